@@ -1,0 +1,5 @@
+import { Refusal } from "../runtime/refusal.ts";
+
+export async function run(_argv: string[]): Promise<void> {
+  throw new Refusal("guardian is not available in this build.");
+}

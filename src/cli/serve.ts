@@ -1,0 +1,57 @@
+import { statSync } from "node:fs";
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import { type Command, InvalidArgumentError, type Option, type OptionValues } from "commander";
+import type { Settings } from "../thread/settings.ts";
+import { flag, numberFrom } from "./flag.ts";
+import { operatorPrincipal, policyFlags, policySettings } from "./policy-flags.ts";
+
+/** A client's config is not read by a shell, so `~` arrives as it was written. */
+function folder(text: string): string {
+  const path = resolve(text.replace(/^~(?=\/|$)/, homedir));
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw new InvalidArgumentError("No such folder.");
+  return path;
+}
+
+function serverFlags(): Option[] {
+  return [
+    flag("--shell <path>", "the bash or zsh to run (default: $WINX_SHELL, $SHELL, then bash)"),
+    flag("--workspace <dir>", "the workspace when the client names none").argParser(folder),
+    flag("--no-rc", "start shells without your rc files"),
+    flag("--max-tokens <count>", "the size of a reply (default: 24000 for ReadFiles, else 8000)").argParser(
+      numberFrom(500),
+    ),
+    flag("--max-wait <seconds>", "the longest that a call waits for a command").argParser(numberFrom(1)).default(50),
+    flag("--ephemeral", "end the shells when the server ends"),
+    flag("--screen", "also offer each thread as a GNU screen session"),
+    flag("--tools <set>", "which editing tools to advertise").choices(["belay", "wcgw"]).default("belay"),
+    flag("--no-checkpoints", "do not record what commands change, so that they cannot be undone"),
+  ];
+}
+
+function settingsFrom(options: OptionValues): Settings {
+  const { WINX_SHELL, WINX_SERVER_INSTRUCTIONS, WCGW_SERVER_INSTRUCTIONS } = process.env;
+  return {
+    shell: options.shell ?? (WINX_SHELL || undefined),
+    workspace: options.workspace,
+    rc: options.rc,
+    maxTokens: options.maxTokens && Math.floor(options.maxTokens),
+    maxWaitSeconds: options.maxWait,
+    ephemeral: Boolean(options.ephemeral),
+    screen: Boolean(options.screen),
+    tools: options.tools,
+    checkpoints: options.checkpoints,
+    instructions: WINX_SERVER_INSTRUCTIONS || WCGW_SERVER_INSTRUCTIONS || undefined,
+    secretVariables: ["BELAY_TOKEN", "WINX_HTTP_TOKEN"],
+    ...policySettings(options),
+  };
+}
+
+export function define(program: Command): void {
+  const command = program.command("serve").description("serve MCP over stdio (the default)");
+  for (const option of [...serverFlags(), ...policyFlags()]) command.addOption(option);
+  command.action(async (options: OptionValues) => {
+    const connection = { settings: settingsFrom(options), principal: operatorPrincipal(options), recent: {} };
+    await (await import("../mcp/stdio.ts")).serveStdio(connection);
+  });
+}

@@ -1,0 +1,14 @@
+// Picks the subcommand and loads only that.
+import { messageOf } from "./runtime/refusal.ts";
+
+async function main(argv: string[]): Promise<void> {
+  // These two are started by Belay itself, often, and take no flags.
+  if (argv[0] === "guardian") return (await import("./cli/guardian.ts")).run(argv.slice(1));
+  if (argv[0] === "sandbox") return (await import("./cli/sandbox.ts")).run(argv.slice(1));
+  return (await import("./cli/program.ts")).run(argv);
+}
+
+main(process.argv.slice(2)).catch((error: unknown) => {
+  console.error(`belay: ${messageOf(error)}`);
+  process.exit(1);
+});

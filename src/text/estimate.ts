@@ -1,0 +1,62 @@
+// A token count for o200k that takes one pass and errs high, so that most replies never need the tokenizer.
+
+/** For each letter, those that commonly follow it in English and in code. A word breaks into tokens at other pairs. */
+const COMMON_FOLLOWERS =
+  "bcdgiklmnprstuvy aeiloruy aehiklortu aeiosu acdefglmnpqrstvwxy aefiloru aehir aeiot abcdefglmnoprstvz es ei " +
+  "adeilostuy abeimopu acdefgiostu bcdfgjklmnoprstuvw aeiloprtu u acdegimnorstuy acehiopstu aehiorstuy " +
+  "abceilmnprst aei aehio pt ps e";
+
+const [OTHER, LOWER, UPPER, DIGIT, SPACE, NEWLINE, SYMBOL] = [0, 1, 2, 3, 4, 5, 6];
+const KINDS = Uint8Array.from({ length: 128 }, (_, code) => {
+  const char = String.fromCharCode(code);
+  return [/[a-z]/, /[A-Z]/, /\d/, / /, /\n/, /[!-~]/].findIndex((kind) => kind.test(char)) + 1;
+});
+
+/** Costs are in hundredths of a token. */
+const TOKEN = 100;
+
+function pairCost(before: number, code: number): number {
+  const [previous, kind] = [KINDS[before], KINDS[code]];
+  if (kind === DIGIT) return previous === DIGIT ? 34 : previous === SPACE ? 2 * TOKEN : TOKEN;
+  if (kind === SPACE) return previous === SPACE ? 10 : 0;
+  if (kind === NEWLINE) return previous === SYMBOL ? 50 : TOKEN;
+  if (kind === SYMBOL) return previous === SYMBOL ? (before === code ? 55 : 72) : TOKEN;
+  if (kind === OTHER) return previous === SPACE ? 2 * TOKEN : TOKEN;
+  if (previous !== LOWER && previous !== UPPER) return TOKEN;
+  if (previous === LOWER && kind === UPPER) return TOKEN;
+  const common = FOLLOWERS[(before | 32) - 97]?.includes(String.fromCharCode(code | 32));
+  return common ? (kind === UPPER ? 45 : 16) : 85;
+}
+
+const FOLLOWERS = COMMON_FOLLOWERS.split(" ");
+/** Filled as pairs are met, plus one so that zero means unknown. */
+const pairCosts = new Uint8Array(128 * 128);
+
+/** No token is shorter than a byte, so other scripts are priced at their UTF-8 length. */
+function costAfter(before: number, code: number): number {
+  if (code >= 128) return (code < 0x800 || (code & 0xf800) === 0xd800 ? 2 : 3) * TOKEN + (before === 32 ? TOKEN : 0);
+  const pair = (before < 128 ? before << 7 : 0) | code;
+  pairCosts[pair] ||= pairCost(pair >> 7, code) + 1;
+  return (pairCosts[pair] as number) - 1;
+}
+
+export function estimateTokens(text: string): number {
+  let cost = 0;
+  for (let index = 0, before = 0; index < text.length; index++) {
+    const code = text.charCodeAt(index);
+    cost += costAfter(before, code);
+    before = code;
+  }
+  return Math.ceil(cost / TOKEN);
+}
+
+/** How many UTF-16 units from one end of `text` the estimate puts within `tokens`. */
+export function estimateLength(text: string, tokens: number, from: "start" | "end"): number {
+  let left = (tokens - 1) * TOKEN;
+  for (let length = 0; length < text.length; length++) {
+    const index = from === "start" ? length : text.length - 1 - length;
+    left -= costAfter(index ? text.charCodeAt(index - 1) : 0, text.charCodeAt(index));
+    if (left < 0) return length;
+  }
+  return text.length;
+}

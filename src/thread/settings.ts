@@ -1,0 +1,19 @@
+/** How a server was started. `cli/` fills it from flags and variables. */
+export interface Settings {
+  shell?: string;
+  /** Absolute. */
+  workspace?: string;
+  rc: boolean;
+  maxTokens?: number;
+  maxWaitSeconds: number;
+  ephemeral: boolean;
+  screen: boolean;
+  tools: "belay" | "wcgw";
+  redact: boolean;
+  checkpoints: boolean;
+  confirm: "off" | "risky" | "all";
+  /** The operator's own instructions to the model. */
+  instructions?: string;
+  /** Variables that hold tokens, which never reach a shell. */
+  secretVariables: string[];
+}

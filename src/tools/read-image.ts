@@ -1,0 +1,13 @@
+import * as z from "zod";
+import { Refusal } from "../runtime/refusal.ts";
+import { defineTool, threadIdField } from "./tool.ts";
+
+export const readImage = defineTool({
+  name: "ReadImage",
+  description: "Not available.",
+  schema: z.object({ thread_id: threadIdField }),
+  annotations: {},
+  async run() {
+    throw new Refusal("ReadImage is not available in this build.");
+  },
+});

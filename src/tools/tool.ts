@@ -1,0 +1,59 @@
+// What a tool is, and what it is given. Nothing here knows the MCP SDK.
+import * as z from "zod";
+import type { Principal } from "../policy/principal.ts";
+import type { Budget } from "../text/budget.ts";
+import type { Settings } from "../thread/settings.ts";
+
+/** One client's link to the server. */
+export interface Connection {
+  settings: Settings;
+  principal: Principal;
+  /** On stdio, where a call that names no thread goes. HTTP has no such memory. */
+  recent?: { threadId?: string };
+}
+
+/** One request, as the transport hands it over. */
+export interface Request extends Connection {
+  clientName: string;
+  /** The client's Roots, as `file://` URIs. */
+  roots(): Promise<string[]>;
+  /** Puts a yes-or-no question to the person. Absent when the client cannot. */
+  ask?(question: string): Promise<boolean>;
+  signal: AbortSignal;
+  /** Settles after the call: true once the reply has left, false if it never will. */
+  delivered: Promise<boolean>;
+}
+
+export interface Call extends Request {
+  budget: Budget;
+}
+
+export interface Reply {
+  text: string;
+  image?: { data: string; mimeType: string };
+  isError?: boolean;
+}
+
+export interface Tool<Schema extends z.ZodObject = z.ZodObject> {
+  name: string;
+  description: string;
+  schema: Schema;
+  annotations: {
+    readOnlyHint?: boolean;
+    destructiveHint?: boolean;
+    idempotentHint?: boolean;
+    openWorldHint?: boolean;
+  };
+  /** Fields that are accepted for the sake of other tools' prompts, and left out of the advertised schema. */
+  unlisted?: string[];
+  /** Rearranges raw arguments before they are coerced and checked. */
+  reshape?(raw: Record<string, unknown>): Record<string, unknown>;
+  /** The reply's token budget, where it is not the usual one. */
+  tokens?: number;
+  /** Throws a `Refusal` to fail. */
+  run(args: z.output<Schema>, call: Call): Promise<Reply>;
+}
+
+export const defineTool = <Schema extends z.ZodObject>(tool: Tool<Schema>): Tool<Schema> => tool;
+
+export const threadIdField = z.string().optional();
