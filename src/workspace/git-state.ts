@@ -1,0 +1,81 @@
+// What git says about a work tree. Paths are relative to its root.
+import { type Git, type GitOutput, INERT_DIFF } from "./git.ts";
+
+export interface Change {
+  /** The two columns of `git status --short`. */
+  code: string;
+  path: string;
+  /** The earlier name of a renamed file. */
+  from?: string;
+}
+
+export interface GitStatus {
+  /** Absent when HEAD is detached. */
+  branch?: string;
+  /** Absent before the first commit. */
+  commit?: string;
+  upstream?: string;
+  ahead: number;
+  behind: number;
+  changes: Change[];
+}
+
+export interface Commit {
+  hash: string;
+  subject: string;
+  paths: string[];
+}
+
+/** How many fields come before the path, by the kind of a porcelain v2 record. */
+const FIELDS_BEFORE_PATH: Record<string, number> = { "1": 8, "2": 9, u: 10, "?": 1 };
+
+export function parseStatus(text: string): GitStatus {
+  const headers = new Map<string, string>();
+  const changes: Change[] = [];
+  const records = text.split("\0").slice(0, -1).values();
+  for (const record of records) {
+    const fields = record.split(" ");
+    const [kind = "", second = ""] = fields;
+    if (kind === "#") headers.set(second, fields.slice(2).join(" "));
+    else {
+      const path = fields.slice(FIELDS_BEFORE_PATH[kind]).join(" ");
+      const code = kind === "?" ? "??" : second.replaceAll(".", " ");
+      changes.push(kind === "2" ? { code, path, from: records.next().value } : { code, path });
+    }
+  }
+  const [head, commit] = [headers.get("branch.head"), headers.get("branch.oid")];
+  const [ahead = 0, behind = 0] = headers.get("branch.ab")?.match(/\d+/g)?.map(Number) ?? [];
+  return {
+    branch: head === "(detached)" ? undefined : head,
+    commit: commit === "(initial)" ? undefined : commit,
+    upstream: headers.get("branch.upstream"),
+    ahead,
+    behind,
+    changes,
+  };
+}
+
+/** `within` keeps it to one folder of the work tree. */
+export async function gitStatus(git: Git, within = git.root): Promise<GitStatus | { failure: string }> {
+  const flags = ["--porcelain=v2", "-z", "--branch", "--ignore-submodules=dirty"];
+  const output = await git.run(["status", ...flags, ...(within === git.root ? [] : ["--", within])]);
+  return output.ok ? parseStatus(output.text) : { failure: output.error };
+}
+
+/** Newest first. */
+export async function recentCommits(git: Git, count: number): Promise<Commit[]> {
+  const flags = [`-${count}`, "-z", "--format=%x00%h %s", "--name-only", "--no-renames", ...INERT_DIFF];
+  const { text } = await git.run(["log", ...flags], { maxBytes: 2 ** 18, timeoutMs: 1000 });
+  const commits = `\0${text}`.split("\0\0").slice(1);
+  return commits.map((commit) => {
+    const [title = "", ...paths] = commit.replace("\0\n", "\0").split("\0").filter(Boolean);
+    const space = title.indexOf(" ");
+    return { hash: title.slice(0, space), subject: title.slice(space + 1), paths };
+  });
+}
+
+/** Staged and unstaged changes together. Before the first commit, what is staged. */
+export function gitDiff(git: Git, status: GitStatus, within: string, maxBytes: number): Promise<GitOutput> {
+  const base = status.commit ?? "--cached";
+  return git.run(["diff", "--no-color", ...INERT_DIFF, base, "--", within], { maxBytes, timeoutMs: 20_000 });
+}

@@ -1,0 +1,96 @@
+// Runs git to read a repository. The server has no sandbox and a repository's config can name programs, so git is
+// kept from running any, from writing, and from fetching.
+import { messageOf } from "../runtime/refusal.ts";
+import { findRepository, type Repository } from "./repository.ts";
+
+export interface GitLimits {
+  maxBytes?: number;
+  timeoutMs?: number;
+}
+
+export interface GitOutput {
+  /** Also true when the output was cut at `maxBytes`. */
+  ok: boolean;
+  text: string;
+  cut: boolean;
+  error: string;
+}
+
+export interface Git extends Repository {
+  /** Runs in `root`. A diff needs `INERT_DIFF` too, a status `--ignore-submodules=dirty`. */
+  run(args: string[], limits?: GitLimits): Promise<GitOutput>;
+}
+
+/** A submodule has a config of its own, so git must not look inside one. */
+export const INERT_DIFF = ["--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty", "--submodule=short"];
+
+const INERT_SETTINGS = [
+  // Empty, because git before 2.36 takes "false" for the name of a program.
+  "core.fsmonitor=",
+  "core.hooksPath=/dev/null",
+  "log.showSignature=false",
+  // `git diff` rewrites the index even with optional locks off.
+  "diff.autoRefreshIndex=false",
+  "core.quotePath=false",
+  "color.ui=false",
+];
+
+/** Of the server's own GIT_ variables, the others could aim git at another repository. */
+const KEPT_VARIABLE = /^(?!GIT_)|^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|EXEC_PATH)$/;
+
+function environment(): Record<string, string | undefined> {
+  const kept = Object.entries(process.env).filter(([name]) => KEPT_VARIABLE.test(name));
+  // No protocol is allowed, or a partial clone would fetch what it lacks, through a command from its config.
+  return { ...Object.fromEntries(kept), GIT_OPTIONAL_LOCKS: "0", GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "" };
+}
+
+const failure = (error: string): GitOutput => ({ ok: false, text: "", cut: false, error });
+
+async function spawnGit(cwd: string, args: string[], limits: GitLimits = {}): Promise<GitOutput> {
+  const { maxBytes = 16 * 2 ** 20, timeoutMs = 5000 } = limits;
+  const program = Bun.which("git");
+  if (!program) return failure("git is not installed");
+  try {
+    const child = Bun.spawn([program, "--no-pager", ...args], {
+      cwd,
+      env: environment(),
+      stdio: ["ignore", "pipe", "pipe"],
+      maxBuffer: maxBytes,
+      timeout: timeoutMs,
+      killSignal: "SIGKILL",
+    });
+    const [bytes, errors, code] = await Promise.all([child.stdout.bytes(), child.stderr.text(), child.exited]);
+    const cut = bytes.length > maxBytes;
+    const error = child.signalCode ? `git took over ${timeoutMs / 1000} s` : (errors.split("\n")[0] as string);
+    return { ok: cut || code === 0, text: new TextDecoder().decode(bytes.subarray(0, maxBytes)), cut, error };
+  } catch (error) {
+    return failure(messageOf(error));
+  }
+}
+
+/** The settings whose lower-case names match `pattern`, later ones winning. Nothing if they cannot be read whole. */
+export async function gitConfig(folder: string, pattern: string): Promise<Map<string, string> | undefined> {
+  const output = await spawnGit(folder, ["config", "-z", "--get-regexp", pattern], { timeoutMs: 2000 });
+  // With no match git fails and says nothing.
+  if (output.cut || (!output.ok && output.error)) return undefined;
+  const entries = output.text.split("\0").slice(0, -1);
+  return new Map(entries.map((entry) => [entry.replace(/\n.*/s, ""), entry.match(/\n(.*)/s)?.[1] ?? "true"]));
+}
+
+/** Git for the repository around `folder`, if there is one. Open it anew for each call: it holds the config of now. */
+export async function openGit(folder: string): Promise<Git | undefined> {
+  const repository = findRepository(folder);
+  if (!repository) return undefined;
+  const { root } = repository;
+  const filters = await gitConfig(root, "^filter\\..*\\.(clean|smudge|process|required)$");
+  const names = [...(filters?.keys() ?? [])];
+  // `-c` cannot spell a name that holds "=", nor an argument one that is not UTF-8.
+  if (!filters || names.some((name) => /[=\uFFFD]/.test(name))) {
+    const why = Bun.which("git") ? "its config is unreadable or has a filter that cannot be turned off" : undefined;
+    return { ...repository, run: async () => failure(why ?? "git is not installed") };
+  }
+  const settings = [...INERT_SETTINGS, ...names.map((name) => `${name}=`)].flatMap((setting) => ["-c", setting]);
+  // `core.worktree` could otherwise make git read files elsewhere.
+  const start = [`--work-tree=${root}`, "--literal-pathspecs", ...settings];
+  return { ...repository, run: (args, limits) => spawnGit(root, [...start, ...args], limits) };
+}

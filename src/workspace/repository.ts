@@ -1,0 +1,35 @@
+// Finds the git repository around a folder from the disk alone, without starting git.
+import { statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { readPlainFile } from "./plain-file.ts";
+
+export interface Repository {
+  /** The top of the work tree. */
+  root: string;
+  gitDir: string;
+  /** What all worktrees of the repository share; otherwise the same as `gitDir`. */
+  commonDir: string;
+}
+
+const POINTER_BYTES = 8192;
+const pointer = (path: string): string | undefined => readPlainFile(path, POINTER_BYTES)?.bytes.toString().trimEnd();
+
+/** The repository whose top is exactly `root`. In a worktree or submodule, `.git` is a file that names the real one. */
+export function repositoryAt(root: string): Repository | undefined {
+  const dotGit = join(root, ".git");
+  try {
+    const stats = statSync(dotGit, { throwIfNoEntry: false });
+    if (!stats) return undefined;
+    const named = stats.isDirectory() ? dotGit : pointer(dotGit)?.match(/^gitdir: (.+)/s)?.[1];
+    if (!named) return undefined;
+    const gitDir = resolve(root, named);
+    statSync(join(gitDir, "HEAD"));
+    return { root, gitDir, commonDir: resolve(gitDir, pointer(join(gitDir, "commondir")) ?? ".") };
+  } catch {
+    return undefined;
+  }
+}
+
+export function findRepository(folder: string): Repository | undefined {
+  return repositoryAt(folder) ?? (folder === dirname(folder) ? undefined : findRepository(dirname(folder)));
+}

@@ -1,0 +1,110 @@
+// Lists a folder as git would see it, breadth first. It follows no symlink and opens no file but ignore files.
+import type { Dirent } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { isIgnored, type Rules, rulesAround, rulesInside } from "./ignores.ts";
+
+export interface WalkOptions {
+  /** The one folder of the root to walk. Paths stay relative to the root. */
+  under?: string;
+  /** No further folder is entered once this many entries have been seen. */
+  maxEntries?: number;
+  /** By `performance.now()`. */
+  deadline?: number;
+  signal?: AbortSignal;
+  /** Also ignores `node_modules` and its like, where no ignore file says otherwise. */
+  skipDependencies?: boolean;
+}
+
+/** Paths are relative to the root. A folder comes before what it holds, and `.git` is left out. */
+export interface Listing {
+  files: string[];
+  folders: string[];
+  links: string[];
+  ignoredFiles: string[];
+  ignoredLinks: string[];
+  /** Never entered. */
+  ignoredFolders: string[];
+  /** Folders that could not be listed. */
+  unreadable: string[];
+  /** How many pipes, sockets and devices there are. */
+  special: number;
+  /** False when a limit stopped the walk. */
+  complete: boolean;
+}
+
+interface Pending {
+  /** Relative to the root: empty, or ending in "/". */
+  prefix: string;
+  around: Rules;
+  entries?: Promise<Dirent[] | undefined>;
+}
+
+/** Folders being listed by other threads while this one sorts entries. */
+const READ_AHEAD = 32;
+const YIELD_MS = 10;
+
+function sortEntries(entries: Dirent[], base: string, { prefix, around }: Pending, listing: Listing): Pending[] {
+  const folder = base + prefix;
+  const has = (name: string): boolean => entries.some((entry) => entry.name === name);
+  const rules = rulesInside(around, folder, has(".git"), has(".gitignore"));
+  const below: Pending[] = [];
+  for (const entry of entries) {
+    const { name } = entry;
+    if (name === ".git") continue;
+    const path = prefix + name;
+    if (entry.isFile()) (isIgnored(rules, folder, name) ? listing.ignoredFiles : listing.files).push(path);
+    else if (entry.isSymbolicLink()) (isIgnored(rules, folder, name) ? listing.ignoredLinks : listing.links).push(path);
+    else if (!entry.isDirectory()) listing.special++;
+    else if (isIgnored(rules, folder, `${name}/`)) listing.ignoredFolders.push(path);
+    else {
+      listing.folders.push(path);
+      below.push({ prefix: `${path}/`, around: rules });
+    }
+  }
+  return below;
+}
+
+export async function walk(root: string, options: WalkOptions = {}): Promise<Listing> {
+  const { under = "", maxEntries = Infinity, deadline = Infinity, signal, skipDependencies } = options;
+  const listing: Listing = {
+    files: [],
+    folders: [],
+    links: [],
+    ignoredFiles: [],
+    ignoredLinks: [],
+    ignoredFolders: [],
+    unreadable: [],
+    special: 0,
+    complete: false,
+  };
+  const [base, start] = [join(root, "/"), join(root, under, "/")];
+  const around = await rulesAround(root, start, skipDependencies);
+  const queue: Pending[] = [{ prefix: start.slice(base.length), around }];
+  // A folder on a dead network mount never answers.
+  const late = Promise.withResolvers<"late">();
+  const timer = deadline < Infinity ? setTimeout(late.resolve, deadline - performance.now(), "late") : undefined;
+  try {
+    for (let [index, asked, seen, yieldedAt] = [0, 0, 0, performance.now()]; index < queue.length; index++) {
+      if (seen >= maxEntries || performance.now() > deadline || signal?.aborted) return listing;
+      for (; asked < Math.min(queue.length, index + READ_AHEAD); asked++) {
+        const next = queue[asked] as Pending;
+        next.entries = readdir(base + next.prefix, { withFileTypes: true }).catch(() => undefined);
+      }
+      const pending = queue[index] as Pending;
+      const entries = await (timer ? Promise.race([pending.entries, late.promise]) : pending.entries);
+      pending.entries = undefined;
+      if (entries === "late") return listing;
+      if (!entries) listing.unreadable.push(pending.prefix.slice(0, -1));
+      else for (const folder of sortEntries(entries, base, pending, listing)) queue.push(folder);
+      seen += entries?.length ?? 0;
+      if (performance.now() - yieldedAt > YIELD_MS) {
+        await new Promise(setImmediate);
+        yieldedAt = performance.now();
+      }
+    }
+    return { ...listing, complete: true };
+  } finally {
+    clearTimeout(timer);
+  }
+}
