@@ -4,6 +4,6 @@ import type { Grammar } from "../grammar.ts";
 export const bash: Grammar = {
   id: "bash",
   name: "Bash",
-  extensions: ["sh", "bash", ],
+  extensions: ["sh", "bash"],
   wasm,
 };

@@ -4,6 +4,6 @@ import type { Grammar } from "../grammar.ts";
 export const c: Grammar = {
   id: "c",
   name: "C",
-  extensions: ["c", ],
+  extensions: ["c"],
   wasm,
 };

@@ -4,6 +4,6 @@ import type { Grammar } from "../grammar.ts";
 export const cpp: Grammar = {
   id: "cpp",
   name: "C++",
-  extensions: ["cpp", "cc", "cxx", "c++", "h", "hpp", "hh", "hxx", "h++", "ipp", "inl", "tpp", "cppm", ],
+  extensions: ["cpp", "cc", "cxx", "c++", "h", "hpp", "hh", "hxx", "h++", "ipp", "inl", "tpp", "cppm"],
   wasm,
 };

@@ -4,6 +4,6 @@ import type { Grammar } from "../grammar.ts";
 export const csharp: Grammar = {
   id: "csharp",
   name: "C#",
-  extensions: ["cs", "csx", ],
+  extensions: ["cs", "csx"],
   wasm,
 };

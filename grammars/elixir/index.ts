@@ -4,6 +4,6 @@ import type { Grammar } from "../grammar.ts";
 export const elixir: Grammar = {
   id: "elixir",
   name: "Elixir",
-  extensions: ["ex", "exs", ],
+  extensions: ["ex", "exs"],
   wasm,
 };

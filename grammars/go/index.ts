@@ -4,6 +4,6 @@ import type { Grammar } from "../grammar.ts";
 export const go: Grammar = {
   id: "go",
   name: "Go",
-  extensions: ["go", ],
+  extensions: ["go"],
   wasm,
 };

@@ -4,6 +4,6 @@ import type { Grammar } from "../grammar.ts";
 export const java: Grammar = {
   id: "java",
   name: "Java",
-  extensions: ["java", ],
+  extensions: ["java"],
   wasm,
 };

@@ -4,6 +4,6 @@ import type { Grammar } from "../grammar.ts";
 export const javascript: Grammar = {
   id: "javascript",
   name: "JavaScript",
-  extensions: ["js", "mjs", "cjs", "jsx", ],
+  extensions: ["js", "mjs", "cjs", "jsx"],
   wasm,
 };

@@ -4,6 +4,6 @@ import type { Grammar } from "../grammar.ts";
 export const kotlin: Grammar = {
   id: "kotlin",
   name: "Kotlin",
-  extensions: ["kt", "kts", ],
+  extensions: ["kt", "kts"],
   wasm,
 };

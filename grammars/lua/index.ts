@@ -4,6 +4,6 @@ import type { Grammar } from "../grammar.ts";
 export const lua: Grammar = {
   id: "lua",
   name: "Lua",
-  extensions: ["lua", ],
+  extensions: ["lua"],
   wasm,
 };

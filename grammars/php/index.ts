@@ -4,6 +4,6 @@ import type { Grammar } from "../grammar.ts";
 export const php: Grammar = {
   id: "php",
   name: "PHP",
-  extensions: ["php", "phtml", ],
+  extensions: ["php", "phtml"],
   wasm,
 };

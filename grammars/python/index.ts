@@ -4,6 +4,6 @@ import type { Grammar } from "../grammar.ts";
 export const python: Grammar = {
   id: "python",
   name: "Python",
-  extensions: ["py", "pyi", "pyw", ],
+  extensions: ["py", "pyi", "pyw"],
   wasm,
 };

@@ -4,6 +4,6 @@ import type { Grammar } from "../grammar.ts";
 export const ruby: Grammar = {
   id: "ruby",
   name: "Ruby",
-  extensions: ["rb", "rake", "gemspec", "ru", ],
+  extensions: ["rb", "rake", "gemspec", "ru"],
   wasm,
 };

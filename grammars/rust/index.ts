@@ -4,6 +4,6 @@ import type { Grammar } from "../grammar.ts";
 export const rust: Grammar = {
   id: "rust",
   name: "Rust",
-  extensions: ["rs", ],
+  extensions: ["rs"],
   wasm,
 };

@@ -4,6 +4,6 @@ import type { Grammar } from "../grammar.ts";
 export const scala: Grammar = {
   id: "scala",
   name: "Scala",
-  extensions: ["scala", "sc", "sbt", ],
+  extensions: ["scala", "sc", "sbt"],
   wasm,
 };

@@ -4,6 +4,6 @@ import type { Grammar } from "../grammar.ts";
 export const tsx: Grammar = {
   id: "tsx",
   name: "TSX",
-  extensions: ["tsx", ],
+  extensions: ["tsx"],
   wasm,
 };

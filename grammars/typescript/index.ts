@@ -4,6 +4,6 @@ import type { Grammar } from "../grammar.ts";
 export const typescript: Grammar = {
   id: "typescript",
   name: "TypeScript",
-  extensions: ["ts", "mts", "cts", ],
+  extensions: ["ts", "mts", "cts"],
   wasm,
 };

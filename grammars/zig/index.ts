@@ -4,6 +4,6 @@ import type { Grammar } from "../grammar.ts";
 export const zig: Grammar = {
   id: "zig",
   name: "Zig",
-  extensions: ["zig", ],
+  extensions: ["zig"],
   wasm,
 };
