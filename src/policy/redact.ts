@@ -1,0 +1,155 @@
+// The one redactor. A single pass looks for the literal leads of secrets, and only what follows a lead is examined.
+import { endsInsideKey, KEY_LEADS, keyBlockAt, LOOKBEHIND, type Range } from "./private-keys.ts";
+import { SECRET_KINDS, type SecretKind } from "./secret-kinds.ts";
+
+export { LOOKBEHIND };
+
+export interface Secret extends Range {
+  kind: string;
+}
+
+/** `before` is the text that came just before, through which a secret that began earlier is known. */
+export interface Redactor {
+  redact(text: string, before?: string): string;
+  findSecrets(text: string, before?: string): Secret[];
+  unfinishedTail(text: string, before?: string): number;
+}
+
+export const placeholder = (kind: string): string => `[REDACTED:${kind}]`;
+export const PLACEHOLDER = /\[REDACTED:[a-z-]+\]/;
+
+/** No token is longer than this, so no more is ever held back. */
+const LONGEST_TOKEN = 4096;
+/** The shortest start of a known value that is held back. Less gives nothing away. */
+const TELLING_PREFIX = 6;
+
+const knownValues: string[] = [];
+let compiled: { leads: RegExp; kinds: Map<string, SecretKind[]> } | undefined;
+
+function table(): NonNullable<typeof compiled> {
+  if (compiled) return compiled;
+  const kinds = new Map<string, SecretKind[]>();
+  for (const kind of [...SECRET_KINDS, { kind: "belay-token", leads: knownValues, rest: /(?:)/ }]) {
+    const sticky = { ...kind, rest: new RegExp(kind.rest.source, "dy") };
+    for (const lead of kind.leads) kinds.set(lead, [...(kinds.get(lead) ?? []), sticky]);
+  }
+  const longestFirst = [...kinds.keys(), ...KEY_LEADS].sort((a, b) => b.length - a.length);
+  compiled = { leads: new RegExp(longestFirst.map((lead) => RegExp.escape(lead)).join("|"), "g"), kinds };
+  return compiled;
+}
+
+/** Hides one exact value, which has no recognisable shape, from now on. */
+export function addSecret(value: string): void {
+  if (value) knownValues.push(value);
+  compiled = undefined;
+}
+
+/** The last character of an escape (`\n`, `%3D`, a colour code) is no part of the word after it. */
+function startsWord(text: string, index: number): boolean {
+  if (!/[A-Za-z\d+]/.test(text[index - 1] ?? "")) return true;
+  return /(?:\\[nrt]|%[\dA-F]{2}|\[[\d;]*[mK]|(?:^|\n)\+)$/.test(text.slice(Math.max(0, index - 16), index));
+}
+
+/** The token whose lead is at `index`. Without a `kind`, it is text that need not be searched again. */
+function tokenAt(text: string, index: number, lead: string): (Range & { kind?: string }) | undefined {
+  for (const { kind, rest, weak, plausible } of table().kinds.get(lead) ?? []) {
+    rest.lastIndex = index + lead.length;
+    const match = weak && !startsWord(text, index) ? null : rest.exec(text);
+    if (!match) continue;
+    const [start, end] = match.indices?.[1] ?? [index, rest.lastIndex];
+    return { start, end, kind: (plausible?.(text.slice(start, end)) ?? true) ? kind : undefined };
+  }
+  return undefined;
+}
+
+/** One secret for each line of a block, without the line's indentation or its end. */
+function keyLines(text: string, block: Range): Secret[] {
+  return Array.from(text.slice(block.start, block.end).matchAll(/\S[^\r\n]*/g), ({ index, 0: line }) => ({
+    start: block.start + index,
+    end: block.start + index + line.trimEnd().length,
+    kind: "private-key",
+  }));
+}
+
+function scan(text: string): Secret[] {
+  const { leads } = table();
+  const found: Secret[] = [];
+  // A block is not sought behind this, which keeps the search for its start linear.
+  let floor = 0;
+  leads.lastIndex = 0;
+  for (let hit = leads.exec(text); hit; hit = leads.exec(text)) {
+    if (KEY_LEADS.includes(hit[0])) {
+      const block = keyBlockAt(text, hit.index, floor);
+      floor = block?.end ?? hit.index;
+      if (!block) continue;
+      // Key material can hold a lead by chance.
+      while ((found.at(-1)?.end ?? 0) > block.start) block.start = Math.min(block.start, found.pop()?.start ?? 0);
+      for (const line of keyLines(text, block)) found.push(line);
+      leads.lastIndex = Math.max(leads.lastIndex, block.end);
+    } else {
+      const token = tokenAt(text, hit.index, hit[0]);
+      // A token's own lead says more than the name of the setting or header that holds it.
+      const own = token && token.start > hit.index ? ownToken(text, token) : undefined;
+      const kind = own?.kind ?? token?.kind;
+      if (token && kind) found.push({ ...token, kind });
+      leads.lastIndex = token?.end ?? hit.index + 1;
+    }
+  }
+  return found;
+}
+
+function ownToken(text: string, { start, end }: Range): ReturnType<typeof tokenAt> {
+  const value = text.slice(start, end);
+  const { leads } = table();
+  leads.lastIndex = 0;
+  const hit = leads.exec(value);
+  return hit?.index === 0 ? tokenAt(value, 0, hit[0]) : undefined;
+}
+
+/** In order, apart, and each within one line. */
+export function findSecrets(text: string, before = ""): Secret[] {
+  if (!before) return scan(text);
+  const context = before.slice(-LOOKBEHIND);
+  return scan(context + text)
+    .filter(({ end }) => end > context.length)
+    .map(({ start, end, kind }) => ({ start: Math.max(0, start - context.length), end: end - context.length, kind }));
+}
+
+export function redact(text: string, before = ""): string {
+  let shown = "";
+  let at = 0;
+  for (const { start, end, kind } of findSecrets(text, before)) {
+    shown += text.slice(at, start) + placeholder(kind);
+    at = end;
+  }
+  return at ? shown + text.slice(at) : text;
+}
+
+/** Where a secret may have begun in `line`, which is still being written. */
+function unfinishedStart(line: string): number {
+  const { leads, kinds } = table();
+  leads.lastIndex = 0;
+  for (let hit = leads.exec(line); hit; hit = leads.exec(line)) {
+    leads.lastIndex = hit.index + 1;
+    const after = line.slice(hit.index + hit[0].length);
+    const [kind] = kinds.get(hit[0]) ?? [];
+    if (!kind || (kind.weak && !startsWord(line, hit.index))) continue;
+    // `host:8080` is how a server announces itself, and must not wait.
+    const open = hit[0] === "://" ? /^[^\s:/]*:(?!\d{0,5}$)[^\s/]+$/ : /^(?:[\\"' \t]*[=: \t][>\\"' \t]*)?[\w.~+/=-]*$/;
+    if (open.test(after)) return hit.index;
+  }
+  for (const value of knownValues) {
+    const start = line.lastIndexOf(value.slice(0, TELLING_PREFIX));
+    if (start >= 0 && value.startsWith(line.slice(start))) return start;
+  }
+  return line.length;
+}
+
+/** How many characters at the end of `text` may be the start of a secret, and should wait for what follows. */
+export function unfinishedTail(text: string, before = ""): number {
+  if (!text || text.endsWith("\n")) return 0;
+  const recent = (before.slice(-LOOKBEHIND) + text.slice(-LOOKBEHIND)).slice(-LOOKBEHIND);
+  const line = recent.slice(recent.lastIndexOf("\n") + 1).slice(-LONGEST_TOKEN);
+  const held = endsInsideKey(recent) ? line.length : line.length - unfinishedStart(line);
+  return Math.min(held, text.length);
+}

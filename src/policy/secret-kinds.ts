@@ -1,0 +1,94 @@
+// The secrets that have a recognisable shape, by the formats that their providers publish.
+
+export interface SecretKind {
+  kind: string;
+  /** Literal texts, one of which comes first. */
+  leads: string[];
+  /** What follows the lead. With a group, only that group is secret; otherwise the lead and all of this are. */
+  rest: RegExp;
+  /** The lead is short enough to occur inside words and encoded data, so it counts only where a word starts. */
+  weak?: boolean;
+  /** Tells a value from a name or an example of the same shape. */
+  plausible?(secret: string): boolean;
+}
+
+const hasDigitOrCapital = (secret: string): boolean => /[\dA-Z]/.test(secret);
+const hasDigit = (secret: string): boolean => /\d/.test(secret);
+
+/** Between a setting's name and its value, in shell, INI, JSON, YAML and source code. */
+const ASSIGNS = String.raw`\\?["']?[ \t]{0,40}(?:=>|[=:]|[ \t])[ \t]{0,40}\\?["']?`;
+const assigned = (value: RegExp): RegExp => new RegExp(`${ASSIGNS}(${value.source})`);
+
+/** What documentation and templates put where a URL's password goes. */
+const STAND_IN = /^(?:\$[A-Za-z_]\w*|%\w|%\w+%|\*+|x+|\.+|(?:my|your)?[-_]?(?:p|pw|pwd|pass|passwd|password|token))$/i;
+
+/** Where two kinds share a lead, the first that fits wins. */
+export const SECRET_KINDS: SecretKind[] = [
+  { kind: "github-token", leads: ["ghp_", "gho_", "ghu_", "ghr_"], rest: /[A-Za-z\d]{30,}/ },
+  { kind: "github-token", leads: ["ghs_"], rest: /\d{1,12}_eyJ[\w.-]{30,}|[A-Za-z\d]{30,}/ },
+  { kind: "github-token", leads: ["github_pat_"], rest: /\w{40,}/, plausible: hasDigitOrCapital },
+  {
+    kind: "gitlab-token",
+    leads: ["glpat-", "gldt-", "glrt-", "glcbt-", "glptt-", "gloas-", "glagent-"],
+    rest: /[\w-]{20,}(?:\.[a-z\d]{2,9}){0,2}/,
+  },
+  { kind: "anthropic-key", leads: ["sk-ant-"], rest: /[\w-]{24,}/ },
+  { kind: "openrouter-key", leads: ["sk-or-v1-"], rest: /[a-f\d]{48,}/ },
+  { kind: "openai-key", leads: ["sk-proj-", "sk-svcacct-", "sk-admin-"], rest: /[\w-]{24,}/ },
+  { kind: "openai-key", leads: ["sk-"], rest: /[A-Za-z\d]{32,}/, weak: true },
+  { kind: "groq-key", leads: ["gsk_"], rest: /[A-Za-z\d]{48,}/ },
+  { kind: "xai-key", leads: ["xai-"], rest: /[A-Za-z\d]{60,}/ },
+  { kind: "huggingface-token", leads: ["hf_"], rest: /[A-Za-z\d]{34,}/, weak: true },
+  { kind: "aws-access-key", leads: ["AKIA", "ASIA"], rest: /[A-Z\d]{16}(?![A-Za-z\d+])/, weak: true },
+  {
+    kind: "aws-secret-key",
+    leads: ["secret_access_key", "SECRET_ACCESS_KEY", "ecretAccessKey"],
+    rest: assigned(/[A-Za-z\d/+]{40,}/),
+  },
+  {
+    kind: "aws-session-token",
+    leads: ["aws_session_token", "AWS_SESSION_TOKEN", "SessionToken"],
+    rest: assigned(/[A-Za-z\d/+]{100,}={0,2}/),
+  },
+  { kind: "google-api-key", leads: ["AIza"], rest: /[\w-]{35,}/, weak: true },
+  { kind: "google-oauth-secret", leads: ["GOCSPX-"], rest: /[\w-]{24,}/ },
+  { kind: "google-oauth-token", leads: ["ya29."], rest: /[\w-][\w.-]{30,}/, weak: true },
+  { kind: "azure-key", leads: ["AccountKey=", "SharedAccessKey="], rest: /([A-Za-z\d/+]{40,}={0,2})/ },
+  { kind: "digitalocean-token", leads: ["dop_v1_", "doo_v1_", "dor_v1_"], rest: /[a-f\d]{64,}/ },
+  {
+    kind: "slack-token",
+    leads: ["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxe-", "xapp-"],
+    rest: /\d[A-Za-z\d-]{16,}/,
+  },
+  { kind: "slack-webhook", leads: ["hooks.slack.com/services/"], rest: /(T\w{6,12}\/B\w{6,12}\/\w{20,})/ },
+  { kind: "discord-webhook", leads: ["discord.com/api/webhooks/"], rest: /\d{15,22}\/([\w-]{50,})/ },
+  { kind: "stripe-key", leads: ["sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_"], rest: /[A-Za-z\d]{20,}/ },
+  { kind: "sendgrid-key", leads: ["SG."], rest: /[\w-]{20,24}\.[\w-]{40,}/, weak: true },
+  { kind: "shopify-token", leads: ["shpat_", "shpca_", "shppa_", "shpss_"], rest: /[a-fA-F\d]{32,}/ },
+  { kind: "npm-token", leads: ["npm_"], rest: /[A-Za-z\d]{36,}/ },
+  { kind: "npm-token", leads: [":_authToken="], rest: /"?([\w+/=.-]{20,})/ },
+  { kind: "pypi-token", leads: ["pypi-Ag"], rest: /[\w-]{48,}/ },
+  { kind: "rubygems-key", leads: ["rubygems_"], rest: /[a-f\d]{48,}/ },
+  { kind: "docker-token", leads: ["dckr_pat_", "dckr_oat_"], rest: /[\w-]{24,}/ },
+  { kind: "vault-token", leads: ["hvs.", "hvb."], rest: /[\w-]{24,}/, weak: true, plausible: hasDigit },
+  { kind: "linear-key", leads: ["lin_api_"], rest: /[A-Za-z\d]{36,}/ },
+  { kind: "supabase-key", leads: ["sb_secret_", "sbp_"], rest: /[\w-]{30,}/, weak: true, plausible: hasDigit },
+  { kind: "tailscale-key", leads: ["tskey-"], rest: /[a-z]{3,8}-[A-Za-z\d]{8,20}-[A-Za-z\d]{20,}/ },
+  { kind: "age-key", leads: ["AGE-SECRET-KEY-1"], rest: /[A-Z\d]{58,}/ },
+  {
+    kind: "jwt",
+    leads: ["eyJ"],
+    // Always matches, so that a long run with no dots is passed once.
+    rest: /[\w-]*(?:\.[\w-]+){0,2}/,
+    weak: true,
+    plausible: (secret) => /^[\w-]{12,}\.ey[\w-]{8,}\.[\w-]{16,}$/.test(secret),
+  },
+  { kind: "bearer-token", leads: ["Bearer "], rest: /([\w.~+/-]{32,}={0,2})/, plausible: hasDigit },
+  {
+    kind: "url-password",
+    leads: ["://"],
+    // Passwords often hold an unescaped `@`, so the last one before the host ends it.
+    rest: /[^\s:/?#"'`<>[\]\\]{0,128}:([^\s/"'`<>{}[\]\\]{1,256})@(?=[\w[$%{<-])/,
+    plausible: (secret) => !STAND_IN.test(secret) && !/^\$\(|^%\(|^\d+[?#,]/.test(secret),
+  },
+];

@@ -1,0 +1,9 @@
+import { findSecrets, type Redactor, redact, unfinishedTail } from "../policy/redact.ts";
+import type { Connection } from "./tool.ts";
+
+const HIDING: Redactor = { redact, findSecrets, unfinishedTail };
+const SHOWING: Redactor = { redact: (text) => text, findSecrets: () => [], unfinishedTail: () => 0 };
+
+export function redactorFor({ settings }: Pick<Connection, "settings">): Redactor {
+  return settings.redact ? HIDING : SHOWING;
+}
