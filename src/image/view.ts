@@ -1,0 +1,113 @@
+// Turns an image file into a picture for a client, and says in words what it was.
+import { codeOf, Refusal } from "../runtime/refusal.ts";
+import { inspect } from "./containers.ts";
+import { draw } from "./draw.ts";
+import { decoder, fit, type Picture } from "./fit.ts";
+import { MAX_PIXELS } from "./limits.ts";
+import { embeddedImages, prepareSvg, svgSource } from "./svg.ts";
+
+export interface View {
+  picture: Picture;
+  description: string;
+}
+
+interface Source {
+  /** The file's name, as the caller knows it. */
+  name: string;
+  bytes: Buffer;
+  redact(text: string): string;
+  signal: AbortSignal;
+}
+
+type Size = { width: number; height: number };
+
+const DARK = "#303030";
+
+/** Formats that people take for images, named so that the refusal can say what to convert. */
+const OTHER_FORMATS: [RegExp, string][] = [
+  [/^%PDF/, "a PDF"],
+  [/^BM.{4}\0{4}/s, "a BMP image"],
+  [/^(II\*\0|MM\0\*)/, "a TIFF image"],
+  [/^.{4}ftypavi[fs]/s, "an AVIF image"],
+  [/^.{4}ftyp(hei|hev|mif1|msf1)/s, "a HEIC image"],
+  [/^\0\0\x01\0/, "an ICO image"],
+  [/^\x1f\x8b/, "compressed with gzip"],
+];
+
+function notAnImage({ name, bytes }: Source): Refusal {
+  if (!bytes.length) return new Refusal(`${name} is empty. Make the image again.`);
+  const head = bytes.toString("latin1", 0, 64);
+  if (head.startsWith("version https://git-lfs")) {
+    return new Refusal(`${name} is a Git LFS pointer, not the image. Run git lfs pull first.`);
+  }
+  const kind = OTHER_FORMATS.find(([magic]) => magic.test(head))?.[1];
+  const formats = "PNG, JPEG, GIF, WebP or SVG";
+  return new Refusal(
+    kind
+      ? `${name} is ${kind}. Convert it to ${formats} with BashCommand first.`
+      : `${name} is not an image in ${formats}. If it is text, use ReadFiles.`,
+  );
+}
+
+async function describe(kind: string, size: Size, bytes: Uint8Array, reusable: boolean, notes: string[]): Promise<View> {
+  const { width, height, ...picture } = await fit(bytes, reusable);
+  const shown = width === size.width && height === size.height ? "" : `, shown at ${width}x${height}`;
+  return { picture, description: [`${kind}, ${size.width}x${size.height} pixels${shown}.`, ...notes].join(" ") };
+}
+
+/** Reads only the header. */
+async function sizeWithinLimit(bytes: Buffer, subject: string): Promise<Size> {
+  const size = await new Bun.Image(bytes, { maxPixels: Number.MAX_SAFE_INTEGER }).metadata();
+  if (size.width * size.height <= MAX_PIXELS) return size;
+  throw new Refusal(
+    `${subject} is ${size.width}x${size.height} pixels, over the limit of ${MAX_PIXELS / 1e6} megapixels. ` +
+      "Crop or shrink a copy with BashCommand first.",
+  );
+}
+
+async function viewSvg({ name, redact, signal }: Source, source: string): Promise<View> {
+  for (const image of embeddedImages(source)) {
+    await sizeWithinLimit(image, `An image inside ${name}`).catch((error) => {
+      if (error instanceof Refusal) throw error;
+    });
+  }
+  const { svg, notes } = prepareSvg(source, redact);
+  const drawOn = (background: string) =>
+    draw(svg, background, signal).catch((error) => {
+      if (!(error instanceof Refusal)) throw error;
+      throw new Refusal(`The SVG ${name} cannot be shown: ${error.message}. ReadFiles shows its source.`);
+    });
+  let drawing = await drawOn("white");
+  if (drawing.blank) {
+    const onDark = await drawOn(DARK);
+    if (!onDark.blank) drawing = onDark;
+    notes.push(onDark.blank ? "It is all one colour." : "It is white, so it is shown on grey.");
+  }
+  const size = { width: Math.ceil(drawing.width), height: Math.ceil(drawing.height) };
+  return describe("SVG", size, Uint8Array.fromBase64(drawing.png), true, notes);
+}
+
+export async function viewImage(source: Source): Promise<View> {
+  const container = inspect(source.bytes);
+  if (!container) {
+    const svg = svgSource(source.bytes);
+    if (svg === undefined) throw notAnImage(source);
+    return viewSvg(source, svg);
+  }
+  const { name: kind, whole, frames, firstFrame } = container;
+  const broken = (how: string) => new Refusal(`${source.name} is a ${how} ${kind} image. Make or copy it again.`);
+  const bytes = firstFrame ?? source.bytes;
+  try {
+    const size = await sizeWithinLimit(bytes, source.name);
+    if (!whole) throw broken("truncated");
+    // Not every client heeds an Exif rotation, or takes an animation.
+    const reusable = frames === 1 && !firstFrame && !bytes.includes("Exif\0");
+    const notes = frames > 1 ? [`This is the first of its ${frames} frames.`] : [];
+    const view = await describe(kind, size, bytes, reusable, notes);
+    // A picture that a model's API cannot decode fails every later request of the chat.
+    if (reusable) await decoder(Buffer.from(view.picture.data, "base64")).resize(1, 1).png().bytes();
+    return view;
+  } catch (error) {
+    throw codeOf(error)?.startsWith("ERR_IMAGE") ? broken(whole ? "damaged" : "truncated") : error;
+  }
+}
