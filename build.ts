@@ -1,30 +1,45 @@
-// Compiles Belay, with its workers, grammars and font, into one executable.
+// Compiles Belay, with its workers, grammars and font, into one executable. Releases are made by the same function.
 import { join } from "node:path";
-import type { BunPlugin } from "bun";
+import type { BunPlugin, CompileBuildOptions } from "bun";
 
 const root = import.meta.dir;
 
 /** Embeds the large files packed; `runtime/asset.ts` unpacks each when it is first needed. */
-const packAssets: BunPlugin = {
-  name: "pack-assets",
-  setup(build) {
-    build.onLoad({ filter: /\.(wasm|ttf)$|o200k_base\.json$/ }, async ({ path }) => ({
-      contents: await Bun.zstdCompress(await Bun.file(path).bytes(), { level: 5 }),
-      loader: "file",
-    }));
-  },
+function packAssets(level: number): BunPlugin {
+  return {
+    name: "pack-assets",
+    setup(build) {
+      build.onLoad({ filter: /\.(wasm|ttf)$|o200k_base\.json$/ }, async ({ path }) => ({
+        contents: await Bun.zstdCompress(await Bun.file(path).bytes(), { level }),
+        loader: "file",
+      }));
+    },
+  };
+}
+
+const RUNTIME = {
+  // A compiled program would otherwise load `.env` and run `bunfig.toml` preloads from the user's project.
+  autoloadDotenv: false,
+  autoloadBunfig: false,
+  // Leaves out Bun's own command-line tools, which are almost half of it.
+  trim: true,
 };
 
-const workers = [...new Bun.Glob("src/**/*.worker.ts").scanSync({ cwd: root, absolute: true })];
+/** Returns the files that went into the executable. */
+export async function compile(options: CompileBuildOptions, packingLevel = 5): Promise<string[]> {
+  const workers = [...new Bun.Glob("src/**/*.worker.ts").scanSync({ cwd: root, absolute: true })].sort();
+  const { metafile } = await Bun.build({
+    entrypoints: [join(root, "src/main.ts"), ...workers],
+    naming: { entry: "[name].[ext]" },
+    format: "esm",
+    splitting: true,
+    bytecode: true,
+    minify: true,
+    metafile: true,
+    plugins: [packAssets(packingLevel)],
+    compile: { ...RUNTIME, ...options },
+  });
+  return Object.keys(metafile?.inputs ?? {});
+}
 
-await Bun.build({
-  entrypoints: [join(root, "src/main.ts"), ...workers],
-  naming: { entry: "[name].[ext]" },
-  format: "esm",
-  splitting: true,
-  bytecode: true,
-  minify: true,
-  plugins: [packAssets],
-  // A compiled program would otherwise load `.env` and run `bunfig.toml` preloads from the user's project.
-  compile: { outfile: join(root, "dist/belay"), autoloadDotenv: false, autoloadBunfig: false },
-});
+if (import.meta.main) await compile({ outfile: join(root, "dist/belay") });

@@ -22,7 +22,8 @@ const SUBCOMMANDS: Record<string, () => Promise<Subcommand>> = {
 export async function buildProgram(names: string[] = Object.keys(SUBCOMMANDS)): Promise<Command> {
   const program = new Command("belay")
     .description("An MCP server that gives a chat client a real terminal, safe edits, a code map and undo.")
-    .version(VERSION);
+    .version(VERSION)
+    .addHelpText("after", "\nPlain `belay` is `belay serve`, and takes its flags. To begin: belay install <client>");
   for (const name of names) (await SUBCOMMANDS[name]?.())?.define(program);
   return program;
 }

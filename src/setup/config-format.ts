@@ -1,0 +1,36 @@
+// What the two formats of client configs, JSON with comments and TOML, have in common.
+export type Data = Record<string, unknown>;
+
+/** Edits change the text of one entry and leave every other byte as it is. */
+export interface Format {
+  /** Throws a `ConfigFault`. */
+  parse(text: string): Data;
+  /** Sets these fields of the entry at `path`, and makes the entry if there is none. */
+  set(text: string, path: string[], fields: Data): string;
+  remove(text: string, path: string[]): string;
+}
+
+export class ConfigFault extends Error {
+  constructor(
+    message: string,
+    readonly line: number,
+  ) {
+    super(message);
+  }
+}
+
+export const isData = (value: unknown): value is Data =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+export function dataAt(root: unknown, path: string[]): Data | undefined {
+  const found = path.reduce((value, key) => (isData(value) ? value[key] : undefined), root);
+  return isData(found) ? found : undefined;
+}
+
+/** `value` inside one object for each key of `path`. */
+export const nest = (path: string[], value: unknown): unknown =>
+  path.reduceRight((inner, key) => ({ [key]: inner }), value);
+
+export const lineAt = (text: string, offset: number): number => text.slice(0, offset).split(/\r\n?|\n/).length;
+
+export const lineEndOf = (text: string): string => text.match(/\r\n?|\n/)?.[0] ?? "\n";

@@ -1,0 +1,63 @@
+// The Windows side is a stand-in: a folder for drive C, and scripts for cmd.exe, wslpath and wsl.exe.
+import { expect, test } from "bun:test";
+import { chmodSync, mkdirSync } from "node:fs";
+import { makeBox } from "../support/box.ts";
+import { connect } from "../support/chat.ts";
+
+const PROFILE = "c/Users/Jörg 李";
+
+function wslBox() {
+  const box = makeBox();
+  const program = (name, script) => chmodSync(box.put(`bin/${name}`, `#!/bin/bash\n${script}\n`), 0o755);
+  const profile = "C:\\Users\\Jörg 李";
+  const variables = `APPDATA=${profile}\\AppData\\Roaming\r\nLOCALAPPDATA=${profile}\\AppData\\Local\r\nUSERPROFILE=${profile}\r\n`;
+  program("cmd.exe", `[ "$*" = "/d /u /c set" ] && cat ${box.put("set", Buffer.from(variables, "utf16le"))}`);
+  program("wslpath", `path=\${2//\\\\//}; echo "${box.ws}/c\${path#C:}"`);
+  program("wsl.exe", '[ "$1 $2 $3 $5 $7" = "-d Debian-12 -u --cd --exec" ] && cd "$6" && exec "${@:8}"');
+  Object.assign(box.env, { WSL_DISTRO_NAME: "Debian-12", PATH: `${box.path("bin")}:${box.env.PATH}` });
+  return box;
+}
+
+test("a Windows client gets an entry that starts the server through wsl.exe", async () => {
+  const box = wslBox();
+  box.env.XDG_STATE_HOME = box.path("state");
+  expect((await box.cli("install", "claude-desktop", "--", "--tools", "wcgw")).code).toBe(0);
+  const config = box.get(`${PROFILE}/AppData/Roaming/Claude/claude_desktop_config.json`);
+  const { command, args } = JSON.parse(config).mcpServers.belay;
+  expect(command).toBe("wsl.exe");
+  expect(args).toContain(`XDG_STATE_HOME=${box.path("state")}`);
+  const chat = await connect({ argv: [command, ...args], cwd: "/", env: box.env });
+  expect((await chat.client.listTools()).tools.map(({ name }) => name)).not.toContain("EditFiles");
+  await chat.close();
+});
+
+test("each client's Windows config is found, the packaged Claude Desktop's too", async () => {
+  const box = wslBox();
+  const packaged = "AppData/Local/Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude";
+  mkdirSync(box.path(`${PROFILE}/${packaged}`), { recursive: true });
+  for (const [file, ...args] of [
+    [`${packaged}/claude_desktop_config.json`, "claude-desktop"],
+    [".cursor/mcp.json", "cursor"],
+    ["AppData/Roaming/Code/User/mcp.json", "vscode"],
+    ["AppData/Roaming/Zed/settings.json", "zed"],
+    [".codex/config.toml", "codex", "--windows"],
+  ]) {
+    await box.cli("install", ...args);
+    expect(box.get(`${PROFILE}/${file}`)).toContain("wsl.exe");
+  }
+});
+
+test("a terminal client stays inside the distribution, and so does any with --no-windows", async () => {
+  const box = wslBox();
+  await box.cli("install", "claude-code");
+  await box.cli("install", "cursor", "--no-windows");
+  for (const file of [".claude.json", ".cursor/mcp.json"]) expect(box.get(`../home/${file}`)).not.toContain("wsl.exe");
+  expect(box.has("c")).toBe(false);
+});
+
+test("without interop the refusal names the way out, and --print still works", async () => {
+  const box = wslBox();
+  box.put("bin/cmd.exe", "#!/bin/sh\nexit 1\n");
+  expect((await box.cli("install", "cursor")).stderr).toMatch(/interop.*--print/);
+  expect((await box.cli("install", "cursor", "--print")).stdout).toContain("wsl.exe");
+});
