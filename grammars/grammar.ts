@@ -1,10 +1,24 @@
-/** What Belay knows of one language. */
+/** What Belay knows of one language. docs/codemap.md lists the captures that the queries may use. */
 export interface Grammar {
   id: string;
   /** As people write it. */
   name: string;
   /** In lower case, without the dot. */
   extensions: string[];
+  /** Files known by their whole name. */
+  fileNames?: string[];
+  /** Programs that a `#!` line may name. */
+  interpreters?: string[];
+  /** Languages that can use each other's names share a family. Without one, the id serves. */
+  family?: string;
   /** The path of the parser, for `readAsset`. */
   wasm: string;
+  /** The types of the nodes that are names. */
+  identifiers: string[];
+  /** The types of the nodes that hold code which the parser leaves as plain text. */
+  unparsed?: string[];
+  /** Blanks out what would mislead the parser. Every other character keeps its place. */
+  prepare?(text: string): string;
+  definitions: string;
+  calls: string;
 }

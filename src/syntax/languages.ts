@@ -45,8 +45,18 @@ export const LANGUAGES: Grammar[] = [
 
 const byExtension = new Map(LANGUAGES.flatMap((grammar) => grammar.extensions.map((name) => [name, grammar])));
 
+const byFileName = new Map(LANGUAGES.flatMap((grammar) => (grammar.fileNames ?? []).map((name) => [name, grammar])));
+
 export function languageOf(path: string): Grammar | undefined {
-  return byExtension.get(path.slice(path.lastIndexOf(".") + 1 || path.length).toLowerCase());
+  const name = path.slice(path.lastIndexOf("/") + 1);
+  const dot = name.lastIndexOf(".");
+  return dot < 0 ? byFileName.get(name) : byExtension.get(name.slice(dot + 1).toLowerCase());
+}
+
+/** The language that a script's `#!` line names. */
+export function languageOfScript(text: string): Grammar | undefined {
+  const words = /^#!.*/.exec(text.slice(0, 200))?.[0].split(/[^a-z]+/) ?? [];
+  return LANGUAGES.find(({ interpreters }) => interpreters?.some((name) => words.includes(name)));
 }
 
 export function languageById(id: string): Grammar {

@@ -1,0 +1,16 @@
+(comment) @comment
+((call !receiver method: (identifier) @_word block: (_)) @decorator (#eq? @_word "sig"))
+
+[(method name: (_) @name) (singleton_method name: (_) @name) (alias name: (_) @name)] @function
+(call
+  method: (identifier) @_word
+  arguments: (argument_list . (simple_symbol) @name) @head
+  (#any-of? @_word "define_method" "alias_method" "scope")) @function
+(class name: (_) @name) @type
+(module name: (_) @name) @module
+(call
+  !receiver
+  method: (identifier) @_word
+  arguments: (argument_list (simple_symbol) @name)
+  (#match? @_word "^attr_(reader|writer|accessor)$")) @field
+(assignment left: [(constant) (scope_resolution)] @name) @variable
