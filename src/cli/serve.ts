@@ -1,10 +1,15 @@
-import { statSync } from "node:fs";
+import { fstatSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, type Option, type OptionValues } from "commander";
+import { serveStdio } from "../mcp/stdio.ts";
 import type { Settings } from "../thread/settings.ts";
 import { flag, numberFrom } from "./flag.ts";
 import { operatorPrincipal, policyFlags, policySettings } from "./policy-flags.ts";
+
+const AT_A_TERMINAL =
+  "belay: waiting for an MCP client to write to stdin. A chat client starts Belay itself: " +
+  "`belay install <client>` sets that up, and `belay --help` lists the rest. Ctrl-C quits.";
 
 /** A client's config is not read by a shell, so `~` arrives as it was written. */
 function folder(text: string): string {
@@ -47,11 +52,20 @@ function settingsFrom(options: OptionValues): Settings {
   };
 }
 
+/** One call's stray failure must not cost every other call its server. */
+function survive(): void {
+  for (const event of ["unhandledRejection", "uncaughtException"]) {
+    process.on(event, (error) => console.error("belay: carrying on after an unexpected error:", error));
+  }
+}
+
 export function define(program: Command): void {
   const command = program.command("serve").description("serve MCP over stdio (the default)");
   for (const option of [...serverFlags(), ...policyFlags()]) command.addOption(option);
   command.action(async (options: OptionValues) => {
     const connection = { settings: settingsFrom(options), principal: operatorPrincipal(options), recent: {} };
-    await (await import("../mcp/stdio.ts")).serveStdio(connection);
+    survive();
+    if (fstatSync(0).isCharacterDevice()) console.error(AT_A_TERMINAL);
+    await serveStdio(connection);
   });
 }

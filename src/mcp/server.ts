@@ -1,84 +1,40 @@
-// Joins the tool objects to the SDK's server, for one connection on either transport.
+// The SDK's server, for the revisions up to 2025-11-25.
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import {
   CallToolRequestSchema,
-  type CallToolResult,
-  ErrorCode,
   GetPromptRequestSchema,
   ListPromptsRequestSchema,
-  ListRootsResultSchema,
   ListToolsRequestSchema,
-  McpError,
+  ResultSchema,
 } from "@modelcontextprotocol/sdk/types.js";
-import { VERSION } from "../runtime/self.ts";
-import { PROMPTS } from "../tools/prompts.ts";
-import type { Connection, Reply } from "../tools/tool.ts";
+import type { Connection } from "../tools/tool.ts";
+import type { Exchange } from "./exchange.ts";
+import { callTool, getPrompt, listPrompts, listTools, type Question, withProgress } from "./handlers.ts";
+import { CAPABILITIES, type Client, SERVER_INFO } from "./handshake.ts";
+import type { Id } from "./message.ts";
 
-const PROGRESS_MS = 2000;
-const ROOTS_TIMEOUT_MS = 3000;
+/** The SDK would otherwise set up Ajv for each server, to check forms. Belay's only form has no fields. */
+const NO_VALIDATOR = {
+  getValidator(): never {
+    throw new Error("Belay validates no JSON Schema.");
+  },
+};
 
-function toResult({ text, image, isError }: Reply): CallToolResult {
-  const content: CallToolResult["content"] = [{ type: "text", text }];
-  if (image) content.push({ type: "image", ...image });
-  return isError ? { content, isError } : { content };
-}
-
-/** `flushed` settles once what was handed to the transport has left the process. */
-export function createServer(connection: Connection, flushed: () => Promise<unknown>): Server {
-  const server = new Server(
-    { name: "belay", version: VERSION },
-    { capabilities: { tools: {}, prompts: {} }, instructions: connection.settings.instructions },
-  );
-
-  server.setRequestHandler(ListToolsRequestSchema, async () => {
-    const { listTools } = await import("../tools/listing.ts");
-    return { tools: listTools(connection) };
+export function createServer(connection: Connection, client: () => Client, exchangeOf: (id: Id) => Exchange): Server {
+  const server = new Server(SERVER_INFO, {
+    capabilities: CAPABILITIES,
+    instructions: connection.settings.instructions,
+    jsonSchemaValidator: NO_VALIDATOR,
   });
-
-  server.setRequestHandler(CallToolRequestSchema, async ({ params }, extra) => {
-    const { callTool } = await import("../tools/dispatch.ts");
-    const delivery = Promise.withResolvers<boolean>();
-    const progressToken = params._meta?.progressToken;
-    let progress = 0;
-    const report = (token: string | number): void => {
-      progress += PROGRESS_MS / 1000;
-      void extra.sendNotification({ method: "notifications/progress", params: { progressToken: token, progress } });
-    };
-    const ticker = progressToken === undefined ? undefined : setInterval(report, PROGRESS_MS, progressToken);
-    const roots = async (): Promise<string[]> => {
-      if (!server.getClientCapabilities()?.roots) return [];
-      const asked = extra.sendRequest({ method: "roots/list" }, ListRootsResultSchema, { timeout: ROOTS_TIMEOUT_MS });
-      return asked.then(
-        (answer) => answer.roots.map((root) => root.uri),
-        () => [],
-      );
-    };
-    try {
-      const clientName = server.getClientVersion()?.name ?? "";
-      const request = { ...connection, clientName, roots, signal: extra.signal, delivered: delivery.promise };
-      return toResult(await callTool(params.name, params.arguments ?? {}, request));
-    } finally {
-      clearInterval(ticker);
-      // The SDK hands the reply to the transport in the microtasks that follow this handler.
-      setImmediate(() => {
-        if (extra.signal.aborted) return delivery.resolve(false);
-        flushed().then(
-          () => delivery.resolve(true),
-          () => delivery.resolve(false),
-        );
-      });
-    }
+  server.setRequestHandler(ListToolsRequestSchema, () => listTools(connection));
+  server.setRequestHandler(ListPromptsRequestSchema, listPrompts);
+  server.setRequestHandler(GetPromptRequestSchema, ({ params }) => getPrompt(params.name));
+  server.setRequestHandler(CallToolRequestSchema, ({ params }, extra) => {
+    const { signal, delivered } = exchangeOf(extra.requestId);
+    const inquire = (question: Question, timeout: number): Promise<unknown> =>
+      extra.sendRequest(question, ResultSchema, { timeout, signal }).catch(() => undefined);
+    const result = callTool(connection, params, { ...client(), signal, delivered, inquire });
+    return withProgress(result, params._meta?.progressToken, extra.sendNotification);
   });
-
-  server.setRequestHandler(ListPromptsRequestSchema, () => ({
-    prompts: PROMPTS.map(({ name, description }) => ({ name, description })),
-  }));
-
-  server.setRequestHandler(GetPromptRequestSchema, ({ params }) => {
-    const prompt = PROMPTS.find(({ name }) => name === params.name);
-    if (!prompt) throw new McpError(ErrorCode.InvalidParams, `There is no prompt named ${params.name}.`);
-    return { messages: [{ role: "user", content: { type: "text", text: prompt.text } }] };
-  });
-
   return server;
 }

@@ -1,0 +1,41 @@
+// One request from its arrival until its reply has left or never will. The transports own this, not the SDKs: the
+// first ignores the cancelling of request 0, the second also aborts after success, and neither knows what was written.
+
+export interface Exchange {
+  signal: AbortSignal;
+  delivered: Promise<boolean>;
+  /** The reply has left. */
+  deliver(): void;
+  /** The client cancelled or went away. Does nothing after `deliver`. */
+  abandon(): void;
+}
+
+export function openExchange(): Exchange {
+  const controller = new AbortController();
+  const { promise: delivered, resolve } = Promise.withResolvers<boolean>();
+  let left = false;
+  return {
+    signal: controller.signal,
+    delivered,
+    deliver() {
+      left = true;
+      resolve(true);
+    },
+    abandon() {
+      if (left) return;
+      resolve(false);
+      controller.abort();
+    },
+  };
+}
+
+/** What the tools do once they know of a delivery, such as telling a guardian, takes a turn or two of the event loop. */
+const SETTLE_MS = 20;
+
+/** Waits up to `graceMs` for the open exchanges, abandons the rest, and ends the process. Shells run on. */
+export async function drainAndExit(open: () => Exchange[], graceMs: number): Promise<never> {
+  await Promise.race([Promise.all(open().map(({ delivered }) => delivered)), Bun.sleep(graceMs)]);
+  for (const exchange of open()) exchange.abandon();
+  await Bun.sleep(SETTLE_MS);
+  process.exit(0);
+}
