@@ -1,3 +1,36 @@
 import type { Command } from "commander";
+import { LOCAL } from "../policy/principal.ts";
+import { brief } from "../text/boundary.ts";
+import type { TaskEntry } from "../thread/task-store.ts";
 
-export function define(_program: Command): void {}
+type Listed = TaskEntry & { principal?: string };
+
+/** A task's text comes from a model, and must not steer the terminal. */
+const printable = (text: string): string => text.replace(/\p{Cc}/gu, " ");
+
+function describe({ id, savedAt, source, principal, root, summary, path }: Listed): string {
+  const time = savedAt && new Date(savedAt).toLocaleString("sv").slice(0, 16);
+  const facts = [time, source !== "belay" && `saved by ${source}`, principal && `principal ${principal}`, root];
+  const lines = [[id, ...facts].filter(Boolean).join("  "), summary && `  ${summary}`, `  ${path}`];
+  return lines.filter(Boolean).map(printable).join("\n");
+}
+
+async function listTasks({ json }: { json?: boolean }): Promise<void> {
+  const { newestFirst, ownTasks, principalsTasks } = await import("../thread/task-store.ts");
+  const { foreignTasks } = await import("../thread/task-foreign.ts");
+  const tasks = newestFirst<Listed>([...ownTasks(LOCAL), ...principalsTasks(), ...foreignTasks()]).map((task) => ({
+    ...task,
+    summary: brief(task.summary),
+  }));
+  if (json) console.log(JSON.stringify(tasks, null, 2));
+  else if (tasks.length) console.log(tasks.map(describe).join("\n\n"));
+  else console.log("No saved tasks. To save one, use the KnowledgeTransfer prompt in a chat.");
+}
+
+export function define(program: Command): void {
+  program
+    .command("tasks")
+    .description("list the saved tasks that a chat can resume")
+    .option("--json", "print them as JSON")
+    .action(listTasks);
+}

@@ -1,5 +1,8 @@
 // What git says about a work tree. Paths are relative to its root.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { type Git, type GitOutput, INERT_DIFF } from "./git.ts";
+import type { Repository } from "./repository.ts";
 
 export interface Change {
   /** The two columns of `git status --short`. */
@@ -29,7 +32,18 @@ export interface Commit {
 /** How many fields come before the path, by the kind of a porcelain v2 record. */
 const FIELDS_BEFORE_PATH: Record<string, number> = { "1": 8, "2": 9, u: 10, "?": 1 };
 
-export function parseStatus(text: string): GitStatus {
+/** By the file that git keeps while each is under way. */
+const OPERATIONS = {
+  "rebase-merge": "rebase",
+  "rebase-apply/applying": "am",
+  "rebase-apply": "rebase",
+  MERGE_HEAD: "merge",
+  CHERRY_PICK_HEAD: "cherry-pick",
+  REVERT_HEAD: "revert",
+  BISECT_LOG: "bisect",
+};
+
+function parseStatus(text: string): GitStatus {
   const headers = new Map<string, string>();
   const changes: Change[] = [];
   const records = text.split("\0").slice(0, -1).values();
@@ -55,11 +69,30 @@ export function parseStatus(text: string): GitStatus {
   };
 }
 
-/** `within` keeps it to one folder of the work tree. */
-export async function gitStatus(git: Git, within = git.root): Promise<GitStatus | { failure: string }> {
-  const flags = ["--porcelain=v2", "-z", "--branch", "--ignore-submodules=dirty"];
-  const output = await git.run(["status", ...flags, ...(within === git.root ? [] : ["--", within])]);
+export interface StatusOptions {
+  /** The one folder of the work tree to look at. */
+  within?: string;
+  /** Names every untracked file, rather than only its folder. */
+  everyFile?: boolean;
+  timeoutMs?: number;
+}
+
+export async function gitStatus(git: Git, options: StatusOptions = {}): Promise<GitStatus | { failure: string }> {
+  const { within = git.root, everyFile, timeoutMs } = options;
+  const flags = ["--porcelain=v2", "-z", "--branch", "--ignore-submodules=dirty", everyFile ? "-uall" : "-unormal"];
+  const output = await git.run(["status", ...flags, ...(within === git.root ? [] : ["--", within])], { timeoutMs });
   return output.ok ? parseStatus(output.text) : { failure: output.error };
+}
+
+/** The paths in which `commit` and HEAD differ. Nothing if the repository no longer has that commit. */
+export async function committedSince(git: Git, commit: string, within: string): Promise<string[] | undefined> {
+  const output = await git.run(["diff-tree", "-r", "-z", "--name-only", ...INERT_DIFF, commit, "HEAD", "--", within]);
+  return output.ok ? output.text.split("\0").slice(0, -1) : undefined;
+}
+
+/** A merge or its like that has been started and not finished. */
+export function unfinishedOperation({ gitDir }: Repository): string | undefined {
+  return Object.entries(OPERATIONS).find(([marker]) => existsSync(join(gitDir, marker)))?.[1];
 }
 
 /** Newest first. */
@@ -76,6 +109,6 @@ export async function recentCommits(git: Git, count: number): Promise<Commit[]> 
 
 /** Staged and unstaged changes together. Before the first commit, what is staged. */
 export function gitDiff(git: Git, status: GitStatus, within: string, maxBytes: number): Promise<GitOutput> {
-  const base = status.commit ?? "--cached";
-  return git.run(["diff", "--no-color", ...INERT_DIFF, base, "--", within], { maxBytes, timeoutMs: 20_000 });
+  const flags = ["--no-color", "--src-prefix=a/", "--dst-prefix=b/", ...INERT_DIFF];
+  return git.run(["diff", ...flags, status.commit ?? "--cached", "--", within], { maxBytes, timeoutMs: 20_000 });
 }

@@ -46,12 +46,16 @@ function environment(): Record<string, string | undefined> {
 
 const failure = (error: string): GitOutput => ({ ok: false, text: "", cut: false, error });
 
-async function spawnGit(cwd: string, args: string[], limits: GitLimits = {}): Promise<GitOutput> {
+/** Turns an argv into one that runs it in a sandbox. */
+export type Wrap = (argv: string[]) => string[];
+
+async function spawnGit(cwd: string, args: string[], limits: GitLimits = {}, wrap?: Wrap): Promise<GitOutput> {
   const { maxBytes = 16 * 2 ** 20, timeoutMs = 5000 } = limits;
   const program = Bun.which("git");
   if (!program) return failure("git is not installed");
   try {
-    const child = Bun.spawn([program, "--no-pager", ...args], {
+    const argv = [program, "--no-pager", ...args];
+    const child = Bun.spawn(wrap?.(argv) ?? argv, {
       cwd,
       env: environment(),
       stdio: ["ignore", "pipe", "pipe"],
@@ -62,7 +66,8 @@ async function spawnGit(cwd: string, args: string[], limits: GitLimits = {}): Pr
     const [bytes, errors, code] = await Promise.all([child.stdout.bytes(), child.stderr.text(), child.exited]);
     const cut = bytes.length > maxBytes;
     const error = child.signalCode ? `git took over ${timeoutMs / 1000} s` : (errors.split("\n")[0] as string);
-    return { ok: cut || code === 0, text: new TextDecoder().decode(bytes.subarray(0, maxBytes)), cut, error };
+    const ok = cut || code === 0;
+    return { ok, text: new TextDecoder().decode(bytes.subarray(0, maxBytes)), cut, error: ok ? "" : error };
   } catch (error) {
     return failure(messageOf(error));
   }
@@ -77,8 +82,11 @@ export async function gitConfig(folder: string, pattern: string): Promise<Map<st
   return new Map(entries.map((entry) => [entry.replace(/\n.*/s, ""), entry.match(/\n(.*)/s)?.[1] ?? "true"]));
 }
 
-/** Git for the repository around `folder`, if there is one. Open it anew for each call: it holds the config of now. */
-export async function openGit(folder: string): Promise<Git | undefined> {
+/**
+ * Git for the repository around `folder`, if there is one. Open it anew for each call: it knows the filters of now.
+ * `wrap` is for a repository whose config may change between that look and a run.
+ */
+export async function openGit(folder: string, wrap?: Wrap): Promise<Git | undefined> {
   const repository = findRepository(folder);
   if (!repository) return undefined;
   const { root } = repository;
@@ -92,5 +100,5 @@ export async function openGit(folder: string): Promise<Git | undefined> {
   const settings = [...INERT_SETTINGS, ...names.map((name) => `${name}=`)].flatMap((setting) => ["-c", setting]);
   // `core.worktree` could otherwise make git read files elsewhere.
   const start = [`--work-tree=${root}`, "--literal-pathspecs", ...settings];
-  return { ...repository, run: (args, limits) => spawnGit(root, [...start, ...args], limits) };
+  return { ...repository, run: (args, limits) => spawnGit(root, [...start, ...args], limits, wrap) };
 }

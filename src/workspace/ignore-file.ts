@@ -6,6 +6,7 @@ import ignore from "ignore";
  * that it is asked about, and lets a file's verdict on a parent folder stand where a deeper file overrules it.
  */
 interface Rule {
+  pattern: string;
   regex: RegExp;
   negative: boolean;
   /** The rule has no slash but a last one, so the name alone decides. */
@@ -33,7 +34,9 @@ function anyMatches(expressions: RegExp[], text: string): boolean {
 export function compileIgnoreFile(text: string, ignoreCase: boolean): Verdict {
   const rules = (ignore({ ignoreCase }).add(text) as unknown as { _rules: { _rules: Rule[] } })._rules._rules;
   const flags = ignoreCase ? "i" : "";
-  const { byName = [], byPath = [] } = Object.groupBy(rules, (rule) => (rule._basenameOnly ? "byName" : "byPath"));
+  // A rule for names matches from a name's start, except `**/`.
+  const kindOf = (rule: Rule): string => (rule._basenameOnly && !rule.pattern.includes("**/") ? "byName" : "byPath");
+  const { byName = [], byPath = [] } = Object.groupBy(rules, kindOf);
   const [names, paths] = [unite(byName, "^", flags), unite(byPath, "", flags)];
   // Most paths match no rule at all, which the united expressions show in one step.
   return (path, name) => {

@@ -3,10 +3,13 @@ import type { Dirent } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { isIgnored, type Rules, rulesAround, rulesInside } from "./ignores.ts";
+import { pacer } from "./pace.ts";
 
 export interface WalkOptions {
   /** The one folder of the root to walk. Paths stay relative to the root. */
   under?: string;
+  /** How many levels to list; 1 is the start folder alone. */
+  depth?: number;
   /** No further folder is entered once this many entries have been seen. */
   maxEntries?: number;
   /** By `performance.now()`. */
@@ -37,14 +40,16 @@ interface Pending {
   /** Relative to the root: empty, or ending in "/". */
   prefix: string;
   around: Rules;
+  /** Levels left to list, this one included. */
+  depth: number;
   entries?: Promise<Dirent[] | undefined>;
 }
 
 /** Folders being listed by other threads while this one sorts entries. */
 const READ_AHEAD = 32;
-const YIELD_MS = 10;
 
-function sortEntries(entries: Dirent[], base: string, { prefix, around }: Pending, listing: Listing): Pending[] {
+function sortEntries(entries: Dirent[], base: string, pending: Pending, listing: Listing): Pending[] {
+  const { prefix, around, depth } = pending;
   const folder = base + prefix;
   const has = (name: string): boolean => entries.some((entry) => entry.name === name);
   const rules = rulesInside(around, folder, has(".git"), has(".gitignore"));
@@ -59,14 +64,21 @@ function sortEntries(entries: Dirent[], base: string, { prefix, around }: Pendin
     else if (isIgnored(rules, folder, `${name}/`)) listing.ignoredFolders.push(path);
     else {
       listing.folders.push(path);
-      below.push({ prefix: `${path}/`, around: rules });
+      if (depth > 1) below.push({ prefix: `${path}/`, around: rules, depth: depth - 1 });
     }
   }
   return below;
 }
 
 export async function walk(root: string, options: WalkOptions = {}): Promise<Listing> {
-  const { under = "", maxEntries = Infinity, deadline = Infinity, signal, skipDependencies } = options;
+  const {
+    under = "",
+    depth = Infinity,
+    maxEntries = Infinity,
+    deadline = Infinity,
+    signal,
+    skipDependencies,
+  } = options;
   const listing: Listing = {
     files: [],
     folders: [],
@@ -80,12 +92,14 @@ export async function walk(root: string, options: WalkOptions = {}): Promise<Lis
   };
   const [base, start] = [join(root, "/"), join(root, under, "/")];
   const around = await rulesAround(root, start, skipDependencies);
-  const queue: Pending[] = [{ prefix: start.slice(base.length), around }];
+  const queue: Pending[] = [{ prefix: start.slice(base.length), around, depth }];
   // A folder on a dead network mount never answers.
   const late = Promise.withResolvers<"late">();
-  const timer = deadline < Infinity ? setTimeout(late.resolve, deadline - performance.now(), "late") : undefined;
+  const wait = Math.max(0, deadline - performance.now());
+  const timer = wait < Infinity ? setTimeout(late.resolve, wait, "late") : undefined;
+  const pace = pacer();
   try {
-    for (let [index, asked, seen, yieldedAt] = [0, 0, 0, performance.now()]; index < queue.length; index++) {
+    for (let [index, asked, seen] = [0, 0, 0]; index < queue.length; index++) {
       if (seen >= maxEntries || performance.now() > deadline || signal?.aborted) return listing;
       for (; asked < Math.min(queue.length, index + READ_AHEAD); asked++) {
         const next = queue[asked] as Pending;
@@ -98,10 +112,7 @@ export async function walk(root: string, options: WalkOptions = {}): Promise<Lis
       if (!entries) listing.unreadable.push(pending.prefix.slice(0, -1));
       else for (const folder of sortEntries(entries, base, pending, listing)) queue.push(folder);
       seen += entries?.length ?? 0;
-      if (performance.now() - yieldedAt > YIELD_MS) {
-        await new Promise(setImmediate);
-        yieldedAt = performance.now();
-      }
+      await pace();
     }
     return { ...listing, complete: true };
   } finally {

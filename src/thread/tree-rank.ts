@@ -1,0 +1,109 @@
+// Which files and folders say most about a workspace: those being worked on, the ones that explain or start a
+// project, and source before tests, assets and copies of other people's code.
+import type { Listing } from "../workspace/walk.ts";
+
+export interface Folder {
+  name: string;
+  parent?: Folder;
+  files: string[];
+  folders: Folder[];
+  /** Files at any depth. */
+  total: number;
+  weight: number;
+}
+
+/** A file of `folder`, or without a `file` the folder itself. */
+export interface Candidate {
+  folder: Folder;
+  file?: string;
+  value: number;
+}
+
+/** The first pattern that matches a name gives its factor. */
+type Factors = [RegExp, number][];
+
+const FOLDER_FACTORS: Factors = [
+  [/^(vendor(ed)?|third[-_]?party|deps|external|dist|build|out|target|generated|coverage)$/i, 0.1],
+  [/^(_*(fixtures?|snapshots?|mocks?)_*|testdata|assets|images?|icons?|fonts?|locales?|i18n|migrations)$/i, 0.15],
+  [/^\./, 0.15],
+  [/^(_*tests?_*|specs?|e2e|examples?|samples?|docs?|bench(es|marks?)?)$/i, 0.35],
+  [/^(src|lib|app|apps|packages|crates|cmd|pkg|internal|core|source|main)$/i, 1],
+];
+
+const FILE_FACTORS: Factors = [
+  [/[.-]lock(b|\.json|\.yaml)?$|\.(sum|min\.\w+|map|snap|log|png|jpe?g|gif|svg|ico|webp|woff2?|ttf|pyc|o)$/i, 0.1],
+  [/^(readme(\.\w+)?|(package|deno|composer)\.json|(cargo|pyproject)\.toml|go\.mod|pom\.xml|build\.\w+(\.kts)?)$/i, 3],
+  [/^((make|just|docker|gem|rake)file|cmakelists\.txt|mix\.exs|setup\.py|.*\.(sln|csproj))$/i, 2],
+  [/^(\.|licen[cs]e|copying|__init__\.py$)/i, 0.3],
+  [/^test_|[._-](test|spec)s?\.\w+$|Tests?\.\w+$/, 0.4],
+  [/^(main|index|app|lib|cli|server)\.\w+$/i, 1.5],
+  [/\.([cm]?[jt]sx?|py|go|rs|[ch](pp|c|xx)?|java|cs|rb|php|lua|exs?|sh|kt|scala|zig|swift|vue|svelte|dart)$/i, 1],
+];
+
+const [PLAIN_FOLDER, PLAIN_FILE] = [0.8, 0.5];
+/** More than any tree has room for, so the files of the other folders need no score. */
+const SCORED_FOLDERS = 300;
+const SCORED_FILES = 300;
+
+const factorOf = (factors: Factors, name: string, otherwise: number): number =>
+  factors.find(([pattern]) => pattern.test(name))?.[1] ?? otherwise;
+
+function split(path: string): [folder: string, name: string] {
+  const slash = path.lastIndexOf("/");
+  return [path.slice(0, Math.max(0, slash)), path.slice(slash + 1)];
+}
+
+/** Every folder by its path, parents first. The top one's path is empty. */
+export function foldersOf(listing: Pick<Listing, "files" | "links" | "folders">): Map<string, Folder> {
+  const folders = new Map<string, Folder>([["", { name: "", files: [], folders: [], total: 0, weight: 1 }]]);
+  for (const path of listing.folders) {
+    const [above, name] = split(path);
+    const folder: Folder = { name, parent: folders.get(above), files: [], folders: [], total: 0, weight: 0 };
+    folder.parent?.folders.push(folder);
+    folders.set(path, folder);
+  }
+  for (const path of listing.files.concat(listing.links)) {
+    const [above, name] = split(path);
+    folders.get(above)?.files.push(name);
+  }
+  for (const folder of [...folders.values()].reverse()) {
+    folder.total += folder.files.length;
+    if (folder.parent) folder.parent.total += folder.total;
+  }
+  for (const parent of folders.values()) {
+    for (const folder of parent.folders) {
+      const share = (folder.total + 1) / (parent.total + 1);
+      // A folder that holds all of its parent, as in `com/example/app`, is no deeper than that.
+      const factor = factorOf(FOLDER_FACTORS, folder.name, share === 1 ? 1 : PLAIN_FOLDER);
+      folder.weight = parent.weight * factor * share ** 0.25;
+    }
+  }
+  return folders;
+}
+
+/** Each further file of a folder is worth less, so that no one folder takes the whole tree. */
+function filesOf(folder: Folder): Candidate[] {
+  return folder.files
+    .sort()
+    .map((file) => ({ file, factor: factorOf(FILE_FACTORS, file, PLAIN_FILE) }))
+    .sort((a, b) => b.factor - a.factor)
+    .slice(0, SCORED_FILES)
+    .map(({ file, factor }, rank) => ({ folder, file, value: (folder.weight * factor) / (1 + rank / 4) }));
+}
+
+/** Best first. `active` are the paths being worked on, the most recent first. */
+export function rankEntries(folders: Map<string, Folder>, active: string[]): Candidate[] {
+  const heaviest = [...folders.values()].sort((a, b) => b.weight - a.weight).slice(0, SCORED_FOLDERS);
+  const top = folders.get("") as Folder;
+  const folderValue = (folder: Folder): number => folder.weight * 2 + (folder.parent === top ? 0.5 : 0);
+  const activeFiles = active.slice(0, SCORED_FILES).flatMap((path, rank) => {
+    const [above, file] = split(path);
+    const folder = folders.get(above);
+    return folder?.files.includes(file) ? [{ folder, file, value: 2 / (1 + rank / 3) }] : [];
+  });
+  return [
+    ...heaviest.map((folder) => ({ folder, value: folderValue(folder) })),
+    ...heaviest.flatMap(filesOf),
+    ...activeFiles,
+  ].sort((a, b) => b.value - a.value);
+}

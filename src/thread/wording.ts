@@ -1,0 +1,16 @@
+// Names, counts and lists as the overview and saved tasks write them.
+
+/** A name that could be mistaken for two, for a count or for a line of its own goes in JSON's quotes. */
+export const quoteName = (name: string): string => (/^\+|[\s"\p{Cc}]/u.test(name) ? JSON.stringify(name) : name);
+
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+/** At most `most` items, and beyond the first no more than fit in `characters`. */
+export function firstFew(items: string[], most: number, characters = Infinity): string {
+  let length = 0;
+  const shown = items.slice(0, most).filter((item, index) => {
+    length += item.length + 2;
+    return index === 0 || length <= characters;
+  });
+  return shown.join(", ") + (items.length > shown.length ? ` and ${items.length - shown.length} more` : "");
+}

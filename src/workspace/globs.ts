@@ -1,0 +1,88 @@
+// The files that a person's glob names. A wildcard passes over what is ignored; a name spelled out does not.
+import { existsSync, type Stats, statSync } from "node:fs";
+import { join } from "node:path";
+import { isInside, resolvePath } from "./paths.ts";
+import { walk } from "./walk.ts";
+
+interface Matches {
+  /** Absolute and sorted. */
+  paths: string[];
+  /** Folders that could not be listed. */
+  unreadable: number;
+  /** False when the search met its limit. */
+  complete: boolean;
+}
+
+const WILDCARD = /[*?[{\\]/;
+const MOST_ENTRIES = 500_000;
+const SEARCH_MS = 10_000;
+
+function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Splits a glob into the path that it spells out and the pattern below that. `app/[id]` on disk is a name. */
+function splitGlob(glob: string, root: string): { base: string; pattern: string } {
+  const whole = resolvePath(glob, root);
+  const parts = whole.split("/");
+  const first = parts.findIndex((part, at) => WILDCARD.test(part) && !existsSync(parts.slice(0, at + 1).join("/")));
+  if (first < 0) return { base: whole, pattern: "" };
+  return { base: parts.slice(0, first).join("/") || "/", pattern: parts.slice(first).join("/") };
+}
+
+/** A folder stands for all that is in it. `deadline` is by `performance.now()`. */
+async function expandGlob(glob: string, root: string, deadline: number): Promise<Matches> {
+  const { base, pattern } = splitGlob(glob, root);
+  const stats = statOf(base);
+  if (!stats?.isDirectory()) return { paths: stats && !pattern ? [base] : [], unreadable: 0, complete: true };
+  const depth = !pattern || pattern.includes("**") ? Infinity : pattern.split("/").length;
+  // From the root where it can, so that its ignore files count outside git too.
+  const [top, under] = base.startsWith(`${root}/`) ? [root, base.slice(root.length + 1)] : [base, ""];
+  const listing = await walk(top, { under, depth, deadline, maxEntries: MOST_ENTRIES, skipDependencies: true });
+  const matcher = new Bun.Glob(pattern || "**");
+  const matching = (paths: string[]): string[] =>
+    paths.filter((path) => matcher.match(under ? path.slice(under.length + 1) : path)).map((path) => join(top, path));
+  const found = [...matching(listing.files), ...matching(listing.links).filter((link) => statOf(link)?.isFile())];
+  // `*.log` can only mean the ignored files, whereas `*` is not asking for `.env`.
+  const paths = found.length || /^[*/]*$/.test(pattern) ? found : matching(listing.ignoredFiles);
+  return { paths: paths.sort(), unreadable: listing.unreadable.length, complete: listing.complete };
+}
+
+export interface Expansion extends Matches {
+  /** The globs that matched nothing. */
+  unmatched: string[];
+  /** How many matches `mayRead` refused. */
+  forbidden: number;
+}
+
+function excludes(glob: string, root: string): (path: string) => boolean {
+  const { base, pattern } = splitGlob(glob, root);
+  const matcher = new Bun.Glob(pattern);
+  return (path) => isInside(path, base) && (!pattern || matcher.match(path.slice(join(base, "/").length)));
+}
+
+/** Each file once, in the order of the globs. One that starts with `!` takes its matches out. */
+export async function expandGlobs(
+  globs: string[],
+  root: string,
+  mayRead: (path: string) => boolean,
+): Promise<Expansion> {
+  const deadline = performance.now() + SEARCH_MS;
+  const exclusions = globs.filter((glob) => glob.startsWith("!")).map((glob) => excludes(glob.slice(1), root));
+  const [found, unmatched] = [new Set<string>(), [] as string[]];
+  let [unreadable, complete] = [0, true];
+  for (const glob of globs.filter((glob) => !glob.startsWith("!"))) {
+    const matches = await expandGlob(glob, root, deadline);
+    for (const path of matches.paths) found.add(path);
+    if (!matches.paths.length && matches.complete) unmatched.push(glob);
+    unreadable = Math.max(unreadable, matches.unreadable);
+    complete &&= matches.complete;
+  }
+  const wanted = [...found].filter((path) => !exclusions.some((excluded) => excluded(path)));
+  const paths = wanted.filter((path) => mayRead(path));
+  return { paths, unmatched, forbidden: wanted.length - paths.length, unreadable, complete };
+}
