@@ -21,7 +21,6 @@ export interface Drawing {
 const ICON_SIDE = 64;
 const ENLARGED_SIDE = 256;
 
-
 function isOneColor(rgba: Uint8Array): boolean {
   return Buffer.compare(rgba.subarray(4), rgba.subarray(0, -4)) === 0;
 }

@@ -49,7 +49,13 @@ function notAnImage({ name, bytes }: Source): Refusal {
   );
 }
 
-async function describe(kind: string, size: Size, bytes: Uint8Array, reusable: boolean, notes: string[]): Promise<View> {
+async function describe(
+  kind: string,
+  size: Size,
+  bytes: Uint8Array,
+  reusable: boolean,
+  notes: string[],
+): Promise<View> {
   const { width, height, ...picture } = await fit(bytes, reusable);
   const shown = width === size.width && height === size.height ? "" : `, shown at ${width}x${height}`;
   return { picture, description: [`${kind}, ${size.width}x${size.height} pixels${shown}.`, ...notes].join(" ") };
