@@ -1,0 +1,92 @@
+// Keeps the store to its size and age, oldest first. Content goes only when nothing refers to it.
+import { messageOf } from "../runtime/refusal.ts";
+import { checkpointSlot, isLocked } from "./locks.ts";
+import { database, transact } from "./store.ts";
+
+export interface Limits {
+  bytes: number;
+  days: number;
+}
+
+export const LIMITS: Limits = { bytes: 2 ** 30, days: 7 };
+
+const DAY_MS = 86_400_000;
+const CHECK_MS = 1000;
+/** Making room beyond the limit keeps sweeps, which read every reference, rare. */
+const ROOMY = 0.8;
+const VACUUM_BYTES = 64 * 2 ** 20;
+
+const number = (query: string): number => Number(database().query(query).values()[0]?.[0]);
+const pageBytes = (pages: number): number => pages * number("PRAGMA page_size");
+const freeBytes = (): number => pageBytes(number("PRAGMA freelist_count"));
+export const usedBytes = (): number => pageBytes(number("PRAGMA page_count")) - freeBytes();
+
+interface Item {
+  source: "change" | "checkpoint";
+  key: number;
+  at: number;
+}
+
+/** What may go, oldest first: finished changes, and checkpoints that no live server keeps. */
+function disposable(until: number): Item[] {
+  return database()
+    .query<Item, [number]>(
+      `SELECT 'change' AS source, seq AS key, at FROM changes WHERE at <= ?1 AND seq NOT IN (SELECT seq FROM pending)
+       UNION ALL SELECT 'checkpoint', id, usedAt FROM checkpoints WHERE usedAt <= ?1 ORDER BY at, key`,
+    )
+    .all(until)
+    .filter(({ source, key }) => source === "change" || !isLocked(checkpointSlot(key)));
+}
+
+export function dropCheckpoint(id: number): void {
+  for (const table of ["entries", "held"]) database().query(`DELETE FROM ${table} WHERE checkpoint = ?`).run(id);
+  database().query("DELETE FROM checkpoints WHERE id = ?").run(id);
+}
+
+function dropAndSweep(items: Item[]): void {
+  for (const { source, key } of items) {
+    if (source === "checkpoint") dropCheckpoint(key);
+    else database().query("DELETE FROM changes WHERE seq = ?").run(key);
+  }
+  database().run(
+    `DELETE FROM contents WHERE hash NOT IN (
+       SELECT data FROM entries WHERE kind = 'file' UNION ALL SELECT hash FROM held
+       UNION ALL SELECT coalesce(value ->> '$.before.data', '') FROM changes, json_each(steps)
+       UNION ALL SELECT coalesce(value ->> '$.after.data', '') FROM changes, json_each(steps))`,
+  );
+}
+
+/** False if live checkpoints and the newest change, which always stay, are past the size by themselves. */
+export function prune({ bytes, days }: Limits = LIMITS): boolean {
+  const cutoff = Date.now() - days * DAY_MS;
+  if (usedBytes() <= bytes && !disposable(cutoff).length) return true;
+  transact(() => {
+    const crowded = usedBytes() > bytes;
+    // A little more than is due goes, or every change would bring a sweep of its own as it expires.
+    const expiry = cutoff + DAY_MS / 24;
+    database().query("DELETE FROM outcomes WHERE at <= ?").run(expiry);
+    dropAndSweep(disposable(expiry));
+    const newest = number("SELECT max(seq) FROM changes");
+    const rest = disposable(Number.MAX_SAFE_INTEGER).filter(({ source, key }) => source !== "change" || key !== newest);
+    const round = Math.ceil(rest.length / 8);
+    while (crowded && rest.length && usedBytes() > bytes * ROOMY) dropAndSweep(rest.splice(0, round));
+  });
+  if (freeBytes() > VACUUM_BYTES && usedBytes() < VACUUM_BYTES) database().run("VACUUM");
+  return usedBytes() <= bytes;
+}
+
+let due = false;
+
+/** Prunes soon, outside the call that wrote. */
+export function keepToLimits(): void {
+  if (due) return;
+  due = true;
+  setTimeout(() => {
+    due = false;
+    try {
+      prune();
+    } catch (error) {
+      console.error(`belay: could not trim the undo store: ${messageOf(error)}`);
+    }
+  }, CHECK_MS).unref();
+}

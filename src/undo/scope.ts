@@ -1,0 +1,3 @@
+// What a checkpoint covers.
+
+export const CHECKPOINT_BYTES = 8 * 2 ** 20;

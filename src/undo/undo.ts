@@ -1,0 +1,131 @@
+// Takes changes back. An undo is a change like any other, so it is all or nothing and can be undone.
+import { Refusal } from "../runtime/refusal.ts";
+import { brief } from "../text/boundary.ts";
+import { ignoreTest } from "../workspace/ignores.ts";
+import { isInside } from "../workspace/paths.ts";
+import { type Author, type Change, isFolder, type Step, same } from "./change.ts";
+import { changesAfter, findChange, hasChange, type Recorded } from "./history.ts";
+import { inspect, statsOf } from "./inspect.ts";
+import { commit, lockFiles } from "./journal.ts";
+import { LIMITS } from "./limits.ts";
+import { foldersAbove } from "./names.ts";
+import { asLeft, planReversal, type Reversal } from "./reversal.ts";
+import { CHECKPOINT_BYTES } from "./scope.ts";
+import { listPaths, summarize } from "./summary.ts";
+
+export interface UndoOptions {
+  /** Gets every path that the undo may touch, before any is locked. Throws to veto. */
+  permit?(paths: string[]): void | Promise<void>;
+  dryRun?: boolean;
+}
+
+export interface Undone {
+  /** The whole reply. */
+  text: string;
+  undoId?: string;
+  paths: string[];
+}
+
+const NAMED = 20;
+
+export function unknownId(id: string): Refusal {
+  return new Refusal(
+    `There is no change with the undo id ${brief(id, 40)}. Use an undo_id from an earlier reply; they are kept for ` +
+      `${LIMITS.days} days, or until ${LIMITS.bytes / 2 ** 30} GiB of newer changes. \`belay undo\` lists them.`,
+  );
+}
+
+/** The steps of several changes, oldest first, as one. A path that something else changed in between is a conflict. */
+export function combine(changes: Pick<Change, "steps">[]): { steps: Step[]; conflicts: string[] } {
+  const steps = new Map<string, Step>();
+  const conflicts = new Set<string>();
+  for (const step of changes.flatMap((change) => change.steps)) {
+    const { path, after } = step;
+    const first = steps.get(path);
+    if (first && !same(first.after, step.before)) conflicts.add(path);
+    const replaced = first?.replaced || step.replaced || !step.before;
+    steps.set(path, first ? { path, before: first.before, after, replaced } : step);
+  }
+  return { steps: [...steps.values()].filter(({ before, after }) => !same(before, after)), conflicts: [...conflicts] };
+}
+
+/** Ignored folders and large files were never promised, so they only keep their folder from being removed. */
+async function laterWork(strangers: string[], workspace: string): Promise<string[]> {
+  if (!strangers.length) return [];
+  const ignored = await ignoreTest(workspace);
+  return strangers.filter((path) => {
+    const stats = statsOf(path);
+    const entry = stats && inspect(path, stats, CHECKPOINT_BYTES).entry;
+    if (!entry || entry.kind === "skipped" || !isInside(path, workspace)) return false;
+    return !(isFolder(entry) && ignored(path.slice(workspace.length + 1), true));
+  });
+}
+
+function conflictRefusal(conflicts: string[], changes: Recorded[], title: string, folder: string): Refusal {
+  const [first] = changes as [Recorded];
+  const blocked = new Set(conflicts);
+  const later = changesAfter(first.seq)
+    .filter(({ id, principal }) => principal === first.principal && !changes.some((change) => change.id === id))
+    .filter(({ steps }) => steps.some(({ path }) => blocked.has(path)));
+  const ids = later.map(({ id }) => id).reverse();
+  const advice = ids.length ? `Undo the later changes first (${listPaths(ids, "")}), or the` : "The";
+  return new Refusal(
+    `Cannot undo ${title}: it would lose later changes to ${listPaths(conflicts, folder, NAMED)}. Nothing was changed. ` +
+      `${advice} person can restore other files alone with \`belay undo ${first.id} --path <file>\`.`,
+  );
+}
+
+function keptLine({ strangers }: Reversal, folder: string): string[] {
+  return strangers.length ? [`Left in place, with their folders: ${listPaths(strangers, folder)}`] : [];
+}
+
+/** Takes back `changes`, given oldest first, in one step. `only` narrows that to some files and folders. */
+export async function undoChanges(
+  changes: Recorded[],
+  author: Author,
+  options: UndoOptions & { only?: string[] } = {},
+): Promise<Undone> {
+  const { only, dryRun } = options;
+  const [first] = changes as [Recorded];
+  const title = changes.length > 1 ? `${changes.length} changes, back to before ${first.id}` : first.id;
+  const wanted = (path: string): boolean => only?.some((root) => isInside(path, root)) ?? true;
+  const whole = combine(changes);
+  const steps = whole.steps.filter(({ path }) => wanted(path));
+  const missed = only?.filter((root) => !steps.some(({ path }) => isInside(path, root)));
+  if (missed?.length) throw new Refusal(`${title} did not change ${listPaths(missed, author.workspace)}.`);
+  // A folder that went with a wanted file comes back with it, as it was.
+  const above = new Set(only ? steps.flatMap(({ path, before }) => (before ? [...foldersAbove(path)] : [])) : []);
+  for (const step of whole.steps) {
+    if (above.has(step.path) && !wanted(step.path) && !step.after && !statsOf(step.path)) steps.push(step);
+  }
+  const paths = steps.map(({ path }) => path);
+  await options.permit?.(paths);
+
+  return lockFiles(paths, async () => {
+    const plan = await planReversal(steps, asLeft);
+    // An edit's folders came only to hold its files, and stay for whatever else has moved in.
+    const added = changes.every(({ kind }) => kind !== "command")
+      ? []
+      : await laterWork(plan.strangers, first.workspace);
+    const conflicts = [...new Set([...whole.conflicts.filter(wanted), ...plan.conflicts, ...added])];
+    if (conflicts.length) throw conflictRefusal(conflicts, changes, title, author.workspace);
+    if (!plan.steps.length)
+      throw new Refusal(`Nothing to undo: the files are already as they were before ${first.id}.`);
+    const lines = [`${title}: ${summarize(plan.steps, author.workspace)}`, ...keptLine(plan, author.workspace)];
+    lines.push(...new Set(changes.flatMap(({ caveat }) => caveat || [])));
+    const touched = plan.steps.map(({ path }) => path);
+    if (dryRun) return { text: `Would undo ${lines.join("\n")}`, paths: touched };
+    const draft = { ...author, workspace: first.workspace, kind: "undo" as const, title, startedAt: Date.now() };
+    const undoId = await commit(draft, plan, () => {
+      // The store may have been trimmed since the changes were read, and their content with them.
+      for (const { id } of changes) if (!hasChange(id)) throw unknownId(id);
+    });
+    return { text: `Undid ${lines.join("\n")}\nundo_id = ${undoId}`, undoId, paths: touched };
+  });
+}
+
+export async function undoChange(id: string, author: Author, options: UndoOptions = {}): Promise<Undone> {
+  const change = findChange(id.trim());
+  if (change?.principal !== author.principal) throw unknownId(id);
+  return undoChanges([change], author, options);
+}
