@@ -5,17 +5,15 @@ import type { BunPlugin, CompileBuildOptions } from "bun";
 const root = import.meta.dir;
 
 /** Embeds the large files packed; `runtime/asset.ts` unpacks each when it is first needed. */
-function packAssets(level: number): BunPlugin {
-  return {
-    name: "pack-assets",
-    setup(build) {
-      build.onLoad({ filter: /\.(wasm|ttf)$|o200k_base\.json$/ }, async ({ path }) => ({
-        contents: await Bun.zstdCompress(await Bun.file(path).bytes(), { level }),
-        loader: "file",
-      }));
-    },
-  };
-}
+const packAssets: BunPlugin = {
+  name: "pack-assets",
+  setup(build) {
+    build.onLoad({ filter: /\.(wasm|ttf)$|o200k_base\.json$/ }, async ({ path }) => ({
+      contents: await Bun.zstdCompress(await Bun.file(path).bytes(), { level: 5 }),
+      loader: "file",
+    }));
+  },
+};
 
 const RUNTIME = {
   // A compiled program would otherwise load `.env` and run `bunfig.toml` preloads from the user's project.
@@ -26,7 +24,7 @@ const RUNTIME = {
 };
 
 /** Returns the files that went into the executable. */
-export async function compile(options: CompileBuildOptions, packingLevel = 5): Promise<string[]> {
+export async function compile(options: CompileBuildOptions): Promise<string[]> {
   const workers = [...new Bun.Glob("src/**/*.worker.ts").scanSync({ cwd: root, absolute: true })].sort();
   const { metafile } = await Bun.build({
     entrypoints: [join(root, "src/main.ts"), ...workers],
@@ -36,7 +34,7 @@ export async function compile(options: CompileBuildOptions, packingLevel = 5): P
     bytecode: true,
     minify: true,
     metafile: true,
-    plugins: [packAssets(packingLevel)],
+    plugins: [packAssets],
     compile: { ...RUNTIME, ...options },
   });
   return Object.keys(metafile?.inputs ?? {});
