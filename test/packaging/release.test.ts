@@ -13,7 +13,7 @@ import { expectMainJob } from "./main-job.ts";
 
 const target = `${process.platform}-${process.arch}`;
 const archive = archiveOf(target);
-let out;
+let out = "";
 const textOf = (name) => fs.readFileSync(join(out, name), "utf8");
 const sumOf = (name) => Bun.CryptoHasher.hash("sha256", fs.readFileSync(join(out, name)), "hex");
 
