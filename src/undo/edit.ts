@@ -3,11 +3,11 @@ import { dirname } from "node:path";
 import { codeOf, Refusal } from "../runtime/refusal.ts";
 import type { Plan } from "./apply.ts";
 import { type Author, type Entry, isFolder, type Step } from "./change.ts";
-import { EDIT_BYTES, inspect, type Sight, statsOf } from "./inspect.ts";
+import { EDIT_BYTES, inspect, mayWrite, type Sight, statsOf } from "./inspect.ts";
 import { commit } from "./journal.ts";
 import { foldersAbove, shown } from "./names.ts";
 import { hashOf } from "./store.ts";
-import { mayWrite, needsInPlace } from "./write.ts";
+import { needsInPlace } from "./write.ts";
 
 /** Paths are absolute, with symlinks resolved in their folders and, for a write, in their last part. */
 export type FileEdit =

@@ -7,9 +7,10 @@ import { summarize } from "./summary.ts";
 export interface Recorded extends Change {
   seq: number;
   pending: boolean;
+  summary: string;
 }
 
-export type Heading = Pick<Recorded, "id" | "kind" | "title"> & { at: number; summary: string };
+export type Heading = Pick<Recorded, "id" | "kind" | "title" | "summary"> & { at: number };
 
 type Row = Omit<Recorded, "steps" | "pending"> & { steps: string; pending: number };
 
@@ -65,7 +66,7 @@ export function addChange(draft: Omit<Change, "id">, pending: boolean): Recorded
       JSON.stringify(steps),
     );
   if (pending) database().query("INSERT INTO pending VALUES (?)").run(lastInsertRowid);
-  return { ...draft, id, seq: Number(lastInsertRowid), pending };
+  return { ...draft, id, seq: Number(lastInsertRowid), pending, summary };
 }
 
 export function settleChange(seq: number): void {

@@ -1,5 +1,5 @@
 // What is at a path now. No symlink is followed and no pipe is waited for.
-import { closeSync, constants, lstatSync, openSync, readlinkSync, readSync, type Stats } from "node:fs";
+import { accessSync, closeSync, constants, lstatSync, openSync, readlinkSync, readSync, type Stats } from "node:fs";
 import { dirname } from "node:path";
 import { codeOf } from "../runtime/refusal.ts";
 import type { Entry } from "./change.ts";
@@ -22,6 +22,18 @@ export function statsOf(path: string): Stats | undefined {
     throw error;
   }
 }
+
+function permits(path: string, access: number): boolean {
+  try {
+    accessSync(onDisk(path), access);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export const isListable = (folder: string): boolean => permits(folder, constants.R_OK | constants.X_OK);
+export const mayWrite = (path: string): boolean => permits(path, constants.W_OK);
 
 export const modeOf = (stats: Stats): number => stats.mode & 0o7777;
 export const ownerOf = (stats: Stats): string => `${stats.uid}:${stats.gid}`;

@@ -11,11 +11,9 @@ import { isLocked, slotOf, withLocks } from "./locks.ts";
 import { shown } from "./names.ts";
 import { paced } from "./pace.ts";
 import { type Accept, asLeft, planReversal } from "./reversal.ts";
-import { getContent, putContent, storeExists, transact } from "./store.ts";
+import { getContent, isOutOfSpace, putContent, storeExists, transact } from "./store.ts";
 import { listPaths } from "./summary.ts";
 import { isMixOf } from "./write.ts";
-
-const NO_SPACE = /^(ENOSPC|EDQUOT|EFBIG|SQLITE_FULL|SQLITE_IOERR)/;
 
 /** The pending changes that this process is making now. */
 const making = new Set<number>();
@@ -42,7 +40,7 @@ async function rollBack(change: Recorded): Promise<void> {
   } catch (error) {
     await removeTemporaries(change.id, change.steps);
     // Lack of space passes. Anything else would hold these files for ever, so the change stands and can be undone.
-    if (!NO_SPACE.test(codeOf(error) ?? "")) settleChange(change.seq);
+    if (!isOutOfSpace(error)) settleChange(change.seq);
     throw new Refusal(
       `An unfinished ${change.kind} could not be rolled back (${explain(error, change.workspace)}). ` +
         `Its files may be partly changed. Fix that, then undo ${change.id}.`,

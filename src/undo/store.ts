@@ -1,5 +1,6 @@
 // The undo database, and the file contents in it. Each content is kept once, by its hash.
 import { existsSync } from "node:fs";
+import { codeOf } from "../runtime/refusal.ts";
 import { stateDatabase } from "../store/database.ts";
 import { stateDir } from "../store/folders.ts";
 
@@ -23,6 +24,10 @@ export const database = stateDatabase("undo", [
 ]);
 
 export const storeExists = (): boolean => existsSync(stateDir("undo.db"));
+
+/** SQLite reports a quota or a file size limit as an I/O error. */
+export const isOutOfSpace = (error: unknown): boolean =>
+  /^(ENOSPC|EDQUOT|EFBIG|SQLITE_FULL|SQLITE_IOERR)/.test(codeOf(error) ?? "");
 
 export const transact = <T>(work: () => T): T => database().transaction(work).immediate();
 

@@ -1,7 +1,6 @@
 // Takes changes back. An undo is a change like any other, so it is all or nothing and can be undone.
 import { Refusal } from "../runtime/refusal.ts";
 import { brief } from "../text/boundary.ts";
-import { ignoreTest } from "../workspace/ignores.ts";
 import { isInside } from "../workspace/paths.ts";
 import { type Author, type Change, isFolder, type Step, same } from "./change.ts";
 import { changesAfter, findChange, hasChange, type Recorded } from "./history.ts";
@@ -10,7 +9,7 @@ import { commit, lockFiles } from "./journal.ts";
 import { LIMITS } from "./limits.ts";
 import { foldersAbove } from "./names.ts";
 import { asLeft, planReversal, type Reversal } from "./reversal.ts";
-import { CHECKPOINT_BYTES } from "./scope.ts";
+import { CHECKPOINT_BYTES, folderTest } from "./scope.ts";
 import { listPaths, summarize } from "./summary.ts";
 
 export interface UndoOptions {
@@ -52,12 +51,12 @@ export function combine(changes: Pick<Change, "steps">[]): { steps: Step[]; conf
 /** Ignored folders and large files were never promised, so they only keep their folder from being removed. */
 async function laterWork(strangers: string[], workspace: string): Promise<string[]> {
   if (!strangers.length) return [];
-  const ignored = await ignoreTest(workspace);
+  const ignored = await folderTest(workspace);
   return strangers.filter((path) => {
     const stats = statsOf(path);
     const entry = stats && inspect(path, stats, CHECKPOINT_BYTES).entry;
     if (!entry || entry.kind === "skipped" || !isInside(path, workspace)) return false;
-    return !(isFolder(entry) && ignored(path.slice(workspace.length + 1), true));
+    return !(isFolder(entry) && ignored(path));
   });
 }
 

@@ -2,22 +2,13 @@
 import * as fs from "node:fs";
 import { dirname } from "node:path";
 import type { Entry } from "./change.ts";
-import { ownerOf } from "./inspect.ts";
+import { mayWrite, ownerOf } from "./inspect.ts";
 import { libc } from "./libc.ts";
 import { forLibc, onDisk } from "./names.ts";
 
 /** The system gives these to every new file by itself. */
 const AUTOMATIC_ATTRIBUTES = ["security.selinux", "com.apple.provenance"];
 const attributeNames = Buffer.alloc(1024);
-
-export function mayWrite(path: string): boolean {
-  try {
-    fs.accessSync(onDisk(path), fs.constants.W_OK);
-    return true;
-  } catch {
-    return false;
-  }
-}
 
 /** On Linux an access control list is one of them. */
 function hasAttributes(path: string): boolean {

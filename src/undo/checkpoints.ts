@@ -1,0 +1,125 @@
+// Undo for shell commands, as the shell tool sees it. Nothing here throws: a command never fails for a checkpoint.
+import type { Author } from "./change.ts";
+import { headOf } from "./head.ts";
+import { announce } from "./locks.ts";
+import { type CommandChanges, recordOutcome, savedOutcome, saveOutcome } from "./outcome.ts";
+import { type Station, stationAt, withTracker } from "./station.ts";
+import { catchUp, type Running, type Tracker } from "./tracker.ts";
+
+export type { CommandChanges };
+
+interface Begun {
+  station: Station;
+  threadId: string;
+  /** Absent when the command is not being watched. */
+  running?: Running;
+}
+
+const WAIT_MS = 5000;
+const REMEMBERED = 1024;
+
+const begun = new Map<string, Begun>();
+const ended = new Map<string, Promise<CommandChanges>>();
+const told = new Set<string>();
+let lastStart = 0;
+
+const notWatched = (why: string): CommandChanges => ({
+  notices: [`This command was not watched from start to end (${why}), so it cannot be undone.`],
+});
+
+function onceFor(threadId: string, notice: string): string[] {
+  const key = `${threadId} ${notice}`;
+  if (told.has(key)) return [];
+  if (told.size >= REMEMBERED) told.clear();
+  told.add(key);
+  return [notice];
+}
+
+function announceLatest({ snapshot, running }: Tracker): void {
+  announce(snapshot.id, running.at(-1)?.startedAt ?? 0);
+}
+
+/** Starts the first snapshot in the background. */
+export function prepareCheckpoints(workspace: string): void {
+  const station = stationAt(workspace);
+  if (!station.tracker && !station.jobs) void withTracker(station, catchUp);
+}
+
+/** Await this just before the command starts. Whatever changed until now is not the command's doing. */
+export async function beginCommand(start: Author & { commandId: string; command: string }): Promise<void> {
+  const { workspace, principal, threadId, commandId, command } = start;
+  const station = stationAt(workspace);
+  const entry: Begun = { station, threadId };
+  begun.set(commandId, entry);
+  if (station.behind) return;
+  const { promise, resolve } = Promise.withResolvers<void>();
+  let waiting = true;
+  const late = setTimeout(() => {
+    waiting = false;
+    station.behind = true;
+    resolve();
+  }, WAIT_MS);
+  withTracker(station, async (tracker) => {
+    const head = await headOf(workspace).catch(() => undefined);
+    await catchUp(tracker);
+    if (!waiting || !begun.has(commandId)) return;
+    lastStart = Math.max(Date.now(), lastStart + 0.001);
+    const claim = { steps: new Map(), interrupted: new Set<string>(), yielded: false };
+    entry.running = { workspace, principal, threadId, command, startedAt: lastStart, head, ...claim };
+    tracker.running.push(entry.running);
+    announceLatest(tracker);
+  }).then(() => resolve());
+  await promise;
+  clearTimeout(late);
+}
+
+async function finish(
+  commandId: string,
+  { station, threadId, running }: Begun,
+  outlasted: boolean,
+): Promise<CommandChanges> {
+  const watched = async (tracker: Tracker): Promise<CommandChanges | undefined> => {
+    if (!running || !tracker.running.includes(running)) return undefined;
+    await catchUp(tracker);
+    running.yielded ||= tracker.running.slice(tracker.running.indexOf(running) + 1).some(({ steps }) => steps.size);
+    tracker.running = tracker.running.filter((other) => other !== running);
+    const changes = await recordOutcome(tracker, commandId, running, outlasted);
+    announceLatest(tracker);
+    if (tracker.watcher?.state !== "exhausted") return changes;
+    const notice = "The system has no file watches left, so undo now scans the workspace around each command.";
+    return { ...changes, notices: [...changes.notices, ...onceFor(threadId, notice)] };
+  };
+  const changes = running && (await withTracker(station, watched));
+  if (changes) return changes;
+  if (station.off) {
+    return { notices: onceFor(threadId, `Undo for commands is off in this workspace: ${station.off.why}.`) };
+  }
+  const missed = notWatched(running ? "watching broke off" : `the snapshot took over ${WAIT_MS / 1000} s`);
+  try {
+    saveOutcome(commandId, missed);
+  } catch {
+    // Without a record, another server says the same.
+  }
+  return missed;
+}
+
+/** Call this as soon as the command has ended, or has failed to start. */
+export async function endCommand(commandId: string, { outlasted }: { outlasted: boolean }): Promise<void> {
+  const entry = begun.get(commandId);
+  if (entry) {
+    begun.delete(commandId);
+    ended.set(commandId, finish(commandId, entry, outlasted));
+    if (ended.size > REMEMBERED) ended.delete(ended.keys().next().value as string);
+  }
+  await ended.get(commandId);
+}
+
+/** What to say of a command that has ended, whichever server started it. */
+export async function changesOf(commandId: string): Promise<CommandChanges> {
+  if (begun.has(commandId)) await endCommand(commandId, { outlasted: true });
+  try {
+    return (await ended.get(commandId)) ?? savedOutcome(commandId) ?? notWatched("its server stopped");
+  } catch {
+    return notWatched("the undo store cannot be read");
+  }
+}

@@ -1,0 +1,92 @@
+// What a command's reply says of its changes. It is stored, since another server may deliver the reply.
+import { redact } from "../policy/redact.ts";
+import { brief } from "../text/boundary.ts";
+import { splitCovered } from "./attribution.ts";
+import { byPath, type Step } from "./change.ts";
+import { IGNORED } from "./compare.ts";
+import { describeHead, type Head, headOf } from "./head.ts";
+import { addChange } from "./history.ts";
+import { hold, releaseHeld, touch } from "./snapshot.ts";
+import { database, storeExists, transact } from "./store.ts";
+import { firstFew, listPaths, stepName, verbOf } from "./summary.ts";
+import type { Running, Tracker } from "./tracker.ts";
+
+export interface CommandChanges {
+  changed?: string;
+  undoId?: string;
+  /** Whole lines. */
+  notices: string[];
+}
+
+const TITLE_LENGTH = 200;
+
+function describeUncovered(step: Step, workspace: string): string {
+  const why = [step.after, step.before].find((entry) => entry?.kind === "skipped")?.data ?? "now holds such a path";
+  const name = stepName(step, workspace);
+  if (why !== IGNORED) return `${name} (${verbOf(step)}; ${why})`;
+  return `${name.replace(/\/?$/, "/")} (${verbOf(step)}${name.endsWith(".git") ? "" : "; ignored"})`;
+}
+
+function uncoveredNotice(uncovered: Step[], workspace: string): string[] {
+  const lossesFirst = uncovered.toSorted((a, b) => Number(Boolean(a.after)) - Number(Boolean(b.after)) || byPath(a, b));
+  const list = firstFew(lossesFirst, (step) => describeUncovered(step, workspace));
+  return list ? [`Not covered by undo: ${list}.`] : [];
+}
+
+async function headNotice(workspace: string, was: Head | undefined): Promise<string[]> {
+  const now = was && (await headOf(workspace));
+  if (!was || !now || describeHead(was) === describeHead(now)) return [];
+  return [`The command moved HEAD from ${describeHead(was)}. Undo restores files only, not git's history or index.`];
+}
+
+export function saveOutcome(commandId: string, changes: CommandChanges): void {
+  database()
+    .query("INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?)")
+    .run(commandId, Date.now(), JSON.stringify(changes));
+}
+
+export function savedOutcome(commandId: string): CommandChanges | undefined {
+  if (!storeExists()) return undefined;
+  const row = database()
+    .query<{ report: string }, [string]>("SELECT report FROM outcomes WHERE commandId = ?")
+    .get(commandId);
+  return row ? JSON.parse(row.report) : undefined;
+}
+
+/** Records what `ended` did. A command that changed nothing and whose call is waiting writes nothing. */
+export async function recordOutcome(
+  tracker: Tracker,
+  commandId: string,
+  ended: Running,
+  outlasted: boolean,
+): Promise<CommandChanges> {
+  const { principal, threadId, workspace, startedAt } = ended;
+  if (!ended.steps.size && !ended.yielded && !outlasted) return { notices: [] };
+  const { covered, uncovered } = splitCovered(ended.steps);
+  const interrupted = covered.map(({ path }) => path).filter((path) => ended.interrupted.has(path));
+  const caveats = uncoveredNotice(uncovered, workspace);
+  if (covered.length) caveats.push(...(await headNotice(workspace, ended.head)));
+  if (interrupted.length) {
+    caveats.push(`Undo goes back only to the last edit or later command in ${listPaths(interrupted, workspace)}.`);
+  }
+  const changes: CommandChanges = { notices: [...caveats] };
+  if (covered.length && outlasted) changes.notices.push("These changes may include a person's, made while it ran.");
+  if (ended.yielded) changes.notices.push("What changed after a later command started is counted as that command's.");
+  return transact(() => {
+    if (covered.length) {
+      const title = brief(redact(ended.command.slice(0, 16_384)), TITLE_LENGTH);
+      const draft = { principal, threadId, workspace, startedAt, title, caveat: caveats.join("\n") };
+      const change = addChange({ ...draft, kind: "command", steps: covered.sort(byPath) }, false);
+      Object.assign(changes, { changed: change.summary, undoId: change.id });
+      if (tracker.last) tracker.last.own = change.seq;
+    }
+    saveOutcome(commandId, changes);
+    touch(tracker.snapshot);
+    releaseHeld(tracker.snapshot);
+    for (const { before, after } of tracker.running.flatMap(({ steps }) => [...steps.values()])) {
+      hold(tracker.snapshot, before);
+      hold(tracker.snapshot, after);
+    }
+    return changes;
+  });
+}

@@ -1,0 +1,129 @@
+// Brings a snapshot up to date with the paths that a watcher named, and tells what differed.
+import { dirname } from "node:path";
+import { isFolder, type Step, same } from "./change.ts";
+import { type Comparison, compare, type Suspect, skipped, stampOf } from "./compare.ts";
+import { inspect, statsOf } from "./inspect.ts";
+import { aliases, foldersAbove } from "./names.ts";
+import { startPace } from "./pace.ts";
+import { CHECKPOINT_BYTES, checkSize, folderTest } from "./scope.ts";
+import { entryOf, hold, inodeOf, type Known, knownAt, namesOfInodes, type Snapshot, setKnown } from "./snapshot.ts";
+import { putContent, transact } from "./store.ts";
+import type { Watcher } from "./watcher.ts";
+
+export interface Refresh {
+  snapshot: Snapshot;
+  watcher: Watcher;
+  /** Whether a command is running. If not, the differences are nobody's and are not kept. */
+  claimed: boolean;
+}
+
+interface Findings {
+  steps: Step[];
+  /** The folders whose ignore file changed. */
+  rejudge: Set<string>;
+  /** Inodes that changed and have other names. */
+  linked: Set<string>;
+}
+
+interface Reading {
+  now?: Known;
+  bytes?: Uint8Array;
+  linked?: boolean;
+}
+
+/** A second write within one tick of the file system's clock leaves the stamp as it was. */
+const isTooFresh = (ctimeMs: number): boolean => Date.now() - ctimeMs < (ctimeMs % 1000 ? 20 : 2100);
+
+function read({ path, now }: Suspect): Reading {
+  if (typeof now !== "number") return { now };
+  const stats = statsOf(path);
+  if (!stats || stats.isDirectory()) return {};
+  const { entry, bytes } = inspect(path, stats, CHECKPOINT_BYTES);
+  if (entry.kind === "skipped") return statsOf(path) ? { now: skipped(stats, entry.data) } : {};
+  const stamp = isTooFresh(stats.ctimeMs) ? `${stats.ino}:` : stampOf(stats);
+  return { now: { ...entry, size: bytes?.length ?? 0, stamp } as Known, bytes, linked: stats.nlink > 1 };
+}
+
+function differs(old: Known | undefined, now: Known | undefined): boolean {
+  return !same(old, now) || (now?.kind === "skipped" && old?.stamp !== now.stamp);
+}
+
+/** Nothing is stored until the whole is known to fit. */
+async function findSuspects(comparison: Comparison, roots: Set<string>): Promise<Suspect[]> {
+  const { snapshot } = comparison;
+  const suspects: Suspect[] = [];
+  const misnamed = aliases(roots);
+  const pace = startPace();
+  let { paths, bytes } = snapshot;
+  let added = 0;
+  for (const root of roots) {
+    if (pace.due()) await pace.rest();
+    if (foldersAbove(root).some((folder) => roots.has(folder))) continue;
+    if (root !== snapshot.root && !isFolder(knownAt(snapshot, dirname(root)))) continue;
+    const stats = misnamed.has(root) ? undefined : statsOf(root);
+    for (const suspect of compare(comparison, root, stats, knownAt(snapshot, root))) {
+      if (pace.due()) await pace.rest();
+      if (!suspect) continue;
+      suspects.push(suspect);
+      paths += Number(suspect.now !== undefined) - Number(Boolean(suspect.old));
+      bytes += (typeof suspect.now === "number" ? suspect.now : 0) - (suspect.old?.size ?? 0);
+      if (!suspect.old) checkSize(++added, 0);
+    }
+  }
+  checkSize(paths, bytes);
+  return suspects;
+}
+
+function record({ snapshot, claimed }: Refresh, suspect: Suspect, reading: Reading, findings: Findings): void {
+  const { path, old, quiet } = suspect;
+  const { now, bytes, linked } = reading;
+  if (now && bytes && now.data !== old?.data) putContent(now.data, bytes);
+  setKnown(snapshot, path, old, now);
+  if (!differs(old, now)) return;
+  if (now && linked) findings.linked.add(inodeOf(now));
+  if (path.endsWith("/.gitignore")) findings.rejudge.add(dirname(path));
+  if (!claimed || quiet) return;
+  hold(snapshot, old);
+  const replaced = (old && now && !isFolder(now) && inodeOf(old) !== inodeOf(now)) || undefined;
+  findings.steps.push({ path, before: entryOf(old), after: entryOf(now), replaced });
+}
+
+async function pass(refresh: Refresh, comparison: Comparison, roots: Set<string>, findings: Findings): Promise<void> {
+  const pace = startPace();
+  let batch: [Suspect, Reading][] = [];
+  const flush = (): void => {
+    if (!batch.length) return;
+    transact(() => {
+      for (const [suspect, reading] of batch) record(refresh, suspect, reading, findings);
+    });
+    batch = [];
+  };
+  for (const suspect of await findSuspects(comparison, roots)) {
+    const reading = read(suspect);
+    const { old } = suspect;
+    const { now } = reading;
+    if (!same(old, now) || old?.stamp !== now?.stamp || old?.owner !== now?.owner) batch.push([suspect, reading]);
+    if (!pace.due()) continue;
+    flush();
+    await pace.rest();
+  }
+  flush();
+}
+
+/** Without `named`, the whole workspace is scanned. */
+export async function refreshSnapshot(refresh: Refresh, named: Set<string> | undefined): Promise<Step[]> {
+  const { snapshot, watcher, claimed } = refresh;
+  const findings: Findings = { steps: [], rejudge: new Set(), linked: new Set() };
+  const isIgnored = await folderTest(snapshot.root);
+  const comparison = { snapshot, watcher, isIgnored, named: named ?? new Set<string>(), rejudge: !claimed };
+  await pass(refresh, comparison, named ?? new Set([snapshot.root]), findings);
+  // An event names only the one of a file's hard links that was written through.
+  if (named && findings.linked.size) {
+    const others = new Set(namesOfInodes(snapshot, findings.linked)).difference(named);
+    await pass(refresh, { ...comparison, named: others }, others, findings);
+  }
+  if (named || claimed) {
+    await pass(refresh, { ...comparison, named: new Set(), rejudge: true }, new Set(findings.rejudge), findings);
+  }
+  return findings.steps;
+}

@@ -1,0 +1,84 @@
+// The life of a workspace's tracker in this server: opened by need, used by one job at a time, closed when idle or
+// when it fails.
+import { codeOf, messageOf } from "../runtime/refusal.ts";
+import { isOutOfSpace } from "./store.ts";
+import { closeTracker, openTracker, type Tracker } from "./tracker.ts";
+
+export interface Station {
+  root: string;
+  tracker?: Tracker;
+  /** Why there is no tracker, and since when. */
+  off?: { why: string; at: number };
+  queue: Promise<unknown>;
+  jobs: number;
+  usedAt: number;
+  timer?: Timer;
+  /** A command gave up waiting for the jobs in the queue, so the next ones do not wait at all. */
+  behind: boolean;
+}
+
+const BUSY_DRAIN_MS = 25;
+const IDLE_DRAIN_MS = 2000;
+const IDLE_CLOSE_MS = 30 * 60_000;
+const RETRY_MS = 5 * 60_000;
+
+const stations = new Map<string, Station>();
+
+export function stationAt(root: string): Station {
+  const station = stations.get(root) ?? { root, queue: Promise.resolve(), jobs: 0, usedAt: 0, behind: false };
+  stations.set(root, station);
+  return station;
+}
+
+function close(station: Station, keepSnapshot: boolean): void {
+  const { tracker } = station;
+  station.tracker = undefined;
+  try {
+    if (tracker) closeTracker(tracker, keepSnapshot);
+  } catch {
+    // The store cannot be written. The snapshot is unlocked, so it will expire.
+  }
+}
+
+function tend(station: Station): void {
+  clearTimeout(station.timer);
+  const busy = station.jobs > 0 || Boolean(station.tracker?.running.length);
+  if (!busy && Date.now() - station.usedAt > IDLE_CLOSE_MS) {
+    close(station, true);
+    stations.delete(station.root);
+    return;
+  }
+  const tick = (): void => {
+    station.tracker?.watcher?.drain();
+    tend(station);
+  };
+  station.timer = setTimeout(tick, busy ? BUSY_DRAIN_MS : IDLE_DRAIN_MS).unref();
+}
+
+async function run<T>(station: Station, job: (tracker: Tracker) => Promise<T>): Promise<T | undefined> {
+  try {
+    if (station.off && Date.now() - station.off.at < RETRY_MS) return undefined;
+    station.off = undefined;
+    station.tracker ??= openTracker(station.root);
+    return await job(station.tracker);
+  } catch (error) {
+    close(station, codeOf(error) !== undefined);
+    station.off = {
+      why: isOutOfSpace(error) ? "the disk of the undo store is full or failing" : messageOf(error),
+      at: Date.now(),
+    };
+    return undefined;
+  } finally {
+    if (--station.jobs === 0) station.behind = false;
+    station.usedAt = Date.now();
+    tend(station);
+  }
+}
+
+/** Never rejects. Gives nothing if the workspace has no tracker, and `station.off` then says why. */
+export function withTracker<T>(station: Station, job: (tracker: Tracker) => Promise<T>): Promise<T | undefined> {
+  station.jobs++;
+  const result = station.queue.then(() => run(station, job));
+  station.queue = result;
+  return result;
+}
