@@ -2,9 +2,10 @@
 import { messageOf } from "./runtime/refusal.ts";
 
 async function main(argv: string[]): Promise<void> {
-  // These two are started by Belay itself, often, and take no flags.
+  // These are started by Belay itself, often, and take no flags.
   if (argv[0] === "guardian") return (await import("./cli/guardian.ts")).run(argv.slice(1));
   if (argv[0] === "sandbox") return (await import("./cli/sandbox.ts")).run(argv.slice(1));
+  if (argv[0] === "draw") return (await import("./cli/draw.ts")).run(argv.slice(1));
   return (await import("./cli/program.ts")).run(argv);
 }
 
