@@ -1,6 +1,7 @@
 // Compiles Belay, with its workers, grammars and font, into one executable. Releases are made by the same function.
 import { join } from "node:path";
 import type { BunPlugin, CompileBuildOptions } from "bun";
+import { leanSdk } from "./packaging/lean-sdk.ts";
 
 const root = import.meta.dir;
 
@@ -24,20 +25,20 @@ const RUNTIME = {
 };
 
 /** Returns the files that went into the executable. */
-export async function compile(options: CompileBuildOptions): Promise<string[]> {
+export async function compile(options: CompileBuildOptions & { aot?: boolean }): Promise<string[]> {
   const workers = [...new Bun.Glob("src/**/*.worker.ts").scanSync({ cwd: root, absolute: true })].sort();
   const { metafile } = await Bun.build({
     entrypoints: [join(root, "src/main.ts"), ...workers],
     naming: { entry: "[name].[ext]" },
     format: "esm",
     splitting: true,
-    bytecode: true,
+    bytecode: !options.aot,
     minify: true,
     metafile: true,
-    plugins: [packAssets],
+    plugins: [packAssets, leanSdk],
     compile: { ...RUNTIME, ...options },
   });
   return Object.keys(metafile?.inputs ?? {});
 }
 
-if (import.meta.main) await compile({ outfile: join(root, "dist/belay") });
+if (import.meta.main) await compile({ outfile: join(root, "dist/belay"), aot: process.argv.includes("--aot") });
