@@ -1,5 +1,19 @@
+// `belay sandbox <jail> <program> <arguments…>` confines itself and becomes the program, keeping its pid and terminal.
+import type { Jail } from "../policy/jail.ts";
+import { enterLandlock } from "../policy/landlock.ts";
+import { seatbeltArgv } from "../policy/seatbelt.ts";
 import { Refusal } from "../runtime/refusal.ts";
 
-export async function run(_argv: string[]): Promise<void> {
-  throw new Refusal("sandbox is not available in this build.");
+function terminalPath(): string | undefined {
+  const { success, stdout } = Bun.spawnSync(["/usr/bin/tty"], { stdin: "inherit" });
+  return success ? stdout.toString().trim() : undefined;
+}
+
+export async function run([rules, ...command]: string[]): Promise<void> {
+  if (!rules || !command[0] || !process.execve) throw new Refusal("sandbox is started by Belay itself. Use --mode.");
+  const jail: Jail = JSON.parse(rules);
+  const argv = process.platform === "darwin" ? seatbeltArgv(jail, terminalPath(), command) : command;
+  // Nothing is awaited from here on: the rules bind one thread, which must be the one that executes.
+  if (process.platform !== "darwin") enterLandlock(jail);
+  process.execve(argv[0] as string, argv, process.env);
 }

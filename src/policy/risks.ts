@@ -1,0 +1,120 @@
+// Tells the commands that destroy or publish, for `--confirm`. It is a guard against accidents, and no boundary.
+import { readScript } from "./script.ts";
+import { allSteps, type Run, runsIn, type Step } from "./steps.ts";
+import { roughly } from "./words.ts";
+
+const SHELLS = /^((ba|z|da|k|fi|a)?sh|eval|source|\.)$/;
+const INTERPRETERS = /^(python[\d.]*|node|perl|ruby|php)$/;
+const DOWNLOADERS = /^(curl|wget|fetch)$/;
+/** These run the command in their arguments, after options of their own. */
+const WRAPPERS =
+  /^(env|command|builtin|exec|nohup|nice|ionice|time|timeout|stdbuf|setsid|xargs|parallel|watch|busybox|find|noglob|coproc|flock|ssh|npx|bunx)$/;
+const PIPED_DOWNLOAD = "a download piped to a shell";
+const DEEPEST = 4;
+
+const programOf = (word = ""): string => word.replace(/.*\//, "");
+
+/** Whether one of the short options in `letters`, or a long one that starts as `long` does, is given. */
+function hasOption(args: string[], letters: string, long: RegExp): boolean {
+  const options = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
+  return options.some((arg) =>
+    arg.startsWith("--") ? long.test(arg.slice(2)) : new RegExp(`^-[a-zA-Z]*[${letters}]`).test(arg),
+  );
+}
+
+function gitRisk(all: string[]): string | undefined {
+  const at = all.findIndex(
+    (arg, index) => !arg.startsWith("-") && !/^(-[Cc]|--git-dir|--work-tree)$/.test(all[index - 1] ?? ""),
+  );
+  const [verb, ...args] = all.slice(Math.max(0, at));
+  if (verb === "reset" && hasOption(args, "", /^ha/)) return "git reset --hard";
+  if (verb === "clean" && !hasOption(args, "n", /^dry/)) return "git clean";
+  if (verb === "rm" && hasOption(args, "rf", /^f/) && !args.includes("--cached")) return "recursive or forced removal";
+  if (verb !== "push") return undefined;
+  const forced = hasOption(args, "fd", /^(force|mirror|delete|prune)/) || args.some((arg) => /^[+:]./.test(arg));
+  return forced ? "a forced push" : undefined;
+}
+
+function directRisk([word, ...args]: string[]): string | undefined {
+  const program = programOf(word);
+  if (program === "rm" && hasOption(args, "rRf", /^[rf]/)) return "recursive or forced removal";
+  if ((program === "find" && args.some((arg) => /^(-delete|rm)$/.test(arg))) || program === "rimraf")
+    return "recursive removal";
+  if (program === "rsync" && hasOption(args, "", /^del/)) return "recursive removal";
+  if (program === "git") return gitRisk(args);
+  if (/^(sudo|doas|su|pkexec|dd|shred|wipefs|mke2fs|mkswap|(mkfs|newfs)([._]\w+)?)$/.test(program)) return program;
+  const publishes = /^(npm|pnpm|yarn|bun|cargo|poetry|uv) (un)?publish|^twine upload|^(gem|docker) push/;
+  return publishes.test(`${program} ${args[0]}`) && !args.includes("--dry-run") ? "publishing a package" : undefined;
+}
+
+/** The command itself and, behind a wrapper, every command that its arguments may be. */
+function candidates({ words }: Run): string[][] {
+  const plain = words.map(roughly);
+  if (!WRAPPERS.test(programOf(plain[0])) || /^command -[vV]/.test(plain.join(" "))) return [plain];
+  const starts = plain
+    .keys()
+    .filter((index) => plain[0] !== "find" || /^(-(exec|ok)(dir)?)?$/.test(plain[index - 1] ?? ""));
+  return [...starts.take(16).map((index) => plain.slice(index))];
+}
+
+/** Whether it runs the code that comes on its input. */
+function runsInput(run: Run): boolean {
+  return candidates(run).some(([word, ...args]) => {
+    const program = programOf(word);
+    return SHELLS.test(program) || (INTERPRETERS.test(program) && (args[0] ?? "-") === "-");
+  });
+}
+
+/** The texts that a command hands to a shell. */
+function innerScripts(run: Run): string[] {
+  return candidates(run).flatMap(([word, ...args]) => {
+    const program = programOf(word);
+    if (/^(eval|watch|trap)$/.test(program)) return [args.join(" ")];
+    if (program === "ssh") return args.filter((arg) => arg.includes(" "));
+    if (!SHELLS.test(program)) return [];
+    return [...args.filter((_, index) => /^-\w*c\w*$/.test(args[index - 1] ?? "")), run.input ?? ""];
+  });
+}
+
+function stepRisk(step: Step): string | undefined {
+  if (step.kind === "pipeline") {
+    const runs = runsIn(step);
+    const download = runs.findIndex((run) => candidates(run).some(([word]) => DOWNLOADERS.test(programOf(word))));
+    return download >= 0 && runs.slice(download + 1).some(runsInput) ? PIPED_DOWNLOAD : undefined;
+  }
+  if (step.kind !== "run") return undefined;
+  const substitutesDownload = [...step.words, step.input ?? ""].some((word) =>
+    /^"?(\$\(|<\(|`)\s*(curl|wget)\s/.test(word),
+  );
+  if (substitutesDownload && runsInput(step)) return PIPED_DOWNLOAD;
+  return candidates(step).map(directRisk).find(Boolean);
+}
+
+/** For text that is not Bash, such as a line for another program's prompt: every stretch between operators. */
+function roughSteps(text: string): Step {
+  const run = (part: string): Step => ({
+    kind: "run",
+    words: part
+      .trim()
+      .replace(/^((do|then|else|[!{])\s+)+/, "")
+      .split(/\s+/),
+  });
+  const pipeline = (line: string): Step => ({ kind: "pipeline", steps: line.split(/[|()`]/).map(run) });
+  return { kind: "sequence", steps: text.split(/[;&\n]/).map(pipeline) };
+}
+
+/** Why a person should see `text` first. A command that does not parse is doubtful; typed text often is no script. */
+export async function riskOf(text: string, typed: boolean, depth = 0): Promise<string | undefined> {
+  const script = typed ? text.replaceAll("\r", "\n") : text;
+  const parsed = [...allSteps(await readScript(script))];
+  const doubtful = parsed.some(({ kind }) => kind === "unparsed");
+  for (const step of doubtful ? [...parsed, ...allSteps(roughSteps(script))] : parsed) {
+    const risk = stepRisk(step);
+    if (risk) return risk;
+    for (const inner of step.kind === "run" && depth < DEEPEST ? innerScripts(step) : []) {
+      const innerRisk = inner && (await riskOf(inner, true, depth + 1));
+      if (innerRisk) return innerRisk;
+    }
+  }
+  return doubtful && !typed ? "a script that cannot be parsed" : undefined;
+}

@@ -1,0 +1,48 @@
+// Where package managers and compilers keep what they download and build. Their programs and settings lie elsewhere.
+import { existsSync, mkdirSync } from "node:fs";
+import { homedir } from "node:os";
+import { isAbsolute, join } from "node:path";
+import { cacheHome, dataHome } from "../store/folders.ts";
+
+function variable(name: string): string | undefined {
+  const value = process.env[name];
+  return value && isAbsolute(value) ? value : undefined;
+}
+
+function cachesByProgram(): Record<string, (string | undefined)[]> {
+  const home = (path: string): string => join(homedir(), path);
+  const cargo = variable("CARGO_HOME") ?? home(".cargo");
+  const pnpm = process.platform === "darwin" ? home("Library/pnpm") : join(dataHome(), "pnpm");
+  return {
+    sh: [cacheHome(), process.platform === "darwin" ? home("Library/Caches") : undefined],
+    npm: [variable("npm_config_cache") ?? variable("NPM_CONFIG_CACHE") ?? home(".npm")],
+    pnpm: [join(variable("PNPM_HOME") ?? pnpm, "store")],
+    yarn: [home(".yarn/berry"), variable("YARN_CACHE_FOLDER")],
+    bun: [variable("BUN_INSTALL_CACHE_DIR") ?? home(".bun/install/cache")],
+    pip: [variable("PIP_CACHE_DIR")],
+    uv: [variable("UV_CACHE_DIR")],
+    cargo: [join(cargo, "registry"), join(cargo, "git")],
+    go: [join(variable("GOPATH")?.split(":")[0] ?? home("go"), "pkg"), variable("GOMODCACHE"), variable("GOCACHE")],
+    mvn: [home(".m2/repository"), home(".m2/wrapper")],
+    gradle: ["caches", "wrapper", "daemon", "native", ".tmp"].map((name) => home(`.gradle/${name}`)),
+    dotnet: [home(".nuget/packages")],
+    bundle: [home(".bundle/cache")],
+    mix: [home(".hex/packages")],
+  };
+}
+
+function make(folder: string): boolean {
+  try {
+    mkdirSync(folder, { recursive: true });
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** A sandboxed program could not make its own cache, so a missing one is made here if the program is installed. */
+export function toolCaches(): string[] {
+  return Object.entries(cachesByProgram()).flatMap(([program, folders]) =>
+    folders.filter((folder) => folder !== undefined).filter((f) => existsSync(f) || (Bun.which(program) && make(f))),
+  );
+}

@@ -1,0 +1,21 @@
+import { type Activity, LONGEST_TEXT, record } from "../policy/log.ts";
+import { LOOKBEHIND } from "../policy/redact.ts";
+import { Refusal } from "../runtime/refusal.ts";
+import type { Thread } from "../thread/thread.ts";
+import { redactorFor } from "./guard-secrets.ts";
+import type { Connection } from "./tool.ts";
+
+type Entry = Omit<Activity, "thread" | "principal">;
+
+export function logActivity(call: Connection, thread: Pick<Thread, "id">, entry: Entry): void {
+  // The margin lets a secret that lies across the log's own cut be seen whole.
+  const hide = (text: string): string => redactorFor(call).redact(text.slice(0, LONGEST_TEXT + LOOKBEHIND));
+  const [text, outcome] = [hide(entry.text), hide(entry.outcome)];
+  record({ thread: thread.id, principal: call.principal.name, ...entry, text, outcome });
+}
+
+/** The refusal to throw, once the log has it. `text` is what was refused. */
+export function loggedRefusal(call: Connection, thread: Thread, text: string, message: string): Refusal {
+  logActivity(call, thread, { kind: "refusal", text, outcome: message });
+  return new Refusal(message);
+}
