@@ -1,4 +1,6 @@
 // A server flag, which can also be set as a `BELAY_*` variable.
+import { homedir } from "node:os";
+import { resolve } from "node:path";
 import { InvalidArgumentError, Option } from "commander";
 
 /** `--no-rc` is `BELAY_NO_RC`. The command line wins over the variable. */
@@ -18,3 +20,6 @@ export function numberFrom(least: number): (text: string) => number {
     return value;
   };
 }
+
+/** A client's config is not read by a shell, so `~` arrives as it was written. */
+export const absolutePath = (text: string): string => resolve(text.replace(/^~(?=\/|$)/, homedir));

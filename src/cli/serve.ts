@@ -1,19 +1,18 @@
 import { fstatSync, statSync } from "node:fs";
-import { homedir } from "node:os";
-import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, type Option, type OptionValues } from "commander";
 import { serveStdio } from "../mcp/stdio.ts";
+import { Refusal } from "../runtime/refusal.ts";
 import type { Settings } from "../thread/settings.ts";
-import { flag, numberFrom } from "./flag.ts";
+import { absolutePath, flag, numberFrom } from "./flag.ts";
+import { httpFlags, startHttp, TOKEN_VARIABLES } from "./http-flags.ts";
 import { operatorPrincipal, policyFlags, policySettings } from "./policy-flags.ts";
 
 const AT_A_TERMINAL =
   "belay: waiting for an MCP client to write to stdin. A chat client starts Belay itself: " +
   "`belay install <client>` sets that up, and `belay --help` lists the rest. Ctrl-C quits.";
 
-/** A client's config is not read by a shell, so `~` arrives as it was written. */
 function folder(text: string): string {
-  const path = resolve(text.replace(/^~(?=\/|$)/, homedir));
+  const path = absolutePath(text);
   if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw new InvalidArgumentError("No such folder.");
   return path;
 }
@@ -47,7 +46,7 @@ function settingsFrom(options: OptionValues): Settings {
     tools: options.tools,
     checkpoints: options.checkpoints,
     instructions: WINX_SERVER_INSTRUCTIONS || WCGW_SERVER_INSTRUCTIONS || undefined,
-    secretVariables: ["BELAY_TOKEN", "WINX_HTTP_TOKEN"],
+    secretVariables: TOKEN_VARIABLES,
     ...policySettings(options),
   };
 }
@@ -60,12 +59,16 @@ function survive(): void {
 }
 
 export function define(program: Command): void {
-  const command = program.command("serve").description("serve MCP over stdio (the default)");
-  for (const option of [...serverFlags(), ...policyFlags()]) command.addOption(option);
+  const command = program.command("serve").description("serve MCP over stdio (the default) or HTTP");
+  const forHttp = httpFlags();
+  for (const option of [...serverFlags(), ...policyFlags(), ...forHttp]) command.addOption(option);
   command.action(async (options: OptionValues) => {
-    const connection = { settings: settingsFrom(options), principal: operatorPrincipal(options), recent: {} };
+    const [settings, principal] = [settingsFrom(options), operatorPrincipal(options)];
     survive();
+    if (options.http) return startHttp(options, settings, principal);
+    const stray = forHttp.find((option) => command.getOptionValueSource(option.attributeName()) === "cli");
+    if (stray) throw new Refusal(`${stray.long} needs --http.`);
     if (fstatSync(0).isCharacterDevice()) console.error(AT_A_TERMINAL);
-    await serveStdio(connection);
+    await serveStdio({ settings, principal, recent: {} });
   });
 }

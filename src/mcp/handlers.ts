@@ -5,6 +5,7 @@ import type { Connection, Reply } from "../tools/tool.ts";
 import type { Exchange } from "./exchange.ts";
 import type { Client } from "./handshake.ts";
 import { type Fields, type Id, isFields } from "./message.ts";
+import { recover } from "./recovery.ts";
 
 const PROGRESS_SECONDS = 2;
 const ROOTS_TIMEOUT_MS = 3000;
@@ -68,7 +69,7 @@ export async function callTool(
   params: { name: string; arguments?: Fields },
   caller: Caller,
 ): Promise<ToolResult> {
-  dispatch ??= import("../tools/dispatch.ts");
+  dispatch ??= recover().then(() => import("../tools/dispatch.ts"));
   const tools = await dispatch;
   caller.signal.throwIfAborted();
   const patienceMs = connection.settings.maxWaitSeconds * 1000;

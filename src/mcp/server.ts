@@ -1,10 +1,12 @@
 // The SDK's server, for the revisions up to 2025-11-25.
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import {
-  CallToolRequestSchema,
+  type CallToolRequest,
+  ErrorCode,
   GetPromptRequestSchema,
   ListPromptsRequestSchema,
   ListToolsRequestSchema,
+  McpError,
   ResultSchema,
 } from "@modelcontextprotocol/sdk/types.js";
 import type { Connection } from "../tools/tool.ts";
@@ -29,12 +31,15 @@ export function createServer(connection: Connection, client: () => Client, excha
   server.setRequestHandler(ListToolsRequestSchema, () => listTools(connection));
   server.setRequestHandler(ListPromptsRequestSchema, listPrompts);
   server.setRequestHandler(GetPromptRequestSchema, ({ params }) => getPrompt(params.name));
-  server.setRequestHandler(CallToolRequestSchema, ({ params }, extra) => {
+  // As a named handler, each call would be parsed twice more and its result once; `message.ts` has checked it.
+  server.fallbackRequestHandler = async (request, extra) => {
+    if (request.method !== "tools/call") throw new McpError(ErrorCode.MethodNotFound, "Method not found");
+    const params = request.params as CallToolRequest["params"];
     const { signal, delivered } = exchangeOf(extra.requestId);
     const inquire = (question: Question, timeout: number): Promise<unknown> =>
       extra.sendRequest(question, ResultSchema, { timeout, signal }).catch(() => undefined);
     const result = callTool(connection, params, { ...client(), signal, delivered, inquire });
     return withProgress(result, params._meta?.progressToken, extra.sendNotification);
-  });
+  };
   return server;
 }

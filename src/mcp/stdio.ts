@@ -5,9 +5,12 @@ import { drainAndExit, type Exchange, openExchange } from "./exchange.ts";
 import { clientFrom, quickWelcome } from "./handshake.ts";
 import { lineReader } from "./lines.ts";
 import { cancelledId, type Fault, fault, type Id, isRequest, type Message, namesRevision } from "./message.ts";
+import { recover } from "./recovery.ts";
 
 /** How long the requests already received get, once the client has closed stdin or sent SIGTERM. */
 const GRACE_MS = 3000;
+/** Recovery waits this long for a client to speak first. */
+const SILENCE_MS = 100;
 
 type Era = "classic" | "modern";
 
@@ -47,6 +50,7 @@ export async function serveStdio(connection: Connection): Promise<void> {
   }
 
   async function connect(to: Era): Promise<Wire> {
+    await recover();
     const wire: Wire = { start: async () => {}, close: async () => {}, send };
     if (to === "modern") (await import("./modern.ts")).serveModernStdio({ connection, exchangeOf }, wire as never);
     else await (await import("./server.ts")).createServer(connection, () => client, exchangeOf).connect(wire as never);
@@ -82,6 +86,7 @@ export async function serveStdio(connection: Connection): Promise<void> {
   // Whatever a library prints must stay out of the protocol.
   console.log = console.info = console.debug = console.error;
   process.once("SIGTERM", () => end(GRACE_MS));
+  setTimeout(recover, SILENCE_MS);
   try {
     for await (const chunk of Bun.stdin.stream()) feed(Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length));
     feed(Buffer.from("\n"));
