@@ -1,5 +1,5 @@
 // Which part of a difference is a running command's own: what no edit, undo or later command accounts for.
-import { type Entry, isFolder, type Step, same } from "./change.ts";
+import { chain, type Entry, isFolder, type Step, same } from "./change.ts";
 import { foldersAbove } from "./names.ts";
 
 /** Another change's step on the same path. */
@@ -40,9 +40,8 @@ export function extendClaim({ steps, interrupted }: Claim, part: Step): void {
   const { path, after } = part;
   const earlier = steps.get(path);
   if (earlier && same(earlier.after, part.before)) {
-    const replaced = earlier.replaced || part.replaced || !part.before || undefined;
     if (same(earlier.before, after) && after?.kind !== "skipped") steps.delete(path);
-    else steps.set(path, { path, before: earlier.before, after, replaced });
+    else steps.set(path, chain(earlier, part));
     return;
   }
   if (earlier) interrupted.add(path);

@@ -45,6 +45,12 @@ export function same(a: Entry | undefined, b: Entry | undefined): boolean {
   return a.kind === b.kind && a.data === b.data && (a.mode ?? b.mode) === (b.mode ?? a.mode);
 }
 
+/** Two steps on one path as one. */
+export function chain(first: Step, second: Step): Step {
+  const replaced = first.replaced || second.replaced || !second.before || undefined;
+  return { path: first.path, before: first.before, after: second.after, replaced };
+}
+
 export const isFolder = (entry: Entry | undefined): boolean => entry?.kind === "folder";
 
 /** A folder sorts before what it holds. */

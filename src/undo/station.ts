@@ -22,10 +22,19 @@ const IDLE_DRAIN_MS = 2000;
 const IDLE_CLOSE_MS = 30 * 60_000;
 const RETRY_MS = 5 * 60_000;
 
+/** Each holds an inotify instance, of which a user often has only 128. */
+const MOST_STATIONS = 16;
+
+const isBusy = ({ jobs, tracker }: Station): boolean => jobs > 0 || Boolean(tracker?.running.length);
+
 const stations = new Map<string, Station>();
 
 export function stationAt(root: string): Station {
-  const station = stations.get(root) ?? { root, queue: Promise.resolve(), jobs: 0, usedAt: 0, behind: false };
+  const known = stations.get(root);
+  if (known) return known;
+  const [idlest] = [...stations.values()].filter((other) => !isBusy(other)).sort((a, b) => a.usedAt - b.usedAt);
+  if (idlest && stations.size >= MOST_STATIONS) retire(idlest);
+  const station = { root, queue: Promise.resolve(), jobs: 0, usedAt: 0, behind: false };
   stations.set(root, station);
   return station;
 }
@@ -40,12 +49,17 @@ function close(station: Station, keepSnapshot: boolean): void {
   }
 }
 
+function retire(station: Station): void {
+  clearTimeout(station.timer);
+  close(station, true);
+  stations.delete(station.root);
+}
+
 function tend(station: Station): void {
   clearTimeout(station.timer);
-  const busy = station.jobs > 0 || Boolean(station.tracker?.running.length);
+  const busy = isBusy(station);
   if (!busy && Date.now() - station.usedAt > IDLE_CLOSE_MS) {
-    close(station, true);
-    stations.delete(station.root);
+    retire(station);
     return;
   }
   const tick = (): void => {

@@ -2,14 +2,14 @@
 import { Refusal } from "../runtime/refusal.ts";
 import { brief } from "../text/boundary.ts";
 import { isInside } from "../workspace/paths.ts";
-import { type Author, type Change, isFolder, type Step, same } from "./change.ts";
+import { type Author, isFolder } from "./change.ts";
 import { changesAfter, findChange, hasChange, type Recorded } from "./history.ts";
 import { inspect, statsOf } from "./inspect.ts";
 import { commit, lockFiles } from "./journal.ts";
 import { LIMITS } from "./limits.ts";
-import { foldersAbove } from "./names.ts";
 import { asLeft, planReversal, type Reversal } from "./reversal.ts";
 import { CHECKPOINT_BYTES, folderTest } from "./scope.ts";
+import { selectSteps } from "./selection.ts";
 import { listPaths, summarize } from "./summary.ts";
 
 export interface UndoOptions {
@@ -34,20 +34,6 @@ export function unknownId(id: string): Refusal {
   );
 }
 
-/** The steps of several changes, oldest first, as one. A path that something else changed in between is a conflict. */
-export function combine(changes: Pick<Change, "steps">[]): { steps: Step[]; conflicts: string[] } {
-  const steps = new Map<string, Step>();
-  const conflicts = new Set<string>();
-  for (const step of changes.flatMap((change) => change.steps)) {
-    const { path, after } = step;
-    const first = steps.get(path);
-    if (first && !same(first.after, step.before)) conflicts.add(path);
-    const replaced = first?.replaced || step.replaced || !step.before;
-    steps.set(path, first ? { path, before: first.before, after, replaced } : step);
-  }
-  return { steps: [...steps.values()].filter(({ before, after }) => !same(before, after)), conflicts: [...conflicts] };
-}
-
 /** Ignored folders and large files were never promised, so they only keep their folder from being removed. */
 async function laterWork(strangers: string[], workspace: string): Promise<string[]> {
   if (!strangers.length) return [];
@@ -60,8 +46,13 @@ async function laterWork(strangers: string[], workspace: string): Promise<string
   });
 }
 
-function conflictRefusal(conflicts: string[], changes: Recorded[], title: string, folder: string): Refusal {
-  const [first] = changes as [Recorded];
+function conflictRefusal(
+  conflicts: string[],
+  changes: [Recorded, ...Recorded[]],
+  title: string,
+  folder: string,
+): Refusal {
+  const [first] = changes;
   const blocked = new Set(conflicts);
   const later = changesAfter(first.seq)
     .filter(({ id, principal }) => principal === first.principal && !changes.some((change) => change.id === id))
@@ -80,23 +71,14 @@ function keptLine({ strangers }: Reversal, folder: string): string[] {
 
 /** Takes back `changes`, given oldest first, in one step. `only` narrows that to some files and folders. */
 export async function undoChanges(
-  changes: Recorded[],
+  changes: [Recorded, ...Recorded[]],
   author: Author,
   options: UndoOptions & { only?: string[] } = {},
 ): Promise<Undone> {
   const { only, dryRun } = options;
-  const [first] = changes as [Recorded];
+  const [first] = changes;
   const title = changes.length > 1 ? `${changes.length} changes, back to before ${first.id}` : first.id;
-  const wanted = (path: string): boolean => only?.some((root) => isInside(path, root)) ?? true;
-  const whole = combine(changes);
-  const steps = whole.steps.filter(({ path }) => wanted(path));
-  const missed = only?.filter((root) => !steps.some(({ path }) => isInside(path, root)));
-  if (missed?.length) throw new Refusal(`${title} did not change ${listPaths(missed, author.workspace)}.`);
-  // A folder that went with a wanted file comes back with it, as it was.
-  const above = new Set(only ? steps.flatMap(({ path, before }) => (before ? [...foldersAbove(path)] : [])) : []);
-  for (const step of whole.steps) {
-    if (above.has(step.path) && !wanted(step.path) && !step.after && !statsOf(step.path)) steps.push(step);
-  }
+  const { steps, conflicts: between } = selectSteps(changes, only);
   const paths = steps.map(({ path }) => path);
   await options.permit?.(paths);
 
@@ -106,7 +88,7 @@ export async function undoChanges(
     const added = changes.every(({ kind }) => kind !== "command")
       ? []
       : await laterWork(plan.strangers, first.workspace);
-    const conflicts = [...new Set([...whole.conflicts.filter(wanted), ...plan.conflicts, ...added])];
+    const conflicts = [...new Set([...between, ...plan.conflicts, ...added])];
     if (conflicts.length) throw conflictRefusal(conflicts, changes, title, author.workspace);
     if (!plan.steps.length)
       throw new Refusal(`Nothing to undo: the files are already as they were before ${first.id}.`);
