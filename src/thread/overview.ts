@@ -1,11 +1,11 @@
 // What a chat needs to know about the machine and a workspace at its start.
-import { lstatSync } from "node:fs";
 import { arch, homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { brief } from "../text/boundary.ts";
 import type { Git } from "../workspace/git.ts";
 import { type Commit, type GitStatus, gitStatus, recentCommits, unfinishedOperation } from "../workspace/git-state.ts";
 import { displayPath, isInside } from "../workspace/paths.ts";
+import { statsOf } from "../workspace/plain-file.ts";
 import { type Listing, walk } from "../workspace/walk.ts";
 import { currentWsl } from "../workspace/windows-paths.ts";
 import { drawTree } from "./tree.ts";
@@ -73,11 +73,7 @@ function withFiles(listing: Listing, workspace: string, paths: string[]): Listin
     folders.add(folder);
   };
   for (const path of paths) {
-    try {
-      if (!lstatSync(join(workspace, path)).isFile()) continue;
-    } catch {
-      continue;
-    }
+    if (!statsOf(join(workspace, path))?.isFile()) continue;
     addFolder(dirname(path));
     files.add(path);
   }
@@ -100,5 +96,7 @@ export async function survey(
       .filter((path) => isInside(path, workspace))
       .map((path) => path.slice(join(workspace, "/").length));
   const listing = walked.complete ? walked : withFiles(walked, workspace, inside(paths).slice(0, ACTIVE_FILES));
-  return { git: lines, tree: drawTree(listing, inside([...touched, ...paths]).slice(0, ACTIVE_FILES), treeTokens) };
+  const active = inside([...touched.slice(0, ACTIVE_FILES / 2), ...paths]).slice(0, ACTIVE_FILES);
+  const sizeOf = (path: string): number => statsOf(`${workspace}/${path}`)?.size ?? 0;
+  return { git: lines, tree: drawTree(listing, active, sizeOf, treeTokens) };
 }

@@ -1,12 +1,12 @@
 // Tells which of a task's files have changed since it was saved, by their content.
-import { lstatSync, readlinkSync, statSync } from "node:fs";
+import { lstatSync, readlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Git } from "../workspace/git.ts";
 import { committedSince, gitStatus } from "../workspace/git-state.ts";
 import { expandGlobs } from "../workspace/globs.ts";
 import { pacer } from "../workspace/pace.ts";
 import { displayPath } from "../workspace/paths.ts";
-import { readPlainFile } from "../workspace/plain-file.ts";
+import { readPlainFile, statsOf } from "../workspace/plain-file.ts";
 import type { Task } from "./task-format.ts";
 import { quoteName } from "./wording.ts";
 
@@ -18,7 +18,7 @@ export const fingerprintOfBytes = (bytes: Uint8Array | string): string => Bun.SH
 
 export function fingerprintOf(path: string): string {
   try {
-    const stats = statSync(path, { throwIfNoEntry: false });
+    const stats = statsOf(path);
     if (!stats?.isFile()) return lstatSync(path).isSymbolicLink() ? fingerprintOfBytes(readlinkSync(path)) : "other";
     const file = stats.size <= FILE_BYTES && readPlainFile(path, FILE_BYTES);
     return file ? fingerprintOfBytes(file.bytes) : `${stats.size}:${stats.mtimeMs}`;
@@ -61,7 +61,7 @@ export async function changedSince(
     await pace();
     if (!mayRead(path)) continue;
     const before = saved.get(path) ?? (fromGit.has(path) ? "clean" : ABSENT);
-    const now = saved.has(path) ? fingerprintOf(path) : lstatSync(path, { throwIfNoEntry: false }) ? "there" : ABSENT;
+    const now = saved.has(path) ? fingerprintOf(path) : statsOf(path) ? "there" : ABSENT;
     if (isSame(before, now)) continue;
     const how = now === ABSENT ? " (deleted)" : before === ABSENT ? " (new)" : "";
     changed.push(quoteName(displayPath(path, root)) + how);

@@ -1,5 +1,4 @@
 // Gathers what a task holds: the description, the state of git and the files.
-import { statSync } from "node:fs";
 import { join } from "node:path";
 import type { Mode } from "../policy/mode.ts";
 import { Refusal } from "../runtime/refusal.ts";
@@ -9,7 +8,7 @@ import { gitDiff, gitStatus } from "../workspace/git-state.ts";
 import { expandGlobs } from "../workspace/globs.ts";
 import { pacer } from "../workspace/pace.ts";
 import { displayPath } from "../workspace/paths.ts";
-import { readPlainFile } from "../workspace/plain-file.ts";
+import { readPlainFile, statsOf } from "../workspace/plain-file.ts";
 import { describeBranch } from "./overview.ts";
 import { FILE_BYTES, fingerprintOf, fingerprintOfBytes } from "./task-fingerprints.ts";
 import { formatTask } from "./task-format.ts";
@@ -91,7 +90,7 @@ async function gitPart({ git, root, redact }: Draft): Promise<Part & { commit?: 
 }
 
 function refuseIfTooMuch(paths: string[]): void {
-  const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+  const sizeOf = (path: string): number => statsOf(path)?.size ?? 0;
   const sizes = paths.length > MOST_FILES ? [Infinity] : paths.map(sizeOf).filter((size) => size <= FILE_BYTES);
   if (sizes.reduce((sum, size) => sum + size, 0) <= TASK_BYTES) return;
   throw new Refusal(

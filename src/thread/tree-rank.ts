@@ -4,6 +4,8 @@ import type { Listing } from "../workspace/walk.ts";
 
 export interface Folder {
   name: string;
+  /** Its path from the top: empty, or ending in "/". */
+  prefix: string;
   parent?: Folder;
   files: string[];
   folders: Folder[];
@@ -19,6 +21,8 @@ export interface Candidate {
   value: number;
 }
 
+export type SizeOf = (path: string) => number;
+
 /** The first pattern that matches a name gives its factor. */
 type Factors = [RegExp, number][];
 
@@ -26,7 +30,7 @@ const FOLDER_FACTORS: Factors = [
   [/^(vendor(ed)?|third[-_]?party|deps|external|dist|build|out|target|generated|coverage)$/i, 0.1],
   [/^(_*(fixtures?|snapshots?|mocks?)_*|testdata|assets|images?|icons?|fonts?|locales?|i18n|migrations)$/i, 0.15],
   [/^\./, 0.15],
-  [/^(_*tests?_*|specs?|e2e|examples?|samples?|docs?|bench(es|marks?)?)$/i, 0.35],
+  [/^(_*tests?_*|specs?|e2e|examples?|samples?|docs?|bench\w*)$/i, 0.35],
   [/^(src|lib|app|apps|packages|crates|cmd|pkg|internal|core|source|main)$/i, 1],
 ];
 
@@ -35,7 +39,7 @@ const FILE_FACTORS: Factors = [
   [/^(readme(\.\w+)?|(package|deno|composer)\.json|(cargo|pyproject)\.toml|go\.mod|pom\.xml|build\.\w+(\.kts)?)$/i, 3],
   [/^((make|just|docker|gem|rake)file|cmakelists\.txt|mix\.exs|setup\.py|.*\.(sln|csproj))$/i, 2],
   [/^(\.|licen[cs]e|copying|__init__\.py$)/i, 0.3],
-  [/^test_|[._-](test|spec)s?\.\w+$|Tests?\.\w+$/, 0.4],
+  [/^test_|[._-](test|spec)s?\.\w+$|Tests?\.\w+$/, 0.25],
   [/^(main|index|app|lib|cli|server)\.\w+$/i, 1.5],
   [/\.([cm]?[jt]sx?|py|go|rs|[ch](pp|c|xx)?|java|cs|rb|php|lua|exs?|sh|kt|scala|zig|swift|vue|svelte|dart)$/i, 1],
 ];
@@ -44,6 +48,11 @@ const [PLAIN_FOLDER, PLAIN_FILE] = [0.8, 0.5];
 /** More than any tree has room for, so the files of the other folders need no score. */
 const SCORED_FOLDERS = 300;
 const SCORED_FILES = 300;
+/** Of two like files the larger says more, but each size costs a call to the system. */
+const SIZED_FILES = 500;
+/** In all but a small workspace, less than this is not worth its tokens even where there is room. */
+const LEAST_VALUE = 0.04;
+const SMALL_WORKSPACE = 100;
 
 const factorOf = (factors: Factors, name: string, otherwise: number): number =>
   factors.find(([pattern]) => pattern.test(name))?.[1] ?? otherwise;
@@ -55,10 +64,19 @@ function split(path: string): [folder: string, name: string] {
 
 /** Every folder by its path, parents first. The top one's path is empty. */
 export function foldersOf(listing: Pick<Listing, "files" | "links" | "folders">): Map<string, Folder> {
-  const folders = new Map<string, Folder>([["", { name: "", files: [], folders: [], total: 0, weight: 1 }]]);
+  const empty = (name: string, prefix: string): Folder => ({
+    name,
+    prefix,
+    files: [],
+    folders: [],
+    total: 0,
+    weight: 1,
+  });
+  const folders = new Map([["", empty("", "")]]);
   for (const path of listing.folders) {
     const [above, name] = split(path);
-    const folder: Folder = { name, parent: folders.get(above), files: [], folders: [], total: 0, weight: 0 };
+    const folder = empty(name, `${path}/`);
+    folder.parent = folders.get(above);
     folder.parent?.folders.push(folder);
     folders.set(path, folder);
   }
@@ -75,35 +93,42 @@ export function foldersOf(listing: Pick<Listing, "files" | "links" | "folders">)
       const share = (folder.total + 1) / (parent.total + 1);
       // A folder that holds all of its parent, as in `com/example/app`, is no deeper than that.
       const factor = factorOf(FOLDER_FACTORS, folder.name, share === 1 ? 1 : PLAIN_FOLDER);
-      folder.weight = parent.weight * factor * share ** 0.25;
+      folder.weight = parent.weight * factor * share ** 0.4;
     }
   }
   return folders;
 }
 
 /** Each further file of a folder is worth less, so that no one folder takes the whole tree. */
-function filesOf(folder: Folder): Candidate[] {
-  return folder.files
-    .sort()
-    .map((file) => ({ file, factor: factorOf(FILE_FACTORS, file, PLAIN_FILE) }))
-    .sort((a, b) => b.factor - a.factor)
+function filesOf(folder: Folder, sizeOf: SizeOf | undefined): Candidate[] {
+  const scored = folder.files.sort().map((file) => {
+    const factor = factorOf(FILE_FACTORS, file, PLAIN_FILE);
+    return { file, factor, order: factor * (sizeOf?.(folder.prefix + file) ?? 1) ** 0.2 };
+  });
+  return scored
+    .sort((a, b) => b.order - a.order)
     .slice(0, SCORED_FILES)
     .map(({ file, factor }, rank) => ({ folder, file, value: (folder.weight * factor) / (1 + rank / 4) }));
 }
 
 /** Best first. `active` are the paths being worked on, the most recent first. */
-export function rankEntries(folders: Map<string, Folder>, active: string[]): Candidate[] {
-  const heaviest = [...folders.values()].sort((a, b) => b.weight - a.weight).slice(0, SCORED_FOLDERS);
+export function rankEntries(folders: Map<string, Folder>, active: string[], sizeOf: SizeOf): Candidate[] {
   const top = folders.get("") as Folder;
-  const folderValue = (folder: Folder): number => folder.weight * 2 + (folder.parent === top ? 0.5 : 0);
+  const least = top.total > SMALL_WORKSPACE ? LEAST_VALUE : 0;
+  const worthOf = (folder: Folder): number => folder.weight * 2.5 + (folder.parent === top ? 0.5 : 0);
+  const heaviest = [...folders.values()].sort((a, b) => worthOf(b) - worthOf(a)).slice(0, SCORED_FOLDERS);
+  let sizesLeft = SIZED_FILES;
+  const files = heaviest.flatMap((folder) => {
+    const sized = folder.files.length <= sizesLeft;
+    if (sized) sizesLeft -= folder.files.length;
+    return filesOf(folder, sized ? sizeOf : undefined);
+  });
   const activeFiles = active.slice(0, SCORED_FILES).flatMap((path, rank) => {
     const [above, file] = split(path);
     const folder = folders.get(above);
     return folder?.files.includes(file) ? [{ folder, file, value: 2 / (1 + rank / 3) }] : [];
   });
-  return [
-    ...heaviest.map((folder) => ({ folder, value: folderValue(folder) })),
-    ...heaviest.flatMap(filesOf),
-    ...activeFiles,
-  ].sort((a, b) => b.value - a.value);
+  return [...heaviest.map((folder) => ({ folder, value: worthOf(folder) })), ...files, ...activeFiles]
+    .filter(({ value }) => value >= least)
+    .sort((a, b) => b.value - a.value);
 }

@@ -1,7 +1,7 @@
 // Draws the best-ranked part of a workspace within a token budget, one line to a folder.
 import { estimateTokens } from "../text/estimate.ts";
 import type { Listing } from "../workspace/walk.ts";
-import { type Folder, foldersOf, rankEntries } from "./tree-rank.ts";
+import { type Candidate, type Folder, foldersOf, rankEntries, type SizeOf } from "./tree-rank.ts";
 import { counted, quoteName } from "./wording.ts";
 
 /** The folders to draw, each with the files to name. */
@@ -11,10 +11,10 @@ type Shown = Map<Folder, Set<string>>;
 const LINE_TOKENS = 6;
 const HEADING_TOKENS = 45;
 
-function choose(folders: Map<string, Folder>, active: string[], tokens: number): Shown {
-  const shown: Shown = new Map([[folders.get("") as Folder, new Set()]]);
+function choose(top: Folder, ranked: Candidate[], tokens: number): Shown {
+  const shown: Shown = new Map([[top, new Set()]]);
   let left = tokens - LINE_TOKENS;
-  for (const { folder, file } of rankEntries(folders, active)) {
+  for (const { folder, file } of ranked) {
     if (left <= 0) break;
     if (file !== undefined && shown.get(folder)?.has(file)) continue;
     const missing: Folder[] = [];
@@ -43,10 +43,10 @@ function linesOf(folder: Folder, shown: Shown, indent: string, path: string): st
 }
 
 /** `active` are the paths being worked on, the most recent first. */
-export function drawTree(listing: Listing, active: string[], tokens: number): string {
+export function drawTree(listing: Listing, active: string[], sizeOf: SizeOf, tokens: number): string {
   const folders = foldersOf(listing);
   const top = folders.get("") as Folder;
-  const shown = choose(folders, active, tokens - HEADING_TOKENS);
+  const shown = choose(top, rankEntries(folders, active, sizeOf), tokens - HEADING_TOKENS);
   const named = [...shown.values()].reduce((count, files) => count + files.size, 0);
   const notes = [
     listing.complete ? counted(top.total, "file") : `too large to list whole: ${top.total} files seen`,

@@ -1,7 +1,8 @@
 // The files that a person's glob names. A wildcard passes over what is ignored; a name spelled out does not.
-import { existsSync, type Stats, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isInside, resolvePath } from "./paths.ts";
+import { statsOf } from "./plain-file.ts";
 import { walk } from "./walk.ts";
 
 interface Matches {
@@ -17,14 +18,6 @@ const WILDCARD = /[*?[{\\]/;
 const MOST_ENTRIES = 500_000;
 const SEARCH_MS = 10_000;
 
-function statOf(path: string): Stats | undefined {
-  try {
-    return statSync(path);
-  } catch {
-    return undefined;
-  }
-}
-
 /** Splits a glob into the path that it spells out and the pattern below that. `app/[id]` on disk is a name. */
 function splitGlob(glob: string, root: string): { base: string; pattern: string } {
   const whole = resolvePath(glob, root);
@@ -37,7 +30,7 @@ function splitGlob(glob: string, root: string): { base: string; pattern: string 
 /** A folder stands for all that is in it. `deadline` is by `performance.now()`. */
 async function expandGlob(glob: string, root: string, deadline: number): Promise<Matches> {
   const { base, pattern } = splitGlob(glob, root);
-  const stats = statOf(base);
+  const stats = statsOf(base);
   if (!stats?.isDirectory()) return { paths: stats && !pattern ? [base] : [], unreadable: 0, complete: true };
   const depth = !pattern || pattern.includes("**") ? Infinity : pattern.split("/").length;
   // From the root where it can, so that its ignore files count outside git too.
@@ -46,7 +39,7 @@ async function expandGlob(glob: string, root: string, deadline: number): Promise
   const matcher = new Bun.Glob(pattern || "**");
   const matching = (paths: string[]): string[] =>
     paths.filter((path) => matcher.match(under ? path.slice(under.length + 1) : path)).map((path) => join(top, path));
-  const found = [...matching(listing.files), ...matching(listing.links).filter((link) => statOf(link)?.isFile())];
+  const found = [...matching(listing.files), ...matching(listing.links).filter((link) => statsOf(link)?.isFile())];
   // `*.log` can only mean the ignored files, whereas `*` is not asking for `.env`.
   const paths = found.length || /^[*/]*$/.test(pattern) ? found : matching(listing.ignoredFiles);
   return { paths: paths.sort(), unreadable: listing.unreadable.length, complete: listing.complete };

@@ -1,12 +1,11 @@
 // Which ignore files bind in a folder, in git's order: the nearest .gitignore, those above it, the repository's
 // info/exclude, the user's excludes file.
-import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, relative, resolve } from "node:path";
 import { configHome } from "../store/folders.ts";
 import { gitConfig } from "./git.ts";
 import { compileIgnoreFile, type Verdict } from "./ignore-file.ts";
-import { readPlainFile } from "./plain-file.ts";
+import { readPlainFile, statsOf } from "./plain-file.ts";
 import { findRepository, type Repository, repositoryAt } from "./repository.ts";
 
 interface Layer {
@@ -51,13 +50,7 @@ function withText(rules: Rules, folder: string, text: string): Rules {
   return { ...rules, layers: [{ verdict, offset: withSlash(folder).length }, ...rules.layers] };
 }
 
-function stampOf(path: string): string {
-  try {
-    return `${path} ${statSync(path, { throwIfNoEntry: false })?.ctimeMs}`;
-  } catch {
-    return path;
-  }
-}
+const stampOf = (path: string): string => `${path} ${statsOf(path)?.ctimeMs}`;
 
 const configs = new Map<string, ReturnType<typeof gitConfig>>();
 

@@ -1,13 +1,22 @@
-import { closeSync, constants, fstatSync, openSync, readSync, statSync } from "node:fs";
+import { closeSync, constants, fstatSync, openSync, readSync, type Stats, statSync } from "node:fs";
+
+/** Nothing for a path that cannot be reached, whatever the reason. Symlinks are followed. */
+export function statsOf(path: string): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
 
 /**
  * The first `maxBytes` of a regular file, and its whole size. Nothing if it is absent or unreadable, or is a pipe or
  * a device, which are never opened.
  */
 export function readPlainFile(path: string, maxBytes: number): { bytes: Buffer; size: number } | undefined {
+  if (!statsOf(path)?.isFile()) return undefined;
   let descriptor: number | undefined;
   try {
-    if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return undefined;
     descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
     const { size } = fstatSync(descriptor);
     const bytes = Buffer.allocUnsafe(Math.min(size, maxBytes));

@@ -1,7 +1,6 @@
 // Finds the git repository around a folder from the disk alone, without starting git.
-import { statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { readPlainFile } from "./plain-file.ts";
+import { readPlainFile, statsOf } from "./plain-file.ts";
 
 export interface Repository {
   /** The top of the work tree. */
@@ -17,17 +16,10 @@ const pointer = (path: string): string | undefined => readPlainFile(path, POINTE
 /** The repository whose top is exactly `root`. In a worktree or submodule, `.git` is a file that names the real one. */
 export function repositoryAt(root: string): Repository | undefined {
   const dotGit = join(root, ".git");
-  try {
-    const stats = statSync(dotGit, { throwIfNoEntry: false });
-    if (!stats) return undefined;
-    const named = stats.isDirectory() ? dotGit : pointer(dotGit)?.match(/^gitdir: (.+)/s)?.[1];
-    if (!named) return undefined;
-    const gitDir = resolve(root, named);
-    statSync(join(gitDir, "HEAD"));
-    return { root, gitDir, commonDir: resolve(gitDir, pointer(join(gitDir, "commondir")) ?? ".") };
-  } catch {
-    return undefined;
-  }
+  const named = statsOf(dotGit)?.isDirectory() ? dotGit : pointer(dotGit)?.match(/^gitdir: (.+)/s)?.[1];
+  const gitDir = named && resolve(root, named);
+  if (!gitDir || !statsOf(join(gitDir, "HEAD"))) return undefined;
+  return { root, gitDir, commonDir: resolve(gitDir, pointer(join(gitDir, "commondir")) ?? ".") };
 }
 
 export function findRepository(folder: string): Repository | undefined {

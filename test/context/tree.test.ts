@@ -29,11 +29,14 @@ function readTree(text) {
   return { paths, more };
 }
 
+const sizeOf = (path) => (path.includes("zebra") ? 9000 : 100);
 const many = (count, name) => Array.from({ length: count }, (_, index) => name(index));
 
 test("a small workspace is drawn whole, with chains of folders joined", () => {
   const files = ["README.md", "src/a.ts", "src/deep/er/b c.ts"];
-  expect(drawTree(listingOf(files), [], 500)).toBe('# Tree (3 files)\n./ README.md\nsrc/ a.ts\n  deep/er/ "b c.ts"');
+  expect(drawTree(listingOf(files), [], sizeOf, 500)).toBe(
+    '# Tree (3 files)\n./ README.md\nsrc/ a.ts\n  deep/er/ "b c.ts"',
+  );
 });
 
 test("source, manifests and files being worked on come before fixtures and vendored code", () => {
@@ -42,8 +45,9 @@ test("source, manifests and files being worked on come before fixtures and vendo
     ...many(999, (n) => `test/fixtures/case${n}.json`),
     ...many(999, (n) => `vendor/lib${n}/index.js`),
     ...many(200, (n) => `a${n}.png`),
+    ...many(200, (n) => `src/ant${n}.ts`),
   ];
-  const { paths } = readTree(drawTree(listingOf([...new Set([...noise, ...wanted])]), [wanted[3]], 200));
+  const { paths } = readTree(drawTree(listingOf([...new Set([...noise, ...wanted])]), [wanted[3]], sizeOf, 200));
   expect(paths).toEqual(expect.arrayContaining(wanted));
 });
 
@@ -55,7 +59,7 @@ test("any tree fits its budget, names only real files, and accounts for all the 
     fc.uniqueArray(path, { maxLength: 200, size: "max" }),
     fc.integer({ min: 75, max: 900 }),
     (files, tokens) => {
-      const text = drawTree(listingOf(files), files.slice(0, 3), tokens);
+      const text = drawTree(listingOf(files), files.slice(0, 3), sizeOf, tokens);
       const { paths, more } = readTree(text);
       expect(estimateTokens(text)).toBeLessThanOrEqual(tokens);
       expect(files).toEqual(expect.arrayContaining(paths));
