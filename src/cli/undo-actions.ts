@@ -1,11 +1,13 @@
 // `belay undo`. The person owns the store, so every principal's changes are theirs to see and take back.
 import { basename, dirname, join, resolve } from "node:path";
+import { record } from "../policy/log.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { changesAfter, findChange, type Heading, type Recorded, recentChanges } from "../undo/history.ts";
 import { recoverInterrupted } from "../undo/journal.ts";
 import { patchOf } from "../undo/patch.ts";
 import { selectSteps } from "../undo/selection.ts";
 import { storeExists } from "../undo/store.ts";
+import { listPaths } from "../undo/summary.ts";
 import { undoChanges, unknownId } from "../undo/undo.ts";
 import { isInside, realPath } from "../workspace/paths.ts";
 
@@ -68,6 +70,16 @@ export async function runUndo({ id, to, path, diff, dryRun, all }: UndoRequest):
     for (const piece of patchOf(selectSteps(changes, only).steps, workspace)) await print(piece);
     return;
   }
-  const { text } = await undoChanges(changes, { principal, threadId: "", workspace }, { only, dryRun });
+  const { text, undoId, paths } = await undoChanges(changes, { principal, threadId: "", workspace }, { only, dryRun });
+  if (undoId) {
+    record({
+      thread: "",
+      principal,
+      kind: "undo",
+      text: `${wanted}: ${listPaths(paths, workspace)}`,
+      outcome: "done",
+      undoId,
+    });
+  }
   await print(text);
 }

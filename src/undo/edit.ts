@@ -2,7 +2,7 @@
 import { dirname } from "node:path";
 import { codeOf, Refusal } from "../runtime/refusal.ts";
 import type { Plan } from "./apply.ts";
-import { type Author, type Entry, isFolder, type Step } from "./change.ts";
+import { type Author, type Entry, isFolder, type Step, same } from "./change.ts";
 import { EDIT_BYTES, inspect, mayWrite, type Sight, statsOf } from "./inspect.ts";
 import { commit } from "./journal.ts";
 import { foldersAbove, shown } from "./names.ts";
@@ -11,7 +11,7 @@ import { needsInPlace } from "./write.ts";
 
 /** Paths are absolute, with symlinks resolved in their folders and, for a write, in their last part. */
 export type FileEdit =
-  | { kind: "write"; path: string; bytes: Uint8Array; was: Uint8Array | undefined }
+  | { kind: "write"; path: string; bytes: Uint8Array; was: Uint8Array | undefined; mode?: number }
   | { kind: "delete"; path: string; was?: Uint8Array }
   | { kind: "move"; path: string; to: string };
 
@@ -61,24 +61,25 @@ function planEdits(edits: FileEdit[], workspace: string): Plan {
     }
   }
 
-  function write(path: string, bytes: Uint8Array, was: Uint8Array | undefined): void {
+  function write({ path, bytes, was, mode }: FileEdit & { kind: "write" }): void {
     const data = hashOf(bytes);
     contents.set(data, bytes);
-    if (was) rewrite(path, data, was);
-    else create(path, { kind: "file", data });
+    if (was) rewrite(path, was, data, mode);
+    else create(path, { kind: "file", data, mode });
   }
 
-  function rewrite(path: string, data: string, was: Uint8Array): void {
+  function rewrite(path: string, was: Uint8Array, data: string, mode: number | undefined): void {
     const { entry: before, stats } = existing(path, was);
+    const after = { ...before, data, mode: mode ?? before.mode };
     if (before.kind !== "file") refuse(path, CHANGED);
-    if (before.data === data) return;
+    if (same(before, after)) return;
     // Root may write anything, but a file that nobody is allowed to write is meant to stay as it is.
     if (!(stats.mode & 0o222) || !mayWrite(path)) refuse(path, "is read-only. Run chmod u+w on it if it should change");
-    add({ path, before, after: { ...before, data }, inPlace: needsInPlace(path, stats) || undefined });
+    add({ path, before, after, inPlace: needsInPlace(path, stats) || undefined });
   }
 
   for (const edit of edits) {
-    if (edit.kind === "write") write(edit.path, edit.bytes, edit.was);
+    if (edit.kind === "write") write(edit);
     else if (edit.kind === "delete") add({ path: edit.path, before: existing(edit.path, edit.was).entry });
     else {
       const { entry } = existing(edit.path);

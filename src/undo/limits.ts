@@ -1,16 +1,14 @@
 // Keeps the store to its size and age, oldest first. Content goes only when nothing refers to it.
 import { messageOf } from "../runtime/refusal.ts";
+import { lastSeq } from "./history.ts";
 import { checkpointSlot, isLocked } from "./locks.ts";
 import { database, transact } from "./store.ts";
 
-export interface Limits {
-  bytes: number;
-  days: number;
-}
+export const LIMITS = { bytes: 2 ** 30, days: 7 };
 
-export const LIMITS: Limits = { bytes: 2 ** 30, days: 7 };
-
-const DAY_MS = 86_400_000;
+const HOUR_MS = 3_600_000;
+const DAY_MS = 24 * HOUR_MS;
+const ROUNDS = 8;
 const CHECK_MS = 1000;
 /** Making room beyond the limit keeps sweeps, which read every reference, rare. */
 const ROOMY = 0.8;
@@ -19,7 +17,7 @@ const VACUUM_BYTES = 64 * 2 ** 20;
 const number = (query: string): number => Number(database().query(query).values()[0]?.[0]);
 const pageBytes = (pages: number): number => pages * number("PRAGMA page_size");
 const freeBytes = (): number => pageBytes(number("PRAGMA freelist_count"));
-export const usedBytes = (): number => pageBytes(number("PRAGMA page_count")) - freeBytes();
+const usedBytes = (): number => pageBytes(number("PRAGMA page_count")) - freeBytes();
 
 interface Item {
   source: "change" | "checkpoint";
@@ -56,37 +54,49 @@ function dropAndSweep(items: Item[]): void {
   );
 }
 
-/** False if live checkpoints and the newest change, which always stay, are past the size by themselves. */
-export function prune({ bytes, days }: Limits = LIMITS): boolean {
+export function dropExpired(days = LIMITS.days): void {
   const cutoff = Date.now() - days * DAY_MS;
-  if (usedBytes() <= bytes && !disposable(cutoff).length) return true;
-  transact(() => {
-    const crowded = usedBytes() > bytes;
-    // A little more than is due goes, or every change would bring a sweep of its own as it expires.
-    const expiry = cutoff + DAY_MS / 24;
-    database().query("DELETE FROM outcomes WHERE at <= ?").run(expiry);
-    dropAndSweep(disposable(expiry));
-    const newest = number("SELECT max(seq) FROM changes");
-    const rest = disposable(Number.MAX_SAFE_INTEGER).filter(({ source, key }) => source !== "change" || key !== newest);
-    const round = Math.ceil(rest.length / 8);
-    while (crowded && rest.length && usedBytes() > bytes * ROOMY) dropAndSweep(rest.splice(0, round));
-  });
+  database().query("DELETE FROM outcomes WHERE at <= ?").run(cutoff);
+  // A little more than is due goes, or every change would bring a sweep of its own as it expires.
+  if (disposable(cutoff).length) transact(() => dropAndSweep(disposable(cutoff + HOUR_MS)));
   if (freeBytes() > VACUUM_BYTES && usedBytes() < VACUUM_BYTES) database().run("VACUUM");
+}
+
+/** False if live checkpoints and the newest change, which always stay, are past the size by themselves. */
+export async function makeRoom(bytes = LIMITS.bytes): Promise<boolean> {
+  if (usedBytes() <= bytes) return true;
+  const oldest = (): Item[] => {
+    const newest = lastSeq();
+    return disposable(Number.MAX_SAFE_INTEGER).filter(({ source, key }) => source !== "change" || key !== newest);
+  };
+  const round = Math.ceil(oldest().length / ROUNDS);
+  // Content that nothing refers to goes first, and may be enough.
+  transact(() => dropAndSweep([]));
+  while (usedBytes() > bytes * ROOMY && oldest().length) {
+    await new Promise(setImmediate);
+    transact(() => dropAndSweep(oldest().slice(0, round || 1)));
+  }
   return usedBytes() <= bytes;
 }
 
 let due = false;
+let expiredAt = 0;
 
-/** Prunes soon, outside the call that wrote. */
-export function keepToLimits(): void {
-  if (due) return;
-  due = true;
-  setTimeout(() => {
-    due = false;
-    try {
-      prune();
-    } catch (error) {
-      console.error(`belay: could not trim the undo store: ${messageOf(error)}`);
+async function trim(): Promise<void> {
+  try {
+    if (Date.now() - expiredAt > HOUR_MS / 6) {
+      expiredAt = Date.now();
+      dropExpired();
     }
-  }, CHECK_MS).unref();
+    await makeRoom();
+  } catch (error) {
+    console.error(`belay: could not trim the undo store: ${messageOf(error)}`);
+  }
+  due = false;
+}
+
+/** Trims soon, outside the call that wrote. */
+export function keepToLimits(): void {
+  if (!due) setTimeout(trim, CHECK_MS).unref();
+  due = true;
 }

@@ -28,14 +28,24 @@ export function stepName({ path, before, after }: Step, folder: string): string 
   return (name.length > 160 ? brief(name, 160) : name) + (isFolder(after ?? before) ? "/" : "");
 }
 
+/** The first few names. Where there are more, a folder that came or went whole stands for what it holds. */
+function examples(verb: string, group: Step[], steps: Step[], folder: string): string {
+  let named = group;
+  if (group.length > FEW && verb !== "modified") {
+    const all = steps.filter((step) => verbOf(step) === verb && step.path !== folder);
+    const paths = new Set(all.map(({ path }) => path));
+    named = all.filter(({ path }) => !paths.has(dirname(path)));
+  }
+  const names = named.slice(0, FEW).map((step) => stepName(step, folder));
+  return names.join(", ") + (named.length > FEW ? ", …" : "");
+}
+
 /** Such as `2 deleted (a.py, .env), 1 created (notes/)`. */
 export function summarize(steps: Step[], folder: string): string {
   const groups = Map.groupBy(notable(steps), verbOf);
   const parts = ["deleted", "modified", "created"].flatMap((verb) => {
     const group = groups.get(verb);
-    if (!group) return [];
-    const names = group.slice(0, FEW).map((step) => stepName(step, folder));
-    return [`${group.length} ${verb} (${names.join(", ")}${group.length > FEW ? ", …" : ""})`];
+    return group ? `${group.length} ${verb} (${examples(verb, group, steps, folder)})` : [];
   });
   return parts.join(", ");
 }

@@ -4,7 +4,7 @@ import type { Author } from "./change.ts";
 import type { Head } from "./head.ts";
 import { lastSeq } from "./history.ts";
 import { statsOf } from "./inspect.ts";
-import { keepToLimits, LIMITS, prune, usedBytes } from "./limits.ts";
+import { keepToLimits, LIMITS, makeRoom } from "./limits.ts";
 import { beginLook, type Look, shareOf } from "./others.ts";
 import { paced } from "./pace.ts";
 import { refreshSnapshot } from "./refresh.ts";
@@ -75,7 +75,7 @@ export async function catchUp(tracker: Tracker): Promise<void> {
   }
   if (idle) return;
   keepToLimits();
-  if (!latest && usedBytes() > LIMITS.bytes && !prune()) {
+  if (!latest && !(await makeRoom())) {
     throw new TurnedOff(`the workspaces in use fill the undo store (${LIMITS.bytes / 2 ** 30} GiB)`);
   }
 }
