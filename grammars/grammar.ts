@@ -19,6 +19,8 @@ export interface Grammar {
   unparsed?: string[];
   /** Blanks out what would mislead the parser. Every other character keeps its place. */
   prepare?(text: string): string;
+  /** Blanks strings and comments, so that names can be found in what was blanked or left as plain text. */
+  onlyCode?(text: string): string;
   definitions: string;
   calls: string;
 }

@@ -8,6 +8,8 @@
     (_ (_ (function_declarator declarator: (_) @name)))
     (_ (_ (_ (function_declarator declarator: (_) @name))))
   ]) @function
+; As in `TEST(name) { … }`.
+(function_definition declarator: (parenthesized_declarator (identifier) @name)) @function
 (declaration
   declarator: [
     (function_declarator declarator: (identifier) @name)
@@ -35,7 +37,8 @@
   ]) @field
 
 (preproc_function_def name: (_) @name parameters: (_) @head) @macro
-(preproc_def name: (_) @name) @variable
+; Include guards are left out.
+((preproc_def name: (_) @name) @variable (#not-match? @variable "_(H|HH|HPP|INCLUDED)_*\\s*$"))
 (declaration
   declarator: [
     (identifier) @name

@@ -1,6 +1,13 @@
 ; What C++ adds to C.
 (template_declaration parameters: (_) (_) @wrapped .) @wrapper
 
+; As in `TEST(Suite, Name) { … }`.
+(function_definition
+  !type
+  declarator: (function_declarator
+    declarator: (identifier) @_macro
+    parameters: (parameter_list (parameter_declaration type: (type_identifier) @name !declarator) .))
+  (#match? @_macro "^[A-Z][A-Z_]{3,}$")) @function
 (function_definition declarator: [(operator_cast) (qualified_identifier)] @name) @function
 (field_declaration
   declarator: [

@@ -18,6 +18,7 @@
   (enum_declaration name: (_) @name)
   (record_declaration name: (_) @name)
   (delegate_declaration name: (_) @name)
+  (using_directive name: (_) @name)
 ] @type
 [(namespace_declaration name: (_) @name) (file_scoped_namespace_declaration name: (_) @name)] @module
 [

@@ -1,4 +1,5 @@
 import wasm from "tree-sitter-c-sharp/tree-sitter-c_sharp.wasm" with { type: "file" };
+import { blankSplitConditionals, onlyCode } from "../c/conditionals.ts";
 import type { Grammar } from "../grammar.ts";
 import calls from "./calls.scm" with { type: "text" };
 import definitions from "./definitions.scm" with { type: "text" };
@@ -9,6 +10,8 @@ export const csharp: Grammar = {
   extensions: ["cs", "csx"],
   wasm,
   identifiers: ["identifier"],
+  prepare: blankSplitConditionals,
+  onlyCode,
   definitions,
   calls,
 };

@@ -5,4 +5,10 @@
 (call target: (dot right: (identifier) @call) (arguments))
 (binary_operator operator: "|>" right: (identifier) @call)
 (unary_operator operator: "&" operand: (binary_operator left: (identifier) @call operator: "/"))
+
+; Attributes and types are written like calls.
 (unary_operator operator: "@" operand: (call target: (identifier) @notCall))
+(unary_operator
+  operator: "@"
+  operand: (call target: (identifier) @_word (arguments) @notCall)
+  (#match? @_word "^(spec|typep?|opaque|(macro)?callback)$"))

@@ -20,7 +20,7 @@
   right: (class name: (_) @name body: (_) @body)
   (#eq? @_target "module.exports")) @type
 (assignment_expression
-  left: [(identifier) (member_expression)] @name
+  left: [(identifier) (member_expression) (subscript_expression)] @name
   right: [(arrow_function body: (_) @body) (function_expression body: (_) @body) (generator_function body: (_) @body)]) @function
 (assignment_expression left: [(identifier) (member_expression)] @name right: (class body: (_) @body)) @type
 (pair

@@ -1,13 +1,15 @@
 (comment) @comment
 ((call !receiver method: (identifier) @_word block: (_)) @decorator (#eq? @_word "sig"))
 
-[(method name: (_) @name) (singleton_method name: (_) @name) (alias name: (_) @name)] @function
+(method name: (_) @name @head parameters: (_)? @head) @function
+(singleton_method name: (_) @name @head parameters: (_)? @head) @function
+(alias name: (_) @name) @function
 (call
   method: (identifier) @_word
   arguments: (argument_list . (simple_symbol) @name) @head
   (#any-of? @_word "define_method" "alias_method" "scope")) @function
-(class name: (_) @name) @type
-(module name: (_) @name) @module
+(class name: (_) @name @head superclass: (_)? @head) @type
+(module name: (_) @name @head) @module
 (call
   !receiver
   method: (identifier) @_word

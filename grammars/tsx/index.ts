@@ -9,5 +9,7 @@ export const tsx: Grammar = {
   name: "TSX",
   extensions: ["tsx"],
   wasm,
+  // Here a line that opens with `<` is an element.
+  prepare: undefined,
   calls: typescript.calls + jsxCalls,
 };

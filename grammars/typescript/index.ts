@@ -6,6 +6,11 @@ import shared from "../javascript/shared.scm" with { type: "text" };
 import calls from "./calls.scm" with { type: "text" };
 import definitions from "./definitions.scm" with { type: "text" };
 
+/** Without a semicolon, the grammar takes the `<T>` that opens a call signature for more of the type above it. */
+function separateCallSignatures(text: string): string {
+  return text.replace(/((?<!=)>\r?\n(?:[ \t]*(?:\/\/.*|\/?\*.*)?\r?\n){0,50}[ \t]*)[ \t](?=<)/g, "$1;");
+}
+
 export const typescript: Grammar = {
   id: "typescript",
   name: "TypeScript",
@@ -13,6 +18,7 @@ export const typescript: Grammar = {
   wasm,
   family: javascript.id,
   identifiers: [...javascript.identifiers, "type_identifier"],
+  prepare: separateCallSignatures,
   definitions: shared + definitions,
   calls: sharedCalls + calls,
 };

@@ -60,5 +60,5 @@ export async function parse<T>(
 }
 
 export function captured(match: QueryMatch, name: string): Node | undefined {
-  return match.captures.find((capture) => capture.name === name)?.node;
+  return match.captures.findLast((capture) => capture.name === name)?.node;
 }

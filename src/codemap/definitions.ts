@@ -63,7 +63,7 @@ const LOCAL: Kind[] = ["variable", "prototype"];
 
 export const spanOf = (node: Node): Span => ({ from: node.startIndex, to: node.endIndex });
 
-/** Where several patterns match one name, the first pattern wins. */
+/** Where several patterns match one name, or one function, the first pattern wins. */
 function gather({ matches, text }: Parsed): { found: Found[]; page: Page } {
   const byName = new Map<number, Found>();
   const wrappers = new Map<number, number>();
@@ -80,7 +80,10 @@ function gather({ matches, text }: Parsed): { found: Found[]; page: Page } {
       }
     }
   }
-  const found = [...byName.values()];
+  const functions = new Set<number>();
+  const found = [...byName.values()]
+    .sort((a, b) => a.match.patternIndex - b.match.patternIndex)
+    .filter(({ kind, node }) => kind !== "function" || (!functions.has(node.id) && functions.add(node.id)));
   for (const entry of found) while (wrappers.has(entry.from)) entry.from = wrappers.get(entry.from) as number;
   found.sort((a, b) => a.from - b.from || b.to - a.to || a.name.startIndex - b.name.startIndex);
   return { found, page: pageOf(text, asides) };

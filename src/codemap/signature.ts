@@ -69,7 +69,10 @@ export function withAsides({ text, asides, starts }: Page, from: number): number
       const before = trimmedEnd(text, aside.from);
       const trailsCode =
         before > 0 && !text.slice(before, aside.from).includes("\n") && asides[index - 1]?.to !== before;
-      if (trailsCode || /\n[^\n]*\n/.test(text.slice(aside.to, start)) || text.startsWith("#!", aside.from)) break;
+      // Some styles leave a blank line under `/** … */`. One that opens the file is about the file.
+      const mayStandOff = start === from && before > 0 && text.startsWith("/**", aside.from);
+      const standsOff = /\n[^\n]*\n/.test(text.slice(aside.to, start));
+      if (trailsCode || (standsOff && !mayStandOff) || text.startsWith("#!", aside.from)) break;
     }
     start = aside.from;
   }
@@ -90,8 +93,8 @@ function codeIn({ text, asides, starts }: Page, { from, to }: Span): string {
 function oneLine(code: string, length: number): string {
   const line = code
     .replace(/\s+/g, " ")
-    .replace(/([([<]) (?=\S)|,? ([)\]])/g, "$1$2")
-    .replace(/ ?(?:[{:;,=\\]|=>|\bend)? ?$/, "");
+    .replace(/([([]|\w<) (?=\S)|,? ([)\]])|, (>)/g, "$1$2$3")
+    .replace(/(?:(?: =)? ?[{:;,\\]| =)? ?$/, "");
   return line.length > length ? `${line.slice(0, Math.max(0, line.lastIndexOf(" ", length)))} …` : line;
 }
 

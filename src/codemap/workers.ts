@@ -1,30 +1,42 @@
 // The workers that parse. A file that crashes or hangs one costs only that file.
 import { availableParallelism } from "node:os";
 import { offload } from "../runtime/worker.ts";
+import type { Pace } from "./pace.ts";
 import type { ParseJobs } from "./parse.worker.ts";
 import type { Skip } from "./skips.ts";
 
-export const WORKERS = Math.min(4, availableParallelism());
+type Input<Name extends keyof ParseJobs> = Parameters<ParseJobs[Name]>[0];
+type Output<Name extends keyof ParseJobs> = Awaited<ReturnType<ParseJobs[Name]>> | Skip;
 
 /** The parser keeps its own deadline. This one is for a parser that never checks it, and allows for loading a grammar. */
-const HANG_MS = 10_000;
-
-const pool = Array.from({ length: WORKERS }, () => ({ run: offload<ParseJobs>("codemap/parse.worker.ts"), jobs: 0 }));
-
+const HANG_MS = 6000;
 /** Each worker loads grammars for itself, so another starts only when this many jobs wait for those before it. */
-export const QUEUE = 8;
+const QUEUE = 12;
 
-export async function inWorker<Name extends keyof ParseJobs>(
+const pool = Array.from({ length: Math.min(4, availableParallelism()) }, () => ({
+  run: offload<ParseJobs>("codemap/parse.worker.ts"),
+  jobs: 0,
+  turn: Promise.resolve() as Promise<unknown>,
+}));
+
+/** Enough to keep every worker busy. */
+export const JOBS_AT_ONCE = pool.length * QUEUE;
+
+/** A job whose turn comes after its deadline, or after its call was cancelled, is not started. */
+export function inWorkerBy<Name extends keyof ParseJobs>(
+  { deadline, signal }: Pace,
   name: Name,
-  input: Parameters<ParseJobs[Name]>[0],
-): Promise<Awaited<ReturnType<ParseJobs[Name]>> | Skip> {
+  input: Input<Name>,
+): Promise<Output<Name> | "late"> {
   const worker = pool.find(({ jobs }) => jobs < QUEUE) ?? pool.reduce((a, b) => (b.jobs < a.jobs ? b : a));
   worker.jobs++;
-  try {
-    return await worker.run(name, input, HANG_MS);
-  } catch {
-    return "crashed";
-  } finally {
-    worker.jobs--;
-  }
+  worker.turn = worker.turn
+    .then((): unknown => (signal?.aborted || performance.now() > deadline ? "late" : worker.run(name, input, HANG_MS)))
+    .catch(() => "crashed")
+    .finally(() => worker.jobs--);
+  return worker.turn as Promise<Output<Name> | "late">;
+}
+
+export function inWorker<Name extends keyof ParseJobs>(name: Name, input: Input<Name>): Promise<Output<Name>> {
+  return inWorkerBy({ deadline: Infinity }, name, input) as Promise<Output<Name>>;
 }

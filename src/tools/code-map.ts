@@ -1,13 +1,25 @@
 import * as z from "zod";
-import { Refusal } from "../runtime/refusal.ts";
 import { defineTool, threadIdField } from "./tool.ts";
+
+const schema = z.object({
+  operation: z.enum(["outline", "references", "callers", "callees"]).optional(),
+  path: z.string().optional().describe("File, folder or glob. Default: the workspace"),
+  name: z.string().optional().describe("Symbol or Owner.symbol; not for outline"),
+  query: z.string().optional().describe("Words that rank a folder's outline"),
+  max_tokens: z.number().int().min(0).optional(),
+  cursor: z.string().optional(),
+  thread_id: threadIdField,
+});
+
+export type CodeMapArguments = z.output<typeof schema>;
 
 export const codeMap = defineTool({
   name: "CodeMap",
-  description: "Not available.",
-  schema: z.object({ thread_id: threadIdField }),
-  annotations: {},
-  async run() {
-    throw new Refusal("CodeMap is not available in this build.");
-  },
+  description:
+    "Maps source code as it is on disk now. outline: a file's definitions with signatures and lines, or a folder's " +
+    "most relevant ones. references, callers, callees: path:line rows, matched by name (not by type), never in " +
+    "strings or comments. JS/TS, Python, Go, Rust, C/C++, Java, C#, Ruby, PHP, Lua, Elixir, Bash, Kotlin, Scala, Zig.",
+  schema,
+  annotations: { readOnlyHint: true, openWorldHint: false },
+  run: async (args, call) => (await import("./code-map-run.ts")).runCodeMap(args, call),
 });

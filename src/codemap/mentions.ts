@@ -1,0 +1,129 @@
+// The places in one parsed file that use, call or are called by a name.
+import type { Parsed } from "./captures.ts";
+import { type Placed, spanOf } from "./definitions.ts";
+import { countUpTo, type Lines } from "./lines.ts";
+import { isNamed, type QualifiedName, splitName } from "./names.ts";
+import type { Span } from "./signature.ts";
+
+export type Question = "references" | "callers" | "callees";
+
+export interface Mention {
+  line: number;
+  source: string;
+  mark?: "definition" | "declaration";
+  /** The function around it, with its owner. */
+  within?: string;
+}
+
+export interface Mentions {
+  rows: Mention[];
+  /** Whether the file defines the name. */
+  defines: boolean;
+}
+
+const WORD_CHARACTER = /[\p{L}\p{N}_]/u;
+
+function* wholeWords(text: string, name: string): Generator<number> {
+  const joins = (inner: number, outer: number): boolean =>
+    WORD_CHARACTER.test(text.charAt(inner)) && WORD_CHARACTER.test(text.charAt(outer));
+  for (let from = text.indexOf(name); from >= 0; from = text.indexOf(name, from + 1)) {
+    const last = from + name.length - 1;
+    if (!joins(from, from - 1) && !joins(last, last + 1)) yield from;
+  }
+}
+
+/** Where the name stands as code. `inTree` is false where the parser did not take it apart, as in a macro's body. */
+function identifiers({ grammar, root, text, prepared }: Parsed, name: string): { at: number; inTree: boolean }[] {
+  const found = [];
+  let code: string | undefined;
+  for (const at of wholeWords(text, name)) {
+    const node = root.namedDescendantForIndex(at, at + name.length);
+    if (!node) continue;
+    const { from, to } = spanOf(node);
+    if (grammar.identifiers.includes(node.type)) {
+      const whole = text.slice(from, to);
+      // Some names hold a sigil or a path: `@total`, `:total`, `Shop.Cart`.
+      if (whole === name || whole.split(/[.:#@]/).includes(name)) found.push({ at, inTree: true });
+    } else if (grammar.unparsed?.includes(node.type) || prepared[at] !== text[at]) {
+      code ??= grammar.onlyCode?.(text) ?? text;
+      if (code.startsWith(name, at)) found.push({ at, inTree: false });
+    }
+  }
+  return found;
+}
+
+/** The innermost function around a place, else the innermost definition. */
+function enclosing(placed: Placed[]): (at: number) => Placed | undefined {
+  const starts = placed.map(({ from }) => from);
+  return (at) => {
+    let other: Placed | undefined;
+    for (let entry = placed[countUpTo(starts, at) - 1]; entry; entry = placed[entry.definition.parent]) {
+      if (entry.to <= at) continue;
+      if (entry.definition.kind === "function") return entry;
+      other ??= entry;
+    }
+    return other;
+  };
+}
+
+/** Finds the one of some spans, none inside another, that holds a place. */
+function spanFinder<T extends Span>(spans: T[]): (at: number) => T | undefined {
+  const sorted = spans.toSorted((a, b) => a.from - b.from);
+  const starts = sorted.map(({ from }) => from);
+  return (at) => {
+    const span = sorted[countUpTo(starts, at) - 1];
+    return span && at < span.to ? span : undefined;
+  };
+}
+
+function calls({ matches, text }: Parsed, placed: Placed[]): { at: number; name: string }[] {
+  const captures = Map.groupBy(
+    matches.flatMap((match) => match.captures),
+    ({ name }) => name,
+  );
+  const spans = (role: string): Span[] => (captures.get(role) ?? []).map(({ node }) => spanOf(node));
+  const around = enclosing(placed);
+  const scoped = ({ from, to }: Span): string => `${around(from)?.from} ${text.slice(from, to)}`;
+  const locals = new Set(spans("local").map(scoped));
+  const [isName, isNoCall] = [spanFinder(placed.map(({ name }) => name)), spanFinder(spans("notCall"))];
+  return [...spans("call"), ...spans("bare").filter((span) => !locals.has(scoped(span)))]
+    .filter(({ from }) => !isName(from) && !isNoCall(from))
+    .map(({ from, to }) => ({ at: from, name: splitName(text.slice(from, to)).name }));
+}
+
+export function findMentions(
+  parsed: Parsed,
+  placed: Placed[],
+  lines: Lines,
+  question: Question,
+  asked: QualifiedName,
+): Mentions {
+  const { name } = asked;
+  const named = placed.filter(({ definition }) => definition.kind !== "extension" && isNamed(definition, asked));
+  const rows = new Map<number, Mention>();
+  const add = (at: number, facts: Partial<Mention>): void => {
+    const line = lines.at(at);
+    if (!rows.has(line)) rows.set(line, { line, source: lines.text(line), ...facts });
+  };
+  if (question === "references") {
+    for (const { name: span, definition } of named) {
+      const isDeclaration = definition.kind === "declaration" || definition.kind === "prototype";
+      add(span.from, { mark: isDeclaration ? "declaration" : "definition" });
+    }
+    for (const { at } of identifiers(parsed, name)) add(at, {});
+  } else {
+    const around = enclosing(placed);
+    const addCall = (at: number): void => {
+      const outer = around(at)?.definition;
+      add(at, { within: outer && [...outer.owners.slice(-1), outer.name].join(".") });
+    };
+    const inNamed = spanFinder(named.filter((entry, index) => entry.to > (named[index - 1]?.to ?? 0)));
+    for (const call of calls(parsed, placed)) {
+      if (question === "callees" ? inNamed(call.at) : call.name === name || call.name === `#${name}`) addCall(call.at);
+    }
+    for (const { at, inTree } of question === "callers" && parsed.grammar.onlyCode ? identifiers(parsed, name) : []) {
+      if (!inTree && parsed.text[at + name.length] === "(") addCall(at);
+    }
+  }
+  return { rows: [...rows.values()].sort((a, b) => a.line - b.line), defines: named.length > 0 };
+}

@@ -1,0 +1,94 @@
+// The source files that a path stands for: one file, a folder, or a glob.
+import { lstatSync, type Stats, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { codeOf } from "../runtime/refusal.ts";
+import { type Grammar, languageOf } from "../syntax/languages.ts";
+import { walk } from "../workspace/walk.ts";
+import { type Pace, paced } from "./pace.ts";
+import type { Skipped } from "./skips.ts";
+
+export interface Place {
+  /** A real path that ends in "/". */
+  root: string;
+  /** Relative to the root. */
+  glob?: string;
+  allows(path: string): boolean;
+}
+
+export interface SourceFile {
+  /** Relative to the root. */
+  path: string;
+  grammar: Grammar;
+}
+
+export interface Scope {
+  root: string;
+  files: SourceFile[];
+  skipped: Skipped[];
+  /** False when the folder was too large to list. */
+  complete: boolean;
+}
+
+const MAX_ENTRIES = 1_000_000;
+
+/** Splits `/a/b/*.ts` into the folder to walk and the pattern to match there. */
+export function splitGlob(path: string): { folder: string; glob?: string } {
+  const exists = (name: string): boolean => statOf(name) !== undefined;
+  if (!/[*?{[]/.test(path) || exists(path)) return { folder: path };
+  let [folder, glob] = [dirname(path), basename(path)];
+  while (/[*?{[]/.test(folder) && !exists(folder)) [folder, glob] = [dirname(folder), join(basename(folder), glob)];
+  return /[*?{[]/.test(glob) ? { folder, glob } : { folder: path };
+}
+
+export function statOf(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+/** Changes whenever the file does: no program can set `ctime` back. */
+export const stampOf = ({ ctimeMs, mtimeMs, size, ino }: Stats): number => ctimeMs + mtimeMs / 7 + size * 1009 + ino;
+
+/** Adds a file to a number that stands for the state of many, in any order. */
+export const foldStamp = (version: number, path: string, stamp: number): number =>
+  (version + Bun.hash.xxHash32(path, ((stamp * 64) % 2 ** 32) >>> 0)) >>> 0;
+
+export async function versionOf({ root, files }: Scope): Promise<number> {
+  let version = 0;
+  await paced(files, ({ path }) => {
+    const stats = statOf(root + path);
+    version = foldStamp(version, path, stats ? stampOf(stats) : Number.NaN);
+  });
+  return version;
+}
+
+function mayHideSource(link: string): boolean {
+  try {
+    return languageOf(link) !== undefined || statSync(link).isDirectory();
+  } catch (error) {
+    return codeOf(error) === "ELOOP";
+  }
+}
+
+export async function scopeOf({ root, glob, allows }: Place, { deadline, signal }: Pace): Promise<Scope> {
+  // Listing may take half of the time at most, so that some is left for reading.
+  const limits = { deadline: (performance.now() + deadline) / 2, maxEntries: MAX_ENTRIES, signal };
+  const listing = await walk(root, { ...limits, skipDependencies: true });
+  signal?.throwIfAborted();
+  const pattern = glob === undefined ? undefined : new Bun.Glob(glob);
+  const isWanted = (path: string): boolean => (pattern?.match(path) ?? true) && allows(root + path);
+  const files: SourceFile[] = [];
+  for (const path of listing.files) {
+    const grammar = languageOf(path);
+    if (grammar && isWanted(path)) files.push({ path, grammar });
+  }
+  const links = listing.links.filter((path) => isWanted(path) && mayHideSource(root + path));
+  const skipped: Skipped[] = [
+    ...links.map((path): Skipped => ({ why: "link", path })),
+    ...listing.unreadable.map((path): Skipped => ({ why: "unreadable", path: `${path}/` })),
+    ...Array<Skipped>(pattern ? 0 : listing.special).fill({ why: "special" }),
+  ];
+  return { root, files, skipped, complete: listing.complete };
+}
