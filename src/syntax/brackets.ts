@@ -8,8 +8,16 @@ export interface Bracket {
 
 const CLOSERS: Record<string, string> = { "(": ")", "[": "]", "{": "}" };
 
-const unclosed = ({ sign, line }: Bracket): Fault => ({ line, message: `this "${sign}" is never closed` });
-const unopened = ({ sign, line }: Bracket): Fault => ({ line, message: `this "${sign}" closes nothing` });
+const unclosed = ({ sign, line }: Bracket): Fault => ({
+  line,
+  message: `this "${sign}" is never closed`,
+  certain: true,
+});
+const unopened = ({ sign, line }: Bracket): Fault => ({
+  line,
+  message: `this "${sign}" closes nothing`,
+  certain: true,
+});
 
 export function unpaired(brackets: Bracket[], lines: string[]): Fault | undefined {
   const indent = ({ line }: Bracket): number => lines[line - 1]?.search(/\S/) ?? 0;

@@ -46,7 +46,7 @@ async function excerptFaults(check: Checker, excerpt: Excerpt): Promise<Fault[] 
   return now?.map(({ line, lastLine, message }) => ({
     line: lineOf(line),
     lastLine: lastLine && lineOf(lastLine),
-    message,
+    message: message.replace(/(?<=\bline )\d+/g, (figure) => String(lineOf(Number(figure)))),
   }));
 }
 
@@ -61,10 +61,10 @@ async function newFaults(format: Format, check: Checker, before: string, after: 
   const now = await faultsOf(check, after);
   if (!now.length || !before.trim()) return now;
   const old = await faultsOf(check, before);
-  const { atItsCause, hunksOf, introduced } = await import("./introduced.ts");
+  const { hunksOf, introduced, placed } = await import("./introduced.ts");
   const [oldLines, newLines] = [before.split("\n"), after.split("\n")];
   const hunks = hunksOf(oldLines, newLines);
-  if (!old.length) return now.map((fault) => atItsCause(fault, hunks));
+  if (!old.length) return placed(now, nearby, hunks);
 
   // What one parser rejects and a more lenient one accepts is a dialect: JSON with comments, or Python 2.
   const lenient = format === "json" ? "jsonc" : format;
@@ -72,7 +72,7 @@ async function newFaults(format: Format, check: Checker, before: string, after: 
     format === "json" || interpreterFor(format, builtIn(format), DEADLINE_MS) ? builtIn(lenient) : undefined;
   const [oldLenient, nowLenient = []] = second ? await second([before, after]) : [];
   const faults = oldLenient?.length === 0 ? nowLenient : (nearby ?? introduced(old, now, oldLines, newLines, hunks));
-  return faults.map((fault) => atItsCause(fault, hunks));
+  return placed(faults, undefined, hunks);
 }
 
 function problemsOf(faults: Fault[], text: string, redact: Redact): SyntaxProblem[] {

@@ -4,6 +4,8 @@ export interface Fault {
   /** Set where the parser can only say that the fault is somewhere from `line` to here. */
   lastLine?: number;
   message: string;
+  /** Something is left unpaired. That is no echo of another fault, wherever it shows. */
+  certain?: boolean;
 }
 
 /** The faults of each text, whose lines end in LF. Rejects when it cannot tell. */

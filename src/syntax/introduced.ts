@@ -34,10 +34,23 @@ export function hunksOf(before: string[], after: string[]): Hunk[] {
 const touches = (fault: Fault, from: number, to: number, reach: number): boolean =>
   fault.line < to + reach && (fault.lastLine ?? fault.line) >= from - reach;
 
-/** A fault that spans changed lines is put at the first of them. */
-export function atItsCause(fault: Fault, hunks: Hunk[]): Fault {
-  const hunk = fault.lastLine && hunks.find(({ from, to }) => touches(fault, from, to + 1, 0));
-  return hunk ? { ...fault, line: Math.max(fault.line, hunk.from) } : fault;
+const atChange = (fault: Fault, hunks: Hunk[]): Hunk | undefined =>
+  hunks.find(({ from, to }) => touches(fault, from, to, REACH));
+
+/**
+ * A parser may notice a fault far from its cause. `nearby` are the faults of an excerpt, which leaves less room for
+ * that. A fault that spans changed lines is put at the first of them.
+ */
+export function placed(faults: Fault[], nearby: Fault[] | undefined, hunks: Hunk[]): Fault[] {
+  const best = [faults, nearby ?? []]
+    .map((all) => all.filter((fault) => atChange(fault, hunks)))
+    .find((all) => all.length);
+  return (best ?? faults.slice(0, 1)).map((fault) => {
+    const hunk = atChange(fault, hunks);
+    if (hunk) return { ...fault, line: Math.min(Math.max(fault.line, hunk.from), fault.lastLine ?? fault.line) };
+    const [only, another] = hunks;
+    return only && !another ? { ...fault, message: `${fault.message} (the edit is at line ${only.from})` } : fault;
+  });
 }
 
 /**
@@ -49,7 +62,8 @@ export function introduced(old: Fault[], now: Fault[], before: string[], after: 
     `${fault.message.replace(/\d+/g, "")}\n${lines[fault.line - 1]?.trim()}`;
   const known = new Set(old.map((fault) => identity(fault, before)));
   const sound = hunks.filter(({ oldFrom, oldTo }) => !old.some((fault) => touches(fault, oldFrom, oldTo, REACH)));
+  const wasPaired = !old.some(({ certain }) => certain);
   return now.filter(
-    (fault) => !known.has(identity(fault, after)) && sound.some(({ from, to }) => touches(fault, from, to, REACH)),
+    (fault) => (fault.certain && wasPaired) || (!known.has(identity(fault, after)) && atChange(fault, sound)),
   );
 }

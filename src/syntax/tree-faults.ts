@@ -17,7 +17,7 @@ function faultOf(node: Node): Fault {
 /** The outermost errors, in order. */
 function errorsIn(root: Node): Fault[] {
   const faults: Fault[] = [];
-  const pending = [root];
+  const pending = root.hasError ? [root] : [];
   for (let node = pending.pop(); node && faults.length < MOST_FAULTS; node = pending.pop()) {
     if (node.isError || node.isMissing) {
       faults.push(faultOf(node));
@@ -48,9 +48,18 @@ function bracketsIn(root: Node): Bracket[] {
   return brackets;
 }
 
+function strayKeywords(root: Node, text: string, keywords: RegExp): Fault[] {
+  for (const { 0: word, index } of text.matchAll(keywords)) {
+    const node = root.descendantForIndex(index, index + word.length);
+    if (node?.type !== "identifier" && node?.type !== "word") continue;
+    return [{ line: node.startPosition.row + 1, message: `this "${word}" belongs to no block`, certain: true }];
+  }
+  return [];
+}
+
 function inTree<T>(parser: Parser, text: string, read: (root: Node) => T[]): T[] {
   // Some grammars need the last line to be ended.
-  const found = withTree(parser, text.endsWith("\n") ? text : `${text}\n`, (root) => (root.hasError ? read(root) : []));
+  const found = withTree(parser, text.endsWith("\n") ? text : `${text}\n`, read);
   if (!found) throw new Error("the parse ran out of time");
   return found;
 }
@@ -58,9 +67,10 @@ function inTree<T>(parser: Parser, text: string, read: (root: Node) => T[]): T[]
 export const grammarErrors = (parser: Parser, text: string): Fault[] => inTree(parser, text, errorsIn);
 
 /** The grammar's errors, with an unpaired bracket in place of the many that it causes. */
-export function treeFaults(parser: Parser, text: string): Fault[] {
+export function treeFaults(parser: Parser, text: string, keywords?: RegExp): Fault[] {
   return inTree(parser, text, (root) => {
     const faults = errorsIn(root);
+    if (!faults.length) return keywords ? strayKeywords(root, text, keywords) : [];
     const vague = faults.some(({ lastLine, message }) => lastLine || /"[{}]"$/.test(message));
     const bracket = vague ? unpaired(bracketsIn(root), text.split("\n")) : undefined;
     return bracket ? [bracket] : faults;
