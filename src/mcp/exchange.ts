@@ -28,14 +28,3 @@ export function openExchange(): Exchange {
     },
   };
 }
-
-/** What the tools do once they know of a delivery, such as telling a guardian, takes a turn or two of the event loop. */
-const SETTLE_MS = 20;
-
-/** Waits up to `graceMs` for the open exchanges, abandons the rest, and ends the process. Shells run on. */
-export async function drainAndExit(open: () => Exchange[], graceMs: number): Promise<never> {
-  await Promise.race([Promise.all(open().map(({ delivered }) => delivered)), Bun.sleep(graceMs)]);
-  for (const exchange of open()) exchange.abandon();
-  await Bun.sleep(SETTLE_MS);
-  process.exit(0);
-}

@@ -2,6 +2,7 @@
 import type { ToolListing } from "../tools/listing.ts";
 import { PROMPTS } from "../tools/prompts.ts";
 import type { Connection, Reply } from "../tools/tool.ts";
+import { holdExitFor } from "./ending.ts";
 import type { Exchange } from "./exchange.ts";
 import type { Client } from "./handshake.ts";
 import { type Fields, type Id, isFields } from "./message.ts";
@@ -73,7 +74,7 @@ export async function callTool(
   const tools = await dispatch;
   caller.signal.throwIfAborted();
   const patienceMs = connection.settings.maxWaitSeconds * 1000;
-  const reply = await tools.callTool(params.name, params.arguments ?? {}, {
+  const reply = tools.callTool(params.name, params.arguments ?? {}, {
     ...connection,
     clientName: caller.name,
     roots: () => rootsOf(caller),
@@ -81,7 +82,7 @@ export async function callTool(
     signal: caller.signal,
     delivered: caller.delivered,
   });
-  return toResult(reply);
+  return toResult(await holdExitFor(reply));
 }
 
 /** Until `work` settles, tells a client that gave a token how many seconds it has waited. */

@@ -2,7 +2,8 @@
 import { hostname, networkInterfaces } from "node:os";
 import { codeOf, messageOf, Refusal } from "../runtime/refusal.ts";
 import type { Settings } from "../thread/settings.ts";
-import { drainAndExit, type Exchange } from "./exchange.ts";
+import { drainAndExit } from "./ending.ts";
+import type { Exchange } from "./exchange.ts";
 import { answerRequest, type Desk, takeNotice } from "./http-answer.ts";
 import { messageIn, refuse } from "./http-body.ts";
 import { createGate, type GateOptions } from "./http-gate.ts";

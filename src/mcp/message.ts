@@ -1,6 +1,7 @@
 // Reads one JSON-RPC message for either transport. The SDK drops in silence what it cannot read; this names the cause.
 import type { JSONRPCErrorResponse, JSONRPCMessage, JSONRPCRequest } from "@modelcontextprotocol/sdk/types.js";
 import { messageOf } from "../runtime/refusal.ts";
+import { brief } from "../text/boundary.ts";
 
 export type Id = string | number;
 export type Message = JSONRPCMessage;
@@ -86,15 +87,19 @@ function mendParams(method: string, params: Fields): void {
   } else {
     delete params._meta;
   }
-  if (method === "initialize" && typeof params.protocolVersion !== "string") {
-    throw new Error("protocolVersion must be a string");
+  // Every list fits one page, and the SDK refuses a null cursor.
+  delete params.cursor;
+  if (method === "initialize" && !namesRevision({ jsonrpc: "2.0", method, params })) {
+    if (typeof params.protocolVersion !== "string") throw new Error("protocolVersion must be a string");
+    params.capabilities ??= {};
+    params.clientInfo ??= { name: "", version: "" };
   }
   if (method !== "tools/call" && method !== "prompts/get") return;
   if (typeof params.name !== "string") throw new Error("name must be a string");
   try {
     params.arguments = unquotedArguments(params.arguments);
   } catch (error) {
-    throw new Error(`arguments is a string that is not JSON (${messageOf(error)})`);
+    throw new Error(`arguments is a string that is not JSON (${brief(messageOf(error))})`);
   }
   if (!isFields(params.arguments)) throw new Error("arguments must be an object");
 }
@@ -121,7 +126,7 @@ export function readMessage(bytes: Uint8Array): Reading {
   try {
     value = JSON.parse(utf8.decode(bytes));
   } catch (error) {
-    const cause = error instanceof SyntaxError ? `not valid JSON (${error.message.slice(0, 200)})` : "not valid UTF-8";
+    const cause = error instanceof TypeError ? "not valid UTF-8" : `not valid JSON (${brief(messageOf(error))})`;
     return { fault: fault(idAtEdges(bytes, bytes), `Parse error: the message is ${cause}.`, PARSE_ERROR) };
   }
   return checked(value);

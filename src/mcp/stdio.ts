@@ -1,10 +1,11 @@
 // MCP on stdin and stdout. The SDKs' own transports close on a large message, copy it over and over, and answer
 // nothing that they cannot parse, so both generations are connected to this one.
 import type { Connection } from "../tools/tool.ts";
-import { drainAndExit, type Exchange, openExchange } from "./exchange.ts";
+import { drainAndExit } from "./ending.ts";
+import { type Exchange, openExchange } from "./exchange.ts";
 import { clientFrom, quickWelcome } from "./handshake.ts";
 import { lineReader } from "./lines.ts";
-import { cancelledId, type Fault, fault, type Id, isRequest, type Message, namesRevision } from "./message.ts";
+import { cancelledId, fault, type Id, isRequest, type Message, namesRevision } from "./message.ts";
 import { recover } from "./recovery.ts";
 
 /** How long the requests already received get, once the client has closed stdin or sent SIGTERM. */
@@ -32,7 +33,7 @@ export async function serveStdio(connection: Connection): Promise<void> {
 
   const end = (graceMs: number): Promise<never> => drainAndExit(() => [...exchanges.values()], graceMs);
 
-  async function write(message: object | Fault, exchange?: Exchange): Promise<void> {
+  async function write(message: object, exchange?: Exchange): Promise<void> {
     try {
       await Promise.all([stdout.write(`${JSON.stringify(message)}\n`), stdout.flush()]);
       exchange?.deliver();

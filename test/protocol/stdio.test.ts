@@ -86,7 +86,10 @@ test("an oversized request whose id comes first is refused before it has ended, 
 
 test("requests sent before stdin closes are answered, the last even without its newline", async () => {
   const raw = rawServer(makeBox());
-  await raw.send({ id: 1, method: "initialize", params: hello() }, { id: 2, method: "tools/list" });
+  await raw.send(
+    { id: 1, method: "initialize", params: hello() },
+    { id: 2, method: "tools/list", params: { cursor: null } },
+  );
   await raw.write(line(ping(3)).trim());
   raw.child.stdin.end();
   await raw.closed;
