@@ -1,7 +1,6 @@
 // A server flag, which can also be set as a `BELAY_*` variable.
-import { homedir } from "node:os";
-import { resolve } from "node:path";
 import { InvalidArgumentError, Option } from "commander";
+import { resolvePath } from "../workspace/paths.ts";
 
 /** `--no-rc` is `BELAY_NO_RC`. The command line wins over the variable. */
 export function flag(usage: string, description: string): Option {
@@ -22,4 +21,4 @@ export function numberFrom(least: number): (text: string) => number {
 }
 
 /** A client's config is not read by a shell, so `~` arrives as it was written. */
-export const absolutePath = (text: string): string => resolve(text.replace(/^~(?=\/|$)/, homedir));
+export const absolutePath = (text: string): string => resolvePath(text, process.cwd());

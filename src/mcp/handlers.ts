@@ -1,11 +1,12 @@
 // What Belay answers, for both generations of the SDK and both transports.
+import { isRecord } from "../tools/arguments.ts";
 import type { ToolListing } from "../tools/listing.ts";
 import { PROMPTS } from "../tools/prompts.ts";
 import type { Connection, Reply } from "../tools/tool.ts";
 import { holdExitFor } from "./ending.ts";
 import type { Exchange } from "./exchange.ts";
 import type { Client } from "./handshake.ts";
-import { type Fields, type Id, isFields } from "./message.ts";
+import type { Fields, Id } from "./message.ts";
 import { recover } from "./recovery.ts";
 
 const PROGRESS_SECONDS = 2;
@@ -44,8 +45,8 @@ export function getPrompt(name: string): { messages: { role: "user"; content: Te
 
 async function rootsOf(caller: Caller): Promise<string[]> {
   const answer = caller.hasRoots && (await caller.inquire({ method: "roots/list" }, ROOTS_TIMEOUT_MS));
-  const roots: unknown[] = isFields(answer) && Array.isArray(answer.roots) ? answer.roots : [];
-  const uris = roots.map((root) => String(isFields(root) && root.uri));
+  const roots: unknown[] = isRecord(answer) && Array.isArray(answer.roots) ? answer.roots : [];
+  const uris = roots.map((root) => String(isRecord(root) && root.uri));
   return uris.filter((uri) => /^file:\/\/(localhost)?\//.test(uri));
 }
 
@@ -53,7 +54,7 @@ async function rootsOf(caller: Caller): Promise<string[]> {
 async function agrees(caller: Caller, message: string, timeoutMs: number): Promise<boolean> {
   const params = { message, requestedSchema: { type: "object", properties: {} } } as const;
   const answer = await caller.inquire({ method: "elicitation/create", params }, timeoutMs).catch(() => undefined);
-  return isFields(answer) && answer.action === "accept" && !caller.signal.aborted;
+  return isRecord(answer) && answer.action === "accept" && !caller.signal.aborted;
 }
 
 function toResult({ text, image, isError }: Reply): ToolResult {

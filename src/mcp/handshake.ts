@@ -1,7 +1,9 @@
 // What the server and a client tell each other about themselves.
+
 import { VERSION } from "../runtime/self.ts";
 import type { Settings } from "../thread/settings.ts";
-import { type Fields, isFields } from "./message.ts";
+import { isRecord } from "../tools/arguments.ts";
+import type { Fields } from "./message.ts";
 
 export const SERVER_INFO = { name: "belay", version: VERSION };
 export const CAPABILITIES = { tools: {}, prompts: {} };
@@ -17,12 +19,12 @@ export interface Client {
 }
 
 export function clientFrom(info?: unknown, capabilities?: unknown): Client {
-  const { roots, elicitation }: Fields = isFields(capabilities) ? capabilities : {};
+  const { roots, elicitation }: Fields = isRecord(capabilities) ? capabilities : {};
   return {
-    name: isFields(info) && typeof info.name === "string" ? info.name.slice(0, 100) : "",
-    hasRoots: isFields(roots),
+    name: isRecord(info) && typeof info.name === "string" ? info.name.slice(0, 100) : "",
+    hasRoots: isRecord(roots),
     // A client that names no kind of elicitation means forms.
-    canAsk: isFields(elicitation) && ("form" in elicitation || !("url" in elicitation)),
+    canAsk: isRecord(elicitation) && ("form" in elicitation || !("url" in elicitation)),
   };
 }
 

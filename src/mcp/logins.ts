@@ -1,12 +1,12 @@
 // Who may call over HTTP: one token, or the principals of a TOML file in Winx's format.
 import { realpathSync } from "node:fs";
-import { homedir } from "node:os";
-import { dirname, resolve } from "node:path";
+import { dirname } from "node:path";
 import * as z from "zod";
 import { principalFrom } from "../policy/ceiling.ts";
 import type { Principal } from "../policy/principal.ts";
 import { addSecret } from "../policy/redact.ts";
 import { messageOf, Refusal } from "../runtime/refusal.ts";
+import { resolvePath } from "../workspace/paths.ts";
 import { digestOf, readGuarded, tokenInFile, tokenInVariable } from "./tokens.ts";
 
 export interface Login {
@@ -60,7 +60,7 @@ function entriesIn(path: string): z.output<typeof Entry>[] {
 }
 
 function grantsIn(path: string, operator: Principal): Grant[] {
-  const located = (name: string): string => resolve(dirname(path), name.replace(/^~(?=\/|$)/, homedir));
+  const located = (name: string): string => resolvePath(name, dirname(path));
   return entriesIn(path).map(({ token_file, token_env: variable, ...entry }) => {
     try {
       const folders = { allow_write: entry.allow_write?.map(located), allow_paths: entry.allow_paths?.map(located) };

@@ -1,7 +1,9 @@
 // Reads one JSON-RPC message for either transport. The SDK drops in silence what it cannot read; this names the cause.
+
 import type { JSONRPCErrorResponse, JSONRPCMessage, JSONRPCRequest } from "@modelcontextprotocol/sdk/types.js";
 import { messageOf } from "../runtime/refusal.ts";
 import { brief } from "../text/boundary.ts";
+import { isRecord } from "../tools/arguments.ts";
 
 export type Id = string | number;
 export type Message = JSONRPCMessage;
@@ -28,9 +30,6 @@ export function fault(id: Id | null, message: string, code = INVALID_REQUEST): F
 
 export const tooLarge = (id: Id | null): Fault =>
   fault(id, `The request is over the limit of ${MAX_REQUEST_BYTES / 2 ** 20} MiB. Send less in one call.`);
-
-export const isFields = (value: unknown): value is Fields =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 const isId = (value: unknown): value is Id => typeof value === "string" || Number.isSafeInteger(value);
 
@@ -68,7 +67,7 @@ function envelopeProblem(value: Fields): string | undefined {
   if (value.jsonrpc !== "2.0") return 'jsonrpc must be "2.0"';
   if (typeof value.method !== "string") return "method must be a string";
   if ("id" in value && !isId(value.id)) return "id must be a string or an integer";
-  if (!isFields(value.params ?? {})) return "params must be an object";
+  if (!isRecord(value.params ?? {})) return "params must be an object";
 }
 
 /** Some clients send a tool's arguments as a string of JSON, or as null when there are none. */
@@ -81,7 +80,7 @@ function unquotedArguments(value: unknown): unknown {
 function mendParams(method: string, params: Fields): void {
   // Belay offers no MCP tasks, and such a server is to ignore what a request says about them.
   delete params.task;
-  if (isFields(params._meta)) {
+  if (isRecord(params._meta)) {
     delete params._meta["io.modelcontextprotocol/related-task"];
     if (!isId(params._meta.progressToken)) delete params._meta.progressToken;
   } else {
@@ -101,12 +100,12 @@ function mendParams(method: string, params: Fields): void {
   } catch (error) {
     throw new Error(`arguments is a string that is not JSON (${brief(messageOf(error))})`);
   }
-  if (!isFields(params.arguments)) throw new Error("arguments must be an object");
+  if (!isRecord(params.arguments)) throw new Error("arguments must be an object");
 }
 
 function checked(value: unknown): Reading {
   if (Array.isArray(value)) return { fault: fault(null, "Batches are not supported. Send one message at a time.") };
-  if (!isFields(value)) return { fault: fault(null, "Invalid request: a message must be a JSON object.") };
+  if (!isRecord(value)) return { fault: fault(null, "Invalid request: a message must be a JSON object.") };
   // The client's answer to a question of ours. One that is malformed counts as no answer.
   if (!("method" in value) && ("result" in value || "error" in value)) return { message: value as Message };
   const id = isId(value.id) ? value.id : null;

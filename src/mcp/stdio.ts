@@ -51,10 +51,10 @@ export async function serveStdio(connection: Connection): Promise<void> {
   }
 
   async function connect(to: Era): Promise<Wire> {
-    await recover();
     const wire: Wire = { start: async () => {}, close: async () => {}, send };
     if (to === "modern") (await import("./modern.ts")).serveModernStdio({ connection, exchangeOf }, wire as never);
     else await (await import("./server.ts")).createServer(connection, () => client, exchangeOf).connect(wire as never);
+    void recover();
     return wire;
   }
 
