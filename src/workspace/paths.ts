@@ -70,7 +70,8 @@ export function realPath(path: string, links = 0): string {
   } catch (error) {
     if (codeOf(error) === "ELOOP") links = MOST_LINKS;
   }
-  if (links >= MOST_LINKS) throw new Refusal(`${path} leads into a loop of symlinks. Mend the link or use another path.`);
+  if (links >= MOST_LINKS)
+    throw new Refusal(`${path} leads into a loop of symlinks. Mend the link or use another path.`);
   const folder = realPath(dirname(path), links);
   const joined = join(folder, basename(path));
   const target = linkTarget(joined);
@@ -88,8 +89,13 @@ export function displayPath(path: string, cwd: string): string {
   return /^(~|file:|[a-z]:)/i.test(relative) ? `./${relative}` : relative;
 }
 
-export function missingFile(path: string, cwd: string): Refusal {
-  const near = nearPaths(path, isInside(path, cwd) ? cwd : undefined).map((other) => displayPath(other, cwd));
+/** Whether a message may name this path. */
+export type MayName = (path: string) => boolean;
+
+export function missingFile(path: string, cwd: string, mayName: MayName = () => true): Refusal {
+  const near = nearPaths(path, isInside(path, cwd) ? cwd : undefined)
+    .filter(mayName)
+    .map((other) => displayPath(other, cwd));
   const shown = displayPath(path, cwd);
   const next = near.length ? `Did you mean ${near.join(" or ")}?` : "Check the path.";
   return new Refusal(`${shown} does not exist${shown === path || near.length ? "" : ` in ${cwd}`}. ${next}`);

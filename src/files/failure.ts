@@ -1,0 +1,23 @@
+import { Refusal } from "../runtime/refusal.ts";
+import type { Range } from "./ranges.ts";
+
+export interface Remedy {
+  /** Lines that the thread must see first. The reply includes them if they fit, and otherwise names them. */
+  unseen?: Range[];
+  /** The few among them that are enough, when they do not all fit. */
+  needed?: Range[];
+  /** Lines that the message itself shows. */
+  shown?: Range[];
+  /** What is refused this once, and accepted if it comes again. */
+  warned?: string;
+}
+
+/** A refused entry that changes what the thread knows, so that the next try can work. */
+export class EditFailure extends Refusal {
+  constructor(
+    message: string,
+    readonly remedy: Remedy,
+  ) {
+    super(message);
+  }
+}

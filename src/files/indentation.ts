@@ -1,0 +1,79 @@
+// Tells whether lines differ by one change of indentation, and makes the same change to others.
+
+/** Gives nothing for an indentation too shallow to follow the change. */
+export type Reindent = (indent: string) => string | undefined;
+
+/** Each line's indentation as it was sent, and as it is in the file. */
+type Indents = [sent: string, found: string][];
+
+const TAB_WIDTHS = [4, 2, 8, 3];
+
+export const indentOf = (line: string): string => /^[ \t]*/.exec(line)?.[0] ?? "";
+export const isBlank = (line: string): boolean => !line.trim();
+
+const hasTab = (indent: string): boolean => indent.includes("\t");
+
+function widthOf(indent: string, tab: number): number {
+  let width = 0;
+  for (const character of indent) width += character === "\t" ? tab - (width % tab) : 1;
+  return width;
+}
+
+/** The smallest step between depths. One space is alignment, as in a block comment. */
+function stepOf(indents: string[]): number {
+  const widths = [...new Set(indents.map((indent) => indent.length))].sort((a, b) => a - b);
+  return Math.min(
+    ...widths
+      .slice(1)
+      .map((width, index) => width - (widths[index] as number))
+      .filter((step) => step > 1),
+  );
+}
+
+function byPrefix(indents: Indents): Reindent | undefined {
+  const [sent, found] = indents[0] ?? ["", ""];
+  const added = found.slice(0, Math.max(0, found.length - sent.length));
+  const removed = sent.slice(0, Math.max(0, sent.length - found.length));
+  const change: Reindent = (indent) => (indent.startsWith(removed) ? added + indent.slice(removed.length) : undefined);
+  return indents.every(([from, to]) => change(from) === to) ? change : undefined;
+}
+
+/** For tabs sent as spaces, or spaces as tabs. `step` is one level on the side that has spaces. */
+function byWidth(indents: Indents, tabs: boolean, step: number): Reindent | undefined {
+  const fitting = TAB_WIDTHS.flatMap((tab) => {
+    const [shift = 0, another] = new Set(indents.map(([sent, found]) => widthOf(found, tab) - widthOf(sent, tab)));
+    const likelihood = (tab === step ? 2 : 0) + (shift ? 0 : tabs && tab === 4 ? 3 : 1);
+    return another === undefined ? [{ tab, shift, likelihood }] : [];
+  });
+  const [best] = fitting.sort((a, b) => b.likelihood - a.likelihood);
+  if (!best) return undefined;
+  const known = new Map(indents);
+  return (indent) => {
+    const width = widthOf(indent, best.tab) + best.shift;
+    if (known.has(indent) || width < 0) return known.get(indent);
+    return tabs ? "\t".repeat(Math.floor(width / best.tab)) + " ".repeat(width % best.tab) : " ".repeat(width);
+  };
+}
+
+export function sameIndentation(search: string[], found: string[]): boolean {
+  return search.every((line, index) => isBlank(line) || indentOf(line) === indentOf(found[index] as string));
+}
+
+/** The change that turns the indentation of `search` into that of `found`, in the file whose text is given. */
+export function indentationChange(
+  search: string[],
+  found: string[],
+  replace: string[],
+  text: string,
+): Reindent | undefined {
+  if (sameIndentation(search, found)) return (indent) => indent;
+  const indents: Indents = search.flatMap((line, index) =>
+    isBlank(line) ? [] : [[indentOf(line), indentOf(found[index] as string)]],
+  );
+  const sent = [...search, ...replace].filter((line) => !isBlank(line)).map(indentOf);
+  const tabs = indents.some(([, indent]) => hasTab(indent));
+  // A search with no indentation does not show which kind the sender writes; its replacement may.
+  const otherKind = indents.every(([indent]) => !indent) && sent.some(hasTab) !== tabs;
+  const prefixed = otherKind ? undefined : byPrefix(indents);
+  return prefixed ?? byWidth(indents, tabs, tabs ? stepOf(sent) : (/^ {2,}(?=[^ *])/m.exec(text)?.[0].length ?? 0));
+}

@@ -1,0 +1,38 @@
+// Takes apart what ReadFiles is asked for: a path, and after it a range or a symbol.
+import { existsSync } from "node:fs";
+import { Refusal } from "../runtime/refusal.ts";
+import { resolvePath } from "../workspace/paths.ts";
+
+export interface PathSpec {
+  path: string;
+  first?: number;
+  last?: number;
+  column?: number;
+  symbol?: string;
+}
+
+/** `:A`, `:A-`, `:A-B`, `:-B`, `:A@C`, or a compiler's `:line:column`. */
+const RANGE = /:(?=-?\d)(\d+)?(?:-(\d+)?|@(\d+)|:\d+:?)?$/;
+
+const numberIn = (digits: string | undefined): number | undefined =>
+  digits === undefined ? undefined : Math.max(1, Number(digits));
+
+function withSymbol(spec: string, cwd: string): PathSpec | undefined {
+  const splits = Array.from(spec.matchAll(/(?<=.)#(?=[^/]+$)/g), ({ index }) => ({
+    path: resolvePath(spec.slice(0, index), cwd),
+    symbol: spec.slice(index + 1),
+  }));
+  return splits.find(({ path }) => existsSync(path)) ?? splits[0];
+}
+
+/** A file whose own name ends like a range or a symbol is taken at its word. */
+export function parseSpec(spec: string, cwd: string): PathSpec {
+  if (!spec.trim()) throw new Refusal("A path is empty. Give a file's path.");
+  const path = resolvePath(spec, cwd);
+  if (!/[:#]/.test(spec) || existsSync(path)) return { path };
+  const range = RANGE.exec(spec);
+  if (!range) return withSymbol(spec, cwd) ?? { path };
+  const [first, last, column] = range.slice(1).map(numberIn);
+  if (first && last && last < first) throw new Refusal(`${spec}: the range ends before it starts. Use :first-last.`);
+  return { path: resolvePath(spec.slice(0, range.index), cwd), first, last, column };
+}

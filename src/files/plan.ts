@@ -1,0 +1,191 @@
+// Plans a batch, entry by entry, on a draft of the files. Every entry that fails is reported.
+import { isUtf8 } from "node:buffer";
+import { basename, dirname, join } from "node:path";
+import type { Redactor } from "../policy/redact.ts";
+import { Refusal } from "../runtime/refusal.ts";
+import { mayWrite } from "../undo/inspect.ts";
+import { displayPath, type MayName, missingFile, realPath, resolvePath } from "../workspace/paths.ts";
+import { emptyFile } from "./codec.ts";
+import { documentOf } from "./document.ts";
+import { bytesOf, type Draft, type DraftFile, isLink, placeAt, refuseSecondName } from "./draft.ts";
+import { EditFailure, type Remedy } from "./failure.ts";
+import { type Entry, type Request, type Rewrite, requestOf } from "./request.ts";
+import { around, notSeen, type Rewritten, rewrite } from "./rewrite.ts";
+import { revisionOf } from "./text-file.ts";
+
+export interface Step {
+  request: Request;
+  encoding?: string;
+  /** The path as it is shown. */
+  name: string;
+  /** The folder entry that the path names, and what a write there reaches. They differ for a symlink. */
+  entry: string;
+  target: string;
+  /** Where a move goes, as a folder entry. */
+  to?: string;
+}
+
+export interface Outcome {
+  step: Step;
+  verb: "created" | "edited" | "unchanged" | "deleted" | "moved";
+  file: DraftFile;
+  /** With the text that it started from. */
+  rewritten?: Rewritten & { was: string };
+}
+
+export interface Failure {
+  name: string;
+  message: string;
+  /** With the file on disk that it is about. */
+  remedy?: Remedy & { path: string; revision: string; encoding?: string };
+}
+
+export interface Planner extends Draft {
+  redactor: Redactor;
+  mayName: MayName;
+}
+
+function entryAt(input: string, cwd: string): { path: string; entry: string } {
+  const path = resolvePath(input, cwd);
+  if (input.endsWith("/")) throw new Refusal(`${input} names a folder. Give the path of a file, its name included.`);
+  return { path, entry: join(realPath(dirname(path)), basename(path)) };
+}
+
+export function stepOf(given: Entry, index: number, cwd: string): Step | Failure {
+  try {
+    if (!given.file_path) throw new Refusal("file_path is missing.");
+    const request = requestOf(given);
+    const { path, entry } = entryAt(given.file_path, cwd);
+    const whole = request.mode === "delete" || request.mode === "move";
+    const to = request.mode === "move" ? entryAt(request.to, cwd).entry : undefined;
+    return {
+      request,
+      encoding: given.encoding,
+      name: displayPath(path, cwd),
+      entry,
+      target: whole ? entry : realPath(entry),
+      to,
+    };
+  } catch (error) {
+    if (error instanceof Refusal) return { name: given.file_path || `files[${index}]`, message: error.message };
+    throw error;
+  }
+}
+
+function existing(planner: Planner, path: string): DraftFile {
+  const { was, now } = placeAt(planner, path);
+  if (now) return now;
+  throw was ? new Refusal("An earlier entry moves or deletes it.") : missingFile(path, planner.cwd, planner.mayName);
+}
+
+/** The encoding that the file was read with serves again, unless the bytes are good UTF-8. */
+const encodingOf = (step: Step, file: DraftFile, bytes: Buffer): string | undefined =>
+  step.encoding ?? (file.record?.encoding && (file.bytes || !isUtf8(bytes)) ? file.record.encoding : undefined);
+
+const makesFile = (request: Rewrite): boolean =>
+  "content" in request || (request.mode === "search_replace" && request.pairs.every(({ search }) => !search));
+
+async function planRewrite(planner: Planner, step: Step, request: Rewrite): Promise<Outcome> {
+  const place = placeAt(planner, step.target);
+  if (isLink(place.now) || (step.entry !== step.target && planner.places.has(step.entry))) {
+    throw new Refusal("It is a symlink that an earlier entry moves or deletes. Use two calls.");
+  }
+  const file =
+    place.now ?? (makesFile(request) ? { bytes: await emptyFile(step.encoding) } : existing(planner, step.target));
+  const bytes = bytesOf(file, planner.cwd);
+  const { origin } = file;
+  if (origin && !(origin.stats.mode & 0o222 && mayWrite(origin.path))) {
+    throw new Refusal("It is read-only. Run chmod u+w on it if it should change.");
+  }
+  refuseSecondName(planner, file);
+  const encoding = encodingOf(step, file, bytes);
+  const document = await documentOf(bytes, encoding);
+  const rewritten = rewrite(document, request, file.record, planner.redactor);
+  const verb = !place.now ? "created" : rewritten.bytes.equals(bytes) ? "unchanged" : "edited";
+  if (verb !== "unchanged") Object.assign(file, { bytes: rewritten.bytes, record: { ...rewritten.record, encoding } });
+  place.now = file;
+  return { step, verb, file, rewritten: { ...rewritten, was: document.text } };
+}
+
+async function planDelete(planner: Planner, step: Step): Promise<Outcome> {
+  const file = existing(planner, step.target);
+  // Deleting a symlink loses no content.
+  const bytes = isLink(file) ? undefined : bytesOf(file, planner.cwd);
+  if (bytes?.length && file.record?.revision !== revisionOf(bytes)) {
+    const { binary, total } = await documentOf(bytes, encodingOf(step, file, bytes));
+    if (!binary && total)
+      throw new EditFailure(notSeen(file.record), { unseen: [[1, total]], needed: around([], total) });
+    throw new EditFailure(
+      `${notSeen(file.record)} It is binary (${bytes.length} bytes); send the same again to delete it.`,
+      { shown: [] },
+    );
+  }
+  placeAt(planner, step.target).now = undefined;
+  return { step, verb: "deleted", file };
+}
+
+function planMove(planner: Planner, step: Step, to: string): Outcome {
+  const file = existing(planner, step.target);
+  if (file.origin && !file.origin.stats.isFile() && !isLink(file))
+    throw new Refusal("Only files can be moved here. Use BashCommand for it.");
+  const destination = placeAt(planner, to);
+  if (destination.now) {
+    const next = destination.now.origin?.stats.isDirectory()
+      ? "Add the file's name to it"
+      : "Choose another name, or delete it first";
+    throw new Refusal(`${displayPath(to, planner.cwd)} already exists. ${next}.`);
+  }
+  destination.now = file;
+  placeAt(planner, step.target).now = undefined;
+  return { step, verb: "moved", file };
+}
+
+function failureOf(planner: Planner, step: Step, error: unknown): Failure {
+  if (!(error instanceof Refusal)) throw error;
+  const failure = { name: step.name, message: error.message };
+  const file = planner.places.get(step.target)?.now;
+  if (!(error instanceof EditFailure) || !file?.origin?.bytes) return failure;
+  if (file.bytes)
+    return { ...failure, message: `${error.message}\n(This is judged after the earlier entries for this file.)` };
+  const { path, bytes } = file.origin;
+  return {
+    ...failure,
+    remedy: { ...error.remedy, path, revision: revisionOf(bytes), encoding: encodingOf(step, file, bytes) },
+  };
+}
+
+/** A value taken out of one file while its placeholder is written into another would be lost. */
+function lostSecrets({ places, redactor }: Planner, outcomes: Outcome[]): Failure[] {
+  const strays = outcomes.filter(({ rewritten }) => rewritten?.strayPlaceholder);
+  const count = (bytes: Buffer | undefined): number => redactor.findSecrets(bytes?.toString() ?? "").length;
+  const kept = new Set([...places.values()].map(({ now }) => now));
+  const loses = ({ file }: Outcome): boolean =>
+    count(file.origin?.bytes) > count(kept.has(file) ? (file.bytes ?? file.origin?.bytes) : undefined);
+  const message =
+    "Its placeholder would be written as text while another entry removes the real value. Move the value with BashCommand.";
+  return strays.length && outcomes.some(loses) ? strays.map(({ step }) => ({ name: step.name, message })) : [];
+}
+
+export async function planBatch(
+  planner: Planner,
+  steps: (Step | Failure)[],
+): Promise<{ outcomes: Outcome[]; failures: Failure[] }> {
+  const [outcomes, failures]: [Outcome[], Failure[]] = [[], []];
+  for (const step of steps) {
+    if (!("request" in step)) {
+      failures.push(step);
+      continue;
+    }
+    try {
+      const { request } = step;
+      if (request.mode === "move") outcomes.push(planMove(planner, step, step.to as string));
+      else
+        outcomes.push(
+          await (request.mode === "delete" ? planDelete(planner, step) : planRewrite(planner, step, request)),
+        );
+    } catch (error) {
+      failures.push(failureOf(planner, step, error));
+    }
+  }
+  return { outcomes, failures: [...failures, ...lostSecrets(planner, outcomes)] };
+}

@@ -1,0 +1,157 @@
+// One request applied to one file's text: whether the thread has seen enough for it, and the bytes that result. Pure.
+import { PLACEHOLDER, type Redactor } from "../policy/redact.ts";
+import { Refusal } from "../runtime/refusal.ts";
+import { brief } from "../text/boundary.ts";
+import { opensWithBlock } from "./blocks.ts";
+import { carried } from "./carry.ts";
+import { bytesAfter, type Document } from "./document.ts";
+import { findElision } from "./elision.ts";
+import { EditFailure } from "./failure.ts";
+import { type Masked, masked, unmasked } from "./hidden.ts";
+import { type Hunk, hunksOf } from "./hunks.ts";
+import { patchSplices, unseenByPatches } from "./line-patch.ts";
+import { type Lines, linesOf, withLineFeeds } from "./lines.ts";
+import { lacking, type Range, union } from "./ranges.ts";
+import type { ReadRecord } from "./read-records.ts";
+import type { Rewrite } from "./request.ts";
+import { linesSought, searchSplices } from "./search-replace.ts";
+import { type Splice, spliced } from "./splice.ts";
+import { MAX_EDIT_BYTES, revisionOf } from "./text-file.ts";
+
+export interface Rewritten {
+  bytes: Buffer;
+  text: string;
+  hunks: Hunk[];
+  /** The two texts as they may be shown, with secrets hidden. */
+  shown: { before: Lines; after: Lines };
+  notes: string[];
+  /** The new text has a placeholder that stands for no value of this file. */
+  strayPlaceholder: boolean;
+  record: ReadRecord;
+}
+
+interface Subject {
+  document: Document;
+  view: Masked;
+  shown: Lines;
+  revision: string;
+  /** What the thread last saw of the file, and the same again if that is still what it holds. */
+  known?: ReadRecord;
+  current?: ReadRecord;
+}
+
+type Planned = { splices: Splice[]; notes?: string[] };
+
+const ROWS_AROUND = 5;
+const FIRST_LINES = 50;
+
+export const tooLarge = (what: string): Refusal =>
+  new Refusal(`${what} over ${MAX_EDIT_BYTES / 2 ** 20} MiB, the limit for an edit. Use BashCommand for it.`);
+
+export const notSeen = (known: ReadRecord | undefined): string =>
+  known ? "It has changed since you read it." : "You have not read it yet.";
+
+/** The lines to read about some places, or the start of the file when there are none. */
+export function around(ranges: Range[], total: number): Range[] {
+  const wider = ranges.map(
+    ([first, last]): Range => [Math.max(1, first - ROWS_AROUND), Math.min(total, last + ROWS_AROUND)],
+  );
+  const found = union(wider);
+  return found.length ? found : [[1, Math.min(total, FIRST_LINES)]];
+}
+
+function replaced({ document, view, known, current }: Subject, content: string): Planned {
+  const unseen = lacking([[1, document.total]], current?.lines ?? []);
+  if (unseen.length) {
+    throw new EditFailure(current ? "To replace it, you must have read all of it." : notSeen(known), { unseen });
+  }
+  const unmarked = document.mark && content.startsWith("\ufeff") ? content.slice(1) : content;
+  // A file with no line end yet takes those of the content.
+  const text = document.starts.length > 1 ? withLineFeeds(unmarked) : unmarked;
+  return { splices: [{ start: 0, end: view.text.length, text }] };
+}
+
+function planned(subject: Subject, request: Rewrite): Planned {
+  const { document, view, shown, revision, known, current } = subject;
+  const { total } = document;
+  switch (request.mode) {
+    case "create":
+      if (document.text.trim()) throw new Refusal("It exists and is not empty. Read it, then edit it.");
+      return replaced({ ...subject, current: { revision, lines: [[1, total]] } }, request.content);
+    case "replace":
+      return replaced(subject, request.content);
+    case "search_replace": {
+      const [only, another] = request.pairs;
+      if (!total && only && !only.search && !another) return replaced(subject, only.replace);
+      if (known || !total) return searchSplices(view, shown, request, known ?? { lines: [] });
+      throw new EditFailure(notSeen(known), {
+        unseen: [[1, total]],
+        needed: around(linesSought(view, shown, request), total),
+      });
+    }
+    case "line_patch": {
+      if (request.revision !== revision) {
+        const patched = request.patches.map(
+          ({ start_line, delete_lines }): Range => [start_line, start_line + delete_lines],
+        );
+        const message = `Revision ${brief(request.revision, 20)} is stale; it is now ${revision}. Check the line numbers again.`;
+        throw new EditFailure(message, { unseen: [[1, total]], needed: around(patched, total) });
+      }
+      const splices = patchSplices(shown, request.patches);
+      const unseen = unseenByPatches(request.patches, total, current?.lines ?? []);
+      if (unseen.length) throw new EditFailure("The patches touch lines that you have not been shown.", { unseen });
+      return { splices };
+    }
+  }
+}
+
+/** Two ways in which a whole file is overwritten by mistake. Each is refused once, since either may be meant. */
+function refuseSlip({ document, current }: Subject, content: string, hunks: Hunk[]): void {
+  const elision = findElision(document, hunks);
+  const blocks = document.total > 0 && opensWithBlock(content) && !opensWithBlock(document.text);
+  if ((!elision && !blocks) || current?.warned === revisionOf(content)) return;
+  const slip = elision
+    ? `New line ${elision.line}, "${brief(elision.remark, 80)}", stands where ${elision.lost} lines of code would be lost. ` +
+      "Send the whole text, or use search and replace."
+    : "The content is SEARCH/REPLACE blocks, which would become the file's text. Use mode search_replace.";
+  throw new EditFailure(`${slip} If it is meant, send the same again.`, { warned: revisionOf(content) });
+}
+
+export function rewrite(
+  document: Document,
+  request: Rewrite,
+  known: ReadRecord | undefined,
+  redactor: Redactor,
+): Rewritten {
+  if (document.binary)
+    throw new Refusal("It is binary. If it is UTF-16 text, give encoding; to replace it, delete it first.");
+  const view = masked(document.text, redactor);
+  const revision = revisionOf(document.bytes);
+  const current = known?.revision === revision ? known : undefined;
+  const subject = {
+    document,
+    view,
+    shown: view.hidden.length ? linesOf(view.text) : document,
+    revision,
+    known,
+    current,
+  };
+  const { splices, notes = [] } = planned(subject, request);
+  const length = splices.reduce((sum, { start, end, text }) => sum + text.length - (end - start), view.text.length);
+  if (length > MAX_EDIT_BYTES) throw tooLarge("The result would be");
+
+  const real = unmasked(view, splices);
+  const hunks = hunksOf(document, real);
+  if (request.mode === "replace") refuseSlip(subject, request.content, hunks);
+  const bytes = bytesAfter(document, hunks);
+  if (bytes.length > MAX_EDIT_BYTES) throw tooLarge("The result would be");
+
+  const text = spliced(document.text, real);
+  // A value that was hidden stays so in the diff, even if the edit takes away what gave it away as a secret.
+  const after = linesOf(redactor.redact(view.hidden.length ? spliced(view.text, splices) : text));
+  const strayPlaceholder =
+    !view.hidden.length && splices.some((splice) => PLACEHOLDER.test(splice.text)) && !PLACEHOLDER.test(document.text);
+  const seen = "content" in request ? { lines: union([[1, after.total]]) } : carried(current, hunks);
+  const record = { revision: revisionOf(bytes), ...seen };
+  return { bytes, text, hunks, shown: { before: subject.shown, after }, notes, strayPlaceholder, record };
+}

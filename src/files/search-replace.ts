@@ -1,0 +1,169 @@
+// Turns an entry's searches into splices of the text as it was shown, or says why each one that fails does.
+import { Refusal } from "../runtime/refusal.ts";
+import type { Pair } from "./blocks.ts";
+import { EditFailure } from "./failure.ts";
+import { type Haystack, haystackOf } from "./haystack.ts";
+import { type Masked, within } from "./hidden.ts";
+import { chomp, closed, keepOpenEnd, type Lines, lineAt, linesOf } from "./lines.ts";
+import { findMatches, findWithin, type Match, MOST_MATCHES, type Rung } from "./match.ts";
+import { nearest } from "./nearest.ts";
+import { findNumbered, type Seen } from "./numbered.ts";
+import type { Range } from "./ranges.ts";
+import type { Span, Splice } from "./splice.ts";
+
+/** What the reply says of each rung but the first. */
+const RUNG_NOTES: Record<Rung, string | undefined> = {
+  exact: undefined,
+  inside: "inside a line",
+  trailing: "ignoring trailing space",
+  indentation: "at another indentation, which the new text follows",
+  punctuation: "through look-alike punctuation",
+  numbers: "without the copied line numbers",
+};
+/** Finding the nearest text costs a pass over the file and a dozen rows of the reply. */
+const EXPLAINED_MISSES = 3;
+const MOST_OCCURRENCES = 1_000_000;
+
+interface Searcher {
+  lines: Lines;
+  find(pair: Pair, find: (haystack: Haystack, pair: Pair) => Match[]): Match[];
+}
+
+/** A match never begins or ends inside a secret. One that spells a secret out is sought in the real text. */
+function searcherOf(view: Masked, shown: Lines): Searcher {
+  const avoiding = (spans: Span[]) => (match: Span) => !within(spans, match.start) && !within(spans, match.end);
+  const lines = shown.text === closed(shown.text) ? shown : linesOf(closed(shown.text));
+  const haystack = haystackOf(lines, avoiding(view.hidden));
+  let real: Haystack | undefined;
+  return {
+    lines,
+    find(pair, find) {
+      const matches = find(haystack, pair);
+      if (matches.length || !view.hidden.length) return matches;
+      const secrets = view.hidden.map(({ start, end }) => ({ start: view.toSource(start), end: view.toSource(end) }));
+      real ??= haystackOf(linesOf(closed(view.source)), avoiding(secrets));
+      return find(real, pair).map((match) => ({
+        ...match,
+        start: view.toView(match.start),
+        end: view.toView(match.end),
+      }));
+    },
+  };
+}
+
+function everyOccurrence(haystack: Haystack, pair: Pair): Match[] {
+  const [search, replace] = pair.block ? [chomp(pair.search), chomp(pair.replace)] : [pair.search, pair.replace];
+  const { text } = haystack;
+  const replacement = (): string => replace;
+  const matches: Match[] = [];
+  for (let start = search ? text.indexOf(search) : -1; start >= 0; ) {
+    const end = start + search.length;
+    // A block that empties whole lines removes them.
+    const removesLines = pair.block && !pair.replace && (!start || text[start - 1] === "\n") && text[end] === "\n";
+    const match: Match = { start, end: end + Number(removesLines), rung: "exact", replacement };
+    const admitted = haystack.admits(match);
+    if (admitted && matches.push(match) > MOST_OCCURRENCES) {
+      throw new Refusal(
+        `The search occurs over ${MOST_OCCURRENCES} times, the limit for replace_all. Use BashCommand for it.`,
+      );
+    }
+    start = text.indexOf(search, admitted ? match.end : start + 1);
+  }
+  return matches;
+}
+
+/** `@line` picks the match that starts on that line, or else one that covers it. */
+function bestMatches(haystack: Haystack, pair: Pair, seen: Seen): Match[] {
+  const { line } = pair;
+  const more = chomp(pair.search).split("\n").length - 1;
+  for (const first of line ? [line, line - more] : []) {
+    const matches = findWithin(haystack, pair, [first, (line as number) + more]);
+    if (matches.length) return matches;
+  }
+  const matches = findMatches(haystack, pair);
+  return matches.length ? matches : findNumbered(haystack, pair, seen);
+}
+
+function ambiguity(lines: Lines, pair: Pair, matches: Match[]): string {
+  const numbers = [...new Set(matches.map(({ start }) => lineAt(lines, start)))];
+  const count = matches.length >= MOST_MATCHES ? `${matches.length} or more` : matches.length;
+  const pick =
+    pair.block && numbers.length > 1 ? `, or open the block with <<<<<<< SEARCH @${numbers[0]} or another of them` : "";
+  const all = pair.block ? "" : ", or set replace_all";
+  return `has ${count} matches, on line${numbers.length > 1 ? "s" : ""} ${numbers.join(", ")}. Add text around it to make it unique${pick}${all}.`;
+}
+
+function miss(lines: Lines, pair: Pair, explain: boolean, shown: Range[]): string {
+  if (!explain) return "has no match.";
+  const near = nearest(lines, pair.search);
+  shown.push(...near.shown);
+  const at = pair.replace.trim().length >= 12 ? lines.text.indexOf(chomp(pair.replace)) : -1;
+  const done = at < 0 ? "" : ` Its new text is already at line ${lineAt(lines, at)}.`;
+  return `has no match.${done} ${near.text}`;
+}
+
+interface Placed extends Splice {
+  block: number;
+}
+
+function overlaps(lines: Lines, sorted: Placed[]): string[] {
+  const found = new Map<string, string>();
+  let furthest = sorted[0];
+  for (const next of sorted.slice(1)) {
+    if (furthest && next.start < furthest.end) {
+      const blocks = `Blocks ${furthest.block} and ${next.block}`;
+      found.set(blocks, `${blocks} overlap on line ${lineAt(lines, next.start)}. Join them into one.`);
+    }
+    if (!furthest || next.end > furthest.end) furthest = next;
+  }
+  return [...found.values()];
+}
+
+export interface Search {
+  pairs: Pair[];
+  all: boolean;
+}
+
+/** Every pair is matched against the same, original text, whose lines are `shown`. */
+export function searchSplices(
+  view: Masked,
+  shown: Lines,
+  { pairs, all }: Search,
+  seen: Seen,
+): { splices: Splice[]; notes: string[] } {
+  const { lines, find } = searcherOf(view, shown);
+  const placed: Placed[] = [];
+  const [problems, notes, rows]: [string[], string[], Range[]] = [[], [], []];
+  for (const [index, pair] of pairs.entries()) {
+    const subject = pairs.length > 1 ? `Block ${index + 1}` : "The search";
+    if (!pair.search)
+      throw new Refusal(`${subject} is empty. Give the old text; to add lines, repeat a line beside them.`);
+    const matches = find(pair, all ? everyOccurrence : (haystack) => bestMatches(haystack, pair, seen));
+    const [first] = matches;
+    if (!first) problems.push(`${subject} ${miss(lines, pair, problems.length < EXPLAINED_MISSES, rows)}`);
+    else if (matches.length > 1 && !all) problems.push(`${subject} ${ambiguity(lines, pair, matches)}`);
+    else {
+      for (const { start, end, replacement } of matches) {
+        const text = replacement();
+        if (text !== undefined) placed.push({ start, end, text, block: index + 1 });
+        else
+          problems.push(
+            `${subject} matches line ${lineAt(lines, start)} at another indentation, which its new text cannot follow. Indent both as the file does.`,
+          );
+      }
+      const how = all ? `${matches.length} time${matches.length > 1 ? "s" : ""}` : RUNG_NOTES[first.rung];
+      if (how) notes.push(`${pairs.length > 1 ? `block ${index + 1} ` : ""}matched ${how}`);
+    }
+  }
+  placed.sort((a, b) => a.start - b.start);
+  problems.push(...overlaps(lines, placed));
+  if (problems.length) throw new EditFailure(problems.join("\n"), { shown: rows });
+  return { splices: keepOpenEnd(view.text, placed), notes };
+}
+
+/** The lines on which the searches lie, for a thread that has yet to read them. */
+export function linesSought(view: Masked, shown: Lines, { pairs }: Search): Range[] {
+  const { lines, find } = searcherOf(view, shown);
+  const matches = pairs.flatMap((pair) => find(pair, findMatches));
+  return matches.map(({ start, end }) => [lineAt(lines, start), lineAt(lines, Math.max(start, end - 1))]);
+}

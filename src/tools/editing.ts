@@ -1,0 +1,114 @@
+// Makes a batch of edits: asks the guards, plans under the files' locks, writes through the journal, and reports.
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { editsOf } from "../files/draft.ts";
+import { type Failure, type Outcome, type Planner, planBatch, type Step, stepOf } from "../files/plan.ts";
+import { recordUndone, saveRecord } from "../files/read-records.ts";
+import type { Entry } from "../files/request.ts";
+import { describeProblem, newSyntaxErrors } from "../syntax/check.ts";
+import type { Thread } from "../thread/thread.ts";
+import type { Author } from "../undo/change.ts";
+import { commitEdit } from "../undo/edit.ts";
+import { lockFiles } from "../undo/journal.ts";
+import { displayPath } from "../workspace/paths.ts";
+import { type Report, refusalText, successText } from "./edit-replies.ts";
+import { checkVerification, verified } from "./edit-verification.ts";
+import { guardEdit, mayRead } from "./guard.ts";
+import { logActivity } from "./guard-log.ts";
+import { redactorFor } from "./guard-secrets.ts";
+import type { Call, Reply } from "./tool.ts";
+
+export interface Options {
+  dryRun?: boolean;
+  verify?: string;
+}
+
+const authorOf = (call: Call, { id, workspace }: Thread): Author => ({
+  principal: call.principal.name,
+  threadId: id,
+  workspace,
+});
+
+/** Each file is judged once: as the batch found it against what the batch leaves. */
+async function syntaxProblems(planner: Planner, outcomes: Outcome[]): Promise<string[]> {
+  const byFile = Map.groupBy(outcomes, ({ file }) => file);
+  const checks = [...planner.places].map(async ([path, { now }]) => {
+    const rewrites = (now && byFile.get(now)?.filter(({ rewritten }) => rewritten)) ?? [];
+    const [first, last] = [rewrites[0], rewrites.at(-1)];
+    if (!now?.bytes || !first?.rewritten || !last?.rewritten) return [];
+    const before = now.origin && first.rewritten.was;
+    const problems = await newSyntaxErrors(path, before, last.rewritten.text, planner.redactor.redact);
+    return problems.map((problem) => describeProblem(displayPath(path, planner.cwd), problem));
+  });
+  return (await Promise.all(checks)).flat();
+}
+
+function saveRecords({ places, threadId }: Planner, undoId: string): void {
+  for (const [path, { was, now }] of places) {
+    if (!now?.record || (now === was && !now.bytes)) continue;
+    const earlier = was?.origin?.record;
+    const before = earlier && { undoId, record: { ...earlier, before: undefined } };
+    saveRecord(threadId, path, { ...now.record, before }, true);
+  }
+}
+
+type Attempt = { failures: Failure[] } | (Omit<Report, "syntax"> & { syntax: Promise<string[]> });
+
+async function attempt(call: Call, thread: Thread, steps: (Step | Failure)[], dryRun: boolean): Promise<Attempt> {
+  const planner: Planner = {
+    threadId: thread.id,
+    cwd: thread.cwd,
+    places: new Map(),
+    redactor: redactorFor(call),
+    mayName: (path) => mayRead(call, thread, path),
+  };
+  const { outcomes, failures } = await planBatch(planner, steps);
+  if (failures.length) return { failures };
+  const edits = editsOf(planner);
+  // Begun first, so that a parser in another thread works while the journal writes.
+  const syntax = syntaxProblems(planner, outcomes);
+  if (dryRun) return { outcomes, syntax, dryRun };
+  await nextTurn();
+  call.signal.throwIfAborted();
+  const undoId = await commitEdit(authorOf(call, thread), edits);
+  if (undoId) {
+    saveRecords(planner, undoId);
+    const text = [...new Set(outcomes.flatMap(({ step }) => [step.target, step.to ?? []].flat()))].join(" ");
+    logActivity(call, thread, { kind: "edit", text, outcome: "done", undoId });
+  }
+  return { outcomes, syntax, dryRun, undoId };
+}
+
+export async function makeEdits(call: Call, thread: Thread, entries: Entry[], options: Options = {}): Promise<Reply> {
+  const { dryRun = false, verify } = options;
+  const steps = entries.map((entry, index) => stepOf(entry, index, thread.cwd));
+  const sound = steps.filter((step) => "request" in step);
+  const paths = sound.flatMap(({ request, target }) =>
+    request.mode === "delete" || request.mode === "move" ? [] : target,
+  );
+  const links = sound.flatMap(({ request, target, to }) =>
+    to ? [target, to] : request.mode === "delete" ? target : [],
+  );
+  // Nobody is asked about a call that is already sure to fail.
+  const doomed = sound.length < steps.length;
+  await guardEdit(call, thread, { paths, links, identity: JSON.stringify(entries), dryRun: dryRun || doomed });
+  if (verify && !dryRun && !doomed) await checkVerification(call, thread, verify);
+
+  const result = await lockFiles([...paths, ...links], () => attempt(call, thread, steps, dryRun));
+  if ("failures" in result)
+    return { text: await refusalText(call, thread, result.failures, steps.length), isError: true };
+  const text = successText({ ...result, syntax: await result.syntax }, thread.cwd, call.budget);
+  return { text: verify && !dryRun ? await verified(call, thread, text, verify) : text };
+}
+
+export async function undoEdit(call: Call, thread: Thread, id: string, options: Options = {}): Promise<Reply> {
+  const { dryRun = false, verify } = options;
+  const { undoChange } = await import("../undo/undo.ts");
+  if (verify && !dryRun) await checkVerification(call, thread, verify);
+  const permit = (links: string[]): Promise<void> =>
+    guardEdit(call, thread, { paths: [], links, identity: id, dryRun });
+  const { text, undoId, paths } = await undoChange(id, authorOf(call, thread), { permit, dryRun });
+  if (dryRun) return { text };
+  for (const path of paths) recordUndone(thread.id, path, id);
+  logActivity(call, thread, { kind: "undo", text: paths.join(" "), outcome: "done", undoId });
+  return { text: verify ? await verified(call, thread, text, verify) : text };
+}

@@ -1,0 +1,98 @@
+// Gets the rows that a path spec asks for, as far as the thread may see them.
+import { isUtf8 } from "node:buffer";
+import { UNDECODED, UTF8 } from "../files/codec.ts";
+import type { Excerpt } from "../files/excerpt.ts";
+import type { PathSpec } from "../files/path-spec.ts";
+import { lacking, type Range, spelled, union } from "../files/ranges.ts";
+import { findRecord, recordShown } from "../files/read-records.ts";
+import { type Limits, type Row, restOfLine, rowsOf } from "../files/rows.ts";
+import { type TextFile, withTextFile } from "../files/text-file.ts";
+import { messageOf, Refusal } from "../runtime/refusal.ts";
+import type { Thread } from "../thread/thread.ts";
+import { displayPath, realPath } from "../workspace/paths.ts";
+import { guardRead, mayRead } from "./guard.ts";
+import { redactorFor } from "./guard-secrets.ts";
+import type { Call } from "./tool.ts";
+
+export interface Wish extends PathSpec {
+  /** Instead of `first` and `last`. What lies past the end of the file is dropped. */
+  ranges?: Range[];
+  encoding?: string;
+  /** The length at which lines are cut, where it is not the usual one. */
+  width?: number;
+}
+
+const LINE_WIDTH = 4000;
+/** Several definitions of one name are shown when they are this short together, and otherwise only listed. */
+const SHORT_DEFINITIONS = 200;
+const LISTED_DEFINITIONS = 30;
+
+type Choice = Pick<Excerpt, "wanted" | "notices">;
+
+async function symbolLines(file: TextFile, name: string, path: string, symbol: string): Promise<Choice> {
+  if (!file.bytes) throw new Refusal(`${name} is too large to parse. Read it by range, as in ${name}:1-100.`);
+  const { findSymbol } = await import("../codemap/symbols.ts");
+  const text = file.codec.decode(file.bytes.subarray(file.mark)).replaceAll(file.lineEnd, "\n");
+  const found = await findSymbol(path, text, symbol).catch((error) => {
+    throw new Refusal(`${name}#${symbol}: ${messageOf(error)}`);
+  });
+  const wanted = union(found.map(({ start, end }) => [start, Math.min(end, file.total)]));
+  if (found.length === 1) return { wanted, notices: [] };
+  const listed = found
+    .slice(0, LISTED_DEFINITIONS)
+    .map((match) => `${match.name} ${spelled([match.start, match.end])}`);
+  const matches = `${found.length} matches: ${listed.join(", ")}`;
+  const length = wanted.reduce((sum, [first, last]) => sum + last - first + 1, 0);
+  if (length <= SHORT_DEFINITIONS) return { wanted, notices: [`[${matches}]`] };
+  return { wanted: [], notices: [`[${matches}. Read one by its range or its full name]`] };
+}
+
+function rangeLines({ total }: TextFile, name: string, { first = 1, last = total, ranges }: Wish): Choice {
+  if (first > Math.max(total, 1)) throw new Refusal(`${name} has only ${total} lines. Ask for a range within them.`);
+  const asked = ranges ?? [[first, last]];
+  return { wanted: union(asked.map(([from, to]) => [Math.max(1, from), Math.min(to, total)])), notices: [] };
+}
+
+function undecoded(file: TextFile, rows: Row[]): boolean {
+  if (file.codec === UTF8 && file.bytes) return !isUtf8(file.bytes);
+  return rows.some(({ text }) => text.includes(UNDECODED));
+}
+
+/** The rest of a cut line, and the lines after it unless the reply that cut it went on to show them. */
+async function continued(file: TextFile, wish: Wish, seen: Range[], limits: Limits): Promise<[Row[], Range[]]> {
+  const { first = 1, column = 1 } = wish;
+  const row = await restOfLine(file, first, column, { ...limits, width: limits.characters });
+  if (column > 1 && !row.text) throw new Refusal(`Line ${first} ends before character ${column}. Use a lower one.`);
+  const last = row.next || !lacking([[first + 1, first + 1]], seen).length ? first : file.total;
+  return [[row, ...(await rowsOf(file, [[first + 1, last]], limits))], [[first, last]]];
+}
+
+export async function excerptOf(call: Call, thread: Thread, wish: Wish): Promise<Excerpt> {
+  guardRead(call, thread, wish.path);
+  const { cwd } = thread;
+  const { encoding } = wish;
+  const name = displayPath(wish.path, cwd);
+  const opening = { cwd, encoding, signal: call.signal, mayName: (near: string) => mayRead(call, thread, near) };
+  return withTextFile(wish.path, opening, async (file) => {
+    const { revision, total } = file;
+    const path = realPath(wish.path);
+    if (file.binary) {
+      // The thread now knows what is there, which is all that deleting it needs.
+      recordShown(thread.id, path, { revision, lines: [] });
+      const ways = "ReadImage shows an image, encoding reads UTF-16, BashCommand inspects the rest";
+      throw new Refusal(`${name} is binary (${file.size} bytes). ${ways}.`);
+    }
+    const choice = wish.symbol ? await symbolLines(file, name, path, wish.symbol) : rangeLines(file, name, wish);
+    const { characters } = call.budget;
+    const width = Math.min(characters, wish.width ?? (wish.last && wish.last === wish.first ? Infinity : LINE_WIDTH));
+    const limits = { characters, width, redactor: redactorFor(call), signal: call.signal };
+    const known = wish.column ? findRecord(thread.id, path) : undefined;
+    const [rows, wanted] =
+      wish.column && total
+        ? await continued(file, wish, known?.revision === revision ? known.lines : [], limits)
+        : [await rowsOf(file, choice.wanted, limits), choice.wanted];
+    const advice = `[Bytes that are not ${file.codec.name} show as ${UNDECODED}. Give the file's encoding, such as latin1]`;
+    const notices = undecoded(file, rows) ? [...choice.notices, advice] : choice.notices;
+    return { name, path, revision, encoding, total, wanted, rows, notices };
+  });
+}

@@ -1,0 +1,102 @@
+// Shows files to a thread within a budget, and records what it was shown.
+import { type Excerpt, fitted, render, shownBy } from "../files/excerpt.ts";
+import { parseSpec } from "../files/path-spec.ts";
+import type { Range } from "../files/ranges.ts";
+import { recordShown } from "../files/read-records.ts";
+import { messageOf, Refusal } from "../runtime/refusal.ts";
+import { brief } from "../text/boundary.ts";
+import { type Budget, fits, share, spend, surelyFits } from "../text/budget.ts";
+import type { Thread } from "../thread/thread.ts";
+import { excerptOf } from "./excerpts.ts";
+import { mayRead } from "./guard.ts";
+import type { Call, Reply } from "./tool.ts";
+
+/** An excerpt, or what is said in its place. */
+type Part = Excerpt | string;
+
+/** Files are opened until they hold this many times what a reply can, since the small ones among them may fit. */
+const LOOK_AHEAD = 8;
+const NAMED_SPECS = 20;
+const ROWS_AROUND = 4;
+const PLACE_WIDTH = 300;
+
+const textOf = (part: Part): string => (typeof part === "string" ? part : render(part));
+const withoutRows = (part: Part): Part => (typeof part === "string" ? part : { ...part, rows: [] });
+
+/** Parts within an even share are shown whole. The others take what is left, in order. */
+async function shared(parts: Part[], texts: string[], budget: Budget): Promise<Part[]> {
+  const even = share(budget, 1 / parts.length);
+  const small = texts.map((text) => surelyFits(text, even));
+  let left = spend(budget, parts.map((part, at) => (small[at] ? texts[at] : textOf(withoutRows(part)))).join("\n\n"));
+  const result: Part[] = [];
+  for (const [index, part] of parts.entries()) {
+    const fit = small[index] || typeof part === "string" ? undefined : await fitted(part, left);
+    result.push(fit?.excerpt ?? part);
+    left = fit?.left ?? left;
+  }
+  return result;
+}
+
+export function countAsRead(call: Call, thread: Thread, excerpt: Excerpt): void {
+  const shown = excerpt.rows.length || !excerpt.total;
+  if (shown && !call.signal.aborted) recordShown(thread.id, excerpt.path, shownBy(excerpt));
+}
+
+async function show(call: Call, thread: Thread, all: Part[]): Promise<string> {
+  let parts = all;
+  const texts = parts.map(textOf);
+  let text = texts.join("\n\n");
+  if (!surelyFits(text, call.budget)) {
+    parts = await shared(parts, texts, call.budget);
+    text = parts.map(textOf).join("\n\n");
+  }
+  // Where even the notes overflow, the reply is cut blindly, and nothing can be taken as seen.
+  if (parts === all || !text || (await fits(text, call.budget))) {
+    for (const part of parts) if (typeof part !== "string") countAsRead(call, thread, part);
+  }
+  return text;
+}
+
+function unread(specs: string[]): string {
+  const more = specs.length > NAMED_SPECS ? ` and the ${specs.length - NAMED_SPECS} after them` : "";
+  return `[No room in this reply; read ${specs.slice(0, NAMED_SPECS).join(", ")}${more}]`;
+}
+
+/** The reply of ReadFiles. It is an error only if no path could be read. */
+export async function readPaths(call: Call, thread: Thread, specs: string[], encoding?: string): Promise<Reply> {
+  const distinct = [...new Set(specs)];
+  const parts: Part[] = [];
+  let [held, notes] = [0, share(call.budget, 0.5)];
+  for (const spec of distinct) {
+    if (held > LOOK_AHEAD * call.budget.characters || !notes.tokens || !notes.characters) break;
+    let part: Part;
+    try {
+      part = await excerptOf(call, thread, { ...parseSpec(spec, thread.cwd), encoding });
+      held += part.rows.reduce((sum, row) => sum + row.text.length + 3, 0);
+    } catch (error) {
+      call.signal.throwIfAborted();
+      part = error instanceof Refusal ? error.message : `${brief(spec)} cannot be read: ${messageOf(error)}.`;
+    }
+    notes = spend(notes, textOf(withoutRows(part)));
+    parts.push(part);
+  }
+  const isError = parts.every((part) => typeof part === "string");
+  if (parts.length < distinct.length) parts.push(unread(distinct.slice(parts.length)));
+  return { text: await show(call, thread, parts), isError };
+}
+
+/** The rows around each place, by file. A file that cannot be read is passed over. */
+export async function showPlaces(
+  call: Call,
+  thread: Thread,
+  places: { path: string; line: number }[],
+): Promise<string> {
+  const parts: Excerpt[] = [];
+  for (const [path, group] of Map.groupBy(places, (place) => place.path)) {
+    if (!mayRead(call, thread, path)) continue;
+    const ranges = group.map(({ line }): Range => [line - ROWS_AROUND, line + ROWS_AROUND]);
+    const excerpt = await excerptOf(call, thread, { path, ranges, width: PLACE_WIDTH }).catch(() => undefined);
+    if (excerpt?.rows.length) parts.push(excerpt);
+  }
+  return show(call, thread, parts);
+}
