@@ -1,6 +1,7 @@
 // `belay undo`. The person owns the store, so every principal's changes are theirs to see and take back.
 import { basename, dirname, join, resolve } from "node:path";
 import { record } from "../policy/log.ts";
+import { visible } from "../policy/visible.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { changesAfter, findChange, type Heading, type Recorded, recentChanges } from "../undo/history.ts";
 import { recoverInterrupted } from "../undo/journal.ts";
@@ -24,7 +25,7 @@ const LISTED = 20;
 
 /** What a model wrote must not act on the person's terminal. */
 async function print(text: string): Promise<void> {
-  const safe = process.stdout.isTTY ? text.replace(/[^\P{Cc}\t\n\r]|\r(?!$)/gmu, "\ufffd") : text;
+  const safe = process.stdout.isTTY ? visible(text.replace(/\r$/gm, "")) : text;
   await new Promise((done) => process.stdout.write(`${safe}\n`, done));
 }
 

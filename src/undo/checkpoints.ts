@@ -3,7 +3,7 @@ import type { Author } from "./change.ts";
 import { headOf } from "./head.ts";
 import { announce } from "./locks.ts";
 import { type CommandChanges, recordOutcome, savedOutcome, saveOutcome } from "./outcome.ts";
-import { type Station, stationAt, withTracker } from "./station.ts";
+import { type Station, stationAt, warmUp, withTracker } from "./station.ts";
 import { catchUp, type Running, type Tracker } from "./tracker.ts";
 
 export type { CommandChanges };
@@ -11,6 +11,8 @@ export type { CommandChanges };
 interface Begun {
   station: Station;
   threadId: string;
+  /** Why checkpoints were off when it began. */
+  off: Station["off"];
   /** Absent when the command is not being watched. */
   running?: Running;
 }
@@ -41,17 +43,17 @@ function announceLatest({ snapshot, running }: Tracker): void {
 
 /** Starts the first snapshot in the background. */
 export function prepareCheckpoints(workspace: string): void {
-  const station = stationAt(workspace);
-  if (!station.tracker && !station.jobs) void withTracker(station, catchUp);
+  warmUp(stationAt(workspace));
 }
 
 /** Await this just before the command starts. Whatever changed until now is not the command's doing. */
 export async function beginCommand(start: Author & { commandId: string; command: string }): Promise<void> {
   const { workspace, principal, threadId, commandId, command } = start;
   const station = stationAt(workspace);
-  const entry: Begun = { station, threadId };
+  const entry: Begun = { station, threadId, off: station.off };
   begun.set(commandId, entry);
-  if (station.behind) return;
+  if (station.off) warmUp(station);
+  if (station.off || station.behind) return;
   const { promise, resolve } = Promise.withResolvers<void>();
   let waiting = true;
   const late = setTimeout(() => {
@@ -61,7 +63,7 @@ export async function beginCommand(start: Author & { commandId: string; command:
   }, WAIT_MS);
   withTracker(station, async (tracker) => {
     const head = await headOf(workspace).catch(() => undefined);
-    await catchUp(tracker);
+    await catchUp(tracker, "before a command");
     if (!waiting || !begun.has(commandId)) return;
     lastStart = Math.max(Date.now(), lastStart + 0.001);
     const claim = { steps: new Map(), interrupted: new Set<string>(), yielded: false };
@@ -75,12 +77,12 @@ export async function beginCommand(start: Author & { commandId: string; command:
 
 async function finish(
   commandId: string,
-  { station, threadId, running }: Begun,
+  { station, threadId, running, off }: Begun,
   outlasted: boolean,
 ): Promise<CommandChanges> {
   const watched = async (tracker: Tracker): Promise<CommandChanges | undefined> => {
     if (!running || !tracker.running.includes(running)) return undefined;
-    await catchUp(tracker);
+    await catchUp(tracker, "after a command");
     running.yielded ||= tracker.running.slice(tracker.running.indexOf(running) + 1).some(({ steps }) => steps.size);
     tracker.running = tracker.running.filter((other) => other !== running);
     const changes = await recordOutcome(tracker, commandId, running, outlasted);
@@ -91,9 +93,9 @@ async function finish(
   };
   const changes = running && (await withTracker(station, watched));
   if (changes) return changes;
-  if (station.off) {
-    return { notices: onceFor(threadId, `Undo for commands is off in this workspace: ${station.off.why}.`) };
-  }
+  const why = (station.off ?? off)?.why;
+  if (why)
+    return { notices: onceFor(threadId, `Undo for commands is off in this workspace: ${why.replace(/\.$/, "")}.`) };
   const missed = notWatched(running ? "watching broke off" : `the snapshot took over ${WAIT_MS / 1000} s`);
   try {
     saveOutcome(commandId, missed);

@@ -75,6 +75,10 @@ function planEdits(edits: FileEdit[], workspace: string): Plan {
     if (same(before, after)) return;
     // Root may write anything, but a file that nobody is allowed to write is meant to stay as it is.
     if (!(stats.mode & 0o222) || !mayWrite(path)) refuse(path, "is read-only. Run chmod u+w on it if it should change");
+    const alias =
+      stats.nlink > 1 &&
+      [...seen].find(([other, { ino, dev }]) => steps.get(other)?.inPlace && ino === stats.ino && dev === stats.dev);
+    if (alias) refuse(path, `and ${shown(alias[0], workspace)} are hard links to one file. Edit only one of them`);
     add({ path, before, after, inPlace: needsInPlace(path, stats) || undefined });
   }
 

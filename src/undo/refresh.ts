@@ -15,12 +15,12 @@ export interface Refresh {
   watcher: Watcher;
   /** Whether a command is running. If not, the differences are nobody's and are not kept. */
   claimed: boolean;
+  /** Gains the folders whose ignore file changed. */
+  unjudged: Set<string>;
 }
 
 interface Findings {
   steps: Step[];
-  /** The folders whose ignore file changed. */
-  rejudge: Set<string>;
   /** Inodes that changed and have other names. */
   linked: Set<string>;
 }
@@ -74,14 +74,19 @@ async function findSuspects(comparison: Comparison, roots: Set<string>): Promise
   return suspects;
 }
 
-function record({ snapshot, claimed }: Refresh, suspect: Suspect, reading: Reading, findings: Findings): void {
+function record(
+  { snapshot, claimed, unjudged }: Refresh,
+  suspect: Suspect,
+  reading: Reading,
+  findings: Findings,
+): void {
   const { path, old, quiet } = suspect;
   const { now, bytes, linked } = reading;
   if (now && bytes && now.data !== old?.data) putContent(now.data, bytes);
   setKnown(snapshot, path, old, now);
   if (!differs(old, now)) return;
   if (now && linked) findings.linked.add(inodeOf(now));
-  if (path.endsWith("/.gitignore")) findings.rejudge.add(dirname(path));
+  if (path.endsWith("/.gitignore")) unjudged.add(dirname(path));
   if (!claimed || quiet) return;
   hold(snapshot, old);
   const replaced = (old && now && !isFolder(now) && inodeOf(old) !== inodeOf(now)) || undefined;
@@ -110,10 +115,17 @@ async function pass(refresh: Refresh, comparison: Comparison, roots: Set<string>
   flush();
 }
 
-/** Without `named`, the whole workspace is scanned. */
-export async function refreshSnapshot(refresh: Refresh, named: Set<string> | undefined): Promise<Step[]> {
-  const { snapshot, watcher, claimed } = refresh;
-  const findings: Findings = { steps: [], rejudge: new Set(), linked: new Set() };
+/**
+ * Without `named`, the whole workspace is scanned. `rejudge` also follows the ignore files that have changed. That can
+ * bring a huge folder into view, so it waits until the command that changed them is on record.
+ */
+export async function refreshSnapshot(
+  refresh: Refresh,
+  named: Set<string> | undefined,
+  rejudge: boolean,
+): Promise<Step[]> {
+  const { snapshot, watcher, claimed, unjudged } = refresh;
+  const findings: Findings = { steps: [], linked: new Set() };
   const isIgnored = await folderTest(snapshot.root);
   const comparison = { snapshot, watcher, isIgnored, named: named ?? new Set<string>(), rejudge: !claimed };
   await pass(refresh, comparison, named ?? new Set([snapshot.root]), findings);
@@ -122,8 +134,9 @@ export async function refreshSnapshot(refresh: Refresh, named: Set<string> | und
     const others = new Set(namesOfInodes(snapshot, findings.linked)).difference(named);
     await pass(refresh, { ...comparison, named: others }, others, findings);
   }
-  if (named || claimed) {
-    await pass(refresh, { ...comparison, named: new Set(), rejudge: true }, new Set(findings.rejudge), findings);
+  if (rejudge && (named || claimed)) {
+    await pass(refresh, { ...comparison, named: new Set(), rejudge }, new Set(unjudged), findings);
   }
+  if (rejudge) unjudged.clear();
   return findings.steps;
 }

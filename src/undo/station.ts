@@ -2,7 +2,7 @@
 // when it fails.
 import { codeOf, messageOf } from "../runtime/refusal.ts";
 import { isOutOfSpace } from "./store.ts";
-import { closeTracker, openTracker, type Tracker } from "./tracker.ts";
+import { catchUp, closeTracker, openTracker, type Tracker } from "./tracker.ts";
 
 export interface Station {
   root: string;
@@ -17,7 +17,9 @@ export interface Station {
   behind: boolean;
 }
 
-const BUSY_DRAIN_MS = 25;
+type Job<T> = (tracker: Tracker) => Promise<T>;
+
+const BUSY_DRAIN_MS = 100;
 const IDLE_DRAIN_MS = 2000;
 const IDLE_CLOSE_MS = 30 * 60_000;
 const RETRY_MS = 5 * 60_000;
@@ -69,10 +71,9 @@ function tend(station: Station): void {
   station.timer = setTimeout(tick, busy ? BUSY_DRAIN_MS : IDLE_DRAIN_MS).unref();
 }
 
-async function run<T>(station: Station, job: (tracker: Tracker) => Promise<T>): Promise<T | undefined> {
+async function run<T>(station: Station, evenIfOff: boolean, job: Job<T>): Promise<T | undefined> {
   try {
-    if (station.off && Date.now() - station.off.at < RETRY_MS) return undefined;
-    station.off = undefined;
+    if (station.off && !evenIfOff) return undefined;
     station.tracker ??= openTracker(station.root);
     return await job(station.tracker);
   } catch (error) {
@@ -89,10 +90,23 @@ async function run<T>(station: Station, job: (tracker: Tracker) => Promise<T>): 
   }
 }
 
-/** Never rejects. Gives nothing if the workspace has no tracker, and `station.off` then says why. */
-export function withTracker<T>(station: Station, job: (tracker: Tracker) => Promise<T>): Promise<T | undefined> {
+function enqueue<T>(station: Station, evenIfOff: boolean, job: Job<T>): Promise<T | undefined> {
   station.jobs++;
-  const result = station.queue.then(() => run(station, job));
+  const result = station.queue.then(() => run(station, evenIfOff, job));
   station.queue = result;
   return result;
+}
+
+/** Takes the snapshot in the background. A workspace that is off is tried again now and then, with nobody waiting. */
+export function warmUp(station: Station): void {
+  if (station.tracker || station.jobs || (station.off && Date.now() - station.off.at < RETRY_MS)) return;
+  void enqueue(station, true, async (tracker) => {
+    await catchUp(tracker, "before a command");
+    station.off = undefined;
+  });
+}
+
+/** Never rejects. Gives nothing if the workspace has no tracker, and `station.off` then says why. */
+export function withTracker<T>(station: Station, job: Job<T>): Promise<T | undefined> {
+  return enqueue(station, false, job);
 }

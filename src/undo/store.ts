@@ -1,10 +1,11 @@
 // The undo database, and the file contents in it. Each content is kept once, by its hash.
+import type { Database } from "bun:sqlite";
 import { existsSync } from "node:fs";
-import { codeOf } from "../runtime/refusal.ts";
+import { codeOf, Refusal } from "../runtime/refusal.ts";
 import { stateDatabase } from "../store/database.ts";
 import { stateDir } from "../store/folders.ts";
 
-export const database = stateDatabase("undo", [
+const open = stateDatabase("undo", [
   `CREATE TABLE contents (hash TEXT NOT NULL UNIQUE, packed BLOB NOT NULL);
   CREATE TABLE changes (
     seq INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, kind TEXT NOT NULL, principal TEXT NOT NULL,
@@ -22,6 +23,15 @@ export const database = stateDatabase("undo", [
   ) WITHOUT ROWID;
   CREATE TABLE held (checkpoint INTEGER NOT NULL, hash TEXT NOT NULL, PRIMARY KEY (checkpoint, hash)) WITHOUT ROWID`,
 ]);
+
+export function database(): Database {
+  try {
+    return open();
+  } catch (error) {
+    if (!/^SQLITE_(NOTADB|CORRUPT)/.test(codeOf(error) ?? "")) throw error;
+    throw new Refusal(`The undo store ${stateDir("undo.db")} is damaged. Delete it to start a new history.`);
+  }
+}
 
 export const storeExists = (): boolean => existsSync(stateDir("undo.db"));
 

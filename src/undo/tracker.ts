@@ -26,6 +26,8 @@ export interface Tracker {
   /** The root and the kind of watcher. When either changes, watching starts again. */
   watching?: string;
   last?: Look;
+  /** Folders whose ignore file has changed since they were last held against it. */
+  unjudged: Set<string>;
   /** Oldest first. */
   running: Running[];
 }
@@ -35,7 +37,7 @@ const SCAN_MS = 2000;
 
 export function openTracker(root: string): Tracker {
   checkWorkspace(root);
-  return { snapshot: openSnapshot(root), running: [] };
+  return { snapshot: openSnapshot(root), unjudged: new Set(), running: [] };
 }
 
 export function closeTracker({ watcher, snapshot }: Tracker, keepSnapshot: boolean): void {
@@ -55,21 +57,23 @@ async function namedPaths(tracker: Tracker): Promise<Set<string> | undefined> {
 }
 
 /** Looks at whatever has changed since the last call. Calls on one tracker must not overlap. */
-export async function catchUp(tracker: Tracker): Promise<void> {
-  const { snapshot, last } = tracker;
+export async function catchUp(tracker: Tracker, moment: "before a command" | "after a command"): Promise<void> {
+  const { snapshot, last, unjudged } = tracker;
   const latest = tracker.running.at(-1);
+  const rejudge = moment === "before a command";
+  const startedAt = Date.now();
   const look = beginLook();
   const named = await namedPaths(tracker);
   const watcher = tracker.watcher as Watcher;
-  const idle = named?.size === 0;
-  const differences = idle ? [] : await refreshSnapshot({ snapshot, watcher, claimed: Boolean(latest) }, named);
-  const tookMs = Date.now() - look.endedAt;
+  const idle = named?.size === 0 && !(rejudge && unjudged.size);
+  const refresh = { snapshot, watcher, unjudged, claimed: Boolean(latest) };
+  const differences = idle ? [] : await refreshSnapshot(refresh, named, rejudge);
   tracker.last = idle ? look : { ...look, endSeq: lastSeq(), endedAt: Date.now() };
   if (latest && last) {
     const { parts, yielded } = await shareOf(snapshot, differences, [last, tracker.last], latest.startedAt);
     await paced(parts, (part) => extendClaim(latest, part));
     latest.yielded ||= yielded;
-    if (watcher.state !== "watching" && !differences.length && !latest.steps.size && tookMs > SCAN_MS) {
+    if (watcher.state !== "watching" && !latest.steps.size && Date.now() - startedAt > SCAN_MS) {
       throw new TurnedOff(`it cannot be watched, and scanning it takes over ${SCAN_MS / 1000} s`);
     }
   }

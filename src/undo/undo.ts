@@ -10,10 +10,10 @@ import { LIMITS } from "./limits.ts";
 import { asLeft, planReversal, type Reversal } from "./reversal.ts";
 import { CHECKPOINT_BYTES, folderTest } from "./scope.ts";
 import { selectSteps } from "./selection.ts";
-import { listPaths, summarize } from "./summary.ts";
+import { listPaths, notable, summarize } from "./summary.ts";
 
 export interface UndoOptions {
-  /** Gets every path that the undo may touch, before any is locked. Throws to veto. */
+  /** Gets the paths to restore, but for folders that only come or go with them, before any is locked. Throws to veto. */
   permit?(paths: string[]): void | Promise<void>;
   dryRun?: boolean;
 }
@@ -80,7 +80,7 @@ export async function undoChanges(
   const title = changes.length > 1 ? `${changes.length} changes, back to before ${first.id}` : first.id;
   const { steps, conflicts: between } = selectSteps(changes, only);
   const paths = steps.map(({ path }) => path);
-  await options.permit?.(paths);
+  await options.permit?.(notable(steps).map(({ path }) => path));
 
   return lockFiles(paths, async () => {
     const plan = await planReversal(steps, asLeft);

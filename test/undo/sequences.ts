@@ -113,6 +113,6 @@ await fc.assert(
     }
     counts.sequences++;
   }),
-  seeded(process.argv[3]),
+  seeded(Number(process.argv[3])),
 );
 console.log(JSON.stringify(counts));
