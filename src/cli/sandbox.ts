@@ -13,6 +13,8 @@ export async function run([rules, ...command]: string[]): Promise<void> {
   if (!rules || !command[0] || !process.execve) throw new Refusal("sandbox is started by Belay itself. Use --mode.");
   const jail: Jail = JSON.parse(rules);
   const argv = process.platform === "darwin" ? seatbeltArgv(jail, terminalPath(), command) : command;
+  // Bun ignores these, and the shell would inherit that. A signal with a handler starts afresh instead.
+  for (const signal of ["SIGPIPE", "SIGXFSZ"]) process.on(signal, () => {});
   // Nothing is awaited from here on: the rules bind one thread, which must be the one that executes.
   if (process.platform !== "darwin") enterLandlock(jail);
   process.execve(argv[0] as string, argv, process.env);

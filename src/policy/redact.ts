@@ -1,4 +1,5 @@
 // The one redactor. A single pass looks for the literal leads of secrets, and only what follows a lead is examined.
+import { type LeadFinder, leadFinder } from "./leads.ts";
 import { endsInsideKey, KEY_LEADS, keyBlockAt, LOOKBEHIND, type Range } from "./private-keys.ts";
 import { SECRET_KINDS, type SecretKind } from "./secret-kinds.ts";
 
@@ -24,7 +25,7 @@ const LONGEST_TOKEN = 4096;
 const TELLING_PREFIX = 6;
 
 const knownValues: string[] = [];
-let compiled: { leads: RegExp; kinds: Map<string, SecretKind[]> } | undefined;
+let compiled: { nextLead: LeadFinder; kinds: Map<string, SecretKind[]> } | undefined;
 
 function table(): NonNullable<typeof compiled> {
   if (compiled) return compiled;
@@ -33,14 +34,13 @@ function table(): NonNullable<typeof compiled> {
     const sticky = { ...kind, rest: new RegExp(kind.rest.source, "dy") };
     for (const lead of kind.leads) kinds.set(lead, [...(kinds.get(lead) ?? []), sticky]);
   }
-  const longestFirst = [...kinds.keys(), ...KEY_LEADS].sort((a, b) => b.length - a.length);
-  compiled = { leads: new RegExp(longestFirst.map((lead) => RegExp.escape(lead)).join("|"), "g"), kinds };
+  compiled = { nextLead: leadFinder([...kinds.keys(), ...KEY_LEADS]), kinds };
   return compiled;
 }
 
 /** Hides one exact value, which has no recognisable shape, from now on. */
 export function addSecret(value: string): void {
-  if (value) knownValues.push(value);
+  if (value.length >= TELLING_PREFIX) knownValues.push(value);
   compiled = undefined;
 }
 
@@ -71,39 +71,36 @@ function keyLines(text: string, block: Range): Secret[] {
   }));
 }
 
+/** A token's own lead says more than the name of the setting or header that holds it. */
+function ownKind(value: string): string | undefined {
+  const hit = table().nextLead(value, 0);
+  return hit?.index === 0 ? tokenAt(value, 0, hit.lead)?.kind : undefined;
+}
+
 function scan(text: string): Secret[] {
-  const { leads } = table();
+  const { nextLead } = table();
   const found: Secret[] = [];
   // A block is not sought behind this, which keeps the search for its start linear.
   let floor = 0;
-  leads.lastIndex = 0;
-  for (let hit = leads.exec(text); hit; hit = leads.exec(text)) {
-    if (KEY_LEADS.includes(hit[0])) {
-      const block = keyBlockAt(text, hit.index, floor);
-      floor = block?.end ?? hit.index;
+  let next = 0;
+  for (let hit = nextLead(text, 0); hit; hit = nextLead(text, next)) {
+    const { index, lead } = hit;
+    if (KEY_LEADS.includes(lead)) {
+      const block = keyBlockAt(text, index, floor);
+      floor = block?.end ?? index;
+      next = Math.max(floor, index + 1);
       if (!block) continue;
       // Key material can hold a lead by chance.
       while ((found.at(-1)?.end ?? 0) > block.start) block.start = Math.min(block.start, found.pop()?.start ?? 0);
       for (const line of keyLines(text, block)) found.push(line);
-      leads.lastIndex = Math.max(leads.lastIndex, block.end);
     } else {
-      const token = tokenAt(text, hit.index, hit[0]);
-      // A token's own lead says more than the name of the setting or header that holds it.
-      const own = token && token.start > hit.index ? ownToken(text, token) : undefined;
-      const kind = own?.kind ?? token?.kind;
-      if (token && kind) found.push({ ...token, kind });
-      leads.lastIndex = token?.end ?? hit.index + 1;
+      const token = tokenAt(text, index, lead);
+      next = token?.end ?? index + 1;
+      const kind = token && ((token.start > index && ownKind(text.slice(token.start, token.end))) || token.kind);
+      if (kind) found.push({ ...token, kind });
     }
   }
   return found;
-}
-
-function ownToken(text: string, { start, end }: Range): ReturnType<typeof tokenAt> {
-  const value = text.slice(start, end);
-  const { leads } = table();
-  leads.lastIndex = 0;
-  const hit = leads.exec(value);
-  return hit?.index === 0 ? tokenAt(value, 0, hit[0]) : undefined;
 }
 
 /** In order, apart, and each within one line. */
@@ -127,15 +124,14 @@ export function redact(text: string, before = ""): string {
 
 /** Where a secret may have begun in `line`, which is still being written. */
 function unfinishedStart(line: string): number {
-  const { leads, kinds } = table();
-  leads.lastIndex = 0;
-  for (let hit = leads.exec(line); hit; hit = leads.exec(line)) {
-    leads.lastIndex = hit.index + 1;
-    const after = line.slice(hit.index + hit[0].length);
-    const [kind] = kinds.get(hit[0]) ?? [];
+  const { nextLead, kinds } = table();
+  for (let hit = nextLead(line, 0); hit; hit = nextLead(line, hit.index + 1)) {
+    const after = line.slice(hit.index + hit.lead.length);
+    const [kind] = kinds.get(hit.lead) ?? [];
     if (!kind || (kind.weak && !startsWord(line, hit.index))) continue;
     // `host:8080` is how a server announces itself, and must not wait.
-    const open = hit[0] === "://" ? /^[^\s:/]*:(?!\d{0,5}$)[^\s/]+$/ : /^(?:[\\"' \t]*[=: \t][>\\"' \t]*)?[\w.~+/=-]*$/;
+    const open =
+      hit.lead === "://" ? /^[^\s:/]*:(?!\d{0,5}$)[^\s/]+$/ : /^(?:[\\"' \t]*[=: \t][>\\"' \t]*)?[\w.~+/=-]*$/;
     if (open.test(after)) return hit.index;
   }
   for (const value of knownValues) {

@@ -6,7 +6,7 @@ import { statement } from "./script-statements.ts";
 import type { Reading } from "./script-words.ts";
 import type { Step } from "./steps.ts";
 
-const MOST_MENDS = 8;
+const MOST_MENDS = 32;
 
 /** The line of the first error. */
 function errorLine(root: Node, source: string): string {

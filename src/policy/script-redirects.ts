@@ -41,6 +41,15 @@ export function hereDocument(node: Node, reading: Reading): { steps: Step[]; bod
     source[lineEnd - 1] !== "\\" &&
     children.every((child) => /^heredoc_(body|end)$/.test(child.type) || child.endIndex <= lineEnd);
   if (!agreed)
-    return { steps: [{ kind: "unparsed", text: node.text, why: "its here-document has no plain end" }], body };
+    return {
+      steps: [
+        {
+          kind: "unparsed",
+          text: node.text,
+          why: "its here-document needs one closing line, and no other line that starts like it",
+        },
+      ],
+      body,
+    };
   return { steps: expands ? embedded(body, reading).steps : [], body };
 }

@@ -33,6 +33,14 @@ const inWord = (node: Node, reading: Reading): Step[] => wordSteps(node, reading
 
 /** Only blanks may lie between the parts of a node. In a simple command, a line end there is a missed end. */
 function gaps(parts: Node[], reading: Reading, oneLine: boolean, [from, to] = [parts[0]?.endIndex, 0]): Step[] {
+  // A comment ends its line, so a missed end lies before it.
+  const comment = oneLine ? parts.findIndex((part) => part.type === "comment") : -1;
+  if (comment > 0) {
+    const known = reading.missedEnds.length;
+    const steps = gaps(parts.slice(0, comment), reading, true);
+    if (reading.missedEnds.length === known) reading.missedEnds.push(parts[comment - 1]?.endIndex ?? 0);
+    return steps;
+  }
   const edges = [...parts.map((part) => [startOf(part, reading), part.endIndex]), [to, to]];
   let at = from ?? 0;
   for (const [start = 0, end = 0] of edges) {
@@ -157,9 +165,9 @@ function test(node: Node, reading: Reading): Step {
       return [];
     return index && index < leaves.length - 1 && /^\]\]$/.test(text) ? [misread(node.text)] : inWord(leaf, reading);
   });
-  const spaced = /^\[\[?\s.*\s\]\]?$/s.test(node.text) && (double || !node.text.includes("\n"));
+  const spaced = /^\[\[?\s.*\s\]\]?$/s.test(node.text);
   return sequence([
-    ...(spaced ? gaps(leaves, reading, false) : [misread(node.text)]),
+    ...(spaced ? gaps(leaves, reading, !double) : [misread(node.text)]),
     ...steps,
     { kind: "run", words },
   ]);

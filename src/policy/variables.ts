@@ -5,7 +5,7 @@ import { literal } from "./words.ts";
 const STEERING = [
   /^(LD|DYLD|BASH|ZSH|GIT|SSH|SUDO|XDG|NPM|YARN|BUN|CARGO|RUSTC|RUSTUP|PERL|RUBY|LESS|MAKE|BELAY|WINX|HIST|GCONV)/,
   /PATH|OPTS?$|OPTIONS|FLAGS|CONFIG|CMD|COMMAND|PAGER|EDITOR|VISUAL|BROWSER|SHELL|PROMPT|PROGRAM|PRELOAD|PLUGIN/,
-  /HOME$|ASKPASS|WRAPPER|STARTUP|LIB$|RC$|^(R?PS\d|ENV|IFS|CC|CXX|CPP|AR|TMP.*|ZDOTDIR|(OLD)?PWD|POSIXLY_CORRECT)$/,
+  /HOME$|ASKPASS|WRAPPER|STARTUP|LIB$|RC$|^(R?PS\d|ENV|CC|CXX|CPP|AR|TMP.*|ZDOTDIR|(OLD)?PWD|POSIXLY_CORRECT)$/,
   // The shell evaluates what is assigned to these as arithmetic.
   /^(S?RANDOM|SECONDS|OPTIND|LINENO|MAIL.*|TMOUT|SHLVL|COLUMNS|LINES|FUNCNEST|SAVEHIST|.*TIMEOUT_|STTY|ARGV0)$/,
   // zsh's lower-case twins and tables, npm's settings, and the names of Belay's own shell hooks.
@@ -27,7 +27,8 @@ function nameArguments([program = "", ...args]: string[]): string[] {
   if (DECLARES.test(name) || TAKES_NAMES.test(name)) return name === "wait" && !args.includes("-p") ? [] : args;
   if (/^(printf|print)$/.test(name)) {
     // A first argument that is not known could be `-v`.
-    const first = literal(args[0] ?? "") ?? (/^["']?[\w%]/.test(args[0] ?? "") ? "" : undefined);
+    const first =
+      literal(args[0] ?? "") ?? (/^["']?[^-$`"'\\*?[{~]|^["']\\[a-z\d]/.test(args[0] ?? "") ? "" : undefined);
     if (first === undefined) return args.slice(0, 1);
     return first.startsWith("-v") ? [first.slice(2) || (args[1] ?? "")] : [];
   }

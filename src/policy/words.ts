@@ -2,7 +2,7 @@
 
 const PART = /'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|((?:\$\{\w+\}|[^'"\\])+)/gsy;
 /** Globs, brace lists, and zsh's `=command`, `^` and `#` patterns are left to the shell. `{}` and `@{1}` are plain. */
-const EXPANDS = /[*?[(]|\{[^}]*(?:,|\.\.|$)|^[=~^].|^~$|#/;
+const EXPANDS = /[ \t\n*?[(#]|(?<![$@^])\{(?!\}$)|\{[^}]*(?:,|\.\.|$)|\}.*,|^[=~^].|^~$/;
 
 function withVariables(text: string, variables: Record<string, string>, quoted: boolean): string | undefined {
   let known = true;

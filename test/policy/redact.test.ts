@@ -1,0 +1,155 @@
+import { expect, test } from "bun:test";
+import * as fc from "fast-check";
+import { leadFinder } from "../../src/policy/leads.ts";
+import { addSecret, findSecrets, PLACEHOLDER, redact, unfinishedTail } from "../../src/policy/redact.ts";
+import { SECRET_KINDS } from "../../src/policy/secret-kinds.ts";
+import { seeded } from "../support/checks.ts";
+import { githubToken, materialOf, privateKey, SAMPLES } from "./secrets.ts";
+
+/** What a reader is shown who gets `chunks` one at a time. */
+function streamed(chunks) {
+  let [before, held, shown] = ["", "", ""];
+  for (const [index, chunk] of chunks.entries()) {
+    const text = held + chunk;
+    const ready = text.slice(0, text.length - (index < chunks.length - 1 ? unfinishedTail(text, before) : 0));
+    shown += redact(ready, before);
+    held = text.slice(ready.length);
+    before += ready;
+  }
+  return shown;
+}
+
+const everyCut = (text) => Array.from(text, (_, at) => [text.slice(0, at), text.slice(at)]);
+
+test("every kind in the table has a sample", () => {
+  expect(new Set(SAMPLES.map(({ kind }) => kind))).toEqual(new Set(SECRET_KINDS.map(({ kind }) => kind)));
+});
+
+test("each secret, and nothing else, is hidden in the places where secrets appear", () => {
+  const places = ["%", "KEY=%\r\n", '{"a":"%"}', "é → % ←", "+%", '"line\\n%\\n"', "\x1b[31m%\x1b[0m", "'%',"];
+  for (const { kind, secret, before, after } of SAMPLES) {
+    for (const place of places) {
+      const around = (value) => place.replace("%", () => before + value + after);
+      const hidden = around(`[REDACTED:${kind}]`);
+      expect([redact(around(secret)), redact(hidden)]).toEqual([hidden, hidden]);
+    }
+    expect(`[REDACTED:${kind}]`).toMatch(PLACEHOLDER);
+  }
+});
+
+test("wherever a stream is cut, no more than a token's public prefix shows", () => {
+  for (const { secret, before, after } of SAMPLES) {
+    const text = `key ${before}${secret}${after} end\n`;
+    for (const chunks of [...everyCut(text), [...text]]) {
+      const [, prefix, rest] = /^key (.*)\[REDACTED:[a-z-]+\](.*) end\n$/.exec(streamed(chunks)) ?? [];
+      expect(rest, chunks.join("|")).toBe(after);
+      const leads = SECRET_KINDS.flatMap((kind) => kind.leads);
+      expect(prefix === before || leads.some((lead) => (before + lead).startsWith(prefix)), prefix).toBe(true);
+    }
+  }
+});
+
+test("the quick search finds the leads that a plain one does", async () => {
+  const leads = ["sk-", "sk-a", "://", "ssk_a"];
+  const nextLead = leadFinder(leads);
+  const text = fc.array(fc.constantFrom(..."sk-a:/ ", ...leads)).map((parts) => parts.join(""));
+  const property = fc.property(text, fc.nat(3), (text, from) => {
+    const plain = /ssk_a|sk-a|sk-|:\/\//.exec(text.slice(from));
+    expect(nextLead(text, from)).toEqual(plain ? { index: from + plain.index, lead: plain[0] } : undefined);
+  });
+  await fc.assert(property, seeded(1000));
+});
+
+test("prompts and progress are not held back", () => {
+  const texts = ["Password: ", ">>> ", "Listening on http://localhost:3000", "task-", "50% done", "ghp_abc\n", "g"];
+  expect(texts.filter((text) => unfinishedTail(text))).toEqual([]);
+});
+
+const rsa = privateKey();
+const KEYS = [
+  rsa,
+  privateKey("rsa", "pkcs1", { cipher: "aes-128-cbc", passphrase: "made up" }),
+  privateKey("ec", "sec1"),
+  privateKey("ed25519"),
+  rsa.replaceAll("PRIVATE KEY", "OPENSSH PRIVATE KEY"),
+  rsa.replaceAll("PRIVATE KEY", "PGP PRIVATE KEY BLOCK").replace("\n", "\nVersion: 1\n\n"),
+];
+const leaked = (key, shown) =>
+  materialOf(key).filter((line) => shown.includes(line.slice(0, 12)) || shown.includes(line.slice(-12)));
+
+test("a private key is hidden however it is laid out, and its lines stay", () => {
+  const layouts = [
+    (key) => key,
+    (key) => key.replaceAll("\n", "\r\n"),
+    (key) => key.replaceAll("\n", " "),
+    (key) => JSON.stringify({ private_key: key }),
+    (key) => key.replace(/^(?=.)/gm, "    "),
+    (key) => key.replace(/^(?=.)/gm, "+"),
+    (key) => key.replace(/^(?=.)/gm, "config/keys/server.pem:12:"),
+    (key) => key.replace(/^.+$/gm, '  "$&\\n" +'),
+  ];
+  for (const text of KEYS.flatMap((key) => layouts.map((layout) => [key, `above\n${layout(key)}\nbelow\n`]))) {
+    const shown = redact(text[1]);
+    expect(leaked(text[0], shown)).toEqual([]);
+    expect(shown).toMatch(/^above\n.*\[REDACTED:private-key\].*\nbelow\n$/s);
+    expect(shown.replace(/[^\r\n]/g, "")).toBe(text[1].replace(/[^\r\n]/g, ""));
+  }
+});
+
+test("a private key is hidden when only its head, its tail or its middle is shown", () => {
+  const lines = rsa.split(/(?<=\n)/);
+  const part = (from, to) => lines.slice(from, to).join("");
+  for (let at = 2; at < lines.length - 2; at++) {
+    expect(leaked(rsa, redact(part(0, at + 1)) + redact(part(at)) + redact(part(at, at + 1), part(0, at)))).toEqual([]);
+  }
+  expect(redact(`${part(0, 3)}done\n`)).toEndWith("]\ndone\n");
+});
+
+test("a private key is hidden wherever a stream is cut", () => {
+  for (const key of KEYS.slice(1, 4)) {
+    for (const chunks of [...everyCut(key), [...key]]) expect(leaked(key, streamed(chunks))).toEqual([]);
+  }
+});
+
+test("code, examples and public material are left alone", () => {
+  const texts = [
+    'if (pem.startsWith("-----BEGIN PRIVATE KEY-----")) return parsePrivateKeyFromPemEncodedString(pem);',
+    'const [HEAD, FOOT] = ["-----BEGIN RSA PRIVATE KEY-----", "-----END RSA PRIVATE KEY-----"];',
+    rsa.replaceAll("PRIVATE KEY", "CERTIFICATE"),
+    "postgres://user:password@host postgres://${USER}:${PASS}@host mysql://a:$PASS@b ftp://%s:%s@c x://a:<password>@d",
+    "https://example.com:8080/a@b ssh://git@example.com:22/a https://example.com:80?mail=a@b.c",
+    "task-0123456789abcdef0123456789abcdef01 npm_package_version sk-fading-circle ghp_ Bearer token",
+    "//# sourceMappingURL=data:application/json;base64,eyJ2ZXJzaW9uIjozLCJmaWxlIjoiYS5qcyJ9",
+  ];
+  expect(texts.map((text) => redact(text))).toEqual(texts);
+});
+
+test("a value that is added is hidden from then on, across a cut too", () => {
+  const value = "0f.8e+7d6c5b4a39281706f5e4d3c2b1a0";
+  expect(redact(value)).toBe(value);
+  addSecret(value);
+  expect(streamed([`a ${value.slice(0, 20)}`, `${value.slice(20)} b`])).toBe("a [REDACTED:belay-token] b");
+});
+
+test("spans are in order and within lines, in any mix of secrets", async () => {
+  const piece = fc.constantFrom(
+    ...'\n\n :@"',
+    "\r\n",
+    "://",
+    "Bearer ",
+    "text",
+    githubToken,
+    ...KEYS[3].split("\n"),
+    KEYS[2],
+  );
+  const property = fc.property(fc.array(piece, { maxLength: 12 }), (pieces) => {
+    const text = pieces.join("");
+    let at = 0;
+    for (const { start, end } of findSecrets(text)) {
+      expect(at <= start && start < end && !/[\r\n]/.test(text.slice(start, end))).toBe(true);
+      at = end;
+    }
+    expect(redact(text)).not.toContain(githubToken);
+  });
+  await fc.assert(property, seeded(1000));
+});

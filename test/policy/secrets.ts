@@ -1,0 +1,63 @@
+// Made-up secrets in the providers' formats. Each is put together here, so that no scanner takes this file for a leak.
+import { generateKeyPairSync } from "node:crypto";
+
+const ALPHANUMERIC = "Zq7Lm2Xv9Rt4Bn6Kd1Ws8Hy3Cf5Jp0GaUeToi";
+const run = (length, alphabet = ALPHANUMERIC) => alphabet.repeat(8).slice(0, length);
+const hex = (length) => run(length, "3f9a1c7e5b0d8264c");
+const base64url = (value) => Buffer.from(JSON.stringify(value)).toString("base64url");
+
+export const githubToken = `ghp_${run(36)}`;
+
+/** The kind, the secret, and the text that has to come before and after it. */
+export const SAMPLES = [
+  ["github-token", githubToken],
+  ["github-token", `ghs_${run(36)}`],
+  ["github-token", `github_pat_${run(22)}_${run(59)}`],
+  ["gitlab-token", `glpat-${run(20)}`],
+  ["anthropic-key", `sk-ant-api03-${run(40)}-${run(52)}AA`],
+  ["openrouter-key", `sk-or-v1-${hex(64)}`],
+  ["openai-key", `sk-proj-${run(40)}_${run(80)}`],
+  ["openai-key", `sk-${run(48)}`],
+  ["groq-key", `gsk_${run(52)}`],
+  ["xai-key", `xai-${run(80)}`],
+  ["huggingface-token", `hf_${run(34)}`],
+  ["aws-access-key", `AKIA${run(16, "Q7XK2MZ4BW")}`],
+  ["aws-secret-key", `${run(20)}/${run(19)}`, "aws_secret_access_key = "],
+  ["aws-secret-key", run(40), '"SecretAccessKey": "', '"'],
+  ["aws-session-token", `${run(200)}==`, "AWS_SESSION_TOKEN="],
+  ["google-api-key", `AIza${run(35)}`],
+  ["google-oauth-secret", `GOCSPX-${run(28)}`],
+  ["google-oauth-token", `ya29.${run(120)}`],
+  ["azure-key", `${run(86)}==`, "AccountName=a;AccountKey=", ";"],
+  ["digitalocean-token", `dop_v1_${hex(64)}`],
+  ["slack-token", `xoxb-${run(12, "192837")}-${run(13, "564738")}-${run(24)}`],
+  ["slack-webhook", `T0A1B2C3D/B4E5F6G7H/${run(24)}`, "https://hooks.slack.com/services/"],
+  ["discord-webhook", run(68), `https://discord.com/api/webhooks/${run(18, "192837")}/`],
+  ["stripe-key", `sk_live_${run(24)}`],
+  ["sendgrid-key", `SG.${run(22)}.${run(43)}`],
+  ["shopify-token", `shpat_${hex(32)}`],
+  ["npm-token", `npm_${run(36)}`],
+  ["npm-token", `${hex(8)}-${hex(27)}`, "//registry.example.com/:_authToken="],
+  ["pypi-token", `pypi-Ag${run(90)}`],
+  ["rubygems-key", `rubygems_${hex(48)}`],
+  ["docker-token", `dckr_pat_${run(27)}`],
+  ["vault-token", `hvs.${run(90)}`],
+  ["linear-key", `lin_api_${run(40)}`],
+  ["supabase-key", `sbp_${hex(40)}`],
+  ["tailscale-key", `tskey-auth-${run(12)}-${run(32)}`],
+  ["age-key", `AGE-SECRET-KEY-1${run(58, "Q7XK2MZ4W9")}`],
+  ["jwt", `${base64url({ alg: "HS256" })}.${base64url({ sub: "someone" })}.${run(43)}`],
+  ["bearer-token", hex(40), "Authorization: Bearer "],
+  ["github-token", githubToken, "Authorization: Bearer "],
+  ["url-password", "hunter2", "postgres://app:", "@db.example.com:5432/app"],
+  ["url-password", "p@ss:w0rd!#", "redis://:", "@localhost"],
+  ["github-token", githubToken, "https://", "@example.com/a.git"],
+].map(([kind, secret, before = "", after = ""]) => ({ kind, secret, before, after }));
+
+export function privateKey(type = "rsa", encoding = "pkcs8", more = {}) {
+  const { privateKey } = generateKeyPairSync(type, { modulusLength: 2048, namedCurve: "P-256" });
+  return privateKey.export({ type: encoding, format: "pem", ...more });
+}
+
+/** The lines of a key that hold its material. */
+export const materialOf = (key) => key.split("\n").filter((line) => /^[\w+/=]{8,}$/.test(line));
