@@ -8,7 +8,7 @@ import { findRepository } from "../workspace/repository.ts";
 import { textOfBytes } from "./text-file.ts";
 
 export interface Instructions {
-  files: { path: string; text: string; usersOwn: boolean }[];
+  files: { path: string; text: string; caveat: string; usersOwn: boolean }[];
   /** Those that exist, but could not be read as text. */
   skipped: string[];
 }
@@ -24,7 +24,7 @@ const foldersDown = (top: string, folder: string): string[] =>
   folder === top ? [top] : [...foldersDown(top, dirname(folder)), folder];
 
 /** `mayRead` is asked about a project's symlinks, which could lead anywhere. */
-export function findInstructions(workspace: string, mayRead: (path: string) => boolean): Instructions {
+export async function findInstructions(workspace: string, mayRead: (path: string) => boolean): Promise<Instructions> {
   const users = filesIn([join(homedir(), ".wcgw"), join(homedir(), ".winx"), configDir()]);
   const projects = filesIn(foldersDown(findRepository(workspace)?.root ?? workspace, workspace));
   const { files, skipped }: Instructions = { files: [], skipped: [] };
@@ -32,10 +32,11 @@ export function findInstructions(workspace: string, mayRead: (path: string) => b
     const usersOwn = users.includes(path);
     const allowed = usersOwn || !lstatSync(path).isSymbolicLink() || mayRead(path);
     const file = allowed ? readPlainFile(path, MOST_BYTES) : undefined;
-    const text = file && textOfBytes(file.bytes)?.replaceAll("\r\n", "\n");
-    if (text === undefined) skipped.push(path);
-    else if (text.trim() && !files.some((other) => other.text.trim() === text.trim()))
-      files.push({ path, text, usersOwn });
+    const decoded = file && (await textOfBytes(file.bytes));
+    const text = decoded?.text.replaceAll("\r\n", "\n") ?? "";
+    const isNews = text.trim() && !files.some((other) => other.text.trim() === text.trim());
+    if (!decoded) skipped.push(path);
+    else if (isNews) files.push({ path, text, caveat: decoded.caveat, usersOwn });
   }
   return { files, skipped };
 }

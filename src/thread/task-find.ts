@@ -1,6 +1,6 @@
 // Opens a saved task by its id, for one principal.
 import { existsSync } from "node:fs";
-import { LOCAL, type Principal } from "../policy/principal.ts";
+import { LOCAL, type Principal, restricts } from "../policy/principal.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { brief } from "../text/boundary.ts";
 import { foreignTasks, isForeignTask, readForeignTask } from "./task-foreign.ts";
@@ -14,7 +14,7 @@ const LISTED = 30;
 
 /** Other programs' tasks have no principal: they are the owner's, and open to callers who could read them anyway. */
 function foreignTasksFor({ name, tools, ceiling }: Principal): TaskEntry[] {
-  return name === LOCAL || (!tools && !ceiling.paths && ceiling.mode.name === "wcgw") ? foreignTasks() : [];
+  return name === LOCAL || (!tools && !restricts(ceiling)) ? foreignTasks() : [];
 }
 
 function unknownTask(id: string, entries: TaskEntry[]): Refusal {

@@ -49,16 +49,20 @@ function stateOf(taskFile: string): State | undefined {
   }
 }
 
+/** A mode's list cannot be empty, so `nothing` is an entry that allows as little. */
+function listOf(value: z.output<typeof allowance>, nothing: string): string[] | undefined {
+  if (value === "all" || value === undefined) return undefined;
+  return value === "none" || !value.length ? [nothing] : [value].flat();
+}
+
 function modeOf(state: State): Mode {
   if (state.mode !== "code_writer") return { name: state.mode };
-  const list = (value: z.output<typeof allowance>): string[] | undefined =>
-    value === "all" || value === undefined ? undefined : value === "none" ? [] : [value].flat();
   // wcgw stores the globs joined to the workspace.
   const prefix = `${state.workspace_root}/`;
-  const globs = list(state.file_edit_mode?.allowed_globs)?.map((glob) =>
+  const globs = listOf(state.file_edit_mode?.allowed_globs, "!**")?.map((glob) =>
     glob.startsWith(prefix) ? glob.slice(prefix.length) : glob,
   );
-  return { name: "code_writer", globs, commands: list(state.bash_command_mode?.allowed_commands) };
+  return { name: "code_writer", globs, commands: listOf(state.bash_command_mode?.allowed_commands, "true") };
 }
 
 export function foreignTasks(): TaskEntry[] {

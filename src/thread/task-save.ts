@@ -108,9 +108,9 @@ async function filesPart({ globs, root, mayRead, redact }: Draft): Promise<Part 
     const name = quoteName(displayPath(path, root));
     const file = readPlainFile(path, FILE_BYTES);
     const bytes = file && file.size <= FILE_BYTES ? file.bytes : undefined;
-    const text = bytes && textOfBytes(bytes);
+    const decoded = bytes && (await textOfBytes(bytes));
     fingerprints.set(path, bytes ? fingerprintOfBytes(bytes) : fingerprintOf(path));
-    if (text !== undefined) sections.push(`# File ${name}\n${fenced(redact(text))}`);
+    if (decoded) sections.push(`# File ${name}${decoded.caveat}\n${fenced(redact(decoded.text))}`);
     else skipped.push(`${name} (${bytes ? "binary" : file ? `over ${mebibytes(FILE_BYTES)}` : "not a readable file"})`);
   }
   const missed = unmatched.map((glob) => JSON.stringify(brief(glob)));
