@@ -4,7 +4,7 @@ WORKDIR /source
 COPY package.json bun.lock bunfig.toml ./
 RUN bun run setup
 COPY . .
-RUN bun build.ts
+RUN bun run build
 
 FROM debian:bookworm-slim
 RUN apt-get update \
