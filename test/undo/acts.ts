@@ -1,0 +1,43 @@
+import { until } from "../support/checks.ts";
+
+export const undo = (chat, reply) => chat.call("EditFiles", { undo_id: reply.field("undo_id") });
+
+/**
+ * Starts a call and stops its server (SIGSTOP) as soon as the file at `path` begins with `text`. A shell does the
+ * watching, since this process would be too slow. False if the call ended first.
+ */
+export async function interrupt(chat, path, text, call) {
+  const script =
+    'echo ready; until { read -r line <"$1"; } 2>/dev/null; [[ $line == "$2"* ]]; do :; done; kill -STOP "$3"';
+  const watcher = Bun.spawn(["bash", "-c", script, "-", path, text, String(chat.pid)], { timeout: 60_000 });
+  await watcher.stdout.getReader().read();
+  const answered = call().then(
+    (reply) => reply.isError && Promise.reject(new Error(reply.text)),
+    () => false,
+  );
+  try {
+    return await Promise.race([answered, watcher.exited.then(() => true)]);
+  } finally {
+    watcher.kill();
+    await watcher.exited;
+  }
+}
+
+/** Starts a background command that runs each of `scripts` when `next` is called, and ends after the last. */
+export async function stepwise(box, chat, ...scripts) {
+  const gate = `${box.dir}/gate${Math.random()}`;
+  const steps = scripts.map(
+    (script, n) => `until [ -e ${gate}.go${n} ]; do sleep 0.02; done; ${script}; : >${gate}.did${n}`,
+  );
+  const started = await chat.shell({ command: steps.join("\n"), is_background: true, wait_for_seconds: undefined });
+  let step = 0;
+  return {
+    async next() {
+      box.put(`${gate}.go${step}`, "");
+      await until("the background step", () => box.has(`${gate}.did${step}`));
+      step++;
+    },
+    result: (through = chat) =>
+      through.shell({ thread_id: chat.thread, status_check: true, bg_command_id: started.field("bg_command_id") }),
+  };
+}

@@ -1,0 +1,76 @@
+import { expect, test } from "bun:test";
+import { executable, makeBox } from "../support/box.ts";
+import { ok } from "../support/checks.ts";
+import { treeOf } from "./tree.ts";
+
+async function threeChanges() {
+  const box = makeBox();
+  box.sh("mkdir -m 750 d; echo one >d/f; echo two >d/g; echo old >h");
+  const trees = [treeOf(box.ws)];
+  const chat = await box.open();
+  await chat.read("h");
+  const acts = [
+    () => chat.edit({ file_path: "h", search: "old", replace: "new" }),
+    () => chat.run("rm -r d; chmod 700 h"),
+    () => chat.run("echo more >>h; printf '\\0' >bin"),
+  ];
+  const ids = [];
+  for (const act of acts) {
+    ids.push(ok(await act()).field("undo_id"));
+    trees.push(treeOf(box.ws));
+  }
+  return { box, ids, trees };
+}
+
+test("the list has edits and commands of this folder, newest first, and the log has their ids", async () => {
+  const { box, ids } = await threeChanges();
+  const { stdout } = await box.cli("undo");
+  expect(stdout.match(/^\w{6}(?= {2}\d)/gm)).toEqual(ids.toReversed());
+  expect(stdout).toMatch(/\$ rm -r d; chmod 700 h\n +2 deleted \(d\/f, d\/g\), 1 modified \(h\)/);
+  expect(box.sh(`cd ../home; ${executable} undo`)).toMatch(/^No changes/);
+  const own = (await box.cli("undo", ids[2])).stdout.match(/undo_id = (\w+)/)[1];
+  const log = (await box.cli("log")).stdout;
+  for (const id of [...ids, own]) expect(log).toContain(id);
+});
+
+test("--diff and --dry-run change nothing", async () => {
+  const { box, ids, trees } = await threeChanges();
+  expect((await box.cli("undo", ids[0], "--diff")).stdout).toBe(
+    "modified h\n--- a/h\n+++ b/h\n@@ -1,1 +1,1 @@\n-old\n+new\n",
+  );
+  expect((await box.cli("undo", ids[1], "--diff")).stdout).toMatch(
+    /deleted d\/f\n.*-one\n.*modified h \(file 6\d\d → file 700\)/s,
+  );
+  expect((await box.cli("undo", "--diff")).stdout).toContain("created bin\n(binary: 0 → 1 bytes)");
+  expect((await box.cli("undo", ids[2], "--dry-run")).stdout).toMatch(/^Would undo/);
+  expect(treeOf(box.ws)).toEqual(trees[3]);
+});
+
+test("--path restores some files, in their folder as it was, where the whole is refused", async () => {
+  const { box, ids, trees } = await threeChanges();
+  expect(await box.cli("undo", ids[1])).toMatchObject({ code: 1, stderr: expect.stringContaining("changes to h.") });
+  expect((await box.cli("undo", ids[1], "--path", "d/f")).code).toBe(0);
+  expect(treeOf(box.ws)).toEqual({ ...trees[3], "./d": trees[0]["./d"], "./d/f": trees[0]["./d/f"] });
+  expect((await box.cli("undo", ids[1], "--path", "absent")).stderr).toContain("did not touch absent");
+});
+
+test("--to goes back through several changes as one step, which can be undone", async () => {
+  const { box, ids, trees } = await threeChanges();
+  const { stdout } = await box.cli("undo", "--to", ids[0]);
+  expect(treeOf(box.ws)).toEqual(trees[0]);
+  await box.cli("undo", stdout.match(/undo_id = (\w+)/)[1]);
+  expect(treeOf(box.ws)).toEqual(trees[3]);
+});
+
+test("--to is refused where a person's change lies between two steps", async () => {
+  const box = makeBox();
+  const chat = await box.open();
+  const first = (await chat.run("echo 1 >f")).field("undo_id");
+  box.sh("echo person >>f");
+  await chat.run("echo 2 >>f");
+  expect(await box.cli("undo", "--to", first)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("changes to f."),
+  });
+  expect(box.get("f")).toBe("1\nperson\n2\n");
+});
