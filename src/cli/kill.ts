@@ -1,3 +1,24 @@
 import type { Command } from "commander";
+import { Refusal } from "../runtime/refusal.ts";
 
-export function define(_program: Command): void {}
+async function kill(threadId: string | undefined, { all }: { all?: boolean }): Promise<void> {
+  if (Boolean(threadId) === Boolean(all)) throw new Refusal("Name one thread (belay list shows them), or give --all.");
+  const { endGuardian, guardedThreads } = await import("../shell/guardians.ts");
+  const ids = guardedThreads().filter((id) => all || id === threadId);
+  const outcomes = await Promise.allSettled(ids.map(endGuardian));
+  const ended = ids.filter((_, index) => outcomes[index]?.status === "fulfilled" && outcomes[index].value);
+  for (const id of ended) console.log(`Ended the shells of ${id}.`);
+  for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+  if (ended.length) return;
+  if (threadId) throw new Refusal(`Thread ${threadId} has no live shell. belay list shows those that do.`);
+  console.log("No thread has a live shell.");
+}
+
+export function define(program: Command): void {
+  program
+    .command("kill")
+    .description("end a thread's shells and all that they started")
+    .argument("[thread]", "a thread id from belay list")
+    .option("--all", "every thread")
+    .action(kill);
+}

@@ -1,5 +1,5 @@
 // Where Belay keeps things, by the XDG rules. Every folder is private to the user.
-import { lstatSync, mkdirSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
 import { Refusal } from "../runtime/refusal.ts";
@@ -33,11 +33,11 @@ export function privateDir(path: string): string {
 
 /**
  * The folder of guardians' sockets. Whoever can write there can pose as a guardian, so it must be the user's own.
- * The fallback is not under `TMPDIR`, which differs between a GUI client and a terminal.
+ * Most clients start Belay without XDG_RUNTIME_DIR or TMPDIR, and it must find the folder that a terminal finds.
  */
 export function runtimeDir(): string {
   const uid = process.getuid?.();
-  const base = xdg("XDG_RUNTIME_DIR");
+  const base = [xdg("XDG_RUNTIME_DIR"), `/run/user/${uid}`].find((folder) => folder && existsSync(folder));
   const path = privateDir(base ? join(base, "belay") : `/tmp/belay-${uid}`);
   const stats = lstatSync(path);
   if (!stats.isDirectory() || stats.uid !== uid || stats.mode & 0o077) {

@@ -3,6 +3,7 @@ import { messageOf, Refusal } from "../runtime/refusal.ts";
 import { brief } from "../text/boundary.ts";
 import { type Budget, budgetOf, fits, roughHead, roughTail, share, surelyFits } from "../text/budget.ts";
 import { parseArguments } from "./arguments.ts";
+import { redactorFor } from "./guard-secrets.ts";
 import { advertisedTools, mayCall, TOOLS } from "./index.ts";
 import type { Reply, Request, Tool } from "./tool.ts";
 
@@ -49,5 +50,5 @@ export async function callTool(name: string, raw: Record<string, unknown>, reque
       error instanceof Refusal ? error.message : `${name} failed: ${messageOf(error)}. Fix that and call again.`;
     reply = { text, isError: true };
   }
-  return { ...reply, text: await withinBudget(reply.text, budget) };
+  return { ...reply, text: await withinBudget(redactorFor(request).redact(reply.text), budget) };
 }

@@ -1,0 +1,91 @@
+// Hands out a command's new output. It counts as read only when the client says that the reply has left.
+import { excerpt } from "../output/excerpt.ts";
+import { gap, read, release } from "../output/log.ts";
+import { redrawsScreen, unfinishedBytes } from "../output/render.ts";
+import type { Delivery, Report, Wait } from "../protocol.ts";
+import { personRuns } from "./readiness.ts";
+import { type Command, type Guardian, jobOf, type Pane, until, wake } from "./state.ts";
+import { type Outcome, screenText, waitOn } from "./waiting.ts";
+
+/** Output this fresh is probably in the middle of its line. */
+const FLOWING_MS = 20;
+const TAIL_BYTES = 64 << 10;
+/** How long another request may hold a command's output before its server is taken to be stuck. */
+const CLAIM_MS = 10_000;
+
+export interface Request {
+  cancelled: boolean;
+  /** Run once, when the client settles the request or goes away. */
+  onSettle: ((delivered: boolean, memo: unknown) => void)[];
+}
+
+function hold(guardian: Guardian, command: Command, request: Request): void {
+  command.readers++;
+  request.onSettle.push(() => {
+    command.readers--;
+    wake(guardian);
+  });
+}
+
+export function statusOf(command: Command, waiting: boolean): Omit<Report, "output"> {
+  const status = command.end ? "exited" : waiting ? "waiting" : "running";
+  return { ...jobOf(command), ...command.end, status, repeated: command.endDelivered, memo: command.memo };
+}
+
+/** Where a running command's output can be cut, and whether it only makes sense as a screen. */
+function deliverable(command: Command, outcome: Outcome): { to: number; redraws: boolean } {
+  const { log, delivered } = command;
+  const from = Math.max(delivered, log.length - TAIL_BYTES, gap(log)[1]);
+  const tail = read(log, from, log.length);
+  const flowing = outcome === "over" && performance.now() - command.activeAt < FLOWING_MS;
+  const lineEnd = flowing ? tail.lastIndexOf(10) + 1 : 0;
+  const redraws = redrawsScreen(tail.toString("latin1"));
+  return { to: from + (lineEnd && !redraws ? lineEnd : tail.length - unfinishedBytes(tail)), redraws };
+}
+
+async function claim(pane: Pane, command: Command, outcome: Outcome, wait: Wait, request: Request): Promise<Report> {
+  const status = statusOf(command, outcome === "waiting");
+  const { activeAt, delivered, log, end } = command;
+  const { to, redraws } = end ? { to: log.length, redraws: false } : deliverable(command, outcome);
+  command.claimed = true;
+  request.onSettle.push((arrived, memo) => {
+    command.claimed = false;
+    if (!arrived) return;
+    command.delivered = Math.max(command.delivered, to);
+    command.memo = end ? undefined : memo;
+    command.toldWaitingAt = outcome === "waiting" ? activeAt : undefined;
+    command.endDelivered ||= Boolean(end);
+    if (end) release(log);
+  });
+  const showsScreen = !end && (pane.screen.alternate || redraws);
+  const output = await excerpt(log, [redraws ? to : delivered, to], pane.screen.size, wait);
+  if (showsScreen) {
+    const screen = (await screenText(pane)).trimEnd();
+    if (output.cut) output.cut.tail += `\n${screen}`;
+    else output.head += (output.head && !output.head.endsWith("\n") ? "\n" : "") + screen;
+    output.screen = true;
+  }
+  return { ...status, output };
+}
+
+/** Waits on the pane's latest command, then reports it after any earlier results that nobody has read. */
+export async function deliver(guardian: Guardian, pane: Pane, wait: Wait, request: Request): Promise<Delivery> {
+  const command = pane.commands.at(-1);
+  const reports: Report[] = [];
+  if (command && !request.cancelled) {
+    hold(guardian, command, request);
+    const outcome = await waitOn(guardian, pane, command, wait, request);
+    if (command.claimed) await until(guardian, () => !command.claimed || request.cancelled, CLAIM_MS);
+    const earlier = pane.commands.slice(0, Math.max(0, pane.commands.indexOf(command)));
+    const unread = request.cancelled ? [] : earlier.filter((other) => !other.endDelivered && !other.readers);
+    for (const other of unread) hold(guardian, other, request);
+    const wanted = request.cancelled ? [] : [...unread, command];
+    reports.push(...(await Promise.all(wanted.map((each) => claim(pane, each, outcome, wait, request)))));
+  }
+  const notices = request.cancelled ? [] : [...guardian.notices];
+  guardian.notices = new Set(request.cancelled ? guardian.notices : []);
+  request.onSettle.push((arrived) => {
+    if (!arrived) for (const notice of notices) guardian.notices.add(notice);
+  });
+  return { reports, notices, cwd: pane.cwd, person: pane.shell && personRuns(pane.shell) };
+}

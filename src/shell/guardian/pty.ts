@@ -1,0 +1,66 @@
+// The one place that touches Bun's PTY.
+
+import type { Size } from "../output/xterm.ts";
+import { TTY_FLAGS } from "./os.ts";
+
+/** After the process has exited, how long its last output may take when others still hold the terminal open. */
+const LAST_OUTPUT_MS = 30;
+const MODES = ["inputFlags", "outputFlags", "localFlags"] as const;
+
+export interface Pty {
+  pid: number;
+  write(data: string | Buffer): void;
+  resize(size: Size): void;
+  localFlags(): number;
+  /** Puts back the modes that the terminal started with. */
+  restoreModes(): void;
+  close(): void;
+  /** The exit code, once the output has arrived. Jobs may hold the terminal open, so its end of file is not enough. */
+  exited: Promise<number>;
+}
+
+/** Read from a terminal of their own, since a shell starts changing its modes at once. */
+function freshModes(): number[] {
+  const terminal = new Bun.Terminal({});
+  // With flow control on, a stray Ctrl-S would hold back every mark.
+  terminal.inputFlags &= ~TTY_FLAGS.ixon;
+  const modes = MODES.map((name) => terminal[name]);
+  terminal.close();
+  return modes;
+}
+
+export function openPty(
+  program: { argv: string[]; env: Record<string, string>; cwd: string },
+  size: Size,
+  onData: (bytes: Buffer) => void,
+): Pty {
+  const endOfFile = Promise.withResolvers<void>();
+  const child = Bun.spawn(program.argv, {
+    cwd: program.cwd,
+    env: program.env,
+    terminal: {
+      cols: size.columns,
+      rows: size.rows,
+      data: (_, data) => onData(Buffer.from(data.buffer, data.byteOffset, data.length)),
+      exit: () => endOfFile.resolve(),
+    },
+  });
+  const terminal = child.terminal as Bun.Terminal;
+  const modes = freshModes();
+  return {
+    pid: child.pid,
+    write: (data) => void (terminal.closed || terminal.write(data)),
+    resize: ({ columns, rows }) => void (terminal.closed || terminal.resize(columns, rows)),
+    localFlags: () => terminal.localFlags,
+    restoreModes() {
+      for (const [index, name] of MODES.entries()) {
+        if (terminal[name] !== modes[index]) terminal[name] = modes[index] as number;
+      }
+    },
+    close: () => terminal.close(),
+    exited: child.exited.then(async (code) => {
+      await Promise.race([endOfFile.promise, Bun.sleep(LAST_OUTPUT_MS)]);
+      return code;
+    }),
+  };
+}

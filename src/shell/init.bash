@@ -1,0 +1,86 @@
+# Belay's side of an interactive bash, 3.2 or later. The guardian types `__belay` to run the script in BELAY_SCRIPT,
+# and follows the shell by invisible marks: S (started), E (ended), P (at the prompt) and X (exiting).
+__belay_nonce=$BELAY_NONCE __belay_script=$BELAY_SCRIPT __belay_exports=$BELAY_EXPORTS __belay_state= __belay_int=
+unset BELAY_NONCE BELAY_SCRIPT BELAY_EXPORTS
+
+__belay_mark() {
+  builtin printf '\033]7770;%s;%s;%s;%s;%s\007' "$__belay_nonce" "$1" "$2" "${PWD-}" "$__belay_nonce" >/dev/tty
+}
+
+__belay_start() {
+  builtin set +eu
+  __belay_state=running
+  # A directory that was deleted and made again is another one by the same name.
+  [[ . -ef $PWD ]] || builtin cd -- "$PWD" 2>/dev/null
+  __belay_mark S "$!"
+}
+
+# Called after the script, and again before the prompt, since Ctrl-C skips the rest of the typed line.
+__belay_end() {
+  local code=$? line=
+  [[ $__belay_state ]] || return $code
+  builtin set +euxv +o pipefail
+  [[ $__belay_state == running ]] && __belay_state=draining && __belay_mark E $code
+  # The guardian answers with the nonce. Input before that was left unread, and must not reach the prompt.
+  while [[ -t 0 && $line != *"$__belay_nonce"* ]]; do IFS= builtin read -r line; done
+  __belay_state=
+  [[ $__belay_int ]] && builtin eval "$__belay_int"
+  __belay_int=
+  __belay_arm
+  return $code
+}
+
+# Writes in place, up to a NUL: truncating a file is slow on some file systems.
+__belay_save() {
+  [[ $__belay_exports ]] || return 0
+  { builtin export -p && builtin printf '\0'; } 2>/dev/null 1<>"$__belay_exports"
+}
+
+__belay_prompt() {
+  __belay_end
+  __belay_arm
+  __belay_save
+  __belay_mark P
+}
+
+# `kill` must drop the rest of a script even if that traps SIGINT.
+__belay_abort() {
+  [[ $__belay_state == running ]] || return 0
+  [[ $__belay_int ]] || __belay_int=$(builtin trap -p INT)
+  builtin trap - INT
+  builtin kill -INT $$
+}
+
+# Scripts, rc files and themes replace hooks and aliases, so these are put back after every command.
+__belay_arm() {
+  [[ ${PROMPT_COMMAND-} == *__belay_end* ]] ||
+    PROMPT_COMMAND=$'{ __belay_end; } 2>/dev/null && :\n'${PROMPT_COMMAND-}
+  if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501)); then
+    [[ ${PROMPT_COMMAND[*]} == *__belay_prompt* ]] || PROMPT_COMMAND[99]='{ __belay_prompt; } 2>/dev/null'
+  elif [[ $PROMPT_COMMAND != *__belay_prompt* ]]; then
+    PROMPT_COMMAND=$PROMPT_COMMAND$'\n{ __belay_prompt; } 2>/dev/null'
+  fi
+  builtin export -n PROMPT_COMMAND
+  builtin shopt -s expand_aliases
+  # The redirections change nothing, but bash undoes them afterwards, and with them any `exec >file`.
+  builtin alias __belay="__belay_start; builtin . \"\$__belay_script\" 0<&2 1>&2 2>&1 $__belay_guard; { __belay_end; } 2>/dev/null && :"
+  builtin unset TMOUT
+  HISTFILE=/dev/null
+}
+
+# `&& :` keeps a failed script from firing the ERR trap twice. It is used only where it leaves `set -e` working inside.
+(
+  set -e
+  builtin eval 'false; exit 0' && :
+)
+[[ $? == 0 ]] && __belay_guard= || __belay_guard='&& :'
+
+__belay_finish() {
+  builtin set +euxv
+  builtin cd -- "$1" 2>/dev/null
+  HISTIGNORE="${HISTIGNORE:+$HISTIGNORE:}*__belay*:*$__belay_nonce"
+  [[ ${GPG_TTY-} ]] && GPG_TTY=$(command tty)
+  builtin trap '{ __belay_abort; } 2>/dev/null' URG
+  builtin trap '{ builtin set +eu; __belay_save; __belay_mark X; } 2>/dev/null' EXIT
+  __belay_arm
+}

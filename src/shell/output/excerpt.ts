@@ -1,0 +1,64 @@
+// Renders a stretch of a log, block by block, keeping only a head and a tail in memory.
+import { isUtf8 } from "node:buffer";
+import { boundary } from "../../text/boundary.ts";
+import { countNewlines } from "../../text/lines.ts";
+import type { Output, Wait } from "../protocol.ts";
+import { gap, type Log, read } from "./log.ts";
+import { render, unfinishedBytes } from "./render.ts";
+import { openSpill, type Spill } from "./spill.ts";
+import type { Size } from "./xterm.ts";
+
+const BLOCK_BYTES = 1 << 20;
+
+/** Whole lines where there are any. A number stands for that many bytes that are no longer kept. */
+function* blocks(log: Log, from: number, to: number): Generator<Buffer | number> {
+  for (let start = from; start < to; ) {
+    // Asked anew each time: the command may be overwriting the ring while this renders.
+    const [gapStart, gapEnd] = gap(log);
+    if (start >= gapStart && start < gapEnd) {
+      const kept = read(log, Math.min(to, gapEnd), Math.min(to, gapEnd + 4096));
+      const resume = Math.min(to, gapEnd) + kept.indexOf(10) + 1;
+      yield resume - start;
+      start = resume;
+      continue;
+    }
+    const end = Math.min(to, start + BLOCK_BYTES, start < gapStart ? gapStart : to);
+    const bytes = read(log, start, end);
+    const length = end === to ? bytes.length : bytes.lastIndexOf(10) + 1 || bytes.length - unfinishedBytes(bytes);
+    yield bytes.subarray(0, length || bytes.length);
+    start += length || bytes.length;
+  }
+}
+
+export async function excerpt(
+  log: Log,
+  [from, to]: [number, number],
+  size: Size,
+  { characters, tempDir }: Pick<Wait, "characters" | "tempDir">,
+): Promise<Output> {
+  const output: Output = { head: "" };
+  let spill: Spill | undefined;
+  let [tail, newlines] = ["", 0];
+  for (const block of blocks(log, from, to)) {
+    let text: string;
+    if (typeof block === "number") {
+      output.droppedBytes = (output.droppedBytes ?? 0) + block;
+      text = `[${block} bytes were not kept]\n`;
+    } else {
+      if (block.includes(0) || !isUtf8(block)) output.binary = true;
+      text = await render(block.toString(), size);
+    }
+    if (!spill) {
+      text = output.head + text;
+      output.head = text.length > 2 * characters ? text.slice(0, boundary(text, characters)) : text;
+      if (output.head.length === text.length) continue;
+      spill = openSpill(tempDir);
+    }
+    spill.write(text);
+    newlines += countNewlines(text);
+    tail = text.length > characters ? text : tail + text;
+    tail = tail.slice(boundary(tail, tail.length - characters));
+  }
+  if (spill) output.cut = { tail, lines: newlines + (tail.endsWith("\n") ? 0 : 1), file: spill.finish() };
+  return output;
+}

@@ -1,0 +1,91 @@
+// Turns raw terminal output into the text that a person would see. Most output only needs its colours removed.
+import { boundary } from "../../text/boundary.ts";
+import { createEmulator, rowsAsText, type Size } from "./xterm.ts";
+
+const SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])?/g;
+/** Sequences that move the cursor or erase. Erasing the scrollback is left out: those lines were output too. */
+const DRAWS = /^\x1b(?:\[(?!3J)[\d;]{0,16}[@A-HJ-MPSTXZ`abdefrsu]|[78DEMc])$/;
+const INVISIBLE = /[\x00-\x07\x0e-\x1a\x1c-\x1f\x7f-\x9f]/g;
+/** Erasing to the end of the line or screen does nothing unless the cursor has moved back. */
+const MOVES = /\r(?![\r\n])|\x08|\x1b(?!\[0?[KJ])/;
+const ANYTHING_BUT_TEXT = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)/;
+const PIECE = 4096;
+
+const withoutStyles = (raw: string): string =>
+  raw
+    .replace(SEQUENCE, (sequence) => (DRAWS.test(sequence) ? sequence : ""))
+    .replace(INVISIBLE, "")
+    .replace(/[\v\f]/g, "\r\n");
+
+const withoutDrawing = (text: string): string => text.replace(SEQUENCE, "").replace(/[\r\x08]/g, "");
+
+/** The text without emulation, so that what was overwritten is still there. */
+export const plainText = (raw: string): string =>
+  withoutDrawing(withoutStyles(raw).replace(/(?<=[^\r\n])\r(?![\r\n])/g, "\n"));
+
+/** Whether output redraws a screen that it did not start, and so means nothing by itself. */
+export const redrawsScreen = (raw: string): boolean =>
+  /\x1b\[[\d;]*[Hfd]/.test(raw) && !/\x1b\[2J|\x1bc|\x1b\[(?:1;1)?H\x1b\[0?J/.test(raw);
+
+function expandTabs(line: string): string {
+  let column = 0;
+  return line.replace(/([^\t]*)\t/g, (_, before: string) => {
+    column += Bun.stringWidth(before);
+    const spaces = 8 - (column % 8);
+    column += spaces;
+    return before + " ".repeat(spaces);
+  });
+}
+
+/** The emulator turns tabs into spaces. A line that it changed in no other way gets them back. */
+function restoreTabs(drawn: string, source: string): string {
+  if (!source.includes("\t")) return drawn;
+  const tabbed = plainText(source)
+    .split("\n")
+    .filter((line) => line.includes("\t"));
+  const originals = new Map(tabbed.map((line) => [expandTabs(line).trimEnd(), line]));
+  return drawn.replace(/.+/g, (line) => originals.get(line.trimEnd()) ?? line);
+}
+
+/** Feeds the emulator in pieces, taking out the rows that scroll off after each, so that its memory stays small. */
+async function emulate(text: string, size: Size): Promise<string> {
+  const terminal = await createEmulator(size, 2 * PIECE);
+  let drawn = "";
+  for (let start = 0; start < text.length; ) {
+    const limit = boundary(text, start + PIECE);
+    const lastSequence = text.slice(limit - 24, limit).lastIndexOf("\x1b");
+    const end = limit < text.length && lastSequence >= 0 ? limit - 24 + lastSequence : limit;
+    terminal.write(`\x1b[3J${text.slice(start, end)}`, () => {
+      drawn += rowsAsText(terminal, 0, terminal.buffer.active.baseY);
+    });
+    start = end;
+  }
+  await new Promise<void>((resolve) => terminal.write("\x1b[m", resolve));
+  const { baseY, cursorY } = terminal.buffer.active;
+  drawn += rowsAsText(terminal, baseY, baseY + cursorY + 1);
+  drawn += rowsAsText(terminal, baseY + cursorY + 1, baseY + size.rows).trimEnd();
+  terminal.dispose();
+  return drawn.replace(/^\n/, "");
+}
+
+export async function render(raw: string, size: Size): Promise<string> {
+  if (!ANYTHING_BUT_TEXT.test(raw)) return raw.replaceAll("\r\n", "\n");
+  // With `stty -opost`, and at the end of a mark, lines end without a carriage return; they still start at the left.
+  const text = withoutStyles(raw).replace(/(?<!\r)\n/g, "\r\n");
+  const move = text.search(MOVES);
+  if (move < 0) return withoutDrawing(text);
+  // Nothing can move the cursor higher than one screen.
+  let start = move;
+  for (let row = 0; row < size.rows && start > 0; row++) start = text.lastIndexOf("\n", start - 1);
+  start = start > 0 ? start + 1 : 0;
+  const moving = text.slice(start);
+  return withoutDrawing(text.slice(0, start)) + restoreTabs(await emulate(moving, size), moving);
+}
+
+/** How many bytes at the end belong to a character, sequence or line end that is not complete yet. */
+export function unfinishedBytes(bytes: Buffer): number {
+  const end = bytes.toString("latin1", Math.max(0, bytes.length - 2048));
+  const unfinished =
+    /(?:\x1b(?:\[[0-?]*[ -/]*|[\]PX^_][^\x07\x1b\n]*\x1b?|[ -/]*)|\r|[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})$/;
+  return unfinished.exec(end)?.[0].length ?? 0;
+}

@@ -1,0 +1,172 @@
+// What a guardian and its clients say to each other, as lines of JSON on a Unix socket.
+//
+// A guardian outlives upgrades, so within one version fields may be added but never changed or required. The marks
+// and variables in `init.bash` and `init.zsh` belong to the version too: a new server writes them for an old guardian.
+import { join } from "node:path";
+import { runtimeDir } from "../store/folders.ts";
+
+export const PROTOCOL = 1;
+
+export const socketPath = (threadId: string): string => join(runtimeDir(), `${threadId}.sock`);
+
+/** The guardian speaks first. It serves a client only after that has created the file `proof` beside the socket. */
+export interface Greeting {
+  protocol: number;
+  proof: string;
+}
+
+/** How to start a shell. The server has already written its start-up files to `folder`. */
+export interface Launch {
+  /** Tried in turn until one reaches its prompt: with the user's rc files, then without. */
+  attempts: { argv: string[]; env: Record<string, string> }[];
+  cwd: string;
+  folder: string;
+  /** Names the rules under which the shell runs. The guardian only compares it. */
+  confinement: string;
+  /** Where the shell saves its exported variables at each prompt. */
+  exportsFile?: string;
+}
+
+/** How long shells last with no server and nobody attached. */
+export interface Life {
+  idleMs: number;
+  busyMs: number;
+}
+
+export interface Wait {
+  ms: number;
+  /** A regular expression that ends the wait. */
+  pattern?: string;
+  /** Longer output comes as a head and a tail of this length, and goes whole to a file in `tempDir`. */
+  characters: number;
+  tempDir: string;
+}
+
+export interface Output {
+  head: string;
+  cut?: { tail: string; lines: number; file?: string };
+  /** Bytes that passed the limit on kept output. */
+  droppedBytes?: number;
+  binary?: boolean;
+  /** `head` ends with the terminal's screen. */
+  screen?: boolean;
+}
+
+export interface Job {
+  id: string;
+  /** The start of its text. */
+  text: string;
+  background?: string;
+  startedAt: number;
+}
+
+export interface Report extends Job {
+  status: "exited" | "running" | "waiting";
+  exitCode?: number;
+  output: Output;
+  /** Its end was delivered before. */
+  repeated?: boolean;
+  /** The shell ended with it. */
+  shellEnded?: boolean;
+  /** The shell never took it up. */
+  neverRan?: boolean;
+  /** What the client left with the last delivery of this command's output. */
+  memo?: unknown;
+}
+
+export type Notice = "person-moved" | "rc-asked" | "rc-hung" | "rc-exited" | "shell-replaced";
+
+/** Stays unread until the client settles the request as delivered. */
+export interface Delivery {
+  /** Unread results of earlier commands, then the one asked about, if any has run. */
+  reports: Report[];
+  cwd?: string;
+  notices: Notice[];
+  person?: boolean;
+}
+
+export type Readiness =
+  | { state: "ready"; cwd: string }
+  | { state: "absent" }
+  | { state: "busy"; job?: Job; person?: boolean }
+  | { state: "failed"; output: string };
+
+export interface Cell {
+  text: string;
+  width: number;
+  foreground?: number | string;
+  background?: number | string;
+  bold?: boolean;
+  italic?: boolean;
+  underline?: boolean;
+  inverse?: boolean;
+  dim?: boolean;
+}
+
+export interface ScreenRow {
+  text: string;
+  /** It continues the row above. */
+  wrapped: boolean;
+  cells?: Cell[];
+}
+
+export interface ScreenView {
+  columns: number;
+  rows: ScreenRow[];
+  cursor: { row: number; column: number };
+  /** The text that has just scrolled off. */
+  above: string;
+}
+
+export interface Status {
+  pid: number;
+  cwd?: string;
+  jobs: Job[];
+  attached: number;
+  person: boolean;
+  activeAt: number;
+}
+
+/** Absent for the main shell. */
+type Target = { background?: string };
+type Method<Params, Result> = { params: Params; result: Result };
+type Done = Record<string, never>;
+
+export interface Methods {
+  /** Waits until the main shell can take a command. A shell under another confinement is ended. */
+  prepare: Method<{ confinement: string; waitMs: number; life: Life }, Readiness>;
+  /** What a new shell takes over from the main one. `rc` is false once the rc files have failed. */
+  inheritance: Method<{ confinement: string; life: Life }, { cwd?: string; exports?: string; rc: boolean }>;
+  launch: Method<Launch, Done>;
+  /** Starts a command: in the prepared main shell, or with `launch` in a background shell. */
+  run: Method<{ id: string; text: string; script?: string; wait: Wait; launch?: Launch }, Delivery | { busy: true }>;
+  watch: Method<Target & { wait: Wait }, Delivery>;
+  /** Each piece is Latin-1 for the bytes to type. */
+  type: Method<Target & { pieces: string[]; confinement: string; wait: Wait }, Delivery>;
+  kill: Method<Target & { wait: Wait }, Delivery>;
+  screen: Method<Target & { cells: boolean }, { screen: ScreenView; report?: Report; cwd?: string }>;
+  status: Method<Done, Status>;
+  reset: Method<{ which: "main" | "all" }, { ended: number }>;
+  shutdown: Method<Done, Done>;
+  /** A passive viewer does not keep the shells alive. `banner` is shown on the top row, once. */
+  attach: Method<Target & { passive?: boolean; banner?: string; size?: [columns: number, rows: number] }, Done>;
+}
+
+export type ClientMessage =
+  | { proved: true }
+  | { id: number; method: keyof Methods; params: unknown }
+  /** Ends a request: cancels it, or consumes the output that it returned. */
+  | { settle: number; delivered: boolean; memo?: unknown }
+  | { keys: string }
+  | { resize: [columns: number, rows: number] };
+
+export type GuardianEvent =
+  | { event: "ended"; command: string; exitCode: number; awaited: boolean }
+  /** For a viewer: Latin-1 for the bytes to show. */
+  | { event: "show"; data: string }
+  | { event: "closed"; reason: string };
+
+export type GuardianMessage = Greeting | GuardianEvent | { id: number; result?: unknown; error?: string };
+
+/** In the thread's folder: where the main shell last was, for the guardian that comes after this one. */
+export const LAST_DIRECTORY = "last-directory";
