@@ -29,16 +29,24 @@ function spaced(hunk) {
   return bothSides(hunk, (line) => line.replace(/^\t+/, (tabs) => "    ".repeat(tabs.length)));
 }
 
-const trailing = ({ search }) => ({
-  search: search.map((line, row) => (line === line.trimEnd() && row % 2 === 0 ? `${line} ` : line.trimEnd())),
-});
+/** Strips the trailing space that a search has, and adds some to every other line that has none. */
+function trailing({ search, replace }) {
+  // Where the commit itself changes just that, the slip would turn it into a request for no change.
+  const respaced = (line) => replace.some((other) => other !== line && other.trimEnd() === line.trimEnd());
+  if (search.some(respaced)) return {};
+  return {
+    search: search.map((line, row) => (line === line.trimEnd() && row % 2 === 0 ? `${line} ` : line.trimEnd())),
+  };
+}
 
 function numbered({ line, search, replace }) {
   const number = (lines) => lines.map((text, row) => `${line + row} ${text}`);
   return { search: number(search), replace: number(replace) };
 }
 
-function flattened({ search }) {
+function flattened({ search, replace }) {
+  // With both first lines bare, it could be a faithful request for a change that starts inside a line.
+  if (indentOf(search[0]) && !indentOf(replace[0] ?? "")) return {};
   const uneven = new Set(filled(search).map(indentOf)).size > 1;
   return uneven ? { search: search.map((line) => line.trimStart()) } : {};
 }

@@ -89,7 +89,7 @@ function drawRun(run: Run, row: number): { behind: string; ink: string } {
   };
 }
 
-function terminalSvg({ columns, rows, cursor }: Screen): string {
+export function terminalSvg({ columns, rows, cursor }: Screen): string {
   const runs = rows.flatMap((row, index) => row.map((run) => drawRun(run, index)));
   const [width, height] = [columns * CELL_WIDTH + 2 * MARGIN, rows.length * CELL_HEIGHT + 2 * MARGIN];
   const cursorPaint = `fill="${FOREGROUND}" fill-opacity="0.45" stroke="${FOREGROUND}"`;

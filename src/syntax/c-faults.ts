@@ -7,12 +7,12 @@ import type { Fault } from "./fault.ts";
 import { oneBranch } from "./preprocessor.ts";
 import { grammarErrors } from "./tree-faults.ts";
 
-/** A name in capitals or with leading underscores, a word beside a string, and what takes a type as its argument. */
+/** Names in capitals or with leading underscores, a word beside a string, and what else the grammar stumbles on. */
 const MACRO_LIKE =
-  /\b(?:[A-Z][A-Z\d_]+|[A-Z]{2,}_\w+|_[_A-Z]\w*|\w*for_?each\w*|asm|va_arg|\w+_(?:of|entry)|typeof)\b|""\s*\w|\w\s*""/;
+  /\b(?:[A-Z][A-Z\d_]+|[A-Z]{2,}_\w+|_[_A-Z]\w*|\w*for_?each\w*|asm|va_arg|\w+_(?:of|entry)|typeof|operator)\b|=\s*(?:delete|default)\b|""\s*\w|\w\s*""/;
 
 /** What the grammar says only of a statement that is plainly wrong. */
-const TELLING = /^unexpected "[-+*/=,.<>|]+"$|^missing identifier$/;
+const TELLING = /^unexpected "[-+*/=.|]+"$|^missing identifier$/;
 
 function bracketsIn(lines: string[]): Bracket[] {
   return lines.flatMap((text, row) => (text.match(/[()[\]{}]/g) ?? []).map((sign) => ({ sign, line: row + 1 })));
@@ -41,7 +41,7 @@ export function cFaults(parser: Parser, text: string): Fault[] {
   const lines = code.split("\n");
   const unexported = code.replace(/\b(class|struct)[ \t]+[A-Z][A-Z\d_]+[ \t]+(?=\w)/g, "$1 ");
   const parsed = grammarErrors(parser, unexported).filter(({ line, message }) => {
-    const endsLine = message === 'missing ";"' && !lines[line - 1]?.includes(";");
+    const endsLine = message === 'missing ";"' && /^[^;{}]*[\w\]>"]\s*$/.test(lines[line - 1] ?? "");
     return (endsLine || TELLING.test(message)) && !MACRO_LIKE.test(statementAround(lines, line));
   });
   return [...lexical, ...parsed];

@@ -3,13 +3,21 @@ import type { Fault } from "./fault.ts";
 
 /** What comes before a brace that opens statements, and not members or values. */
 const BLOCK_HEAD =
-  /^(?![^(]*(?:=|\b(?:return|class|struct|union|enum|namespace)\b[^*&]*$)).*(?:\)[\w\s]*|\b(?:else|do|try))\s*$/s;
+  /^(?![^(]*(?:=|\b(?:return|class|struct|union|enum|namespace)\b[^*&]*$)).*(?:\)[\w\s]*(?:->[^()]*)?|\b(?:else|do|try))\s*$/s;
 const CONTROL = /^(?:if|else|for|while|do|switch|try|catch|template|__\w+|\w*for_?each\w*)\b/;
 const LABEL = /^\s*(?:case\b[^;]*?[^:]|\w+\s*):(?!:)/;
 
 /** A statement that needs a `;`. A call in capitals may be a macro that brings its own. */
-const NEEDS_END =
-  /^(?:(?:return|break|continue|goto|throw|delete)\b|[^(]*[^=!<>(]=[^=]|[a-z][\w.>:-]*\(|[\w.>*-]+(?:\+\+|--)$|(?!const\b|static\b)[\w:<>]+[\s*&]+[a-z]\w*$)/;
+const NEEDS_END = [
+  /^(?:return|break|continue|goto|throw|delete)\b/,
+  /^[^(]*[^=!<>(]=[^=]/,
+  /^[a-z][\w.>:-]*\(/,
+  /^(?:\+\+|--)|(?:\+\+|--)$/,
+  /^(?:struct\s+)?(?!const\b|static\b|unsigned\b)[\w:<>*]+[\s*&]+[a-z]\w*(?:\[\w*\])?$/,
+];
+
+/** The condition before a statement, with parentheses nested up to three deep. */
+const CONDITION = /^(?:else\s+)?(?:if|for|while)\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\s*(?=[^\s{])/;
 
 const depthOf = (line: string): number => line.replace(/^\t+/, (tabs) => " ".repeat(8 * tabs.length)).search(/\S/);
 
@@ -24,12 +32,12 @@ export function missingSemicolons(lines: string[]): Fault[] {
   let [statement, depth, lastLine] = ["", 0, 0];
   for (const [row, line] of lines.entries()) {
     if (!line.trim() || faults.length === MOST_FAULTS) continue;
-    const text = statement.replace(LABEL, "").trim();
+    const text = statement.replace(LABEL, "").trim().replace(CONDITION, "");
     const couldEnd = open.at(-1) === "block" && /[\w)\]"']$|\+\+$|--$/.test(text);
     const stops = couldEnd && /^\s*[\w}]/.test(line) && depthOf(line) <= depth;
     if (stops && !CONTROL.test(text)) {
       const call = /^(\w+)\(.*\)$/.exec(text)?.[1];
-      if (NEEDS_END.test(text) || (call && endedCalls.has(call)))
+      if (NEEDS_END.some((form) => form.test(text)) || (call && endedCalls.has(call)))
         faults.push({ line: lastLine, message: 'missing ";"' });
     }
     if (stops || !text) [statement, depth] = ["", depthOf(line)];

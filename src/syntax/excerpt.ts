@@ -70,8 +70,11 @@ export function excerptOf(before: string[], after: string[]): Excerpt | undefine
   const [oldEnd, newEnd] = [before.length - tail, after.length - tail];
   if (newEnd - head > after.length / 3) return undefined;
   const changed = [...before.slice(head, oldEnd), ...after.slice(head, newEnd)];
-  let depth = changed.reduce((least, line) => Math.min(least, depthOf(line)), Infinity);
-  if (depth === Infinity) depth = depthOf(before.slice(oldEnd).find((line) => depthOf(line) < Infinity) ?? "top");
+  const isCode = (line: string): boolean => depthOf(line) < Infinity;
+  const around = [before.slice(0, head).findLast(isCode), before.slice(oldEnd).find(isCode)];
+  // Lines that are deeper than both their neighbours may belong with those all the same.
+  const deepest = Math.max(...around.map((line) => (line ? depthOf(line) : 0)));
+  const depth = changed.reduce((least, line) => Math.min(least, depthOf(line)), deepest);
   const rowsOf = ([from, to]: [number, number]): number[] => Array.from({ length: to - from }, (_, at) => from + at);
   const kept = keptRanges(before, head, oldEnd, depth).flatMap(rowsOf);
   if (kept.length > after.length / 3) return undefined;

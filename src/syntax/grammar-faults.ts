@@ -1,30 +1,24 @@
 // Judges a text by its tree-sitter grammar, with what each language needs beyond that.
 import { cFaults } from "./c-faults.ts";
 import type { Fault } from "./fault.ts";
+import { withoutGaps } from "./grammar-gaps.ts";
 import { indentationFaults } from "./indentation.ts";
 import { languageById } from "./languages.ts";
 import { parserFor } from "./parser.ts";
-import { oneBranch } from "./preprocessor.ts";
 import { treeFaults } from "./tree-faults.ts";
-
-/** Valid syntax that a grammar does not know, and what it is given instead. No rewrite changes a line's number. */
-const GAPS: Record<string, [RegExp, string][]> = {
-  rust: [[/\btry!/g, "attempt!"]],
-};
 
 /** Keywords alone on a line, which a grammar takes for names where no block is open. */
 const CLOSING_WORDS: Record<string, RegExp> = {
-  ruby: /(?<=^[ \t]*)(?:end|else|ensure)$/gm,
-  elixir: /(?<=^[ \t]*)(?:end|else)$/gm,
-  bash: /(?<=^[ \t]*)(?:fi|done|esac|else)$/gm,
+  ruby: /(?:end|else|ensure)$(?<=(?<!\.\n)^[ \t]*(?:end|else|ensure))/gm,
+  elixir: /(?:end|else)$(?<=^[ \t]*(?:end|else))/gm,
+  bash: /(?:fi|done|esac|else)$(?<=^[ \t]*(?:fi|done|esac|else))/gm,
 };
 
-export async function grammarFaults(id: string, source: string): Promise<Fault[]> {
+export async function grammarFaults(id: string, text: string): Promise<Fault[]> {
   const parser = await parserFor(languageById(id));
-  const text = (GAPS[id] ?? []).reduce((known, [gap, instead]) => known.replace(gap, instead), source);
   if (id === "c" || id === "cpp") return cFaults(parser, text);
-  const faults = treeFaults(parser, text, CLOSING_WORDS[id]);
-  if (id === "csharp" && faults.length && /^[ \t]*#\s*if/m.test(text))
-    return treeFaults(parser, oneBranch(text, "first"));
+  const first = treeFaults(parser, text, CLOSING_WORDS[id]);
+  const older = first.length ? withoutGaps(id, text) : text;
+  const faults = older === text ? first : treeFaults(parser, older, CLOSING_WORDS[id]);
   return id === "python" && !faults.length ? indentationFaults(text) : faults;
 }
