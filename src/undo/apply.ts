@@ -6,7 +6,7 @@ import { statsOf } from "./inspect.ts";
 import { childOf, foldersAbove, namesIn, onDisk } from "./names.ts";
 import { paced } from "./pace.ts";
 import { getContent } from "./store.ts";
-import { setOwnerAndMode, writeInPlace, writeNew } from "./write.ts";
+import { renameOver, setOwnerAndMode, writeInPlace, writeNew } from "./write.ts";
 
 export interface Plan {
   steps: Step[];
@@ -26,6 +26,9 @@ export class StepError extends Error {
     super(message);
   }
 }
+
+/** In a larger change, files would be opened faster than they are closed. */
+const FEW_STEPS = 32;
 
 export const isTemporary = (name: string): boolean => /^\.belay-\w{6}-\d+\.tmp$/.test(name);
 
@@ -98,7 +101,8 @@ export async function apply(id: string, { steps: unsorted, seen, contents }: Pla
   function place({ path, before, after }: Step): void {
     const temporary = staged.get(path);
     if (!before && statsOf(path)) throw new Error("something else created it just now");
-    if (temporary) fs.renameSync(onDisk(temporary), onDisk(path));
+    if (temporary && before?.kind === "file" && steps.length <= FEW_STEPS) renameOver(temporary, path);
+    else if (temporary) fs.renameSync(onDisk(temporary), onDisk(path));
     else if (isFolder(after) && !isFolder(before)) fs.mkdirSync(onDisk(path), (after?.mode ?? 0o777) | 0o700);
   }
 

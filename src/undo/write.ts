@@ -8,6 +8,9 @@ import { forLibc, onDisk } from "./names.ts";
 
 /** The system gives these to every new file by itself. */
 const AUTOMATIC_ATTRIBUTES = ["security.selinux", "com.apple.provenance"];
+const EXT4 = 0xef53;
+/** Linux's `O_PATH`, which needs no permission on the file. */
+const PATH_ONLY = 0o10000000 | fs.constants.O_NOFOLLOW;
 const attributeNames = Buffer.alloc(1024);
 
 /** On Linux an access control list is one of them. */
@@ -74,4 +77,17 @@ export function writeNew(path: string, entry: Entry, bytes: Uint8Array): void {
     fs.closeSync(fd);
   }
   setOwnerAndMode(path, entry);
+}
+
+/**
+ * On ext4 a rename waits while the old file's blocks are freed, which is much of a small edit's time. Holding the file
+ * open moves that to its closing, on another thread. Network file systems would keep it under a stray name.
+ */
+export function renameOver(temporary: string, path: string): void {
+  const old = fs.statfsSync(onDisk(temporary)).type === EXT4 ? fs.openSync(onDisk(path), PATH_ONLY) : undefined;
+  try {
+    fs.renameSync(onDisk(temporary), onDisk(path));
+  } finally {
+    if (old !== undefined) fs.close(old, () => {});
+  }
 }
