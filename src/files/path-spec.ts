@@ -11,8 +11,10 @@ export interface PathSpec {
   symbol?: string;
 }
 
-/** `:A`, `:A-`, `:A-B`, `:-B`, `:A@C`, or a compiler's `:line:column`. */
-const RANGE = /:(?=-?\d)(\d+)?(?:-(\d+)?|@(\d+)|:\d+:?)?$/;
+/** `:A`, `:A-`, `:A-B`, `:-B` or `:A@C`. */
+const RANGE = /:(?=-?\d)(\d+)?(?:-(\d+)?|@(\d+))?$/;
+/** A place as compilers cite it, with a column that is of no use here. */
+const CITATION = /:(\d+):\d+:?$/;
 
 const numberIn = (digits: string | undefined): number | undefined =>
   digits === undefined ? undefined : Math.max(1, Number(digits));
@@ -30,9 +32,11 @@ export function parseSpec(spec: string, cwd: string): PathSpec {
   if (!spec.trim()) throw new Refusal("A path is empty. Give a file's path.");
   const path = resolvePath(spec, cwd);
   if (!/[:#]/.test(spec) || existsSync(path)) return { path };
-  const range = RANGE.exec(spec);
+  const ranges = [RANGE, CITATION].flatMap((pattern) => [pattern.exec(spec)].filter((found) => found !== null));
+  const pathBefore = ({ index }: RegExpExecArray): string => resolvePath(spec.slice(0, index), cwd);
+  const range = ranges.find((found) => existsSync(pathBefore(found))) ?? ranges.at(-1);
   if (!range) return withSymbol(spec, cwd) ?? { path };
   const [first, last, column] = range.slice(1).map(numberIn);
   if (first && last && last < first) throw new Refusal(`${spec}: the range ends before it starts. Use :first-last.`);
-  return { path: resolvePath(spec.slice(0, range.index), cwd), first, last, column };
+  return { path: pathBefore(range), first, last, column };
 }
