@@ -1,42 +1,10 @@
-import { resolve } from "node:path";
-import { Argument, Command, Option } from "commander";
+import { Argument, type Command, Option } from "commander";
 import { Refusal } from "../runtime/refusal.ts";
 import { CLIENTS, type Client, type ClientName } from "../setup/clients.ts";
 import { localHost, windowsHost, wslDistribution } from "../setup/host.ts";
 import { addEntry, entryText, removeEntry } from "../setup/install.ts";
 import { launchThroughWsl, localLaunch } from "../setup/launch.ts";
-import { valueKind } from "../setup/usage.ts";
-import { define as defineServe } from "./serve.ts";
-
-/** What a client fills in when it starts the server, such as `${workspaceFolder}`. */
-const CLIENT_VARIABLE = /\$\{|\{env:/;
-
-/**
- * A mistake in the flags would show only in the client's log, so they are checked now.
- * Relative paths are resolved, since the client starts the server in another folder.
- */
-function checkedFlags(flags: string[]): string[] {
-  const program = new Command("belay");
-  defineServe(program);
-  const serve = (program.commands[0] as Command).helpOption(false).action(() => {});
-  for (const option of serve.options) {
-    const parse = option.parseArg?.bind(option);
-    if (parse) option.argParser((value, previous) => (CLIENT_VARIABLE.test(value) ? previous : parse(value, previous)));
-  }
-  if (serve.parse(flags, { from: "user" }).opts().http) {
-    throw new Refusal("A client starts its own server on stdio, so leave out --http. For HTTP, see docs/remote.md.");
-  }
-  const settled = (flag: string | undefined, value: string): string => {
-    const option = serve.options.find(({ long }) => long === flag);
-    // `--shell zsh` is a name to look up.
-    const isPath = option && valueKind(option.flags) && (flag !== "--shell" || value.includes("/"));
-    return isPath && !/^[~/]/.test(value) && !CLIENT_VARIABLE.test(value) ? resolve(value) : value;
-  };
-  return flags.map((word, index) => {
-    const [, flag, value = ""] = word.match(/^(--[^=]+)=(.*)$/s) ?? [];
-    return flag ? `${flag}=${settled(flag, value)}` : settled(flags[index - 1], word);
-  });
-}
+import { flagFault, withAbsolutePaths } from "./install-flags.ts";
 
 interface Options {
   print?: boolean;
@@ -48,7 +16,9 @@ function install(name: ClientName, flags: string[], options: Options): void {
   const client: Client = CLIENTS[name];
   if (options.windows && !wslDistribution()) throw new Refusal("--windows works only inside WSL.");
   const distribution = (options.windows ?? client.desktop) ? wslDistribution() : undefined;
-  const local = localLaunch(checkedFlags(flags[0] === "serve" ? flags.slice(1) : flags));
+  const fault = options.remove ? undefined : flagFault(flags);
+  if (fault) throw new Refusal(`Nothing was changed, since the server would refuse these flags: ${fault}`);
+  const local = localLaunch(withAbsolutePaths(flags));
   const launch = distribution ? launchThroughWsl(distribution, local) : local;
   if (options.print) {
     process.stdout.write(entryText(client, client.file(localHost()), launch));

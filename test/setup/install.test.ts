@@ -60,7 +60,7 @@ test("the entry starts a server with a bare environment", async () => {
   await succeeds(box, "cursor", "--", "--tools", "wcgw");
   const { command, args } = JSON.parse(box.get(CURSOR)).mcpServers.belay;
   const chat = await connect({ argv: [command, ...args], cwd: "/", env: { ...box.env, PATH: "/nowhere" } });
-  expect((await chat.client.listTools()).tools.map(({ name }) => name)).not.toContain("EditFiles");
+  expect((await chat.client.listTools()).tools.map(({ name }) => name)).toContain("FileWriteOrEdit");
   await chat.close();
 });
 
@@ -180,6 +180,9 @@ test("server flags are checked, and their paths made absolute", async () => {
   expect(await argsFor("--workspace", "${workspaceFolder}")).toEqual(["--workspace", "${workspaceFolder}"]);
   expect((await box.cli("install", "cursor", "--", "--ephemerl")).stderr).toContain("--ephemeral");
   expect((await box.cli("install", "cursor", "--", "--workspace", "absent")).stderr).toContain("No such folder");
+  expect(await argsFor("--allow-path", "/tmp:.")).toEqual(["--allow-path", `/tmp:${box.ws}`]);
+  expect((await box.cli("install", "cursor", "--", "--mode", "architcet")).stderr).toContain("architect");
+  expect((await box.cli("install", "cursor", "--", "--http")).stderr).toContain("stdio");
   expect((await box.cli("install", "cursor", "--no-rc")).stderr).toContain("go after --");
   expect((await box.cli("install", "curser")).stderr).toContain("cursor");
   expect(box.has(CURSOR)).toBe(false);

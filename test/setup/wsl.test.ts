@@ -27,7 +27,7 @@ test("a Windows client gets an entry that starts the server through wsl.exe", as
   expect(command).toBe("wsl.exe");
   expect(args).toContain(`XDG_STATE_HOME=${box.path("state")}`);
   const chat = await connect({ argv: [command, ...args], cwd: "/", env: box.env });
-  expect((await chat.client.listTools()).tools.map(({ name }) => name)).not.toContain("EditFiles");
+  expect((await chat.client.listTools()).tools.map(({ name }) => name)).toContain("FileWriteOrEdit");
   await chat.close();
 });
 
@@ -60,4 +60,15 @@ test("without interop the refusal names the way out, and --print still works", a
   box.put("bin/cmd.exe", "#!/bin/sh\nexit 1\n");
   expect((await box.cli("install", "cursor")).stderr).toMatch(/interop.*--print/);
   expect((await box.cli("install", "cursor", "--print")).stdout).toContain("wsl.exe");
+});
+
+test("doctor follows a Windows config into the distribution", async () => {
+  const box = wslBox();
+  await box.cli("install", "cursor", "--", "--no-rc");
+  expect((await box.cli("doctor")).stdout).toMatch(/^ok +clients .*Jörg 李.* starts \/.*belay$/m);
+  const entry = (distribution) => ({ command: "wsl.exe", args: ["-d", distribution, "--exec", "/gone/belay"] });
+  box.put(`${PROFILE}/.cursor/mcp.json`, JSON.stringify({ mcpServers: { belay: entry("Debian-12") } }));
+  expect((await box.cli("doctor")).stdout).toMatch(/^problem +clients .*\/gone\/belay/m);
+  box.put(`${PROFILE}/.cursor/mcp.json`, JSON.stringify({ mcpServers: { belay: entry("Ubuntu") } }));
+  expect((await box.cli("doctor")).stdout).toMatch(/^ok +clients .*cannot be checked/m);
 });

@@ -1,0 +1,49 @@
+// Runs every check of `belay doctor`, and words the result.
+import { messageOf } from "../../runtime/refusal.ts";
+import { checkConfigs, type FlagCheck } from "./configs.ts";
+import { type Finding, problem } from "./finding.ts";
+import { checkRcFiles } from "./rc-files.ts";
+import { checkShell, checkThreads } from "./shell.ts";
+import { checkFolders, checkSandbox, checkWatches } from "./system.ts";
+
+export type Result = { check: string } & Finding;
+
+const CHECK_MS = 60_000;
+
+/** The timer also keeps the process alive while it waits for a guardian, which is detached. */
+function inTime(work: Finding[] | Promise<Finding[]>): Promise<Finding[]> {
+  const late = Promise.withResolvers<Finding[]>();
+  const cure = "End the threads with belay kill --all, and try again.";
+  const timer = setTimeout(late.resolve, CHECK_MS, [problem(`No answer in ${CHECK_MS / 1000} s`, cure)]);
+  return Promise.race([work, late.promise]).finally(() => clearTimeout(timer));
+}
+
+/** In turn, so that no check slows the timed one. One that cannot run does not stop the rest. */
+export async function* checkup(shell: string | undefined, checkFlags: FlagCheck): AsyncGenerator<Result> {
+  const checks: Record<string, () => Finding[] | Promise<Finding[]>> = {
+    folders: checkFolders,
+    shell: () => checkShell(shell),
+    "rc files": () => checkRcFiles(shell),
+    sandbox: checkSandbox,
+    watches: checkWatches,
+    threads: checkThreads,
+    clients: () => checkConfigs(checkFlags),
+  };
+  for (const [check, run] of Object.entries(checks)) {
+    let findings: Finding[];
+    try {
+      findings = await inTime(run());
+    } catch (error) {
+      // A refusal is worded for a model, which would pass it on.
+      const [cause = "", cure] = messageOf(error).split(/\s*Ask the user to /);
+      findings = [problem(cause, cure?.replace(/^./, (first) => first.toUpperCase()) ?? "Mend that, and try again.")];
+    }
+    for (const finding of findings) yield { check, ...finding };
+  }
+}
+
+export function describeResult(result: Result): string {
+  const lead = `${result.status.padEnd(9)}${result.check.padEnd(10)}`;
+  const lines = result.status === "ok" ? [result.text] : [result.text, `Cure: ${result.cure}`];
+  return lead + lines.join("\n").replaceAll("\n", `\n${" ".repeat(lead.length)}`);
+}
