@@ -47,14 +47,24 @@ function directRisk([word, ...args]: string[]): string | undefined {
   return publishes.test(`${program} ${args[0]}`) && !args.includes("--dry-run") ? "publishing a package" : undefined;
 }
 
-/** The command itself and, behind a wrapper, every command that its arguments may be. */
+/** The options of wrappers that take a word as their value. */
+const TAKES_VALUE = /^-[uCIaEdsk]$/;
+
+/** The command itself, and the ones that it starts if it is a wrapper. */
 function candidates({ words }: Run): string[][] {
-  const plain = words.map(roughly);
-  if (!WRAPPERS.test(programOf(plain[0])) || /^command -[vV]/.test(plain.join(" "))) return [plain];
-  const starts = plain
-    .keys()
-    .filter((index) => plain[0] !== "find" || /^(-(exec|ok)(dir)?)?$/.test(plain[index - 1] ?? ""));
-  return [...starts.take(16).map((index) => plain.slice(index))];
+  const commands = [words.map(roughly)];
+  for (const [word, ...args] of commands) {
+    const program = programOf(word);
+    if (!WRAPPERS.test(program) || (program === "command" && /^-[vV]/.test(args[0] ?? ""))) continue;
+    const follows = (pattern: RegExp, index: number): boolean => pattern.test(args[index - 1] ?? "");
+    const start = args.findIndex((arg, index) =>
+      program === "find" ? follows(/^-(exec|ok)/, index) : !/^(-|\d|\w+=)/.test(arg) && !follows(TAKES_VALUE, index),
+    );
+    // These two name a host or a lock first.
+    const skipped = /^(ssh|flock)$/.test(program) ? 1 : 0;
+    if (start >= 0 && commands.length <= DEEPEST) commands.push(args.slice(start + skipped));
+  }
+  return commands;
 }
 
 /** Whether it runs the code that comes on its input. */
