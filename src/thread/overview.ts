@@ -13,7 +13,7 @@ import { firstFew, quoteName } from "./wording.ts";
 
 /** The walk is breadth first, so what a limit leaves out is the deepest part, which the tree has no room for. */
 const WALK_ENTRIES = 30_000;
-const WALK_MS = 500;
+const WALK_MS = 1500;
 const STATUS_MS = 2000;
 const RANKING_COMMITS = 10;
 /** A commit that changes more files is an import or a reformatting, and says nothing about any of them. */
@@ -43,7 +43,7 @@ function describeGit(git: Git, workspace: string, status: GitStatus, last: Commi
   const isConflict = (code: string): number => Number(/U|AA|DD/.test(code));
   const changes = status.changes
     .toSorted((a, b) => isConflict(b.code) - isConflict(a.code))
-    .map(({ code, path }) => `${code.trim()} ${quoteName(displayPath(join(git.root, path), workspace))}`);
+    .map(({ code, path }) => `${code.trim()} ${quoteName(displayPath(join(git.root, path), workspace) || "./")}`);
   const uncommitted = changes.length ? `\nuncommitted = ${firstFew(changes, LISTED_CHANGES)}` : "";
   return `git = ${facts.filter(Boolean).join(", ")}${uncommitted}`;
 }

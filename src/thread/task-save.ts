@@ -5,7 +5,7 @@ import { Refusal } from "../runtime/refusal.ts";
 import { brief } from "../text/boundary.ts";
 import type { Git } from "../workspace/git.ts";
 import { gitDiff, gitStatus } from "../workspace/git-state.ts";
-import { expandGlobs } from "../workspace/globs.ts";
+import { expandGlobs, MOST_MATCHES as MOST_FILES } from "../workspace/globs.ts";
 import { pacer } from "../workspace/pace.ts";
 import { displayPath } from "../workspace/paths.ts";
 import { readPlainFile, statsOf } from "../workspace/plain-file.ts";
@@ -37,7 +37,6 @@ interface Part {
   notices: string[];
 }
 
-const MOST_FILES = 10_000;
 const DIFF_BYTES = 8 * 2 ** 20;
 const LISTED = 10;
 
@@ -94,8 +93,8 @@ function refuseIfTooMuch(paths: string[]): void {
   const sizes = paths.length > MOST_FILES ? [Infinity] : paths.map(sizeOf).filter((size) => size <= FILE_BYTES);
   if (sizes.reduce((sum, size) => sum + size, 0) <= TASK_BYTES) return;
   throw new Refusal(
-    `relevant_file_globs match ${counted(paths.length, "file")}, and a task holds at most ${MOST_FILES} files and ` +
-      `${mebibytes(TASK_BYTES)} of them. Nothing was saved. Narrow the globs and call again.`,
+    `relevant_file_globs match more than a task holds: ${MOST_FILES} files, ${mebibytes(TASK_BYTES)} together. ` +
+      "Nothing was saved. Narrow the globs and call again.",
   );
 }
 
@@ -118,7 +117,7 @@ async function filesPart({ globs, root, mayRead, redact }: Draft): Promise<Part 
     missed.length > 0 &&
       `No file matches ${firstFew(missed, LISTED)} in ${root}. To add files, correct that and save again.`,
     skipped.length > 0 && `Named in the task, but not copied: ${firstFew(skipped, LISTED)}.`,
-    forbidden > 0 && `Left out ${counted(forbidden, "file")} that this thread may not read.`,
+    forbidden && "What this thread may not read was left out.",
     unreadable > 0 && `Skipped ${counted(unreadable, "unreadable folder")}.`,
     !complete && "A folder was too large to search whole. Narrow the globs and save again.",
   ].filter((notice) => notice !== false);

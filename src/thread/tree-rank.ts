@@ -48,11 +48,13 @@ const [PLAIN_FOLDER, PLAIN_FILE] = [0.8, 0.5];
 /** More than any tree has room for, so the files of the other folders need no score. */
 const SCORED_FOLDERS = 300;
 const SCORED_FILES = 300;
+/** A folder with more files than this holds data, and any of its names will do. */
+const READ_NAMES = 10_000;
 /** Of two like files the larger says more, but each size costs a call to the system. */
 const SIZED_FILES = 500;
-/** In all but a small workspace, less than this is not worth its tokens even where there is room. */
-const LEAST_VALUE = 0.04;
-const SMALL_WORKSPACE = 100;
+/** Beyond what a small workspace has, less than this is not worth its tokens even where there is room. */
+const LEAST_VALUE = 0.09;
+const SMALL_WORKSPACE = 80;
 
 const factorOf = (factors: Factors, name: string, otherwise: number): number =>
   factors.find(([pattern]) => pattern.test(name))?.[1] ?? otherwise;
@@ -101,10 +103,13 @@ export function foldersOf(listing: Pick<Listing, "files" | "links" | "folders">)
 
 /** Each further file of a folder is worth less, so that no one folder takes the whole tree. */
 function filesOf(folder: Folder, sizeOf: SizeOf | undefined): Candidate[] {
-  const scored = folder.files.sort().map((file) => {
-    const factor = factorOf(FILE_FACTORS, file, PLAIN_FILE);
-    return { file, factor, order: factor * (sizeOf?.(folder.prefix + file) ?? 1) ** 0.2 };
-  });
+  const scored = folder.files
+    .slice(0, READ_NAMES)
+    .sort()
+    .map((file) => {
+      const factor = factorOf(FILE_FACTORS, file, PLAIN_FILE);
+      return { file, factor, order: factor * (sizeOf?.(folder.prefix + file) ?? 1) ** 0.2 };
+    });
   return scored
     .sort((a, b) => b.order - a.order)
     .slice(0, SCORED_FILES)
@@ -114,7 +119,6 @@ function filesOf(folder: Folder, sizeOf: SizeOf | undefined): Candidate[] {
 /** Best first. `active` are the paths being worked on, the most recent first. */
 export function rankEntries(folders: Map<string, Folder>, active: string[], sizeOf: SizeOf): Candidate[] {
   const top = folders.get("") as Folder;
-  const least = top.total > SMALL_WORKSPACE ? LEAST_VALUE : 0;
   const worthOf = (folder: Folder): number => folder.weight * 2.5 + (folder.parent === top ? 0.5 : 0);
   const heaviest = [...folders.values()].sort((a, b) => worthOf(b) - worthOf(a)).slice(0, SCORED_FOLDERS);
   let sizesLeft = SIZED_FILES;
@@ -129,6 +133,6 @@ export function rankEntries(folders: Map<string, Folder>, active: string[], size
     return folder?.files.includes(file) ? [{ folder, file, value: 2 / (1 + rank / 3) }] : [];
   });
   return [...heaviest.map((folder) => ({ folder, value: worthOf(folder) })), ...files, ...activeFiles]
-    .filter(({ value }) => value >= least)
-    .sort((a, b) => b.value - a.value);
+    .sort((a, b) => b.value - a.value)
+    .filter(({ value }, rank) => value >= LEAST_VALUE || rank < SMALL_WORKSPACE || top.total < SMALL_WORKSPACE);
 }

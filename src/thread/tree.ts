@@ -49,7 +49,7 @@ export function drawTree(listing: Listing, active: string[], sizeOf: SizeOf, tok
   const shown = choose(top, rankEntries(folders, active, sizeOf), tokens - HEADING_TOKENS);
   const named = [...shown.values()].reduce((count, files) => count + files.size, 0);
   const notes = [
-    listing.complete ? counted(top.total, "file") : `too large to list whole: ${top.total} files seen`,
+    listing.complete ? counted(top.total, "file") : `too large to list whole: ${counted(top.total, "file")} seen`,
     named < top.total && "+N: more files, which CodeMap or ls shows",
     listing.unreadable.length > 0 && `${counted(listing.unreadable.length, "unreadable folder")} skipped`,
     listing.special > 0 && `${counted(listing.special, "special file")} skipped`,

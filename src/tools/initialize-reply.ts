@@ -2,10 +2,14 @@
 import { constants, copyFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { randomId } from "../runtime/ids.ts";
+import { messageOf } from "../runtime/refusal.ts";
+import { findShell } from "../shell/program.ts";
+import { brief } from "../text/boundary.ts";
 import { type Budget, roughHead, share, spend, take } from "../text/budget.ts";
 import { type Excerpt, fitExcerpts } from "../thread/excerpts.ts";
 import { findInstructions } from "../thread/instructions.ts";
 import { describeSystem, survey } from "../thread/overview.ts";
+import { runningJobs } from "../thread/shells.ts";
 import type { OpenedTask } from "../thread/task-find.ts";
 import { type Thread, tempDir } from "../thread/thread.ts";
 import { firstFew } from "../thread/wording.ts";
@@ -32,7 +36,26 @@ const TREE_TOKENS = 1000;
 const TREE_SHARE = 0.15;
 /** What instructions and a task may take when files were asked for too. They also get what the files leave. */
 const TEXTS_SHARE = 0.5;
+const LISTED_JOBS = 10;
 const LISTED_CHANGES = 40;
+
+function describeShell({ settings }: Call): string {
+  try {
+    return findShell(settings.shell).kind;
+  } catch (error) {
+    return `none. ${messageOf(error)}`;
+  }
+}
+
+async function describeJobs(call: Call, thread: Thread): Promise<string> {
+  const jobs = await runningJobs(call.principal.name, thread.workspace);
+  const rows = jobs.slice(0, LISTED_JOBS).map(({ threadId, backgroundId, command, startedAt }) => {
+    const ids = `thread_id ${threadId}${backgroundId ? `, bg_command_id ${backgroundId}` : ""}`;
+    return `${ids}, ${Math.round((Date.now() - startedAt) / 60_000)} min: ${brief(redactorFor(call).redact(command))}`;
+  });
+  const more = jobs.length > rows.length ? [`and ${jobs.length - rows.length} more`] : [];
+  return rows.length ? ["# Still running here (BashCommand reaches each by its ids)", ...rows, ...more].join("\n") : "";
+}
 
 /** Where the operator keeps ReadFiles from the file itself, the rest of a cut text is read from a copy. */
 function excerptOf(call: Call, thread: Thread, path: string, shown: Omit<Excerpt, "readablePath">): Excerpt {
@@ -108,13 +131,16 @@ const joined = (parts: (string | false | undefined)[], separator: string): strin
 
 export async function composeReply(call: Call, opening: Opening): Promise<string> {
   const { thread, notices, shows } = opening;
-  const [workspace] = await Promise.all([shows === "thread" ? undefined : describeWorkspace(call, opening)]);
+  const [jobs, workspace] = await Promise.all([
+    describeJobs(call, thread),
+    shows === "thread" ? undefined : describeWorkspace(call, opening),
+  ]);
   const facts = [
     `thread_id=${thread.id}`,
     `workspace_root = ${thread.workspace}`,
     `temp_dir = ${tempDir(thread.id)}`,
     describeMode(call, thread),
-    shows === "everything" && `system = ${describeSystem()}`,
+    shows === "everything" && `system = ${describeSystem()}\nshell = ${describeShell(call)}`,
     workspace?.git,
     ...notices,
     workspace?.notice,
@@ -122,7 +148,7 @@ export async function composeReply(call: Call, opening: Opening): Promise<string
   // Some clients drop the instructions that come with the handshake.
   const operators = shows === "everything" && call.settings.instructions;
   const head = joined(
-    [joined(facts, "\n"), workspace?.tree, operators && `# Instructions from the operator\n${operators}`],
+    [joined(facts, "\n"), jobs, workspace?.tree, operators && `# Instructions from the operator\n${operators}`],
     "\n\n",
   );
   const [left, excerpts] = [spend(call.budget, `${head}\n\n`), workspace?.excerpts ?? []];

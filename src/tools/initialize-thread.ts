@@ -2,14 +2,17 @@
 import type { Mode } from "../policy/mode.ts";
 import { modeFrom } from "../policy/narrowing.ts";
 import { messageOf, Refusal } from "../runtime/refusal.ts";
+import { resetShells } from "../thread/shells.ts";
 import type { OpenedTask } from "../thread/task-find.ts";
 import { createThread, updateThread } from "../thread/thread.ts";
+import { counted } from "../thread/wording.ts";
 import { realPath, resolvePath } from "../workspace/paths.ts";
 import { statsOf } from "../workspace/plain-file.ts";
 import { admitThread, grantMode, guardWorkspace } from "./guard-mode.ts";
 import type { InitializeArguments } from "./initialize.ts";
 import { composeReply, type Opening } from "./initialize-reply.ts";
 import { enterWorkspace, type Place } from "./initialize-workspace.ts";
+import { warmShell } from "./run-command.ts";
 import { defaultWorkspace, threadFor, useThread } from "./threads.ts";
 import type { Call, Reply } from "./tool.ts";
 
@@ -82,9 +85,11 @@ async function restartThread(args: InitializeArguments, call: Call): Promise<Ope
   const moved = workspace !== before.workspace;
   const cwd = changesMode && !moved ? before.cwd : workspace;
   const thread = await admitThread(call, updateThread(before, { workspace, cwd, mode: mode ?? before.mode }));
+  const ended = await resetShells(thread, changesMode ? "all" : "main");
   const notices = [
     ...madeNotice(place),
-    `The shell is new${cwd === workspace ? "" : `, in ${cwd}`}.`,
+    `The shell is new${cwd === workspace ? "" : `, in ${cwd}`}.` +
+      (ended ? ` The change of mode ended ${counted(ended, "background command")}.` : ""),
     ...(args.task_id_to_resume ? ["No task was resumed: that needs type first_call."] : []),
   ];
   const files = moved || changesWorkspace ? filesToRead(args, place) : filesToRead(args, { workspace });
@@ -94,5 +99,6 @@ async function restartThread(args: InitializeArguments, call: Call): Promise<Ope
 export async function initializeThread(args: InitializeArguments, call: Call): Promise<Reply> {
   const opening = await (args.type === "first_call" ? openThread : restartThread)(args, call);
   const text = await composeReply(call, opening);
+  warmShell(call, opening.thread);
   return { text };
 }

@@ -1,12 +1,13 @@
 // The files that a person's glob names. A wildcard passes over what is ignored; a name spelled out does not.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { pacer } from "./pace.ts";
 import { isInside, resolvePath } from "./paths.ts";
 import { statsOf } from "./plain-file.ts";
 import { walk } from "./walk.ts";
 
 interface Matches {
-  /** Absolute and sorted. */
+  /** Absolute. */
   paths: string[];
   /** Folders that could not be listed. */
   unreadable: number;
@@ -14,12 +15,20 @@ interface Matches {
   complete: boolean;
 }
 
+interface Split {
+  base: string;
+  /** Empty when `base` is all there is. */
+  pattern: string;
+}
+
 const WILDCARD = /[*?[{\\]/;
+/** The search ends at one more than this. */
+export const MOST_MATCHES = 10_000;
 const MOST_ENTRIES = 500_000;
 const SEARCH_MS = 10_000;
 
 /** Splits a glob into the path that it spells out and the pattern below that. `app/[id]` on disk is a name. */
-function splitGlob(glob: string, root: string): { base: string; pattern: string } {
+function splitGlob(glob: string, root: string): Split {
   const whole = resolvePath(glob, root);
   const parts = whole.split("/");
   const first = parts.findIndex((part, at) => WILDCARD.test(part) && !existsSync(parts.slice(0, at + 1).join("/")));
@@ -28,8 +37,7 @@ function splitGlob(glob: string, root: string): { base: string; pattern: string 
 }
 
 /** A folder stands for all that is in it. `deadline` is by `performance.now()`. */
-async function expandGlob(glob: string, root: string, deadline: number): Promise<Matches> {
-  const { base, pattern } = splitGlob(glob, root);
+async function expand({ base, pattern }: Split, root: string, deadline: number): Promise<Matches> {
   const stats = statsOf(base);
   if (!stats?.isDirectory()) return { paths: stats && !pattern ? [base] : [], unreadable: 0, complete: true };
   const depth = !pattern || pattern.includes("**") ? Infinity : pattern.split("/").length;
@@ -48,8 +56,8 @@ async function expandGlob(glob: string, root: string, deadline: number): Promise
 export interface Expansion extends Matches {
   /** The globs that matched nothing. */
   unmatched: string[];
-  /** How many matches `mayRead` refused. */
-  forbidden: number;
+  /** Whether `mayRead` refused anything. */
+  forbidden: boolean;
 }
 
 function excludes(glob: string, root: string): (path: string) => boolean {
@@ -66,16 +74,26 @@ export async function expandGlobs(
 ): Promise<Expansion> {
   const deadline = performance.now() + SEARCH_MS;
   const exclusions = globs.filter((glob) => glob.startsWith("!")).map((glob) => excludes(glob.slice(1), root));
-  const [found, unmatched] = [new Set<string>(), [] as string[]];
-  let [unreadable, complete] = [0, true];
+  const [found, pace] = [new Set<string>(), pacer()];
+  const result = { unmatched: [] as string[], forbidden: false, unreadable: 0, complete: true };
+  const allowed = (path: string): boolean => {
+    const may = mayRead(path);
+    result.forbidden ||= !may;
+    return may;
+  };
   for (const glob of globs.filter((glob) => !glob.startsWith("!"))) {
-    const matches = await expandGlob(glob, root, deadline);
-    for (const path of matches.paths) found.add(path);
-    if (!matches.paths.length && matches.complete) unmatched.push(glob);
-    unreadable = Math.max(unreadable, matches.unreadable);
-    complete &&= matches.complete;
+    const split = splitGlob(glob, root);
+    // Not even searched, or the reply would tell what is there.
+    if (!allowed(split.base)) continue;
+    const matches = await expand(split, root, deadline);
+    for (const path of matches.paths) {
+      if (found.size > MOST_MATCHES) break;
+      if (!exclusions.some((excluded) => excluded(path)) && allowed(path)) found.add(path);
+      await pace();
+    }
+    if (!matches.paths.length && matches.complete) result.unmatched.push(glob);
+    result.unreadable = Math.max(result.unreadable, matches.unreadable);
+    result.complete &&= matches.complete;
   }
-  const wanted = [...found].filter((path) => !exclusions.some((excluded) => excluded(path)));
-  const paths = wanted.filter((path) => mayRead(path));
-  return { paths, unmatched, forbidden: wanted.length - paths.length, unreadable, complete };
+  return { ...result, paths: [...found] };
 }
