@@ -1,5 +1,6 @@
 // Tells the model what its mode allows, how that is enforced, and what this system cannot enforce.
 import { isInside } from "../workspace/paths.ts";
+import { findRepository } from "../workspace/repository.ts";
 import type { Mode } from "./mode.ts";
 import { ownPaths } from "./own-files.ts";
 import type { Ceiling } from "./principal.ts";
@@ -41,6 +42,8 @@ function writerLines(mode: Mode, workspace: string, ceiling: Ceiling, root = wor
   const folders = ["the workspace", "$TMPDIR", "tool caches", ...ceiling.writable].join(", ");
   const open = mode.commands?.filter(runsAnything) ?? [];
   const carved = kind === "landlock" && ownPaths(ceiling).find((path) => isInside(path, workspace));
+  const git = kind === "none" ? undefined : findRepository(workspace)?.commonDir;
+  const gitShut = git && ![workspace, ...ceiling.writable].some((folder) => isInside(git, folder));
   return [
     `File tools and redirects write only ${globs}, and temp_dir.`,
     mode.commands
@@ -50,6 +53,7 @@ function writerLines(mode: Mode, workspace: string, ceiling: Ceiling, root = wor
     kind === "none"
       ? `There is ${summary}, so nothing limits what an allowed program writes.`
       : `A sandbox (${summary}) lets programs write only ${folders}.`,
+    gitShut ? `Git can read but not commit, unless the server is started with --allow-write ${git}.` : "",
     carved ? `Commands cannot add or remove entries in the folders that lead to Belay's own ${carved}.` : "",
   ];
 }
@@ -76,5 +80,5 @@ export function describeBounds(
   if (confirm === "risky")
     lines.push("Destructive commands and edits outside the workspace wait for the user's approval.");
   const rules = lines.filter(Boolean).join(" ");
-  return `mode = ${mode.name}\n${rules || "Commands and edits are unrestricted."}`;
+  return `mode = ${mode.name}\n${rules || "No restrictions."}`;
 }

@@ -50,6 +50,16 @@ function startsWord(text: string, index: number): boolean {
   return /(?:\\[nrt]|%[\dA-F]{2}|\[[\d;]*[mK]|(?:^|\n)\+)$/.test(text.slice(Math.max(0, index - 16), index));
 }
 
+/** A token that `cut`, `ps` or a narrow column has shortened is still told by its prefix and its randomness. */
+function shortenedAt(text: string, index: number, lead: string): (Range & { kind?: string }) | undefined {
+  const [first] = table().kinds.get(lead) ?? [];
+  if (!first || first.weak || !/[_-]$/.test(lead)) return undefined;
+  const from = index + lead.length;
+  const [rest = ""] = /^(?:api\d\d-)?[A-Za-z\d]{10}[\w-]*/.exec(text.slice(from, from + 100)) ?? [];
+  const random = /\d/.test(rest) && /[a-z]/.test(rest) && /[A-Z]/.test(rest);
+  return random ? { start: index, end: from + rest.length, kind: first.kind } : undefined;
+}
+
 /** The token whose lead is at `index`. Without a `kind`, it is text that need not be searched again. */
 function tokenAt(text: string, index: number, lead: string): (Range & { kind?: string }) | undefined {
   for (const { kind, rest, weak, plausible } of table().kinds.get(lead) ?? []) {
@@ -59,7 +69,7 @@ function tokenAt(text: string, index: number, lead: string): (Range & { kind?: s
     const [start, end] = match.indices?.[1] ?? [index, rest.lastIndex];
     return { start, end, kind: (plausible?.(text.slice(start, end)) ?? true) ? kind : undefined };
   }
-  return undefined;
+  return shortenedAt(text, index, lead);
 }
 
 /** One secret for each line of a block, without the line's indentation or its end. */

@@ -1,5 +1,7 @@
 // Keeps a thread's mode and workspace under the operator's ceiling.
+import { existsSync } from "node:fs";
 import { describeBounds } from "../policy/describe.ts";
+import { matchesGlobs } from "../policy/globs.ts";
 import type { Mode } from "../policy/mode.ts";
 import { type AskedMode, modeFrom, narrowed } from "../policy/narrowing.ts";
 import { isOwn } from "../policy/own-files.ts";
@@ -45,6 +47,14 @@ export async function guardWorkspace(call: Call, path: string): Promise<void> {
   const real = realPath(path);
   const objection = await workspaceObjection(call, real);
   if (objection) throw new Refusal(`${objection}. Give any_workspace_path a folder in there.`);
+  const root = await ceilingRoot(call);
+  const { mode, outerGlobs } = call.principal.ceiling;
+  const shut = [mode.globs, outerGlobs].find((globs) => globs && !matchesGlobs(globs, root, real));
+  if (shut && !existsSync(real)) {
+    throw new Refusal(
+      `${real} does not exist, and the operator allows writing only ${shut.join(", ")}. Name a folder that exists.`,
+    );
+  }
   if (isOwn(real, call.principal.ceiling))
     throw new Refusal(`${real} is Belay's own folder. Choose another workspace.`);
 }

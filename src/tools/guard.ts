@@ -19,10 +19,15 @@ export interface Edit {
   /** Tells this call from every other, since an approval covers one call. */
   identity: string;
   dryRun?: boolean;
+  /** The command that the call goes on to run. If the person is asked, one answer covers both. */
+  verify?: string;
 }
 
 const EVERYTHING = "--confirm=all";
 const NEXT_STEP = "Stay within that, or ask the user for a wider mode.";
+
+/** The command that a person has allowed, by call. Copies of a call share its `delivered`. */
+const allowedCommands = new WeakMap<Call["delivered"], string>();
 
 const isRestricted = ({ principal }: Call, { mode }: Thread): boolean =>
   mode.name !== "wcgw" || restricts(principal.ceiling);
@@ -69,8 +74,11 @@ export async function guardEdit(call: Call, thread: Thread, edit: Edit): Promise
   const outside = [...targets].some((path) => !isInside(path, thread.workspace) && !isInside(path, bounds.temp));
   if (edit.dryRun || confirm === "off" || (confirm === "risky" && !outside)) return;
   const reason = outside ? "a write outside the workspace" : EVERYTHING;
-  const subject = [...targets].join("\n");
-  await ask(call, thread, { action: "change these files", subject, reason, identity: edit.identity });
+  const { identity, verify } = edit;
+  if (verify) await checkMode(call, thread, verify);
+  const subject = [...targets, ...(verify ? [`\nand then run this in ${thread.cwd}:\n${verify}`] : [])].join("\n");
+  await ask(call, thread, { action: "change these files", subject, reason, identity });
+  if (verify) allowedCommands.set(call.delivered, verify);
 }
 
 async function checkMode(call: Call, thread: Thread, command: string): Promise<void> {
@@ -95,6 +103,7 @@ async function confirmText(call: Call, thread: Thread, text: string, typed: bool
 /** Relative redirects are judged from `thread.cwd`. */
 export async function guardCommand(call: Call, thread: Thread, command: string): Promise<void> {
   await checkMode(call, thread, command);
+  if (call.settings.confirm === "off" || allowedCommands.get(call.delivered) === command) return;
   await confirmText(call, thread, command, false);
 }
 

@@ -81,6 +81,7 @@ test("Initialize narrows the ceiling and never widens it", async () => {
       refused(await chat.initialize({ type, any_workspace_path: box.path(path) }), /only inside/);
     }
   }
+  refused(await chat.initialize({ any_workspace_path: box.path("new") }), /does not exist.*operator/);
   ok(await chat.initialize({ any_workspace_path: box.path("docs") }));
   for (const path of ["src/b", "b.txt"]) refused(await write(chat, path), /operator/);
   ok(await chat.initialize({ any_workspace_path: box.path("src") }));

@@ -106,6 +106,16 @@ test("--confirm=all holds every command and edit, and no read", async () => {
   ok(await chat.read("a"));
 });
 
+test("one approval covers an edit and its verify_command", async () => {
+  const box = makeBox();
+  const chat = await box.open({}, ["--confirm=all"]);
+  const edit = () => chat.call("EditFiles", { files: [{ file_path: "a", content: "x" }], verify_command: "cp a b" });
+  const { stdout } = await box.cli("approve", refused(await edit(), /approve/).field("approval_id"));
+  expect(stdout).toMatch(/ws\/a\n.*cp a b/s);
+  ok(await edit());
+  expect(box.get("b")).toBe("x");
+});
+
 test("without elicitation, belay approve lets the same call through once", async () => {
   const box = makeBox();
   const chat = await box.open({}, ["--confirm"]);

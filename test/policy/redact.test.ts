@@ -60,6 +60,10 @@ test("the quick search finds the leads that a plain one does", async () => {
   await fc.assert(property, seeded(1000));
 });
 
+test("a token that a program has shortened is hidden too", () => {
+  expect(redact(`a ${githubToken.slice(0, 20)}… b`)).toBe("a [REDACTED:github-token]… b");
+});
+
 test("prompts and progress are not held back", () => {
   const texts = ["Password: ", ">>> ", "Listening on http://localhost:3000", "task-", "50% done", "ghp_abc\n", "g"];
   expect(texts.filter((text) => unfinishedTail(text))).toEqual([]);

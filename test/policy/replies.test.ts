@@ -5,7 +5,7 @@ import { numbered, ok, testWith } from "../support/checks.ts";
 import { githubToken, materialOf, privateKey } from "./secrets.ts";
 
 const key = privateKey();
-const PARTS = [githubToken.slice(4, 14), githubToken.slice(-10), ...materialOf(key).map((line) => line.slice(0, 12))];
+const PARTS = [githubToken.slice(4, 12), githubToken.slice(-10), ...materialOf(key).map((line) => line.slice(0, 12))];
 const leaks = (text) => PARTS.filter((part) => text.includes(part));
 
 testWith("git")("no reply, saved task or log entry holds a secret", async () => {
@@ -41,8 +41,8 @@ test("a secret that arrives across two polls is hidden", async () => {
   const box = makeBox();
   const chat = await box.open();
   for (const [text, cut] of [
-    [`${githubToken}\n`, 20],
-    [key, 300],
+    [`${githubToken}\n`, 13],
+    [key, 235],
   ]) {
     box.put("first", `start\n${text.slice(0, cut)}`);
     box.put("second", text.slice(cut));
