@@ -17,6 +17,8 @@ export interface Grammar {
   identifiers: string[];
   /** The types of the nodes that hold code which the parser leaves as plain text. */
   unparsed?: string[];
+  /** Matches the signatures of what other files cannot use. Without it, the word `private` tells. */
+  hidden?: RegExp;
   /** Blanks out what would mislead the parser. Every other character keeps its place. */
   prepare?(text: string): string;
   /** Blanks strings and comments, so that names can be found in what was blanked or left as plain text. */

@@ -15,6 +15,7 @@ export const c: Grammar = {
   unparsed: ["preproc_arg"],
   prepare: (text) => blankSplitConditionals(blankAnnotations(text)),
   onlyCode,
+  hidden: /^static (?!inline)/,
   definitions,
   calls,
 };

@@ -10,6 +10,7 @@ export const elixir: Grammar = {
   wasm,
   interpreters: ["elixir"],
   identifiers: ["identifier", "alias"],
+  hidden: /^def\w*p /,
   definitions,
   calls,
 };

@@ -10,6 +10,7 @@ export const lua: Grammar = {
   wasm,
   interpreters: ["lua", "luajit"],
   identifiers: ["identifier"],
+  hidden: /^local /,
   definitions,
   calls,
 };

@@ -32,7 +32,7 @@ export function digest(parsed: Parsed, definitions: Definition[]): Uint8Array {
   const defines = new Map<string, number>();
   for (const definition of definitions) {
     const name = graphName(grammar, definition.name);
-    const claim = claimOf(definition, definitions[definition.parent]);
+    const claim = claimOf(grammar, definition, definitions[definition.parent]);
     // A file that has its own definition of a name most likely means that one.
     if (definition.kind !== "extension") uses.delete(name);
     if (claim) defines.set(name, Math.max(claim, defines.get(name) ?? 0));

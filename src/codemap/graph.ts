@@ -73,6 +73,10 @@ export async function buildGraph(files: Graph["files"]): Promise<Graph> {
   return { files, nameCount: ids.size, uses, defines };
 }
 
+/** How many names of other files a file uses. */
+export const linkCount = ({ uses }: Graph, file: number): number =>
+  (uses.starts[file + 1] as number) - (uses.starts[file] as number);
+
 /** Less than this is not passed on, which spares a personalised walk most of the graph. */
 const NEGLIGIBLE = 1e-3;
 

@@ -3,7 +3,7 @@ import { boundary } from "../text/boundary.ts";
 import type { Budget } from "../text/budget.ts";
 import { estimateTokens } from "../text/estimate.ts";
 import type { Definition } from "./definitions.ts";
-import type { Pick } from "./rank.ts";
+import type { Pick } from "./picks.ts";
 import type { Findings } from "./search.ts";
 
 export interface Display {

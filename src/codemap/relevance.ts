@@ -11,7 +11,13 @@ export interface Relevance {
   terms: Map<string, number>;
 }
 
-export const T = { SATURATION: 3, LENGTH: 0.4, PATH: 1 };
+/** BM25's k1 and b. */
+const SATURATION = 5;
+const LENGTH = 0.5;
+/** What a word in the path counts for, against one that fills the text. */
+const PATH = 2;
+/** A file with half the best score is far less than half as likely to be the one. */
+const SHARPNESS = 4;
 const MAX_TERMS = 32;
 
 export function termsOf(query: string): string[] {
@@ -28,8 +34,8 @@ export async function relevanceOf(files: MappedFile[], query: string): Promise<R
     let holders = 0;
     files.forEach(({ facts, pathWords }, file) => {
       const [inText, inPath] = [amountOf(facts.words, key), amountOf(pathWords, key)];
-      const saturation = T.SATURATION * (1 - T.LENGTH + (T.LENGTH * facts.words.length) / usualLength);
-      matches[file] = inText / (inText + saturation) + (T.PATH * inPath) / (inPath + 2);
+      const saturation = SATURATION * (1 - LENGTH + (LENGTH * facts.words.length) / usualLength);
+      matches[file] = inText / (inText + saturation) + (PATH * inPath) / (inPath + 2);
       if (inText || inPath) holders++;
     });
     if (!holders) return;
@@ -40,5 +46,5 @@ export async function relevanceOf(files: MappedFile[], query: string): Promise<R
     });
   });
   const best = scores.reduce((a, b) => Math.max(a, b), 0) || 1;
-  return { scores: scores.map((score) => score / best), terms };
+  return { scores: scores.map((score) => (score / best) ** SHARPNESS), terms };
 }

@@ -20,12 +20,17 @@ export const STRONGEST_CLAIM = 128;
 /** A name links only the languages of one family. */
 export const graphName = (grammar: Grammar, name: string): string => `${grammar.family ?? grammar.id} ${name}`;
 
+/** Inside a function, or in a module of tests. */
+export const isIncidental = ({ owners, name }: Definition, parent: Definition | undefined): boolean =>
+  parent?.kind === "function" || name === "tests" || owners.includes("tests");
+
 /**
  * How likely it is that this definition is meant where another file has its name, from 0 to `STRONGEST_CLAIM`.
  * `settleInvoice` and `Invoice` are telling; `get` and `value` could be anything.
  */
-export function claimOf({ kind, name, signature }: Definition, parent: Definition | undefined): number {
-  if (parent?.kind === "function" || /\b(?:private|defp)\b/.test(signature)) return 0;
+export function claimOf(grammar: Grammar, definition: Definition, parent: Definition | undefined): number {
+  const { kind, name, signature } = definition;
+  if (isIncidental(definition, parent) || (grammar.hidden ?? /\bprivate\b/).test(signature)) return 0;
   const telling = isCompound(name) ? 1 : /^[A-Z]../.test(name) ? 0.5 : name.length > 2 ? 0.12 : 0;
   const claim = STRONGEST_CLAIM * KIND_WORTH[kind] * telling;
   return claim < 1 ? 0 : claim;

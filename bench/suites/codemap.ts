@@ -1,0 +1,90 @@
+// CodeMap beside git on 10,000 source files, and how it grows to 100,000.
+import assert from "node:assert/strict";
+import { makeBox } from "../../test/support/box.ts";
+import { RARE_NAME, writeCorpus } from "../codemap/corpus.ts";
+import { comparison, figure, inTurn, median, pssMb } from "../measure.ts";
+
+const FILES = Number(process.env.BELAY_BENCH_FILES ?? 10_000);
+
+async function timed(work) {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+async function git(box, ...args) {
+  const child = Bun.spawn(["git", ...args], { cwd: box.ws, env: box.env });
+  const [text, code] = await Promise.all([child.stdout.text(), child.exited]);
+  assert.equal(code, 0);
+  return text;
+}
+
+async function references(chat) {
+  const { text } = await chat.call("CodeMap", { operation: "references", name: RARE_NAME });
+  assert.equal(text.match(/^\S+:\d+: /gm)?.length, 4, text);
+}
+
+/** The first call to a new server: no worker is running and no grammar is loaded. */
+async function firstReferences(box) {
+  const chat = await box.serve();
+  await chat.client.listTools();
+  const ms = await timed(() => references(chat));
+  await chat.close();
+  return ms;
+}
+
+async function outline(chat, args = {}) {
+  const reply = await chat.call("CodeMap", { operation: "outline", ...args });
+  assert(!reply.isError && /^\d+-\d+ /m.test(reply.text), reply.text);
+  return reply;
+}
+
+async function* searching(box, title) {
+  const grep = async () => assert.equal((await git(box, "grep", "-nw", RARE_NAME)).trim().split("\n").length, 4);
+  const first = await inTurn({ Belay: () => firstReferences(box), "git grep -nw": grep }, { rounds: 9 });
+  yield comparison(`references, a new server's first call, ${title}`, first, 2);
+  const chat = await box.serve();
+  const later = await inTurn({ Belay: () => references(chat), "git grep -nw": grep }, { rounds: 9 });
+  await chat.close();
+  yield comparison(`references, later calls, ${title}`, later, 2);
+  return median(first.Belay);
+}
+
+async function* outlining(box, title) {
+  const chat = await box.serve();
+  const cold = await timed(async () => {
+    while ((await outline(chat)).field("pending"));
+  });
+  yield figure(`first folder outline, ${title}`, cold, "ms");
+  const status = async () => assert.equal(await git(box, "status", "--short"), "");
+  const again = await inTurn({ Belay: () => outline(chat), "git status": status }, { rounds: 15, warmUp: 0 });
+  yield comparison(`folder outline again, ${title}`, again, 3);
+  const query = (round) => outline(chat, { query: `settle the ledger ${100 + round}` });
+  const asked = await inTurn({ Belay: query, "git status": status }, { rounds: 15, warmUp: 0 });
+  yield comparison(`folder outline again with a new query, ${title}`, asked, 3);
+  const memory = pssMb([chat]);
+  await chat.close();
+  const restarted = await box.serve();
+  yield figure(`folder outline from the cache on disk, ${title}`, await timed(() => outline(restarted)), "ms");
+  return { "first outline": cold, "outline again": median(again.Belay), memory };
+}
+
+async function* measure(count, extension, isWhole) {
+  const box = makeBox();
+  try {
+    writeCorpus(box, count, extension);
+    const title = `${count.toLocaleString("en")} .${extension} files`;
+    return { references: yield* searching(box, title), ...(isWhole && (yield* outlining(box, title))) };
+  } finally {
+    await box.close();
+  }
+}
+
+export async function* suite() {
+  yield* measure(FILES, "ts", false);
+  const usual = yield* measure(FILES, "py", true);
+  const tenfold = yield* measure(10 * FILES, "py", true);
+  for (const name of Object.keys(usual)) {
+    yield figure(`CodeMap at ten times the files: ${name}`, tenfold[name] / usual[name], "×", 10);
+  }
+}
