@@ -38,6 +38,9 @@ function rangesOf(rows: Row[]): Range[] {
 const cutNote = (name: string, row: Row): string => `… [line cut; read on with ${name}:${row.line}@${row.next}]`;
 const rowText = (name: string, row: Row): string => `${row.line} ${row.text}${row.next ? cutNote(name, row) : ""}`;
 
+const readOn = ({ name, total }: Excerpt, left: Range[]): string =>
+  `[Cut to fit; read on with ${specsFor(name, left, total)}]`;
+
 function heading({ name, total, rows, revision }: Excerpt, shown: Range[]): string {
   const column = rows[0]?.column ?? 1;
   const from = column > 1 ? `, from character ${column}` : "";
@@ -50,9 +53,10 @@ export function render(excerpt: Excerpt): string {
   const shown = rangesOf(rows);
   const left = lacking(wanted, shown);
   if (left.length && !rows.length) return `[No room in this reply; read ${specsFor(name, left, total)}]`;
-  let text = [heading(excerpt, shown), ...notices].join("\n");
-  for (const row of rows) text += `\n${rowText(name, row)}`;
-  return left.length ? `${text}\n[Cut to fit; read on with ${specsFor(name, left, total)}]` : text;
+  const lines = [heading(excerpt, shown), ...notices];
+  for (const row of rows) lines.push(rowText(name, row));
+  if (left.length) lines.push(readOn(excerpt, left));
+  return lines.join("\n");
 }
 
 export const isWhole = ({ wanted, rows }: Excerpt): boolean =>
@@ -60,9 +64,8 @@ export const isWhole = ({ wanted, rows }: Excerpt): boolean =>
 
 /** The most that `render` adds around the rows. */
 function frame(excerpt: Excerpt): string {
-  const { name, wanted, total, notices } = excerpt;
-  const notes = `[Cut to fit; read on with ${specsFor(name, wanted, total)}${total}]`;
-  return [heading(excerpt, wanted), ...notices, notes].join("\n");
+  const { wanted, total, notices } = excerpt;
+  return [heading(excerpt, wanted), ...notices, readOn(excerpt, wanted), total].join("\n");
 }
 
 /** The excerpt with as many of its rows as fit, and the budget that is then left. */

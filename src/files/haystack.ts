@@ -26,6 +26,8 @@ const EITHER = new RegExp(`${TRAILING_SPACE.source}|${LOOK_ALIKE.source}`, "g");
 
 const plainForm = (found: string): string => PLAIN_FORMS.find(([pattern]) => pattern.test(found))?.[1] ?? "";
 
+export const hasLookAlike = (text: string): boolean => text.search(LOOK_ALIKE) >= 0;
+
 export function bareText(text: string, looseness: Looseness): string {
   const plain = looseness === "punctuation" ? text.replace(LOOK_ALIKE, plainForm) : text;
   const lines = plain.split("\n").map((line) => line.trimEnd().replace(/^[ \t]+/, ""));

@@ -1,6 +1,7 @@
 // The ladder: finds where a search lies, on the strictest rung that finds it at all. Pure.
+import { Refusal } from "../runtime/refusal.ts";
 import type { Pair } from "./blocks.ts";
-import { bareText, type Haystack, haystackOf, type Looseness, looseView } from "./haystack.ts";
+import { bareText, type Haystack, hasLookAlike, haystackOf, type Looseness, looseView } from "./haystack.ts";
 import { differences } from "./hunks.ts";
 import { indentationChange, indentOf, isBlank, type Reindent, sameIndentation } from "./indentation.ts";
 import { chomp, lineAt, linesOf, startOf } from "./lines.ts";
@@ -17,6 +18,10 @@ export interface Match extends Span {
 
 /** Enough to show that a search is ambiguous, and where. */
 export const MOST_MATCHES = 9;
+/** Bounds the work on a file of many like lines, where a search can nearly fit at every one. */
+const MOST_MISFIT_LINES = 200_000;
+const TOO_REPETITIVE =
+  "The search recurs all over the file, indented otherwise. Indent it as the file does, and add distinct text.";
 
 function* occurrences(text: string, needle: string): Generator<number> {
   for (let at = needle ? text.indexOf(needle) : -1; at >= 0; at = text.indexOf(needle, at + 1)) yield at;
@@ -54,6 +59,10 @@ function insideLines(haystack: Haystack, pair: Pair, rung: Rung, looseness?: Loo
     const [start, end] = [view.toSource(at), view.toSource(at + needle.length)];
     if (view.toView(start) !== at || view.toView(end) !== at + needle.length) return;
     const found = haystack.text.slice(start, end).split("\n");
+    // The search lacks its first line's indentation. A replacement that has more may mean it in addition, or instead.
+    const lead = haystack.text.slice(startOf(haystack, lineAt(haystack, start)), start);
+    const unclear = lead && isBlank(lead) && found.length > 1 && indentOf(replace).length > indentOf(search).length;
+    if (unclear) return { start, end, rung, replacement: () => undefined };
     return {
       start,
       end,
@@ -85,12 +94,15 @@ function looseLines(haystack: Haystack, pair: Pair, looseness: Looseness): Match
   if (isBlank(body)) return [];
   const [search, replace] = [body.split("\n"), pair.replace ? chomp(pair.replace).split("\n") : []];
   const bare = haystack.bare(looseness);
+  let misfits = 0;
   return firstOf(haystack, occurrences(bare.text, `${bareText(body, looseness)}\n`), (at) => {
     const line = lineAt(bare, at);
     const [start, end] = [startOf(haystack, line), startOf(haystack, line + search.length)];
     const region = haystack.text.slice(start, end - 1);
     const found = region.split("\n");
     const reindent = indentationChange(search, found, replace, haystack.text);
+    misfits += reindent ? 0 : search.length;
+    if (misfits > MOST_MISFIT_LINES) throw new Refusal(TOO_REPETITIVE);
     if (!reindent) return undefined;
     const replacement = (): string | undefined => {
       const lines = following(search, replace, found, reindent);
@@ -108,6 +120,13 @@ function looseLines(haystack: Haystack, pair: Pair, looseness: Looseness): Match
 const holds = (outer: Span, inner: Span): boolean => outer.start <= inner.start && inner.end <= outer.end;
 const orElse = (matches: Match[], next: () => Match[]): Match[] => (matches.length ? matches : next());
 
+function throughLookAlikes(haystack: Haystack, pair: Pair): Match[] {
+  if (!hasLookAlike(pair.search) && !hasLookAlike(haystack.text)) return [];
+  return orElse(looseLines(haystack, pair, "punctuation"), () =>
+    insideLines(haystack, pair, "punctuation", "punctuation"),
+  );
+}
+
 export function findMatches(haystack: Haystack, pair: Pair): Match[] {
   const exact = exactLines(haystack, pair);
   if (exact.length) return exact;
@@ -123,8 +142,7 @@ export function findMatches(haystack: Haystack, pair: Pair): Match[] {
     () => loose.filter(({ rung }) => rung === "trailing"),
     () => indented,
     () => insideLines(haystack, pair, "trailing", "space"),
-    () => looseLines(haystack, pair, "punctuation"),
-    () => insideLines(haystack, pair, "punctuation", "punctuation"),
+    () => throughLookAlikes(haystack, pair),
   ];
   return rungs.reduce(orElse, []);
 }

@@ -55,11 +55,12 @@ function searchOf({ content, search, replace, replace_all: all = false }: Entry)
 }
 
 export function requestOf(entry: Entry): Request {
-  const mode = entry.mode ?? plainMode(entry);
+  // The name of mode `replace` invites this slip, whose meaning is plain.
+  const misnamed = entry.mode === "replace" && entry.search && !entry.content;
+  const mode = (misnamed ? undefined : entry.mode) ?? plainMode(entry);
   switch (mode) {
     case "replace":
     case "create":
-      // The mode's name invites this slip, which would swap the whole file for a fragment.
       if (entry.search)
         throw new Refusal("Mode replace rewrites the whole file. With search, use mode search_replace.");
       if (entry.replace && !entry.content) throw new Refusal("Mode replace takes the new text in content.");

@@ -76,8 +76,8 @@ function planned(subject: Subject, request: Rewrite): Planned {
   const { total } = document;
   switch (request.mode) {
     case "create":
-      if (document.text.trim()) throw new Refusal("It exists and is not empty. Read it, then edit it.");
-      return replaced({ ...subject, current: { revision, lines: [[1, total]] } }, request.content);
+      if (total) throw new Refusal("It exists and is not empty. Read it, then edit it.");
+      return replaced(subject, request.content);
     case "replace":
       return replaced(subject, request.content);
     case "search_replace": {

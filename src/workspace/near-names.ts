@@ -5,6 +5,8 @@ import { basename, dirname, extname, join } from "node:path";
 const SUGGESTIONS = 3;
 /** The search for a name in other folders gives up after this many entries. */
 const SEARCHED_ENTRIES = 20_000;
+/** A call with hundreds of wrong paths gets suggestions until they have held up the server for this long. */
+const TURN_MS = 500;
 const UNSEARCHED = /^(\.|node_modules$|target$|vendor$|venv$|__pycache__$)/;
 
 export function entriesOf(folder: string): Dirent[] {
@@ -48,7 +50,7 @@ const stem = (name: string): string => name.slice(0, name.length - extname(name)
 /** The entries of `folder` that are a slip away from `name`, nearest first. */
 function similarEntries(folder: string, name: string): string[] {
   const wanted = plainly(name).toLowerCase();
-  const most = Math.min(3, Math.max(1, Math.floor(stem(wanted).length / 3)));
+  const most = Math.min(3, Math.max(1, Math.floor(stem(wanted).length / 3)), wanted.length / 2);
   const farness = (other: string): number => {
     const edits = Math.abs(other.length - wanted.length) > most ? Infinity : distance(wanted, other);
     return stem(other) === stem(wanted) ? Math.min(edits, 0.5) : edits;
@@ -84,8 +86,16 @@ function namesakes(name: string, root: string): string[] {
   return found;
 }
 
+let spentMs = 0;
+
 /** What a missing `path` may have meant: a near spelling, or the same name elsewhere under `root`. */
 export function nearPaths(path: string, root?: string): string[] {
-  const elsewhere = root ? namesakes(basename(path), root) : [];
-  return [...new Set([...similarPaths(path), ...elsewhere])].slice(0, SUGGESTIONS);
+  if (spentMs > TURN_MS) return [];
+  const start = performance.now();
+  const found = new Set([...similarPaths(path), ...(root ? namesakes(basename(path), root) : [])]);
+  spentMs += performance.now() - start;
+  setImmediate(() => {
+    spentMs = 0;
+  });
+  return [...found].slice(0, SUGGESTIONS);
 }

@@ -281,3 +281,23 @@ test("wcgw's tools are advertised on request, and obey the same rules", async ()
   ok(await write(90, block("b", "c")));
   expect(box.get("f")).toBe("c\r\n");
 });
+
+test("verify_command runs after the edit, and what it changes has an undo id of its own", async () => {
+  const { box, chat } = await withFiles({});
+  const files = [{ file_path: "f", content: "body\n" }];
+  const reply = ok(await chat.call("EditFiles", { files, verify_command: "tr a-z A-Z <f | tee g; (exit 3)" }));
+  expect([reply.text.includes("BODY"), reply.field("exit code")]).toEqual([true, "3"]);
+  ok(await chat.call("EditFiles", { undo_id: reply.field("verify_undo_id") }));
+  expect(box.sh("ls")).toBe("f\n");
+  ok(await chat.call("EditFiles", { undo_id: reply.field("undo_id") }));
+  expect(box.sh("ls")).toBe("");
+});
+
+test("a verify_command that may not run stops the edit, and a dry run does not run it", async () => {
+  const box = makeBox();
+  const chat = await box.open({ mode_name: "code_writer", allowed_commands: ["touch"] });
+  const files = [{ file_path: "f", content: "x" }];
+  refused(await chat.call("EditFiles", { files, verify_command: "mkdir d" }), /mkdir/);
+  ok(await chat.call("EditFiles", { files, verify_command: "touch g", dry_run: true }));
+  expect(box.sh("ls")).toBe("");
+});

@@ -63,6 +63,8 @@ test.each([
   ["an indented line and a part of another", "  return x\n  return x + 1\n", "return x", "y", /lines 1, 2/],
   ["uneven indentation", "a\n  b\n  c\n", "a\n  b\nc", "d", /Line 3 is indented differently/],
   ["a replacement left of the margin", "a\n", "    a", "b", /cannot follow/],
+  ["indentation that only the replacement's first line has", "\ta()\n}\n", "a()\n}", "\tb()\n}", /cannot follow/],
+  ["a near fit at every line", "  x\n".repeat(5000), `${"x\n".repeat(100)} x`, "y", /recurs all over/],
   ["a wrong line number", "a\nb\n", "1 b", "1 c", /no match/],
   ["numbers on a part of a line", "a\nb and c\n", "2 b", "2 d", /no match/],
   ["a number that may be text", "apples\n", "1 apples", "30 pears", /may or may not/],
