@@ -73,7 +73,7 @@ __belay_arm() {
   set -e
   builtin eval 'false; exit 0' && :
 )
-[[ $? == 0 ]] && __belay_guard= || __belay_guard='&& :'
+[[ $? == 0 ]] && __belay_guard= || __belay_guard='&& { :; } 2>/dev/null'
 
 __belay_finish() {
   builtin set +euxv

@@ -20,7 +20,7 @@ __belay_start() {
 __belay_end() {
   local code=$? line=
   [[ -n $__belay_state ]] || return 0
-  builtin unsetopt local_options err_exit err_return xtrace verbose pipe_fail
+  builtin unsetopt local_options err_exit err_return verbose pipe_fail
   builtin setopt unset
   [[ $__belay_state == running ]] && __belay_state=draining && __belay_mark E $code
   while [[ -t 0 && $line != *"$__belay_nonce"* ]]; do IFS= builtin read -r line; done
@@ -64,7 +64,8 @@ __belay_hook() {
 __belay_arm() {
   __belay_hook
   builtin setopt aliases hist_ignore_space no_check_jobs
-  builtin alias __belay='{ __belay_start; builtin . "$__belay_script" 0<&2 1>&2 2>&1 } always { { __belay_end } 2>/dev/null }'
+  # A function cannot turn xtrace off for its caller.
+  builtin alias __belay='{ __belay_start; builtin . "$__belay_script" 0<&2 1>&2 2>&1 } always { { __belay_end; builtin unsetopt xtrace } 2>/dev/null }'
   builtin unset TMOUT HISTFILE
 }
 

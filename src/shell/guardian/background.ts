@@ -5,7 +5,7 @@ import { brief } from "../../text/boundary.ts";
 import { append, release } from "../output/log.ts";
 import { createScreen } from "../output/screen.ts";
 import type { Launch } from "../protocol.ts";
-import { addCommand, endCommand, trigger, writeScript } from "./commands.ts";
+import { addCommand, endCommand, type Order, trigger } from "./commands.ts";
 import { startedBy } from "./kill.ts";
 import { closePane, startShell } from "./shells.ts";
 import { type Command, createPane, type Guardian, type Pane, runningIn, until } from "./state.ts";
@@ -54,7 +54,7 @@ function forgetOldResults(guardian: Guardian): void {
   for (const [, pane] of ended.slice(0, -8)) pane.screen = createScreen();
 }
 
-export function startBackground(guardian: Guardian, launch: Launch, id: string, text: string, script: string): Pane {
+export function startBackground(guardian: Guardian, launch: Launch, order: Order): Pane {
   const live = [...guardian.background].filter(
     ([, pane]) => runningIn(pane) || (pane.shell && pane.shell.phase === "idle"),
   );
@@ -64,13 +64,12 @@ export function startBackground(guardian: Guardian, launch: Launch, id: string, 
     throw new Refusal(`A thread runs at most ${MAX_BACKGROUND} background commands. First kill one of: ${ids}.`);
   }
   forgetOldResults(guardian);
-  writeScript(launch.folder, script);
   const pane = { ...createPane(), cwd: launch.cwd };
   // With a part of the guardian's own id, so that an id from before a restart never names another command.
   const name = `bg${++guardian.lastBackground}${guardian.id.replace(/\d/g, "").slice(0, 2)}`;
+  const command = addCommand(guardian, pane, launch.folder, { ...order, background: name });
   guardian.background.set(name, pane);
-  const command = addCommand(guardian, pane, id, text, name);
   startShell(guardian, pane, launch);
-  void runAlone(guardian, pane, command, text);
+  void runAlone(guardian, pane, command, order.text);
   return pane;
 }

@@ -11,13 +11,26 @@ const KEPT_RESULTS = 64;
 
 export const scriptPath = (folder: string): string => join(folder, "command");
 
-export function addCommand(guardian: Guardian, pane: Pane, id: string, text: string, background?: string): Command {
+export interface Order {
+  id: string;
+  text: string;
+  script?: string;
+  background?: string;
+}
+
+/** The line editor would complete tabs and expand `!`, so the script goes in a file and only an alias is typed. */
+export function addCommand(guardian: Guardian, pane: Pane, folder: string, order: Order): Command {
+  const { id, text, script = text, background } = order;
+  // A new file each time: truncating one is slow on some file systems.
+  rmSync(scriptPath(folder), { force: true });
+  writeFileSync(scriptPath(folder), script, { mode: 0o600 });
   const command: Command = {
     id,
     text: brief(text, 200),
     background,
     startedAt: Date.now(),
     lastJobPid: 0,
+    scriptPath: scriptPath(folder),
     log: createLog(guardian.folder),
     delivered: 0,
     readers: 0,
@@ -30,13 +43,6 @@ export function addCommand(guardian: Guardian, pane: Pane, id: string, text: str
   pane.commands = [...unread, command];
   guardian.activeAt = command.startedAt;
   return command;
-}
-
-/** The line editor would complete tabs and expand `!`, so the script goes in a file and only its alias is typed. */
-export function writeScript(folder: string, script: string): void {
-  // A new file each time: truncating one is slow on some file systems.
-  rmSync(scriptPath(folder), { force: true });
-  writeFileSync(scriptPath(folder), script, { mode: 0o600 });
 }
 
 export function trigger(pane: Pane, shell: Shell, text: string): void {

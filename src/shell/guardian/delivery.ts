@@ -4,7 +4,7 @@ import { gap, read, release } from "../output/log.ts";
 import { redrawsScreen, unfinishedBytes } from "../output/render.ts";
 import type { Delivery, Report, Wait } from "../protocol.ts";
 import { personRuns } from "./readiness.ts";
-import { type Command, type Guardian, jobOf, type Pane, until, wake } from "./state.ts";
+import { type Command, type Guardian, jobOf, nap, type Pane, wake } from "./state.ts";
 import { type Outcome, screenText, waitOn } from "./waiting.ts";
 
 /** Output this fresh is probably in the middle of its line. */
@@ -58,7 +58,7 @@ async function claim(pane: Pane, command: Command, outcome: Outcome, wait: Wait,
     if (end) release(log);
   });
   const showsScreen = !end && (pane.screen.alternate || redraws);
-  const output = await excerpt(log, [redraws ? to : delivered, to], pane.screen.size, wait);
+  const output = await excerpt(log, [redraws ? to : delivered, to], pane.screen.size, wait, command.scriptPath);
   if (showsScreen) {
     const screen = (await screenText(pane)).trimEnd();
     if (output.cut) output.cut.tail += `\n${screen}`;
@@ -75,7 +75,9 @@ export async function deliver(guardian: Guardian, pane: Pane, wait: Wait, reques
   if (command && !request.cancelled) {
     hold(guardian, command, request);
     const outcome = await waitOn(guardian, pane, command, wait, request);
-    if (command.claimed) await until(guardian, () => !command.claimed || request.cancelled, CLAIM_MS);
+    // Nothing may be awaited between the last look at `claimed` and the claim.
+    const patience = performance.now() + CLAIM_MS;
+    while (command.claimed && !request.cancelled && performance.now() < patience) await nap(guardian, CLAIM_MS / 10);
     const earlier = pane.commands.slice(0, Math.max(0, pane.commands.indexOf(command)));
     const unread = request.cancelled ? [] : earlier.filter((other) => !other.endDelivered && !other.readers);
     for (const other of unread) hold(guardian, other, request);

@@ -1,5 +1,5 @@
 // Finds what a shell or a command has started, and ends it.
-import { AGE_ERROR_MS, listProcesses, type Process, startedWith } from "./os.ts";
+import { listProcesses, type Process, START_ERROR_MS, startedWith } from "./os.ts";
 import { type Command, type Guardian, nap, type Shell } from "./state.ts";
 
 /** The variable by which a shell's daemons are known after they have left its tree and session. */
@@ -26,9 +26,8 @@ export function processesOf(markers: string[], shellPid?: number): Process[] {
 export function startedBy(command: Command, shell: Shell): Process[] {
   const family = processesOf([shell.marker], shell.pty.pid).filter(({ pid }) => pid !== shell.pty.pid);
   const pids = new Set(family.map(({ pid }) => pid));
-  const commandAgeMs = Date.now() - command.startedAt;
-  const isNew = ({ pid, ageMs }: Process): boolean =>
-    Math.abs(ageMs - commandAgeMs) > AGE_ERROR_MS ? ageMs < commandAgeMs : pid > command.lastJobPid;
+  const isNew = ({ pid, startedAt }: Process): boolean =>
+    Math.abs(startedAt - command.startedAt) > START_ERROR_MS ? startedAt > command.startedAt : pid > command.lastJobPid;
   const roots = family.filter((process) => !pids.has(process.parent) && isNew(process));
   return withDescendants(roots, family);
 }

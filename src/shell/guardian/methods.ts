@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { view } from "../output/screen.ts";
 import { LAST_DIRECTORY, type Life, type Methods } from "../protocol.ts";
 import { paneFor, startBackground } from "./background.ts";
-import { addCommand, trigger, writeScript } from "./commands.ts";
+import { addCommand, trigger } from "./commands.ts";
 import { deliver, type Request, statusOf } from "./delivery.ts";
 import { typeInto } from "./input.ts";
 import { shutDown } from "./life.ts";
@@ -55,14 +55,13 @@ export const METHODS: Handlers = {
     return {};
   },
 
-  async run({ id, text, script = text, wait, launch }, { guardian, request }) {
-    if (launch) return deliver(guardian, startBackground(guardian, launch, id, text, script), wait, request);
+  async run({ wait, launch, ...order }, { guardian, request }) {
+    if (launch) return deliver(guardian, startBackground(guardian, launch, order), wait, request);
     const { main } = guardian;
     const shell = readyShell(guardian);
     if (!shell) return { busy: true };
-    writeScript(shell.launch.folder, script);
-    trigger(main, shell, text);
-    const command = addCommand(guardian, main, id, text);
+    const command = addCommand(guardian, main, shell.launch.folder, order);
+    trigger(main, shell, order.text);
     clearTimeout(shell.triggerTimer);
     shell.triggerTimer = setTimeout(() => {
       if (shell.phase === "triggered" && !command.end) void closePane(guardian, main);

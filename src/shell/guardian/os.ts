@@ -5,8 +5,8 @@ const LINUX = process.platform === "linux";
 
 export const TTY_FLAGS = LINUX ? { icanon: 0x2, echo: 0x8, ixon: 0x400 } : { icanon: 0x100, echo: 0x8, ixon: 0x200 };
 
-/** How far off a process's age can be. */
-export const AGE_ERROR_MS = LINUX ? 30 : 1100;
+/** How far off a process's start time can be. */
+export const START_ERROR_MS = LINUX ? 30 : 1100;
 
 export interface Process {
   pid: number;
@@ -17,7 +17,7 @@ export interface Process {
   /** The foreground group of its terminal. */
   foreground: number;
   running: boolean;
-  ageMs: number;
+  startedAt: number;
 }
 
 /** Empty if the process has ended or is not ours to look into. */
@@ -29,35 +29,35 @@ function proc(path: string): string {
   }
 }
 
-function linuxProcess(pid: number, uptimeMs: number): Process[] {
+function linuxProcess(pid: number, bootedAt: number): Process[] {
   const stat = proc(`${pid}/stat`);
   const [state, ...fields] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
   if (!stat || state === "Z") return [];
   const [parent = 0, group = 0, session, , foreground = 0] = fields.map(Number);
-  const ageMs = uptimeMs - 10 * Number(fields[18]);
-  return [{ pid, parent, group, session, foreground, running: state === "R" || state === "D", ageMs }];
+  const startedAt = bootedAt + 10 * Number(fields[18]);
+  return [{ pid, parent, group, session, foreground, running: state === "R" || state === "D", startedAt }];
 }
 
 const ps = (...args: string[]): string =>
   Bun.spawnSync(["/bin/ps", ...args], { env: { LC_ALL: "C" } }).stdout.toString("latin1");
 
 /** Reads `ps -o pid=,ppid=,pgid=,tpgid=,stat=,etime=`. */
-export function parsePs(table: string): Process[] {
+export function parsePs(table: string, now: number): Process[] {
   return table.split("\n").flatMap((line) => {
     const [pid, parent, group, foreground, state = "Z", elapsed = ""] = line.trim().split(/\s+/);
     const [seconds = 0, minutes = 0, hours = 0, days = 0] = elapsed.split(/[-:]/).map(Number).reverse();
-    const ageMs = (((days * 24 + hours) * 60 + minutes) * 60 + seconds) * 1000;
+    const startedAt = now - (((days * 24 + hours) * 60 + minutes) * 60 + seconds) * 1000;
     const ids = { pid: Number(pid), parent: Number(parent), group: Number(group), foreground: Number(foreground) };
-    return state.startsWith("Z") ? [] : [{ ...ids, running: /^[RU]/.test(state), ageMs }];
+    return state.startsWith("Z") ? [] : [{ ...ids, running: /^[RU]/.test(state), startedAt }];
   });
 }
 
 /** The live processes: all, or just one. */
 export function listProcesses(only?: number): Process[] {
-  if (!LINUX) return parsePs(ps(only ? `-p${only}` : "-A", "-o", "pid=,ppid=,pgid=,tpgid=,stat=,etime="));
-  const uptimeMs = 1000 * Number.parseFloat(proc("uptime"));
+  if (!LINUX) return parsePs(ps(only ? `-p${only}` : "-A", "-o", "pid=,ppid=,pgid=,tpgid=,stat=,etime="), Date.now());
+  const bootedAt = Date.now() - 1000 * Number.parseFloat(proc("uptime"));
   const pids = only ? [only] : readdirSync("/proc").map(Number).filter(Number.isInteger);
-  return pids.flatMap((pid) => linuxProcess(pid, uptimeMs));
+  return pids.flatMap((pid) => linuxProcess(pid, bootedAt));
 }
 
 /** Those that were started with a variable that begins with `assignment`. It finds daemons, which leave the tree. */

@@ -9,6 +9,7 @@ import type { Pty } from "./pty.ts";
 export interface Command extends Job {
   /** The shell's last background job when this started; later ones are this command's. */
   lastJobPid: number;
+  scriptPath: string;
   log: Log;
   /** How much of the log has been delivered. */
   delivered: number;

@@ -35,6 +35,7 @@ export async function excerpt(
   [from, to]: [number, number],
   size: Size,
   { characters, tempDir }: Pick<Wait, "characters" | "tempDir">,
+  scriptPath: string,
 ): Promise<Output> {
   const output: Output = { head: "" };
   let spill: Spill | undefined;
@@ -46,7 +47,8 @@ export async function excerpt(
       text = `[${block} bytes were not kept]\n`;
     } else {
       if (block.includes(0) || !isUtf8(block)) output.binary = true;
-      text = await render(block.toString(), size);
+      // The shell's errors name the file that the command was put in, which means nothing to the model.
+      text = (await render(block.toString(), size)).replaceAll(scriptPath, "script");
     }
     if (!spill) {
       text = output.head + text;
