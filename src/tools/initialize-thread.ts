@@ -4,7 +4,7 @@ import { modeFrom } from "../policy/narrowing.ts";
 import { messageOf, Refusal } from "../runtime/refusal.ts";
 import { resetShells } from "../thread/shells.ts";
 import type { OpenedTask } from "../thread/task-find.ts";
-import { createThread, updateThread } from "../thread/thread.ts";
+import { createThread, type Thread, updateThread } from "../thread/thread.ts";
 import { counted } from "../thread/wording.ts";
 import { realPath, resolvePath } from "../workspace/paths.ts";
 import { statsOf } from "../workspace/plain-file.ts";
@@ -13,6 +13,7 @@ import type { InitializeArguments } from "./initialize.ts";
 import { composeReply, type Opening } from "./initialize-reply.ts";
 import { enterWorkspace, type Place } from "./initialize-workspace.ts";
 import { warmShell } from "./run-command.ts";
+import { enterGate } from "./shell-order.ts";
 import { defaultWorkspace, threadFor, useThread } from "./threads.ts";
 import type { Call, Reply } from "./tool.ts";
 
@@ -73,6 +74,13 @@ async function openThread(args: InitializeArguments, call: Call): Promise<Openin
   return { thread, task, notices, files: filesToRead(args, place), shows: "everything" };
 }
 
+/** A shell that an earlier call is still starting would otherwise come up after the reset, in the old place. */
+async function endShells(thread: Thread, which: "main" | "all"): Promise<number> {
+  const gate = enterGate(thread.id);
+  await gate.turn;
+  return resetShells(thread, which).finally(gate.leave);
+}
+
 async function restartThread(args: InitializeArguments, call: Call): Promise<Opening> {
   const { type, any_workspace_path: given } = args;
   const before = await threadFor(call, args.thread_id);
@@ -85,7 +93,7 @@ async function restartThread(args: InitializeArguments, call: Call): Promise<Ope
   const moved = workspace !== before.workspace;
   const cwd = changesMode && !moved ? before.cwd : workspace;
   const thread = await admitThread(call, updateThread(before, { workspace, cwd, mode: mode ?? before.mode }));
-  const ended = await resetShells(thread, changesMode ? "all" : "main");
+  const ended = await endShells(thread, changesMode ? "all" : "main");
   const notices = [
     ...madeNotice(place),
     `The shell is new${cwd === workspace ? "" : `, in ${cwd}`}.` +

@@ -73,3 +73,12 @@ test("a refused change leaves the thread and its shells as they were", async () 
   expect((await chat.run("echo $KEPT")).output).toBe("yes");
   expect(box.runs("sleep 7001")).toBe(true);
 });
+
+test("changes that follow each other at once leave the shell in the last workspace", async () => {
+  const box = makeBox();
+  const chat = await box.open();
+  for (const name of ["a", "b", "c"]) {
+    ok(await chat.initialize({ type: "user_asked_change_workspace", any_workspace_path: box.path(name) }));
+  }
+  expect((await chat.run("pwd; echo $WINX_WORKSPACE_ROOT")).output).toBe(`${box.path("c")}\n${box.path("c")}`);
+});

@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { freshToken, privateFile, serveHttp } from "../http/remote.ts";
 import { makeBox } from "../support/box.ts";
 import { numbered, ok, refused, testWith } from "../support/checks.ts";
 
@@ -167,4 +168,21 @@ test("belay tasks lists every program's tasks, damaged ones too", async () => {
     path,
     root: box.ws,
   });
+});
+
+test("an HTTP principal lists and resumes only its own tasks", async () => {
+  const box = makeBox();
+  await saved(box, { id: "on-stdio" });
+  foreign(box, "winx", "of-winx.txt", "words\n");
+  Object.assign(box.env, { ONE: freshToken(), TWO: freshToken() });
+  const entry = (name, rest) => `[[principals]]\nname = "${name}"\ntoken_env = "${name}"\n${rest}\n`;
+  const config = privateFile(box, "principals.toml", entry("ONE", "") + entry("TWO", 'tool_profile = "read-only"'));
+  const server = await serveHttp(box, ["--principal-config", config]);
+  const [one, two] = [await server.open({ secret: box.env.ONE }), await server.open({ secret: box.env.TWO })];
+  ok(await one.call("ContextSave", { id: "mine", description: "d" }));
+  ok(await one.initialize({ task_id_to_resume: "mine" }));
+  refused(await one.initialize({ task_id_to_resume: "on-stdio" }), /task_id_to_resume: "mine", "of-winx"\.$/);
+  for (const id of ["mine", "on-stdio", "of-winx"])
+    refused(await two.initialize({ task_id_to_resume: id }), /None has been saved/);
+  expect((await box.cli("tasks")).stdout).toMatch(/^mine .*principal http-one/m);
 });
