@@ -31,7 +31,9 @@ export function flagFault(flags: string[]): string | undefined {
     const forHttp = httpFlags().find((option) => serve.getOptionValueSource(option.attributeName()) === "cli");
     return forHttp && `a client talks on stdio to the server that it starts, so leave out ${forHttp.long}`;
   } catch (error) {
-    return messageOf(error).replace(/^error: /, "").replace("\n", " ");
+    return messageOf(error)
+      .replace(/^error: /, "")
+      .replace("\n", " ");
   }
 }
 
