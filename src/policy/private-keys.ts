@@ -16,7 +16,8 @@ const GAP = 300;
 
 const MARKER = /-{4,5} ?(BEGIN|END) [A-Z\d ]{0,24}PRIVATE KEY(?: BLOCK)? ?-{4,5}|Private-Lines: \d+/g;
 const PIECE = /\\[nr]|-{4,5} ?(BEGIN|END) [A-Z\d ]{1,40}-{4,5}|[A-Za-z\d+/]+=*/;
-const SHORT_LAST_LINE = /\r?\n[ \t]*(?:(?:[A-Za-z\d+/]{4}){3,}|[A-Za-z\d+/]{2,}={1,2})(?=\r?\n|$)/y;
+/** The end of a block that has no closing line: padded, or with a digit or capital inside it, as no word has. */
+const SHORT_LAST_LINE = /\r?\n[ \t]*(?=.{0,22}[a-zA-Z][A-Z\d+/=])[A-Za-z\d+/]{2,}={0,2}(?=\r?\n|$)/y;
 
 /** Too long and too mixed to be a name. */
 const isMaterial = (run: string): boolean =>

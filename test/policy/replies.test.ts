@@ -41,7 +41,7 @@ test("a secret that arrives across two polls is hidden", async () => {
   const box = makeBox();
   const chat = await box.open();
   for (const [text, cut] of [
-    [`${githubToken}\n`, 13],
+    [`${githubToken}\n`, 20],
     [key, 235],
   ]) {
     box.put("first", `start\n${text.slice(0, cut)}`);
