@@ -1,5 +1,6 @@
 // Prepares a user's SVG for drawing.
 import { xmlText } from "./draw.ts";
+import { MAX_IMAGE_BYTES } from "./limits.ts";
 
 type Redact = (text: string) => string;
 
@@ -43,7 +44,9 @@ function shownText(markup: string, entities: Map<string, string>): string {
 function redactTexts(svg: string, redact: Redact): string {
   const declared = [...svg.slice(0, rootEnd(svg)).matchAll(/<!ENTITY\s+([\w.-]+)\s+(["'])([^<]*?)\2/g)];
   const entities = new Map(Object.entries(NAMED_ENTITIES));
-  for (const [, name = "", , value = ""] of declared) entities.set(name, value.slice(0, 1000));
+  // However often they are used, entities cannot make the text longer than the largest image.
+  const longest = (3 * MAX_IMAGE_BYTES) / svg.length;
+  for (const [, name = "", , value = ""] of declared) entities.set(name, value.slice(0, longest));
   const parts = svg.split(/(<\/?(?:[\w-]+:)?text(?:\s[^<>]*)?>)/);
   const inside = [...parts.keys()].filter((at) => at % 2 === 0 && /^<[^/].*[^/]>$/s.test(parts[at - 1] ?? ""));
   // A `tspan` that is given a place starts a line.

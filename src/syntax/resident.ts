@@ -31,7 +31,13 @@ export function resident(argv: string[], deadlineMs: number): Resident {
   function end(): void {
     const child = running?.child;
     running = undefined;
-    if (child && child.exitCode === null && !child.signalCode) process.kill(-child.pid, "SIGKILL");
+    if (!child || child.exitCode !== null || child.signalCode) return;
+    try {
+      // The whole group, since bash parses in a subshell.
+      process.kill(-child.pid, "SIGKILL");
+    } catch {
+      // It has just ended by itself.
+    }
   }
 
   async function ask(texts: string[]): Promise<string[]> {

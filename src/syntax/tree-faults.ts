@@ -71,8 +71,9 @@ export function treeFaults(parser: Parser, text: string, keywords?: RegExp): Fau
   return inTree(parser, text, (root) => {
     const faults = errorsIn(root);
     if (!faults.length) return keywords ? strayKeywords(root, text, keywords) : [];
-    const vague = faults.some(({ lastLine, message }) => lastLine || /"[{}]"$/.test(message));
-    const bracket = vague ? unpaired(bracketsIn(root), text.split("\n")) : undefined;
-    return bracket ? [bracket] : faults;
+    const bracket = unpaired(bracketsIn(root), text.split("\n"));
+    if (!bracket) return faults;
+    // A stray quote unpairs brackets too, so an error that the grammar pins to an earlier line stands.
+    return faults[0] && !faults[0].lastLine && faults[0].line < bracket.line ? faults : [bracket];
   });
 }

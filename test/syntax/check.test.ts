@@ -52,6 +52,7 @@ test.each([
   ["a.c", "void f(void) {\n  ASSERT(a);\n  ASSERT(b)\n  g();\n}\n", 3, /missing ";"/],
   ["a.c", '#include "a.h\n', 1, /header/],
   ["a.c", "#ifdef A\nint a;\n#else\nint b = (1;\n#endif\n", 4, /never closed/],
+  ["A.java", "class A {\n  void f() {\n    if (x) {\n      y();\n  }\n  void g() {\n  }\n}\n", 3, /never closed/],
   ["a.rb", "def f\n  1\nend\nend\n", 4, /"end" belongs to no block/],
   ["a.js", "const a = 1;\nconst a = 2;\n", 2, /already been declared/],
   ["package.json", '{\n  "a": 1,\n}\n', 2, /no comma after the last item/],
@@ -64,6 +65,11 @@ test.each([
   expect(await newSyntaxErrors(name, undefined, text)).toMatchObject([
     { line, message: expect.stringMatching(message) },
   ]);
+});
+
+test.each(["a.ts", "a.py", "a.sh", "a.go", "a.c"])("%s: a new error is found below an old one", async (name) => {
+  const old = sampleFile(name, 200).replace("(50, 1)", "(50, 1))");
+  expect(await linesWith(name, old, old.replace("(100, 1)", "(100, 1))"))).toEqual([lineOf(old, "(100, 1)")]);
 });
 
 testWith("python3")("a file in a dialect is held to that dialect", async () => {
