@@ -5,7 +5,7 @@ import { dependencies, engines, optionalDependencies, version } from "../../pack
 import { root } from "../../packaging/project.ts";
 import { makeBox } from "../support/box.ts";
 import { testWith } from "../support/checks.ts";
-import { expectMainJob } from "./main-job.ts";
+import { expectWorking } from "./working.ts";
 
 /** Lays the packed files out as npm would, beside links to the packages that they declare and to no others. */
 async function installPacked(box, packages) {
@@ -30,7 +30,7 @@ testWith("node", "npm")("the npm package does the main job, whatever Bun setting
   box.put("bunfig.toml", 'preload = ["./preload.ts"]\n');
   box.put("preload.ts", "process.exit(9);\n");
   box.put("tsconfig.json", '{"compilerOptions": {"paths": {"zod": ["./preload.ts"]}}}');
-  const chat = await expectMainJob(box, argv);
+  const chat = await expectWorking(box, argv);
   expect((await chat.run("echo ${FROM_DOTENV-unset}")).output).toBe("unset");
 
   // The entry for a client needs no Node on the client's PATH.

@@ -9,7 +9,7 @@ import { registryName } from "../../packaging/manifests.ts";
 import { archiveOf, root, stemOf, TARGETS } from "../../packaging/project.ts";
 import { makeBox } from "../support/box.ts";
 import { testWith } from "../support/checks.ts";
-import { expectMainJob } from "./main-job.ts";
+import { expectWorking } from "./working.ts";
 
 const target = `${process.platform}-${process.arch}`;
 const archive = archiveOf(target);
@@ -55,7 +55,7 @@ testWith("curl")("install.sh installs, twice, a Belay that does its main job wit
   for (const work of ["\nBun ", "\nzod ", "\ntiktoken ", "\ntree-sitter-rust ", "Bitstream Vera", "Mozilla Public"]) {
     expect(notices).toContain(work);
   }
-  await expectMainJob(box, [join(prefix, "bin/belay")]);
+  await expectWorking(box, [join(prefix, "bin/belay")]);
 });
 
 testWith("curl")("install.sh refuses a damaged, unlisted or missing archive, and keeps the old Belay", async () => {
@@ -115,7 +115,7 @@ testWith("unzip")("the bundle is valid, and starts without its execute bit", asy
   const options = { manifest, extensionPath: folder, systemDirs: {}, userConfig: {}, pathSeparator: "/" };
   const { command, args, env } = await getMcpConfigForManifest(options);
   Object.assign(box.env, env);
-  await expectMainJob(box, [command, ...args]);
+  await expectWorking(box, [command, ...args]);
 });
 
 test("server.json names the npm package, under a name that the address's owner can claim", () => {
