@@ -1,11 +1,12 @@
 // The four operations, each from a place on disk to an answer that can be paged.
+
+import type { Pace } from "../runtime/pace.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { languageOf } from "../syntax/languages.ts";
 import { brief } from "../text/boundary.ts";
 import type { Answer } from "./cursors.ts";
 import type { Question } from "./mentions.ts";
 import { splitName } from "./names.ts";
-import type { Pace } from "./pace.ts";
 import { type Display, filePager, folderPager, mentionPager } from "./pages.ts";
 import { picksOf } from "./picks.ts";
 import { type Interest, rankFiles } from "./rank.ts";

@@ -1,7 +1,8 @@
 // The reference graph and PageRank over it. Files point at names and names at the files that define them, which
 // keeps it linear in size even when a thousand files define `init` and a thousand use it.
+
+import { paced } from "../runtime/pace.ts";
 import { amountIn, type Facts, indexOfKey, keyIn } from "./facts.ts";
-import { paced } from "./pace.ts";
 import { STRONGEST_CLAIM } from "./weights.ts";
 
 /** A file's links: the ids of names, and the fraction that goes to or comes from each. */

@@ -1,6 +1,7 @@
 // How well each file answers a query, by its words alone: BM25 over its text, plus the words of its path.
+
+import { paced } from "../runtime/pace.ts";
 import { amountOf, keyOf } from "./facts.ts";
-import { paced } from "./pace.ts";
 import type { MappedFile } from "./survey.ts";
 import { compoundNames, countWords } from "./words.ts";
 

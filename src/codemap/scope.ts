@@ -1,10 +1,10 @@
 // The source files that a path stands for: one file, a folder, or a glob.
 import { lstatSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { type Pace, paced } from "../runtime/pace.ts";
 import { codeOf } from "../runtime/refusal.ts";
 import { type Grammar, languageOf } from "../syntax/languages.ts";
 import { walk } from "../workspace/walk.ts";
-import { type Pace, paced } from "./pace.ts";
 import type { Skipped } from "./skips.ts";
 
 export interface Place {

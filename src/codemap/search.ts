@@ -1,7 +1,8 @@
 // References, callers and callees across files. Only the files whose bytes hold the name are parsed.
+
+import { type Pace, pacedJobs } from "../runtime/pace.ts";
 import type { Mention, Question } from "./mentions.ts";
 import type { QualifiedName } from "./names.ts";
-import { type Pace, pacedJobs } from "./pace.ts";
 import type { Scope, SourceFile } from "./scope.ts";
 import { isSkip, type Skipped } from "./skips.ts";
 import { decode, encodingOf, flawOf, readSource } from "./source.ts";

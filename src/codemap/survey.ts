@@ -1,7 +1,8 @@
 // Brings the facts of a folder's files up to date with the disk: from memory, else the cache, else a parser.
+
+import { type Pace, paced, pacedJobs } from "../runtime/pace.ts";
 import { cachedFacts, cacheFacts, contentKey, flushCache, openCache } from "./cache.ts";
 import { type Facts, tableOf, unpackFacts } from "./facts.ts";
-import { type Pace, paced, pacedJobs } from "./pace.ts";
 import { foldStamp, type Scope, type SourceFile, stampOf, statOf } from "./scope.ts";
 import { isSkip, type Skip, type Skipped } from "./skips.ts";
 import { decode, flawOf, readSource } from "./source.ts";

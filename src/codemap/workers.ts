@@ -1,7 +1,7 @@
 // The workers that parse. A file that crashes or hangs one costs only that file.
 import { availableParallelism } from "node:os";
+import type { Pace } from "../runtime/pace.ts";
 import { offload } from "../runtime/worker.ts";
-import type { Pace } from "./pace.ts";
 import type { ParseJobs } from "./parse.worker.ts";
 import type { Skip } from "./skips.ts";
 

@@ -1,10 +1,10 @@
 // Tells which of a task's files have changed since it was saved, by their content.
 import { lstatSync, readlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { paced } from "../runtime/pace.ts";
 import type { Git } from "../workspace/git.ts";
 import { committedSince, gitStatus } from "../workspace/git-state.ts";
 import { expandGlobs } from "../workspace/globs.ts";
-import { pacer } from "../workspace/pace.ts";
 import { displayPath } from "../workspace/paths.ts";
 import { readPlainFile, statsOf } from "../workspace/plain-file.ts";
 import type { Task } from "./task-format.ts";
@@ -55,16 +55,14 @@ export async function changedSince(
   ]);
   const saved = new Map([...task.fingerprints].map(([name, fingerprint]) => [resolve(root, name), fingerprint]));
   const fromGit = new Set(inGit);
-  const pace = pacer();
   const changed: string[] = [];
-  for (const path of new Set([...saved.keys(), ...fromGit, ...matched.paths])) {
-    await pace();
-    if (!mayRead(path)) continue;
+  await paced(new Set([...saved.keys(), ...fromGit, ...matched.paths]), (path) => {
+    if (!mayRead(path)) return;
     const before = saved.get(path) ?? (fromGit.has(path) ? "clean" : ABSENT);
     const now = saved.has(path) ? fingerprintOf(path) : statsOf(path) ? "there" : ABSENT;
-    if (isSame(before, now)) continue;
+    if (isSame(before, now)) return;
     const how = now === ABSENT ? " (deleted)" : before === ABSENT ? " (new)" : "";
     changed.push(quoteName(displayPath(path, root)) + how);
-  }
+  });
   return { changed, whole: Boolean(inGit) };
 }

@@ -1,12 +1,12 @@
 // Gathers what a task holds: the description, the state of git and the files.
 import { join } from "node:path";
 import type { Mode } from "../policy/mode.ts";
+import { paced } from "../runtime/pace.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { brief } from "../text/boundary.ts";
 import type { Git } from "../workspace/git.ts";
 import { gitDiff, gitStatus } from "../workspace/git-state.ts";
 import { expandGlobs, MOST_MATCHES as MOST_FILES } from "../workspace/globs.ts";
-import { pacer } from "../workspace/pace.ts";
 import { displayPath } from "../workspace/paths.ts";
 import { readPlainFile, statsOf } from "../workspace/plain-file.ts";
 import { describeBranch } from "./overview.ts";
@@ -50,11 +50,8 @@ function fenced(text: string): string {
 }
 
 async function fingerprintsOf(paths: string[]): Promise<Map<string, string>> {
-  const [fingerprints, pace] = [new Map<string, string>(), pacer()];
-  for (const path of paths) {
-    await pace();
-    fingerprints.set(path, fingerprintOf(path));
-  }
+  const fingerprints = new Map<string, string>();
+  await paced(paths, (path) => fingerprints.set(path, fingerprintOf(path)));
   return fingerprints;
 }
 
@@ -101,9 +98,8 @@ function refuseIfTooMuch(paths: string[]): void {
 async function filesPart({ globs, root, mayRead, redact }: Draft): Promise<Part & { saved: number }> {
   const { paths, unmatched, forbidden, unreadable, complete } = await expandGlobs(globs, root, mayRead);
   refuseIfTooMuch(paths);
-  const [sections, skipped, fingerprints, pace] = [[] as string[], [] as string[], new Map(), pacer()];
-  for (const path of paths) {
-    await pace();
+  const [sections, skipped, fingerprints] = [[] as string[], [] as string[], new Map()];
+  await paced(paths, async (path) => {
     const name = quoteName(displayPath(path, root));
     const file = readPlainFile(path, FILE_BYTES);
     const bytes = file && file.size <= FILE_BYTES ? file.bytes : undefined;
@@ -111,7 +107,7 @@ async function filesPart({ globs, root, mayRead, redact }: Draft): Promise<Part 
     fingerprints.set(path, bytes ? fingerprintOfBytes(bytes) : fingerprintOf(path));
     if (decoded) sections.push(`# File ${name}${decoded.caveat}\n${fenced(redact(decoded.text))}`);
     else skipped.push(`${name} (${bytes ? "binary" : file ? `over ${mebibytes(FILE_BYTES)}` : "not a readable file"})`);
-  }
+  });
   const missed = unmatched.map((glob) => JSON.stringify(brief(glob)));
   const notices = [
     missed.length > 0 &&

@@ -1,10 +1,10 @@
 // Takes paths from `before` to `after`. New content is written under temporary names before anything old is touched.
 import * as fs from "node:fs";
+import { paced } from "../runtime/pace.ts";
 import { codeOf, messageOf } from "../runtime/refusal.ts";
 import { byPath, type Entry, isFolder, type Step } from "./change.ts";
 import { statsOf } from "./inspect.ts";
 import { childOf, foldersAbove, namesIn, onDisk } from "./names.ts";
-import { paced } from "./pace.ts";
 import { getContent } from "./store.ts";
 import { renameOver, setOwnerAndMode, writeInPlace, writeNew } from "./write.ts";
 
@@ -32,7 +32,7 @@ const FEW_STEPS = 32;
 
 export const isTemporary = (name: string): boolean => /^\.belay-\w{6}-\d+\.tmp$/.test(name);
 
-function each(steps: Step[], work: (step: Step) => void): Promise<void> {
+function each(steps: Step[], work: (step: Step) => void): Promise<unknown> {
   return paced(steps, (step) => {
     try {
       work(step);

@@ -1,6 +1,7 @@
 // Makes a change all or nothing. It is recorded as pending, with all the content needed to take it back, before any
 // file is touched. Its maker holds the files' locks throughout, so whoever gets them knows that the maker is dead.
 import { getSystemErrorMap } from "node:util";
+import { paced } from "../runtime/pace.ts";
 import { codeOf, messageOf, Refusal } from "../runtime/refusal.ts";
 import { apply, type Plan, removeTemporaries, StepError } from "./apply.ts";
 import { type Change, isFolder } from "./change.ts";
@@ -9,7 +10,6 @@ import { statsOf } from "./inspect.ts";
 import { keepToLimits } from "./limits.ts";
 import { isLocked, slotOf, withLocks } from "./locks.ts";
 import { shown } from "./names.ts";
-import { paced } from "./pace.ts";
 import { type Accept, asLeft, planReversal } from "./reversal.ts";
 import { getContent, isOutOfSpace, putContent, storeExists, transact } from "./store.ts";
 import { listPaths } from "./summary.ts";

@@ -1,11 +1,12 @@
 // What others did in a workspace between two looks at it: edits, undos, and commands that other snapshots watched.
+
+import { paced } from "../runtime/pace.ts";
 import { isInside } from "../workspace/paths.ts";
 import { type Account, ownParts } from "./attribution.ts";
 import type { Step } from "./change.ts";
 import { changeAt, changesAfter, lastSeq, pendingSeqs, type Recorded } from "./history.ts";
 import { statsOf } from "./inspect.ts";
 import { foldersAbove } from "./names.ts";
-import { paced } from "./pace.ts";
 import { entryOf, knownAt, runningElsewhere, type Snapshot } from "./snapshot.ts";
 
 /** Where the history stood around one look at the workspace. */

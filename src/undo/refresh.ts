@@ -1,10 +1,10 @@
 // Brings a snapshot up to date with the paths that a watcher named, and tells what differed.
 import { dirname } from "node:path";
+import { nextTurn, turnIsOver } from "../runtime/pace.ts";
 import { isFolder, type Step, same } from "./change.ts";
 import { type Comparison, compare, type Suspect, skipped, stampOf } from "./compare.ts";
 import { inspect, statsOf } from "./inspect.ts";
 import { aliases, foldersAbove } from "./names.ts";
-import { startPace } from "./pace.ts";
 import { CHECKPOINT_BYTES, checkSize, folderTest } from "./scope.ts";
 import { entryOf, hold, inodeOf, type Known, knownAt, namesOfInodes, type Snapshot, setKnown } from "./snapshot.ts";
 import { putContent, transact } from "./store.ts";
@@ -53,16 +53,15 @@ async function findSuspects(comparison: Comparison, roots: Set<string>): Promise
   const { snapshot } = comparison;
   const suspects: Suspect[] = [];
   const misnamed = aliases(roots);
-  const pace = startPace();
   let { paths, bytes } = snapshot;
   let added = 0;
   for (const root of roots) {
-    if (pace.due()) await pace.rest();
+    if (turnIsOver()) await nextTurn();
     if (foldersAbove(root).some((folder) => roots.has(folder))) continue;
     if (root !== snapshot.root && !isFolder(knownAt(snapshot, dirname(root)))) continue;
     const stats = misnamed.has(root) ? undefined : statsOf(root);
     for (const suspect of compare(comparison, root, stats, knownAt(snapshot, root))) {
-      if (pace.due()) await pace.rest();
+      if (turnIsOver()) await nextTurn();
       if (!suspect) continue;
       suspects.push(suspect);
       paths += Number(suspect.now !== undefined) - Number(Boolean(suspect.old));
@@ -94,7 +93,6 @@ function record(
 }
 
 async function pass(refresh: Refresh, comparison: Comparison, roots: Set<string>, findings: Findings): Promise<void> {
-  const pace = startPace();
   let batch: [Suspect, Reading][] = [];
   const flush = (): void => {
     if (!batch.length) return;
@@ -108,9 +106,9 @@ async function pass(refresh: Refresh, comparison: Comparison, roots: Set<string>
     const { old } = suspect;
     const { now } = reading;
     if (!same(old, now) || old?.stamp !== now?.stamp || old?.owner !== now?.owner) batch.push([suspect, reading]);
-    if (!pace.due()) continue;
+    if (!turnIsOver()) continue;
     flush();
-    await pace.rest();
+    await nextTurn();
   }
   flush();
 }

@@ -1,9 +1,10 @@
 // Decides how steps can be taken back from the files as they are now, without losing later work.
+
+import { paced } from "../runtime/pace.ts";
 import type { Plan } from "./apply.ts";
 import { byPath, type Entry, isFolder, type Step, same } from "./change.ts";
 import { type Sight, surveyor } from "./inspect.ts";
 import { childOf, foldersAbove, namesIn } from "./names.ts";
-import { paced } from "./pace.ts";
 import { needsInPlace } from "./write.ts";
 
 export interface Reversal extends Plan {

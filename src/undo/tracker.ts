@@ -1,4 +1,6 @@
 // Keeps one workspace's snapshot current, and hands each difference to the latest command that is running there.
+
+import { paced } from "../runtime/pace.ts";
 import { type Claim, extendClaim } from "./attribution.ts";
 import type { Author } from "./change.ts";
 import type { Head } from "./head.ts";
@@ -6,7 +8,6 @@ import { lastSeq } from "./history.ts";
 import { statsOf } from "./inspect.ts";
 import { keepToLimits, LIMITS, makeRoom } from "./limits.ts";
 import { beginLook, type Look, shareOf } from "./others.ts";
-import { paced } from "./pace.ts";
 import { refreshSnapshot } from "./refresh.ts";
 import { checkWorkspace, TurnedOff } from "./scope.ts";
 import { closeSnapshot, openSnapshot, type Snapshot } from "./snapshot.ts";

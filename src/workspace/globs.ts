@@ -1,7 +1,7 @@
 // The files that a person's glob names. A wildcard passes over what is ignored; a name spelled out does not.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { pacer } from "./pace.ts";
+import { paced } from "../runtime/pace.ts";
 import { isInside, resolvePath } from "./paths.ts";
 import { statsOf } from "./plain-file.ts";
 import { walk } from "./walk.ts";
@@ -74,7 +74,7 @@ export async function expandGlobs(
 ): Promise<Expansion> {
   const deadline = performance.now() + SEARCH_MS;
   const exclusions = globs.filter((glob) => glob.startsWith("!")).map((glob) => excludes(glob.slice(1), root));
-  const [found, pace] = [new Set<string>(), pacer()];
+  const found = new Set<string>();
   const result = { unmatched: [] as string[], forbidden: false, unreadable: 0, complete: true };
   const allowed = (path: string): boolean => {
     const may = mayRead(path);
@@ -86,11 +86,10 @@ export async function expandGlobs(
     // Not even searched, or the reply would tell what is there.
     if (!allowed(split.base)) continue;
     const matches = await expand(split, root, deadline);
-    for (const path of matches.paths) {
-      if (found.size > MOST_MATCHES) break;
+    await paced(matches.paths, (path) => {
+      if (found.size > MOST_MATCHES) return;
       if (!exclusions.some((excluded) => excluded(path)) && allowed(path)) found.add(path);
-      await pace();
-    }
+    });
     if (!matches.paths.length && matches.complete) result.unmatched.push(glob);
     result.unreadable = Math.max(result.unreadable, matches.unreadable);
     result.complete &&= matches.complete;

@@ -2,8 +2,8 @@
 import type { Dirent } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
+import { nextTurn, turnIsOver } from "../runtime/pace.ts";
 import { isIgnored, type Rules, rulesAround, rulesInside } from "./ignores.ts";
-import { pacer } from "./pace.ts";
 
 export interface WalkOptions {
   /** The one folder of the root to walk. Paths stay relative to the root. */
@@ -97,7 +97,6 @@ export async function walk(root: string, options: WalkOptions = {}): Promise<Lis
   const late = Promise.withResolvers<"late">();
   const wait = Math.max(0, deadline - performance.now());
   const timer = wait < Infinity ? setTimeout(late.resolve, wait, "late") : undefined;
-  const pace = pacer();
   try {
     for (let [index, asked, seen] = [0, 0, 0]; index < queue.length; index++) {
       if (seen >= maxEntries || performance.now() > deadline || signal?.aborted) return listing;
@@ -112,7 +111,7 @@ export async function walk(root: string, options: WalkOptions = {}): Promise<Lis
       if (!entries) listing.unreadable.push(pending.prefix.slice(0, -1));
       else for (const folder of sortEntries(entries, base, pending, listing)) queue.push(folder);
       seen += entries?.length ?? 0;
-      await pace();
+      if (turnIsOver()) await nextTurn();
     }
     return { ...listing, complete: true };
   } finally {

@@ -1,6 +1,6 @@
 // Long loops on the main thread take turns with other calls, and stop when their time is up.
 
-const SLICE_MS = 8;
+const SLICE_MS = 4;
 
 export interface Pace {
   /** By `performance.now()`. */
@@ -17,22 +17,27 @@ export async function nextTurn(): Promise<void> {
   turnEnds = performance.now() + SLICE_MS;
 }
 
-export function isLate({ deadline, signal }: Pace): boolean {
+function isLate({ deadline, signal }: Pace): boolean {
   signal?.throwIfAborted();
   return performance.now() > deadline;
 }
 
 /** Visits the items in order until the deadline, and gives how many that was. A visit may return a promise to wait for. */
-export async function paced<T>(items: T[], visit: (item: T, index: number) => unknown, pace?: Pace): Promise<number> {
-  for (let index = 0; index < items.length; index++) {
+export async function paced<T>(
+  items: Iterable<T>,
+  visit: (item: T, index: number) => unknown,
+  pace?: Pace,
+): Promise<number> {
+  let index = 0;
+  for (const item of items) {
     if (turnIsOver()) {
       await nextTurn();
       if (pace && isLate(pace)) return index;
     }
-    const waiting = visit(items[index] as T, index);
+    const waiting = visit(item, index++);
     if (waiting instanceof Promise) await waiting;
   }
-  return items.length;
+  return index;
 }
 
 /** Like `paced`, with up to `width` jobs under way at once. A visit that has nothing to wait for returns nothing. */
