@@ -90,7 +90,7 @@ export async function makeEdits(call: Call, thread: Thread, entries: Entry[], op
   );
   // Nobody is asked about a call that is already sure to fail.
   const doomed = sound.length < steps.length;
-  await guardEdit(call, thread, { paths, links, identity: JSON.stringify(entries), dryRun: dryRun || doomed });
+  await guardEdit(call, thread, { paths, links, identity: JSON.stringify(entries), dryRun: dryRun || doomed, verify });
   if (verify && !dryRun && !doomed) await checkVerification(call, thread, verify);
 
   const result = await lockFiles([...paths, ...links], () => attempt(call, thread, steps, dryRun));
@@ -103,9 +103,10 @@ export async function makeEdits(call: Call, thread: Thread, entries: Entry[], op
 export async function undoEdit(call: Call, thread: Thread, id: string, options: Options = {}): Promise<Reply> {
   const { dryRun = false, verify } = options;
   const { undoChange } = await import("../undo/undo.ts");
-  if (verify && !dryRun) await checkVerification(call, thread, verify);
-  const permit = (links: string[]): Promise<void> =>
-    guardEdit(call, thread, { paths: [], links, identity: id, dryRun });
+  const permit = async (links: string[]): Promise<void> => {
+    await guardEdit(call, thread, { paths: [], links, identity: id, dryRun, verify });
+    if (verify && !dryRun) await checkVerification(call, thread, verify);
+  };
   const { text, undoId, paths } = await undoChange(id, authorOf(call, thread), { permit, dryRun });
   if (dryRun) return { text };
   for (const path of paths) recordUndone(thread.id, path, id);
