@@ -76,7 +76,7 @@ testWith("vim")("git rebase -i through vim, by screen and by picture", async () 
   box.sh("git init -q; for n in 1 2 3; do echo $n >f$n; git add .; git commit -qm change$n; done");
   const chat = await box.open();
   const opened = await chat.run("GIT_EDITOR='vim -u NONE' git rebase -i HEAD~2");
-  expect(status(opened)).toBe(WAITING);
+  expect(status(opened), opened.text).toBe(WAITING);
   expect(opened.output).toMatch(/pick \w+ (# )?change2\npick \w+ (# )?change3/);
   await chat.shell({ send_text: "dd", submit: false });
   const screen = await chat.shell({ screen: true });

@@ -14,6 +14,8 @@ export interface Process {
   group: number;
   /** Linux only. */
   session?: number;
+  /** Linux only: the path of its controlling terminal, if that is a PTY. */
+  terminal?: string;
   /** The foreground group of its terminal. */
   foreground: number;
   running: boolean;
@@ -33,9 +35,11 @@ function linuxProcess(pid: number, bootedAt: number): Process[] {
   const stat = proc(`${pid}/stat`);
   const [state, ...fields] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
   if (!stat || state === "Z") return [];
-  const [parent = 0, group = 0, session, , foreground = 0] = fields.map(Number);
+  const [parent = 0, group = 0, session, device = 0, foreground = 0] = fields.map(Number);
   const startedAt = bootedAt + 10 * Number(fields[18]);
-  return [{ pid, parent, group, session, foreground, running: state === "R" || state === "D", startedAt }];
+  // The minor number, which proc(5) splits over bits 0 to 7 and 20 to 31.
+  const terminal = `/dev/pts/${(device & 0xff) | ((device >>> 12) & 0xfff00)}`;
+  return [{ pid, parent, group, session, terminal, foreground, running: state === "R" || state === "D", startedAt }];
 }
 
 const ps = (...args: string[]): string =>
@@ -107,16 +111,13 @@ function blockedOn(pid: number, terminal: string): Blocked[] {
   });
 }
 
-/** The terminal of a process, by the name that other processes' descriptors show. */
-export const terminalOf = (pid: number): string => linkTarget(`${pid}/fd/2`);
-
 /**
  * Whether the terminal's foreground group is waiting for a person at this instant. On Linux a blocked `read` shows.
  * REPLs and editors poll instead, with line mode off. Where calls cannot be seen (macOS, `sudo`), only the modes tell.
  */
-export function awaitsInput(shellPid: number, terminal: string, localFlags: number): boolean {
+export function awaitsInput(shellPid: number, localFlags: number): boolean {
   const all = listProcesses();
-  const foreground = all.find(({ pid }) => pid === shellPid)?.foreground;
+  const { foreground, terminal = "/dev/tty" } = all.find(({ pid }) => pid === shellPid) ?? {};
   const group = all.filter((process) => process.group === foreground);
   const states = group.flatMap(({ pid }): Blocked[] => (LINUX ? blockedOn(pid, terminal) : ["unknown"]));
   if (group.some(({ running }) => running) || states.includes("working")) return false;

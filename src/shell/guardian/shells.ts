@@ -7,7 +7,7 @@ import { createScanner } from "../output/scanner.ts";
 import type { Launch, Notice } from "../protocol.ts";
 import { endCommand, scriptPath } from "./commands.ts";
 import { endProcesses, MARKER, processesOf } from "./kill.ts";
-import { awaitsInput, terminalOf } from "./os.ts";
+import { awaitsInput } from "./os.ts";
 import { openPty } from "./pty.ts";
 import { type Guardian, nap, type Pane, type Shell, wake } from "./state.ts";
 import { onPiece } from "./stream.ts";
@@ -30,8 +30,7 @@ function spawnShell(guardian: Guardian, pane: Pane, launch: Launch, attempt: Lau
     if (shell.phase === "starting") printed = (printed + bytes.toString()).slice(-1000);
     for (const piece of scan(bytes)) onPiece(guardian, pane, shell, piece);
   });
-  const terminalName = terminalOf(pty.pid);
-  const shell: Shell = { launch, pty, nonce, marker, terminalName, phase: "starting", applicationKeys: false };
+  const shell: Shell = { launch, pty, nonce, marker, phase: "starting", applicationKeys: false };
   pane.shell = shell;
   pane.markers.push(marker);
   void pty.exited.then((exitCode) => {
@@ -54,15 +53,15 @@ function forget(guardian: Guardian, pane: Pane, shell: Shell, exitCode: number):
 }
 
 /** Why the shell did not reach its prompt, if it did not. */
-async function awaitPrompt(guardian: Guardian, pane: Pane, shell: Shell, ms: number): Promise<Notice | undefined> {
+async function awaitPrompt(guardian: Guardian, pane: Pane, shell: Shell, rc: boolean): Promise<Notice | undefined> {
   const start = performance.now();
   for (let asking = 0, probes = 1; pane.shell === shell; await nap(guardian, PROBE_MS)) {
     const elapsed = performance.now() - start;
     if (shell.phase !== "starting") return undefined;
-    if (elapsed > ms) return "rc-hung";
-    if (elapsed < probes * PROBE_MS) continue;
+    if (elapsed > (rc ? RC_MS : PLAIN_START_MS)) return "rc-hung";
+    if (!rc || elapsed < probes * PROBE_MS) continue;
     probes = Math.floor(elapsed / PROBE_MS) + 1;
-    asking = awaitsInput(shell.pty.pid, shell.terminalName, shell.pty.localFlags()) ? asking + 1 : 0;
+    asking = awaitsInput(shell.pty.pid, shell.pty.localFlags()) ? asking + 1 : 0;
     if (asking === 3) return "rc-asked";
   }
   return "rc-exited";
@@ -72,12 +71,7 @@ async function tryAttempts(guardian: Guardian, pane: Pane, launch: Launch): Prom
   let trouble: Notice | undefined;
   for (const [index, attempt] of launch.attempts.entries()) {
     const shell = spawnShell(guardian, pane, launch, attempt);
-    const failure = await awaitPrompt(
-      guardian,
-      pane,
-      shell,
-      index + 1 < launch.attempts.length ? RC_MS : PLAIN_START_MS,
-    );
+    const failure = await awaitPrompt(guardian, pane, shell, index + 1 < launch.attempts.length);
     if (!failure) {
       pane.failure = undefined;
       if (trouble) guardian.notices.add(trouble);

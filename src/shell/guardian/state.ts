@@ -32,7 +32,6 @@ export interface Shell {
   nonce: string;
   /** The value of BELAY_SHELL_ID in everything that it starts. */
   marker: string;
-  terminalName: string;
   /** Only bytes that arrive while `running` are a command's output. */
   phase: "starting" | "idle" | "triggered" | "running" | "closing";
   applicationKeys: boolean;

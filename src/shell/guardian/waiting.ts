@@ -18,7 +18,7 @@ export type Outcome = "over" | "waiting" | "matched";
 
 export async function screenText(pane: Pane): Promise<string> {
   const { rows } = await view(pane.screen, false);
-  return rows.map(({ text, wrapped }, y) => (wrapped || !y ? text : `\n${text}`)).join("");
+  return rows.map(({ text }, y) => (rows[y + 1]?.wrapped ? text : `${text.trimEnd()}\n`)).join("");
 }
 
 /** Gives a function that says whether output that is still undelivered matches. Each byte is searched about once. */
@@ -44,7 +44,7 @@ function searcher(pane: Pane, command: Command, pattern: RegExp): () => Promise<
 export function probe(pane: Pane, command: Command): boolean {
   const { shell } = pane;
   if (shell?.phase !== "running" || command.end || pane.screen.answer || pane.screen.behindBytes) return false;
-  return awaitsInput(shell.pty.pid, shell.terminalName, shell.pty.localFlags());
+  return awaitsInput(shell.pty.pid, shell.pty.localFlags());
 }
 
 export async function waitOn(
