@@ -8,6 +8,7 @@
     declarator: (identifier) @_macro
     parameters: (parameter_list (parameter_declaration type: (type_identifier) @name !declarator) .))
   (#match? @_macro "^[A-Z][A-Z_]{3,}$")) @function
+(function_definition declarator: (function_declarator declarator: (_) @name) (field_initializer_list) @body) @function
 (function_definition declarator: [(operator_cast) (qualified_identifier)] @name) @function
 (field_declaration
   declarator: [

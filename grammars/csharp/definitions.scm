@@ -3,7 +3,7 @@
 
 [
   (method_declaration name: (_) @name body: (_))
-  (constructor_declaration name: (_) @name)
+  (constructor_declaration name: (_) @name parameters: (_) @head)
   (destructor_declaration name: (_) @name)
   (local_function_statement name: (_) @name)
   (operator_declaration "operator" @name)

@@ -22,7 +22,7 @@
     ] @head)
   (#match? @_word "^def(p|n|np|delegate|macrop?|guardp?)?$")
   (#not-eq? @name "when")) @function
-(call target: (identifier) @_word (arguments . (string) @name @head) (do_block) (#any-of? @_word "test" "describe")) @function
+(call target: (identifier) @_word (arguments . (string) @name @head) (do_block) (#any-of? @_word "test" "describe")) @test
 (call target: (identifier) @name (#any-of? @name "defstruct" "defexception")) @field
 (call target: [(identifier) @_word (dot right: (identifier) @_word)] (arguments . (atom) @name) (#match? @_word "^defrecordp?$")) @type
 

@@ -29,6 +29,12 @@
 [(arguments (function_expression name: (_) @name) @function) (return_statement (function_expression name: (_) @name) @function)]
 (parenthesized_expression (function_expression name: (_) @name) @function)
 
+; As `Object.defineProperties` takes them.
+(pair key: (_) @name value: (object (method_definition name: (_) @_word (#any-of? @_word "get" "set")))) @field
+(call_expression
+  function: (_) @_word
+  arguments: (arguments . [(string) (template_string)] @name [(arrow_function body: (_) @body) (function_expression body: (_) @body)])
+  (#match? @_word "^(describe|context|suite|it|test)\\b")) @test
 (export_statement "default" @name value: [(arrow_function body: (_) @body) (function_expression body: (_) @body)]) @function
 (export_statement "default" @name value: (class body: (_) @body)) @type
 (export_statement "default" @name value: [(object) (call_expression)]) @variable

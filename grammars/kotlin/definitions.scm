@@ -10,5 +10,6 @@
   (companion_object name: (_) @name (class_body)? @body)
   (type_alias type: (_) @name)
 ] @type
+(companion_object "companion" @name !name (class_body)? @body) @module
 (property_declaration (variable_declaration . (identifier) @name)) @variable
 (enum_entry (identifier) @name (class_body)? @body) @field

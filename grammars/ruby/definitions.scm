@@ -8,6 +8,11 @@
   method: (identifier) @_word
   arguments: (argument_list . (simple_symbol) @name) @head
   (#any-of? @_word "define_method" "alias_method" "scope")) @function
+(call
+  method: (identifier) @_word
+  arguments: (argument_list . [(string) (constant) (scope_resolution)] @name) @head
+  block: (_)
+  (#any-of? @_word "describe" "context" "it" "test")) @test
 (class name: (_) @name @head superclass: (_)? @head) @type
 (module name: (_) @name @head) @module
 (call

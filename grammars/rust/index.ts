@@ -5,11 +5,13 @@ import definitions from "./definitions.scm" with { type: "text" };
 
 /** Macros that only wrap ordinary items, which the parser would leave as bare tokens. */
 const WRAPPER = /^( *)(?:cfg_(?!if)\w+|pin_project|thread_local)! ?\{\r?$/;
+/** What opens with a label is not a list of items. */
+const LABEL = /^ *\w+: /;
 
 function unwrapItems(text: string): string {
   const closers: string[] = [];
-  const lines = text.split("\n").map((line) => {
-    const indent = WRAPPER.exec(line)?.[1];
+  const lines = text.split("\n").map((line, index, all) => {
+    const indent = LABEL.test(all[index + 1] ?? "") ? undefined : WRAPPER.exec(line)?.[1];
     if (indent !== undefined) closers.push(`${indent}}`);
     else if (closers.length && line.trimEnd() === closers.at(-1)) closers.pop();
     else return line;

@@ -2,7 +2,7 @@
 
 (function_declaration name: (_) @name body: (_)) @function
 (function_declaration name: (_) @name) @declaration
-(test_declaration [(string) (identifier)] @name (block) @body) @function
+(test_declaration [(string) (identifier)] @name (block) @body) @test
 (variable_declaration
   .
   (identifier) @name

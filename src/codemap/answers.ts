@@ -4,6 +4,7 @@ import type { Pace } from "../runtime/pace.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { languageOf } from "../syntax/languages.ts";
 import { brief } from "../text/boundary.ts";
+import { counted } from "../text/wording.ts";
 import type { Answer } from "./cursors.ts";
 import type { Question } from "./mentions.ts";
 import { splitName } from "./names.ts";
@@ -14,7 +15,7 @@ import { termsOf } from "./relevance.ts";
 import { type Place, type Scope, scopeOf, versionOf } from "./scope.ts";
 import { type Findings, search } from "./search.ts";
 import { describeSkipped, isSkip, type Skipped, unparsable } from "./skips.ts";
-import { decode, readSource } from "./source.ts";
+import { decode, isBinary, readSource } from "./source.ts";
 import { survey } from "./survey.ts";
 import { definitionsOf, grammarFor, LANGUAGE_NAMES } from "./symbols.ts";
 import { pathWorth } from "./weights.ts";
@@ -32,7 +33,7 @@ function readFile({ root, display }: Target, file: string): string {
   const bytes = readSource(root + file);
   if (isSkip(bytes)) throw unparsable(display.path(file), bytes);
   const text = decode(bytes);
-  if (text.slice(0, 1000).includes("\0")) throw unparsable(display.path(file), "binary");
+  if (isBinary(text)) throw unparsable(display.path(file), "binary");
   return text;
 }
 
@@ -40,12 +41,14 @@ async function sourcesOf(target: Target, pace: Pace): Promise<Scope> {
   const { root, file, glob, display } = target;
   if (file !== undefined) {
     const grammar = languageOf(file) ?? grammarFor(file, readFile(target, file));
-    return { root, files: [{ path: file, grammar }], skipped: [], complete: true };
+    return { root, files: [{ path: file, grammar }], unsupported: [], skipped: [], complete: true };
   }
   const scope = await scopeOf(target, pace);
   if (scope.files.length || scope.skipped.length || !scope.complete) return scope;
-  const cause = glob ? `No source file matches ${display.path(glob)}` : `${display.path("")} holds no source file`;
-  throw new Refusal(`${cause} that is not ignored. Check the path, or search with grep. Supported: ${LANGUAGE_NAMES}.`);
+  const cause = glob
+    ? `No source file matches ${display.path(glob)}. Check the pattern (**/ enters subfolders)`
+    : `No source file is in ${display.path(".")}/. Check the path`;
+  throw new Refusal(`${cause}, or use grep. Ignored files are left out. Supported: ${LANGUAGE_NAMES}.`);
 }
 
 const versionNow = (target: Target) => (): Promise<number> =>
@@ -85,7 +88,8 @@ export async function outlineFolder(target: Target, interest: Interest, pace: Pa
   const scope = await sourcesOf(target, pace);
   const { files, skipped, pending, version } = await survey(scope, urgencyFor(interest), pace);
   const ranking = await rankFiles(files, interest);
-  const notes = shortfalls(scope, skipped, target.display);
+  const unsupported = scope.unsupported.map((path): Skipped => ({ why: "unsupported", path }));
+  const notes = shortfalls(scope, [...skipped, ...unsupported], target.display);
   if (interest.query && !ranking.terms.size) notes.push("No file has a word of the query.");
   if (pending) {
     notes.push(
@@ -101,7 +105,7 @@ export async function outlineFolder(target: Target, interest: Interest, pace: Pa
 }
 
 function nothingFound(question: Question, name: string, { candidates, isDefined }: Findings, searched: number): string {
-  if (!candidates) return `${name} was not found in ${searched} source file${searched === 1 ? "" : "s"}.`;
+  if (!candidates) return `${name} was not found in ${counted(searched, "source file")}.`;
   if (question === "references") return `${name} occurs only in strings or comments. Search those with grep.`;
   if (question === "callers") return `No call of ${name} was found. references shows its other uses.`;
   return isDefined ? `${name} calls nothing.` : `No definition of ${name} was found. references shows its uses.`;

@@ -25,7 +25,7 @@ interface Rest {
 
 const KEEP_MS = 30 * 60_000;
 const KEPT = 32;
-const LONGEST_CLOSING = "Showing the best of 1000 of 100000 files. For more, pass\ncursor = w8w8w8";
+const LONGEST_CLOSING = "Showing 1000 of 100000 files. For more, pass\ncursor = w8w8w8";
 
 const rests = new Map<string, Rest>();
 

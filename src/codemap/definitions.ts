@@ -6,8 +6,8 @@ import { type QualifiedName, splitName } from "./names.ts";
 import {
   type Aside,
   afterAsides,
-  type Page,
-  pageOf,
+  type Layout,
+  layoutOf,
   type Span,
   signatureOf,
   summaryOf,
@@ -22,6 +22,7 @@ const KINDS = [
   "type",
   "extension",
   "function",
+  "test",
   "declaration",
   "prototype",
   "macro",
@@ -61,10 +62,15 @@ const CALLABLE: Kind[] = ["function", "declaration", "prototype", "macro"];
 /** Inside a function these are its own business. In C++, `Lock held(mutex);` reads as a prototype. */
 const LOCAL: Kind[] = ["variable", "prototype"];
 
+export const hasCode = ({ kind }: Definition): boolean => kind === "function" || kind === "test";
+
+/** An `impl` block or a test only bears the name of what it is about. */
+export const ownsName = ({ kind }: Definition): boolean => kind !== "extension" && kind !== "test";
+
 export const spanOf = (node: Node): Span => ({ from: node.startIndex, to: node.endIndex });
 
 /** Where several patterns match one name, or one function, the first pattern wins. */
-function gather({ matches, text }: Parsed): { found: Found[]; page: Page } {
+function gather({ matches, text }: Parsed): { found: Found[]; layout: Layout } {
   const byName = new Map<number, Found>();
   const wrappers = new Map<number, number>();
   const asides: Aside[] = [];
@@ -86,18 +92,18 @@ function gather({ matches, text }: Parsed): { found: Found[]; page: Page } {
     .filter(({ kind, node }) => kind !== "function" || (!functions.has(node.id) && functions.add(node.id)));
   for (const entry of found) while (wrappers.has(entry.from)) entry.from = wrappers.get(entry.from) as number;
   found.sort((a, b) => a.from - b.from || b.to - a.to || a.name.startIndex - b.name.startIndex);
-  return { found, page: pageOf(text, asides) };
+  return { found, layout: layoutOf(text, asides) };
 }
 
-function signature(page: Page, { kind, node, name, match, to }: Found, from: number): string {
+function signature(layout: Layout, { kind, node, name, match, to }: Found, from: number): string {
   const body = captured(match, "body") ?? node.childForFieldName("body");
   const headEnd = captured(match, "head")?.endIndex ?? body?.startIndex ?? (CALLABLE.includes(kind) ? to : undefined);
-  if (headEnd === undefined) return summaryOf(page, { from, to: trimmedEnd(page.text, to) }, spanOf(name));
-  return signatureOf(page, { from, to: headEnd });
+  if (headEnd === undefined) return summaryOf(layout, { from, to: trimmedEnd(layout.text, to) }, spanOf(name));
+  return signatureOf(layout, { from, to: headEnd });
 }
 
 export function placeDefinitions(parsed: Parsed, lines: Lines): Placed[] | Skip {
-  const { found, page } = gather(parsed);
+  const { found, layout } = gather(parsed);
   const textOf = (node: Node): string => parsed.text.slice(node.startIndex, node.endIndex);
   const placed: Placed[] = [];
   const open: number[] = [];
@@ -108,22 +114,22 @@ export function placeDefinitions(parsed: Parsed, lines: Lines): Placed[] | Skip 
     if (open.length > MAX_NESTING) return "deep";
     const parent = open.at(-1) ?? -1;
     const outer = placed[parent]?.definition;
-    const isLocal = outer?.kind === "function" || outer?.kind === "variable";
+    const isLocal = outer && (hasCode(outer) || outer.kind === "variable");
     if (isLocal && LOCAL.includes(entry.kind)) continue;
 
     const { owners, name } = splitName(textOf(entry.name));
     const receiver = captured(entry.match, "owner");
     if (receiver) owners.push(splitName(textOf(receiver)).name);
-    const from = withKeywords(page, entry.from);
-    const start = afterAsides(page, from);
+    const from = withKeywords(layout, entry.from);
+    const start = afterAsides(layout, from);
     const definition = {
       name,
-      owners: outer ? [...outer.owners, outer.name, ...owners] : owners,
+      owners: outer && outer.kind !== "test" ? [...outer.owners, outer.name, ...owners] : owners,
       kind: entry.kind,
-      signature: signature(page, entry, start),
-      top: lines.at(withAsides(page, from)),
+      signature: signature(layout, entry, start),
+      top: lines.at(withAsides(layout, from)),
       start: lines.at(start),
-      end: lines.at(Math.max(start, trimmedEnd(page.text, entry.to) - 1)),
+      end: lines.at(Math.max(start, trimmedEnd(layout.text, entry.to) - 1)),
       parent,
     };
     open.push(placed.push({ definition, from: entry.from, to: entry.to, name: spanOf(entry.name) }) - 1);

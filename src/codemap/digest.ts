@@ -1,6 +1,6 @@
 // Boils a parsed file down to its facts.
 import type { Parsed } from "./captures.ts";
-import type { Definition } from "./definitions.ts";
+import { type Definition, ownsName } from "./definitions.ts";
 import { packFacts, tableOf } from "./facts.ts";
 import { claimOf, graphName } from "./weights.ts";
 import { countWords, isCompound } from "./words.ts";
@@ -34,7 +34,7 @@ export function digest(parsed: Parsed, definitions: Definition[]): Uint8Array {
     const name = graphName(grammar, definition.name);
     const claim = claimOf(grammar, definition, definitions[definition.parent]);
     // A file that has its own definition of a name most likely means that one.
-    if (definition.kind !== "extension") uses.delete(name);
+    if (ownsName(definition)) uses.delete(name);
     if (claim) defines.set(name, Math.max(claim, defines.get(name) ?? 0));
     if (isCompound(definition.name)) words.set(definition.name, (words.get(definition.name) ?? 0) + DEFINED_WORD);
   }

@@ -1,6 +1,6 @@
 // The places in one parsed file that use, call or are called by a name.
 import type { Parsed } from "./captures.ts";
-import { type Placed, spanOf } from "./definitions.ts";
+import { hasCode, ownsName, type Placed, spanOf } from "./definitions.ts";
 import { countUpTo, type Lines } from "./lines.ts";
 import { isNamed, type QualifiedName, splitName } from "./names.ts";
 import type { Span } from "./signature.ts";
@@ -59,7 +59,7 @@ function enclosing(placed: Placed[]): (at: number) => Placed | undefined {
     let other: Placed | undefined;
     for (let entry = placed[countUpTo(starts, at) - 1]; entry; entry = placed[entry.definition.parent]) {
       if (entry.to <= at) continue;
-      if (entry.definition.kind === "function") return entry;
+      if (hasCode(entry.definition)) return entry;
       other ??= entry;
     }
     return other;
@@ -99,7 +99,7 @@ export function findMentions(
   asked: QualifiedName,
 ): Mentions {
   const { name } = asked;
-  const named = placed.filter(({ definition }) => definition.kind !== "extension" && isNamed(definition, asked));
+  const named = placed.filter(({ definition }) => ownsName(definition) && isNamed(definition, asked));
   const rows = new Map<number, Mention>();
   const add = (at: number, facts: Partial<Mention>): void => {
     const line = lines.at(at);

@@ -2,6 +2,7 @@
 import { boundary } from "../text/boundary.ts";
 import type { Budget } from "../text/budget.ts";
 import { estimateTokens } from "../text/estimate.ts";
+import { counted } from "../text/wording.ts";
 import type { Definition } from "./definitions.ts";
 import type { Pick } from "./picks.ts";
 import type { Findings } from "./search.ts";
@@ -41,7 +42,7 @@ function rowPager<T>(items: T[], render: (item: T) => string): Pager {
     const [fits, lines]: [ReturnType<typeof meter>, string[]] = [meter(budget), []];
     for (let index = offset; index < items.length; index++) {
       const line = render(items[index] as T);
-      if (!fits([line])) return { lines, rest: { offset: index, summary: `${items.length - index} more rows` } };
+      if (!fits([line])) return { lines, rest: { offset: index, summary: counted(items.length - index, "more row") } };
       lines.push(line);
     }
     return { lines };
@@ -92,7 +93,7 @@ export function folderPager(source: Iterator<Pick>, fileCount: number, display: 
       groups.set(file.path, rows);
     }
     const lines = [...groups.values()].flatMap((rows) => [...rows].sort(([a], [b]) => a - b).map(([, line]) => line));
-    const summary = `Showing the best of ${groups.size} of ${fileCount} files`;
+    const summary = `Showing ${groups.size} of ${counted(fileCount, "file")}`;
     return { lines, rest: pickAt(index) && { offset: index, summary } };
   };
 }

@@ -1,9 +1,9 @@
 // The source files that a path stands for: one file, a folder, or a glob.
 import { lstatSync, type Stats, statSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
 import { type Pace, paced } from "../runtime/pace.ts";
 import { codeOf } from "../runtime/refusal.ts";
-import { type Grammar, languageOf } from "../syntax/languages.ts";
+import { type Grammar, languageOf, languageOfScript } from "../syntax/languages.ts";
+import { readPlainFile } from "../workspace/plain-file.ts";
 import { walk } from "../workspace/walk.ts";
 import type { Skipped } from "./skips.ts";
 
@@ -24,6 +24,8 @@ export interface SourceFile {
 export interface Scope {
   root: string;
   files: SourceFile[];
+  /** Source files in other languages. */
+  unsupported: string[];
   skipped: Skipped[];
   /** False when the folder was too large to list. */
   complete: boolean;
@@ -31,14 +33,10 @@ export interface Scope {
 
 const MAX_ENTRIES = 1_000_000;
 
-/** Splits `/a/b/*.ts` into the folder to walk and the pattern to match there. */
-export function splitGlob(path: string): { folder: string; glob?: string } {
-  const exists = (name: string): boolean => statOf(name) !== undefined;
-  if (!/[*?{[]/.test(path) || exists(path)) return { folder: path };
-  let [folder, glob] = [dirname(path), basename(path)];
-  while (/[*?{[]/.test(folder) && !exists(folder)) [folder, glob] = [dirname(folder), join(basename(folder), glob)];
-  return /[*?{[]/.test(glob) ? { folder, glob } : { folder: path };
-}
+/** Code that cannot be parsed here. An answer that passed over it in silence would seem complete. */
+const OTHER_CODE =
+  /\.(vue|svelte|astro|swift|dart|mm?|erb|ejs|cshtml|razor|erl|hs|ml|clj|groovy|p[lm]|r|jl|fs|vb|nim|sol|cu|pyx|ipynb|zsh|ps1)$/i;
+const SHEBANG_BYTES = 200;
 
 export function statOf(path: string): Stats | undefined {
   try {
@@ -72,23 +70,31 @@ function mayHideSource(link: string): boolean {
   }
 }
 
-export async function scopeOf({ root, glob, allows }: Place, { deadline, signal }: Pace): Promise<Scope> {
+const scriptGrammar = (path: string): Grammar | undefined =>
+  languageOfScript(readPlainFile(path, SHEBANG_BYTES)?.bytes.toString() ?? "");
+
+export async function scopeOf({ root, glob, allows }: Place, pace: Pace): Promise<Scope> {
+  const { deadline, signal } = pace;
   // Listing may take half of the time at most, so that some is left for reading.
   const limits = { deadline: (performance.now() + deadline) / 2, maxEntries: MAX_ENTRIES, signal };
   const listing = await walk(root, { ...limits, skipDependencies: true });
   signal?.throwIfAborted();
   const pattern = glob === undefined ? undefined : new Bun.Glob(glob);
   const isWanted = (path: string): boolean => (pattern?.match(path) ?? true) && allows(root + path);
-  const files: SourceFile[] = [];
-  for (const path of listing.files) {
-    const grammar = languageOf(path);
-    if (grammar && isWanted(path)) files.push({ path, grammar });
+  const [files, unsupported]: [SourceFile[], string[]] = [[], []];
+  function sort(path: string): void {
+    if (!isWanted(path)) return;
+    const hasExtension = path.lastIndexOf(".") > path.lastIndexOf("/");
+    const grammar = languageOf(path) ?? (hasExtension ? undefined : scriptGrammar(root + path));
+    if (grammar) files.push({ path, grammar });
+    else if (OTHER_CODE.test(path)) unsupported.push(path);
   }
+  const sorted = await paced(listing.files, sort, pace);
   const links = listing.links.filter((path) => isWanted(path) && mayHideSource(root + path));
   const skipped: Skipped[] = [
     ...links.map((path): Skipped => ({ why: "link", path })),
     ...listing.unreadable.map((path): Skipped => ({ why: "unreadable", path: `${path}/` })),
     ...Array<Skipped>(pattern ? 0 : listing.special).fill({ why: "special" }),
   ];
-  return { root, files, skipped, complete: listing.complete };
+  return { root, files, unsupported, skipped, complete: listing.complete && sorted === listing.files.length };
 }

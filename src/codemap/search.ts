@@ -1,6 +1,6 @@
 // References, callers and callees across files. Only the files whose bytes hold the name are parsed.
 
-import { type Pace, pacedJobs } from "../runtime/pace.ts";
+import { type Pace, paced, pacedJobs } from "../runtime/pace.ts";
 import type { Mention, Question } from "./mentions.ts";
 import type { QualifiedName } from "./names.ts";
 import type { Scope, SourceFile } from "./scope.ts";
@@ -70,6 +70,12 @@ export async function search(scope: Scope, question: Question, asked: QualifiedN
     else return examine(file, decode(bytes));
   }
 
+  function visitUnsupported(path: string): void {
+    const bytes = readSource(root + path);
+    if (isSkip(bytes) || holdsWord(bytes, word)) findings.skipped.push({ why: "unsupported", path });
+  }
+
+  await paced(scope.unsupported, visitUnsupported, pace);
   const visited = await pacedJobs(files, JOBS_AT_ONCE, visit, pace);
   findings.pending += files.length - visited;
   findings.rows.sort((a, b) => rank(a) - rank(b) || (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1));

@@ -11,7 +11,7 @@ export interface Aside extends Span {
 }
 
 /** A file's text, and its comments and decorators in order, none inside another. */
-export interface Page {
+export interface Layout {
   text: string;
   asides: Aside[];
   starts: number[];
@@ -22,7 +22,7 @@ const MAX_VALUE = 100;
 /** How far a signature is looked for, and how far back on its line. */
 const REACH = 2000;
 
-export function pageOf(text: string, found: Aside[]): Page {
+export function layoutOf(text: string, found: Aside[]): Layout {
   const asides: Aside[] = [];
   for (const aside of found.sort((a, b) => a.from - b.from || b.to - a.to)) {
     if (aside.from >= (asides.at(-1)?.to ?? 0)) asides.push({ ...aside, to: trimmedEnd(text, aside.to) });
@@ -43,7 +43,7 @@ function skipSpace(text: string, from: number): number {
 }
 
 /** Steps back over keywords that grammars keep outside a definition's node, such as `export const`. */
-export function withKeywords({ text, asides, starts }: Page, from: number): number {
+export function withKeywords({ text, asides, starts }: Layout, from: number): number {
   const floor = Math.max(from - 60, asides[countUpTo(starts, from - 1) - 1]?.to ?? 0);
   let start = from;
   while (start > floor && /[a-z_ ]/.test(text.charAt(start - 1))) start--;
@@ -51,7 +51,7 @@ export function withKeywords({ text, asides, starts }: Page, from: number): numb
 }
 
 /** Where a definition starts once the decorators at its front are passed. */
-export function afterAsides({ text, asides, starts }: Page, from: number): number {
+export function afterAsides({ text, asides, starts }: Layout, from: number): number {
   let start = from;
   for (let index = countUpTo(starts, from - 1); asides[index]?.from === start; index++) {
     start = skipSpace(text, (asides[index] as Aside).to);
@@ -60,7 +60,7 @@ export function afterAsides({ text, asides, starts }: Page, from: number): numbe
 }
 
 /** Where a definition starts with its decorators and the comments that touch them. */
-export function withAsides({ text, asides, starts }: Page, from: number): number {
+export function withAsides({ text, asides, starts }: Layout, from: number): number {
   let start = from;
   for (let index = countUpTo(starts, from - 1) - 1; index >= 0; index--) {
     const aside = asides[index] as Aside;
@@ -79,7 +79,7 @@ export function withAsides({ text, asides, starts }: Page, from: number): number
   return start;
 }
 
-function codeIn({ text, asides, starts }: Page, { from, to }: Span): string {
+function codeIn({ text, asides, starts }: Layout, { from, to }: Span): string {
   const end = Math.min(to, from + REACH);
   let [code, at] = ["", from];
   for (let index = countUpTo(starts, from - 1); (asides[index]?.from ?? end) < end; index++) {
@@ -94,19 +94,19 @@ function oneLine(code: string, length: number): string {
   const line = code
     .replace(/\s+/g, " ")
     .replace(/([([]|\w<) (?=\S)|,? ([)\]])|, (>)/g, "$1$2$3")
-    .replace(/(?:(?: =)? ?[{:;,\\]| =)? ?$/, "");
+    .replace(/(?:(?: =)? ?(?:::|[{:;,\\])| =)? ?$/, "");
   return line.length > length ? `${line.slice(0, Math.max(0, line.lastIndexOf(" ", length)))} …` : line;
 }
 
 /** All of `span`, which ends where a body starts. */
-export const signatureOf = (page: Page, span: Span): string => oneLine(codeIn(page, span), MAX_SIGNATURE);
+export const signatureOf = (layout: Layout, span: Span): string => oneLine(codeIn(layout, span), MAX_SIGNATURE);
 
 /** For what has no body to stop at: all of it if that is short, else its first line. */
-export function summaryOf(page: Page, span: Span, name: Span): string {
-  const lineEnd = span.from + page.text.slice(span.from, span.to).indexOf("\n");
-  if (lineEnd < span.from) return oneLine(codeIn(page, span), MAX_VALUE + name.to - span.from);
-  const first = oneLine(codeIn(page, { from: span.from, to: lineEnd }), MAX_VALUE);
+export function summaryOf(layout: Layout, span: Span, name: Span): string {
+  const lineEnd = span.from + layout.text.slice(span.from, span.to).indexOf("\n");
+  if (lineEnd < span.from) return oneLine(codeIn(layout, span), MAX_VALUE + name.to - span.from);
+  const first = oneLine(codeIn(layout, { from: span.from, to: lineEnd }), MAX_VALUE);
   // As in `typedef struct { … } name`.
-  if (name.from > lineEnd) return `${first} … ${page.text.slice(name.from, name.to)}`;
+  if (name.from > lineEnd) return `${first} … ${layout.text.slice(name.from, name.to)}`;
   return /[([]$/.test(first) ? `${first}…` : first;
 }

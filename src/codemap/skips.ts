@@ -10,6 +10,7 @@ const CAUSES = {
   crashed: "failed in the parser",
   unreadable: "unreadable",
   special: "not a regular file",
+  unsupported: "in an unsupported language",
   link: "symlink",
 };
 

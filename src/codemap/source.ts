@@ -13,10 +13,7 @@ export function readSource(path: string): Buffer | Skip {
   try {
     // What a walk saw as a file may have become a pipe or a link since.
     fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
-    let length = 0;
-    for (let count = 1; count > 0 && length < scratch.length; length += count) {
-      count = readSync(fd, scratch, length, scratch.length - length, length);
-    }
+    const length = readSync(fd, scratch, 0, scratch.length, 0);
     return length > MAX_SOURCE_BYTES ? "large" : scratch.subarray(0, length);
   } catch {
     return "unreadable";
@@ -30,11 +27,17 @@ export function encodingOf(bytes: Buffer): "utf-8" | "utf-16le" | "utf-16be" {
   return bytes[0] === 0xfe && bytes[1] === 0xff ? "utf-16be" : "utf-8";
 }
 
-export const decode = (bytes: Buffer): string => new TextDecoder(encodingOf(bytes) as Bun.Encoding).decode(bytes);
+/** With the lines that ReadFiles counts. */
+export function decode(bytes: Buffer): string {
+  const text = new TextDecoder(encodingOf(bytes) as Bun.Encoding).decode(bytes);
+  return text.includes("\n") ? text : text.replaceAll("\r", "\n");
+}
+
+export const isBinary = (text: string): boolean => text.slice(0, 1000).includes("\0");
 
 /** Why a text is no use in a map of many files, if it is not. */
 export function flawOf(text: string): Skip | undefined {
-  if (text.slice(0, 1000).includes("\0")) return "binary";
+  if (isBinary(text)) return "binary";
   if (text.length < 5000) return undefined;
   // Minified code averages hundreds of characters a line. Code that people write stays far below.
   let end = -1;

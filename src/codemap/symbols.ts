@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { Refusal } from "../runtime/refusal.ts";
 import { type Grammar, LANGUAGES, languageOf, languageOfScript } from "../syntax/languages.ts";
 import { brief } from "../text/boundary.ts";
-import type { Definition } from "./definitions.ts";
+import { type Definition, ownsName } from "./definitions.ts";
 import { isNamed, joinName, splitName } from "./names.ts";
 import { isSkip, unparsable } from "./skips.ts";
 import { MAX_SOURCE_BYTES } from "./source.ts";
@@ -37,8 +37,7 @@ export async function findSymbol(
   const definitions = await definitionsOf(path, text);
   const asked = splitName(symbol.trim());
   const named = definitions.filter((definition) => definition.name === symbol || isNamed(definition, asked));
-  // A Rust type's `impl` blocks bear its name, and are wanted only where the type is not.
-  const proper = named.filter(({ kind }) => kind !== "extension");
+  const proper = named.filter(ownsName);
   const matches: { name: string; start: number; end: number }[] = [];
   for (const match of proper.length ? proper : named) {
     if (match.end > (matches.at(-1)?.end ?? 0))

@@ -1,6 +1,6 @@
 // What kinds of definitions and files are worth, before any link or query is looked at.
 import type { Grammar } from "../syntax/languages.ts";
-import type { Definition, Kind } from "./definitions.ts";
+import { type Definition, hasCode, type Kind, ownsName } from "./definitions.ts";
 import { isCompound } from "./words.ts";
 
 export const KIND_WORTH: Record<Kind, number> = {
@@ -12,6 +12,7 @@ export const KIND_WORTH: Record<Kind, number> = {
   module: 0.3,
   variable: 0.25,
   field: 0.1,
+  test: 0.1,
   extension: 0,
 };
 
@@ -22,7 +23,7 @@ export const graphName = (grammar: Grammar, name: string): string => `${grammar.
 
 /** Inside a function, or in a module of tests. */
 export const isIncidental = ({ owners, name }: Definition, parent: Definition | undefined): boolean =>
-  parent?.kind === "function" || name === "tests" || owners.includes("tests");
+  (parent !== undefined && hasCode(parent)) || name === "tests" || owners.includes("tests");
 
 /**
  * How likely it is that this definition is meant where another file has its name, from 0 to `STRONGEST_CLAIM`.
@@ -30,7 +31,8 @@ export const isIncidental = ({ owners, name }: Definition, parent: Definition | 
  */
 export function claimOf(grammar: Grammar, definition: Definition, parent: Definition | undefined): number {
   const { kind, name, signature } = definition;
-  if (isIncidental(definition, parent) || (grammar.hidden ?? /\bprivate\b/).test(signature)) return 0;
+  if (!ownsName(definition) || isIncidental(definition, parent)) return 0;
+  if ((grammar.hidden ?? /\bprivate\b/).test(signature)) return 0;
   const telling = isCompound(name) ? 1 : /^[A-Z]../.test(name) ? 0.5 : name.length > 2 ? 0.12 : 0;
   const claim = STRONGEST_CLAIM * KIND_WORTH[kind] * telling;
   return claim < 1 ? 0 : claim;

@@ -2,6 +2,7 @@
 import { arch, homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { brief } from "../text/boundary.ts";
+import { firstFew, quoteName } from "../text/wording.ts";
 import type { Git } from "../workspace/git.ts";
 import { type Commit, type GitStatus, gitStatus, recentCommits, unfinishedOperation } from "../workspace/git-state.ts";
 import { displayPath, isInside } from "../workspace/paths.ts";
@@ -9,7 +10,6 @@ import { statsOf } from "../workspace/plain-file.ts";
 import { type Listing, walk } from "../workspace/walk.ts";
 import { currentWsl } from "../workspace/windows-paths.ts";
 import { drawTree } from "./tree.ts";
-import { firstFew, quoteName } from "./wording.ts";
 
 /** The walk is breadth first, so what a limit leaves out is the deepest part, which the tree has no room for. */
 const WALK_ENTRIES = 30_000;

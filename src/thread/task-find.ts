@@ -3,10 +3,10 @@ import { existsSync } from "node:fs";
 import { LOCAL, type Principal, restricts } from "../policy/principal.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { brief } from "../text/boundary.ts";
+import { firstFew } from "../text/wording.ts";
 import { foreignTasks, isForeignTask, readForeignTask } from "./task-foreign.ts";
 import type { Task } from "./task-format.ts";
 import { newestFirst, ownTasks, readTask, type TaskEntry, taskPath } from "./task-store.ts";
-import { firstFew } from "./wording.ts";
 
 export type OpenedTask = Task & Pick<TaskEntry, "path" | "source">;
 

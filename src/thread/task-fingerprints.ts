@@ -2,13 +2,13 @@
 import { lstatSync, readlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { paced } from "../runtime/pace.ts";
+import { quoteName } from "../text/wording.ts";
 import type { Git } from "../workspace/git.ts";
 import { committedSince, gitStatus } from "../workspace/git-state.ts";
 import { expandGlobs } from "../workspace/globs.ts";
 import { displayPath } from "../workspace/paths.ts";
 import { readPlainFile, statsOf } from "../workspace/plain-file.ts";
 import type { Task } from "./task-format.ts";
-import { quoteName } from "./wording.ts";
 
 /** A larger file is not saved, and is known by its size and time. */
 export const FILE_BYTES = 8 * 2 ** 20;

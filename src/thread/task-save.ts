@@ -4,6 +4,7 @@ import type { Mode } from "../policy/mode.ts";
 import { paced } from "../runtime/pace.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { brief } from "../text/boundary.ts";
+import { counted, firstFew, quoteName } from "../text/wording.ts";
 import type { Git } from "../workspace/git.ts";
 import { gitDiff, gitStatus } from "../workspace/git-state.ts";
 import { expandGlobs, MOST_MATCHES as MOST_FILES } from "../workspace/globs.ts";
@@ -14,7 +15,6 @@ import { FILE_BYTES, fingerprintOf, fingerprintOfBytes } from "./task-fingerprin
 import { formatTask } from "./task-format.ts";
 import { TASK_BYTES } from "./task-store.ts";
 import { textOfBytes } from "./text-file.ts";
-import { counted, firstFew, quoteName } from "./wording.ts";
 
 export interface Draft {
   id: string;

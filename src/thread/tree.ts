@@ -1,8 +1,8 @@
 // Draws the best-ranked part of a workspace within a token budget, one line to a folder.
 import { estimateTokens } from "../text/estimate.ts";
+import { counted, quoteName } from "../text/wording.ts";
 import type { Listing } from "../workspace/walk.ts";
 import { type Candidate, type Folder, foldersOf, rankEntries, type SizeOf } from "./tree-rank.ts";
-import { counted, quoteName } from "./wording.ts";
 
 /** The folders to draw, each with the files to name. */
 type Shown = Map<Folder, Set<string>>;

@@ -3,13 +3,13 @@ import { closeSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { mentions, outlineFile, outlineFolder, type Target } from "../codemap/answers.ts";
 import { type Answer, pageOf, restAt } from "../codemap/cursors.ts";
-import { splitGlob } from "../codemap/scope.ts";
 import { touchedFiles } from "../files/read-records.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { type Budget, budgetOf } from "../text/budget.ts";
 import type { Thread } from "../thread/thread.ts";
+import { splitGlob } from "../workspace/globs.ts";
 import { openFile, unreachable } from "../workspace/open-file.ts";
-import { displayPath, realPath, resolvePath } from "../workspace/paths.ts";
+import { displayPath, realPath } from "../workspace/paths.ts";
 import type { CodeMapArguments } from "./code-map.ts";
 import { guardRead, mayRead } from "./guard.ts";
 import { redactorFor } from "./guard-secrets.ts";
@@ -30,9 +30,11 @@ function isFolder(path: string, cwd: string): boolean {
   }
 }
 
+const onOneLine = (path: string): string => (/\p{Cc}/u.test(path) ? JSON.stringify(path) : path);
+
 function targetOf(call: Call, thread: Thread, input: string | undefined): Target {
   const { cwd } = thread;
-  const { folder: path, glob } = splitGlob(input ? resolvePath(input, cwd) : thread.workspace);
+  const { base: path, pattern } = splitGlob(input || thread.workspace, cwd);
   guardRead(call, thread, path);
   const isFile = !isFolder(path, cwd);
   if (isFile) closeSync(openFile(path, cwd).fd);
@@ -40,10 +42,10 @@ function targetOf(call: Call, thread: Thread, input: string | undefined): Target
   const root = join(isFile ? dirname(real) : real, "/");
   return {
     root,
-    glob,
+    glob: pattern || undefined,
     file: isFile ? basename(real) : undefined,
     allows: (found) => mayRead(call, thread, found),
-    display: { path: (found) => displayPath(join(root, found), cwd), redact: redactorFor(call).redact },
+    display: { path: (found) => onOneLine(displayPath(join(root, found), cwd)), redact: redactorFor(call).redact },
   };
 }
 

@@ -2,10 +2,10 @@
 import type { Mode } from "../policy/mode.ts";
 import { modeFrom } from "../policy/narrowing.ts";
 import { messageOf, Refusal } from "../runtime/refusal.ts";
+import { counted } from "../text/wording.ts";
 import { resetShells } from "../thread/shells.ts";
 import type { OpenedTask } from "../thread/task-find.ts";
 import { createThread, type Thread, updateThread } from "../thread/thread.ts";
-import { counted } from "../thread/wording.ts";
 import { realPath, resolvePath } from "../workspace/paths.ts";
 import { statsOf } from "../workspace/plain-file.ts";
 import { admitThread, grantMode, guardWorkspace } from "./guard-mode.ts";

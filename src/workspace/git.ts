@@ -1,6 +1,9 @@
 // Runs git to read a repository. The server has no sandbox and a repository's config can name programs, so git is
 // kept from running any, from writing, and from fetching.
+import { homedir } from "node:os";
+import { isAbsolute } from "node:path";
 import { messageOf } from "../runtime/refusal.ts";
+import { isInside } from "./paths.ts";
 import { findRepository, type Repository } from "./repository.ts";
 
 export interface GitLimits {
@@ -46,12 +49,24 @@ function environment(): Record<string, string | undefined> {
 
 const failure = (error: string): GitOutput => ({ ok: false, text: "", cut: false, error });
 
+/**
+ * PATH often leads into the project (`.venv/bin`) or a tool's cache, where a confined shell could leave a `git` for
+ * the server to run. So the project is not searched, and the home folder only last.
+ */
+function findGit(root: string): string | null {
+  const [home, folders] = [homedir(), (process.env.PATH ?? "").split(":").filter(isAbsolute)];
+  const isProject = !isInside(home, root);
+  const outside = folders.filter((folder) => !isProject || !isInside(folder, root));
+  const ordered = outside.toSorted((a, b) => Number(isInside(a, home)) - Number(isInside(b, home)));
+  return Bun.which("git", { PATH: ordered.join(":") });
+}
+
 /** Turns an argv into one that runs it in a sandbox. */
 export type Wrap = (argv: string[]) => string[];
 
 async function spawnGit(cwd: string, args: string[], limits: GitLimits = {}, wrap?: Wrap): Promise<GitOutput> {
   const { maxBytes = 16 * 2 ** 20, timeoutMs = 5000 } = limits;
-  const program = Bun.which("git");
+  const program = findGit(cwd);
   if (!program) return failure("git is not installed");
   try {
     const argv = [program, "--no-pager", ...args];
@@ -74,8 +89,12 @@ async function spawnGit(cwd: string, args: string[], limits: GitLimits = {}, wra
 }
 
 /** The settings whose lower-case names match `pattern`, later ones winning. Nothing if they cannot be read whole. */
-export async function gitConfig(folder: string, pattern: string): Promise<Map<string, string> | undefined> {
-  const output = await spawnGit(folder, ["config", "-z", "--get-regexp", pattern], { timeoutMs: 2000 });
+export async function gitConfig(
+  folder: string,
+  pattern: string,
+  wrap?: Wrap,
+): Promise<Map<string, string> | undefined> {
+  const output = await spawnGit(folder, ["config", "-z", "--get-regexp", pattern], { timeoutMs: 2000 }, wrap);
   // With no match git fails and says nothing.
   if (output.cut || (!output.ok && output.error)) return undefined;
   const entries = output.text.split("\0").slice(0, -1);
@@ -90,11 +109,11 @@ export async function openGit(folder: string, wrap?: Wrap): Promise<Git | undefi
   const repository = findRepository(folder);
   if (!repository) return undefined;
   const { root } = repository;
-  const filters = await gitConfig(root, "^filter\\..*\\.(clean|smudge|process|required)$");
+  const filters = await gitConfig(root, "^filter\\..*\\.(clean|smudge|process|required)$", wrap);
   const names = [...(filters?.keys() ?? [])];
   // `-c` cannot spell a name that holds "=", nor an argument one that is not UTF-8.
   if (!filters || names.some((name) => /[=\uFFFD]/.test(name))) {
-    const why = Bun.which("git") ? "its config is unreadable or has a filter that cannot be turned off" : undefined;
+    const why = findGit(root) ? "its config is unreadable or has a filter that cannot be turned off" : undefined;
     return { ...repository, run: async () => failure(why ?? "git is not installed") };
   }
   const settings = [...INERT_SETTINGS, ...names.map((name) => `${name}=`)].flatMap((setting) => ["-c", setting]);

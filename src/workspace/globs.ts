@@ -28,7 +28,7 @@ const MOST_ENTRIES = 500_000;
 const SEARCH_MS = 10_000;
 
 /** Splits a glob into the path that it spells out and the pattern below that. `app/[id]` on disk is a name. */
-function splitGlob(glob: string, root: string): Split {
+export function splitGlob(glob: string, root: string): Split {
   const whole = resolvePath(glob, root);
   const parts = whole.split("/");
   const first = parts.findIndex((part, at) => WILDCARD.test(part) && !existsSync(parts.slice(0, at + 1).join("/")));

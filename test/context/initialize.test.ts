@@ -189,3 +189,14 @@ withGit("in a folder of a repository, git's state is that folder's", async () =>
   expect((await at("fresh")).field("uncommitted")).toBe("?? ./");
   expect((await at("../tree")).field("git")).toMatch(/^branch tree, .*clean$/);
 });
+
+withGit("a git that lies in the project is not run, though PATH leads there", async () => {
+  const box = makeBox();
+  box.put(".venv/bin/git", `#!/bin/sh\ntouch ${box.dir}/ran\n`);
+  box.sh(`chmod +x .venv/bin/git; ${COMMIT}`);
+  const chat = await box.serve(["--no-checkpoints"], {
+    env: { ...box.env, PATH: `${box.ws}/.venv/bin:${box.env.PATH}` },
+  });
+  expect(ok(await chat.initialize({ any_workspace_path: box.ws })).field("git")).toStartWith("branch main");
+  expect(box.has("../ran")).toBe(false);
+});

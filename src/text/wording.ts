@@ -1,4 +1,4 @@
-// Names, counts and lists as the overview and saved tasks write them.
+// Names, counts and lists as replies write them.
 
 /** A name that could be mistaken for two, for a count or for a line of its own goes in JSON's quotes. */
 export const quoteName = (name: string): string => (/^\+|[\s"\p{Cc}]/u.test(name) ? JSON.stringify(name) : name);
