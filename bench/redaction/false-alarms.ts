@@ -2,10 +2,11 @@
 // Usage: bun bench/redaction/false-alarms.ts <git directory>… Each changed line is printed, to be judged.
 import { redact } from "../../src/policy/redact.ts";
 
-/** Tests and examples hold keys and passwords on purpose, so they are counted apart. */
+/** Key files, tests and examples hold keys and passwords on purpose, so they are counted apart. */
 const GROUPS = [
   ["git logs", /\(log\)$/],
   ["lock files", /(\.lock|-lock\.(json|yaml)|go\.sum)$/],
+  ["key files", /\.(key|pem)(\.enc)?$/],
   ["tests, examples and docs", /(^|[/._-])(tests?|spec|testdata|fixtures|examples?|docs?)[/._-]|\.md$/],
   ["source and all else", /./],
 ].map(([name, pattern]) => ({ name, pattern, lines: 0, changed: 0 }));

@@ -9,7 +9,17 @@ const MODES = {
 };
 
 /** Floods of what looks like the start of a secret, where a careless pattern is quadratic. */
-const FLOODS = ["://a:", "eyJ-", " sk-", "Bearer ", "-----BEGIN PRIVATE KEY-----\n", "-----END PRIVATE KEY-----\n"];
+const FLOODS = [
+  "://a:",
+  "eyJ-",
+  " sk-",
+  "Bearer ",
+  "_TOKEN=",
+  "?password=$",
+  "MHcCAQEEI ",
+  "-----BEGIN PRIVATE KEY-----\n",
+  "-----END PRIVATE KEY-----\n",
+];
 
 async function echoRow(box, name, command, goal) {
   const side = (chat) => async () => {

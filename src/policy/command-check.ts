@@ -1,9 +1,9 @@
 // The check of a script against a mode's lists. What cannot be judged from the text is refused.
-import { brief } from "../text/boundary.ts";
 import type { Mode } from "./mode.ts";
 import type { Bounds } from "./path-rules.ts";
 import type { Ceiling } from "./principal.ts";
 import { onlyReads, READ_ONLY_NAMES } from "./read-only.ts";
+import { quoted } from "./redact.ts";
 import { redirectObjection } from "./redirect-check.ts";
 import { readScript } from "./script.ts";
 import { allSteps, runsIn, type Step } from "./steps.ts";
@@ -49,7 +49,6 @@ function listOf({ name, commands }: Mode): CommandList | undefined {
   );
 }
 
-const quoted = (text: string): string => `\`${brief(text)}\``;
 const unjudged = (text: string, why: string): string =>
   `${quoted(text)} cannot be judged: ${why}. Write it more plainly.`;
 

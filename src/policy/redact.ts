@@ -1,4 +1,5 @@
 // The one redactor. A single pass looks for the literal leads of secrets, and only what follows a lead is examined.
+import { brief } from "../text/boundary.ts";
 import { type LeadFinder, leadFinder } from "./leads.ts";
 import { endsInsideKey, KEY_LEADS, keyBlockAt, LOOKBEHIND, type Range } from "./private-keys.ts";
 import { SECRET_KINDS, type SecretKind } from "./secret-kinds.ts";
@@ -8,6 +9,9 @@ export { LOOKBEHIND };
 export interface Secret extends Range {
   kind: string;
 }
+
+/** Without a `kind`, it is text that need not be searched again. */
+type Token = Range & { kind?: string };
 
 /** `before` is the text that came just before, through which a secret that began earlier is known. */
 export interface Redactor {
@@ -51,7 +55,7 @@ function startsWord(text: string, index: number): boolean {
 }
 
 /** A token that `cut`, `ps` or a narrow column has shortened is still told by its prefix and its randomness. */
-function shortenedAt(text: string, index: number, lead: string): (Range & { kind?: string }) | undefined {
+function shortenedAt(text: string, index: number, lead: string): Token | undefined {
   const [first] = table().kinds.get(lead) ?? [];
   if (!first || first.weak || !/[_-]$/.test(lead)) return undefined;
   const from = index + lead.length;
@@ -60,8 +64,7 @@ function shortenedAt(text: string, index: number, lead: string): (Range & { kind
   return random ? { start: index, end: from + rest.length, kind: first.kind } : undefined;
 }
 
-/** The token whose lead is at `index`. Without a `kind`, it is text that need not be searched again. */
-function tokenAt(text: string, index: number, lead: string): (Range & { kind?: string }) | undefined {
+function tokenAt(text: string, index: number, lead: string): Token | undefined {
   for (const { kind, rest, weak, plausible } of table().kinds.get(lead) ?? []) {
     rest.lastIndex = index + lead.length;
     const match = weak && !startsWord(text, index) ? null : rest.exec(text);
@@ -82,9 +85,13 @@ function keyLines(text: string, block: Range): Secret[] {
 }
 
 /** A token's own lead says more than the name of the setting or header that holds it. */
-function ownKind(value: string): string | undefined {
-  const hit = table().nextLead(value, 0);
-  return hit?.index === 0 ? tokenAt(value, 0, hit.lead)?.kind : undefined;
+function secretAt(text: string, index: number, lead: string): Token | undefined {
+  const token = tokenAt(text, index, lead);
+  if (!token || token.start === index) return token;
+  if (!token.kind) return undefined;
+  const inner = table().nextLead(text.slice(token.start, token.end), 0);
+  const own = inner?.index === 0 ? tokenAt(text, token.start, inner.lead) : undefined;
+  return own?.kind ? { ...token, end: Math.max(token.end, own.end), kind: own.kind } : token;
 }
 
 function scan(text: string): Secret[] {
@@ -104,10 +111,9 @@ function scan(text: string): Secret[] {
       while ((found.at(-1)?.end ?? 0) > block.start) block.start = Math.min(block.start, found.pop()?.start ?? 0);
       for (const line of keyLines(text, block)) found.push(line);
     } else {
-      const token = tokenAt(text, index, lead);
+      const token = secretAt(text, index, lead);
       next = token?.end ?? index + 1;
-      const kind = token && ((token.start > index && ownKind(text.slice(token.start, token.end))) || token.kind);
-      if (kind) found.push({ ...token, kind });
+      if (token?.kind) found.push({ ...token, kind: token.kind });
     }
   }
   return found;
@@ -122,6 +128,9 @@ export function findSecrets(text: string, before = ""): Secret[] {
     .map(({ start, end, kind }) => ({ start: Math.max(0, start - context.length), end: end - context.length, kind }));
 }
 
+/** For quoting in a message. Secrets are hidden first, since the cut could leave one unrecognisable. */
+export const quoted = (text: string): string => `\`${brief(redact(text.slice(0, LOOKBEHIND)))}\``;
+
 export function redact(text: string, before = ""): string {
   let shown = "";
   let at = 0;
@@ -132,6 +141,10 @@ export function redact(text: string, before = ""): string {
   return at ? shown + text.slice(at) : text;
 }
 
+/** `host:8080` is how a server announces itself, and must not wait. */
+const OPEN_LOGIN = /^[^\s:/]*:(?!\d{0,5}(?:\/|$))\S+$/;
+const OPEN_VALUE = /^([\\"' \t]*[=: \t][>\\"' \t]*)?[\w.~+/=-]*$/;
+
 /** Where a secret may have begun in `line`, which is still being written. */
 function unfinishedStart(line: string): number {
   const { nextLead, kinds } = table();
@@ -139,10 +152,9 @@ function unfinishedStart(line: string): number {
     const after = line.slice(hit.index + hit.lead.length);
     const [kind] = kinds.get(hit.lead) ?? [];
     if (!kind || (kind.weak && !startsWord(line, hit.index))) continue;
-    // `host:8080` is how a server announces itself, and must not wait.
-    const open =
-      hit.lead === "://" ? /^[^\s:/]*:(?!\d{0,5}$)[^\s/]+$/ : /^(?:[\\"' \t]*[=: \t][>\\"' \t]*)?[\w.~+/=-]*$/;
-    if (open.test(after)) return hit.index;
+    const open = (hit.lead === "://" ? OPEN_LOGIN : OPEN_VALUE).exec(after);
+    // A setting's name is no secret, and may be a prompt.
+    if (open) return hit.index + (open[1] ? hit.lead.length + open[1].length : 0);
   }
   for (const value of knownValues) {
     const start = line.lastIndexOf(value.slice(0, TELLING_PREFIX));

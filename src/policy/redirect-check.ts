@@ -2,9 +2,9 @@
 import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, resolve } from "node:path";
-import { brief } from "../text/boundary.ts";
 import { realPath } from "../workspace/paths.ts";
 import { type Bounds, modeObjection } from "./path-rules.ts";
+import { quoted } from "./redact.ts";
 import { type Run, runsIn, type Step } from "./steps.ts";
 import { literal } from "./words.ts";
 
@@ -55,7 +55,7 @@ export function redirectObjection(script: Step, cwd: string, bounds: Bounds, roo
 
   function judge(target: string, folders: Folders): string | undefined {
     const path = literal(target, variables);
-    const redirect = `The redirect to \`${brief(target)}\``;
+    const redirect = `The redirect to ${quoted(target)}`;
     if (path === undefined) return `${redirect} cannot be judged: its name is not known before it runs. Spell it out.`;
     if (STREAMS.test(path)) return undefined;
     const starts = isAbsolute(path) ? ["/"] : folders;

@@ -15,12 +15,21 @@ export interface SecretKind {
 const hasDigitOrCapital = (secret: string): boolean => /[\dA-Z]/.test(secret);
 const hasDigit = (secret: string): boolean => /\d/.test(secret);
 
+const isLogin = (base64: string): boolean => /^[!-~]*:[ -~]+$/.test(Buffer.from(base64, "base64").toString("latin1"));
+
+/** Random text goes between digits, small letters and capitals far more often than names and paths do. */
+function isRandom(secret: string): boolean {
+  const changes = secret.match(/\d(?=[A-Za-z])|[A-Za-z](?=\d)|[a-z](?=[A-Z])/g)?.length ?? 0;
+  return hasDigit(secret) && changes >= Math.max(5, secret.length / 6);
+}
+
 /** Between a setting's name and its value, in shell, INI, JSON, YAML and source code. */
 const ASSIGNS = String.raw`\\?["']?[ \t]{0,40}(?:=>|[=:]|[ \t])[ \t]{0,40}\\?["']?`;
 const assigned = (value: RegExp): RegExp => new RegExp(`${ASSIGNS}(${value.source})`);
 
 /** What documentation and templates put where a URL's password goes. */
 const STAND_IN = /^(?:\$[A-Za-z_]\w*|%\w|%\w+%|\*+|x+|\.+|(?:my|your)?[-_]?(?:p|pw|pwd|pass|passwd|password|token))$/i;
+const isPassword = (secret: string): boolean => !STAND_IN.test(secret) && !/^\$\(|^%\(|^\d+[?#,]/.test(secret);
 
 /** Where two kinds share a lead, the first that fits wins. */
 export const SECRET_KINDS: SecretKind[] = [
@@ -75,6 +84,18 @@ export const SECRET_KINDS: SecretKind[] = [
   { kind: "supabase-key", leads: ["sb_secret_", "sbp_"], rest: /[\w-]{30,}/, weak: true, plausible: hasDigit },
   { kind: "tailscale-key", leads: ["tskey-"], rest: /[a-z]{3,8}-[A-Za-z\d]{8,20}-[A-Za-z\d]{20,}/ },
   { kind: "age-key", leads: ["AGE-SECRET-KEY-1"], rest: /[A-Z\d]{58,}/ },
+  { kind: "perplexity-key", leads: ["pplx-"], rest: /[A-Za-z\d]{48,}/ },
+  { kind: "databricks-token", leads: ["dapi"], rest: /[a-f\d]{32}(?:-\d)?/, weak: true },
+  { kind: "atlassian-token", leads: ["ATATT3"], rest: /[\w=-]{100,}/, weak: true },
+  { kind: "notion-token", leads: ["ntn_"], rest: /\d{11}[A-Za-z\d]{32,}/ },
+  { kind: "postman-key", leads: ["PMAK-"], rest: /[a-f\d]{24}-[a-f\d]{34}/ },
+  { kind: "sentry-token", leads: ["sntrys_", "sntryu_"], rest: /[\w+/=]{64,}/ },
+  { kind: "grafana-token", leads: ["glsa_", "glc_"], rest: /[\w+/]{40,}={0,2}/, weak: true, plausible: hasDigit },
+  { kind: "heroku-key", leads: ["HRKU-"], rest: /[\w-]{36,}/ },
+  { kind: "planetscale-token", leads: ["pscale_tkn_", "pscale_pw_", "pscale_oauth_"], rest: /[\w=.-]{32,}/ },
+  { kind: "pulumi-token", leads: ["pul-"], rest: /[a-f\d]{40}/, weak: true },
+  { kind: "terraform-token", leads: [".atlasv1."], rest: /([\w=-]{60,})/ },
+  { kind: "onepassword-token", leads: ["ops_eyJ"], rest: /[\w+/-]{100,}={0,2}/ },
   {
     kind: "jwt",
     leads: ["eyJ"],
@@ -83,12 +104,38 @@ export const SECRET_KINDS: SecretKind[] = [
     weak: true,
     plausible: (secret) => /^[\w-]{12,}\.ey[\w-]{8,}\.[\w-]{16,}$/.test(secret),
   },
-  { kind: "bearer-token", leads: ["Bearer "], rest: /([\w.~+/-]{32,}={0,2})/, plausible: hasDigit },
+  { kind: "bearer-token", leads: ["Bearer ", "bearer "], rest: /([\w.~+/-]{32,}={0,2})/, plausible: hasDigit },
+  { kind: "basic-auth", leads: ["Basic"], rest: / ([A-Za-z\d+/]{12,}={0,2})/, plausible: isLogin },
+  // As Docker and npm keep a login.
+  { kind: "basic-auth", leads: ['"auth"', "_auth"], rest: assigned(/[A-Za-z\d+/]{12,}={0,2}/), plausible: isLogin },
+  {
+    // Many providers' keys have no prefix, and are known only by the setting that holds them.
+    kind: "secret",
+    leads: [
+      ...["API_KEY", "APIKEY", "SECRET_KEY", "ACCESS_KEY", "PRIVATE_KEY", "_SECRET", "_TOKEN", "PASSWORD"],
+      ...["api_key", "api-key", "apiKey", "client_secret", "clientSecret", "access_token", "refresh_token"],
+    ],
+    rest: assigned(/[\w.~+/-]{16,}={0,2}/),
+    plausible: isRandom,
+  },
   {
     kind: "url-password",
     leads: ["://"],
     // Passwords often hold an unescaped `@`, so the last one before the host ends it.
     rest: /[^\s:/?#"'`<>[\]\\]{0,128}:([^\s/"'`<>{}[\]\\]{1,256})@(?=[\w[$%{<-])/,
-    plausible: (secret) => !STAND_IN.test(secret) && !/^\$\(|^%\(|^\d+[?#,]/.test(secret),
+    plausible: isPassword,
+  },
+  {
+    kind: "url-password",
+    leads: ["://"],
+    // A generated one may hold a `/`, which otherwise starts the path.
+    rest: /[\w.%-]{0,128}:(?!\d*\/)([A-Za-z\d+/=]{12,256})@(?=\w)/,
+    plausible: isRandom,
+  },
+  {
+    kind: "url-password",
+    leads: ["?password=", "&password=", ";password=", ";Password="],
+    rest: /([^\s&;?#"'`<>{}()[\]\\$][^\s&;?#"'`<>{}()[\]\\]{2,255})/,
+    plausible: isPassword,
   },
 ];

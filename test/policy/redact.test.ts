@@ -1,4 +1,6 @@
 import { expect, test } from "bun:test";
+import { createPublicKey } from "node:crypto";
+import { rootCertificates } from "node:tls";
 import * as fc from "fast-check";
 import { leadFinder } from "../../src/policy/leads.ts";
 import { addSecret, findSecrets, PLACEHOLDER, redact, unfinishedTail } from "../../src/policy/redact.ts";
@@ -64,8 +66,24 @@ test("a token that a program has shortened is hidden too", () => {
   expect(redact(`a ${githubToken.slice(0, 20)}… b`)).toBe("a [REDACTED:github-token]… b");
 });
 
+test("a name or header that holds no secret of its own does not cover for one inside its value", () => {
+  const token = `hf_${"abcdefgH".repeat(5)}`;
+  for (const before of ["Bearer ", "HF_TOKEN="])
+    expect(redact(before + token)).toBe(`${before}[REDACTED:huggingface-token]`);
+});
+
 test("prompts and progress are not held back", () => {
-  const texts = ["Password: ", ">>> ", "Listening on http://localhost:3000", "task-", "50% done", "ghp_abc\n", "g"];
+  const texts = [
+    "Password: ",
+    ">>> ",
+    "Listening on http://localhost:3000",
+    "task-",
+    "50% done",
+    "ghp_abc\n",
+    "g",
+    "Your API_KEY: ",
+    "http://localhost:3000/a",
+  ];
   expect(texts.filter((text) => unfinishedTail(text))).toEqual([]);
 });
 
@@ -109,6 +127,20 @@ test("a private key is hidden when only its head, its tail or its middle is show
   expect(redact(`${part(0, 3)}done\n`)).toEndWith("]\ndone\n");
 });
 
+const bare = (key) => key.replace(/^-----.*\n/gm, "");
+
+test("a private key is hidden without its first and last lines, and when it is encoded once more", () => {
+  for (const key of [rsa, privateKey("rsa", "pkcs1"), privateKey("ec"), ...KEYS.slice(2, 4)]) {
+    const inDiff = bare(key)
+      .replace(/^(?=.)/gm, " ")
+      .replace("\n", "\n@@ -11,7 +11,7 @@\n");
+    for (const text of [bare(key), inDiff]) expect(leaked(key, redact(text))).toEqual([]);
+    expect(redact(`client-key-data: ${btoa(key)}\nname: a\n`)).toBe(
+      "client-key-data: [REDACTED:private-key]\nname: a\n",
+    );
+  }
+});
+
 test("a private key is hidden wherever a stream is cut", () => {
   for (const key of KEYS.slice(1, 4)) {
     for (const chunks of [...everyCut(key), [...key]]) expect(leaked(key, streamed(chunks))).toEqual([]);
@@ -119,7 +151,11 @@ test("code, examples and public material are left alone", () => {
   const texts = [
     'if (pem.startsWith("-----BEGIN PRIVATE KEY-----")) return parsePrivateKeyFromPemEncodedString(pem);',
     'const [HEAD, FOOT] = ["-----BEGIN RSA PRIVATE KEY-----", "-----END RSA PRIVATE KEY-----"];',
-    rsa.replaceAll("PRIVATE KEY", "CERTIFICATE"),
+    ...rootCertificates,
+    btoa(rootCertificates[0]),
+    createPublicKey(rsa).export({ type: "spki", format: "pem" }),
+    "API_KEY = process.env.S3_API_V2_KEY; DB_PASSWORD=/run/secrets/db_password_2; END_TOKEN = Kind.Utf8StringLiteralToken",
+    '"?password=" + password; `&password=${password}`; "&password=%s"; Basic configuration; ssh://host:team/project@v1',
     "postgres://user:password@host postgres://${USER}:${PASS}@host mysql://a:$PASS@b ftp://%s:%s@c x://a:<password>@d",
     "https://example.com:8080/a@b ssh://git@example.com:22/a https://example.com:80?mail=a@b.c",
     "task-0123456789abcdef0123456789abcdef01 npm_package_version sk-fading-circle ghp_ Bearer token",

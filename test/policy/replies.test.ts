@@ -65,6 +65,14 @@ test("the cut in long output, and the file that holds the rest, show no part of 
   expect(leaks(reply.text + (await chat.read(`${reply.field("full output")}:3010-3020`)).text)).toEqual([]);
 });
 
+test("a refusal that shortens a command hides its secret first, in the log too", async () => {
+  const box = makeBox();
+  const chat = await box.open({ mode_name: "code_writer", allowed_commands: ["echo"] });
+  const { text } = await chat.run(`curl ${"-s ".repeat(23)}https://me:correcthorsebatterystaple@example.com`);
+  expect(text).toMatch(/https:..me:.REDACTED.*not allowed/);
+  expect((await box.cli("log")).stdout).not.toContain("correct");
+});
+
 test("--no-redact shows them", async () => {
   const box = makeBox();
   box.put("a", githubToken);
