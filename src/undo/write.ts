@@ -84,7 +84,7 @@ export function writeNew(path: string, entry: Entry, bytes: Uint8Array): void {
  * open moves that to its closing, on another thread. Network file systems would keep it under a stray name.
  */
 export function renameOver(temporary: string, path: string): void {
-  const old = fs.statfsSync(onDisk(temporary)).type === EXT4 ? fs.openSync(onDisk(path), PATH_ONLY) : undefined;
+  const old = fs.statfsSync(onDisk(dirname(path))).type === EXT4 ? fs.openSync(onDisk(path), PATH_ONLY) : undefined;
   try {
     fs.renameSync(onDisk(temporary), onDisk(path));
   } finally {
