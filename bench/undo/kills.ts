@@ -2,6 +2,7 @@
 // the files after the next start against the trees from before and after.
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
+import { statsOf } from "../../src/workspace/plain-file.ts";
 import { makeBox } from "../../test/support/box.ts";
 import { treeOf } from "../../test/undo/tree.ts";
 
@@ -42,11 +43,20 @@ const trials = {
   },
 };
 
-/** Sleeps without leaving the thread, since a timer is coarser than the calls are long. */
-async function killWithin(chat, call, ms) {
+/** Any first write of a call, which makes a temporary file, changes the time of one of these. */
+const folderTimes = (box) => [".", "d0", "d1", "d2", "d3", "d4"].map((name) => statsOf(box.path(name))?.mtimeMs).join();
+
+/**
+ * Kills within `ms` of the moment when `hasBegun` first holds. It waits without leaving the thread, since a timer is
+ * coarser than the calls are long.
+ */
+async function killWithin(chat, call, ms, hasBegun = () => true) {
   const settled = call().catch(() => {});
   await new Promise(setImmediate);
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, Math.random() * ms);
+  const sleep = (time) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, time);
+  for (const deadline = Date.now() + 60_000; !hasBegun(); sleep(0.1))
+    assert(Date.now() < deadline, "nothing was written");
+  sleep(Math.random() * ms);
   process.kill(chat.pid, "SIGKILL");
   await settled;
   await chat.close();
@@ -66,7 +76,10 @@ async function allOrNothing(box, name, count) {
   chat = await box.open({}, flags);
   for (; counts.kills < count; counts.kills++) {
     reset(box);
-    await killWithin(chat, await trials[name](chat), span);
+    const [call, times] = [await trials[name](chat), folderTimes(box)];
+    // Most of a call is planning, so only every fourth kill may fall before its first write.
+    if (counts.kills % 4) await killWithin(chat, call, span / 4, () => folderTimes(box) !== times);
+    else await killWithin(chat, call, span);
     const left = treeOf(box.ws);
     if (!Bun.deepEquals(left, before) && !Bun.deepEquals(left, after)) counts["caught halfway"]++;
     chat = await box.open({}, flags);

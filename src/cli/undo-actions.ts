@@ -38,8 +38,8 @@ function row({ id, at, kind, title, summary }: Heading): string {
 function changesFor(id: string, withLater: boolean): [Recorded, ...Recorded[]] {
   const first = storeExists() ? findChange(id) : undefined;
   if (!first) throw unknownId(id);
-  const related = ({ workspace, pending }: Recorded): boolean =>
-    !pending && (isInside(workspace, first.workspace) || isInside(first.workspace, workspace));
+  const related = ({ workspace, steps, pending }: Recorded): boolean =>
+    !pending && (workspace === first.workspace || steps.some(({ path }) => isInside(path, first.workspace)));
   return [first, ...(withLater ? changesAfter(first.seq).filter(related) : [])];
 }
 

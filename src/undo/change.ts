@@ -25,6 +25,8 @@ export interface Step {
   twin?: string;
   /** `after` is another file than `before`, so the names that share it must not be written through. */
   replaced?: boolean;
+  /** `after` came from a place that is not covered, so no other copy of it is known. */
+  movedIn?: boolean;
   /** Overwritten, not swapped, so a kill can leave a mix of both contents. */
   inPlace?: boolean;
 }
@@ -48,7 +50,8 @@ export function same(a: Entry | undefined, b: Entry | undefined): boolean {
 /** Two steps on one path as one. */
 export function chain(first: Step, second: Step): Step {
   const replaced = first.replaced || second.replaced || !second.before || undefined;
-  return { path: first.path, before: first.before, after: second.after, replaced };
+  const movedIn = second.after && (first.movedIn || second.movedIn);
+  return { path: first.path, before: first.before, after: second.after, replaced, movedIn };
 }
 
 export const isFolder = (entry: Entry | undefined): boolean => entry?.kind === "folder";

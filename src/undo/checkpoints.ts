@@ -3,7 +3,7 @@ import type { Author } from "./change.ts";
 import { headOf } from "./head.ts";
 import { announce } from "./locks.ts";
 import { type CommandChanges, recordOutcome, savedOutcome, saveOutcome } from "./outcome.ts";
-import { type Station, stationAt, warmUp, withTracker } from "./station.ts";
+import { type Station, stationAt, turnOff, warmUp, withTracker } from "./station.ts";
 import { catchUp, type Running, type Tracker } from "./tracker.ts";
 
 export type { CommandChanges };
@@ -19,23 +19,24 @@ interface Begun {
 
 const WAIT_MS = 5000;
 const REMEMBERED = 1024;
+const SCANNING = "The system has no file watches left, so undo now scans the workspace around each command.";
 
 const begun = new Map<string, Begun>();
 const ended = new Map<string, Promise<CommandChanges>>();
-const told = new Set<string>();
 let lastStart = 0;
 
 const notWatched = (why: string): CommandChanges => ({
   notices: [`This command was not watched from start to end (${why}), so it cannot be undone.`],
 });
 
-function onceFor(threadId: string, notice: string): string[] {
-  const key = `${threadId} ${notice}`;
-  if (told.has(key)) return [];
-  if (told.size >= REMEMBERED) told.clear();
-  told.add(key);
+function onceFor({ told }: Station, threadId: string, notice: string): string[] {
+  if (told.has(threadId)) return [];
+  told.add(threadId);
   return [notice];
 }
+
+const offNotice = (station: Station, threadId: string, off: Station["off"]): string[] =>
+  off ? onceFor(station, threadId, `Undo for commands is off in this workspace: ${off.why}.`) : [];
 
 function announceLatest({ snapshot, running }: Tracker): void {
   announce(snapshot.id, running.at(-1)?.startedAt ?? 0);
@@ -62,12 +63,13 @@ export async function beginCommand(start: Author & { commandId: string; command:
     resolve();
   }, WAIT_MS);
   withTracker(station, async (tracker) => {
-    const head = await headOf(workspace).catch(() => undefined);
     await catchUp(tracker, "before a command");
+    const heads: Running["heads"] = new Map();
+    for (const root of tracker.landmarks.repositories) heads.set(root, await headOf(root));
     if (!waiting || !begun.has(commandId)) return;
     lastStart = Math.max(Date.now(), lastStart + 0.001);
-    const claim = { steps: new Map(), interrupted: new Set<string>(), yielded: false };
-    entry.running = { workspace, principal, threadId, command, startedAt: lastStart, head, ...claim };
+    const claim = { steps: new Map(), interrupted: new Set<string>(), stirred: new Set<string>(), yielded: false };
+    entry.running = { workspace, principal, threadId, command, startedAt: lastStart, heads, ...claim };
     tracker.running.push(entry.running);
     announceLatest(tracker);
   }).then(() => resolve());
@@ -87,15 +89,15 @@ async function finish(
     tracker.running = tracker.running.filter((other) => other !== running);
     const changes = await recordOutcome(tracker, commandId, running, outlasted);
     announceLatest(tracker);
-    if (tracker.watcher?.state !== "exhausted") return changes;
-    const notice = "The system has no file watches left, so undo now scans the workspace around each command.";
-    return { ...changes, notices: [...changes.notices, ...onceFor(threadId, notice)] };
+    if (tracker.outgrown) {
+      turnOff(station, tracker.outgrown);
+      changes.notices.push(...offNotice(station, threadId, station.off));
+    } else if (tracker.watcher?.state === "exhausted") changes.notices.push(...onceFor(station, threadId, SCANNING));
+    return changes;
   };
   const changes = running && (await withTracker(station, watched));
   if (changes) return changes;
-  const why = (station.off ?? off)?.why;
-  if (why)
-    return { notices: onceFor(threadId, `Undo for commands is off in this workspace: ${why.replace(/\.$/, "")}.`) };
+  if (station.off ?? off) return { notices: offNotice(station, threadId, station.off ?? off) };
   const missed = notWatched(running ? "watching broke off" : `the snapshot took over ${WAIT_MS / 1000} s`);
   try {
     saveOutcome(commandId, missed);

@@ -3,7 +3,8 @@ import type { Stats } from "node:fs";
 import { basename } from "node:path";
 import { isTemporary } from "./apply.ts";
 import { isFolder, same } from "./change.ts";
-import { isListable, modeOf, ownerOf, statsOf } from "./inspect.ts";
+import { isListable, modeOf, ownerOf, stampOf, statsOf } from "./inspect.ts";
+import { type Landmarks, noteFile, noteIgnored } from "./landmarks.ts";
 import { childOf, namesIn } from "./names.ts";
 import { CHECKPOINT_BYTES } from "./scope.ts";
 import { type Known, knownIn, type Snapshot } from "./snapshot.ts";
@@ -12,11 +13,14 @@ import type { Watcher } from "./watcher.ts";
 export interface Comparison {
   snapshot: Snapshot;
   watcher: Watcher;
+  landmarks: Landmarks;
   isIgnored(folder: string): boolean;
   /** Read whatever their stamp says. */
   named: Set<string>;
   /** Whether known folders are held against the ignore files again. Otherwise only new ones are. */
   rejudge: boolean;
+  /** The workspace has outgrown its limits, so whatever is new is left out. */
+  full?: boolean;
 }
 
 /** A path whose row may be out of date. A folder comes before what it gains and after what it loses. */
@@ -31,8 +35,10 @@ export interface Suspect {
 
 export const IGNORED = "ignored";
 const CLOSED = "closed to you";
+const NO_ROOM = "past the size limit";
 
-export const stampOf = ({ ino, size, mtimeMs, ctimeMs }: Stats): string => `${ino}:${size}:${mtimeMs}:${ctimeMs}`;
+/** A folder with a longer path may hold a name that the system refuses to reach. */
+const DEEPEST_BYTES = (process.platform === "darwin" ? 1024 : 4096) - 257;
 
 function unread(stats: Stats, kind: Known["kind"], data: string, stamp: string): Known {
   return { kind, data, mode: modeOf(stats), owner: ownerOf(stats), size: 0, stamp };
@@ -52,6 +58,7 @@ function* gone(comparison: Comparison, folder: string, quiet: boolean): Suspects
   for (const [name, old] of knownIn(comparison.snapshot, folder)) {
     const path = childOf(folder, name);
     if (isFolder(old)) yield* gone(comparison, path, quiet);
+    if (comparison.landmarks.ignored.delete(path)) comparison.watcher.remove(path);
     yield { path, old, quiet };
   }
 }
@@ -65,6 +72,12 @@ function listing(folder: string): string[] {
   }
 }
 
+function obstacleTo(folder: string, hasRoom: boolean): string | undefined {
+  if (!hasRoom) return NO_ROOM;
+  if (Buffer.byteLength(folder) > DEEPEST_BYTES) return "nested too deep";
+  return isListable(folder) ? undefined : CLOSED;
+}
+
 function* compareFolder(
   comparison: Comparison,
   path: string,
@@ -76,14 +89,15 @@ function* compareFolder(
   const wasHidden = wasIgnored || (old?.data === CLOSED && old.kind === "skipped");
   // A command that changes the ignore files is still held to the ones that it started under.
   const ignored = comparison.rejudge || !(wasIgnored || isFolder(old)) ? comparison.isIgnored(path) : wasIgnored;
-  const why = ignored ? IGNORED : isListable(path) ? undefined : CLOSED;
+  const why = ignored ? IGNORED : obstacleTo(path, !comparison.full || isFolder(old));
   const now = why ? skipped(stats, why) : unread(stats, "folder", "", ":");
   if (why && isFolder(old)) yield* gone(comparison, path, true);
   if (!same(old, now) || old?.stamp !== now.stamp || old.owner !== now.owner) {
     yield { path, old, now, quiet: quiet || (ignored ? isFolder(old) : wasIgnored) };
   }
+  if (!ignored) comparison.landmarks.ignored.delete(path);
+  if (!why || (ignored && noteIgnored(comparison.landmarks, path, stats))) comparison.watcher.add(path);
   if (why) return;
-  comparison.watcher.add(path);
   const known = isFolder(old) ? knownIn(comparison.snapshot, path) : new Map<string, Known>();
   for (const name of listing(path)) {
     const child = childOf(path, name);
@@ -102,10 +116,13 @@ export function* compare(
 ): Suspects {
   if (stats?.isDirectory()) return yield* compareFolder(comparison, path, stats, old, quiet);
   if (isFolder(old)) yield* gone(comparison, path, quiet);
+  if (comparison.landmarks.ignored.delete(path)) comparison.watcher.remove(path);
   if (!stats) return yield old && { path, old, quiet };
+  noteFile(comparison.landmarks, path, stats);
   if (old?.stamp === stampOf(stats) && !comparison.named.has(path)) return yield;
   const name = basename(path);
   if (isTemporary(name)) return;
-  const now = name === ".git" ? skipped(stats, "git's own") : stats.size > CHECKPOINT_BYTES ? 0 : stats.size;
-  yield { path, old, now, quiet };
+  const why = name === ".git" ? "git's own" : comparison.full && !old ? NO_ROOM : undefined;
+  const size = stats.size > CHECKPOINT_BYTES ? 0 : stats.size;
+  yield { path, old, now: why ? skipped(stats, why) : size, quiet };
 }

@@ -30,26 +30,29 @@ export const changeAt = (seq: number): Recorded | undefined => select("seq = ?",
 export const hasChange = (id: string): boolean =>
   Boolean(database().query("SELECT 1 FROM changes WHERE id = ?").get(id));
 
-export const pendingSeqs = (): number[] => database().query("SELECT seq FROM pending").values().flat() as number[];
+/** The last change, and those still being written. One query, since every command asks twice. */
+export function historyNow(): { seq: number; pending: number[] } {
+  const query = "SELECT coalesce(max(seq), 0) FROM changes UNION ALL SELECT seq FROM pending";
+  const [seq = 0, ...pending] = database().query(query).values().flat() as number[];
+  return { seq, pending };
+}
 
-export const lastSeq = (): number =>
-  database().query<{ seq: number | null }, []>("SELECT max(seq) AS seq FROM changes").get()?.seq ?? 0;
-
-/** Changes made in `folder`, in a workspace around it or in one inside it, newest first. */
+/** Changes made in a workspace at or inside `folder`, or to its files from any other; newest first. */
 export function recentChanges(folder: string, count: number): Heading[] {
+  const prefix = folder.replace(/\/?$/, "/");
   return database()
-    .query<Heading, [string, number]>(
+    .query<Heading, [string, string, number]>(
       `SELECT id, kind, title, at, summary FROM changes WHERE seq NOT IN (SELECT seq FROM pending)
-       AND (instr(?1, workspace || '/') = 1 OR instr(workspace || '/', ?1) = 1) ORDER BY seq DESC LIMIT ?2`,
+       AND (instr(workspace || '/', ?1) = 1 OR instr(steps, ?2)) ORDER BY seq DESC LIMIT ?3`,
     )
-    .all(folder.replace(/\/?$/, "/"), count);
+    .all(prefix, `"path":${JSON.stringify(prefix).slice(0, -1)}`, count);
 }
 
 export function addChange(draft: Omit<Change, "id">, pending: boolean): Recorded {
   let id = randomId(6);
   while (hasChange(id)) id = randomId(6);
   const { kind, principal, threadId, workspace, startedAt, title, caveat = "", steps } = draft;
-  const summary = summarize(steps, workspace);
+  const summary = summarize(steps, workspace, kind);
   const { lastInsertRowid } = database()
     .query("INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
     .run(

@@ -3,10 +3,12 @@ import { accessSync, closeSync, constants, lstatSync, openSync, readlinkSync, re
 import { dirname } from "node:path";
 import { codeOf } from "../runtime/refusal.ts";
 import type { Entry } from "./change.ts";
-import { aliases, nameOf, onDisk } from "./names.ts";
+import { aliases, foldersAbove, nameOf, onDisk } from "./names.ts";
 import { hashOf } from "./store.ts";
 
 export const EDIT_BYTES = 32 * 2 ** 20;
+/** File times come from a coarser clock than `Date.now`. */
+export const TICK_MS = 10;
 
 export interface Sight {
   stats: Stats;
@@ -23,6 +25,15 @@ export function statsOf(path: string): Stats | undefined {
   }
 }
 
+/** A path that is gone is dated by the nearest folder that is left, and one out of reach is taken to have changed. */
+export function changedSince(path: string, time: number): boolean {
+  try {
+    return (statsOf(path)?.ctimeMs ?? foldersAbove(path).map(statsOf).find(Boolean)?.mtimeMs ?? 0) > time - TICK_MS;
+  } catch {
+    return true;
+  }
+}
+
 function permits(path: string, access: number): boolean {
   try {
     accessSync(onDisk(path), access);
@@ -35,6 +46,7 @@ function permits(path: string, access: number): boolean {
 export const isListable = (folder: string): boolean => permits(folder, constants.R_OK | constants.X_OK);
 export const mayWrite = (path: string): boolean => permits(path, constants.W_OK);
 
+export const stampOf = ({ ino, size, mtimeMs, ctimeMs }: Stats): string => `${ino}:${size}:${mtimeMs}:${ctimeMs}`;
 export const modeOf = (stats: Stats): number => stats.mode & 0o7777;
 export const ownerOf = (stats: Stats): string => `${stats.uid}:${stats.gid}`;
 

@@ -5,7 +5,7 @@ import { paced } from "../runtime/pace.ts";
 import { codeOf, messageOf, Refusal } from "../runtime/refusal.ts";
 import { apply, type Plan, removeTemporaries, StepError } from "./apply.ts";
 import { type Change, isFolder } from "./change.ts";
-import { addChange, changeAt, dropChange, pendingSeqs, type Recorded, settleChange } from "./history.ts";
+import { addChange, changeAt, dropChange, historyNow, type Recorded, settleChange } from "./history.ts";
 import { statsOf } from "./inspect.ts";
 import { keepToLimits } from "./limits.ts";
 import { isLocked, slotOf, withLocks } from "./locks.ts";
@@ -85,7 +85,7 @@ export async function commit(draft: Omit<Change, "id" | "steps">, plan: Plan, ch
 }
 
 function othersPending(): Recorded[] {
-  return pendingSeqs().flatMap((seq) => (making.has(seq) ? [] : (changeAt(seq) ?? [])));
+  return historyNow().pending.flatMap((seq) => (making.has(seq) ? [] : (changeAt(seq) ?? [])));
 }
 
 /** A folder that a change makes or removes is not locked: two changes may need the same one. */
@@ -96,7 +96,7 @@ function slotsOfChange({ steps }: Recorded): Set<number> {
 
 function recover(change: Recorded): Promise<void> {
   return withLocks(slotsOfChange(change), async () => {
-    if (pendingSeqs().includes(change.seq)) await rollBack(change);
+    if (historyNow().pending.includes(change.seq)) await rollBack(change);
   });
 }
 

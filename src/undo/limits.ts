@@ -1,6 +1,6 @@
 // Keeps the store to its size and age, oldest first. Content goes only when nothing refers to it.
 import { messageOf } from "../runtime/refusal.ts";
-import { lastSeq } from "./history.ts";
+import { historyNow } from "./history.ts";
 import { checkpointSlot, isLocked } from "./locks.ts";
 import { database, transact } from "./store.ts";
 
@@ -66,7 +66,7 @@ export function dropExpired(days = LIMITS.days): void {
 export async function makeRoom(bytes = LIMITS.bytes): Promise<boolean> {
   if (usedBytes() <= bytes) return true;
   const oldest = (): Item[] => {
-    const newest = lastSeq();
+    const newest = historyNow().seq;
     return disposable(Number.MAX_SAFE_INTEGER).filter(({ source, key }) => source !== "change" || key !== newest);
   };
   const round = Math.ceil(oldest().length / ROUNDS);

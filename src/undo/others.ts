@@ -1,12 +1,10 @@
 // What others did in a workspace between two looks at it: edits, undos, and commands that other snapshots watched.
-
 import { paced } from "../runtime/pace.ts";
 import { isInside } from "../workspace/paths.ts";
 import { type Account, ownParts } from "./attribution.ts";
 import type { Step } from "./change.ts";
-import { changeAt, changesAfter, lastSeq, pendingSeqs, type Recorded } from "./history.ts";
-import { statsOf } from "./inspect.ts";
-import { foldersAbove } from "./names.ts";
+import { changeAt, changesAfter, historyNow, type Recorded } from "./history.ts";
+import { changedSince, statsOf } from "./inspect.ts";
 import { entryOf, knownAt, runningElsewhere, type Snapshot } from "./snapshot.ts";
 
 /** Where the history stood around one look at the workspace. */
@@ -21,12 +19,9 @@ export interface Look {
   own?: number;
 }
 
-/** File times come from a coarser clock than `Date.now`. */
-const TICK_MS = 10;
-
 export function beginLook(): Look {
-  const seq = lastSeq();
-  return { seq, pending: pendingSeqs(), endSeq: seq, endedAt: Date.now() };
+  const { seq, pending } = historyNow();
+  return { seq, pending, endSeq: seq, endedAt: Date.now() };
 }
 
 function accountsBetween(last: Look, look: Look, startedAt: number): Map<string, Account[]> {
@@ -39,11 +34,6 @@ function accountsBetween(last: Look, look: Look, startedAt: number): Map<string,
     return change.steps.map((step) => ({ ...step, early, late }));
   });
   return Map.groupBy(accounts, ({ path }) => path);
-}
-
-/** A path that is gone is dated by the nearest folder that is left. */
-function changedAt(path: string): number {
-  return statsOf(path)?.ctimeMs ?? foldersAbove(path).map(statsOf).find(Boolean)?.mtimeMs ?? 0;
 }
 
 export interface Share {
@@ -78,7 +68,7 @@ export async function shareOf(
     if (after?.kind === "skipped" && accounts.has(path)) return;
     const parts = ownParts(difference, accounts.get(path) ?? []);
     if (!parts.length) return;
-    if (later.some((other) => isInside(path, other.workspace) && changedAt(path) > other.startedAt - TICK_MS)) {
+    if (later.some((other) => isInside(path, other.workspace) && changedSince(path, other.startedAt))) {
       share.yielded = true;
     } else share.parts.push(...parts);
   });

@@ -2,13 +2,11 @@
 import { redact } from "../policy/redact.ts";
 import { brief } from "../text/boundary.ts";
 import { splitCovered } from "./attribution.ts";
-import { byPath, type Step } from "./change.ts";
-import { IGNORED } from "./compare.ts";
-import { describeHead, type Head, headOf } from "./head.ts";
+import { caveatsOf } from "./caveats.ts";
+import { byPath } from "./change.ts";
 import { addChange } from "./history.ts";
 import { hold, releaseHeld, touch } from "./snapshot.ts";
 import { database, storeExists, transact } from "./store.ts";
-import { firstFew, listPaths, stepName, verbOf } from "./summary.ts";
 import type { Running, Tracker } from "./tracker.ts";
 
 export interface CommandChanges {
@@ -19,25 +17,6 @@ export interface CommandChanges {
 }
 
 const TITLE_LENGTH = 200;
-
-function describeUncovered(step: Step, workspace: string): string {
-  const why = [step.after, step.before].find((entry) => entry?.kind === "skipped")?.data ?? "now holds such a path";
-  const name = stepName(step, workspace);
-  if (why !== IGNORED) return `${name} (${verbOf(step)}; ${why})`;
-  return `${name.replace(/\/?$/, "/")} (${verbOf(step)}${name.endsWith(".git") ? "" : "; ignored"})`;
-}
-
-function uncoveredNotice(uncovered: Step[], workspace: string): string[] {
-  const lossesFirst = uncovered.toSorted((a, b) => Number(Boolean(a.after)) - Number(Boolean(b.after)) || byPath(a, b));
-  const list = firstFew(lossesFirst, (step) => describeUncovered(step, workspace));
-  return list ? [`Not covered by undo: ${list}.`] : [];
-}
-
-async function headNotice(workspace: string, was: Head | undefined): Promise<string[]> {
-  const now = was && (await headOf(workspace));
-  if (!was || !now || describeHead(was) === describeHead(now)) return [];
-  return [`The command moved HEAD from ${describeHead(was)}. Undo restores files only, not git's history or index.`];
-}
 
 export function saveOutcome(commandId: string, changes: CommandChanges): void {
   database()
@@ -63,12 +42,7 @@ export async function recordOutcome(
   const { principal, threadId, workspace, startedAt } = ended;
   if (!ended.steps.size && !ended.yielded && !outlasted) return { notices: [] };
   const { covered, uncovered } = splitCovered(ended.steps);
-  const interrupted = covered.map(({ path }) => path).filter((path) => ended.interrupted.has(path));
-  const caveats = uncoveredNotice(uncovered, workspace);
-  if (covered.length) caveats.push(...(await headNotice(workspace, ended.head)));
-  if (interrupted.length) {
-    caveats.push(`Undo goes back only to the last edit or later command in ${listPaths(interrupted, workspace)}.`);
-  }
+  const caveats = await caveatsOf(ended, covered.sort(byPath), uncovered);
   const changes: CommandChanges = { notices: [...caveats] };
   if (covered.length && outlasted) changes.notices.push("These changes may include a person's, made while it ran.");
   if (ended.yielded) changes.notices.push("What changed after a later command started is counted as that command's.");
@@ -76,7 +50,7 @@ export async function recordOutcome(
     if (covered.length) {
       const title = brief(redact(ended.command.slice(0, 16_384)), TITLE_LENGTH);
       const draft = { principal, threadId, workspace, startedAt, title, caveat: caveats.join("\n") };
-      const change = addChange({ ...draft, kind: "command", steps: covered.sort(byPath) }, false);
+      const change = addChange({ ...draft, kind: "command", steps: covered }, false);
       Object.assign(changes, { changed: change.summary, undoId: change.id });
       if (tracker.last) tracker.last.own = change.seq;
     }

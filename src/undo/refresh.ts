@@ -1,9 +1,12 @@
 // Brings a snapshot up to date with the paths that a watcher named, and tells what differed.
+import type { Stats } from "node:fs";
 import { dirname } from "node:path";
 import { nextTurn, turnIsOver } from "../runtime/pace.ts";
 import { isFolder, type Step, same } from "./change.ts";
-import { type Comparison, compare, type Suspect, skipped, stampOf } from "./compare.ts";
-import { inspect, statsOf } from "./inspect.ts";
+import { type Comparison, compare, type Suspect, skipped } from "./compare.ts";
+import { inspect, stampOf, statsOf, TICK_MS } from "./inspect.ts";
+import type { Landmarks } from "./landmarks.ts";
+import { type Difference, traceMoves } from "./moves.ts";
 import { aliases, foldersAbove } from "./names.ts";
 import { CHECKPOINT_BYTES, checkSize, folderTest } from "./scope.ts";
 import { entryOf, hold, inodeOf, type Known, knownAt, namesOfInodes, type Snapshot, setKnown } from "./snapshot.ts";
@@ -13,14 +16,18 @@ import type { Watcher } from "./watcher.ts";
 export interface Refresh {
   snapshot: Snapshot;
   watcher: Watcher;
-  /** Whether a command is running. If not, the differences are nobody's and are not kept. */
-  claimed: boolean;
+  landmarks: Landmarks;
+  /** When the latest running command began. Without one, the differences are nobody's and are not kept. */
+  since?: number;
+  full?: boolean;
   /** Gains the folders whose ignore file changed. */
   unjudged: Set<string>;
 }
 
 interface Findings {
-  steps: Step[];
+  differences: Difference[];
+  /** The inodes that the rewritten rows had. */
+  former: Set<string>;
   /** Inodes that changed and have other names. */
   linked: Set<string>;
 }
@@ -28,11 +35,11 @@ interface Findings {
 interface Reading {
   now?: Known;
   bytes?: Uint8Array;
-  linked?: boolean;
+  stats?: Stats;
 }
 
 /** A second write within one tick of the file system's clock leaves the stamp as it was. */
-const isTooFresh = (ctimeMs: number): boolean => Date.now() - ctimeMs < (ctimeMs % 1000 ? 20 : 2100);
+const isTooFresh = (ctimeMs: number): boolean => Date.now() - ctimeMs < (ctimeMs % 1000 ? 2 * TICK_MS : 2100);
 
 function read({ path, now }: Suspect): Reading {
   if (typeof now !== "number") return { now };
@@ -41,7 +48,7 @@ function read({ path, now }: Suspect): Reading {
   const { entry, bytes } = inspect(path, stats, CHECKPOINT_BYTES);
   if (entry.kind === "skipped") return statsOf(path) ? { now: skipped(stats, entry.data) } : {};
   const stamp = isTooFresh(stats.ctimeMs) ? `${stats.ino}:` : stampOf(stats);
-  return { now: { ...entry, size: bytes?.length ?? 0, stamp } as Known, bytes, linked: stats.nlink > 1 };
+  return { now: { ...entry, size: bytes?.length ?? 0, stamp } as Known, bytes, stats };
 }
 
 function differs(old: Known | undefined, now: Known | undefined): boolean {
@@ -73,23 +80,21 @@ async function findSuspects(comparison: Comparison, roots: Set<string>): Promise
   return suspects;
 }
 
-function record(
-  { snapshot, claimed, unjudged }: Refresh,
-  suspect: Suspect,
-  reading: Reading,
-  findings: Findings,
-): void {
+function record({ snapshot, since, unjudged }: Refresh, suspect: Suspect, reading: Reading, findings: Findings): void {
   const { path, old, quiet } = suspect;
-  const { now, bytes, linked } = reading;
+  const { now, bytes, stats } = reading;
   if (now && bytes && now.data !== old?.data) putContent(now.data, bytes);
   setKnown(snapshot, path, old, now);
+  if (since && old?.kind === "file") findings.former.add(inodeOf(old));
   if (!differs(old, now)) return;
+  const linked = (stats?.nlink ?? 0) > 1;
   if (now && linked) findings.linked.add(inodeOf(now));
   if (path.endsWith("/.gitignore")) unjudged.add(dirname(path));
-  if (!claimed || quiet) return;
+  if (!since || quiet) return;
   hold(snapshot, old);
   const replaced = (old && now && !isFolder(now) && inodeOf(old) !== inodeOf(now)) || undefined;
-  findings.steps.push({ path, before: entryOf(old), after: entryOf(now), replaced });
+  const elder = bytes && !linked && Boolean(stats?.birthtimeMs && stats.birthtimeMs < since - TICK_MS);
+  findings.differences.push({ step: { path, before: entryOf(old), after: entryOf(now), replaced }, old, now, elder });
 }
 
 async function pass(refresh: Refresh, comparison: Comparison, roots: Set<string>, findings: Findings): Promise<void> {
@@ -122,19 +127,19 @@ export async function refreshSnapshot(
   named: Set<string> | undefined,
   rejudge: boolean,
 ): Promise<Step[]> {
-  const { snapshot, watcher, claimed, unjudged } = refresh;
-  const findings: Findings = { steps: [], linked: new Set() };
+  const { snapshot, since, unjudged } = refresh;
+  const findings: Findings = { differences: [], former: new Set(), linked: new Set() };
   const isIgnored = await folderTest(snapshot.root);
-  const comparison = { snapshot, watcher, isIgnored, named: named ?? new Set<string>(), rejudge: !claimed };
+  const comparison = { ...refresh, isIgnored, named: named ?? new Set<string>(), rejudge: !since };
   await pass(refresh, comparison, named ?? new Set([snapshot.root]), findings);
   // An event names only the one of a file's hard links that was written through.
   if (named && findings.linked.size) {
     const others = new Set(namesOfInodes(snapshot, findings.linked)).difference(named);
     await pass(refresh, { ...comparison, named: others }, others, findings);
   }
-  if (rejudge && (named || claimed)) {
+  if (rejudge && (named || since)) {
     await pass(refresh, { ...comparison, named: new Set(), rejudge }, new Set(unjudged), findings);
   }
   if (rejudge) unjudged.clear();
-  return findings.steps;
+  return traceMoves(findings.differences, findings.former);
 }

@@ -80,8 +80,9 @@ export function releaseHeld({ id }: Snapshot): void {
   database().query("DELETE FROM held WHERE checkpoint = ?").run(id);
 }
 
+/** To the hour, so that a server can usually take over a snapshot without a write, the first of which waits for the disk. */
 export function touch({ id }: Snapshot): void {
-  database().query("UPDATE checkpoints SET usedAt = ? WHERE id = ?").run(Date.now(), id);
+  database().query("UPDATE checkpoints SET usedAt = ?1 WHERE id = ?2 AND usedAt < ?1 - 3600000").run(Date.now(), id);
 }
 
 function copyOf(root: string, model: number): number {

@@ -1,10 +1,12 @@
 // Steps in a few words.
 import { dirname } from "node:path";
 import { brief } from "../text/boundary.ts";
-import { isFolder, type Step } from "./change.ts";
+import { type Change, isFolder, type Step } from "./change.ts";
 import { shown } from "./names.ts";
 
 const FEW = 4;
+/** With the usual verbs, "Undid …: 1 deleted" would read as the change that was undone. */
+const UNDO_VERBS = { deleted: "removed", modified: "reverted", created: "restored" };
 
 export function firstFew<Item>(items: Item[], name: (item: Item) => string, count = FEW): string {
   const names = items.slice(0, count).map((item) => name(item));
@@ -41,11 +43,13 @@ function examples(verb: string, group: Step[], steps: Step[], folder: string): s
 }
 
 /** Such as `2 deleted (a.py, .env), 1 created (notes/)`. */
-export function summarize(steps: Step[], folder: string): string {
+export function summarize(steps: Step[], folder: string, kind: Change["kind"]): string {
   const groups = Map.groupBy(notable(steps), verbOf);
-  const parts = ["deleted", "modified", "created"].flatMap((verb) => {
+  const parts = Object.entries(UNDO_VERBS).flatMap(([verb, undoVerb]) => {
     const group = groups.get(verb);
-    return group ? `${group.length} ${verb} (${examples(verb, group, steps, folder)})` : [];
+    return group
+      ? `${group.length} ${kind === "undo" ? undoVerb : verb} (${examples(verb, group, steps, folder)})`
+      : [];
   });
   return parts.join(", ");
 }

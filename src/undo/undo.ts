@@ -92,7 +92,7 @@ export async function undoChanges(
     if (conflicts.length) throw conflictRefusal(conflicts, changes, title, author.workspace);
     if (!plan.steps.length)
       throw new Refusal(`Nothing to undo: the files are already as they were before ${first.id}.`);
-    const lines = [`${title}: ${summarize(plan.steps, author.workspace)}`, ...keptLine(plan, author.workspace)];
+    const lines = [`${title}: ${summarize(plan.steps, author.workspace, "undo")}`, ...keptLine(plan, author.workspace)];
     lines.push(...new Set(changes.flatMap(({ caveat }) => caveat || [])));
     const touched = plan.steps.map(({ path }) => path);
     if (dryRun) return { text: `Would undo ${lines.join("\n")}`, paths: touched };

@@ -1,6 +1,23 @@
-import { until } from "../support/checks.ts";
+import { expect } from "bun:test";
+import { makeBox } from "../support/box.ts";
+import { ok, until } from "../support/checks.ts";
+import { treeOf } from "./tree.ts";
 
 export const undo = (chat, reply) => chat.call("EditFiles", { undo_id: reply.field("undo_id") });
+
+/** Runs `command` after `setUp`, undoes it, and expects the tree from before it. Gives both replies. */
+export async function roundTrip(setUp, command, env = {}) {
+  const box = makeBox();
+  Object.assign(box.env, env);
+  box.sh(setUp);
+  const before = treeOf(box.ws);
+  const chat = await box.open();
+  const done = ok(await chat.run(command));
+  expect(treeOf(box.ws)).not.toEqual(before);
+  const undone = ok(await undo(chat, done));
+  expect(treeOf(box.ws)).toEqual(before);
+  return { box, chat, done, undone };
+}
 
 /**
  * Starts a call and stops its server (SIGSTOP) as soon as the file at `path` begins with `text`. A shell does the

@@ -74,3 +74,15 @@ test("--to is refused where a person's change lies between two steps", async () 
   });
   expect(box.get("f")).toBe("1\nperson\n2\n");
 });
+
+test("the list and --to go by the files that were changed, from whichever workspace", async () => {
+  const box = makeBox();
+  const [chat, outer] = [await box.open(), await box.open({ any_workspace_path: box.dir }, ["--no-checkpoints"])];
+  const first = (await chat.run("echo 1 >f")).field("undo_id");
+  const inside = await outer.edit({ file_path: "ws/g", mode: "replace", content: "x" });
+  const beside = await outer.edit({ file_path: "other/g", mode: "replace", content: "x" });
+  const { stdout } = await box.cli("undo");
+  expect([inside, beside].map((reply) => stdout.includes(reply.field("undo_id")))).toEqual([true, false]);
+  expect((await box.cli("undo", "--to", first)).code).toBe(0);
+  expect(["f", "g", "../other/g"].map(box.has)).toEqual([false, false, true]);
+});

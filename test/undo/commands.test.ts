@@ -1,22 +1,8 @@
 import { expect, test } from "bun:test";
 import { makeBox } from "../support/box.ts";
-import { ok, refused, testWith, until } from "../support/checks.ts";
-import { interrupt, undo } from "./acts.ts";
+import { ok, refused, until } from "../support/checks.ts";
+import { interrupt, roundTrip, undo } from "./acts.ts";
 import { treeOf } from "./tree.ts";
-
-/** Runs `command` after `setUp`, undoes it, and expects the tree from before it. Gives both replies. */
-async function roundTrip(setUp, command, env = {}) {
-  const box = makeBox();
-  Object.assign(box.env, env);
-  box.sh(setUp);
-  const before = treeOf(box.ws);
-  const chat = await box.open();
-  const done = ok(await chat.run(command));
-  expect(treeOf(box.ws)).not.toEqual(before);
-  const undone = ok(await undo(chat, done));
-  expect(treeOf(box.ws)).toEqual(before);
-  return { box, chat, done, undone };
-}
 
 test("the reply counts deletions first, and says nothing when nothing changed", async () => {
   const { chat, done } = await roundTrip("mkdir src; touch src/{1..9} a z", "rm -r src z; echo x >a; mkdir empty");
@@ -38,6 +24,16 @@ test("a write through one hard link is undone for all, and a new link does not d
   expect(done.field("changed")).toBe("3 modified (a, b, d)");
   await chat.run("echo y >>b");
   expect(box.get("a")).toBe("1\ny\n");
+});
+
+test("a link to nothing comes back over a file", () => roundTrip("ln -s missing a", "rm a; echo 1 >a"));
+
+test("a write through a hard link that is gone, or lies outside, is seen", async () => {
+  const { box, chat, done } = await roundTrip("echo 1 >a; ln a b; echo 1 >c; ln c ../outside", "echo 2 >>b; rm b");
+  expect(done.field("changed")).toBe("1 deleted (b), 1 modified (a)");
+  box.sh("echo person >>../outside");
+  ok(await undo(chat, await chat.run("rm c")));
+  expect(box.get("c")).toBe("1\nperson\n");
 });
 
 test("the workspace folder itself comes back, and is watched again", async () => {
@@ -70,46 +66,6 @@ test("an undo never writes through a folder that has become a link", async () =>
   expect(box.has("../outside/f")).toBe(false);
 });
 
-test("what is not covered is named and left alone", async () => {
-  const box = makeBox();
-  box.sh(
-    "echo deps/ >.gitignore; echo .env >>.gitignore; mkdir deps; echo 1 >deps/f; echo 1 >.env; head -c 9000000 /dev/zero >big",
-  );
-  const chat = await box.open();
-  expect((await chat.run("echo 2 >deps/f")).text).not.toMatch(/changed|undo/i);
-  const done = await chat.run("rm -r deps .env; mv big moved; mkfifo pipe");
-  expect(done.field("changed")).toBe("1 deleted (.env)");
-  expect(done.text).toMatch(
-    /Not covered by undo: big \(deleted; over 8 MiB\), deps\/ \(deleted; ignored\), moved .*pipe/,
-  );
-  expect(ok(await undo(chat, done)).text).toContain("Not covered");
-  expect(box.sh("ls -A | sort")).toBe(".env\n.gitignore\nmoved\npipe\n");
-  const alone = await chat.run("rm moved");
-  expect([alone.field("undo_id"), /Not covered/.test(alone.text)]).toEqual([undefined, true]);
-});
-
-test("a folder that stops being ignored was not created, and one that starts was not deleted", async () => {
-  const setUp = "echo deps >.gitignore; mkdir deps src; echo 1 >deps/f; echo 1 >src/f; echo 1 >src/g";
-  const { chat, done } = await roundTrip(setUp, "echo src >.gitignore; rm src/f");
-  expect(done.field("changed")).toBe("1 deleted (src/f), 1 modified (.gitignore)");
-  await chat.run("echo src >.gitignore");
-  expect((await chat.run("echo 2 >deps/f; echo 2 >src/g")).field("changed")).toBe("1 modified (deps/f)");
-});
-
-for (const references of ["loose", "packed"]) {
-  testWith("git")(`moving HEAD is told, with ${references} references, and .git is not written`, async () => {
-    const commits = "git init -q; for n in 1 2; do echo $n >f; git add f; git commit -qm $n; done; echo draft >>f";
-    const setUp = `${commits}; ${references === "packed" ? "git pack-refs --all" : ""}`;
-    const { box, chat, done, undone } = await roundTrip(setUp, "git reset -q --hard HEAD~");
-    const was = `moved HEAD from main at ${box.sh("git rev-parse ORIG_HEAD").slice(0, 10)}`;
-    expect([done.text, undone.text]).toEqual([expect.stringContaining(was), expect.stringContaining(was)]);
-    expect((await chat.run("git pack-refs --all; echo 1 >g")).text).not.toContain("HEAD");
-    const git = treeOf(box.path(".git"));
-    ok(await undo(chat, await chat.run("rm f")));
-    expect(treeOf(box.path(".git"))).toEqual(git);
-  });
-}
-
 test("verify_command has an undo of its own", async () => {
   const box = makeBox();
   const chat = await box.open();
@@ -117,21 +73,6 @@ test("verify_command has an undo of its own", async () => {
   const done = ok(await chat.call("EditFiles", { files, verify_command: "echo verify >>f" }));
   ok(await chat.call("EditFiles", { undo_id: done.field("verify_undo_id") }));
   expect(box.get("f")).toBe("edit\n");
-});
-
-test("a home directory gets one notice, and --no-checkpoints none", async () => {
-  const box = makeBox();
-  const chat = await box.open({ any_workspace_path: box.home });
-  expect(ok(await chat.run("echo 1 >f")).text).toMatch(/is off in this workspace: .*home directory/);
-  expect(ok(await chat.run("echo 2 >f")).text).not.toMatch(/undo/i);
-  const plain = await box.open({}, ["--no-checkpoints"]);
-  expect(ok(await plain.run("echo 1 >f")).text).not.toMatch(/undo|changed/i);
-});
-
-test("a workspace past the size is turned off before anything is stored", async () => {
-  const box = makeBox();
-  box.sh("for n in {1..100}; do dd if=/dev/null of=$n bs=1 seek=8300000; done");
-  expect(ok(await (await box.open()).run("rm 1")).text).toMatch(/is off in this workspace: it has over 768 MiB/);
 });
 
 test("a killed undo is rolled back, and then works", async () => {
