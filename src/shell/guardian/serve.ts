@@ -106,10 +106,13 @@ export async function serveGuardian(socket: string, folder: string): Promise<boo
   const own = inode(bound);
   const published = await publish(bound, socket).finally(() => rmSync(bound));
   if (!published) return false;
+  const clearLaunches = (): void => rmSync(socket.replace(/\.sock$/, ""), { recursive: true, force: true });
+  // A guardian that was killed leaves its shells' start-up files behind.
+  clearLaunches();
   guardian.unlisten = () => {
     if (inode(socket) !== own) return;
     rmSync(socket, { force: true });
-    rmSync(socket.replace(/\.sock$/, ""), { recursive: true, force: true });
+    clearLaunches();
   };
   process.on("SIGTERM", () => void shutDown(guardian, "the guardian was told to end"));
   // One failed request must not cost the thread its shells.
