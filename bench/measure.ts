@@ -32,7 +32,7 @@ export function comparison(title, samples, goal, unit = "ms") {
   const sides = Object.entries(samples).map(([name, all]) => ({
     name,
     median: median(all),
-    p99: percentile(all, 0.99),
+    p99: all.length > 1 ? percentile(all, 0.99) : undefined,
   }));
   return { title, unit, sides, ratio, goal, met: goal === undefined ? undefined : ratio <= goal };
 }
@@ -52,4 +52,14 @@ export function pssMb(processes) {
     }
   };
   return processes.reduce((sum, entry) => sum + kilobytes(entry), 0) / 1024;
+}
+
+/** The most that the process has ever held in memory, in MB. Linux only. */
+export const peakMb = (pid) => Number(/^VmHWM:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
+
+/** The milliseconds that `work` takes, and its result. */
+export async function timed(work) {
+  const start = performance.now();
+  const result = await work();
+  return [performance.now() - start, result];
 }

@@ -1,0 +1,61 @@
+// What Belay's processes and folders hold at one moment, and whether that grows. Linux only.
+import { lstatSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { figure, median, pssMb } from "../measure.ts";
+
+/** Late in the run against early in it, once caches and workers have settled. */
+const MOST_GROWTH = 1.25;
+
+/** Files come and go while they are counted. */
+function listing(folder, options) {
+  try {
+    return readdirSync(folder, options);
+  } catch {
+    return [];
+  }
+}
+
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+const openFiles = (processes) => sum(processes.map(({ pid }) => listing(`/proc/${pid}/fd`).length));
+const bytesIn = (folder, names) =>
+  sum(names.map((name) => lstatSync(join(folder, name), { throwIfNoEntry: false })?.size ?? 0));
+
+/** `spared` holds the server and the guardians that are never killed, in which a leak has the whole run to show. */
+export function sampleUsage(box, threads, spared) {
+  const [all, state] = [box.processes(), `${box.home}/.local/state/belay`];
+  const stored = (wanted) => bytesIn(state, listing(state).filter(wanted)) / 2 ** 20;
+  return {
+    steady: {
+      "Memory of the server that is never killed (MB)": pssMb([spared.server]),
+      "Memory of its guardians (MB)": pssMb(spared.guardians),
+      "Memory of all processes (MB)": pssMb(all),
+      "Open files of that server": openFiles([spared.server]),
+      "Open files of its guardians": openFiles(spared.guardians),
+      Processes: all.length,
+      "Files in the runtime folder": listing(box.env.XDG_RUNTIME_DIR, { recursive: true }).length,
+      "Thread and read records (MB)": stored((name) => /^(threads|reads)\.db$/.test(name)),
+    },
+    bounded: [
+      [
+        "Largest temp folder",
+        Math.max(...threads.map(({ outside }) => bytesIn(outside, listing(outside)))) / 2 ** 20,
+        256,
+      ],
+      ["Undo store", stored((name) => name.startsWith("undo.")), 1024],
+      ["Activity log", stored((name) => name.startsWith("activity")), 8],
+    ],
+  };
+}
+
+/** The median of the last fifth of the samples over that of the second fifth, and the peaks of what has a limit. */
+export function* usageRows(samples) {
+  const fifth = Math.ceil(samples.length / 5);
+  for (const name of Object.keys(samples[0].steady)) {
+    const values = samples.map(({ steady }) => steady[name]);
+    const [early, late] = [median(values.slice(fifth, 2 * fifth)), median(values.slice(-fifth))];
+    yield figure(`${name}: ${early.toFixed(0)} early, ${late.toFixed(0)} late`, late / early, "×", MOST_GROWTH);
+  }
+  for (const [index, [name, , limit]] of samples[0].bounded.entries()) {
+    yield figure(`${name} at its peak`, Math.max(...samples.map(({ bounded }) => bounded[index][1])), "MiB", limit);
+  }
+}
