@@ -4,6 +4,8 @@
 export interface Exchange {
   signal: AbortSignal;
   delivered: Promise<boolean>;
+  /** Run at the last moment before the reply is written. */
+  onLeaving: (() => void)[];
   /** The reply has left. */
   deliver(): void;
   /** The client cancelled or went away. Does nothing after `deliver`. */
@@ -17,6 +19,7 @@ export function openExchange(): Exchange {
   return {
     signal: controller.signal,
     delivered,
+    onLeaving: [],
     deliver() {
       left = true;
       resolve(true);
@@ -27,4 +30,8 @@ export function openExchange(): Exchange {
       controller.abort();
     },
   };
+}
+
+export function leaving(exchange: Exchange | undefined): void {
+  for (const action of exchange?.onLeaving ?? []) action();
 }

@@ -23,7 +23,7 @@ export type Question =
     };
 
 /** The client of one call. */
-export interface Caller extends Client, Pick<Exchange, "signal" | "delivered"> {
+export interface Caller extends Client, Pick<Exchange, "signal" | "delivered" | "onLeaving"> {
   /** Gives undefined when no answer comes. */
   inquire(question: Question, timeoutMs: number): Promise<unknown>;
 }
@@ -82,6 +82,7 @@ export async function callTool(
     ask: caller.canAsk ? (question) => agrees(caller, question, patienceMs) : undefined,
     signal: caller.signal,
     delivered: caller.delivered,
+    onLeaving: caller.onLeaving,
   });
   return toResult(await holdExitFor(reply));
 }

@@ -3,7 +3,7 @@
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
 import type { JSONRPCRequest } from "@modelcontextprotocol/sdk/types.js";
 import type { Connection } from "../tools/tool.ts";
-import { type Exchange, openExchange } from "./exchange.ts";
+import { type Exchange, leaving, openExchange } from "./exchange.ts";
 import { clientFrom } from "./handshake.ts";
 import { clientOf, sessionIdFor } from "./http-session.ts";
 import { cancelledId, type Id, isRequest, type Message, namesRevision } from "./message.ts";
@@ -75,7 +75,10 @@ async function answerClassic(
 
 /** Bun writes a body in the turn in which it gets it, and aborts the request if the connection has gone by then. */
 function watched(response: Response, exchange: Exchange): Response {
-  const written = (): void => void setImmediate(exchange.deliver);
+  const written = (): void => {
+    leaving(exchange);
+    setImmediate(exchange.deliver);
+  };
   if (response.headers.get("content-type")?.startsWith("text/event-stream")) {
     return new Response(response.body?.pipeThrough(new TransformStream({ flush: written })), response);
   }

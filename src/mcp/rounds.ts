@@ -30,7 +30,7 @@ export function resumeCall(
 export function startCall(
   subject: Subject,
   first: Exchange,
-  run: (caller: Pick<Caller, "signal" | "delivered" | "inquire">) => Promise<ToolResult>,
+  run: (caller: Pick<Caller, "signal" | "delivered" | "onLeaving" | "inquire">) => Promise<ToolResult>,
 ): Promise<Outcome> {
   const whole = openExchange();
   let round = { exchange: first, ...Promise.withResolvers<Outcome>() };
@@ -69,8 +69,9 @@ export function startCall(
   }
 
   follow(first);
-  run({ signal: whole.signal, delivered: whole.delivered, inquire }).then(
+  run({ signal: whole.signal, delivered: whole.delivered, onLeaving: whole.onLeaving, inquire }).then(
     async (result) => {
+      round.exchange.onLeaving.push(...whole.onLeaving);
       round.resolve({ result });
       if (await round.exchange.delivered) whole.deliver();
     },

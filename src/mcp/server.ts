@@ -35,10 +35,10 @@ export function createServer(connection: Connection, client: () => Client, excha
   server.fallbackRequestHandler = async (request, extra) => {
     if (request.method !== "tools/call") throw new McpError(ErrorCode.MethodNotFound, "Method not found");
     const params = request.params as CallToolRequest["params"];
-    const { signal, delivered } = exchangeOf(extra.requestId);
+    const { signal, delivered, onLeaving } = exchangeOf(extra.requestId);
     const inquire = (question: Question, timeout: number): Promise<unknown> =>
       extra.sendRequest(question, ResultSchema, { timeout, signal }).catch(() => undefined);
-    const result = callTool(connection, params, { ...client(), signal, delivered, inquire });
+    const result = callTool(connection, params, { ...client(), signal, delivered, onLeaving, inquire });
     return withProgress(result, params._meta?.progressToken, extra.sendNotification);
   };
   return server;

@@ -2,7 +2,7 @@
 // nothing that they cannot parse, so both generations are connected to this one.
 import type { Connection } from "../tools/tool.ts";
 import { drainAndExit } from "./ending.ts";
-import { type Exchange, openExchange } from "./exchange.ts";
+import { type Exchange, leaving, openExchange } from "./exchange.ts";
 import { clientFrom, quickWelcome } from "./handshake.ts";
 import { lineReader } from "./lines.ts";
 import { cancelledId, fault, type Id, isRequest, type Message, namesRevision } from "./message.ts";
@@ -35,7 +35,9 @@ export async function serveStdio(connection: Connection): Promise<void> {
 
   async function write(message: object, exchange?: Exchange): Promise<void> {
     try {
-      await Promise.all([stdout.write(`${JSON.stringify(message)}\n`), stdout.flush()]);
+      const line = `${JSON.stringify(message)}\n`;
+      leaving(exchange);
+      await Promise.all([stdout.write(line), stdout.flush()]);
       exchange?.deliver();
     } catch {
       exchange?.abandon();

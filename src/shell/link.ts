@@ -1,5 +1,5 @@
 // A client's connection to one guardian.
-import { closeSync, openSync } from "node:fs";
+import { closeSync, openSync, writeSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { codeOf, Refusal } from "../runtime/refusal.ts";
 import {
@@ -7,6 +7,7 @@ import {
   type Greeting,
   type GuardianEvent,
   type GuardianMessage,
+  type Leaving,
   type Methods,
   PROTOCOL,
   socketPath,
@@ -20,6 +21,8 @@ export class LinkLost extends Error {}
 
 export interface Pending<Result> {
   result: Promise<Result>;
+  /** Says that the reply with this output is about to be written. */
+  leaving(memo?: unknown): void;
   /** Cancels the request, or says whether the output that it returned reached the model. */
   settle(delivered: boolean, memo?: unknown): void;
 }
@@ -34,11 +37,13 @@ export interface Link {
 
 type Waiting = Map<number, PromiseWithResolvers<never>>;
 
-function linkOver(wire: Wire<ClientMessage>, waiting: Waiting, closed: Promise<void>): Link {
+function linkOver(wire: Wire<ClientMessage>, waiting: Waiting, closed: Promise<void>, proof: number): Link {
+  let leaving: Leaving = [];
   let lastId = 0;
   let lost = false;
   void closed.then(() => {
     lost = true;
+    closeSync(proof);
     for (const { reject } of waiting.values()) reject(new LinkLost("the shell's guardian ended"));
   });
   const open: Link["open"] = (method, params) => {
@@ -47,16 +52,30 @@ function linkOver(wire: Wire<ClientMessage>, waiting: Waiting, closed: Promise<v
     if (lost) answer.reject(new LinkLost("the shell's guardian ended"));
     else waiting.set(id, answer);
     wire.send({ id, method, params });
-    return { result: answer.promise, settle: (delivered, memo) => wire.send({ settle: id, delivered, memo }) };
+    return {
+      result: answer.promise,
+      leaving(memo) {
+        leaving.push({ settle: id, memo });
+        try {
+          if (!lost) writeSync(proof, `${JSON.stringify(leaving)}\n`, 0);
+        } catch {
+          // On a full disk, a kill just now repeats the output.
+        }
+      },
+      settle(delivered, memo) {
+        leaving = leaving.filter(({ settle }) => settle !== id);
+        wire.send({ settle: id, delivered, memo });
+      },
+    };
   };
   return { open, ask: (method, params) => open(method, params).result, send: wire.send, close: wire.close, closed };
 }
 
-function prove(greeting: Greeting, path: string): void {
+function prove(greeting: Greeting, path: string): number {
   if (greeting.protocol > PROTOCOL) {
     throw new Refusal("This thread's shells were started by a newer Belay. Restart the client, or call Initialize.");
   }
-  closeSync(openSync(join(dirname(path), basename(greeting.proof)), "wx", 0o600));
+  return openSync(join(dirname(path), basename(greeting.proof)), "wx", 0o600);
 }
 
 /** Connects to the thread's guardian. Gives nothing if there is none. */
@@ -68,9 +87,9 @@ export async function connectGuardian(
   const waiting: Waiting = new Map();
   const greeted = Promise.withResolvers<Greeting | undefined>();
   const closed = Promise.withResolvers<void>();
-  let link: Link | undefined;
+  const opened = Promise.withResolvers<Wire<ClientMessage>>();
   const socket = wireHandlers<GuardianMessage, ClientMessage>((wire) => {
-    link = linkOver(wire, waiting, closed.promise);
+    opened.resolve(wire);
     return {
       message(message) {
         if ("protocol" in message) return greeted.resolve(message);
@@ -93,16 +112,17 @@ export async function connectGuardian(
     if (["ENOENT", "ECONNREFUSED", "ECONNRESET", "ENOTSOCK"].includes(codeOf(error) ?? "")) return undefined;
     throw error;
   }
+  const wire = await opened.promise;
   const silent = `The guardian of thread ${threadId} does not answer. Try again, or call Initialize for a new thread.`;
   const late = setTimeout(() => greeted.reject(new Refusal(silent)), GREETING_MS);
   try {
     const greeting = await greeted.promise;
     if (!greeting) return undefined;
-    prove(greeting, path);
-    link?.send({ proved: true });
+    const link = linkOver(wire, waiting, closed.promise, prove(greeting, path));
+    link.send({ proved: true });
     return link;
   } catch (error) {
-    link?.close();
+    wire.close();
     throw error;
   } finally {
     clearTimeout(late);

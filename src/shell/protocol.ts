@@ -15,6 +15,13 @@ export interface Greeting {
   proof: string;
 }
 
+/**
+ * The first line of the proof file, which both ends keep open: the requests whose replies are just being written, with
+ * their memos. A chat client that gets a reply can kill its server before that has settled the request, and a message
+ * sent ahead would wake the guardian and so delay the reply. This is read only if the server is gone.
+ */
+export type Leaving = { settle: number; memo?: unknown }[];
+
 /** How to start a shell. The server has already written its start-up files to `folder`. */
 export interface Launch {
   /** Tried in turn until one reaches its prompt: with the user's rc files, then without. */
@@ -74,7 +81,7 @@ export interface Report extends Job {
   memo?: unknown;
 }
 
-export type Notice = "person-moved" | "rc-asked" | "rc-hung" | "rc-exited" | "shell-replaced";
+export type Notice = "person-moved" | "rc-asked" | "rc-hung" | "rc-exited" | "shell-replaced" | "reply-unsure";
 
 /** Stays unread until the client settles the request as delivered. */
 export interface Delivery {
@@ -170,3 +177,6 @@ export type GuardianMessage = Greeting | GuardianEvent | { id: number; result?: 
 
 /** In the thread's folder: where the main shell last was, for the guardian that comes after this one. */
 export const LAST_DIRECTORY = "last-directory";
+
+/** In the thread's temp folder: the output of replies that were leaving when their server died. */
+export const UNSURE_OUTPUT = "output-last.txt";

@@ -135,13 +135,19 @@ export async function runCommand(
     gate.leave();
   };
   try {
-    const shell = await freeShell(call, thread, gate, queue, waitMs(call, options.waitSeconds));
-    const before = performance.now();
-    if (!options.checked || shell.cwd !== thread.cwd) await guard(call, { ...thread, cwd: shell.cwd }, command, gate);
-    shell.deadline += performance.now() - before;
-    const reply = await send(call, thread, shell, command, options, started);
-    if (!reply) throw busy(call, await prepareShell(call, thread, 0));
-    return reply;
+    let shell = await freeShell(call, thread, gate, queue, waitMs(call, options.waitSeconds));
+    for (let checkedIn = options.checked ? thread.cwd : undefined; ; ) {
+      const before = performance.now();
+      if (shell.cwd !== checkedIn) await guard(call, { ...thread, cwd: shell.cwd }, command, gate);
+      checkedIn = shell.cwd;
+      const deadline = shell.deadline + performance.now() - before;
+      const reply = await send(call, thread, { ...shell, deadline }, command, options, started);
+      if (reply) return reply;
+      // Another server, or the person, took the shell first.
+      const next = await prepareShell(call, thread, Math.max(0, deadline - performance.now()));
+      if (next.state === "busy") throw busy(call, next);
+      shell = { ...next, deadline };
+    }
   } finally {
     started();
   }

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { LOOKBEHIND } from "../policy/redact.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { LinkLost, type Pending } from "../shell/link.ts";
-import type { Delivery, Notice, Report, Wait } from "../shell/protocol.ts";
+import { type Delivery, type Notice, type Report, UNSURE_OUTPUT, type Wait } from "../shell/protocol.ts";
 import { brief } from "../text/boundary.ts";
 import { share, spend } from "../text/budget.ts";
 import { type Thread, tempDir, updateThread } from "../thread/thread.ts";
@@ -24,6 +24,7 @@ const NOTICES: Record<Notice, string> = {
   "rc-asked": `An rc file stopped to ask something, ${WITHOUT_RC}`,
   "rc-hung": `An rc file did not finish in time, ${WITHOUT_RC}`,
   "rc-exited": `An rc file ended the shell, ${WITHOUT_RC}`,
+  "reply-unsure": `A server ended as its reply left. If that is missing, its output is in $BELAY_TEMP_DIR/${UNSURE_OUTPUT}.`,
   "shell-replaced": "The shell had to be replaced; its functions and unexported variables are gone.",
 };
 
@@ -133,6 +134,7 @@ export async function replyWith(
   try {
     if (call.signal.aborted) throw new Refusal("The call was cancelled.");
     const [text, { memo }] = await compose(call, thread, delivery, label);
+    call.onLeaving?.push(() => pending.leaving(memo));
     void call.delivered.then((arrived) => pending.settle(arrived, memo));
     return { text };
   } catch (error) {

@@ -22,6 +22,8 @@ export interface Request extends Connection {
   signal: AbortSignal;
   /** Settles after the call: true once the reply has left, false if it never will. */
   delivered: Promise<boolean>;
+  /** Actions to run at the last moment before the reply is written. */
+  onLeaving?: (() => void)[];
 }
 
 export interface Call extends Request {

@@ -1,8 +1,10 @@
 // Hands out a command's new output. It counts as read only when the client says that the reply has left.
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { excerpt } from "../output/excerpt.ts";
 import { gap, read, release } from "../output/log.ts";
 import { redrawsScreen, unfinishedBytes } from "../output/render.ts";
-import type { Delivery, Report, Wait } from "../protocol.ts";
+import { type Delivery, type Report, UNSURE_OUTPUT, type Wait } from "../protocol.ts";
 import { personRuns } from "./readiness.ts";
 import { type Command, type Guardian, jobOf, nap, type Pane, wake } from "./state.ts";
 import { type Outcome, screenText, waitOn } from "./waiting.ts";
@@ -15,6 +17,8 @@ const CLAIM_MS = 10_000;
 
 export interface Request {
   cancelled: boolean;
+  /** What it was answered with. */
+  sent?: { reports: Report[]; tempDir: string };
   /** Run once, when the client settles the request or goes away. */
   onSettle: ((delivered: boolean, memo: unknown) => void)[];
 }
@@ -89,5 +93,25 @@ export async function deliver(guardian: Guardian, pane: Pane, wait: Wait, reques
   request.onSettle.push((arrived) => {
     if (!arrived) for (const notice of notices) guardian.notices.add(notice);
   });
+  request.sent = { reports, tempDir: wait.tempDir };
   return { reports, notices, cwd: pane.cwd, person: pane.shell && personRuns(pane.shell) };
+}
+
+const textOf = ({ output: { head, cut } }: Report): string => (cut ? `[in ${cut.file}]\n` : head);
+
+/** Replies that were leaving when their server died have all but surely arrived. Gives whether to count them so. */
+export function keepUnsure(guardian: Guardian, requests: Request[]): boolean {
+  const sent = requests.flatMap((request) => request.sent ?? []);
+  const text = sent.flatMap(({ reports }) => reports.map(textOf)).join("");
+  if (!sent[0] || !text) return true;
+  const path = join(sent[0].tempDir, UNSURE_OUTPUT);
+  try {
+    // Exclusive, since a sandboxed command could have put a link at this name.
+    rmSync(path, { force: true });
+    writeFileSync(path, text, { flag: "wx", mode: 0o600 });
+    guardian.notices.add("reply-unsure");
+    return true;
+  } catch {
+    return false;
+  }
 }

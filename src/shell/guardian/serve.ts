@@ -5,9 +5,10 @@ import { randomId } from "../../runtime/ids.ts";
 import { codeOf, messageOf } from "../../runtime/refusal.ts";
 import { type ClientMessage, type GuardianMessage, PROTOCOL } from "../protocol.ts";
 import { type Listener, type Wire, wireHandlers } from "../wire.ts";
-import type { Request } from "./delivery.ts";
+import { keepUnsure, type Request } from "./delivery.ts";
 import { reviewLife, shutDown } from "./life.ts";
 import { METHODS } from "./methods.ts";
+import { closeProof, takeProof } from "./proof.ts";
 import { type Client, createGuardian, type Guardian, wake } from "./state.ts";
 import { leave, personTypes, redraw, resizePane } from "./viewers.ts";
 
@@ -16,9 +17,9 @@ const PROOF_MS = 10_000;
 function accept(guardian: Guardian, wire: Wire<GuardianMessage>): Listener<ClientMessage> {
   const client: Client = { wire, holds: false };
   const requests = new Map<number, Request & { answered: boolean }>();
-  // A sandboxed command can connect to a socket, but cannot write to the folder that it is in.
   const proof = `proof-${randomId(12)}`;
   const proofPath = join(dirname(guardian.socket), proof);
+  let proofFd: number | undefined;
   const drop = (reason: string): void => {
     wire.send({ event: "closed", reason });
     wire.close();
@@ -53,9 +54,9 @@ function accept(guardian: Guardian, wire: Wire<GuardianMessage>): Listener<Clien
 
   function admit(): void {
     clearTimeout(unproved);
-    if (inode(proofPath) === undefined) drop("the client cannot write to the runtime folder");
+    proofFd = takeProof(proofPath);
+    if (proofFd === undefined) drop("the client cannot write to the runtime folder");
     else guardian.clients.add(client);
-    rmSync(proofPath, { force: true });
   }
 
   return {
@@ -72,7 +73,14 @@ function accept(guardian: Guardian, wire: Wire<GuardianMessage>): Listener<Clien
     closed() {
       clearTimeout(unproved);
       guardian.clients.delete(client);
+      const leaving = proofFd === undefined ? [] : closeProof(proofFd);
+      const kept = keepUnsure(
+        guardian,
+        leaving.flatMap(({ settle }) => requests.get(settle) ?? []),
+      );
+      for (const { settle: id, memo } of leaving) settle(id, kept, memo);
       for (const id of requests.keys()) settle(id, false);
+      rmSync(proofPath, { force: true });
       leave(client);
       if (client.holds) guardian.heldAt = Date.now();
       reviewLife(guardian);
