@@ -8,7 +8,7 @@
 //   read(...paths), readAround(path, line), readFunction(path, name), callers(name)
 //   edit(changes, command)   a { path, search, replace } for each file; then the command, if there is one
 import assert from "node:assert/strict";
-import { quote } from "../src/shell/quote.ts";
+import { quoted } from "../src/shell/quote.ts";
 
 const WAIT_SECONDS = 50;
 /** For a server that cannot tell when a command is ready or asks. Only calls and tokens are counted there. */
@@ -146,7 +146,7 @@ export function wcgwWays(chat, box) {
 /** The steps on files, for any server with a shell. Each is one call, and prints no more than was asked for. */
 export function shellWays({ run }) {
   const substitute = ({ path, search, replace }) =>
-    `A=${quote(search)} B=${quote(replace)} perl -0pi -e 's/\\Q$ENV{A}\\E/$ENV{B}/' ${path}`;
+    `A=${quoted(search)} B=${quoted(replace)} perl -0pi -e 's/\\Q$ENV{A}\\E/$ENV{B}/' ${path}`;
   return {
     readsBeforeEditing: false,
     overview: (files) => run(`git ls-files | cut -d/ -f1-3 | uniq; cat ${files.join(" ")}`),
