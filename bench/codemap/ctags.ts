@@ -48,11 +48,12 @@ const holds = (definitions, { name: theirs, line }) =>
 
 /**
  * Ctags calls any JavaScript object a class, any Lua line with "function" and "=" a function, and a Kotlin lambda's
- * parameter a method. Such a tag is plausible only if its line has the words that a definition needs.
+ * parameter a method, and an empty Bash array a function. Such a tag is plausible only if its line has the words that a definition needs.
  */
 const NEEDS = {
   javascript: { class: /\b(class|function)\b/ },
   lua: { function: /^\s*(local\s+)?function\s|=\s*function\s*\(/ },
+  bash: { function: /^(?!.*=\(\))/ },
   kotlin: { method: /\bfun\b/ },
 };
 

@@ -4,7 +4,7 @@ import { basename, resolve } from "node:path";
 import { pageOf } from "../../src/codemap/cursors.ts";
 import { folderPager } from "../../src/codemap/pages.ts";
 import { picksOf } from "../../src/codemap/picks.ts";
-import { rankFiles } from "../../src/codemap/rank.ts";
+import { breadthOf, rankFiles } from "../../src/codemap/rank.ts";
 import { relevanceOf } from "../../src/codemap/relevance.ts";
 import { budgetOf } from "../../src/text/budget.ts";
 import { questions } from "./commits.ts";
@@ -12,14 +12,19 @@ import { questions } from "./commits.ts";
 const display = { path: (path) => path, redact: (text) => text };
 const touched = new Map();
 
-/** The three differ only in the order of files. Each discounts tests alike and fills its page alike. */
+const ours = (files, query) => rankFiles(files, { query, touched });
+
+const byWords = (factorOf) => async (files, query) => {
+  const { scores } = await relevanceOf(files, query);
+  return { ...(await ours(files, query)), scores: scores.map((score, at) => score * factorOf(files[at])) };
+};
+
+/** They differ only in the order of files. Each discounts tests alike and fills its page alike. */
 const RANKINGS = {
-  both: (files, query) => rankFiles(files, { query, touched }),
-  async words(files, query) {
-    const { scores } = await relevanceOf(files, query);
-    return { ...(await RANKINGS.both(files, query)), scores: scores.map((score, at) => score * files[at].worth) };
-  },
-  graph: (files) => rankFiles(files, { query: "", touched }),
+  ours,
+  words: byWords(({ worth }) => worth),
+  graph: (files) => ours(files, ""),
+  "words and size": byWords((file) => file.worth * breadthOf(file)),
 };
 
 async function shownFiles(ranking) {
@@ -30,14 +35,18 @@ async function shownFiles(ranking) {
 }
 
 function report(title, results) {
-  const columns = Object.keys(RANKINGS).map((name) => {
-    const hits = results.filter((result) => result[name].isHit).length;
+  console.log(`${title}, ${results.length} commits`);
+  const count = (holds) => results.filter(holds).length;
+  const share = (holds) => `${count(holds)} (${((100 * count(holds)) / results.length).toFixed(1)}%)`;
+  for (const name of Object.keys(RANKINGS)) {
+    const within = (most) => (result) => result[name].place >= 0 && result[name].place < most;
+    const alone = (one, other) => count((result) => result[one].place >= 0 && result[other].place < 0);
     const shown = results.reduce((sum, result) => sum + result[name].shown, 0) / results.length;
-    return `${name} ${hits} (${((100 * hits) / results.length).toFixed(1)}%, ${shown.toFixed(0)} files shown)`;
-  });
-  const only = (one, other) => results.filter((result) => result[one].isHit && !result[other].isHit).length;
-  const paired = `only both ${only("both", "words")}, only words ${only("words", "both")}`;
-  console.log(`${title}, ${results.length} commits: ${columns.join("; ")}; ${paired}`);
+    console.log(
+      `  ${name}: shown ${share(within(Infinity))}, in the first five ${share(within(5))}, ` +
+        `${shown.toFixed(0)} files a page; only ours ${alone("ours", name)}, only this ${alone(name, "ours")}`,
+    );
+  }
 }
 
 const [count, ...repositories] = process.argv.slice(2);
@@ -48,7 +57,7 @@ for (const repository of repositories) {
     const result = {};
     for (const [name, rank] of Object.entries(RANKINGS)) {
       const shown = await shownFiles(await rank(files, subject));
-      result[name] = { isHit: shown.some((path) => changed.includes(path)), shown: shown.length };
+      result[name] = { place: shown.findIndex((path) => changed.includes(path)), shown: shown.length };
     }
     results.push(result);
   }

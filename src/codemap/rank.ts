@@ -40,6 +40,9 @@ function scaled(values: Float64Array, total: number): Float64Array {
   return values.map((value) => (total * value) / sum);
 }
 
+/** Of two files that match a query alike, the one that deals with more is likelier to be the one to change. */
+export const breadthOf = ({ facts }: MappedFile): number => (facts.words.length + 20) ** 0.8;
+
 /** The weights were fitted on real commits: see docs/codemap.md. */
 export async function rankFiles(files: MappedFile[], { query, touched }: Interest): Promise<Ranking> {
   const standing = standings.get(files) ?? standingOf(files);
@@ -59,14 +62,14 @@ export async function rankFiles(files: MappedFile[], { query, touched }: Interes
   );
   const ranks = seeds.some(Boolean) ? await pageRank(graph, seeds, NEAR_DAMPING) : general;
 
-  const scores = each(({ worth }, at) => {
+  const scores = each((file, at) => {
     const [near, overall] = [ranks.files[at] as number, general.files[at] as number];
-    // Words tell the files of a task far better than links do, so with a query the walk only tips the balance.
-    const merit = terms.size
-      ? ((seeds[at] as number) + 0.02 * overall) * (near * files.length + 0.3) ** 0.15
-      : near + 0.2 * overall;
     // A file that draws on many others is where things are put together.
-    return worth * merit * (linkCount(graph, at) + 5) ** 0.4;
+    const links = linkCount(graph, at) + 5;
+    if (!terms.size) return file.worth * (near + 0.2 * overall) * links ** 0.4;
+    // Words tell the files of a task far better than links do, so with a query the graph only tips the balance.
+    const linked = (near * files.length + 0.3) ** 0.15 * links ** 0.2;
+    return file.worth * ((seeds[at] as number) + 0.02 * overall) * breadthOf(file) * linked;
   });
   return { files, scores, terms, graph, ranks };
 }
