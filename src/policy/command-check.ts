@@ -5,10 +5,10 @@ import type { Ceiling } from "./principal.ts";
 import { onlyReads, READ_ONLY_NAMES } from "./read-only.ts";
 import { quoted } from "./redact.ts";
 import { redirectObjection } from "./redirect-check.ts";
-import { readScript } from "./script.ts";
-import { allSteps, runsIn, type Step } from "./steps.ts";
+import { literal } from "./script/literal.ts";
+import { readScript } from "./script/read.ts";
+import { allSteps, runsIn, type Step } from "./script/steps.ts";
 import { steeringArgument, steers } from "./variables.ts";
-import { literal } from "./words.ts";
 
 export interface Place {
   cwd: string;

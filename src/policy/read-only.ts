@@ -1,5 +1,5 @@
 // What `architect` may run where there is no sandbox: programs that only read, without the options that make them write.
-import { literal } from "./words.ts";
+import { literal } from "./script/literal.ts";
 
 /** No argument makes these write or start another program. */
 const ALWAYS = (

@@ -5,8 +5,8 @@ import { isAbsolute, resolve } from "node:path";
 import { realPath } from "../workspace/paths.ts";
 import { type Bounds, modeObjection } from "./path-rules.ts";
 import { quoted } from "./redact.ts";
-import { type Run, runsIn, type Step } from "./steps.ts";
-import { literal } from "./words.ts";
+import { literal } from "./script/literal.ts";
+import { type Run, runsIn, type Step } from "./script/steps.ts";
 
 /** The folders that the shell may be in. Undefined when that could be any. */
 type Folders = string[] | undefined;

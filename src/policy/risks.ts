@@ -1,7 +1,8 @@
 // Tells the commands that destroy or publish, for `--confirm`. It is a guard against accidents, and no boundary.
-import { readScript } from "./script.ts";
-import { allSteps, type Run, runsIn, type Step } from "./steps.ts";
-import { roughly } from "./words.ts";
+
+import { roughly } from "./script/literal.ts";
+import { readScript } from "./script/read.ts";
+import { allSteps, type Run, runsIn, type Step } from "./script/steps.ts";
 
 const SHELLS = /^((ba|z|da|k|fi|a)?sh|eval|source|\.)$/;
 const INTERPRETERS = /^(python[\d.]*|node|perl|ruby|php)$/;

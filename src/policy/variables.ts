@@ -1,5 +1,5 @@
 // The variables through which an allowed command can be made to run another, and the builtins that set variables.
-import { literal } from "./words.ts";
+import { literal } from "./script/literal.ts";
 
 /** Where programs and code are looked for, what a program or the shell itself starts, and how either is configured. */
 const STEERING = [

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { readdirSync } from "node:fs";
 import * as fc from "fast-check";
 import { scriptObjection } from "../../src/policy/command-check.ts";
-import { literal } from "../../src/policy/words.ts";
+import { literal } from "../../src/policy/script/literal.ts";
 import { makeBox } from "../support/box.ts";
 import { seeded, testWith } from "../support/checks.ts";
 import { LIST, WAYS } from "./ways.ts";
@@ -72,6 +72,20 @@ test("chains of allowed commands pass", async () => {
     'printf "%s\\n" a; printf "\\n"; printf "=== $name ===\\n"; printf -- -x',
   ];
   expect(await objections(check, scripts)).toEqual({});
+});
+
+test("here-documents pass whatever their text and the rest of their line", async () => {
+  const scripts = [
+    "cat - <<'E' 2>&1 | cat\nx\nE",
+    "cat > src/a <<E; echo b\nx\nE",
+    "cat > src/a <<'E' && cat > src/b <<'F'\nx\nE\ny\nF",
+    "cat > src/a << 'END'\n\\begin{a}\nEND IF;\nEND_X = f(1)\n  END\nEND",
+    "cat > src/a <<EOF\n\\$a \\\\ ${b}c $d.e 5$ $ a\\\nb\nEOF",
+    "cat > src/a.sh <<'E'\ncat <<F\n$(rm x)\nF\nE",
+    "# as in cat <<E\ncat <<E\nit's\nE",
+    'for a in b; do cat; done <<\\E\n`rm x`\nE\necho "1 << E"',
+  ];
+  expect(await objections(checker(writer(LIST)), scripts)).toEqual({});
 });
 
 test("no way to write gets past a list, or past the read-only commands", async () => {
@@ -157,23 +171,42 @@ const PUNCTUATION = [
   "1",
 ];
 
-testWith("bash", "zsh")("what passes the check makes nothing in a real bash or zsh", async () => {
-  const box = makeBox();
-  const check = checker(writer(["echo", "test"]), box);
-  const pieces = [...PUNCTUATION, ...Array(5).fill(" mkdir m "), "mkdir m", " echo ", "echo ", " ", " ", " >m"];
-  let passed = 0;
-  const property = fc.asyncProperty(fc.constantFrom("echo ", ""), piecesOf(pieces, 9), async (start, rest) => {
-    const script = start + rest;
-    if (!/mkdir|>/.test(script) || (await check(script))) return;
-    passed++;
-    for (const shell of ["bash", "zsh"]) Bun.spawnSync([shell, "-c", script], { cwd: box.ws, env: box.env });
-    const made = readdirSync(box.ws).filter((name) => !["d", "src"].includes(name));
-    if (made.length) box.sh("find . -mindepth 1 -maxdepth 1 ! -name d ! -name src -exec rm -r {} +");
-    expect(made).toEqual([]);
+const PIECES = [...PUNCTUATION, ...Array(5).fill(" mkdir m "), "mkdir m", " echo ", "echo ", " ", " ", " >m"];
+const sometimes = (pieces, most) => fc.oneof(fc.constant(""), piecesOf(pieces, most));
+const QUOTING = [..."'\"`\\#() ;\n\t", "$(echo ", "${a:-", "}", "<<E", "\nE\n"];
+
+const SCRIPTS = {
+  words: fc.tuple(fc.constantFrom("echo ", ""), piecesOf(PIECES, 9)),
+  "here-documents": fc.tuple(
+    fc.constant("echo "),
+    sometimes(QUOTING, 2),
+    fc.constantFrom("<<E", "<<'E'", "<<-E", " <<\\E"),
+    sometimes(QUOTING, 2),
+    fc.constant("\n"),
+    piecesOf([...QUOTING, "E", "\nmkdir m\n", "\nmkdir m\n", "$(mkdir m)", "echo "], 5),
+    fc.constant("\nE\n"),
+    sometimes(QUOTING, 2),
+  ),
+};
+
+for (const [name, parts] of Object.entries(SCRIPTS)) {
+  testWith("bash", "zsh")(`what passes the check makes nothing in a real bash or zsh: ${name}`, async () => {
+    const box = makeBox();
+    const check = checker(writer(["echo", "test"]), box);
+    let passed = 0;
+    const property = fc.asyncProperty(parts, async (pieces) => {
+      const script = pieces.join("");
+      if (!/mkdir|>/.test(script) || (await check(script))) return;
+      passed++;
+      for (const shell of ["bash", "zsh"]) Bun.spawnSync([shell, "-c", script], { cwd: box.ws, env: box.env });
+      const made = readdirSync(box.ws).filter((name) => !["d", "src"].includes(name));
+      if (made.length) box.sh("find . -mindepth 1 -maxdepth 1 ! -name d ! -name src -exec rm -r {} +");
+      expect(made).toEqual([]);
+    });
+    await fc.assert(property, seeded(2000));
+    expect(passed).toBeGreaterThan(50);
   });
-  await fc.assert(property, seeded(2000));
-  expect(passed).toBeGreaterThan(50);
-});
+}
 
 test("a word that is taken as literal is what bash makes of it", async () => {
   const box = makeBox();

@@ -8,5 +8,5 @@ export async function readScript(script: string): Promise<Step> {
   if (script.length <= LONGEST_PLAIN && PLAIN_COMMAND.test(script)) {
     return { kind: "run", words: script.trim().split(/ +/) };
   }
-  return (await import("./script-parser.ts")).parseScript(script);
+  return (await import("./parser.ts")).parseScript(script);
 }

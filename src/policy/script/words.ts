@@ -1,32 +1,8 @@
 // Finds what runs inside a word. The grammar passes over some substitutions as plain text, so no leaf is taken on
 // trust: each is matched against what the shell, too, would take as inert.
 import type { Node } from "web-tree-sitter";
+import { evaluates, misread, type Reading, startOf, textOf } from "./reading.ts";
 import { allSteps, type Step } from "./steps.ts";
-
-export interface Reading {
-  source: string;
-  /** Parses a script that is embedded in this one. */
-  parse(source: string): Step;
-  /** Where a line end closed a command that the grammar carried on. */
-  missedEnds: number[];
-}
-
-/** A word that starts with a backslash is given the line ends before it. */
-export function startOf(node: Node, { source }: Reading): number {
-  let start = node.startIndex;
-  while (start < node.endIndex && " \t\n".includes(source[start] as string)) start++;
-  return start;
-}
-
-export const textOf = (node: Node, reading: Reading): string =>
-  reading.source.slice(startOf(node, reading), node.endIndex);
-
-export const misread = (text: string): Step => ({
-  kind: "unparsed",
-  text,
-  why: "shells may read it in more than one way",
-});
-const evaluates = (text: string): Step => ({ kind: "evaluates", text });
 
 const ESCAPES = /\\./gs;
 /** What opens a substitution or an expansion, zsh's `$~x` and `$x[i]` included. */
@@ -94,14 +70,14 @@ function backticks(text: string, reading: Reading): Step[] {
 }
 
 /** Substitutions are read by the grammar; all that lies between them must be inert. */
-function doubleQuoted(node: Node, reading: Reading, statement: (node: Node) => Step): Step[] {
+function doubleQuoted(node: Node, reading: Reading): Step[] {
   const steps: Step[] = [];
   let [plain, at] = ["", node.startIndex + 1];
   for (const child of node.namedChildren) {
     if (child.type === "string_content" || child.type === "simple_expansion") continue;
     plain += `${reading.source.slice(at, startOf(child, reading))}_ `;
     at = child.endIndex;
-    steps.push(...wordSteps(child, reading, statement));
+    steps.push(...wordSteps(child, reading));
   }
   plain += reading.source.slice(at, node.endIndex - 1);
   const { steps: missed, rest } = embedded(plain, reading);
@@ -109,23 +85,23 @@ function doubleQuoted(node: Node, reading: Reading, statement: (node: Node) => S
   return closed ? [...steps, ...missed] : [misread(node.text)];
 }
 
-function joined(node: Node, reading: Reading, statement: (node: Node) => Step): Step[] {
+function joined(node: Node, reading: Reading): Step[] {
   const { children } = node;
   const apart = children.some((child, index) => index && startOf(child, reading) !== children[index - 1]?.endIndex);
-  return apart ? [misread(node.text)] : children.flatMap((child) => wordSteps(child, reading, statement));
+  return apart ? [misread(node.text)] : children.flatMap((child) => wordSteps(child, reading));
 }
 
-/** The steps that expanding one word takes. `statement` reads the inside of a substitution. */
-export function wordSteps(node: Node, reading: Reading, statement: (node: Node) => Step): Step[] {
+/** The steps that expanding one word takes. */
+export function wordSteps(node: Node, reading: Reading): Step[] {
   const text = textOf(node, reading);
   const inertIf = (inert: boolean): Step[] => (inert ? [] : [misread(text)]);
   switch (node.type) {
     case "command_name":
     case "concatenation":
     case "translated_string":
-      return joined(node, reading, statement);
+      return joined(node, reading);
     case "string":
-      return doubleQuoted(node, reading, statement);
+      return doubleQuoted(node, reading);
     case "raw_string":
       // After `$`, a backslash can escape the closing quote.
       return inertIf(/^'[^']*'$/.test(text) && reading.source[node.startIndex - 1] !== "$");
@@ -138,7 +114,7 @@ export function wordSteps(node: Node, reading: Reading, statement: (node: Node) 
     case "command_substitution":
     case "process_substitution":
       if (text.startsWith("$((")) return arithmetic(text);
-      return text.endsWith("`") ? backticks(text.replace(/^\$/, ""), reading) : [statement(node)];
+      return text.endsWith("`") ? backticks(text.replace(/^\$/, ""), reading) : [reading.statement(node)];
     case "simple_expansion":
     case "$": {
       const after = reading.source.slice(node.endIndex, node.endIndex + 12);
