@@ -28,7 +28,7 @@ function architectLines(): string[] {
     const commands = READ_ONLY_NAMES.join(", ");
     return [`File tools only read. There is ${summary}, so only these read-only commands run: ${commands}.`];
   }
-  const chmod = kind === "landlock" ? " (chmod fails there too)" : "";
+  const chmod = kind === "landlock" ? " (even there chmod fails, and so git clone and cp -a)" : "";
   return [`File tools only read. Any command runs, in a sandbox (${summary}) that can write only $TMPDIR${chmod}.`];
 }
 

@@ -1,5 +1,7 @@
 // Belay's own files, through which a restricted thread could otherwise widen itself.
 import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { COMPILED } from "../runtime/self.ts";
 import { configDir, dataDir, runtimeDir, stateDir } from "../store/folders.ts";
 import { isInside, realPath } from "../workspace/paths.ts";
 import type { Ceiling } from "./principal.ts";
@@ -20,6 +22,15 @@ export function secretPaths(ceiling: Ceiling): string[] {
 /** Not to be written: threads and their modes, approvals, undo history, the log, saved tasks, sockets and tokens. */
 export function ownPaths(ceiling: Ceiling): string[] {
   return [...[stateDir(), configDir(), dataDir(), runtimeDir()].map((path) => realPath(path)), ...secretPaths(ceiling)];
+}
+
+/** A thread's next shell takes its variables from here, so writing it would set those that a command may not. */
+export const exportsFile = (temp: string): string => join(temp, ".exports");
+
+/** What runs before the sandbox is on, each time a shell starts: the executable, or a package with all that it imports. */
+export function programPaths(): string[] {
+  const paths = COMPILED ? [process.execPath] : [process.execPath, join(Bun.main, "../..")];
+  return [...new Set(paths.map((path) => realPath(path.replace(/(?<=\/node_modules)\/.*/s, ""))))];
 }
 
 /** The one workspace that lies among them. */

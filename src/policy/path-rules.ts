@@ -2,7 +2,7 @@
 import { isInside } from "../workspace/paths.ts";
 import { matchesGlobs } from "./globs.ts";
 import type { Mode } from "./mode.ts";
-import { isOwn, secretPaths } from "./own-files.ts";
+import { exportsFile, isOwn, secretPaths } from "./own-files.ts";
 import type { Ceiling } from "./principal.ts";
 
 /** Everything that the rules depend on. The folders are resolved. */
@@ -12,6 +12,8 @@ export interface Bounds {
   temp: string;
   ceiling: Ceiling;
 }
+
+const OWN = "it is one of Belay's own files, which a restricted thread does not change";
 
 const withinAny = (path: string, folders: string[]): boolean => folders.some((folder) => isInside(path, folder));
 
@@ -27,9 +29,10 @@ export function readObjection(path: string, { workspace, temp, ceiling }: Bounds
 /** What the mode alone says. `root` is the server's default workspace. */
 export function modeObjection(path: string, bounds: Bounds, root: string): string | undefined {
   const { mode, workspace, temp, ceiling } = bounds;
+  if (path === exportsFile(temp)) return OWN;
   if (isInside(path, temp)) return undefined;
   if (mode.name === "architect") return "architect mode writes only in $TMPDIR";
-  if (isOwn(path, ceiling)) return "it is one of Belay's own files, which a restricted thread does not change";
+  if (isOwn(path, ceiling)) return OWN;
   if (mode.name === "wcgw") return undefined;
   if (mode.globs && !matchesGlobs(mode.globs, workspace, path)) {
     return `code_writer mode writes only ${mode.globs.join(", ")} in ${workspace}, and temp_dir`;

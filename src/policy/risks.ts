@@ -10,6 +10,7 @@ const DOWNLOADERS = /^(curl|wget|fetch)$/;
 /** These run the command in their arguments, after options of their own. */
 const WRAPPERS =
   /^(env|command|builtin|exec|nohup|nice|ionice|time|timeout|stdbuf|setsid|xargs|parallel|watch|busybox|find|noglob|coproc|flock|ssh|npx|bunx)$/;
+const RUNNERS = /^((uv|poetry|pipenv) run|(npm|pnpm|yarn|bundle) exec)$/;
 const PIPED_DOWNLOAD = "a download piped to a shell";
 const DEEPEST = 4;
 
@@ -39,9 +40,9 @@ function gitRisk(all: string[]): string | undefined {
 function directRisk([word, ...args]: string[]): string | undefined {
   const program = programOf(word);
   if (program === "rm" && hasOption(args, "rRf", /^[rf]/)) return "recursive or forced removal";
-  if ((program === "find" && args.some((arg) => /^(-delete|rm)$/.test(arg))) || program === "rimraf")
+  if (program === "find" && / -(delete|exec(dir)? (\S*\/)?rm)( |$)/.test(` ${args.join(" ")}`))
     return "recursive removal";
-  if (program === "rsync" && hasOption(args, "", /^del/)) return "recursive removal";
+  if (program === "rimraf" || (program === "rsync" && hasOption(args, "", /^del/))) return "recursive removal";
   if (program === "git") return gitRisk(args);
   if (/^(sudo|doas|su|pkexec|dd|shred|wipefs|mke2fs|mkswap|(mkfs|newfs)([._]\w+)?)$/.test(program)) return program;
   const publishes = /^(npm|pnpm|yarn|bun|cargo|poetry|uv) (un)?publish|^twine upload|^(gem|docker) push/;
@@ -56,7 +57,8 @@ function candidates({ words }: Run): string[][] {
   const commands = [words.map(roughly)];
   for (const [word, ...args] of commands) {
     const program = programOf(word);
-    if (!WRAPPERS.test(program) || (program === "command" && /^-[vV]/.test(args[0] ?? ""))) continue;
+    const runner = RUNNERS.test(`${program} ${args[0]}`) && args.shift();
+    if (!(runner || WRAPPERS.test(program)) || (program === "command" && /^-[vV]/.test(args[0] ?? ""))) continue;
     const follows = (pattern: RegExp, index: number): boolean => pattern.test(args[index - 1] ?? "");
     const start = args.findIndex((arg, index) =>
       program === "find" ? follows(/^-(exec|ok)/, index) : !/^(-|\d|\w+=)/.test(arg) && !follows(TAKES_VALUE, index),
@@ -76,14 +78,22 @@ function runsInput(run: Run): boolean {
   });
 }
 
-/** The texts that a command hands to a shell. */
-function innerScripts(run: Run): string[] {
-  return candidates(run).flatMap(([word, ...args]) => {
+/** The texts that a step hands to a shell. */
+function innerScripts(step: Step): string[] {
+  if (step.kind === "pipeline") {
+    const [first, ...later] = runsIn(step);
+    if (!first || !later.some(runsInput)) return [];
+    return [
+      first.input ?? (/^(echo|printf)$/.test(first.words[0] ?? "") ? first.words.slice(1).map(roughly).join(" ") : ""),
+    ];
+  }
+  if (step.kind !== "run") return [];
+  return candidates(step).flatMap(([word, ...args]) => {
     const program = programOf(word);
-    if (/^(eval|watch|trap)$/.test(program)) return [args.join(" ")];
-    if (program === "ssh") return args.filter((arg) => arg.includes(" "));
+    if (/^(eval|trap)$/.test(program)) return [args.join(" ")];
+    if (/^(ssh|watch)$/.test(program)) return args.filter((arg) => arg.includes(" "));
     if (!SHELLS.test(program)) return [];
-    return [...args.filter((_, index) => /^-\w*c\w*$/.test(args[index - 1] ?? "")), run.input ?? ""];
+    return [...args.filter((_, index) => /^-\w*c\w*$/.test(args[index - 1] ?? "")), step.input ?? ""];
   });
 }
 
@@ -95,7 +105,7 @@ function stepRisk(step: Step): string | undefined {
   }
   if (step.kind !== "run") return undefined;
   const substitutesDownload = [...step.words, step.input ?? ""].some((word) =>
-    /^"?(\$\(|<\(|`)\s*(curl|wget)\s/.test(word),
+    /^"?(\$\(|<\(|`)\s*(\S*\/)?(curl|wget)\s/.test(word),
   );
   if (substitutesDownload && runsInput(step)) return PIPED_DOWNLOAD;
   return candidates(step).map(directRisk).find(Boolean);
@@ -122,7 +132,7 @@ export async function riskOf(text: string, typed: boolean, depth = 0): Promise<s
   for (const step of doubtful ? [...parsed, ...allSteps(roughSteps(script))] : parsed) {
     const risk = stepRisk(step);
     if (risk) return risk;
-    for (const inner of step.kind === "run" && depth < DEEPEST ? innerScripts(step) : []) {
+    for (const inner of depth < DEEPEST ? innerScripts(step) : []) {
       const innerRisk = inner && (await riskOf(inner, true, depth + 1));
       if (innerRisk) return innerRisk;
     }

@@ -4,7 +4,7 @@ import { selfArgv } from "../runtime/self.ts";
 import { isInside, realPath } from "../workspace/paths.ts";
 import type { Jail } from "./jail.ts";
 import type { Mode } from "./mode.ts";
-import { isOwn, ownPaths, secretPaths } from "./own-files.ts";
+import { isOwn, ownPaths, programPaths, secretPaths } from "./own-files.ts";
 import type { Ceiling } from "./principal.ts";
 import { sandboxSupport } from "./sandbox-support.ts";
 import { toolCaches } from "./tool-caches.ts";
@@ -46,10 +46,14 @@ export function jailFor({ workspace, mode }: Confined, ceiling: Ceiling, temp: s
   const strict = mode.name === "architect";
   // With the agent, git can fetch over SSH and sign.
   const sockets = [...SYSTEM_SOCKETS, process.env.SSH_AUTH_SOCK ?? ""].filter((path) => path.startsWith("/"));
+  // `npx` runs Belay from a tool cache. A folder that was given to write in is left whole.
+  const program = programPaths().filter(
+    (path) => ![workspace, ...ceiling.writable].some((given) => isInside(path, given)),
+  );
   return {
     strict,
     writable: [realPath(temp), ...(strict ? [] : writerFolders(workspace, ceiling))],
-    guarded: ownPaths(ceiling),
+    guarded: [...ownPaths(ceiling), ...program],
     hidden: secretPaths(ceiling),
     sockets: sockets.map((path) => realPath(path)),
   };

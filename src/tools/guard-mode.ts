@@ -59,8 +59,6 @@ export async function guardWorkspace(call: Call, path: string): Promise<void> {
     throw new Refusal(`${real} is Belay's own folder. Choose another workspace.`);
 }
 
-export const mayMakeWorkspace = (mode: Mode, _path?: string): boolean => mode.name !== "architect";
-
 export function describeMode(call: Call, thread: Thread): string {
   return describeBounds(thread, call.principal.ceiling, call.settings.confirm, roots.get(call.principal));
 }

@@ -6,7 +6,7 @@ import { codeOf, messageOf, Refusal } from "../runtime/refusal.ts";
 import { nearPaths } from "../workspace/near-names.ts";
 import { unreachable } from "../workspace/open-file.ts";
 import { realPath } from "../workspace/paths.ts";
-import { guardWorkspace, mayMakeWorkspace } from "./guard-mode.ts";
+import { guardWorkspace } from "./guard-mode.ts";
 import type { Call } from "./tool.ts";
 
 export interface Place {
@@ -28,7 +28,7 @@ function statOf(path: string): Stats | undefined {
 
 function makeFolder(path: string, mode: Mode): void {
   const hasParent = existsSync(dirname(path));
-  if (!hasParent || !mayMakeWorkspace(mode, path)) {
+  if (!hasParent || mode.name === "architect") {
     const why = hasParent ? `${mode.name} mode may not make it` : "nor does its parent folder";
     const near = nearPaths(path, undefined);
     const next = near.length ? `Did you mean ${near.join(" or ")}?` : "Give a folder that exists.";

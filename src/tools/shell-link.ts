@@ -1,6 +1,7 @@
 // Gets a call to its thread's guardian, and starts shells under the thread's rules.
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
+import { exportsFile } from "../policy/own-files.ts";
 import { confine, confinementKey } from "../policy/sandbox.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { offerScreen } from "../shell/gnu-screen.ts";
@@ -113,7 +114,7 @@ export async function planShell(call: Call, thread: Thread, link: Link, role: "m
       WINX_WORKSPACE_ROOT: thread.workspace,
     },
     exports: inherited.exports,
-    exportsFile: role === "main" ? join(temp, ".exports") : undefined,
+    exportsFile: role === "main" ? exportsFile(temp) : undefined,
     confinement,
     confine: (argv) => confine(argv, thread, call.principal.ceiling, temp),
   });

@@ -32,6 +32,8 @@ test("what destroys or publishes is told wherever it stands in a script", async 
     ...["true && rm -rf $a", "echo $(rm -r a)", "for a in b; do rm -f $a; done", "f() { rm -r a; }", "A=1 rm -r a"],
     ...["ls | xargs -0 rm -rf", "find . -exec rm {} +", "env A=1 timeout 5 rm -r a", "time git reset --hard"],
     ...["bash -lc 'cd a && rm -rf b'", 'eval "rm -rf $a"', "sh <<EOF\nrm -rf a\nEOF", "echo 'unclosed; rm a"],
+    ...["echo 'rm -rf a' | bash", "cat <<E | sh\nrm -r a\nE", "watch -n1 'rm -r a'", "uv run rm -r a"],
+    ...["pnpm exec rimraf a", "find . -exec /bin/rm {} +", 'sh -c "$(/usr/bin/curl a)"'],
   ];
   expect(await risky(scripts)).toEqual(scripts);
 });
@@ -42,6 +44,7 @@ test("ordinary commands, and mere mentions, are not", async () => {
     ...["echo 'rm -rf a'", "grep -r sudo .", "git commit -m 'git reset --hard'", "# rm -rf a", "command -v sudo"],
     ...["cat > a.sh <<'EOF'\nrm -rf a\nEOF", "curl a | jq .", "curl a | python3 -m json.tool", "find . -name dd"],
     ...["npm publish --dry-run", "echo $((i + 1)) ${!name}", "bash a.sh; curl a", "xargs grep sudo", "time git add dd"],
+    ...["find . -name rm", "python3 - <<'E'\nprint(1)\nE", "npm run dd"],
   ];
   expect(await risky(scripts)).toEqual([]);
 });

@@ -115,6 +115,22 @@ test("Belay's own files stay shut, also when the workspace holds them", async ()
   expect([...own, "ws/.config", "home/project/b"].filter((path) => box.has(`../${path}`))).toEqual(["home/project/b"]);
 });
 
+test("a copy of Belay that lies in a tool cache cannot be replaced from inside", async () => {
+  const box = makeBox();
+  const copy = join(box.home, ".cache/tools/belay");
+  box.sh(`mkdir -p ~/.cache/tools ~/.cache/other; cp ${executable} ${copy}`);
+  const chat = await box.open(WRITER, [], { argv: [copy] });
+  await chat.run(`rm -f ${copy}; mv ~/.cache/tools ~/.cache/other; touch ~/.cache/other/a`);
+  expect([box.has(copy), box.has("../home/.cache/other/a")]).toEqual([true, true]);
+});
+
+test("the variables of the next shell cannot be written as a file", async () => {
+  const chat = await makeBox().open({ ...WRITER, allowed_commands: ["echo"] });
+  const temp = await succeeds(chat, "echo $TMPDIR");
+  refused(await chat.run("echo a > $TMPDIR/.exports"), /Belay's own/);
+  refused(await chat.edit({ file_path: `${temp}/.exports`, content: "a" }), /Belay's own/);
+});
+
 test("belay, run from inside, does not reach the guardians", async () => {
   const box = makeBox();
   const free = await box.open();
