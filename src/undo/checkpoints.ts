@@ -1,10 +1,9 @@
 // Undo for shell commands, as the shell tool sees it. Nothing here throws: a command never fails for a checkpoint.
 import type { Author } from "./change.ts";
 import { headOf } from "./head.ts";
-import { announce } from "./locks.ts";
 import { type CommandChanges, recordOutcome, savedOutcome, saveOutcome } from "./outcome.ts";
 import { type Station, stationAt, turnOff, warmUp, withTracker } from "./station.ts";
-import { catchUp, type Running, type Tracker } from "./tracker.ts";
+import { announceRunning, catchUp, type Running, type Tracker } from "./tracker.ts";
 
 export type { CommandChanges };
 
@@ -38,10 +37,6 @@ function onceFor({ told }: Station, threadId: string, notice: string): string[] 
 const offNotice = (station: Station, threadId: string, off: Station["off"]): string[] =>
   off ? onceFor(station, threadId, `Undo for commands is off in this workspace: ${off.why}.`) : [];
 
-function announceLatest({ snapshot, running }: Tracker): void {
-  announce(snapshot.id, running.at(-1)?.startedAt ?? 0);
-}
-
 /** Starts the first snapshot in the background. */
 export function prepareCheckpoints(workspace: string): void {
   warmUp(stationAt(workspace));
@@ -71,7 +66,7 @@ export async function beginCommand(start: Author & { commandId: string; command:
     const claim = { steps: new Map(), interrupted: new Set<string>(), stirred: new Set<string>(), yielded: false };
     entry.running = { workspace, principal, threadId, command, startedAt: lastStart, heads, ...claim };
     tracker.running.push(entry.running);
-    announceLatest(tracker);
+    announceRunning(tracker);
   }).then(() => resolve());
   await promise;
   clearTimeout(late);
@@ -84,11 +79,12 @@ async function finish(
 ): Promise<CommandChanges> {
   const watched = async (tracker: Tracker): Promise<CommandChanges | undefined> => {
     if (!running || !tracker.running.includes(running)) return undefined;
+    announceRunning(tracker, true);
     await catchUp(tracker, "after a command");
     running.yielded ||= tracker.running.slice(tracker.running.indexOf(running) + 1).some(({ steps }) => steps.size);
     tracker.running = tracker.running.filter((other) => other !== running);
     const changes = await recordOutcome(tracker, commandId, running, outlasted);
-    announceLatest(tracker);
+    announceRunning(tracker);
     if (tracker.outgrown) {
       turnOff(station, tracker.outgrown);
       changes.notices.push(...offNotice(station, threadId, station.off));

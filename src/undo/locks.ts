@@ -1,5 +1,5 @@
 // Locks shared by every server: bytes of one file, which the kernel frees when their holder dies.
-import { constants, openSync, readSync, writeSync } from "node:fs";
+import { constants, openSync } from "node:fs";
 import { Refusal } from "../runtime/refusal.ts";
 import { privateDir, stateDir } from "../store/folders.ts";
 import { libc } from "./libc.ts";
@@ -13,7 +13,7 @@ const [UNLOCK, TRY_LOCK, TEST] = [0, 2, 3];
 let descriptor: number | undefined;
 
 /** It is never closed: closing any descriptor of a file frees all of the process's locks on it. */
-function lockFile(): number {
+export function lockFile(): number {
   descriptor ??= openSync(`${privateDir(stateDir())}/undo.lock`, constants.O_RDWR | constants.O_CREAT, 0o600);
   return descriptor;
 }
@@ -69,15 +69,4 @@ export async function withLocks<T>(slots: Set<number>, work: () => Promise<T>): 
   } finally {
     held.forEach(unlock);
   }
-}
-
-/** Tells other servers when the latest command running on a checkpoint began, or 0 for none. It needs no transaction. */
-export function announce(checkpoint: number, startedAt: number): void {
-  writeSync(lockFile(), Float64Array.of(startedAt), 0, 8, checkpoint * 8);
-}
-
-export function announced(checkpoint: number): number {
-  const value = new Float64Array(1);
-  readSync(lockFile(), value, 0, 8, checkpoint * 8);
-  return value[0] && isLocked(checkpointSlot(checkpoint)) ? value[0] : 0;
 }

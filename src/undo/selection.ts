@@ -17,6 +17,8 @@ function combine(changes: Change[]): Selection {
   const conflicts = new Set<string>();
   for (const step of changes.flatMap((change) => change.steps)) {
     const known = steps.get(step.path);
+    // Two servers whose commands start and end in the same instant may both have claimed it.
+    if (known && same(known.before, step.before) && same(known.after, step.after)) continue;
     const follows = !known || same(known.after, step.before);
     // A long command is recorded at its end, so after the edits that built on its work.
     const precedes = !follows && same(step.after, known.before);

@@ -1,13 +1,17 @@
 // One server's picture of a workspace. It lives in the store, not in memory: that keeps its content from being swept,
 // and lets the next server start from it.
+import { announce } from "./activity.ts";
 import type { Entry } from "./change.ts";
 import { dropCheckpoint } from "./limits.ts";
-import { announce, announced, checkpointSlot, tryLock, unlock } from "./locks.ts";
+import { checkpointSlot, tryLock, unlock } from "./locks.ts";
 import { database, transact } from "./store.ts";
 
-export interface Snapshot {
+interface Place {
   id: number;
   root: string;
+}
+
+export interface Snapshot extends Place {
   paths: number;
   bytes: number;
 }
@@ -26,12 +30,12 @@ export const entryOf = (known: Known | undefined): Entry | undefined =>
 
 export const inodeOf = ({ stamp }: Known): string => stamp.slice(0, stamp.indexOf(":"));
 
-function keyOf({ id, root }: Snapshot, path: string): [number, string, string] {
+function keyOf({ id, root }: Place, path: string): [number, string, string] {
   const cut = path.lastIndexOf("/");
   return path === root ? [id, ".", ""] : [id, path.slice(root.length, cut), path.slice(cut + 1)];
 }
 
-export function knownAt(snapshot: Snapshot, path: string): Known | undefined {
+export function knownAt(snapshot: Place, path: string): Known | undefined {
   const query = `SELECT ${COLUMNS} FROM entries WHERE checkpoint = ? AND folder = ? AND name = ?`;
   return (
     (database()
@@ -103,7 +107,7 @@ export function openSnapshot(root: string): Snapshot {
     const id = ids.find((candidate) => tryLock(checkpointSlot(candidate))) ?? copyOf(root, ids[0] ?? 0);
     const totals = database().query("SELECT count(*) AS paths, total(size) AS bytes FROM entries WHERE checkpoint = ?");
     const snapshot = { id, root, ...(totals.get(id) as { paths: number; bytes: number }) };
-    announce(id, 0);
+    announce(id, { startedAt: 0 });
     releaseHeld(snapshot);
     touch(snapshot);
     return snapshot;
@@ -116,13 +120,4 @@ export function closeSnapshot(snapshot: Snapshot, keep: boolean): void {
   } finally {
     unlock(checkpointSlot(snapshot.id));
   }
-}
-
-/** The latest command running on each other snapshot, in this server or another. */
-export function runningElsewhere({ id }: Snapshot): { workspace: string; startedAt: number }[] {
-  return database()
-    .query<{ id: number; workspace: string }, [number]>("SELECT id, workspace FROM checkpoints WHERE id != ?")
-    .all(id)
-    .map((other) => ({ workspace: other.workspace, startedAt: announced(other.id) }))
-    .filter(({ startedAt }) => startedAt);
 }

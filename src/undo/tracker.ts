@@ -1,6 +1,7 @@
 // Keeps one workspace's snapshot current, and hands each difference to the latest command that is running there.
 import { paced } from "../runtime/pace.ts";
 import { findRepository } from "../workspace/repository.ts";
+import { announce } from "./activity.ts";
 import { type Claim, extendClaim } from "./attribution.ts";
 import type { Author, Step } from "./change.ts";
 import type { Head } from "./head.ts";
@@ -38,6 +39,8 @@ export interface Tracker {
   unjudged: Set<string>;
   /** Oldest first. */
   running: Running[];
+  /** The snapshot has changed since the last time that none was. */
+  movedOn: boolean;
 }
 
 /** Each command pays for two scans. */
@@ -48,12 +51,18 @@ export function openTracker(root: string): Tracker {
   const landmarks = noLandmarks();
   const around = findRepository(root);
   if (around) landmarks.repositories.add(around.root);
-  return { snapshot: openSnapshot(root), landmarks, unjudged: new Set(), running: [] };
+  return { snapshot: openSnapshot(root), landmarks, unjudged: new Set(), running: [], movedOn: false };
 }
 
 export function closeTracker({ watcher, snapshot }: Tracker, keepSnapshot: boolean): void {
   watcher?.close();
   closeSnapshot(snapshot, keepSnapshot);
+}
+
+export function announceRunning(tracker: Tracker, ending = false): void {
+  const startedAt = tracker.running.at(-1)?.startedAt ?? 0;
+  tracker.movedOn &&= startedAt > 0;
+  announce(tracker.snapshot.id, { startedAt, movedOn: tracker.movedOn, ending });
 }
 
 async function namedPaths(tracker: Tracker): Promise<Set<string> | undefined> {
@@ -75,6 +84,10 @@ async function namedPaths(tracker: Tracker): Promise<Set<string> | undefined> {
 /** What a command deleted can still be restored when it also made more than a checkpoint holds. */
 async function differencesOf(tracker: Tracker, named: Set<string> | undefined, rejudge: boolean): Promise<Step[]> {
   const refresh = { ...tracker, watcher: tracker.watcher as Watcher, since: tracker.running.at(-1)?.startedAt };
+  if (refresh.since && !tracker.movedOn) {
+    tracker.movedOn = true;
+    announceRunning(tracker, !rejudge);
+  }
   try {
     return await refreshSnapshot(refresh, named, rejudge);
   } catch (error) {

@@ -56,6 +56,22 @@ for (const servers of [1, 2]) {
     expect((await newer.result()).field("changed")).toBe("1 created (newer)");
   });
 
+  test(`a later command at work in the same places takes nothing from an earlier one (${servers} servers)`, async () => {
+    const { box, first, second } = await twoThreads();
+    box.put("precious", "1");
+    const older = await stepwise(box, first, "rm precious; echo 1 >>shared", ":");
+    await older.next();
+    const newer = await stepwise(box, second, "echo 1 >newer; echo 2 >>shared", ":");
+    await newer.next();
+    await older.next();
+    const done = await older.result();
+    expect(done.field("changed")).toBe("1 deleted (precious), 1 modified (shared)");
+    await newer.next();
+    ok(await undo(second, await newer.result()));
+    ok(await undo(first, done));
+    expect(box.sh("grep -r . | sort")).toBe("precious:1\nshared:0\n");
+  });
+
   test(`undo of a command stops at an edit that came between two of its writes (${servers} servers)`, async () => {
     const { box, first, second } = await twoThreads();
     const job = await stepwise(box, first, "echo 1 >>shared", "echo 3 >>shared");
