@@ -25,7 +25,7 @@ function isRemark(line: string): boolean {
   return /^(?:\.\.\.|…)\s|^[[(<].*\s.*[\])>]$/.test(text) && PHRASE.test(text);
 }
 
-export interface Elision {
+interface Elision {
   line: number;
   remark: string;
   lost: number;
@@ -33,7 +33,12 @@ export interface Elision {
 
 export function findElision(before: Lines, hunks: Hunk[]): Elision | undefined {
   const isCode = (line: string): boolean => /[\p{L}\p{N}]/u.test(line) && !isRemark(line);
-  const isNewRemark = (line: string): boolean => isRemark(line) && !before.text.includes(line.trim());
+  let oldLines: Set<string> | undefined;
+  const isNewRemark = (line: string): boolean => {
+    if (!isRemark(line)) return false;
+    oldLines ??= new Set(before.text.split("\n").map((old) => old.trim()));
+    return !oldLines.has(line.trim());
+  };
   const remarked = hunks.filter(({ lines }) => lines.some(isNewRemark));
   if (!remarked.length) return undefined;
   const removedBy = ({ from, removed }: Hunk): number =>

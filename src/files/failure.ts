@@ -21,3 +21,13 @@ export class EditFailure extends Refusal {
     super(message);
   }
 }
+
+/** An entry that was refused, as the reply tells of it. */
+export interface Failure {
+  /** Its place in the call, from 0. */
+  index: number;
+  name: string;
+  message: string;
+  /** With the file on disk that it is about. */
+  remedy?: Remedy & { path: string; revision: string; encoding?: string };
+}

@@ -7,6 +7,7 @@ export type Looseness = "space" | "punctuation";
 export interface Haystack extends Lines {
   /** Whether a match may lie here. */
   admits(span: Span): boolean;
+  hasLookAlike(): boolean;
   /** Every line without the space around it, each between two line feeds. */
   bare(looseness: Looseness): Lines;
   /** The text without trailing space. */
@@ -52,11 +53,13 @@ function once<T>(make: (looseness: Looseness) => T): (looseness: Looseness) => T
 /** The text of `lines` ends with a line feed. */
 export function haystackOf(lines: Lines, admits: Haystack["admits"] = () => true): Haystack {
   const { text, starts, total } = lines;
+  let lookAlike: boolean | undefined;
   return {
     text,
     starts,
     total,
     admits,
+    hasLookAlike: () => (lookAlike ??= hasLookAlike(text)),
     bare: once((looseness) => linesOf(bareText(text, looseness))),
     loose: once((looseness) => looseView(text, looseness)),
   };

@@ -5,6 +5,7 @@ import { bareText, type Haystack, hasLookAlike, haystackOf, type Looseness, loos
 import { differences } from "./hunks.ts";
 import { indentationChange, indentOf, isBlank, type Reindent, sameIndentation } from "./indentation.ts";
 import { chomp, lineAt, linesOf, startOf } from "./lines.ts";
+import { firstOccurrence, occurrences } from "./occurrences.ts";
 import type { Range } from "./ranges.ts";
 import { type Span, type View, viewOf } from "./splice.ts";
 
@@ -22,10 +23,6 @@ export const MOST_MATCHES = 9;
 const MOST_MISFIT_LINES = 200_000;
 const TOO_REPETITIVE =
   "The search recurs all over the file, indented otherwise. Indent it as the file does, and add distinct text.";
-
-function* occurrences(text: string, needle: string): Generator<number> {
-  for (let at = needle ? text.indexOf(needle) : -1; at >= 0; at = text.indexOf(needle, at + 1)) yield at;
-}
 
 function firstOf(haystack: Haystack, places: Iterable<number>, matchAt: (at: number) => Match | undefined): Match[] {
   const matches: Match[] = [];
@@ -108,8 +105,9 @@ function looseLines(haystack: Haystack, pair: Pair, looseness: Looseness): Match
       const lines = following(search, replace, found, reindent);
       if (!lines?.length) return lines && "";
       // Space after a search that is there to the letter is no part of the edit.
-      const exact = region.indexOf(body);
-      const tail = exact >= 0 && !replace.includes(search.at(-1) as string) ? region.slice(exact + body.length) : "";
+      const exact = firstOccurrence(region, body);
+      const tail =
+        exact !== undefined && !replace.includes(search.at(-1) as string) ? region.slice(exact + body.length) : "";
       return lines.join("\n") + tail + (pair.replace.endsWith("\n") ? "\n" : "");
     };
     const rung = looseness === "punctuation" ? looseness : sameIndentation(search, found) ? "trailing" : "indentation";
@@ -121,7 +119,7 @@ const holds = (outer: Span, inner: Span): boolean => outer.start <= inner.start 
 const orElse = (matches: Match[], next: () => Match[]): Match[] => (matches.length ? matches : next());
 
 function throughLookAlikes(haystack: Haystack, pair: Pair): Match[] {
-  if (!hasLookAlike(pair.search) && !hasLookAlike(haystack.text)) return [];
+  if (!hasLookAlike(pair.search) && !haystack.hasLookAlike()) return [];
   return orElse(looseLines(haystack, pair, "punctuation"), () =>
     insideLines(haystack, pair, "punctuation", "punctuation"),
   );

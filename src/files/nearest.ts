@@ -2,7 +2,8 @@
 import { boundary } from "../text/boundary.ts";
 import { sharedEnds } from "./document.ts";
 import { isBlank } from "./indentation.ts";
-import { chomp, type Lines } from "./lines.ts";
+import { chomp, type Lines, lineAt, lineOf, startOf } from "./lines.ts";
+import { firstOccurrence } from "./occurrences.ts";
 import type { Range } from "./ranges.ts";
 
 /** The search's longest lines are each compared with every line of the file. */
@@ -97,12 +98,13 @@ function difference(number: number, found: string | undefined, sent: string): st
 const trimmed = (lines: string[]): string[] => lines.map((line) => line.trim());
 
 /** For a search within a long line, which resembles no whole line: where its longest start or end occurs. */
-function nearestInside(file: string[], sent: string): string | undefined {
+function nearestInside(lines: Lines, sent: string): string | undefined {
   for (let length = Math.min(sent.length - 1, COMPARED_LENGTH); length >= 8; length = Math.floor(length * 0.7)) {
     for (const part of [sent.slice(0, length), sent.slice(-length)]) {
-      const index = file.findIndex((line) => line.includes(part));
-      const line = file[index];
-      if (line) return `Part of it is on this line:\n${index + 1} ${clipped(line, line.indexOf(part))}`;
+      const at = firstOccurrence(lines.text, part);
+      if (at === undefined) continue;
+      const line = lineAt(lines, at);
+      return `Part of it is on this line:\n${line} ${clipped(lineOf(lines, line), at - startOf(lines, line))}`;
     }
   }
   return undefined;
@@ -113,7 +115,7 @@ export function nearest(lines: Lines, searched: string): { text: string; shown: 
   const start = search.every(isBlank) ? undefined : nearestStart(trimmed(file), trimmed(search));
   if (start === undefined) {
     return {
-      text: nearestInside(file, searched.trim().split("\n", 1)[0] ?? "") ?? "Nothing like it is there.",
+      text: nearestInside(lines, searched.trim().split("\n", 1)[0] ?? "") ?? "Nothing like it is there.",
       shown: [],
     };
   }

@@ -23,6 +23,8 @@ function rowOf(line: string, padded: boolean): NumberedRow | undefined {
 const inOrder = (rows: (NumberedRow | undefined)[]): rows is NumberedRow[] =>
   rows.every((row, index) => row && row.number === (rows[0]?.number ?? 0) + index);
 
+const isPadded = (search: string): boolean => /^ /m.test(search);
+
 const withEnd = (lines: string[], original: string): string => lines.join("\n") + (original.endsWith("\n") ? "\n" : "");
 
 /** A new line may come with a number or without. A number that is neither plainly one nor plainly text is refused. */
@@ -31,19 +33,38 @@ function unnumbered(replace: string, search: NumberedRow[], padded: boolean): st
   const rows = lines.map((line) => rowOf(line, padded));
   const first = search[0]?.number ?? 1;
   const searched = new Set(search.map(({ text }) => text));
-  const renumbered = inOrder(rows) && rows.some(({ text }) => searched.has(text));
+  const renumbered = rows.length > 1 && inOrder(rows) && rows.some(({ text }) => searched.has(text));
+  // A line that is repeated with its number shows that the sender numbers this side too.
+  const repeats = renumbered || rows.some((row) => row && search[row.number - first]?.text === row.text);
   const numbersInText = search.some(({ text }) => rowOf(text, padded));
+  let previous: number | undefined;
   const plain = lines.map((line, index) => {
     const row = rows[index];
     if (!row) return line;
-    if (renumbered || (row.number >= first && row.number < first + search.length + lines.length)) return row.text;
-    if (numbersInText && !rowOf(row.text, padded)) return line;
+    const follows = previous !== undefined && row.number >= previous && row.number <= first + search.length + index;
+    const fits = renumbered || follows || search[row.number - first] !== undefined;
+    const couldBeText = numbersInText && !rowOf(row.text, padded);
+    if (fits && (repeats || !couldBeText)) {
+      previous = row.number;
+      return row.text;
+    }
+    if (couldBeText && !fits) return line;
     throw new Refusal(
       `"${brief(line, 60)}" may or may not begin with a line number. Send the edit without line numbers.`,
     );
   });
   return withEnd(plain, replace);
 }
+
+function rowsOf(search: string): NumberedRow[] | undefined {
+  const padded = isPadded(search);
+  const rows = chomp(search)
+    .split("\n")
+    .map((line) => rowOf(line, padded));
+  return inOrder(rows) ? rows : undefined;
+}
+
+export const looksNumbered = (search: string): boolean => (rowsOf(search)?.length ?? 0) > 1;
 
 /** Where the lines that were shown under these numbers may be now. */
 function placesOf([first, last]: Range, { lines, moved = [] }: Seen): Range[] {
@@ -56,11 +77,8 @@ function placesOf([first, last]: Range, { lines, moved = [] }: Seen): Range[] {
 }
 
 export function findNumbered(haystack: Haystack, pair: Pair, seen: Seen): Match[] {
-  const padded = /^ /m.test(pair.search);
-  const rows = chomp(pair.search)
-    .split("\n")
-    .map((line) => rowOf(line, padded));
-  if (!inOrder(rows)) return [];
+  const rows = rowsOf(pair.search);
+  if (!rows) return [];
   const first = rows[0]?.number ?? 1;
   const search = withEnd(
     rows.map(({ text }) => text),
@@ -73,6 +91,6 @@ export function findNumbered(haystack: Haystack, pair: Pair, seen: Seen): Match[
     );
   const places = placesOf([first, first + rows.length - 1], seen).filter((place) => wholeLinesAt(place, search).length);
   if (!places.length) return [];
-  const replace = unnumbered(pair.replace, rows, padded);
+  const replace = unnumbered(pair.replace, rows, isPadded(pair.search));
   return places.flatMap((place) => wholeLinesAt(place, replace)).map((match) => ({ ...match, rung: "numbers" }));
 }

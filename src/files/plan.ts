@@ -1,29 +1,22 @@
 // Plans a batch, entry by entry, on a draft of the files. Every entry that fails is reported.
 import { isUtf8 } from "node:buffer";
-import { basename, dirname, join } from "node:path";
 import type { Redactor } from "../policy/redact.ts";
+import { paced } from "../runtime/pace.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { mayWrite } from "../undo/inspect.ts";
-import { displayPath, type MayName, missingFile, realPath, resolvePath } from "../workspace/paths.ts";
+import { displayPath, isInside, type MayName, missingFile } from "../workspace/paths.ts";
+import { statsOf } from "../workspace/plain-file.ts";
 import { emptyFile } from "./codec.ts";
 import { documentOf } from "./document.ts";
 import { bytesOf, type Draft, type DraftFile, isLink, placeAt, refuseSecondName } from "./draft.ts";
-import { EditFailure, type Remedy } from "./failure.ts";
-import { type Entry, type Request, type Rewrite, requestOf } from "./request.ts";
+import { EditFailure, type Failure } from "./failure.ts";
+import type { Rewrite } from "./request.ts";
 import { around, notSeen, type Rewritten, rewrite } from "./rewrite.ts";
+import type { Step } from "./step.ts";
 import { revisionOf } from "./text-file.ts";
 
-export interface Step {
-  request: Request;
-  encoding?: string;
-  /** The path as it is shown. */
-  name: string;
-  /** The folder entry that the path names, and what a write there reaches. They differ for a symlink. */
-  entry: string;
-  target: string;
-  /** Where a move goes, as a folder entry. */
-  to?: string;
-}
+/** A reply has room for the nearest text of no more failed entries. */
+const EXPLAINED_FAILURES = 8;
 
 export interface Outcome {
   step: Step;
@@ -33,43 +26,10 @@ export interface Outcome {
   rewritten?: Rewritten & { was: string };
 }
 
-export interface Failure {
-  name: string;
-  message: string;
-  /** With the file on disk that it is about. */
-  remedy?: Remedy & { path: string; revision: string; encoding?: string };
-}
-
 export interface Planner extends Draft {
   redactor: Redactor;
   mayName: MayName;
-}
-
-function entryAt(input: string, cwd: string): { path: string; entry: string } {
-  const path = resolvePath(input, cwd);
-  if (input.endsWith("/")) throw new Refusal(`${input} names a folder. Give the path of a file, its name included.`);
-  return { path, entry: join(realPath(dirname(path)), basename(path)) };
-}
-
-export function stepOf(given: Entry, index: number, cwd: string): Step | Failure {
-  try {
-    if (!given.file_path) throw new Refusal("file_path is missing.");
-    const request = requestOf(given);
-    const { path, entry } = entryAt(given.file_path, cwd);
-    const whole = request.mode === "delete" || request.mode === "move";
-    const to = request.mode === "move" ? entryAt(request.to, cwd).entry : undefined;
-    return {
-      request,
-      encoding: given.encoding,
-      name: displayPath(path, cwd),
-      entry,
-      target: whole ? entry : realPath(entry),
-      to,
-    };
-  } catch (error) {
-    if (error instanceof Refusal) return { name: given.file_path || `files[${index}]`, message: error.message };
-    throw error;
-  }
+  signal: AbortSignal;
 }
 
 function existing(planner: Planner, path: string): DraftFile {
@@ -85,13 +45,30 @@ const encodingOf = (step: Step, file: DraftFile, bytes: Buffer): string | undefi
 const makesFile = (request: Rewrite): boolean =>
   "content" in request || (request.mode === "search_replace" && request.pairs.every(({ search }) => !search));
 
-async function planRewrite(planner: Planner, step: Step, request: Rewrite): Promise<Outcome> {
+/** Refuses a new file that could not be made, or whose name is an existing file's with a slip at its end. */
+function checkNewPath({ places, cwd, mayName }: Planner, path: string): void {
+  const [clash] =
+    [...places].find(
+      ([other, { now }]) =>
+        now && !now.origin?.stats.isDirectory() && other !== path && (isInside(other, path) || isInside(path, other)),
+    ) ?? [];
+  if (clash) {
+    throw new Refusal(`An earlier entry has ${displayPath(clash, cwd)}, and no name can be both a file and a folder.`);
+  }
+  const meant = path.replace(/(?::\d+-\d*|\s)$/, "");
+  if (meant !== path && statsOf(meant)?.isFile() && mayName(meant)) {
+    throw new Refusal(`It does not exist. To change ${displayPath(meant, cwd)}, give just that path.`);
+  }
+}
+
+async function planRewrite(planner: Planner, step: Step, request: Rewrite, terse: boolean): Promise<Outcome> {
   const place = placeAt(planner, step.target);
   if (isLink(place.now) || (step.entry !== step.target && planner.places.has(step.entry))) {
     throw new Refusal("It is a symlink that an earlier entry moves or deletes. Use two calls.");
   }
   const file =
     place.now ?? (makesFile(request) ? { bytes: await emptyFile(step.encoding) } : existing(planner, step.target));
+  if (!place.now) checkNewPath(planner, step.target);
   const bytes = bytesOf(file, planner.cwd);
   const { origin } = file;
   if (origin && !(origin.stats.mode & 0o222 && mayWrite(origin.path))) {
@@ -100,7 +77,7 @@ async function planRewrite(planner: Planner, step: Step, request: Rewrite): Prom
   refuseSecondName(planner, file);
   const encoding = encodingOf(step, file, bytes);
   const document = await documentOf(bytes, encoding);
-  const rewritten = rewrite(document, request, file.record, planner.redactor);
+  const rewritten = rewrite(document, request, file.record, planner.redactor, terse);
   const verb = !place.now ? "created" : rewritten.bytes.equals(bytes) ? "unchanged" : "edited";
   if (verb !== "unchanged") Object.assign(file, { bytes: rewritten.bytes, record: { ...rewritten.record, encoding } });
   place.now = file;
@@ -135,6 +112,7 @@ function planMove(planner: Planner, step: Step, to: string): Outcome {
       : "Choose another name, or delete it first";
     throw new Refusal(`${displayPath(to, planner.cwd)} already exists. ${next}.`);
   }
+  checkNewPath(planner, to);
   destination.now = file;
   placeAt(planner, step.target).now = undefined;
   return { step, verb: "moved", file };
@@ -142,7 +120,7 @@ function planMove(planner: Planner, step: Step, to: string): Outcome {
 
 function failureOf(planner: Planner, step: Step, error: unknown): Failure {
   if (!(error instanceof Refusal)) throw error;
-  const failure = { name: step.name, message: error.message };
+  const failure = { index: step.index, name: step.name, message: error.message };
   const file = planner.places.get(step.target)?.now;
   if (!(error instanceof EditFailure) || !file?.origin?.bytes) return failure;
   if (file.bytes)
@@ -163,7 +141,15 @@ function lostSecrets({ places, redactor }: Planner, outcomes: Outcome[]): Failur
     count(file.origin?.bytes) > count(kept.has(file) ? (file.bytes ?? file.origin?.bytes) : undefined);
   const message =
     "Its placeholder would be written as text while another entry removes the real value. Move the value with BashCommand.";
-  return strays.length && outcomes.some(loses) ? strays.map(({ step }) => ({ name: step.name, message })) : [];
+  return strays.length && outcomes.some(loses)
+    ? strays.map(({ step }) => ({ index: step.index, name: step.name, message }))
+    : [];
+}
+
+async function planStep(planner: Planner, step: Step, terse: boolean): Promise<Outcome> {
+  const { request } = step;
+  if (request.mode === "move") return planMove(planner, step, step.to as string);
+  return request.mode === "delete" ? planDelete(planner, step) : planRewrite(planner, step, request, terse);
 }
 
 export async function planBatch(
@@ -171,21 +157,14 @@ export async function planBatch(
   steps: (Step | Failure)[],
 ): Promise<{ outcomes: Outcome[]; failures: Failure[] }> {
   const [outcomes, failures]: [Outcome[], Failure[]] = [[], []];
-  for (const step of steps) {
-    if (!("request" in step)) {
-      failures.push(step);
-      continue;
-    }
+  const plan = async (step: Step | Failure): Promise<unknown> => {
+    if (!("request" in step)) return failures.push(step);
     try {
-      const { request } = step;
-      if (request.mode === "move") outcomes.push(planMove(planner, step, step.to as string));
-      else
-        outcomes.push(
-          await (request.mode === "delete" ? planDelete(planner, step) : planRewrite(planner, step, request)),
-        );
+      return outcomes.push(await planStep(planner, step, failures.length >= EXPLAINED_FAILURES));
     } catch (error) {
-      failures.push(failureOf(planner, step, error));
+      return failures.push(failureOf(planner, step, error));
     }
-  }
+  };
+  await paced(steps, plan, { deadline: Infinity, signal: planner.signal });
   return { outcomes, failures: [...failures, ...lostSecrets(planner, outcomes)] };
 }

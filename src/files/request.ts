@@ -28,10 +28,28 @@ export type Request = Rewrite | { mode: "delete" } | { mode: "move"; to: string 
 
 const FIELDS = "Give content, or search and replace, or patches, or to; or set mode to delete.";
 
-/** Some clients fill every unused field with an empty value. */
-function plainMode({ content, search, replace, patches, to }: Entry): NonNullable<Entry["mode"]> {
-  const given = [content, search || replace, patches?.length, to].filter(Boolean).length;
-  if (given > 1) throw new Refusal(`The entry mixes the fields of several modes. ${FIELDS}`);
+type Mode = NonNullable<Entry["mode"]>;
+
+/** The fields that say what to change, and the modes that take each. */
+const MODES_OF: Partial<Record<keyof Entry, Mode[]>> = {
+  content: ["replace", "create", "search_replace"],
+  search: ["search_replace"],
+  replace: ["search_replace"],
+  patches: ["line_patch"],
+  to: ["move"],
+};
+
+/** To pass over a field would report a success for half of what was asked. Some clients send unused ones empty. */
+function refuseStrayField(entry: Entry, mode: Mode): void {
+  for (const [field, modes] of Object.entries(MODES_OF)) {
+    if (modes.includes(mode) || !entry[field as "content" | "patches"]?.length) continue;
+    const next =
+      mode === "move" || field === "to" ? "To move and edit, use two entries" : `Drop it, or use mode ${modes[0]}`;
+    throw new Refusal(`Mode ${mode} takes no ${field}. ${next}.`);
+  }
+}
+
+function plainMode({ content, search, replace, patches, to }: Entry): Mode {
   if (patches?.length) return "line_patch";
   if (to) return "move";
   if (search || replace || opensWithBlock(content ?? "")) return "search_replace";
@@ -47,23 +65,27 @@ function required<T>(value: T | undefined, field: string, mode: string): T {
 }
 
 function searchOf({ content, search, replace, replace_all: all = false }: Entry): Search {
-  if (content && search) throw new Refusal("Give either search and replace, or content with blocks, not both.");
+  if (content && (search || replace))
+    throw new Refusal("Give either search and replace, or content with blocks, not both.");
   if (content) return { pairs: parseBlocks(content), all };
   const old = required(search, "search and replace, or content with SEARCH/REPLACE blocks", "search_replace");
   const now = required(replace, 'replace ("" deletes the text)', "search");
-  return { pairs: [{ search: withLineFeeds(old), replace: withLineFeeds(now), block: false }], all };
+  // Text that was cut between a carriage return and its line feed.
+  const end = old.length > 1 && old.endsWith("\r") && now.endsWith("\r") ? -1 : undefined;
+  return {
+    pairs: [{ search: withLineFeeds(old.slice(0, end)), replace: withLineFeeds(now.slice(0, end)), block: false }],
+    all,
+  };
 }
 
 export function requestOf(entry: Entry): Request {
   // The name of mode `replace` invites this slip, whose meaning is plain.
   const misnamed = entry.mode === "replace" && entry.search && !entry.content;
   const mode = (misnamed ? undefined : entry.mode) ?? plainMode(entry);
+  refuseStrayField(entry, mode);
   switch (mode) {
     case "replace":
     case "create":
-      if (entry.search)
-        throw new Refusal("Mode replace rewrites the whole file. With search, use mode search_replace.");
-      if (entry.replace && !entry.content) throw new Refusal("Mode replace takes the new text in content.");
       return { mode, content: required(entry.content, "content", mode) };
     case "search_replace":
       return { mode, ...searchOf(entry) };
@@ -76,12 +98,8 @@ export function requestOf(entry: Entry): Request {
       };
     }
     case "move":
-      if (entry.content || entry.search)
-        throw new Refusal("A move changes no text. Add a second entry that edits the file at its new path.");
       return { mode, to: required(entry.to, "to", mode) };
     case "delete":
-      if (entry.search || entry.patches?.length)
-        throw new Refusal("Mode delete removes the whole file. To delete text, replace it with nothing.");
       return { mode };
   }
 }

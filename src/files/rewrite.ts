@@ -2,10 +2,9 @@
 import { PLACEHOLDER, type Redactor } from "../policy/redact.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { brief } from "../text/boundary.ts";
-import { opensWithBlock } from "./blocks.ts";
+import type { Pair } from "./blocks.ts";
 import { carried } from "./carry.ts";
 import { bytesAfter, type Document } from "./document.ts";
-import { findElision } from "./elision.ts";
 import { EditFailure } from "./failure.ts";
 import { type Masked, masked, unmasked } from "./hidden.ts";
 import { type Hunk, hunksOf } from "./hunks.ts";
@@ -15,6 +14,7 @@ import { lacking, type Range, union } from "./ranges.ts";
 import type { ReadRecord } from "./read-records.ts";
 import type { Rewrite } from "./request.ts";
 import { linesSought, searchSplices } from "./search-replace.ts";
+import { slipInContent, slipInPatches } from "./slips.ts";
 import { type Splice, spliced } from "./splice.ts";
 import { MAX_EDIT_BYTES, revisionOf } from "./text-file.ts";
 
@@ -60,18 +60,22 @@ export function around(ranges: Range[], total: number): Range[] {
   return found.length ? found : [[1, Math.min(total, FIRST_LINES)]];
 }
 
-function replaced({ document, view, known, current }: Subject, content: string): Planned {
+/** The file's own byte order mark stays, so one that was copied into the request is dropped. */
+const unmarked = ({ mark }: Document, text: string): string =>
+  mark && text.startsWith("\ufeff") ? text.slice(1) : text;
+
+function replaced({ document, view, known, current }: Subject, given: string): Planned {
   const unseen = lacking([[1, document.total]], current?.lines ?? []);
   if (unseen.length) {
     throw new EditFailure(current ? "To replace it, you must have read all of it." : notSeen(known), { unseen });
   }
-  const unmarked = document.mark && content.startsWith("\ufeff") ? content.slice(1) : content;
+  const content = unmarked(document, given);
   // A file with no line end yet takes those of the content.
-  const text = document.starts.length > 1 ? withLineFeeds(unmarked) : unmarked;
+  const text = document.starts.length > 1 ? withLineFeeds(content) : content;
   return { splices: [{ start: 0, end: view.text.length, text }] };
 }
 
-function planned(subject: Subject, request: Rewrite): Planned {
+function planned(subject: Subject, request: Rewrite, terse: boolean): Planned {
   const { document, view, shown, revision, known, current } = subject;
   const { total } = document;
   switch (request.mode) {
@@ -83,7 +87,14 @@ function planned(subject: Subject, request: Rewrite): Planned {
     case "search_replace": {
       const [only, another] = request.pairs;
       if (!total && only && !only.search && !another) return replaced(subject, only.replace);
-      if (known || !total) return searchSplices(view, shown, request, known ?? { lines: [] });
+      const pairs = request.pairs.map(
+        (pair): Pair => ({
+          ...pair,
+          search: unmarked(document, pair.search),
+          replace: unmarked(document, pair.replace),
+        }),
+      );
+      if (known || !total) return searchSplices(view, shown, { ...request, pairs }, known ?? { lines: [] }, terse);
       throw new EditFailure(notSeen(known), {
         unseen: [[1, total]],
         needed: around(linesSought(view, shown, request), total),
@@ -94,7 +105,7 @@ function planned(subject: Subject, request: Rewrite): Planned {
         const patched = request.patches.map(
           ({ start_line, delete_lines }): Range => [start_line, start_line + delete_lines],
         );
-        const message = `Revision ${brief(request.revision, 20)} is stale; it is now ${revision}. Check the line numbers again.`;
+        const message = `Revision ${brief(request.revision, 20)} is stale; it is now ${revision}. Check the line numbers.`;
         throw new EditFailure(message, { unseen: [[1, total]], needed: around(patched, total) });
       }
       const splices = patchSplices(shown, request.patches);
@@ -105,23 +116,24 @@ function planned(subject: Subject, request: Rewrite): Planned {
   }
 }
 
-/** Two ways in which a whole file is overwritten by mistake. Each is refused once, since either may be meant. */
-function refuseSlip({ document, current }: Subject, content: string, hunks: Hunk[]): void {
-  const elision = findElision(document, hunks);
-  const blocks = document.total > 0 && opensWithBlock(content) && !opensWithBlock(document.text);
-  if ((!elision && !blocks) || current?.warned === revisionOf(content)) return;
-  const slip = elision
-    ? `New line ${elision.line}, "${brief(elision.remark, 80)}", stands where ${elision.lost} lines of code would be lost. ` +
-      "Send the whole text, or use search and replace."
-    : "The content is SEARCH/REPLACE blocks, which would become the file's text. Use mode search_replace.";
-  throw new EditFailure(`${slip} If it is meant, send the same again.`, { warned: revisionOf(content) });
+/** A likely slip is refused once only, since it may be meant. */
+function refuseSlip({ document, current }: Subject, request: Rewrite, hunks: Hunk[]): void {
+  const slip =
+    request.mode === "line_patch"
+      ? slipInPatches(document, request.patches)
+      : request.mode === "replace" && slipInContent(document, request.content, hunks);
+  if (!slip) return;
+  const warned = revisionOf(JSON.stringify(request));
+  if (current?.warned !== warned) throw new EditFailure(`${slip} If it is meant, send the same again.`, { warned });
 }
 
+/** `terse` spares the work of explaining a miss. */
 export function rewrite(
   document: Document,
   request: Rewrite,
   known: ReadRecord | undefined,
   redactor: Redactor,
+  terse = false,
 ): Rewritten {
   if (document.binary)
     throw new Refusal("It is binary. If it is UTF-16 text, give encoding; to replace it, delete it first.");
@@ -136,13 +148,13 @@ export function rewrite(
     known,
     current,
   };
-  const { splices, notes = [] } = planned(subject, request);
+  const { splices, notes = [] } = planned(subject, request, terse);
   const length = splices.reduce((sum, { start, end, text }) => sum + text.length - (end - start), view.text.length);
   if (length > MAX_EDIT_BYTES) throw tooLarge("The result would be");
 
   const real = unmasked(view, splices);
   const hunks = hunksOf(document, real);
-  if (request.mode === "replace") refuseSlip(subject, request.content, hunks);
+  refuseSlip(subject, request, hunks);
   const bytes = bytesAfter(document, hunks);
   if (bytes.length > MAX_EDIT_BYTES) throw tooLarge("The result would be");
 

@@ -5,24 +5,19 @@ import { EditFailure } from "./failure.ts";
 import { type Haystack, haystackOf } from "./haystack.ts";
 import { type Masked, within } from "./hidden.ts";
 import { chomp, closed, keepOpenEnd, type Lines, lineAt, linesOf } from "./lines.ts";
-import { findMatches, findWithin, type Match, MOST_MATCHES, type Rung } from "./match.ts";
-import { nearest } from "./nearest.ts";
+import { findMatches, findWithin, type Match } from "./match.ts";
 import { findNumbered, type Seen } from "./numbered.ts";
+import { occurrences } from "./occurrences.ts";
 import type { Range } from "./ranges.ts";
+import { ambiguity, explainMiss, howMatched, matchNotes } from "./search-words.ts";
 import type { Span, Splice } from "./splice.ts";
 
-/** What the reply says of each rung but the first. */
-const RUNG_NOTES: Record<Rung, string | undefined> = {
-  exact: undefined,
-  inside: "inside a line",
-  trailing: "ignoring trailing space",
-  indentation: "at another indentation, which the new text follows",
-  punctuation: "through look-alike punctuation",
-  numbers: "without the copied line numbers",
-};
 /** Finding the nearest text costs a pass over the file and a dozen rows of the reply. */
 const EXPLAINED_MISSES = 3;
+/** Each costs several passes over the file, and this many show that the sender must read it again. */
+const MOST_FAILED_BLOCKS = 20;
 const MOST_OCCURRENCES = 1_000_000;
+const UNFOLLOWABLE = "at another indentation, which its new text cannot follow. Indent both as the file does.";
 
 interface Searcher {
   lines: Lines;
@@ -56,18 +51,17 @@ function everyOccurrence(haystack: Haystack, pair: Pair): Match[] {
   const { text } = haystack;
   const replacement = (): string => replace;
   const matches: Match[] = [];
-  for (let start = search ? text.indexOf(search) : -1; start >= 0; ) {
+  for (const start of occurrences(text, search)) {
+    if (start < (matches.at(-1)?.end ?? 0)) continue;
     const end = start + search.length;
     // A block that empties whole lines removes them.
     const removesLines = pair.block && !pair.replace && (!start || text[start - 1] === "\n") && text[end] === "\n";
     const match: Match = { start, end: end + Number(removesLines), rung: "exact", replacement };
-    const admitted = haystack.admits(match);
-    if (admitted && matches.push(match) > MOST_OCCURRENCES) {
+    if (haystack.admits(match) && matches.push(match) > MOST_OCCURRENCES) {
       throw new Refusal(
         `The search occurs over ${MOST_OCCURRENCES} times, the limit for replace_all. Use BashCommand for it.`,
       );
     }
-    start = text.indexOf(search, admitted ? match.end : start + 1);
   }
   return matches;
 }
@@ -84,24 +78,6 @@ function bestMatches(haystack: Haystack, pair: Pair, seen: Seen): Match[] {
   return matches.length ? matches : findNumbered(haystack, pair, seen);
 }
 
-function ambiguity(lines: Lines, pair: Pair, matches: Match[]): string {
-  const numbers = [...new Set(matches.map(({ start }) => lineAt(lines, start)))];
-  const count = matches.length >= MOST_MATCHES ? `${matches.length} or more` : matches.length;
-  const pick =
-    pair.block && numbers.length > 1 ? `, or open the block with <<<<<<< SEARCH @${numbers[0]} or another of them` : "";
-  const all = pair.block ? "" : ", or set replace_all";
-  return `has ${count} matches, on line${numbers.length > 1 ? "s" : ""} ${numbers.join(", ")}. Add text around it to make it unique${pick}${all}.`;
-}
-
-function miss(lines: Lines, pair: Pair, explain: boolean, shown: Range[]): string {
-  if (!explain) return "has no match.";
-  const near = nearest(lines, pair.search);
-  shown.push(...near.shown);
-  const at = pair.replace.trim().length >= 12 ? lines.text.indexOf(chomp(pair.replace)) : -1;
-  const done = at < 0 ? "" : ` Its new text is already at line ${lineAt(lines, at)}.`;
-  return `has no match.${done} ${near.text}`;
-}
-
 interface Placed extends Splice {
   block: number;
 }
@@ -116,7 +92,7 @@ function overlaps(lines: Lines, sorted: Placed[]): string[] {
     }
     if (!furthest || next.end > furthest.end) furthest = next;
   }
-  return [...found.values()];
+  return [...found.values()].slice(0, MOST_FAILED_BLOCKS);
 }
 
 export interface Search {
@@ -130,35 +106,39 @@ export function searchSplices(
   shown: Lines,
   { pairs, all }: Search,
   seen: Seen,
+  terse: boolean,
 ): { splices: Splice[]; notes: string[] } {
   const { lines, find } = searcherOf(view, shown);
   const placed: Placed[] = [];
-  const [problems, notes, rows]: [string[], string[], Range[]] = [[], [], []];
+  const [problems, hows, rows]: [string[], (string | undefined)[], Range[]] = [[], [], []];
   for (const [index, pair] of pairs.entries()) {
-    const subject = pairs.length > 1 ? `Block ${index + 1}` : "The search";
-    if (!pair.search)
-      throw new Refusal(`${subject} is empty. Give the old text; to add lines, repeat a line beside them.`);
+    if (problems.length === MOST_FAILED_BLOCKS) {
+      problems.push("The later blocks were not tried. Read the file again.");
+      break;
+    }
+    const fail = (problem: string) =>
+      problems.push(`${pairs.length > 1 ? `Block ${index + 1}` : "The search"} ${problem}`);
     const matches = find(pair, all ? everyOccurrence : (haystack) => bestMatches(haystack, pair, seen));
-    const [first] = matches;
-    if (!first) problems.push(`${subject} ${miss(lines, pair, problems.length < EXPLAINED_MISSES, rows)}`);
-    else if (matches.length > 1 && !all) problems.push(`${subject} ${ambiguity(lines, pair, matches)}`);
-    else {
+    if (!pair.search) fail("is empty. Give the old text; to add lines, repeat a line beside them.");
+    else if (matches.length > 1 && !all) fail(ambiguity(lines, pair, matches));
+    else if (matches.length) {
+      hows.push(howMatched(lines, matches, all));
       for (const { start, end, replacement } of matches) {
         const text = replacement();
         if (text !== undefined) placed.push({ start, end, text, block: index + 1 });
-        else
-          problems.push(
-            `${subject} matches line ${lineAt(lines, start)} at another indentation, which its new text cannot follow. Indent both as the file does.`,
-          );
+        else fail(`matches line ${lineAt(lines, start)} ${UNFOLLOWABLE}`);
       }
-      const how = all ? `${matches.length} time${matches.length > 1 ? "s" : ""}` : RUNG_NOTES[first.rung];
-      if (how) notes.push(`${pairs.length > 1 ? `block ${index + 1} ` : ""}matched ${how}`);
+    } else if (terse || problems.length >= EXPLAINED_MISSES) fail("has no match.");
+    else {
+      const miss = explainMiss(lines, pair, all);
+      rows.push(...miss.shown);
+      fail(`has no match. ${miss.text}`);
     }
   }
   placed.sort((a, b) => a.start - b.start);
   problems.push(...overlaps(lines, placed));
   if (problems.length) throw new EditFailure(problems.join("\n"), { shown: rows });
-  return { splices: keepOpenEnd(view.text, placed), notes };
+  return { splices: keepOpenEnd(view.text, placed), notes: matchNotes(hows) };
 }
 
 /** The lines on which the searches lie, for a thread that has yet to read them. */

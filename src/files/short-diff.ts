@@ -1,15 +1,24 @@
 // The diff in an edit's reply. It has no context lines: its reader wrote the edit, and needs only to see where it fell.
 import { sharedEnds } from "./document.ts";
+import type { Difference } from "./hunks.ts";
 import { lineOf } from "./lines.ts";
 import { clipped } from "./nearest.ts";
 import type { Rewritten } from "./rewrite.ts";
+
+/** A last line that only gains or loses its line end reads the same, and is left out. */
+function visible(hunk: Difference, { before, after }: Rewritten["shown"]): Difference {
+  const { from, removed, to, added } = hunk;
+  const same = removed && added && removed !== added && lineOf(before, from + 1) === lineOf(after, to + 1);
+  return same ? { from: from + 1, removed: removed - 1, to: to + 1, added: added - 1 } : hunk;
+}
 
 /** At most `limit` changed lines, under the new number of each hunk's first line. */
 export function shortDiff(name: string, { hunks, shown }: Rewritten, limit: number): string[] {
   const rows: string[] = [];
   let left = limit;
   let cutAt: number | undefined;
-  for (const { from, removed, to, added } of hunks) {
+  for (const hunk of hunks) {
+    const { from, removed, to, added } = visible(hunk, shown);
     const olds = Math.min(removed, Math.max(Math.ceil(left / 3), left - added));
     const news = Math.min(added, left - olds);
     if (olds + news) rows.push(`@@ line ${to + 1}`);

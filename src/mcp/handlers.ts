@@ -47,7 +47,8 @@ async function rootsOf(caller: Caller): Promise<string[]> {
   const answer = caller.hasRoots && (await caller.inquire({ method: "roots/list" }, ROOTS_TIMEOUT_MS));
   const roots: unknown[] = isRecord(answer) && Array.isArray(answer.roots) ? answer.roots : [];
   const uris = roots.map((root) => String(isRecord(root) && root.uri));
-  return uris.filter((uri) => /^file:\/\/(localhost)?\//.test(uri));
+  const local = process.env.WSL_DISTRO_NAME ? /^file:\/\/(localhost|wsl[^/]*)?\//i : /^file:\/\/(localhost)?\//;
+  return uris.filter((uri) => local.test(uri));
 }
 
 /** A form with no fields: accepting it is the yes. */

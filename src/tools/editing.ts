@@ -1,16 +1,19 @@
 // Makes a batch of edits: asks the guards, plans under the files' locks, writes through the journal, and reports.
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { editsOf } from "../files/draft.ts";
-import { type Failure, type Outcome, type Planner, planBatch, type Step, stepOf } from "../files/plan.ts";
+import type { Failure } from "../files/failure.ts";
+import { type Outcome, type Planner, planBatch } from "../files/plan.ts";
 import { recordUndone, saveRecord } from "../files/read-records.ts";
 import type { Entry } from "../files/request.ts";
+import { type Step, stepOf } from "../files/step.ts";
 import { describeProblem, newSyntaxErrors } from "../syntax/check.ts";
 import type { Thread } from "../thread/thread.ts";
 import type { Author } from "../undo/change.ts";
 import { commitEdit } from "../undo/edit.ts";
 import { lockFiles } from "../undo/journal.ts";
 import { displayPath } from "../workspace/paths.ts";
-import { type Report, refusalText, successText } from "./edit-replies.ts";
+import { refusalText } from "./edit-refusal.ts";
+import { type Report, successText } from "./edit-report.ts";
 import { checkVerification, verified } from "./edit-verification.ts";
 import { guardEdit, mayRead } from "./guard.ts";
 import { logActivity } from "./guard-log.ts";
@@ -60,6 +63,7 @@ async function attempt(call: Call, thread: Thread, steps: (Step | Failure)[], dr
     places: new Map(),
     redactor: redactorFor(call),
     mayName: (path) => mayRead(call, thread, path),
+    signal: call.signal,
   };
   const { outcomes, failures } = await planBatch(planner, steps);
   if (failures.length) return { failures };
@@ -94,8 +98,7 @@ export async function makeEdits(call: Call, thread: Thread, entries: Entry[], op
   if (verify && !dryRun && !doomed) await checkVerification(call, thread, verify);
 
   const result = await lockFiles([...paths, ...links], () => attempt(call, thread, steps, dryRun));
-  if ("failures" in result)
-    return { text: await refusalText(call, thread, result.failures, steps.length), isError: true };
+  if ("failures" in result) return { text: await refusalText(call, thread, result.failures, steps), isError: true };
   const text = successText({ ...result, syntax: await result.syntax }, thread.cwd, call.budget);
   return { text: verify && !dryRun ? await verified(call, thread, text, verify) : text };
 }

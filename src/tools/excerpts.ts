@@ -48,7 +48,7 @@ async function symbolLines(file: TextFile, name: string, path: string, symbol: s
 }
 
 function rangeLines({ total }: TextFile, name: string, { first = 1, last = total, ranges }: Wish): Choice {
-  if (first > Math.max(total, 1)) throw new Refusal(`${name} has only ${total} lines. Ask for a range within them.`);
+  if (total && first > total) throw new Refusal(`${name} ends at line ${total}. Ask for a range within it.`);
   const asked = ranges ?? [[first, last]];
   return { wanted: union(asked.map(([from, to]) => [Math.max(1, from), Math.min(to, total)])), notices: [] };
 }

@@ -46,11 +46,23 @@ function absolute(path: string, cwd: string, links = 0): string {
   return resolve(path.split("/").reduce(step, isAbsolute(path) ? "/" : cwd));
 }
 
+/** Taken as a name, such a start would put a new file in a folder that nobody meant. */
+function refuseUnexpanded(path: string, cwd: string): void {
+  if (/^https?:\/\//i.test(path)) throw new Refusal(`${brief(path)} is a URL. Download it with BashCommand first.`);
+  const start = /^(?:\$[A-Z_][A-Z\d_]*|\$\{\w+\}|~[a-z][\w-]*)(?=\/)/.exec(path)?.[0];
+  if (start && !existsSync(join(cwd, start))) {
+    throw new Refusal(
+      `${brief(start)} is not expanded in a path. Give the full path, or begin with ./ if that is a name.`,
+    );
+  }
+}
+
 /** The absolute path that `input` means in the folder `cwd`. It need not exist, and its symlinks are kept. */
 export function resolvePath(input: string, cwd: string): string {
   const path = /^file:\//i.test(input) ? fromUri(input) : input;
   if (path.includes("\0")) throw new Refusal("A path cannot hold a NUL character. Remove it.");
   if (path.length > LONGEST_PATH) throw new Refusal(`${brief(path)} is too long for a path. Give the file's name.`);
+  refuseUnexpanded(path, cwd);
   const local = fromWindows(path, cwd);
   return asSpelledOnDisk(absolute(local === "~" || local.startsWith("~/") ? homedir() + local.slice(1) : local, cwd));
 }
@@ -86,7 +98,7 @@ export function displayPath(path: string, cwd: string): string {
   if (path === cwd) return ".";
   if (cwd === "/" || !isInside(path, cwd)) return path;
   const relative = path.slice(cwd.length + 1);
-  return /^(~|file:|[a-z]:)/i.test(relative) ? `./${relative}` : relative;
+  return /^([~$]|file:|[a-z]:)/i.test(relative) ? `./${relative}` : relative;
 }
 
 /** Whether a message may name this path. */

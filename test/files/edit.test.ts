@@ -2,9 +2,7 @@ import { expect, test } from "bun:test";
 import { chmodSync, lstatSync } from "node:fs";
 import { makeBox } from "../support/box.ts";
 import { numbered, ok, refused } from "../support/checks.ts";
-import { block, edited, withFiles } from "./support.ts";
-
-const patch = (start_line, delete_lines, replacement) => ({ start_line, delete_lines, replacement });
+import { block, edited, patch, withFiles } from "./support.ts";
 
 test("the reply is a diff, a revision and an undo id", async () => {
   const { chat } = await withFiles({ "a.txt": "a\nb\nc\n" });
@@ -16,7 +14,7 @@ test("the reply is a diff, a revision and an undo id", async () => {
   );
   expect(ok(await chat.read("d/n.txt")).field("revision")).toBe(reply.field("revision"));
   expect(ok(await chat.edit({ file_path: "d/n.txt", content: "n\n" })).text).toMatch(
-    /^unchanged d\/n\.txt\nrevision = \w+$/,
+    /^unchanged d\/n\.txt \(the new text equals the old.*\)\nrevision = \w+$/,
   );
 });
 
@@ -45,11 +43,15 @@ test("a failed batch reports every failed entry, and changes nothing", async () 
     [{ file_path: "n1", search: "y" }, /n1: search needs replace/],
     [{ file_path: "n2" }, /n2: .*no change/],
     [{ file_path: "n3", mode: "replace", search: "a", replace: "b", content: "c" }, /n3: .*use mode search_replace/],
+    [{ file_path: "n5/.", content: "y" }, /n5\/\. names a folder/],
+    [{ file_path: `n6/${"n".repeat(256)}`, content: "y" }, /too long for a name/],
+    [{ file_path: "good:1-2", content: "y" }, /To change good, give just that path/],
+    [{ file_path: "$BELAY_TEMP_DIR/n7", content: "y" }, /\$BELAY_TEMP_DIR is not expanded/],
     [{ file_path: "n4", content: "\ud800" }, /n4: .*cannot hold/],
   ];
   const reply = await chat.edit({ file_path: "good", content: "G\n" }, ...bad.map(([entry]) => entry));
   for (const [, cause] of bad) refused(reply, cause);
-  expect(reply.text).toStartWith("Nothing was changed: 11 of 12");
+  expect(reply.text).toStartWith("Nothing was changed: 15 of 16");
   expect(box.get("good")).toBe("g\n");
   refused(
     await chat.edit(...Array.from({ length: 201 }, (_, index) => ({ file_path: `f${index}`, content: "" }))),
@@ -57,57 +59,30 @@ test("a failed batch reports every failed entry, and changes nothing", async () 
   );
 });
 
-test("each mode needs its own amount of reading, and a refusal supplies it", async () => {
-  const { box, chat } = await withFiles({});
-  for (const entry of [{ content: "new\n" }, { search: "line 2", replace: "x" }, { mode: "delete" }]) {
-    const file_path = box.put(`${Object.keys(entry)}.txt`, "line 1\nline 2\n");
-    refused(await chat.edit({ file_path, ...entry }), /not read it yet[\s\S]*\n2 line 2$/);
-    ok(await chat.edit({ file_path, ...entry }));
+test("a dry run refuses a name that would be both a file and a folder", async () => {
+  const { chat } = await withFiles({});
+  const files = ["a/b", "a"].map((file_path) => ({ file_path, content: "x" }));
+  for (const order of [files, files.toReversed()]) {
+    refused(await chat.call("EditFiles", { files: order, dry_run: true }), /both a file and a folder/);
   }
-  const file_path = box.put("part.txt", numbered(9));
-  const expected_revision = ok(await chat.read("part.txt:1-3")).field("revision");
-  refused(
-    await chat.edit({ file_path, expected_revision, patches: [patch(3, 3, "x")] }),
-    /not been shown[\s\S]*lines 4-5 of 9/,
-  );
-  refused(await chat.edit({ file_path, content: "x" }), /all of it[\s\S]*lines 6-9 of 9/);
-  ok(await chat.edit({ file_path, content: "x" }));
 });
 
-test("a file that another hand changed can be searched, but not replaced, patched or deleted", async () => {
-  const { box, chat, read } = await withFiles({ a: "1\n", b: "1\n", c: "1\n", d: "1\n" });
-  box.sh("for f in a b c d; do echo theirs >>$f; done");
-  ok(await chat.edit({ file_path: "a", search: "1", replace: "2" }));
-  refused(await chat.edit({ file_path: "a", content: "x" }), /theirs/);
-  refused(await chat.edit({ file_path: "b", content: "x" }), /changed since[\s\S]*theirs/);
-  refused(await chat.edit({ file_path: "c", mode: "delete" }), /changed since[\s\S]*theirs/);
-  const patches = [patch(1, 1, "x")];
-  const stale = refused(
-    await chat.edit({ file_path: "d", expected_revision: read.field("revision"), patches }),
-    /stale/,
-  );
-  ok(await chat.edit({ file_path: "d", expected_revision: stale.field("revision"), patches }));
-  expect(box.sh("cat a b c d")).toBe("2\ntheirs\n1\ntheirs\n1\ntheirs\nx\ntheirs\n");
+test("of many failed entries on one file, each is named and the first are explained", async () => {
+  const { chat } = await withFiles({ f: numbered(300, (n) => `the value of row ${n} is known`) });
+  const misses = Array.from({ length: 200 }, (_, n) => ({
+    file_path: "f",
+    search: `the value of row ${n + 1} is unknown`,
+    replace: "",
+  }));
+  const { text } = refused(await chat.edit(...misses), /f \(entry 1\): The search has no match\. .*\n1 the value/);
+  expect(text.match(/^f \(entry \d+\): The search has no match\./gm)).toHaveLength(200);
 });
 
-test("a file too long to include is protected until its ranges are read", async () => {
-  const { box, chat } = await withFiles({});
-  const entry = { file_path: box.put("big.txt", numbered(20_000)), content: "x" };
-  ok(await chat.read("big.txt:100-200"));
-  for (const _ of [1, 2]) refused(await chat.edit(entry), /Read big\.txt:1-99, big\.txt:201- first\.$/);
-});
-
-test("what was shown carries across the thread's own edits and their undo, and to no other thread", async () => {
-  const { box, chat } = await withFiles({ f: "a\nb\nc\n" });
-  ok(await chat.edit({ file_path: "f", search: "a", replace: "top\na" }));
-  const last = ok(await chat.edit({ file_path: "f", content: block("3 c", "3 C") }));
-  expect(box.get("f")).toBe("top\na\nb\nC\n");
-  ok(await chat.call("EditFiles", { files: [{ mode: "undo", undo_id: last.field("undo_id") }] }));
-  const other = await box.serve();
-  other.thread = chat.thread;
-  ok(await other.edit({ file_path: "f", content: "whole\n" }));
-  await other.initialize({ any_workspace_path: box.ws });
-  refused(await other.edit({ file_path: "f", content: "x" }), /not read/);
+test("a copied byte order mark is not doubled, and a last line that only gains its end is not in the diff", async () => {
+  const { box, chat } = await withFiles({ f: "\ufeffa\r\nb" });
+  ok(await chat.edit({ file_path: "f", search: "\ufeffa\r", replace: "\ufeffA\r" }));
+  expect(ok(await chat.edit({ file_path: "f", search: "b", replace: "b\nc" })).text).toContain("f\n@@ line 3\n+c\n");
+  expect(box.get("f")).toBe("\ufeffA\r\nb\r\nc");
 });
 
 test("patches that overlap or pass the end are refused", async () => {
@@ -115,41 +90,6 @@ test("patches that overlap or pass the end are refused", async () => {
     /overlap on line 2/,
   );
   await expect(edited("a\nb\n", { patches: [patch(2, 2, "x")] })).rejects.toThrow(/past the last line, 2/);
-});
-
-const CODE = "import a\n\nfunction one() {\n  first();\n  second();\n}\n\nfunction two() {\n  third();\n}\n";
-
-test.each([
-  "// ... rest unchanged",
-  "# ... existing code ...",
-  "/* rest of the file */",
-  "// Other functions remain the same",
-  "<!-- … -->",
-  "[... omitted for brevity]",
-])("code swapped for %j is refused", async (remark) => {
-  await expect(edited(CODE, { content: `import b\n${remark}\n` })).rejects.toThrow(/New line 2.*would be lost/);
-});
-
-test.each([
-  `${CODE}// ... and so on\n`,
-  "import a\nf(\n...rest\n)\n",
-  "def stub():\n    ...\n",
-  "// Keeps the existing file.\n",
-])("%j is no such remark", async (content) => {
-  expect(await edited(CODE, { content })).toBe(content);
-});
-
-test("a likely slip is refused once only", async () => {
-  const { box, chat } = await withFiles({ a: CODE, b: CODE });
-  for (const [file_path, content] of [
-    ["a", "// ... rest unchanged\n"],
-    ["b", block("import a", "import b")],
-  ]) {
-    refused(await chat.edit({ file_path, mode: "replace", content }), /send the same again/);
-    expect(box.get(file_path)).toBe(CODE);
-    ok(await chat.edit({ file_path, mode: "replace", content }));
-    expect(box.get(file_path)).toBe(content);
-  }
 });
 
 test("an encoding is kept, never mixed with another, and never loses a character", async () => {

@@ -45,6 +45,9 @@ test.each([
   ["copied line numbers", "a\n\n  b\n", "1 a\n2\n3   b", "1 a\n2 \n3   c\n  d", "a\n\n  c\n  d\n"],
   ["a line number tells twins apart", "x\ny\nx\n", "3 x", "3 z", "x\ny\nz\n"],
   ["a number that is the line's text", "10 apples\n", "1 10 apples", "20 pears", "20 pears\n"],
+  ["a new number in the text", "name\n5 pears\n", "2 5 pears", "3 pears", "name\n3 pears\n"],
+  ["a new number after the line's", "name\n5 pears\n", "2 5 pears", "2 3 pears", "name\n3 pears\n"],
+  ["a numbered line removed", "a\nb\nc\n", "1 a\n2 b", "2 b", "b\nc\n"],
   ["an empty replacement removes the lines", "a\nb\nc\n", "b", undefined, "a\nc\n"],
   ["a blank replacement leaves a blank line", "a\nb\nc\n", "b", "", "a\n\nc\n"],
   ["removing the last line keeps the open end", "a\r\nb", "b", undefined, "a"],
@@ -68,6 +71,11 @@ test.each([
   ["a wrong line number", "a\nb\n", "1 b", "1 c", /no match/],
   ["numbers on a part of a line", "a\nb and c\n", "2 b", "2 d", /no match/],
   ["a number that may be text", "apples\n", "1 apples", "30 pears", /may or may not/],
+  ["the line's number, or a new one in the text", "name\n5 pears\n", "2 5 pears", "2 pears", /may or may not/],
+  ["the next line's number", "name\npears\n", "2 pears", "3 pears", /may or may not/],
+  ["a number on a new line only", "name\nb\n", "2 b", "b\n3 apples", /may or may not/],
+  ["numbers that are off", "a\nb\nc\n", "2 a\n3 b", "x", /line numbers, leave them out/],
+  ["an escaped line end", "a\nb\n", "a\\nb", "x", /not a line end/],
   ["a blank line that is not there", "a\nb\n", "a\n", "c", /no match/],
   ["inner spacing", "f(a,  b)\n", "f(a, b)", "g", /file: {3}f\(a, {2}b\)\n {2}search: f\(a, b\)/],
   ["an invisible character", "total\u200b = 1\n", "total = 1", "g", /total\\u\{200b\} = 1/],
@@ -105,6 +113,23 @@ test("each rung that was needed is named", async () => {
   expect(notes.join("\n")).toMatch(
     /^block 2 .*inside.*\n.*3 .*trailing.*\n.*4 .*indentation.*\n.*5 .*look-alike.*\n.*6 .*numbers$/,
   );
+});
+
+test("blocks that matched alike share a note, and a match that splits a word says so", async () => {
+  const { notes } = await rewritten("  x\n  b\n120 apples\n", {
+    content: block("x", "X") + block("b", "B") + block("20 apples", "x"),
+  });
+  expect(notes).toEqual([
+    expect.stringMatching(/^blocks 1, 2 .*indentation/),
+    expect.stringMatching(/^block 3 .*longer word/),
+  ]);
+  const all = await rewritten("id idle\n", { search: "id", replace: "key", replace_all: true });
+  expect(all.notes).toEqual(["matched 2 times, 1 in a longer word or number"]);
+});
+
+test("a long search that nearly fits everywhere in a file of one character is refused", async () => {
+  const half = "a".repeat(20_000);
+  await expect(edited("a".repeat(4e6), { search: `${half}b${half}`, replace: "" })).rejects.toThrow(/no match/);
 });
 
 test("every failed block is reported, and so are blocks that overlap", async () => {

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import * as fc from "fast-check";
 import iconv from "iconv-lite";
 import { carried } from "../../src/files/carry.ts";
+import { occurrences } from "../../src/files/occurrences.ts";
 import { lacking, union } from "../../src/files/ranges.ts";
 import { ok, seeded } from "../support/checks.ts";
 import { block, edited, rewritten, rowsIn, withFiles } from "./support.ts";
@@ -150,4 +151,15 @@ test("a range is read as those lines of the file, in any format", async () => {
     expect(reply.text).toContain(` of ${lines.length}\n`);
   };
   await fc.assert(fc.asyncProperty(scenario, fc.nat(), fc.nat(5), holds), seeded(150));
+});
+
+test("every occurrence is found, in texts that repeat themselves", () => {
+  const runs = fc.array(fc.constantFrom("a", "b", "ab", "a".repeat(13)), { maxLength: 30, size: "max" });
+  const property = fc.property(runs, fc.nat(), fc.integer({ min: 1, max: 60 }), (parts, from, length) => {
+    const text = parts.join("").repeat(3);
+    const needle = text.substr(from % (text.length + 1), length) || "b";
+    const expected = [...Array(text.length).keys()].filter((at) => text.startsWith(needle, at));
+    expect([...occurrences(text, needle)]).toEqual(expected);
+  });
+  fc.assert(property, { seed: 1, numRuns: 1000 });
 });

@@ -31,7 +31,7 @@ test("every form of range, and a name that looks like one", async () => {
   };
   for (const [spec, rows] of Object.entries(expected))
     expect(rowsIn(ok(await chat.read(spec))).replaceAll("\n", "")).toBe(rows);
-  refused(await chat.read("a:6"), /only 5 lines/);
+  refused(await chat.read("a:6"), /ends at line 5/);
   refused(await chat.read("a:3-2"), /ends before it starts/);
   refused(await chat.read("a:1@9"), /ends before character 9/);
 });
@@ -78,6 +78,8 @@ test("what is not a text file is named for what it is", async () => {
     blob: /binary \(3 bytes\)/,
     loop: /loop/,
     "src/engin.ts:1-2": /Did you mean src\/engine\.ts/,
+    "src/engine.ts:1-2,5-6": /no valid range/,
+    "https://example.com/a.ts": /is a URL/,
     "blob/x": /part of its path is a file/,
   };
   for (const [spec, cause] of Object.entries(causes)) refused(await chat.read(spec), cause);

@@ -38,3 +38,5 @@ export const keyBlock = (seed, count = 5) =>
 
 /** The text of a reply's numbered rows. */
 export const rowsIn = (reply) => [...reply.text.matchAll(/^\d+ (.*)$/gm)].map(([, text]) => `${text}\n`).join("");
+
+export const patch = (start_line, delete_lines, replacement) => ({ start_line, delete_lines, replacement });
