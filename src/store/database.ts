@@ -33,6 +33,8 @@ function versionOf(database: Database): number {
 }
 
 function migrate(database: Database, migrations: string[]): void {
+  // A new file has nothing to lose, and setting it up would otherwise wait for the disk five times.
+  if (!versionOf(database)) database.run("PRAGMA synchronous = OFF");
   useWriteAheadLog(database);
   const apply = database.transaction(() => {
     const version = versionOf(database);
@@ -43,6 +45,7 @@ function migrate(database: Database, migrations: string[]): void {
     database.run(`PRAGMA user_version = ${migrations.length}`);
   });
   apply.immediate();
+  database.run("PRAGMA synchronous = NORMAL");
 }
 
 /** SQLite does not wait for this lock, which two servers that start together both want. */

@@ -103,7 +103,7 @@ async function send(
 
 /** Waits for the command's turn and a free shell. Starting a shell does not count against the wait. */
 async function freeShell(call: Call, thread: Thread, gate: Place, queue: Place, ms: number) {
-  const first = await prepareShell(call, thread, 0);
+  const [first] = await Promise.all([prepareShell(call, thread, 0), watchWorkspace(call, thread)]);
   const deadline = performance.now() + ms;
   if (first.state === "ready" && !queue.turn) return { ...first, deadline };
   gate.leave();

@@ -14,7 +14,8 @@ export interface Comparison {
   snapshot: Snapshot;
   watcher: Watcher;
   landmarks: Landmarks;
-  isIgnored(folder: string): boolean;
+  /** Needed only where a folder is compared, so a command that wrote to files alone reads no ignore file. */
+  isIgnored?(folder: string): boolean;
   /** Read whatever their stamp says. */
   named: Set<string>;
   /** Whether known folders are held against the ignore files again. Otherwise only new ones are. */
@@ -88,7 +89,7 @@ function* compareFolder(
   const wasIgnored = old?.data === IGNORED && old.kind === "skipped";
   const wasHidden = wasIgnored || (old?.data === CLOSED && old.kind === "skipped");
   // A command that changes the ignore files is still held to the ones that it started under.
-  const ignored = comparison.rejudge || !(wasIgnored || isFolder(old)) ? comparison.isIgnored(path) : wasIgnored;
+  const ignored = comparison.rejudge || !(wasIgnored || isFolder(old)) ? comparison.isIgnored?.(path) : wasIgnored;
   const why = ignored ? IGNORED : obstacleTo(path, !comparison.full || isFolder(old));
   const now = why ? skipped(stats, why) : unread(stats, "folder", "", ":");
   if (why && isFolder(old)) yield* gone(comparison, path, true);

@@ -54,8 +54,8 @@ function dropAndSweep(items: Item[]): void {
   );
 }
 
-export function dropExpired(days = LIMITS.days): void {
-  const cutoff = Date.now() - days * DAY_MS;
+function dropExpired(): void {
+  const cutoff = Date.now() - LIMITS.days * DAY_MS;
   database().query("DELETE FROM outcomes WHERE at <= ?").run(cutoff);
   // A little more than is due goes, or every change would bring a sweep of its own as it expires.
   if (disposable(cutoff).length) transact(() => dropAndSweep(disposable(cutoff + HOUR_MS)));

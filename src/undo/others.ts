@@ -52,7 +52,7 @@ function accountAhead(rival: Rival, { path, after }: Step, last: Look): Account 
   return { path, before, after, early: rival.startedAt < last.endedAt, late: false };
 }
 
-export interface Share {
+interface Share {
   parts: Step[];
   /** Some of the differences fell to a later command that is still running. */
   yielded: boolean;

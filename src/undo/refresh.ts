@@ -13,7 +13,7 @@ import { entryOf, hold, inodeOf, type Known, knownAt, namesOfInodes, type Snapsh
 import { putContent, transact } from "./store.ts";
 import type { Watcher } from "./watcher.ts";
 
-export interface Refresh {
+interface Refresh {
   snapshot: Snapshot;
   watcher: Watcher;
   landmarks: Landmarks;
@@ -67,6 +67,7 @@ async function findSuspects(comparison: Comparison, roots: Set<string>): Promise
     if (foldersAbove(root).some((folder) => roots.has(folder))) continue;
     if (root !== snapshot.root && !isFolder(knownAt(snapshot, dirname(root)))) continue;
     const stats = misnamed.has(root) ? undefined : statsOf(root);
+    if (stats?.isDirectory()) comparison.isIgnored ??= await folderTest(snapshot.root);
     for (const suspect of compare(comparison, root, stats, knownAt(snapshot, root))) {
       if (turnIsOver()) await nextTurn();
       if (!suspect) continue;
@@ -129,8 +130,7 @@ export async function refreshSnapshot(
 ): Promise<Step[]> {
   const { snapshot, since, unjudged } = refresh;
   const findings: Findings = { differences: [], former: new Set(), linked: new Set() };
-  const isIgnored = await folderTest(snapshot.root);
-  const comparison = { ...refresh, isIgnored, named: named ?? new Set<string>(), rejudge: !since };
+  const comparison = { ...refresh, named: named ?? new Set<string>(), rejudge: !since };
   await pass(refresh, comparison, named ?? new Set([snapshot.root]), findings);
   // An event names only the one of a file's hard links that was written through.
   if (named && findings.linked.size) {

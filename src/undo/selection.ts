@@ -6,7 +6,7 @@ import { statsOf } from "./inspect.ts";
 import { foldersAbove } from "./names.ts";
 import { listPaths } from "./summary.ts";
 
-export interface Selection {
+interface Selection {
   steps: Step[];
   /** Paths that something else changed between two of the changes. */
   conflicts: string[];

@@ -39,7 +39,7 @@ export interface Tracker {
   unjudged: Set<string>;
   /** Oldest first. */
   running: Running[];
-  /** The snapshot has changed since the last time that none was. */
+  /** The snapshot has changed since the last moment when no command ran. */
   movedOn: boolean;
 }
 

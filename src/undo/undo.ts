@@ -12,13 +12,13 @@ import { CHECKPOINT_BYTES, folderTest } from "./scope.ts";
 import { selectSteps } from "./selection.ts";
 import { listPaths, notable, summarize } from "./summary.ts";
 
-export interface UndoOptions {
+interface UndoOptions {
   /** Gets the paths to restore, but for folders that only come or go with them, before any is locked. Throws to veto. */
   permit?(paths: string[]): void | Promise<void>;
   dryRun?: boolean;
 }
 
-export interface Undone {
+interface Undone {
   /** The whole reply. */
   text: string;
   undoId?: string;

@@ -1,5 +1,5 @@
-// Linux: one watch for each covered folder, so an ignored one costs nothing. The kernel queues an event before the
-// write returns, so one read that does not block gives everything up to now.
+// Linux: one watch for each folder, so what lies deep in an ignored one costs nothing. The kernel queues an event before
+// the write returns, so one read that does not block gives everything up to now.
 import { closeSync } from "node:fs";
 import { isListable, statsOf } from "./inspect.ts";
 import { inotify } from "./libc.ts";
