@@ -5,7 +5,7 @@ import { parseArgs } from "node:util";
 import { formatOf } from "../../src/syntax/format.ts";
 import { makeBox } from "../../test/support/box.ts";
 import { broken } from "./breaks.ts";
-import { changesOf, expressible, sampleCommits } from "./history.ts";
+import { changesOf, expressible, linesOf, sampleCommits } from "./history.ts";
 import { printReport, tally } from "./report.ts";
 import { blocksOf, isUnique, SLIPS } from "./slips.ts";
 
@@ -19,13 +19,23 @@ const box = makeBox();
 const chat = await box.open();
 let trials = 0;
 
+/** Ranges that do not fit one reply are read one by one, following each cut. */
+async function readAll(specs) {
+  const { text } = await chat.read(...specs);
+  if (specs.length > 1 && /^\[(Cut to fit|No room)/m.test(text)) for (const spec of specs) await readAll([spec]);
+  else if (specs.length === 1) {
+    const rest = /^\[Cut to fit; read on with (.*)\]$/m.exec(text)?.[1];
+    if (rest) await readAll([rest]);
+  }
+}
+
 /** Puts the parent's file in a new folder, reads it as a model would, and sends the edit. */
 async function attempt({ path, before, after, hunks }) {
   const folder = `t${trials++}`;
   const file_path = box.path(`${folder}/${path}`);
   if (before) {
     box.put(file_path, before);
-    await chat.read(...hunks.map(({ line, search }) => `${file_path}:${line}-${line + search.length - 1}`));
+    await readAll(hunks.map(({ line, search }) => `${file_path}:${line}-${line + search.length - 1}`));
   }
   const entry = before ? { mode: "search_replace", content: blocksOf(hunks) } : { mode: "replace", content: after };
   const { isError, text } = await chat.edit({ file_path, ...entry });
@@ -53,6 +63,8 @@ async function replaySyntax(change, { outcome, warned, text }, counts) {
   const damaged = change.before && (await broken(change, format));
   const reply = damaged && (await attempt(damaged));
   if (!reply || reply.outcome === "refused") return;
+  if (!reply.warned)
+    note(`missed (${damaged.kind})`, change, `${damaged.line} ${linesOf(damaged.after)[damaged.line - 1]}`);
   for (const key of [
     ["syntax", format],
     ["breaks", damaged.kind],

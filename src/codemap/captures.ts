@@ -1,7 +1,8 @@
 // Parses a text and runs its grammar's queries, within the time that one file may take.
 import { type Node, Query, type QueryMatch } from "web-tree-sitter";
 import type { Grammar } from "../syntax/languages.ts";
-import { MAX_PARSE_MS, parserFor, withTree } from "../syntax/parser.ts";
+import { MAX_PARSE_MS } from "../syntax/limits.ts";
+import { parserFor, withTree } from "../syntax/parser.ts";
 import type { Skip } from "./skips.ts";
 
 export interface Parsed {

@@ -3,8 +3,9 @@ import { boundary, brief } from "../text/boundary.ts";
 import type { Fault } from "./fault.ts";
 import { formatOf } from "./format.ts";
 import { newFaults } from "./judge.ts";
+import { MAX_PARSE_BYTES } from "./limits.ts";
 
-export interface SyntaxProblem {
+interface SyntaxProblem {
   line: number;
   message: string;
   /** Numbered rows around `line`. */
@@ -13,7 +14,6 @@ export interface SyntaxProblem {
 
 type Redact = (text: string) => string;
 
-const MAX_BYTES = 2 << 20;
 const MOST_PROBLEMS = 3;
 const SNIPPET_WIDTH = 200;
 
@@ -44,19 +44,19 @@ function problemsOf(faults: Fault[], text: string, redact: Redact): SyntaxProble
 
 const plain = (text: string): string => (text.startsWith("\ufeff") ? text.slice(1) : text).replaceAll("\r\n", "\n");
 
-/** None for a file of no known syntax, or one that is too large or too slow to parse. Never rejects. */
+/** None for a file of no known syntax. Undefined for one that is too large or too slow to parse. Never rejects. */
 export async function newSyntaxErrors(
   path: string,
   before: string | undefined,
   after: string,
   redact: Redact = (text) => text,
-): Promise<SyntaxProblem[]> {
-  if (before === after || Buffer.byteLength(after) > MAX_BYTES || (before?.length ?? 0) > 2 * MAX_BYTES) return [];
+): Promise<SyntaxProblem[] | undefined> {
   const [old, text] = [plain(before ?? ""), plain(after)];
   const format = formatOf(path, text);
-  if (!format) return [];
-  const faults = await newFaults(format, old, text).catch(() => []);
-  return faults.length ? problemsOf(faults, text, redact) : [];
+  if (!format || old === text) return [];
+  if (Buffer.byteLength(text) > MAX_PARSE_BYTES) return undefined;
+  const faults = await newFaults(format, old, text).catch(() => undefined);
+  return faults && (faults.length ? problemsOf(faults, text, redact) : []);
 }
 
 export function describeProblem(path: string, { line, message, snippet }: SyntaxProblem): string {

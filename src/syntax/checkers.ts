@@ -3,9 +3,9 @@ import { offload } from "../runtime/worker.ts";
 import type { Checker } from "./fault.ts";
 import type { Format } from "./format.ts";
 import { interpreterFor } from "./interpreters.ts";
+import { MAX_PARSE_MS } from "./limits.ts";
 import type { SyntaxJobs } from "./syntax.worker.ts";
 
-const PARSE_MS = 2000;
 /** For a worker to start and load a grammar. */
 const START_MS = 3000;
 
@@ -17,10 +17,10 @@ const worker = offload<SyntaxJobs>("syntax/syntax.worker.ts");
 const builtIn =
   (format: Format): Checker =>
   (texts) =>
-    worker("faults", { format, texts }, START_MS + PARSE_MS * texts.length);
+    worker("faults", { format, texts }, START_MS + MAX_PARSE_MS * texts.length);
 
 export function checkerFor(format: Format): Checker {
-  return interpreterFor(format, builtIn(format), PARSE_MS) ?? builtIn(format);
+  return interpreterFor(format, builtIn(format), MAX_PARSE_MS) ?? builtIn(format);
 }
 
 export function lenientCheckerFor(format: Format): Checker | undefined {

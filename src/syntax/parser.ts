@@ -3,9 +3,7 @@ import { Language, type Node, Parser } from "web-tree-sitter";
 import runtime from "web-tree-sitter/web-tree-sitter.wasm" with { type: "file" };
 import { readAsset } from "../runtime/asset.ts";
 import type { Grammar } from "./languages.ts";
-
-export const MAX_PARSE_BYTES = 2 << 20;
-export const MAX_PARSE_MS = 2000;
+import { MAX_PARSE_MS } from "./limits.ts";
 
 let started: Promise<void> | undefined;
 const parsers = new Map<string, Promise<Parser>>();

@@ -2,18 +2,17 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { editsOf } from "../files/draft.ts";
 import type { Failure } from "../files/failure.ts";
-import { type Outcome, type Planner, planBatch } from "../files/plan.ts";
+import { type Planner, planBatch } from "../files/plan.ts";
 import { recordUndone, saveRecord } from "../files/read-records.ts";
 import type { Entry } from "../files/request.ts";
 import { type Step, stepOf } from "../files/step.ts";
-import { describeProblem, newSyntaxErrors } from "../syntax/check.ts";
 import type { Thread } from "../thread/thread.ts";
 import type { Author } from "../undo/change.ts";
 import { commitEdit } from "../undo/edit.ts";
 import { lockFiles } from "../undo/journal.ts";
-import { displayPath } from "../workspace/paths.ts";
 import { refusalText } from "./edit-refusal.ts";
 import { type Report, successText } from "./edit-report.ts";
+import { syntaxReport } from "./edit-syntax.ts";
 import { checkVerification, verified } from "./edit-verification.ts";
 import { guardEdit, mayRead } from "./guard.ts";
 import { logActivity } from "./guard-log.ts";
@@ -30,20 +29,6 @@ const authorOf = (call: Call, { id, workspace }: Thread): Author => ({
   threadId: id,
   workspace,
 });
-
-/** Each file is judged once: as the batch found it against what the batch leaves. */
-async function syntaxProblems(planner: Planner, outcomes: Outcome[]): Promise<string[]> {
-  const byFile = Map.groupBy(outcomes, ({ file }) => file);
-  const checks = [...planner.places].map(async ([path, { now }]) => {
-    const rewrites = (now && byFile.get(now)?.filter(({ rewritten }) => rewritten)) ?? [];
-    const [first, last] = [rewrites[0], rewrites.at(-1)];
-    if (!now?.bytes || !first?.rewritten || !last?.rewritten) return [];
-    const before = now.origin && first.rewritten.was;
-    const problems = await newSyntaxErrors(path, before, last.rewritten.text, planner.redactor.redact);
-    return problems.map((problem) => describeProblem(displayPath(path, planner.cwd), problem));
-  });
-  return (await Promise.all(checks)).flat();
-}
 
 function saveRecords({ places, threadId }: Planner, undoId: string): void {
   for (const [path, { was, now }] of places) {
@@ -69,7 +54,7 @@ async function attempt(call: Call, thread: Thread, steps: (Step | Failure)[], dr
   if (failures.length) return { failures };
   const edits = editsOf(planner);
   // Begun first, so that a parser in another thread works while the journal writes.
-  const syntax = syntaxProblems(planner, outcomes);
+  const syntax = syntaxReport(planner, outcomes);
   if (dryRun) return { outcomes, syntax, dryRun };
   await nextTurn();
   call.signal.throwIfAborted();

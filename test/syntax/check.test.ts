@@ -81,9 +81,8 @@ testWith("python3")("a file in a dialect is held to that dialect", async () => {
   expect(await linesWith("a.py", python2, `  b = 1\n${python2}`)).toEqual([1]);
 });
 
-test("unknown, oversized and bottomless files get no verdict", async () => {
+test("unknown and bottomless files get no verdict", async () => {
   expect(await linesWith("a.txt", undefined, "{{{")).toEqual([]);
-  expect(await linesWith("a.json", undefined, `[${"1,".repeat(1 << 20)}`)).toEqual([]);
   for (const name of ["a.ts", "a.yaml", "a.json"]) {
     expect(await linesWith(name, undefined, "[".repeat(200_000) + "]".repeat(200_000))).toEqual([]);
   }

@@ -49,3 +49,12 @@ testWith("python3")("no check runs the file, or anything from the workspace", as
   expect(ok(await write(chat, "b.sh", "set +n\necho line 2: ran\n")).text).not.toContain("syntax error");
   expect(box.has("ran")).toBe(false);
 });
+
+test("a file that is too large to parse is written, and the reply says that it was not checked", async () => {
+  const box = makeBox();
+  const chat = await box.open();
+  const content = `[${"1,".repeat(1 << 20)}`;
+  const { text } = ok(await chat.edit(...["a.json", "a.txt"].map((file_path) => ({ file_path, content }))));
+  expect(text).toMatch(/^\[Not parsed, past the limit of 2 MiB.*: a\.json\]$/m);
+  expect(text).not.toMatch(/syntax/i);
+});
