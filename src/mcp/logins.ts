@@ -25,7 +25,6 @@ interface Grant {
   principal: Principal;
   token: string;
   file?: string;
-  variable?: string;
 }
 
 const list = z.array(z.string()).optional();
@@ -65,7 +64,7 @@ function grantsIn(path: string, operator: Principal): Grant[] {
     try {
       const folders = { allow_write: entry.allow_write?.map(located), allow_paths: entry.allow_paths?.map(located) };
       const principal = { ...principalFrom({ ...entry, ...folders }, operator), name: remote(entry.name) };
-      if (variable && !token_file) return { principal, token: tokenInVariable(variable), variable };
+      if (variable && !token_file) return { principal, token: tokenInVariable(variable) };
       if (!token_file || variable) throw new Refusal("Give exactly one of token_file and token_env.");
       return { principal, token: tokenInFile(located(token_file)), file: located(token_file) };
     } catch (error) {
@@ -109,6 +108,8 @@ export function loadLogins(credentials: Credentials, operator: Principal): { log
       digest: digestOf(token),
       principal: { ...principal, ceiling: { ...principal.ceiling, secretFiles } },
     })),
-    variables: grants.flatMap(({ variable }) => variable ?? []),
+    variables: Object.keys(process.env).filter((name) =>
+      grants.some(({ token }) => process.env[name]?.includes(token)),
+    ),
   };
 }

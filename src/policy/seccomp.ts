@@ -13,6 +13,8 @@ export interface Denial {
 const X64 = {
   audit: 0xc000003e,
   prctl: 157,
+  capget: 125,
+  capset: 126,
   ioctl: 16,
   socket: 41,
   truncate: 76,
@@ -23,6 +25,8 @@ const X64 = {
 const ARM64 = {
   audit: 0xc00000b7,
   prctl: 167,
+  capget: 90,
+  capset: 91,
   ioctl: 29,
   socket: 198,
   truncate: 45,
@@ -74,10 +78,21 @@ function instructionsOf({ call, when, errno = constants.errno.EPERM }: Denial): 
   return [[LOAD, NUMBER], [JUMP_IF_EQUAL, call, 0, body.length], ...body];
 }
 
-/** Both Landlock and seccomp need this of a process that is not root. It also stops `sudo`. */
+/** `CAP_CHOWN` to `CAP_SETUID`, which concern files, signals and ids, then `CAP_NET_BIND_SERVICE` and `CAP_NET_RAW`. */
+const KEPT_CAPABILITIES = 0xff | (1 << 10) | (1 << 13);
+
+/**
+ * Landlock and seccomp need a process to forgo new privileges, which also stops `sudo`. Root gives up most of those
+ * that it has, with which it could load a module, set the clock or read the server's environment.
+ */
 export function forgoPrivileges(): void {
-  const PR_SET_NO_NEW_PRIVS = 38;
+  const [PR_SET_NO_NEW_PRIVS, CAPABILITY_VERSION_3] = [38, 0x20080522];
   syscall("prctl", CALLS.prctl, PR_SET_NO_NEW_PRIVS, 1);
+  // The effective, permitted and inheritable sets: their low halves, then their high ones.
+  const [header, sets] = [new Uint32Array([CAPABILITY_VERSION_3, 0]), new Uint32Array(6)];
+  syscall("capget", CALLS.capget, header, sets);
+  const kept = sets.map((set, index) => (index < 3 ? set & KEPT_CAPABILITIES : 0));
+  syscall("capset", CALLS.capset, header, kept);
 }
 
 /** Binds this thread and all that it executes. 32-bit programs number their calls differently, so `foreign` decides. */

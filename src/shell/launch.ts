@@ -21,6 +21,8 @@ export interface ShellPlan {
   env: Record<string, string>;
   /** Set after the rc files, so that those cannot change them. */
   fixed: Record<string, string>;
+  /** Unset after the rc files, which may be where they were exported. */
+  withheld?: string[];
   /** `export -p` of the shell to take over from, as Latin-1. */
   exports?: string;
   exportsFile?: string;
@@ -54,6 +56,7 @@ function startupScript(plan: ShellPlan, rc: boolean, restoreFile: string): strin
     ...rcFiles.map((file) => `if [[ -f ${file} ]]; then builtin . ${file} </dev/null; fi`),
     `__belay_finish ${quoted(plan.cwd)}`,
     `builtin export ${fixed.join(" ")}`,
+    ...(plan.withheld ?? []).map((name) => `builtin unset -v ${quoted(name)} 2>/dev/null`),
     ...(plan.exports ? [`builtin . ${quoted(restoreFile)} 2>/dev/null`] : []),
     "",
   ].join("\n");

@@ -29,8 +29,9 @@ const NEXT_STEP = "Stay within that, or ask the user for a wider mode.";
 /** The command that a person has allowed, by call. Copies of a call share its `delivered`. */
 const allowedCommands = new WeakMap<Call["delivered"], string>();
 
+/** A principal with no shell counts: another's token, or Belay's state, would give it one. */
 const isRestricted = ({ principal }: Call, { mode }: Thread): boolean =>
-  mode.name !== "wcgw" || restricts(principal.ceiling);
+  mode.name !== "wcgw" || restricts(principal.ceiling) || principal.tools?.includes("BashCommand") === false;
 
 function boundsOf({ principal: { ceiling } }: Call, thread: Thread): Bounds {
   const mode = narrowed(thread.mode, ceiling.mode);

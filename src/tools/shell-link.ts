@@ -113,6 +113,7 @@ export async function planShell(call: Call, thread: Thread, link: Link, role: "m
       WINX_TEMP_DIR: temp,
       WINX_WORKSPACE_ROOT: thread.workspace,
     },
+    withheld: call.settings.secretVariables,
     exports: inherited.exports,
     exportsFile: role === "main" ? exportsFile(temp) : undefined,
     confinement,

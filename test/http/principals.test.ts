@@ -41,7 +41,7 @@ test("a tool list binds what is listed, the unadvertised tools and verify_comman
   expect((await chat.client.listTools()).tools.map(({ name }) => name)).toEqual(["Initialize", "EditFiles"]);
   refused(await chat.run("touch ran"), /BashCommand/);
   const files = [{ file_path: "a.txt", mode: "replace", content: "a" }];
-  refused(await chat.call("EditFiles", { files, verify_command: "touch ran" }), /BashCommand/);
+  refused(await chat.call("EditFiles", { files, verify_command: "touch ran" }), /does not allow commands/);
   expect([box.has("a.txt"), box.has("ran")]).toEqual([false, false]);
 
   const reader = await twoPrincipals(box, 'tool_profile = "read-only"');
@@ -64,6 +64,26 @@ test("tokens reach no shell and no reply, and a restricted principal cannot read
   expect(ok(await free.run("cat ../one.token")).output).toContain("[REDACTED");
   const restricted = await server.open({ secret: one });
   expect((await restricted.read("../principals.toml")).text).not.toContain("SECOND_KEY");
+});
+
+test("a token's variable stays out of shells when an rc file exports it, or another holds a copy", async () => {
+  const box = makeBox();
+  const token = freshToken();
+  box.put("../home/.bashrc", `export BELAY_TOKEN=${token}\n`);
+  box.env.HEADER = `Bearer ${token}`;
+  const chat = await (await serveHttp(box, [], { token })).open();
+  expect(ok(await chat.run("echo ${BELAY_TOKEN-none} ${HEADER-none}")).output).toBe("none none");
+});
+
+test("a principal that is confined, or has no shell, cannot get at a token", async () => {
+  const box = makeBox();
+  const confined = await twoPrincipals(box, 'mode = "architect"');
+  const chat = await confined.server.open({ secret: confined.one });
+  const { output } = await chat.run(`cat ../one.token /proc/${confined.server.child.pid}/environ 2>/dev/null | wc -c`);
+  expect(output.trim()).toBe("0");
+  const { server, one } = await twoPrincipals(box, 'tool_profile = "read-only"');
+  const reader = await server.open({ secret: one });
+  refused(await reader.call("ReadFiles", { file_paths: ["../one.token"], encoding: "utf-16le" }), /tokens/);
 });
 
 test("Roots choose the workspace, except for a principal under a ceiling", async () => {
