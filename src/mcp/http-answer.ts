@@ -14,6 +14,8 @@ const SESSION = "mcp-session-id";
 export interface OpenRequest extends Exchange {
   id: Id;
   session: string;
+  /** The client may have the reply, and send its next call, before the delivery is known here. */
+  answered?: boolean;
   /** Hands over an answer from the client, if it was this request that asked. */
   offer?(answer: Message): void;
 }
@@ -51,12 +53,16 @@ async function answerClassic(
   open: OpenRequest,
 ): Promise<Response> {
   const { method, params } = message;
+  const accepts = request.headers.get("accept") ?? "*/*";
+  const mayStream = /text\/event-stream|\*\/\*/.test(accepts);
+  // The SDK wants both types by name, also from a caller that takes anything, or that can do with JSON.
+  if (/application\/json|\*\/\*/.test(accepts)) request.headers.set("accept", "application/json, text/event-stream");
   const client = clientOf(open.session);
-  client.hasRoots &&= params?.name === "Initialize" && mayUseRoots(connection);
-  client.canAsk &&= connection.settings.confirm !== "off";
+  client.hasRoots &&= mayStream && params?.name === "Initialize" && mayUseRoots(connection);
+  client.canAsk &&= mayStream && connection.settings.confirm !== "off";
   // Plain JSON is quicker and passes every tunnel; a stream is needed only if something may come before the reply.
-  const streams =
-    method === "tools/call" && (client.hasRoots || client.canAsk || "progressToken" in (params?._meta ?? {}));
+  const reports = mayStream && "progressToken" in (params?._meta ?? {});
+  const streams = method === "tools/call" && (client.hasRoots || client.canAsk || reports);
   const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: !streams });
   if (streams) routeQuestions(transport, open);
   const server = createServer(
@@ -92,6 +98,9 @@ export async function answerRequest(desk: Desk, request: Request, message: JSONR
   // A subscription has no reply to wait for, and the SDK limits their number.
   if (message.method !== "subscriptions/listen") desk.open.add(open);
   void open.delivered.then(() => desk.open.delete(open));
+  open.onLeaving.push(() => {
+    open.answered = true;
+  });
   request.signal.addEventListener("abort", open.abandon);
   if (request.signal.aborted) open.abandon();
   try {

@@ -81,7 +81,7 @@ export function serveHttp(settings: Settings, options: HttpOptions): void {
     if (!isRequest(message)) return takeNotice(desk, request, message);
     const retry = { id: message.id, wait: 1 };
     if (draining) return refuse(503, "The server is stopping. Nothing was done; call again when it is back.", retry);
-    if (desk.open.size >= options.maxConcurrency) {
+    if ([...desk.open].filter(({ answered }) => !answered).length >= options.maxConcurrency) {
       const limit = `${options.maxConcurrency} calls at once (--max-concurrency)`;
       return refuse(429, `Over the limit of ${limit}. Call again when one has returned.`, retry);
     }

@@ -91,7 +91,7 @@ function mendParams(method: string, params: Fields): void {
   if (method === "initialize" && !namesRevision({ jsonrpc: "2.0", method, params })) {
     if (typeof params.protocolVersion !== "string") throw new Error("protocolVersion must be a string");
     params.capabilities ??= {};
-    params.clientInfo ??= { name: "", version: "" };
+    params.clientInfo = { name: "", version: "", ...(params.clientInfo as object) };
   }
   if (method !== "tools/call" && method !== "prompts/get") return;
   if (typeof params.name !== "string") throw new Error("name must be a string");

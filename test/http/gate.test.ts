@@ -57,6 +57,19 @@ test("health needs no token, and other routes and methods say what to use", asyn
   await expectRefusal(server.post(PING, {}, { method: "GET", body: undefined }), 405, /POST/);
 });
 
+test("a caller that accepts anything, or only JSON, is served", async () => {
+  const server = await serveHttp(makeBox());
+  const call = { id: 1, method: "tools/call", params: { name: "Initialize", _meta: { progressToken: 1 } } };
+  const typeFor = async (accept) => {
+    const response = await server.post(call, { accept });
+    await response.text();
+    return `${response.status} ${response.headers.get("content-type")}`;
+  };
+  expect(await typeFor("*/*")).toBe("200 text/event-stream");
+  expect(await typeFor("application/json")).toBe("200 application/json");
+  expect(await typeFor("text/html")).toStartWith("406");
+});
+
 test("failed logins are limited, and never lock out a right token", async () => {
   const server = await serveHttp(makeBox());
   const fail = () => server.post(PING, { authorization: "Bearer wrong" });
