@@ -54,9 +54,6 @@ export function pssMb(processes) {
   return processes.reduce((sum, entry) => sum + kilobytes(entry), 0) / 1024;
 }
 
-/** The most that the process has ever held in memory, in MB. Linux only. */
-export const peakMb = (pid) => Number(/^VmHWM:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
-
 /** The milliseconds that `work` takes, and its result. */
 export async function timed(work) {
   const start = performance.now();

@@ -25,3 +25,6 @@ function fromPs(home) {
     .map((line) => Number.parseInt(line, 10))
     .map((pid) => ({ pid, command: ps("-o", "command=", "-p", String(pid)).trim() }));
 }
+
+/** The most that the process has ever held in memory, in MB. Linux only. */
+export const peakMb = (pid) => Number(/^VmHWM:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
