@@ -5,7 +5,8 @@ import { cacheHome } from "../src/store/folders.ts";
 
 /** The `node_modules` folder that holds these `name@version`s and what they depend on. */
 export function installed(...specs) {
-  const home = join(cacheHome(), "belay-bench", specs.join("+").replace(/[^\w.+]+/g, "-"));
+  // A short name, since it shows in stack traces whose tokens are counted.
+  const home = join(cacheHome(), "belay-bench", Bun.hash.crc32(specs.join()).toString(36));
   // npm writes the lock file last.
   if (!existsSync(join(home, "package-lock.json"))) {
     mkdirSync(home, { recursive: true, mode: 0o700 });

@@ -5,8 +5,11 @@ import { join } from "node:path";
 import { firstFiles } from "./jobs.ts";
 
 /** What a client is rightly told when the server or the guardian dies under its call. */
-const CUT_SHORT =
-  /Connection closed|Not connected|EPIPE|shells were ended during this call|no background command|No command is running/i;
+const CUT_SHORT = [
+  /Connection closed|Not connected|EPIPE/,
+  /shells were ended during this call|without their variables/,
+  /no background command|No command is running/,
+];
 
 const onDisk = (folder) =>
   Object.fromEntries(readdirSync(folder).map((name) => [name, readFileSync(join(folder, name), "utf8")]));
@@ -77,7 +80,7 @@ export async function attempt(thread, job, box) {
       await work(thread, box);
       work = undefined;
     } catch (error) {
-      if (!(thread.struck && CUT_SHORT.test(error.message)))
+      if (!(thread.struck && CUT_SHORT.some((words) => words.test(error.message))))
         faults.push(["wrong replies", `${work.name}${thread.struck ? ", during a kill" : ""}: ${error.message}`]);
       work = recover;
     }

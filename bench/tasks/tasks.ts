@@ -135,7 +135,7 @@ export const TASKS = [
       const [search] = /^<{7}[\s\S]*^>{7} next/m.exec(box.get("package.json"));
       const edit = { path: "package.json", search, replace: '\t"version": "1.3.0",' };
       shows(conflict, "package.json", "1.2.9", "1.3.0");
-      await fix(ways, conflict, () => ways.read("package.json"), edit, "git commit -a --no-edit");
+      await fix(ways, conflict, () => ways.readAround("package.json", 5), edit, "git commit -a --no-edit");
       assert.equal(JSON.parse(box.sh("git show HEAD:package.json")).version, "1.3.0");
       assert.match(box.sh("git log -1 --format=%p"), /\w+ \w+/);
     },
