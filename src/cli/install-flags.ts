@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { Command } from "commander";
 import { messageOf } from "../runtime/refusal.ts";
 import { valueKind } from "../setup/usage.ts";
+import { findShell } from "../shell/program.ts";
 import { httpFlags } from "./http-flags.ts";
 import { operatorPrincipal, policySettings } from "./policy-flags.ts";
 import { define as defineServe } from "./serve.ts";
@@ -28,11 +29,13 @@ export function flagFault(flags: string[]): string | undefined {
     const serve = idleServe().parse(flags[0] === "serve" ? flags.slice(1) : flags, { from: "user" });
     policySettings(serve.opts());
     operatorPrincipal(serve.opts());
+    const { shell } = serve.opts();
+    if (shell && !CLIENT_VARIABLE.test(shell)) findShell(shell);
     const forHttp = httpFlags().find((option) => serve.getOptionValueSource(option.attributeName()) === "cli");
     return forHttp && `a client talks on stdio to the server that it starts, so leave out ${forHttp.long}`;
   } catch (error) {
     return messageOf(error)
-      .replace(/^error: /, "")
+      .replace(/^error: |\s*Ask the user.*/gs, "")
       .replace("\n", " ");
   }
 }

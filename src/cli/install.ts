@@ -21,7 +21,10 @@ function install(name: ClientName, flags: string[], options: Options): void {
   const local = localLaunch(withAbsolutePaths(flags));
   const launch = distribution ? launchThroughWsl(distribution, local) : local;
   if (options.print) {
-    process.stdout.write(entryText(client, client.file(localHost()), launch));
+    const file = client.file(localHost());
+    // Finding the Windows side's file needs interop, and --print is the way out where that is off.
+    if (!distribution) console.error(`For ${file}:`);
+    process.stdout.write(entryText(client, file, launch));
     return;
   }
   const file = client.file(distribution ? windowsHost() : localHost());
@@ -29,6 +32,11 @@ function install(name: ClientName, flags: string[], options: Options): void {
   if (!options.remove && local.command.includes("/_npx/")) {
     console.log("This copy is in npx's cache, which may be cleared. Install belay-mcp globally and run this again.");
   }
+}
+
+function hintFor(error: string): string {
+  if (error.includes("missing required")) return `The clients are ${Object.keys(CLIENTS).join(", ")}.\n`;
+  return error.includes("unknown option") ? "Flags for the server go after --: belay install cursor -- --no-rc\n" : "";
 }
 
 export function define(program: Command): void {
@@ -42,6 +50,6 @@ export function define(program: Command): void {
     .addOption(new Option("--remove", "take Belay's entry out").conflicts("print"))
     .option("--windows", "under WSL, the client runs on Windows (the default for desktop applications)")
     .option("--no-windows", "under WSL, the client runs inside the distribution")
-    .showHelpAfterError("(flags for the server go after --, as in: belay install cursor -- --no-rc)")
+    .configureOutput({ outputError: (message, write) => write(message + hintFor(message)) })
     .action(install);
 }

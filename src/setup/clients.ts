@@ -64,6 +64,13 @@ export const CLIENTS = {
     servers: () => ["servers"],
     entry: stdio,
   },
+  copilot: {
+    title: "GitHub Copilot",
+    desktop: false,
+    file: ({ env, home }) => join(env.COPILOT_HOME || join(home, ".copilot"), "mcp-config.json"),
+    servers: () => ["mcpServers"],
+    entry: stdio,
+  },
   codex: {
     title: "Codex",
     desktop: false,

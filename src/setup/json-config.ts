@@ -7,13 +7,21 @@ const endOf = (node: Node): number => node.offset + node.length;
 const splice = (text: string, from: number, to: number, insert = ""): string =>
   text.slice(0, from) + insert + text.slice(to);
 
+/** Text pasted from a web page brings curly quotes and spaces that are none, so their codes are given. */
+function described(text: string, offset: number): string {
+  const code = text.codePointAt(offset);
+  if (code === undefined) return "the end of the file";
+  const place = `column ${offset - lineStart(text, offset) + 1}`;
+  return code < 0x7f ? place : `${place} (U+${code.toString(16).toUpperCase().padStart(4, "0")})`;
+}
+
 function treeOf(text: string): Node | undefined {
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [first] = errors;
   if (first) {
     const words = printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&");
-    throw new ConfigFault(words.toLowerCase(), lineAt(text, first.offset));
+    throw new ConfigFault(`${words.toLowerCase()} at ${described(text, first.offset)}`, lineAt(text, first.offset));
   }
   if (root && root.type !== "object") throw new ConfigFault("an object was expected", lineAt(text, root.offset));
   return root;

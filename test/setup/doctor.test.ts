@@ -72,12 +72,21 @@ test.each([
   [{ command: "/no/such/belay" }, /^problem: .*\/no\/such\/belay.*belay install cursor/],
   [{ command: "/bin/sh", args: ["/gone/src/main.ts"] }, /^problem: .*\/gone\/src\/main.ts/],
   [{ command: executable, args: ["--workspace", "/gone"] }, /^problem: .*No such folder/],
+  [{ command: executable, args: ["--shell", "/gone/zsh"] }, /^problem: .*\/gone\/zsh was not found/],
+  [{ args: [] }, /^problem: .*no command/],
+  [{ url: "http://127.0.0.1:8000/mcp" }, /^ok: .*cannot be checked/],
   [{ command: "sh" }, /^warning: .*PATH/],
   [{ command: "${userHome}/belay" }, /^ok: .*cannot be checked/],
 ])("the entry %j is judged", async (belay, verdict) => {
   const box = makeBox();
   box.put(CURSOR, JSON.stringify({ mcpServers: { belay } }));
   expect((await doctor(box)).on("clients")).toMatch(verdict);
+});
+
+test("an entry of another name that starts Belay is judged too", async () => {
+  const box = makeBox();
+  box.put(CURSOR, JSON.stringify({ mcpServers: { shell: { command: "/gone/belay" }, other: { command: "/gone/x" } } }));
+  expect((await doctor(box)).on("clients")).toMatch(/^problem: .*\/gone\/belay[^\n]*$/);
 });
 
 test("no client, a broken config and a second server with the same tools are reported", async () => {

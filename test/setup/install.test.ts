@@ -32,6 +32,7 @@ describe.each([
   ["claude-code", ".claude.json", "mcpServers", { type: "stdio", ...launch }],
   ["cursor", ".cursor/mcp.json", "mcpServers", { type: "stdio", ...launch }],
   ["vscode", `${applications}/Code/User/mcp.json`, "servers", { type: "stdio", ...launch }],
+  ["copilot", ".copilot/mcp-config.json", "mcpServers", { type: "stdio", ...launch }],
   ["codex", ".codex/config.toml", "mcp_servers", launch],
   ["gemini", ".gemini/settings.json", "mcpServers", launch],
   ["zed", ".config/zed/settings.json", "context_servers", launch],
@@ -124,6 +125,7 @@ test("a config that does not parse is left alone, with the line at fault", async
   const box = makeBox();
   await leftAlone(box, "cursor", CURSOR, '{\r\n"mcpServers": {\r\n"a" {}\r\n}}', /line 3: colon expected/);
   await leftAlone(box, "cursor", CURSOR, '{\n\n\n"mcpServers": []}', /line 4: an object was expected/);
+  await leftAlone(box, "cursor", CURSOR, '{\n \u00a0"a": 1}', /line 2: .*column 2 \(U\+00A0\)/);
   await leftAlone(box, "cursor", CURSOR, "[]", /line 1: an object was expected/);
   await leftAlone(box, "cursor", CURSOR, Buffer.from("\ufeff{}", "utf16le"), /UTF-8/);
   await leftAlone(box, "cursor", CURSOR, Buffer.from("{\n// größe\n}", "latin1"), /line 2: .*UTF-8/);
@@ -170,11 +172,11 @@ test("server flags are checked, and their paths made absolute", async () => {
   fs.mkdirSync(box.path(folder));
   const argsFor = async (...flags) =>
     Bun.TOML.parse(await succeeds(box, "codex", "--print", "--", ...flags)).mcp_servers.belay.args;
-  expect(await argsFor("--workspace", folder, "--shell", "zsh")).toEqual([
+  expect(await argsFor("--workspace", folder, "--shell", "bash")).toEqual([
     "--workspace",
     box.path(folder),
     "--shell",
-    "zsh",
+    "bash",
   ]);
   expect(await argsFor("--workspace=.")).toEqual([`--workspace=${box.ws}`]);
   expect(await argsFor("--workspace", "${workspaceFolder}")).toEqual(["--workspace", "${workspaceFolder}"]);
@@ -184,6 +186,8 @@ test("server flags are checked, and their paths made absolute", async () => {
   expect((await box.cli("install", "cursor", "--", "--mode", "architcet")).stderr).toContain("architect");
   expect((await box.cli("install", "cursor", "--", "--http")).stderr).toContain("stdio");
   expect((await box.cli("install", "cursor", "--no-rc")).stderr).toContain("go after --");
+  expect((await box.cli("install", "cursor", "--", "--shell", "/gone/zsh")).stderr).toContain("was not found");
+  expect((await box.cli("install")).stderr).toContain("claude-desktop");
   expect((await box.cli("install", "curser")).stderr).toContain("cursor");
   expect(box.has(CURSOR)).toBe(false);
 });

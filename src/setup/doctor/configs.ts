@@ -4,13 +4,15 @@ import { isAbsolute } from "node:path";
 import { messageOf } from "../../runtime/refusal.ts";
 import { argvOf, CLIENTS, type Client, ENTRY, enabledServers, rivalsIn } from "../clients.ts";
 import { readConfig } from "../config-file.ts";
-import { ConfigFault } from "../config-format.ts";
+import { ConfigFault, type Data } from "../config-format.ts";
 import { type Host, localHost, windowsHost, wslDistribution } from "../host.ts";
 import { rivalNotice } from "../install.ts";
 import { type Finding, fine, problem, warning } from "./finding.ts";
 
 /** Says what is wrong with a server's flags, if anything. */
 export type FlagCheck = (flags: string[]) => string | undefined;
+
+const PROGRAM = /(^|\/)belay$/;
 
 function isProgram(path: string): boolean {
   try {
@@ -40,13 +42,16 @@ function judge([command, ...args]: string[], file: string, again: string, checkF
   const source = args.find((word) => word.endsWith("/src/main.ts"));
   const missing = !program || !isProgram(program) ? command : source && !existsSync(source) && source;
   if (missing) return problem(`${file} starts ${missing}, which is missing or cannot be run`, again);
-  const flags = source ? args.slice(args.indexOf(source) + 1) : /(^|\/)belay$/.test(command) ? args : [];
+  const flags = source ? args.slice(args.indexOf(source) + 1) : PROGRAM.test(command) ? args : [];
   const fault = checkFlags(flags);
   if (fault) return problem(`${file} passes flags that Belay refuses: ${fault}`, again);
   if (program !== command) return warning(`${file} starts ${command}, which the client's PATH may not have`, again);
   if (command.includes("/Cellar/")) return warning(`${file} starts ${command}, which an upgrade removes`, again);
   return fine(`${file} starts ${command}`);
 }
+
+/** An entry that was written by hand may have any name. */
+const isBelay = ([name, entry]: [string, Data]): boolean => name === ENTRY || PROGRAM.test(argvOf(entry)[0] ?? "");
 
 function checkConfig(name: string, client: Client, host: Host, checkFlags: FlagCheck): Finding[] {
   const file = client.file(host);
@@ -55,10 +60,14 @@ function checkConfig(name: string, client: Client, host: Host, checkFlags: FlagC
   const again = `Run belay install ${name}${side}, with any flags that you want after --.`;
   try {
     const { data } = readConfig(file);
-    const entries = enabledServers(client, data).filter(([server]) => server === ENTRY);
+    const entries = enabledServers(client, data).filter(isBelay);
     const rivals = entries.length ? rivalsIn(client, data) : [];
     return [
-      ...entries.map(([, entry]) => judge(windows ? insideWsl(argvOf(entry)) : argvOf(entry), file, again, checkFlags)),
+      ...entries.map(([, entry]) =>
+        entry.command || entry.url || entry.httpUrl
+          ? judge(windows ? insideWsl(argvOf(entry)) : argvOf(entry), file, again, checkFlags)
+          : problem(`${file} has an entry for Belay with no command`, again),
+      ),
       ...rivals.map((rival) => warning(rivalNotice(rival), `Remove it from ${file}, or switch it off.`)),
     ];
   } catch (error) {
