@@ -1,7 +1,7 @@
 // Compiles Belay, with its workers, grammars and font, into one executable. Releases are made by the same function.
 import { join } from "node:path";
 import type { BunPlugin, CompileBuildOptions } from "bun";
-import { leanSdk } from "./lean-sdk.ts";
+import { leanPackages } from "./lean-packages.ts";
 import { root } from "./project.ts";
 
 /** Embeds the large files packed; `runtime/asset.ts` unpacks each when it is first needed. */
@@ -21,9 +21,11 @@ const RUNTIME = {
   autoloadBunfig: false,
   // Leaves out Bun's own command-line tools, which are almost half of it.
   trim: true,
+  // `main.ts` lifts this once the start is over.
+  jitPolicy: 8,
 };
 
-/** Returns the files that went into the executable. */
+/** Returns the files that went into the executable. `aot` is for comparisons only: see docs/contributing.md. */
 export async function compile(options: CompileBuildOptions & { aot?: boolean }): Promise<string[]> {
   const workers = [...new Bun.Glob("src/**/*.worker.ts").scanSync({ cwd: root, absolute: true })].sort();
   const { metafile } = await Bun.build({
@@ -34,7 +36,7 @@ export async function compile(options: CompileBuildOptions & { aot?: boolean }):
     bytecode: !options.aot,
     minify: true,
     metafile: true,
-    plugins: [packAssets, leanSdk],
+    plugins: [packAssets, leanPackages],
     compile: { ...RUNTIME, ...options },
   });
   return Object.keys(metafile?.inputs ?? {});

@@ -1,6 +1,8 @@
 // Picks the subcommand and loads only that.
 import { messageOf } from "./runtime/refusal.ts";
 
+const START_MS = 300;
+
 async function main(argv: string[]): Promise<void> {
   // These are started by Belay itself, often, and take no flags.
   if (argv[0] === "guardian") return (await import("./cli/guardian.ts")).run(argv.slice(1));
@@ -8,6 +10,9 @@ async function main(argv: string[]): Promise<void> {
   if (argv[0] === "draw") return (await import("./cli/draw.ts")).run(argv.slice(1));
   return (await import("./cli/program.ts")).run(argv);
 }
+
+// The build holds the JIT back, since it would spend the start on code that runs once.
+setTimeout(Bun.unsafe.setJITPolicy, START_MS, 1).unref();
 
 main(process.argv.slice(2)).catch((error: unknown) => {
   console.error(`belay: ${messageOf(error)}`);

@@ -49,6 +49,11 @@ async function session(executable) {
     await measure("read 1,000 lines", 50, () => chat.read("a.ts"));
     const edit = (n) => chat.edit({ file_path: "a.ts", search: `value${n + 1} =`, replace: `changed${n} =` });
     await measure("one-line edit", 50, edit);
+    box.put(
+      "long.py",
+      numbered(9000, (line) => `value_${line} = compute(${line}, "text")`),
+    );
+    await measure("first read that counts tokens", 1, () => chat.read("long.py"));
     await measure("seq 1 2000000", 1, () => chat.run("seq 1 2000000"));
     cpSync(join(import.meta.dir, "../../src"), box.path("src"), { recursive: true });
     await measure("first map of Belay's source", 1, () => chat.call("CodeMap", { operation: "outline", path: "src" }));
