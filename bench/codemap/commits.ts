@@ -2,9 +2,11 @@
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { activityUnder } from "../../src/codemap/activity.ts";
 import { scopeOf } from "../../src/codemap/scope.ts";
 import { survey } from "../../src/codemap/survey.ts";
 import { LANGUAGES, languageOf } from "../../src/syntax/languages.ts";
+import { openGit } from "../../src/workspace/git.ts";
 
 /** A sweeping change is hit by any map. */
 const MOST_FILES = 10;
@@ -34,7 +36,7 @@ function chooseCommits(repository, count) {
   return commits.filter(({ changed }) => changed.length && changed.length <= MOST_FILES).slice(0, count);
 }
 
-/** Checks each parent out in a scratch clone, and gives its commit with the surveyed files. */
+/** Checks each parent out in a scratch clone, and gives its commit with what a server would know there. */
 export async function* questions(repository, count) {
   const clone = realpathSync(mkdtempSync(join(tmpdir(), "belay-commits-")));
   try {
@@ -48,7 +50,8 @@ export async function* questions(repository, count) {
       git(clone, "checkout", "--quiet", "--force", commit.parent);
       const pace = { deadline: performance.now() + 3_600_000 };
       const scope = await scopeOf({ root: `${clone}/`, allows: () => true }, pace);
-      yield { ...commit, files: (await survey(scope, () => 0, pace)).files };
+      const activity = await activityUnder(scope.root, () => openGit(clone));
+      yield { ...commit, activity, files: (await survey(scope, () => 0, pace)).files };
     }
   } finally {
     rmSync(clone, { recursive: true, force: true });

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { splitName } from "../../src/codemap/names.ts";
 import { scopeOf } from "../../src/codemap/scope.ts";
-import { definitionsOf } from "../../src/codemap/symbols.ts";
+import { outlineOf } from "../../src/codemap/symbols.ts";
 
 /** For each language: the name that Ctags has for it, our grammars, and its kinds that are functions, methods or types. */
 const LANGUAGES = {
@@ -68,7 +68,8 @@ async function compare(language, folder) {
   const results = [];
   for (const [path, inFile] of Map.groupBy(tags, (tag) => tag.path)) {
     const text = readFileSync(path, "utf8");
-    const [lines, definitions] = [text.split("\n"), await definitionsOf(path, text).catch(() => [])];
+    const lines = text.split("\n");
+    const { definitions } = await outlineOf(path, text).catch(() => ({ definitions: [] }));
     for (const tag of inFile) {
       const line = lines[tag.line - 1];
       results.push({

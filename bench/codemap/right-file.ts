@@ -4,27 +4,24 @@ import { basename, resolve } from "node:path";
 import { pageOf } from "../../src/codemap/cursors.ts";
 import { folderPager } from "../../src/codemap/pages.ts";
 import { picksOf } from "../../src/codemap/picks.ts";
-import { breadthOf, rankFiles } from "../../src/codemap/rank.ts";
+import { rankFiles } from "../../src/codemap/rank.ts";
 import { relevanceOf } from "../../src/codemap/relevance.ts";
 import { budgetOf } from "../../src/text/budget.ts";
 import { questions } from "./commits.ts";
 
 const display = { path: (path) => path, redact: (text) => text };
-const touched = new Map();
+const none = new Map();
 
-const ours = (files, query) => rankFiles(files, { query, touched });
-
-const byWords = (factorOf) => async (files, query) => {
-  const { scores } = await relevanceOf(files, query);
-  return { ...(await ours(files, query)), scores: scores.map((score, at) => score * factorOf(files[at])) };
-};
-
-/** They differ only in the order of files. Each discounts tests alike and fills its page alike. */
+/** They differ only in the order of files. Each discounts tests and fills its page alike. */
 const RANKINGS = {
-  ours,
-  words: byWords(({ worth }) => worth),
-  graph: (files) => ours(files, ""),
-  "words and size": byWords((file) => file.worth * breadthOf(file)),
+  ours: ({ files, subject, activity }) => rankFiles(files, { query: subject, touched: none, activity }),
+  "ours without history": (question) => RANKINGS.ours({ ...question, activity: none }),
+  async words(question) {
+    const { files, subject } = question;
+    const { scores } = await relevanceOf(files, subject);
+    return { ...(await RANKINGS.ours(question)), scores: scores.map((score, at) => score ** 4 * files[at].worth) };
+  },
+  graph: (question) => RANKINGS.ours({ ...question, subject: "" }),
 };
 
 async function shownFiles(ranking) {
@@ -53,11 +50,11 @@ const [count, ...repositories] = process.argv.slice(2);
 const all = [];
 for (const repository of repositories) {
   const results = [];
-  for await (const { files, subject, changed } of questions(resolve(repository), Number(count))) {
+  for await (const question of questions(resolve(repository), Number(count))) {
     const result = {};
     for (const [name, rank] of Object.entries(RANKINGS)) {
-      const shown = await shownFiles(await rank(files, subject));
-      result[name] = { place: shown.findIndex((path) => changed.includes(path)), shown: shown.length };
+      const shown = await shownFiles(await rank(question));
+      result[name] = { place: shown.findIndex((path) => question.changed.includes(path)), shown: shown.length };
     }
     results.push(result);
   }

@@ -17,7 +17,7 @@ import { type Findings, search } from "./search.ts";
 import { describeSkipped, isSkip, type Skipped, unparsable } from "./skips.ts";
 import { decode, isBinary, readSource } from "./source.ts";
 import { survey } from "./survey.ts";
-import { definitionsOf, grammarFor, LANGUAGE_NAMES } from "./symbols.ts";
+import { grammarFor, LANGUAGE_NAMES, outlineOf } from "./symbols.ts";
 import { pathWorth } from "./weights.ts";
 import { inWorker } from "./workers.ts";
 
@@ -62,10 +62,13 @@ function shortfalls(scope: Scope, skipped: Skipped[], { path }: Display): string
 
 export async function outlineFile(target: Target, file: string, pace: Pace): Promise<Answer> {
   const version = await versionOf(await sourcesOf(target, pace));
-  const definitions = await definitionsOf(file, readFile(target, file));
+  const { definitions, lost } = await outlineOf(file, readFile(target, file));
+  const empty = definitions.length ? [] : [`${target.display.path(file)} has no definitions.`];
   return {
     pager: filePager(definitions, target.display),
-    notes: definitions.length ? [] : [`${target.display.path(file)} has no definitions.`],
+    notes: lost
+      ? [`Lines ${lost.join("-")} did not parse cleanly, so some of their definitions may be missing.`]
+      : empty,
     versionThen: async () => version,
     versionNow: versionNow(target),
   };

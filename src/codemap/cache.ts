@@ -16,6 +16,7 @@ const MIGRATIONS = [
 ];
 
 let database: Database | undefined;
+let users = 0;
 let fresh: { key: bigint; bytes: Uint8Array }[] = [];
 let reused: bigint[] = [];
 
@@ -35,11 +36,11 @@ function attempt<T>(work: (database: Database) => T): T | undefined {
   try {
     return database && work(database);
   } catch (error) {
-    giveUp(error);
+    close(error);
   }
 }
 
-function giveUp(error?: unknown): void {
+function close(error?: unknown): void {
   database?.close();
   database = undefined;
   if (/^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error) ?? "")) removeFiles();
@@ -49,17 +50,26 @@ function removeFiles(): void {
   for (const suffix of ["", "-wal", "-shm"]) rmSync(file() + suffix, { force: true });
 }
 
-export function openCache(): void {
+function openFile(): void {
   try {
-    if (!existsSync(file())) {
-      giveUp();
-      removeFiles();
-    }
-    database ??= openDatabase(file(), MIGRATIONS);
+    if (!existsSync(file())) removeFiles();
+    database = openDatabase(file(), MIGRATIONS);
     // Waiting for another server's write would hold up every call to this one.
     database.run("PRAGMA busy_timeout = 50");
   } catch (error) {
-    giveUp(error);
+    close(error);
+  }
+}
+
+/** The file is open only meanwhile, so that deleting it frees its space and emptying it crashes nothing. */
+export async function withCache(work: () => Promise<void>): Promise<void> {
+  users++;
+  if (!database) openFile();
+  try {
+    await work();
+  } finally {
+    flushCache();
+    if (--users === 0) close();
   }
 }
 

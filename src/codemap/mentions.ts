@@ -23,7 +23,7 @@ export interface Mentions {
 
 const WORD_CHARACTER = /[\p{L}\p{N}_]/u;
 
-function* wholeWords(text: string, name: string): Generator<number> {
+export function* wholeWords(text: string, name: string): Generator<number> {
   const joins = (inner: number, outer: number): boolean =>
     WORD_CHARACTER.test(text.charAt(inner)) && WORD_CHARACTER.test(text.charAt(outer));
   for (let from = text.indexOf(name); from >= 0; from = text.indexOf(name, from + 1)) {
@@ -118,8 +118,10 @@ export function findMentions(
       add(at, { within: outer && [...outer.owners.slice(-1), outer.name].join(".") });
     };
     const inNamed = spanFinder(named.filter((entry, index) => entry.to > (named[index - 1]?.to ?? 0)));
+    // Some grammars count a definition's decorators as part of it.
+    const isInBody = (at: number): boolean => lines.at(at) >= (inNamed(at)?.definition.start ?? Infinity);
     for (const call of calls(parsed, placed)) {
-      if (question === "callees" ? inNamed(call.at) : call.name === name || call.name === `#${name}`) addCall(call.at);
+      if (question === "callees" ? isInBody(call.at) : call.name === name || call.name === `#${name}`) addCall(call.at);
     }
     for (const { at, inTree } of question === "callers" && parsed.grammar.onlyCode ? identifiers(parsed, name) : []) {
       if (!inTree && parsed.text[at + name.length] === "(") addCall(at);

@@ -6,7 +6,14 @@ import { digest } from "./digest.ts";
 import { type Lines, linesOf } from "./lines.ts";
 import { findMentions, type Mentions, type Question } from "./mentions.ts";
 import type { QualifiedName } from "./names.ts";
+import { lostLines, suspectBlocks } from "./recovery.ts";
 import { isSkip, type Skip } from "./skips.ts";
+
+export interface Outline {
+  definitions: Definition[];
+  /** Lines that the parser could not follow. */
+  lost?: [number, number];
+}
 
 interface Source {
   language: string;
@@ -34,8 +41,19 @@ const jobs = {
     if (language) await queryFor(languageById(language), wantedFor(question));
   },
 
-  definitions: (source: Source): Promise<Definition[] | Skip> =>
-    examine(source, "definitions", (_, placed) => plain(placed)),
+  outline: (source: Source): Promise<Outline | Skip> =>
+    examine(source, "definitions", ({ root }, placed) => ({ definitions: plain(placed), lost: lostLines(root) })),
+
+  /** The definitions around `name` that a syntax error hides. */
+  async recover({ name, ...source }: Source & { name: string }): Promise<Definition[]> {
+    const blocks = await examine(source, "definitions", (parsed, _, lines) => suspectBlocks(parsed, lines, name));
+    const definitions: Definition[] = [];
+    for (const text of isSkip(blocks) ? [] : blocks) {
+      const found = await examine({ ...source, text }, "definitions", (_, placed) => plain(placed));
+      if (!isSkip(found)) definitions.push(...found);
+    }
+    return definitions.sort((a, b) => a.start - b.start);
+  },
 
   facts: (source: Source): Promise<Uint8Array | Skip> =>
     examine(source, "definitions", (parsed, placed) => digest(parsed, plain(placed))),

@@ -1,4 +1,4 @@
-// Orders a folder's files by the reference graph, the query and what the thread has touched.
+// Orders a folder's files by the reference graph, the query, and what the thread and the last commits have touched.
 import { buildGraph, type Graph, linkCount, pageRank, type Ranks } from "./graph.ts";
 import { relevanceOf } from "./relevance.ts";
 import type { MappedFile } from "./survey.ts";
@@ -7,6 +7,8 @@ export interface Interest {
   query: string;
   /** How much each file matters for having been read or edited, by its path. */
   touched: Map<string, number>;
+  /** The same for having been committed lately. It counts only with a query. */
+  activity: Map<string, number>;
 }
 
 interface Standing {
@@ -25,6 +27,8 @@ const DAMPING = 0.8;
 const NEAR_DAMPING = 0.5;
 /** How many times more a query's matches count than the touched files do. */
 const QUERY_OVER_TOUCHED = 3;
+/** A file with half the best score for its words is far less than half as likely to be the one. */
+const SHARPNESS = 4;
 
 const standings = new WeakMap<MappedFile[], Promise<Standing>>();
 
@@ -40,18 +44,18 @@ function scaled(values: Float64Array, total: number): Float64Array {
   return values.map((value) => (total * value) / sum);
 }
 
-/** Of two files that match a query alike, the one that deals with more is likelier to be the one to change. */
-export const breadthOf = ({ facts }: MappedFile): number => (facts.words.length + 20) ** 0.8;
-
 /** The weights were fitted on real commits: see docs/codemap.md. */
-export async function rankFiles(files: MappedFile[], { query, touched }: Interest): Promise<Ranking> {
+export async function rankFiles(files: MappedFile[], { query, touched, activity }: Interest): Promise<Ranking> {
   const standing = standings.get(files) ?? standingOf(files);
   standings.set(files, standing);
   const { graph, ranks: general } = await standing;
   const { scores: words, terms } = await relevanceOf(files, query);
   const each = (score: (file: MappedFile, at: number) => number): Float64Array => Float64Array.from(files, score);
 
-  const matches = scaled(words, QUERY_OVER_TOUCHED);
+  const matches = scaled(
+    words.map((score) => score ** SHARPNESS),
+    QUERY_OVER_TOUCHED,
+  );
   const visits = scaled(
     each(({ path }) => touched.get(path) ?? 0),
     1,
@@ -62,14 +66,15 @@ export async function rankFiles(files: MappedFile[], { query, touched }: Interes
   );
   const ranks = seeds.some(Boolean) ? await pageRank(graph, seeds, NEAR_DAMPING) : general;
 
-  const scores = each((file, at) => {
-    const [near, overall] = [ranks.files[at] as number, general.files[at] as number];
-    // A file that draws on many others is where things are put together.
-    const links = linkCount(graph, at) + 5;
-    if (!terms.size) return file.worth * (near + 0.2 * overall) * links ** 0.4;
-    // Words tell the files of a task far better than links do, so with a query the graph only tips the balance.
-    const linked = (near * files.length + 0.3) ** 0.15 * links ** 0.2;
-    return file.worth * ((seeds[at] as number) + 0.02 * overall) * breadthOf(file) * linked;
-  });
+  const forQuery = ({ path, worth, facts }: MappedFile, at: number): number =>
+    Math.exp(SHARPNESS * (words[at] as number)) *
+    ((ranks.files[at] as number) * files.length + 0.3) ** 0.35 *
+    ((activity.get(path) ?? 0) + 0.01) ** 0.5 *
+    (facts.words.length + 20) ** 0.4 *
+    worth ** 0.5;
+  // A file that draws on many others is where things are put together.
+  const forOverview = ({ worth }: MappedFile, at: number): number =>
+    worth * ((ranks.files[at] as number) + 0.2 * (general.files[at] as number)) * (linkCount(graph, at) + 5) ** 0.4;
+  const scores = each(terms.size ? forQuery : forOverview);
   return { files, scores, terms, graph, ranks };
 }

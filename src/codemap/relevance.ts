@@ -17,8 +17,6 @@ const SATURATION = 5;
 const LENGTH = 0.5;
 /** What a word in the path counts for, against one that fills the text. */
 const PATH = 2;
-/** A file with half the best score is far less than half as likely to be the one. */
-const SHARPNESS = 4;
 const MAX_TERMS = 32;
 
 export function termsOf(query: string): string[] {
@@ -47,5 +45,5 @@ export async function relevanceOf(files: MappedFile[], query: string): Promise<R
     });
   });
   const best = scores.reduce((a, b) => Math.max(a, b), 0) || 1;
-  return { scores: scores.map((score) => (score / best) ** SHARPNESS), terms };
+  return { scores: scores.map((score) => score / best), terms };
 }

@@ -1,7 +1,7 @@
 // Brings the facts of a folder's files up to date with the disk: from memory, else the cache, else a parser.
 
 import { type Pace, paced, pacedJobs } from "../runtime/pace.ts";
-import { cachedFacts, cacheFacts, contentKey, flushCache, openCache } from "./cache.ts";
+import { cachedFacts, cacheFacts, contentKey, withCache } from "./cache.ts";
 import { type Facts, tableOf, unpackFacts } from "./facts.ts";
 import { foldStamp, type Scope, type SourceFile, stampOf, statOf } from "./scope.ts";
 import { isSkip, type Skip, type Skipped } from "./skips.ts";
@@ -114,12 +114,10 @@ async function refresh(
       note(file, isSkip(facts) ? facts : mapped(file, facts), key);
     });
   }
-  openCache();
   const read = await paced(stale, recall, { ...pace, deadline: (performance.now() + pace.deadline) / 2 });
   for (const { path } of stale.slice(read)) known.delete(path);
   unparsed.sort((a, b) => b.urgency - a.urgency);
   await pacedJobs(unparsed, JOBS_AT_ONCE, parse, pace);
-  flushCache();
 }
 
 export async function survey(
@@ -140,7 +138,7 @@ export async function survey(
     stale.push({ ...file, stamp: stats && isSettled(stats.ctimeMs, now) ? stamp : Number.NaN, urgency: 0 });
   }
   const checked = scope.files.slice(0, await paced(scope.files, check, pace));
-  if (stale.length) await refresh(scope.root, stale, known, urgencyOf, pace);
+  if (stale.length) await withCache(() => refresh(scope.root, stale, known, urgencyOf, pace));
 
   const [files, skipped]: [MappedFile[], Skipped[]] = [[], []];
   for (const { path } of checked) {

@@ -2,9 +2,9 @@
 import { basename } from "node:path";
 import { Refusal } from "../runtime/refusal.ts";
 import { type Grammar, LANGUAGES, languageOf, languageOfScript } from "../syntax/languages.ts";
-import { brief } from "../text/boundary.ts";
 import { type Definition, ownsName } from "./definitions.ts";
 import { isNamed, joinName, splitName } from "./names.ts";
+import type { Outline } from "./parse.worker.ts";
 import { isSkip, unparsable } from "./skips.ts";
 import { MAX_SOURCE_BYTES } from "./source.ts";
 import { inWorker } from "./workers.ts";
@@ -20,10 +20,9 @@ export function grammarFor(path: string, text: string): Grammar {
   );
 }
 
-export async function definitionsOf(path: string, text: string): Promise<Definition[]> {
+export async function outlineOf(path: string, text: string): Promise<Outline> {
   const language = grammarFor(path, text).id;
-  const found =
-    Buffer.byteLength(text) > MAX_SOURCE_BYTES ? "large" : await inWorker("definitions", { language, text });
+  const found = Buffer.byteLength(text) > MAX_SOURCE_BYTES ? "large" : await inWorker("outline", { language, text });
   if (isSkip(found)) throw unparsable(basename(path), found);
   return found;
 }
@@ -34,9 +33,14 @@ export async function findSymbol(
   text: string,
   symbol: string,
 ): Promise<{ name: string; start: number; end: number }[]> {
-  const definitions = await definitionsOf(path, text);
+  const { definitions } = await outlineOf(path, text);
   const asked = splitName(symbol.trim());
-  const named = definitions.filter((definition) => definition.name === symbol || isNamed(definition, asked));
+  const isMeant = (definition: Definition): boolean => definition.name === symbol || isNamed(definition, asked);
+  let named = definitions.filter(isMeant);
+  if (!named.length && asked.name) {
+    const hidden = await inWorker("recover", { language: grammarFor(path, text).id, text, name: asked.name });
+    named = isSkip(hidden) ? [] : hidden.filter(isMeant);
+  }
   const proper = named.filter(ownsName);
   const matches: { name: string; start: number; end: number }[] = [];
   for (const match of proper.length ? proper : named) {
@@ -46,7 +50,7 @@ export async function findSymbol(
   if (matches.length) return matches;
   const near = nearest(asked.name, definitions);
   const hint = near.length ? ` Did you mean ${near.join(", ")}?` : "";
-  throw new Refusal(`${basename(path)} defines no ${brief(symbol)}.${hint} CodeMap outlines the file.`);
+  throw new Refusal(`No such definition.${hint} CodeMap outlines the file.`);
 }
 
 const pairsOf = (name: string): Set<string> =>

@@ -16,8 +16,6 @@ const WALK_ENTRIES = 30_000;
 const WALK_MS = 1500;
 const STATUS_MS = 2000;
 const RANKING_COMMITS = 10;
-/** A commit that changes more files is an import or a reformatting, and says nothing about any of them. */
-const TELLING_COMMIT_FILES = 20;
 const ACTIVE_FILES = 40;
 const LISTED_CHANGES = 10;
 
@@ -55,7 +53,7 @@ async function surveyGit(git: Git | undefined, workspace: string): Promise<{ lin
     gitStatus(git, { within: workspace, timeoutMs: STATUS_MS }),
     recentCommits(git, RANKING_COMMITS),
   ]);
-  const committed = commits.flatMap(({ paths }) => (paths.length > TELLING_COMMIT_FILES ? [] : paths));
+  const committed = commits.flatMap(({ paths }) => paths);
   const uncommitted = "failure" in status ? [] : status.changes.slice(0, ACTIVE_FILES / 2).map(({ path }) => path);
   const lines =
     "failure" in status

@@ -1,8 +1,10 @@
 // Joins a CodeMap call to the thread, the guards and the map.
 import { closeSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { activityUnder } from "../codemap/activity.ts";
 import { mentions, outlineFile, outlineFolder, type Target } from "../codemap/answers.ts";
 import { type Answer, pageOf, restAt } from "../codemap/cursors.ts";
+import { splitName } from "../codemap/names.ts";
 import { touchedFiles } from "../files/read-records.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { type Budget, budgetOf } from "../text/budget.ts";
@@ -11,6 +13,7 @@ import { splitGlob } from "../workspace/globs.ts";
 import { openFile, unreachable } from "../workspace/open-file.ts";
 import { displayPath, realPath } from "../workspace/paths.ts";
 import type { CodeMapArguments } from "./code-map.ts";
+import { gitFor } from "./context-git.ts";
 import { guardRead, mayRead } from "./guard.ts";
 import { redactorFor } from "./guard-secrets.ts";
 import { threadFor } from "./threads.ts";
@@ -69,11 +72,14 @@ async function answerTo(
   const seconds = Math.min(WAIT_SECONDS, call.settings.maxWaitSeconds);
   const pace = { deadline: performance.now() + 1000 * seconds, signal: call.signal };
   if (operation !== "outline") {
-    if (!name) throw new Refusal(`${operation} needs name: the symbol to look for. Call again with it.`);
+    if (!name || !splitName(name).name)
+      throw new Refusal(`${operation} needs name: the symbol to look for. Call again with it.`);
     return { answer: await mentions(target, operation, name, pace) };
   }
   if (target.file !== undefined) return { answer: await outlineFile(target, target.file, pace) };
-  const interest = { query: `${args.query ?? ""} ${name ?? ""}`.trim(), touched: touchedUnder(target.root, thread) };
+  const [query, { root }] = [`${args.query ?? ""} ${name ?? ""}`.trim(), target];
+  const activity = query ? await activityUnder(root, () => gitFor(call, thread, root)) : new Map();
+  const interest = { query, touched: touchedUnder(root, thread), activity };
   return { answer: await outlineFolder(target, interest, pace), tokens: FOLDER_TOKENS };
 }
 

@@ -26,8 +26,11 @@ export interface GitStatus {
 export interface Commit {
   hash: string;
   subject: string;
+  /** None for an import or a reformatting, which says nothing about any of its files. */
   paths: string[];
 }
+
+const SWEEPING_FILES = 20;
 
 /** How many fields come before the path, by the kind of a porcelain v2 record. */
 const FIELDS_BEFORE_PATH: Record<string, number> = { "1": 8, "2": 9, u: 10, "?": 1 };
@@ -103,7 +106,11 @@ export async function recentCommits(git: Git, count: number): Promise<Commit[]> 
   return commits.map((commit) => {
     const [title = "", ...paths] = commit.replace("\0\n", "\0").split("\0").filter(Boolean);
     const space = title.indexOf(" ");
-    return { hash: title.slice(0, space), subject: title.slice(space + 1), paths };
+    return {
+      hash: title.slice(0, space),
+      subject: title.slice(space + 1),
+      paths: paths.length > SWEEPING_FILES ? [] : paths,
+    };
   });
 }
 

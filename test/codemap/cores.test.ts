@@ -1,0 +1,150 @@
+import { expect, test } from "bun:test";
+import * as fc from "fast-check";
+import { amountOf, definitionsIn, keyIn, keyOf, packFacts, tableOf, unpackFacts } from "../../src/codemap/facts.ts";
+import { buildGraph, pageRank } from "../../src/codemap/graph.ts";
+import { linesOf } from "../../src/codemap/lines.ts";
+import { isNamed, splitName } from "../../src/codemap/names.ts";
+import { filePager } from "../../src/codemap/pages.ts";
+import { picksOf } from "../../src/codemap/picks.ts";
+import { rankFiles } from "../../src/codemap/rank.ts";
+import { isolate } from "../../src/codemap/recovery.ts";
+import { countWords } from "../../src/codemap/words.ts";
+import { LANGUAGES } from "../../src/syntax/languages.ts";
+import { budgetOf } from "../../src/text/budget.ts";
+import { estimateTokens } from "../../src/text/estimate.ts";
+import { seeded } from "../support/checks.ts";
+
+const word = fc.stringMatching(/^[a-zé][a-z_0-9]{0,8}$/).filter((text) => !/^(this|self|prototype)$/.test(text));
+const textOf = (...pieces) =>
+  fc.array(fc.constantFrom(...pieces), { maxLength: 60, size: "max" }).map((parts) => parts.join(""));
+const table = (names, amount = 1) => tableOf(new Map(names.map((name) => [name, amount])));
+const linked = (names, amount) => tableOf(new Map(names.map((name) => [`x ${name}`, amount])));
+const definitionOf = (name, at) => ({
+  name,
+  owners: [],
+  kind: "function",
+  signature: name,
+  start: at,
+  end: at,
+  parent: -1,
+});
+
+const names = fc.subarray(["alpha", "beta", "gamma", "delta", "kappa", "sigma"]);
+const repository = fc.array(fc.tuple(names, names), { minLength: 1, maxLength: 12 }).map((files) =>
+  files.map(([uses, defines], at) => {
+    const tables = [linked(uses, 1), linked(defines, 64), table([...uses, ...defines])];
+    const facts = unpackFacts(packFacts(tables, defines.map(definitionOf)));
+    return { path: `f${at}`, grammar: { id: "x" }, facts, pathWords: table([]), worth: 1 };
+  }),
+);
+
+test("a name splits the same in every language's spelling, and may leave out any owner", () => {
+  const separator = fc.constantFrom(".", "::", "#", "->", "\\", ":", "<T>::");
+  const property = fc.property(fc.array(word, { maxLength: 4 }), word, separator, (owners, name, between) => {
+    expect(splitName([...owners, name].join(between))).toEqual({ owners, name });
+    expect(isNamed({ owners, name }, { owners: owners.filter((_, at) => at % 2), name })).toBe(true);
+    expect(isNamed({ owners, name }, { owners: [...owners, "Other"], name })).toBe(false);
+  });
+  fc.assert(property, seeded());
+});
+
+test("a character's line is one more than the line ends before it", () => {
+  const property = fc.property(textOf("a", "\n", "\r\n", "🧾"), fc.nat(), (text, seed) => {
+    const at = seed % (text.length + 1);
+    expect(linesOf(text).at(at)).toBe(text.slice(0, at).split("\n").length);
+  });
+  fc.assert(property, seeded());
+});
+
+test("facts read back with every amount within a half step, and nothing else", () => {
+  const entries = fc.uniqueArray(fc.tuple(word, fc.integer({ min: 1, max: 181 })), { selector: ([text]) => text });
+  const property = fc.property(entries, fc.string({ unit: "grapheme" }), (amounts, name) => {
+    const facts = unpackFacts(packFacts([table([]), table(["one"]), tableOf(new Map(amounts))], [{ name }]));
+    for (const [text, amount] of amounts) expect(amountOf(facts.words, keyOf(text)) / amount).toBeWithin(0.84, 1.19);
+    expect(amountOf(facts.words, keyOf("NOT THERE"))).toBe(0);
+    expect(definitionsIn(facts)).toEqual([{ name }]);
+  });
+  fc.assert(property, seeded());
+});
+
+test("PageRank makes no rank from nothing, and reaches only the files that the seed leads to", async () => {
+  const leadsTo = (from, to) => from.facts.uses.some((use) => amountOf(to.facts.defines, keyIn(use)));
+  const property = fc.asyncProperty(repository, async (files) => {
+    const seeds = Float64Array.from(files, (_, at) => Number(at === 0));
+    const { files: ranks } = await pageRank(await buildGraph(files), seeds, 0.8);
+    const reached = new Set([files[0]]);
+    for (const from of reached) for (const to of files) if (leadsTo(from, to)) reached.add(to);
+    expect(ranks.reduce((a, b) => a + b)).toBeWithin(1, 1 / (1 - 0.8));
+    expect(files.filter((file, at) => ranks[at] > 0 && !reached.has(file))).toEqual([]);
+    expect(files.filter((file, at) => leadsTo(files[0], file) && !(ranks[at] > 0))).toEqual([]);
+  });
+  await fc.assert(property, seeded());
+});
+
+test("every definition is picked once, best first, whatever the query", async () => {
+  const labels = (picks) => picks.map(({ file, index }) => `${file.path} ${index}`).sort();
+  const property = fc.asyncProperty(repository, names, async (files, words) => {
+    const picks = [
+      ...picksOf(await rankFiles(files, { query: words.join(" "), touched: new Map(), activity: new Map() })),
+    ];
+    const all = files.flatMap((file) => {
+      const indices = [...definitionsIn(file.facts).keys()];
+      return (indices.length ? indices : [undefined]).map((index) => ({ file, index }));
+    });
+    expect(labels(picks)).toEqual(labels(all));
+    const scores = picks.map(({ score }) => score);
+    expect(scores.every(Number.isFinite)).toBe(true);
+    expect(scores).toEqual(scores.toSorted((a, b) => b - a));
+  });
+  await fc.assert(property, seeded());
+});
+
+test("pages hold every row in order, and pass their budget only to show one row", () => {
+  const property = fc.property(fc.array(word), fc.integer({ min: 1, max: 80 }), (words, tokens) => {
+    const pager = filePager(words.map(definitionOf), { redact: (text) => text });
+    const rows = [];
+    for (let rest = { offset: 0 }; rest; ) {
+      const page = pager(rest.offset, budgetOf(tokens));
+      if (page.lines.length > 1) expect(estimateTokens(page.lines.join("\n"))).toBeLessThanOrEqual(tokens);
+      rows.push(...page.lines);
+      rest = page.rest;
+    }
+    expect(rows).toEqual(words.map((name, at) => `${at}-${at} ${name}`));
+  });
+  fc.assert(property, seeded());
+});
+
+test("preparing a text for its parser moves no character, and writes only blanks and semicolons", () => {
+  const text = textOf(
+    ...'#if A\n|#else\n|#endif\n|#define X \\\n|class |API |Q_OBJECT|f(|)|{|}|;|\n|\r\n| |/*|*/|//|"|🧾'.split("|"),
+    ..."int |>\n|  <T>|cfg_x! {\n|}\n|class A\n|@Inject |constructor".split("|"),
+  );
+  for (const { prepare, onlyCode } of LANGUAGES.filter(({ prepare }) => prepare)) {
+    const property = fc.property(text, (source) => {
+      for (const result of [prepare(source), onlyCode?.(source) ?? source]) {
+        expect(result.length).toBe(source.length);
+        expect(result.split("").filter((unit, at) => unit !== source[at] && !" ;".includes(unit))).toEqual([]);
+      }
+    });
+    fc.assert(property, seeded());
+  }
+});
+
+test("isolating a block keeps it and only empties other lines", () => {
+  const property = fc.property(textOf("a", "  ", "\n", "{", "}", "end", "//"), fc.nat(), (text, seed) => {
+    const lines = text.split("\n");
+    const result = isolate(lines, seed % lines.length).split("\n");
+    expect(result.length).toBe(lines.length);
+    expect(result[seed % lines.length]).toBe(lines[seed % lines.length]);
+    expect(result.filter((line, at) => line && line !== lines[at])).toEqual([]);
+  });
+  fc.assert(property, seeded());
+});
+
+test("words meet across case styles and endings", () => {
+  const stems = (text) => [...countWords(text).keys()].sort();
+  for (const text of ["parseHeaders", "PARSE_HEADER", "the header parsing", "ParsedHeader"]) {
+    expect(stems(text)).toEqual(stems("parse header"));
+  }
+  expect(stems("class")).not.toEqual(stems("clash"));
+});
