@@ -1,7 +1,10 @@
 // Orders a folder's files by the reference graph, the query, and what the thread and the last commits have touched.
+import { amountOf, keyOf } from "./facts.ts";
 import { buildGraph, type Graph, linkCount, pageRank, type Ranks } from "./graph.ts";
 import { relevanceOf } from "./relevance.ts";
 import type { MappedFile } from "./survey.ts";
+import { graphName } from "./weights.ts";
+import { isCompound } from "./words.ts";
 
 export interface Interest {
   query: string;
@@ -29,6 +32,8 @@ const NEAR_DAMPING = 0.5;
 const QUERY_OVER_TOUCHED = 3;
 /** A file with half the best score for its words is far less than half as likely to be the one. */
 const SHARPNESS = 4;
+/** A query that spells out a name wants its definition more than its uses. */
+const DEFINES_NAME = 6;
 
 const standings = new WeakMap<MappedFile[], Promise<Standing>>();
 
@@ -66,7 +71,9 @@ export async function rankFiles(files: MappedFile[], { query, touched, activity 
   );
   const ranks = seeds.some(Boolean) ? await pageRank(graph, seeds, NEAR_DAMPING) : general;
 
-  const forQuery = ({ path, worth, facts }: MappedFile, at: number): number =>
+  const named = [...terms.keys()].filter(isCompound);
+  const forQuery = ({ path, grammar, worth, facts }: MappedFile, at: number): number =>
+    (named.some((name) => amountOf(facts.defines, keyOf(graphName(grammar, name)))) ? DEFINES_NAME : 1) *
     Math.exp(SHARPNESS * (words[at] as number)) *
     ((ranks.files[at] as number) * files.length + 0.3) ** 0.35 *
     ((activity.get(path) ?? 0) + 0.01) ** 0.5 *
