@@ -69,6 +69,8 @@ function rewritten(old: Buffer, text: string, document: Document): Buffer[] {
 }
 
 function lineOffsets(document: Document): number[] {
+  // Each byte is a character.
+  if (document.exact && document.bytes.length === document.text.length) return document.starts;
   const after = lineFinder(document.bytes, document);
   const offsets = [document.mark];
   for (let next = after(document.mark); next; next = after(next)) offsets.push(next);

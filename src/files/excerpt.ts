@@ -1,6 +1,6 @@
 // Lays out the rows of one file for a reply, within a budget, and says what is left to read.
 import { type Budget, share, spend, take } from "../text/budget.ts";
-import { lacking, type Range, spelled, union } from "./ranges.ts";
+import { lacking, type Range, spelled } from "./ranges.ts";
 import type { Shown } from "./read-records.ts";
 import { cutRow, type Row } from "./rows.ts";
 
@@ -36,7 +36,8 @@ function rangesOf(rows: Row[]): Range[] {
 }
 
 const cutNote = (name: string, row: Row): string => `… [line cut; read on with ${name}:${row.line}@${row.next}]`;
-const rowText = (name: string, row: Row): string => `${row.line} ${row.text}${row.next ? cutNote(name, row) : ""}`;
+const rowText = (name: string, row: Row): string =>
+  `${row.line} ${row.next ? row.text + cutNote(name, row) : row.text}`;
 
 const readOn = ({ name, total }: Excerpt, left: Range[]): string =>
   `[Cut to fit; read on with ${specsFor(name, left, total)}]`;
@@ -53,10 +54,9 @@ export function render(excerpt: Excerpt): string {
   const shown = rangesOf(rows);
   const left = lacking(wanted, shown);
   if (left.length && !rows.length) return `[No room in this reply; read ${specsFor(name, left, total)}]`;
-  const lines = [heading(excerpt, shown), ...notices];
-  for (const row of rows) lines.push(rowText(name, row));
-  if (left.length) lines.push(readOn(excerpt, left));
-  return lines.join("\n");
+  let text = [heading(excerpt, shown), ...notices].join("\n");
+  for (const row of rows) text += `\n${rowText(name, row)}`;
+  return left.length ? `${text}\n${readOn(excerpt, left)}` : text;
 }
 
 export const isWhole = ({ wanted, rows }: Excerpt): boolean =>
@@ -89,11 +89,12 @@ export async function fitted(excerpt: Excerpt, budget: Budget): Promise<{ excerp
 }
 
 export function shownBy({ revision, encoding, rows }: Excerpt): Shown {
-  const isPiece = (row: Row): boolean => row.column > 1 || row.next !== undefined;
+  const pieces = rows.filter((row) => row.column > 1 || row.next !== undefined);
+  const cut = pieces.map(({ line }): Range => [line, line]);
   return {
     revision,
     encoding,
-    lines: union(rangesOf(rows.filter((row) => !isPiece(row)))),
-    pieces: rows.filter(isPiece).map(({ line, column, next }) => ({ line, from: column, to: next })),
+    lines: lacking(rangesOf(rows), cut),
+    pieces: pieces.map(({ line, column, next }) => ({ line, from: column, to: next })),
   };
 }

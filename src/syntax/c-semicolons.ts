@@ -1,9 +1,9 @@
 // Finds a `;` left out in the body of a C or C++ function. The grammar often reads the two statements as one.
 import type { Fault } from "./fault.ts";
 
-/** What comes before a brace that opens statements, and not members or values. */
+/** What comes before a brace that opens statements, and not members or values. A template's `=` is a default. */
 const BLOCK_HEAD =
-  /^(?![^(]*(?:=|\b(?:return|class|struct|union|enum|namespace)\b[^*&]*$)).*(?:\)[\w\s]*(?:->[^()]*)?|\b(?:else|do|try))\s*$/s;
+  /^(?:template\b|(?![^(]*(?:=|\b(?:return|class|struct|union|enum|namespace)\b[^*&]*$))).*(?:\)[\w\s]*(?:->[^()]*)?|\b(?:else|do|try))\s*$/s;
 const CONTROL = /^(?:if|else|for|while|do|switch|try|catch|template|__\w+|\w*for_?each\w*)\b/;
 const LABEL = /^\s*(?:case\b[^;]*?[^:]|\w+\s*):(?!:)/;
 

@@ -50,5 +50,6 @@ export async function callTool(name: string, raw: Record<string, unknown>, reque
       error instanceof Refusal ? error.message : `${name} failed: ${messageOf(error)}. Fix that and call again.`;
     reply = { text, isError: true };
   }
+  if (reply.vetted) return reply;
   return { ...reply, text: await withinBudget(redactorFor(request).redact(reply.text), budget) };
 }

@@ -9,6 +9,7 @@ import { type Budget, fits, share, spend, surelyFits } from "../text/budget.ts";
 import type { Thread } from "../thread/thread.ts";
 import { excerptOf } from "./excerpts.ts";
 import { mayRead } from "./guard.ts";
+import { redactorFor } from "./guard-secrets.ts";
 import type { Call, Reply } from "./tool.ts";
 
 /** An excerpt, or what is said in its place. */
@@ -42,19 +43,21 @@ export function countAsRead(call: Call, thread: Thread, excerpt: Excerpt): void 
   if (shown && !call.signal.aborted) recordShown(thread.id, excerpt.path, shownBy(excerpt));
 }
 
-async function show(call: Call, thread: Thread, all: Part[]): Promise<string> {
-  let parts = all;
-  const texts = parts.map(textOf);
-  let text = texts.join("\n\n");
-  if (!surelyFits(text, call.budget)) {
-    parts = await shared(parts, texts, call.budget);
-    text = parts.map(textOf).join("\n\n");
-  }
+/** Rows are redacted as they are read. Any other text may hold a secret, as a path can. */
+function hidesAll(call: Call, parts: Part[]): boolean {
+  const rest = parts.map((part) => (typeof part === "string" ? part : [part.name, ...part.notices].join("\n")));
+  return !redactorFor(call).findSecrets(rest.join("\n\n")).length;
+}
+
+async function show(call: Call, thread: Thread, all: Part[]): Promise<Reply> {
+  const texts = all.map(textOf);
+  const whole = texts.join("\n\n");
+  const parts = surelyFits(whole, call.budget) ? all : await shared(all, texts, call.budget);
+  const text = parts === all ? whole : parts.map(textOf).join("\n\n");
   // Where even the notes overflow, the reply is cut blindly, and nothing can be taken as seen.
-  if (parts === all || !text || (await fits(text, call.budget))) {
-    for (const part of parts) if (typeof part !== "string") countAsRead(call, thread, part);
-  }
-  return text;
+  if (parts !== all && !(await fits(text, call.budget))) return { text };
+  for (const part of parts) if (typeof part !== "string") countAsRead(call, thread, part);
+  return { text, vetted: hidesAll(call, parts) };
 }
 
 function unread(specs: string[]): string {
@@ -72,17 +75,17 @@ export async function readPaths(call: Call, thread: Thread, specs: string[], enc
     let part: Part;
     try {
       part = await excerptOf(call, thread, { ...parseSpec(spec, thread.cwd), encoding });
-      held += part.rows.reduce((sum, row) => sum + row.text.length + 3, 0);
     } catch (error) {
       call.signal.throwIfAborted();
       part = error instanceof Refusal ? error.message : `${brief(spec)} cannot be read: ${messageOf(error)}.`;
     }
+    if (parts.push(part) === distinct.length) break;
+    if (typeof part !== "string") held += part.rows.reduce((sum, row) => sum + row.text.length + 3, 0);
     notes = spend(notes, textOf(withoutRows(part)));
-    parts.push(part);
   }
   const isError = parts.every((part) => typeof part === "string");
   if (parts.length < distinct.length) parts.push(unread(distinct.slice(parts.length)));
-  return { text: await show(call, thread, parts), isError };
+  return { ...(await show(call, thread, parts)), isError };
 }
 
 /** The rows around each place, by file. A file that cannot be read is passed over. */
@@ -98,5 +101,5 @@ export async function showPlaces(
     const excerpt = await excerptOf(call, thread, { path, ranges, width: PLACE_WIDTH }).catch(() => undefined);
     if (excerpt?.rows.length) parts.push(excerpt);
   }
-  return show(call, thread, parts);
+  return (await show(call, thread, parts)).text;
 }

@@ -34,6 +34,8 @@ export interface Reply {
   text: string;
   image?: { data: string; mimeType: string };
   isError?: boolean;
+  /** The tool has redacted all of the text and held it to the budget, which spares a long reply two more passes. */
+  vetted?: boolean;
 }
 
 export interface Tool<Schema extends z.ZodObject = z.ZodObject> {

@@ -26,6 +26,11 @@ test.each([
   expect(await replaced(before, after)).toBe(after);
 });
 
+test("a secret in a file's name is hidden too", async () => {
+  const { read } = await withFiles({ [`${token(1)}.txt`]: "a\n" });
+  expect(read.text).toMatch(/^\[REDACTED:.*\n1 a$/s);
+});
+
 test("a search across a value, by its placeholder or by the value itself, keeps it", async () => {
   const before = `A=${a}\r\nB=${b}\r\nX=0\r\n`;
   const after = `A=${a}\r\nC=${b} # new\r\nX=1\r\n`;

@@ -50,6 +50,7 @@ test.each([
     /"\{" is never closed/,
   ],
   ["a.c", "void f(void) {\n  ASSERT(a);\n  ASSERT(b)\n  g();\n}\n", 3, /missing ";"/],
+  ["a.cpp", "template <class T = int>\nauto f(T a) -> decltype(G(a)) {\n  return G(a)\n}\n", 3, /missing ";"/],
   ["a.c", '#include "a.h\n', 1, /header/],
   ["a.c", "#ifdef A\nint a;\n#else\nint b = (1;\n#endif\n", 4, /never closed/],
   ["A.java", "class A {\n  void f() {\n    if (x) {\n      y();\n  }\n  void g() {\n  }\n}\n", 3, /never closed/],
