@@ -12,6 +12,10 @@ __belay_start() {
   __belay_state=running
   # A directory that was deleted and made again is another one by the same name.
   [[ . -ef $PWD ]] || builtin cd -- "$PWD" 2>/dev/null
+  # After Ctrl-C the end must come before other hooks print. Only for now, since some hooks insist on being first.
+  __belay_hooks=$PROMPT_COMMAND
+  PROMPT_COMMAND='{ __belay_end; } 2>/dev/null && :'${PROMPT_COMMAND:+$'\n'}$PROMPT_COMMAND
+  __belay_lent=$PROMPT_COMMAND
   __belay_mark S "$!"
 }
 
@@ -26,6 +30,7 @@ __belay_end() {
   __belay_state=
   [[ $__belay_int ]] && builtin eval "$__belay_int"
   __belay_int=
+  [[ $PROMPT_COMMAND == "$__belay_lent" ]] && PROMPT_COMMAND=$__belay_hooks
   __belay_arm
   return $code
 }
@@ -46,6 +51,8 @@ __belay_prompt() {
 # `kill` must drop the rest of a script even if that traps SIGINT.
 __belay_abort() {
   [[ $__belay_state == running ]] || return 0
+  # Bash 3 would die of the signal below. Its scripts run in a loop.
+  ((BASH_VERSINFO[0] > 3)) || builtin break 9999
   [[ $__belay_int ]] || __belay_int=$(builtin trap -p INT)
   builtin trap - INT
   builtin kill -INT $$
@@ -53,27 +60,28 @@ __belay_abort() {
 
 # Scripts, rc files and themes replace hooks and aliases, so these are put back after every command.
 __belay_arm() {
-  [[ ${PROMPT_COMMAND-} == *__belay_end* ]] ||
-    PROMPT_COMMAND=$'{ __belay_end; } 2>/dev/null && :\n'${PROMPT_COMMAND-}
   if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501)); then
     [[ ${PROMPT_COMMAND[*]} == *__belay_prompt* ]] || PROMPT_COMMAND[99]='{ __belay_prompt; } 2>/dev/null'
-  elif [[ $PROMPT_COMMAND != *__belay_prompt* ]]; then
-    PROMPT_COMMAND=$PROMPT_COMMAND$'\n{ __belay_prompt; } 2>/dev/null'
+  elif [[ ${PROMPT_COMMAND-} != *__belay_prompt* ]]; then
+    PROMPT_COMMAND=${PROMPT_COMMAND-}$'\n{ __belay_prompt; } 2>/dev/null'
   fi
   builtin export -n PROMPT_COMMAND
   builtin shopt -s expand_aliases
-  # The redirections change nothing, but bash undoes them afterwards, and with them any `exec >file`.
-  builtin alias __belay="__belay_start; builtin . \"\$__belay_script\" 0<&2 1>&2 2>&1 $__belay_guard; { __belay_end; } 2>/dev/null && :"
+  builtin alias __belay="__belay_start; $__belay_source; { __belay_end; } 2>/dev/null && :"
   builtin unset TMOUT
   HISTFILE=/dev/null
 }
 
+# The redirections change nothing, but bash undoes them afterwards, and with them any `exec >file`.
+__belay_source='builtin . "$__belay_script" 0<&2 1>&2 2>&1'
 # `&& :` keeps a failed script from firing the ERR trap twice. It is used only where it leaves `set -e` working inside.
 (
   set -e
   builtin eval 'false; exit 0' && :
 )
-[[ $? == 0 ]] && __belay_guard= || __belay_guard='&& { :; } 2>/dev/null'
+[[ $? == 0 ]] || __belay_source+=' && { :; } 2>/dev/null'
+# Before version 4, Ctrl-C drops the rest of a script only inside a loop.
+((BASH_VERSINFO[0] > 3)) || __belay_source="for __belay_once in 1; do $__belay_source; done"
 
 __belay_finish() {
   builtin set +euxv

@@ -107,10 +107,12 @@ testWith("less", "top")("less and top give their screens", async () => {
 forEachShell("Ctrl-C drops the rest of the script", async (flags) => {
   const box = makeBox();
   const chat = await box.open({}, flags);
-  await chat.run("sleep 200; touch late", { wait_for_seconds: 0 });
+  await chat.run("PROMPT_COMMAND='echo banner'; precmd() { echo banner; }");
+  await chat.run("sleep 200\ntouch late", { wait_for_seconds: 0 });
   await until("it sleeps", () => box.runs("sleep 200"));
   refused(await chat.run("touch early", { wait_for_seconds: 0.1 }), /sleep 200.*status_check/);
-  expect(exitCode(await chat.shell({ send_specials: ["Ctrl-c"] }))).toBe(130);
+  const reply = await chat.shell({ send_specials: ["Ctrl-c"] });
+  expect([reply.output.trim(), exitCode(reply)]).toEqual(["^C", 130]);
   expect((await chat.run("ls; echo free")).output).toBe("free");
 });
 

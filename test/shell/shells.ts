@@ -1,9 +1,12 @@
 import { testWith } from "../support/checks.ts";
 
+/** `BELAY_TEST_BASH` names another bash to test, such as the 3.2 of macOS. */
+const PATHS = { bash: process.env.BELAY_TEST_BASH ?? "bash", zsh: "zsh" };
+
 /** Runs a test once for each shell. `body` gets the server's flags and the shell's name. */
 export function forEachShell(name, body, ...programs) {
   for (const shell of ["bash", "zsh"]) {
-    testWith(shell, ...programs)(`${shell}: ${name}`, () => body(["--shell", shell], shell));
+    testWith(shell, ...programs)(`${shell}: ${name}`, () => body(["--shell", PATHS[shell]], shell));
   }
 }
 

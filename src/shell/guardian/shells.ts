@@ -13,8 +13,9 @@ import { type Guardian, nap, type Pane, type Shell, wake } from "./state.ts";
 import { onPiece } from "./stream.ts";
 import { tell } from "./viewers.ts";
 
-/** How long rc files may take before the shell is started without them. */
-const RC_MS = 5000;
+/** How long rc files may sit idle, and how long they may take in all, before the shell is started without them. */
+const RC_IDLE_MS = 4500;
+const RC_MS = 15_000;
 const PLAIN_START_MS = 30_000;
 const PROBE_MS = 150;
 
@@ -55,7 +56,7 @@ function forget(guardian: Guardian, pane: Pane, shell: Shell, exitCode: number):
 /** Why the shell did not reach its prompt, if it did not. */
 async function awaitPrompt(guardian: Guardian, pane: Pane, shell: Shell, rc: boolean): Promise<Notice | undefined> {
   const start = performance.now();
-  for (let asking = 0, probes = 1; pane.shell === shell; await nap(guardian, PROBE_MS)) {
+  for (let asking = 0, idle = 0, probes = 1; pane.shell === shell; await nap(guardian, PROBE_MS)) {
     const elapsed = performance.now() - start;
     if (shell.phase !== "starting") return undefined;
     if (elapsed > (rc ? RC_MS : PLAIN_START_MS)) return "rc-hung";
@@ -63,6 +64,8 @@ async function awaitPrompt(guardian: Guardian, pane: Pane, shell: Shell, rc: boo
     probes = Math.floor(elapsed / PROBE_MS) + 1;
     asking = awaitsInput(shell.pty.pid, shell.pty.localFlags()) ? asking + 1 : 0;
     if (asking === 3) return "rc-asked";
+    if (!processesOf([], shell.pty.pid).some(({ running }) => running)) idle += PROBE_MS;
+    if (idle > RC_IDLE_MS) return "rc-hung";
   }
   return "rc-exited";
 }
