@@ -17,7 +17,12 @@ async function measure(name, write) {
   const { suite } = await import(name === "soak" ? "./soak/index.ts" : `./suites/${name}.ts`);
   const [rows, start] = [[], performance.now()];
   console.log(`\n## ${name}\n`);
-  for await (const row of suite()) rows.push(row);
+  try {
+    for await (const row of suite()) rows.push(row);
+  } catch (error) {
+    if (rows.length) console.log(table(rows));
+    throw error;
+  }
   const text = `${table(rows)}\n\n${setting(rows, load)}`;
   console.log(`${text} Took ${Math.round((performance.now() - start) / 1000)} s.`);
   if (write) await Bun.write(PAGE, withTable(await Bun.file(PAGE).text(), name, text));

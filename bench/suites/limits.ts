@@ -31,13 +31,13 @@ const edge = ({ title, ready, names, done }, extra) =>
 async function* output(box, chat) {
   const files = [];
   for (let n = 0; n < 5; n++) {
-    let reply = await chat.run(`head -c ${64 * MIB} /dev/zero | tr '\\0' x | fold -w 4000; echo; echo last`);
+    let reply = await chat.run(`head -c ${65 * MIB} /dev/zero | tr '\\0' x | fold -w 4000; echo; echo last`);
     while (!reply.field("exit code")) reply = await chat.shell({ status_check: true });
     assert(reply.text.includes("64 MiB") && reply.output.endsWith("last"), reply.text.slice(-500));
     files.push(reply.field("full output"));
   }
   assert(!box.has(files[0]) && box.has(files[4]));
-  yield figure("Five outputs of just over 64 MiB", peakOf(box), "MB", CAP_MB);
+  yield figure("Five outputs of 65 MiB, each cut to 64", peakOf(box), "MB", CAP_MB);
   yield figure("The temp folder after them", mibIn(dirname(files[4]), /^output/), "MiB", 256);
 }
 

@@ -6,7 +6,7 @@ import { png, pngOf } from "../image/pictures.ts";
 const MIB = 2 ** 20;
 
 /** `head`, then lines of comment up to exactly `bytes`. */
-const padded = (head, bytes) => `${head.padEnd(bytes - 1, `//${" filler".repeat(11)}\n`)}\n`;
+const padded = (head, bytes) => `${head.padEnd(bytes - 1, `//${" filler".repeat(100)}\n`)}\n`;
 
 /** The most that a server may hold while it refuses. */
 export const REFUSAL_CAP_MB = 300;
