@@ -21,8 +21,10 @@ __belay_start() {
 
 # Called after the script, and again before the prompt, since Ctrl-C skips the rest of the typed line.
 __belay_end() {
-  local code=$? line=
+  local code=$? last=${PIPESTATUS-} line=
   [[ $__belay_state ]] || return $code
+  # Bash 3 forgets that it was Ctrl-C.
+  [[ $code/$last/$BASH_VERSINFO == 1/130/3 ]] && code=130
   builtin set +euxv +o pipefail
   [[ $__belay_state == running ]] && __belay_state=draining && __belay_mark E $code
   # The guardian answers with the nonce. Input before that was left unread, and must not reach the prompt.

@@ -11,9 +11,18 @@ const SHOWN_PLACES = 3;
 const MOST_PLACES = 12;
 const MOST_CANDIDATES = 200;
 
-/** `a.c:3`, `file:///a.js:3`, `a.ts(3,5)`, `A.java:[3,5]`, `a.sh: line 3` and Python's `File "a.py", line 3`. */
-const PLACE =
-  /File "([^"\n]{1,400})", line (\d+)|(?<![^\s("'`[<])(?:file:\/\/)?([^\s:()"'`[\]<>]{1,400})(?::\[?|\(|: line )(\d{1,7})\b/g;
+/** Each gives a path and a line. */
+const PLACES = [
+  /File "([^"\n]{1,400})", line (\d+)/,
+  / at (\S{1,400}) line (\d+)/,
+  // `a.c:3`, `file:///a.js:3`, `a.ts(3,5)`, `A.java:[3,5]` and `a.sh: line 3`
+  /(?<![^\s("'`[<])(?:file:\/\/)?([^\s:()"'`[\]<>]{1,400})(?::\[?|\(|: line )(\d{1,7})\b/,
+];
+const PLACE = new RegExp(PLACES.map(({ source }) => source).join("|"), "g");
+/** Compilers start a line with the path, which may hold spaces. */
+const PLACE_AT_START = /^([^\s:][^:]{0,400}):(\d{1,7}):/;
+/** After this, make's paths are relative to that folder. */
+const MAKE_MOVES = /^g?make(?:\[\d+\])?: (Entering|Leaving) directory ['`](.+)'$/;
 const NOT_THE_PROJECT = /\/(node_modules|site-packages|vendor|\.git)\//;
 
 function isFile(path: string): boolean {
@@ -24,13 +33,28 @@ function isFile(path: string): boolean {
   }
 }
 
-export function citedPlaces(output: string, cwd: string, workspace: string): { path: string; line: number }[] {
-  const candidates = new Map<string, { path: string; line: number }>();
-  for (const match of output.matchAll(PLACE)) {
-    const [name = "", line] = match[1] ? [match[1], Number(match[2])] : [match[3], Number(match[4])];
-    const path = /[./]/.test(name) ? resolve(cwd, name) : "";
-    if (line && isInside(path, workspace) && !NOT_THE_PROJECT.test(path.slice(workspace.length))) {
-      candidates.set(`${path}:${line}`, { path, line });
+type Place = { path: string; line: number };
+
+function placesIn(row: string, folder: string): Place[] {
+  const place = ([, ...groups]: string[]): Place => {
+    const [name = "", line] = groups.filter(Boolean);
+    return { path: /[./]|^\w*[Mm]akefile$/.test(name) ? resolve(folder, name) : "", line: Number(line) };
+  };
+  const first = PLACE_AT_START.exec(row);
+  return first?.[1]?.includes(" ") && isFile(place(first).path) ? [place(first)] : [...row.matchAll(PLACE)].map(place);
+}
+
+export function citedPlaces(output: string, cwd: string, workspace: string): Place[] {
+  const candidates = new Map<string, Place>();
+  const entered: string[] = [];
+  for (const row of output.split("\n")) {
+    const [, move, folder = ""] = MAKE_MOVES.exec(row) ?? [];
+    if (move === "Entering") entered.push(resolve(cwd, folder));
+    if (move === "Leaving") entered.pop();
+    for (const { path, line } of placesIn(row, entered.at(-1) ?? cwd)) {
+      if (line && isInside(path, workspace) && !NOT_THE_PROJECT.test(path.slice(workspace.length))) {
+        candidates.set(`${path}:${line}`, { path, line });
+      }
     }
     if (candidates.size > MOST_CANDIDATES) return [];
   }

@@ -32,7 +32,7 @@ async function fitsWhole(text: string, budget: Budget): Promise<boolean> {
 
 function cut(head: string, tail: string, lines: number, file: string | undefined, budget: Budget): string {
   // Errors and summaries are at the end, and the rest is one read away.
-  const [start, end] = [roughHead(head, share(budget, 0.2)), roughTail(tail, share(budget, 0.4))];
+  const [start, end] = [roughHead(head, share(budget, 0.1)), roughTail(tail, share(budget, 0.25))];
   const first = countNewlines(start) + 1;
   const last = Math.max(first, lines - countLines(end) + (tail[tail.length - end.length - 1] === "\n" ? 0 : 1));
   const next = file ? `ReadFiles ${file}:${first}-${last}` : "the disk is full, so they were not kept";

@@ -17,6 +17,8 @@ import type { Call, Reply } from "./tool.ts";
 
 export type UndoLabel = "undo_id" | "verify_undo_id";
 
+/** A check that passed has answered its question, so a long list of passes is cut. */
+const PASSED_CHECK_TOKENS = 1000;
 const STATUS = { exited: "process exited", running: "still running", waiting: "waiting for input" };
 const WITHOUT_RC = "so the shell was started without rc files. belay doctor tells the user more.";
 const NOTICES: Record<Notice, string> = {
@@ -113,7 +115,9 @@ async function compose(call: Call, thread: Thread, delivery: Delivery, label: Un
     call.budget,
     lines([...before, "\n---", notices, status, leftovers({ file: tempDir(thread.id) }, changes, label)]),
   );
-  const shown = report ? await showOutput(report, redactorFor(call), left, tempDir(thread.id)) : { text: "" };
+  const passed = label === "verify_undo_id" && report?.exitCode === 0;
+  const room = passed ? share(left, Math.min(1, PASSED_CHECK_TOKENS / left.tokens)) : left;
+  const shown = report ? await showOutput(report, redactorFor(call), room, tempDir(thread.id)) : { text: "" };
   const failed = report?.exitCode && shown.text;
   const rows = failed
     ? await citedRows({ ...call, budget: share(spend(left, shown.text), 0.5) }, { ...thread, cwd }, shown.text)

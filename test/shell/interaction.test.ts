@@ -122,6 +122,11 @@ forEachShell(
     const box = makeBox();
     const chat = await box.open({}, flags);
     await chat.run("KEPT=yes; sleep 300 &");
+    for (const builtin of ["read x", "while :; do :; done", "sleep 304 & wait"]) {
+      await started(chat, `echo ready; ${builtin}; touch late`);
+      ok(await chat.shell({ kill: true }));
+      expect([(await chat.run("echo $KEPT")).output.endsWith("yes"), box.has("late")], builtin).toEqual([true, false]);
+    }
     const scripts = [
       "sleep 301 & (sleep 302 &); sh -c 'trap \"\" TERM; sleep 303'",
       "perl -MPOSIX -e 'fork and exit; setsid; exec qw(sleep 302)'; sleep 303",
@@ -136,13 +141,8 @@ forEachShell(
         [300, 301, 302, 303].filter((n) => box.runs(`sleep ${n}`)),
         script,
       ).toEqual([300]);
-      expect((await chat.run("trap - INT; ls; echo $KEPT")).output, script).toEndWith("yes");
+      expect((await chat.run("echo $KEPT")).output, script).toEndWith("yes");
       expect(box.has("late"), script).toBe(false);
-    }
-    for (const builtin of ["read x", "while :; do :; done", "sleep 304 & wait"]) {
-      await started(chat, `echo ready; ${builtin}; touch late`);
-      ok(await chat.shell({ kill: true }));
-      expect([(await chat.run("echo $KEPT")).output.endsWith("yes"), box.has("late")], builtin).toEqual([true, false]);
     }
   },
   "perl",
