@@ -89,13 +89,10 @@ export function redirectObjection(script: Step, cwd: string, bounds: Bounds, roo
     let at: Outcome = lost || step.kind === "function" ? { ok: undefined, any: undefined } : stay;
     for (const inner of step.steps) {
       const next = follow(inner, step.kind === "and" ? at.ok : at.any);
-      const any = union(at.any, next.any);
-      if (step.kind === "sequence" || step.kind === "subshell") at = next;
-      else
-        at = {
-          ok: step.kind === "and" ? next.ok : any,
-          any: step.kind === "and" && inner === step.steps[0] ? next.any : any,
-        };
+      const either = union(at.any, next.any);
+      const certain =
+        step.kind === "sequence" || step.kind === "subshell" || (step.kind === "and" && inner === step.steps[0]);
+      at = certain ? next : { ok: step.kind === "and" ? next.ok : either, any: either };
     }
     if (lost) return { ok: undefined, any: undefined };
     return step.kind === "subshell" || step.kind === "function" ? stay : at;
