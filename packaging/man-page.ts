@@ -47,6 +47,9 @@ const FOLDERS = [
 export function manPage(program: Usage, date: Date): string {
   return `${[
     `.TH BELAY 1 ${date.toISOString().slice(0, 10)} "belay ${version}" "User Commands"`,
+    // A flag or a variable must not be broken across lines.
+    ".nh",
+    ".ad l",
     ".SH NAME",
     `belay \\- ${roff(program.description.replace(/^A/, "a").replace(/\.$/, ""))}`,
     ".SH SYNOPSIS",

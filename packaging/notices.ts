@@ -41,7 +41,7 @@ export function noticesFor(inputs: string[]): string {
   const assets = paths.filter((path) => /\.(ttf|wasm)$/.test(path) && !path.includes("node_modules/")).map(dirname);
   const bun = read(root, "node_modules/bun-types/docs/project/license.mdx").replace(/^---[\s\S]*?---\s*/, "");
   return `${[
-    "The belay executable embeds the following works, unmodified, under their own licences.",
+    "The belay executable embeds the following works, under their own licences.",
     ...unique(packages).map(packageNotice),
     ...unique(assets).map(assetNotice),
     section(`Bun ${Bun.version}`, ["Source: https://github.com/oven-sh/bun", bun.replace(/ {2,}/g, " ")]),
