@@ -107,7 +107,9 @@ export async function outlineFolder(target: Target, interest: Interest, pace: Pa
   };
 }
 
-function nothingFound(question: Question, name: string, { candidates, isDefined }: Findings, searched: number): string {
+function nothingFound(question: Question, name: string, findings: Findings, searched: number): string {
+  const { candidates, isDefined, skipped } = findings;
+  if (skipped.length) return `Nothing was found for ${name}, but some files were skipped. Search those with grep.`;
   if (!candidates) return `${name} was not found in ${counted(searched, "source file")}.`;
   if (question === "references") return `${name} occurs only in strings or comments. Search those with grep.`;
   if (question === "callers") return `No call of ${name} was found. references shows its other uses.`;
@@ -115,7 +117,7 @@ function nothingFound(question: Question, name: string, { candidates, isDefined 
 }
 
 export async function mentions(target: Target, question: Question, name: string, pace: Pace): Promise<Answer> {
-  inWorker("warm", { question });
+  inWorker("warm", {});
   const [scope, asked] = [await sourcesOf(target, pace), splitName(name)];
   const findings = await search(scope, question, asked, pace);
   const { rows, skipped, pending } = findings;

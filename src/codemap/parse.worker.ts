@@ -33,11 +33,11 @@ function examine<T>(
 }
 
 const plain = (placed: Placed[]): Definition[] => placed.map(({ definition }) => definition);
-const wantedFor = (question: Question): Wanted => (question === "references" ? "definitions" : "calls");
+const wantedFor = (question: Question = "references"): Wanted => (question === "references" ? "definitions" : "calls");
 
 const jobs = {
-  /** Gets ready while the caller is still looking for files. */
-  async warm({ language, question }: { language?: string; question: Question }): Promise<void> {
+  /** Loads what a job will need. Without a language it only starts the worker. */
+  async warm({ language, question }: { language?: string; question?: Question }): Promise<void> {
     if (language) await queryFor(languageById(language), wantedFor(question));
   },
 

@@ -65,7 +65,7 @@ function labelled(lines: string[], part: string): [string, unknown][] {
 
 /** Needs only the start of the file. A Refusal's message goes on from the task's name. */
 export function parseHeader(text: string): TaskHeader & { bodyLine: number; bodyStart: number } {
-  const end = text.indexOf("\n\n");
+  const end = text.search(/\n[ \t]*\n/);
   const [first = "", ...lines] = text.slice(0, Math.max(0, end)).split("\n");
   const version = /^Belay task, format (\d+)/.exec(text)?.[1];
   if (Number(version) > VERSION) throw new Refusal(`is in format ${version}, which needs a newer Belay: upgrade`);
@@ -74,19 +74,13 @@ export function parseHeader(text: string): TaskHeader & { bodyLine: number; body
   const header = headerSchema.safeParse(Object.fromEntries(fields));
   if (!header.success)
     throw new Refusal(`is damaged: ${String(header.error.issues[0]?.path[0])} in its header is wrong`);
-  return { ...header.data, bodyLine: lines.length + 3, bodyStart: end + 2 };
+  return { ...header.data, bodyLine: lines.length + 3, bodyStart: text.indexOf("\n", end + 1) + 1 };
 }
 
 export function parseTask(text: string): Task {
   const { bodyStart, ...header } = parseHeader(text);
-  const bodyEnd = text.lastIndexOf(FINGERPRINTS);
-  const rows =
-    bodyEnd < 0
-      ? []
-      : text
-          .slice(bodyEnd + FINGERPRINTS.length)
-          .trimEnd()
-          .split("\n");
+  const bodyEnd = text.lastIndexOf(FINGERPRINTS.trimEnd());
+  const rows = bodyEnd < 0 ? [] : text.slice(bodyEnd).trim().split("\n").slice(1);
   if (rows.pop() !== END) throw new Refusal("is damaged: its end is missing");
   const prints = labelled(rows, "fingerprints").map(([fingerprint, path]) => [String(path), fingerprint] as const);
   return { ...header, body: text.slice(bodyStart, bodyEnd - 1), fingerprints: new Map(prints) };

@@ -60,11 +60,12 @@ export async function writeTask(principal: string, id: string, text: string): Pr
   }
 }
 
-/** An editor may have given the file a BOM or CRLF. */
+/** An editor may have given the file a BOM or other line ends. */
 export function taskText(path: string, maxBytes: number): string {
   const file = readPlainFile(path, maxBytes);
   if (!file) throw new Refusal("cannot be read");
-  return new TextDecoder().decode(file.bytes).replaceAll("\r\n", "\n");
+  const text = new TextDecoder().decode(file.bytes);
+  return text.replaceAll(text.includes("\n") ? "\r\n" : "\r", "\n");
 }
 
 /** Headings and fingerprints come on top of what `TASK_BYTES` counts. */

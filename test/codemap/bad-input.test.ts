@@ -63,7 +63,7 @@ test("a parser that hangs holds up neither pings nor the shell, and costs only i
     expect((await chat.run("echo alive")).output).toBe("alive");
   }
   order.push("shell");
-  expect((await outline).field("skipped")).toMatch(/^1 .*\(hang\.ex\)$/);
+  expect((await outline).field("skipped")).toBe("1 over 2 s to parse (hang.ex)");
   expect(order).toEqual(["shell", "map"]);
   expect(placesIn(await chat.ask("references", "survivor"))).toEqual(["good.py:1"]);
 });
@@ -93,6 +93,9 @@ test("a language that is not supported is refused by name, and counted where it 
   refused(await chat.map({ path: "ui/App.vue" }), /App\.vue is not supported\. Search it with grep.*Python/);
   refused(await chat.map({ path: "ui" }), /No source file is in ui\/\. Check the path.*Supported/);
   expect((await chat.ask("callers", "survivor")).field("skipped")).toBe("1 in an unsupported language (ui/App.vue)");
+  expect((await chat.ask("references", "other")).text).toMatch(
+    /^Nothing was found for other, but some files were skipped/,
+  );
   expect((await chat.outline()).field("skipped")).toStartWith("2 in an unsupported language");
 });
 

@@ -77,11 +77,11 @@ test.each([
   ).toStartWith(next);
 });
 
-test("a task that a person amended and saved with a BOM and CRLF opens", async () => {
+test.each(["\r\n", "\r", "  \n"])("a task that a person amended and saved with a BOM and %j opens", async (end) => {
   const box = makeBox();
   const path = await saved(box);
-  box.put(path, `\uFEFF${box.get(path).replace("the cart", "the till").replaceAll("\n", "\r\n")}`);
-  expect(ok(await resume(box)).text).toEndWith("# Goal\nfinish the till");
+  box.put(path, `\uFEFF${box.get(path).replace("the cart", "the till").replaceAll("\n", end)}`);
+  expect(ok(await resume(box)).text).toMatch(/\n# Goal *\nfinish the till$/);
 });
 
 test("a damaged, newer or unknown task is refused with the next step", async () => {
