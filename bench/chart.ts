@@ -2,7 +2,7 @@
 import { amount } from "./report.ts";
 
 const [WIDTH, MARGIN, COLUMNS, GUTTER] = [880, 24, 2, 32];
-const [NAMES, VALUES, BAR, PITCH, HEADING] = [128, 96, 13, 19, 44];
+const [NAMES, VALUES, BAR, PITCH, HEADING] = [140, 96, 13, 19, 44];
 const PANEL = (WIDTH - 2 * MARGIN - (COLUMNS - 1) * GUTTER) / COLUMNS;
 
 const text = (x, y, content, style = "") => `<text x="${x}" y="${y}" ${style}>${Bun.escapeHTML(content)}</text>`;

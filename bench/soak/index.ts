@@ -62,7 +62,14 @@ async function converse(soak, thread, isSpared) {
 
 export async function* suite() {
   const box = makeBox();
-  const tally = { calls: 0, "servers killed": 0, "guardians killed": 0, "wrong replies": 0, "damaged files": 0 };
+  const tally = {
+    calls: 0,
+    "servers killed": 0,
+    "guardians killed": 0,
+    "searches that ran out of time": 0,
+    "wrong replies": 0,
+    "damaged files": 0,
+  };
   const servers = Array.from({ length: SERVERS }, () => ({ chat: box.serve() }));
   const threads = [];
   for (let n = 0; n < THREADS; n++) threads.push(await openThread(box, servers[n % SERVERS], tally, placeOf(n)));

@@ -147,9 +147,9 @@ async function commandWrites(thread) {
 async function codeMap(thread) {
   const n = Math.floor(Math.random() * 100);
   const { text } = await thread.call("CodeMap", { operation: "references", name: `step${n}`, path: thread.folder });
-  // On a starved machine the search runs out of time, and says so.
-  if (/^pending = /m.test(text)) return;
-  for (const place of [`a.ts:${3 * n + 1}: `, `b.py:${2 * n + 1}: `]) assert(text.includes(place), text);
+  // On a starved machine a search can run out of time, which is right as long as it says so.
+  if (/^pending = |^skipped = \d+ over 2 s/m.test(text)) thread.tally["searches that ran out of time"]++;
+  else for (const place of [`a.ts:${3 * n + 1}: `, `b.py:${2 * n + 1}: `]) assert(text.includes(place), text);
 }
 
 async function image(thread) {

@@ -27,7 +27,7 @@ function restore(thread, files) {
   thread.files = files;
 }
 
-/** `server.chat` is a promise of the current connection; `tally.calls` counts the calls. */
+/** `server.chat` is a promise of the current connection; `tally` holds the soak's counts. */
 export async function openThread(box, server, tally, { workspace, name, alone }) {
   for (const [file, text] of Object.entries(firstFiles())) box.put(`${workspace}/${name}/${file}`, text);
   const opened = await (await server.chat).call("Initialize", { any_workspace_path: box.path(workspace) });
@@ -38,6 +38,7 @@ export async function openThread(box, server, tally, { workspace, name, alone })
     files: firstFiles(),
     server,
     alone,
+    tally,
     async call(tool, args) {
       tally.calls++;
       const reply = await (await server.chat).call(tool, { thread_id: thread.id, ...args });

@@ -2,6 +2,7 @@
 import { lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { figure, median, pssMb } from "../measure.ts";
+import { number } from "../report.ts";
 
 /** Late in the run against early in it, once caches and workers have settled. */
 const MOST_GROWTH = 1.25;
@@ -53,7 +54,7 @@ export function* usageRows(samples) {
   for (const name of Object.keys(samples[0].steady)) {
     const values = samples.map(({ steady }) => steady[name]);
     const [early, late] = [median(values.slice(fifth, 2 * fifth)), median(values.slice(-fifth))];
-    yield figure(`${name}: ${early.toFixed(0)} early, ${late.toFixed(0)} late`, late / early, "×", MOST_GROWTH);
+    yield figure(`${name}: ${number(early)} early, ${number(late)} late`, late / early, "×", MOST_GROWTH);
   }
   for (const [index, [name, , limit]] of samples[0].bounded.entries()) {
     yield figure(`${name} at its peak`, Math.max(...samples.map(({ bounded }) => bounded[index][1])), "MiB", limit);

@@ -7,11 +7,33 @@ import { open, servers } from "../peers.ts";
 import { source } from "../source.ts";
 
 const STARTS = 10;
-const ROUNDS = 200;
+const TURNS = 20;
+const CALLS_A_TURN = 10;
+const PAUSE_MS = 50;
 const IDLE_MS = 2000;
 
 const byName = (all, value) => Object.fromEntries(all.map((entry) => [entry.name, value(entry)]));
 const withShell = (all) => all.filter(({ hasShell }) => hasShell);
+
+/**
+ * The results of each side's steps. A turn is a pause and then several steps, so that what a server goes on doing after
+ * a reply slows its own next call and not another server's.
+ */
+async function inBursts(all, stepOf, turns, length) {
+  const results = byName(all, () => []);
+  const turnOf = (side) => {
+    const step = stepOf(side);
+    return async (round) => {
+      await Bun.sleep(PAUSE_MS);
+      for (let n = 0; n < length; n++) {
+        const result = await step();
+        if (round >= 0) results[side.name].push(result);
+      }
+    };
+  };
+  await inTurn(byName(all, turnOf), turns);
+  return results;
+}
 
 /** Desktop Commander now and then replies before it has read the output. Such a reply does not count. */
 async function echo({ ways }) {
@@ -41,12 +63,7 @@ async function start(server) {
 }
 
 async function* starts(all) {
-  const runs = byName(all, () => []);
-  const side = (server) => async (round) => {
-    const run = await start(server);
-    if (round >= 0) runs[server.name].push(run);
-  };
-  await inTurn(byName(all, side), { rounds: STARTS, warmUp: 1 });
+  const runs = await inBursts(all, (server) => () => start(server), { rounds: STARTS, warmUp: 1 }, 1);
   const of = (some, moment) => byName(some, ({ name }) => runs[name].map((run) => run[moment]));
   yield comparison("Start to the `initialize` reply", of(all, "greeted"), 0.1);
   yield comparison("Start to the list of tools", of(all, "listed"));
@@ -80,7 +97,7 @@ async function* calls(all) {
     box.put("orders.ts", source(1000));
     sessions.push({ ...server, box, ...(await open(server, box)) });
   }
-  const inRounds = (some, side) => inTurn(byName(some, side), { rounds: ROUNDS });
+  const inRounds = (some, side) => inBursts(some, side, { rounds: TURNS }, CALLS_A_TURN);
   yield comparison("`echo hi`", await inRounds(withShell(sessions), (session) => () => echo(session)), 0.1);
   yield comparison("Read 1,000 lines", await inRounds(sessions, reader), 1);
   yield comparison("Edit one line (Belay: with syntax check and undo)", await inRounds(sessions, editor), 1);
