@@ -23,7 +23,7 @@ const CODING = ["Initialize", "BashCommand", "ReadFiles", "CodeMap", ...EDITORS]
 const ALL_TOOLS = [...CODING, "ReadImage", "ContextSave"];
 
 /** Winx's tool profiles. */
-export const TOOL_PROFILES: Record<string, string[] | undefined> = {
+const TOOL_PROFILES: Record<string, string[] | undefined> = {
   full: undefined,
   coding: CODING,
   "read-only": ["Initialize", "ReadFiles", "ReadImage", "CodeMap"],

@@ -16,7 +16,7 @@ const RUNS_ANYTHING = new RegExp(
   ].join("|")})$`,
 );
 
-export function runsAnything(entry: string): boolean {
+function runsAnything(entry: string): boolean {
   const [program = "", ...rest] = entry.split(" ");
   if (program === "git") return rest.length === 0 || /^(-c|config|rebase|bisect|submodule)$/.test(rest[0] ?? "");
   return RUNS_ANYTHING.test(program.replace(/.*\//, "")) || program.startsWith("./");

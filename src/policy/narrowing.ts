@@ -12,7 +12,7 @@ export interface AskedMode {
 
 const WIDEST_FIRST: ModeName[] = ["wcgw", "code_writer", "architect"];
 
-export function modeName(text: string): ModeName {
+function modeName(text: string): ModeName {
   const name = MODE_NAMES.find((known) => known === text.toLowerCase().replaceAll("-", "_"));
   if (!name) throw new Refusal(`There is no mode "${brief(text)}". The modes are ${MODE_NAMES.join(", ")}.`);
   return name;

@@ -42,7 +42,7 @@ function writerFolders(workspace: string, ceiling: Ceiling): string[] {
   return [...given, ...caches.map((cache) => realPath(cache))].filter((folder) => !isOwn(folder, ceiling));
 }
 
-export function jailFor({ workspace, mode }: Confined, ceiling: Ceiling, temp: string): Jail {
+function jailFor({ workspace, mode }: Confined, ceiling: Ceiling, temp: string): Jail {
   const strict = mode.name === "architect";
   // With the agent, git can fetch over SSH and sign.
   const sockets = [...SYSTEM_SOCKETS, process.env.SSH_AUTH_SOCK ?? ""].filter((path) => path.startsWith("/"));
