@@ -1,7 +1,7 @@
 // A one-line edit of a 1,000-line file in each syntax, with its check and undo, beside the reference server's edit.
 import { makeBox } from "../../test/support/box.ts";
 import { SAMPLES, sampleFile } from "../../test/syntax/samples.ts";
-import { comparison, inTurn } from "../measure.ts";
+import { comparison, inTurn, timed } from "../measure.ts";
 import { filesystemServer } from "../peers.ts";
 
 export async function* suite() {
@@ -14,23 +14,17 @@ export async function* suite() {
       let value = 1;
       return async () => {
         const [search, replace] = [`(100, ${value})`, `(100, ${++value})`];
-        const start = performance.now();
-        const { isError, text } = await edit(search, replace);
-        const elapsed = performance.now() - start;
+        const [elapsed, { isError, text }] = await timed(() => edit(search, replace));
         if (isError || text.includes("syntax error") || !box.get(path).includes(replace)) throw new Error(text);
         return elapsed;
       };
     };
     const sides = {
-      belay: side(ours, (search, replace) => belay.edit({ file_path: ours, search, replace })),
-      filesystem: side(theirs, (oldText, newText) =>
+      Belay: side(ours, (search, replace) => belay.edit({ file_path: ours, search, replace })),
+      "server-filesystem": side(theirs, (oldText, newText) =>
         reference.call("edit_file", { path: theirs, edits: [{ oldText, newText }] }),
       ),
     };
-    yield comparison(
-      `One-line edit of ${name.slice(1)} with its syntax check`,
-      await inTurn(sides, { rounds: 200 }),
-      1,
-    );
+    yield comparison(`One-line edit of ${name.slice(1)} with its syntax check`, await inTurn(sides, { rounds: 80 }), 1);
   }
 }

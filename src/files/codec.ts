@@ -37,7 +37,7 @@ const MARKS = Object.entries({
 const NOT_FOR_FILES = /base64|hex|utf-?7/i;
 const SNIFFED_BYTES = 8192;
 
-export async function codecNamed(given: string | undefined): Promise<Codec> {
+async function codecNamed(given: string | undefined): Promise<Codec> {
   if (!given || /^utf[-_]?8([-_](sig|bom))?$/i.test(given)) return UTF8;
   // Given no byte order, the library would guess one and write a mark.
   const name = given.replace(/^(utf[-_]?(?:16|32))$/i, "$1le");

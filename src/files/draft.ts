@@ -45,7 +45,7 @@ export function placeAt(draft: Draft, path: string): { was?: DraftFile; now?: Dr
 
 export const isLink = (file: DraftFile | undefined): boolean => file?.origin?.stats.isSymbolicLink() ?? false;
 
-export function originalBytes({ origin }: DraftFile, cwd: string): Buffer | undefined {
+function originalBytes({ origin }: DraftFile, cwd: string): Buffer | undefined {
   if (!origin || origin.bytes) return origin?.bytes;
   const { fd, stats } = openFile(origin.path, cwd);
   try {

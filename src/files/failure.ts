@@ -1,7 +1,7 @@
 import { Refusal } from "../runtime/refusal.ts";
 import type { Range } from "./ranges.ts";
 
-export interface Remedy {
+interface Remedy {
   /** Lines that the thread must see first. The reply includes them if they fit, and otherwise names them. */
   unseen?: Range[];
   /** The few among them that are enough, when they do not all fit. */

@@ -9,7 +9,7 @@ import { EditFailure } from "./failure.ts";
 import { type Masked, masked, unmasked } from "./hidden.ts";
 import { type Hunk, hunksOf } from "./hunks.ts";
 import { patchSplices, unseenByPatches } from "./line-patch.ts";
-import { type Lines, linesOf, withLineFeeds } from "./lines.ts";
+import { type Lines, linesOf, startOf, withLineFeeds } from "./lines.ts";
 import { lacking, type Range, union } from "./ranges.ts";
 import type { ReadRecord } from "./read-records.ts";
 import type { Rewrite } from "./request.ts";
@@ -127,6 +127,15 @@ function refuseSlip({ document, current }: Subject, request: Rewrite, hunks: Hun
   if (current?.warned !== warned) throw new EditFailure(`${slip} If it is meant, send the same again.`, { warned });
 }
 
+/** In a file that had no secret, a new one lies at the changes, so the rest is searched only if one is found there. */
+function withNewSecretsHidden(after: Lines, hunks: Hunk[], redactor: Redactor): Lines {
+  const [first, last] = [hunks[0], hunks.at(-1)];
+  if (!first || !last) return after;
+  const [start, end] = [first.to + 1 - ROWS_AROUND, last.to + last.added + 1 + ROWS_AROUND];
+  const changed = after.text.slice(startOf(after, start), startOf(after, end));
+  return redactor.findSecrets(changed).length ? linesOf(redactor.redact(after.text)) : after;
+}
+
 /** `terse` spares the work of explaining a miss. */
 export function rewrite(
   document: Document,
@@ -160,7 +169,9 @@ export function rewrite(
 
   const text = spliced(document.text, real);
   // A value that was hidden stays so in the diff, even if the edit takes away what gave it away as a secret.
-  const after = linesOf(redactor.redact(view.hidden.length ? spliced(view.text, splices) : text));
+  const after = view.hidden.length
+    ? linesOf(redactor.redact(spliced(view.text, splices)))
+    : withNewSecretsHidden(linesOf(text), hunks, redactor);
   const strayPlaceholder =
     !view.hidden.length && splices.some((splice) => PLACEHOLDER.test(splice.text)) && !PLACEHOLDER.test(document.text);
   const seen = "content" in request ? { lines: union([[1, after.total]]) } : carried(current, hunks);

@@ -56,6 +56,7 @@ export function ambiguity(lines: Lines, pair: Pair, matches: Match[]): string {
 
 /** What may lie behind a search that matched nowhere, and the lines that this shows. */
 export function explainMiss(lines: Lines, pair: Pair, all: boolean): { text: string; shown: Range[] } {
+  if (!lines.total) return { text: "The file is empty.", shown: [] };
   const near = nearest(lines, pair.search);
   const done =
     pair.replace.trim().length >= TELLING_LENGTH ? firstOccurrence(lines.text, chomp(pair.replace)) : undefined;

@@ -3,14 +3,14 @@ import * as z from "zod";
 import { MAX_IMAGE_BYTES, MAX_SIDE } from "../image/limits.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { openFile } from "../workspace/open-file.ts";
-import { displayPath, resolvePath } from "../workspace/paths.ts";
-import { guardRead } from "./guard.ts";
+import { displayPath, type MayName, resolvePath } from "../workspace/paths.ts";
+import { guardRead, mayRead } from "./guard.ts";
 import { redactorFor } from "./guard-secrets.ts";
 import { threadFor } from "./threads.ts";
 import { defineTool, threadIdField } from "./tool.ts";
 
-async function imageBytes(path: string, cwd: string): Promise<Buffer> {
-  const { fd, stats } = openFile(path, cwd);
+async function imageBytes(path: string, cwd: string, mayName: MayName): Promise<Buffer> {
+  const { fd, stats } = openFile(path, cwd, mayName);
   try {
     if (stats.size <= MAX_IMAGE_BYTES) return Buffer.from(await Bun.file(fd).arrayBuffer());
   } finally {
@@ -31,7 +31,8 @@ export const readImage = defineTool({
     const thread = await threadFor(call, thread_id);
     const path = resolvePath(file_path, thread.cwd);
     guardRead(call, thread, path);
-    const [name, bytes] = [displayPath(path, thread.cwd), await imageBytes(path, thread.cwd)];
+    const name = displayPath(path, thread.cwd);
+    const bytes = await imageBytes(path, thread.cwd, (near) => mayRead(call, thread, near));
     const { viewImage } = await import("../image/view.ts");
     const view = await viewImage({ name, bytes, redact: redactorFor(call).redact, signal: call.signal });
     return { text: `${name}: ${view.description}`, image: view.picture };

@@ -75,6 +75,7 @@ test.each([
   ["the next line's number", "name\npears\n", "2 pears", "3 pears", /may or may not/],
   ["a number on a new line only", "name\nb\n", "2 b", "b\n3 apples", /may or may not/],
   ["numbers that are off", "a\nb\nc\n", "2 a\n3 b", "x", /line numbers, leave them out/],
+  ["an empty file", "", "a", "x", /The file is empty/],
   ["an escaped line end", "a\nb\n", "a\\nb", "x", /not a line end/],
   ["a blank line that is not there", "a\nb\n", "a\n", "c", /no match/],
   ["inner spacing", "f(a,  b)\n", "f(a, b)", "g", /file: {3}f\(a, {2}b\)\n {2}search: f\(a, b\)/],

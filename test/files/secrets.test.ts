@@ -107,3 +107,11 @@ test("--no-redact shows the value", async () => {
   const { read } = await withFiles({ ".env": `A=${a}\n` }, ["--no-redact"]);
   expect(read.text).toContain(a);
 });
+
+test("a key that an edit puts between its markers is hidden in the diff", async () => {
+  const { chat } = await withFiles({ f: keyBlock(1, 0) });
+  const [lines, search] = [keyLines(1, 20), "-----END"];
+  const { text } = ok(await chat.edit({ file_path: "f", search, replace: `${lines.join("\n")}\n${search}` }));
+  expect(text).toContain("+[REDACTED:private-key]");
+  expect(text).not.toContain(lines[0]);
+});
