@@ -1,6 +1,8 @@
 # Belay's side of an interactive bash, 3.2 or later. The guardian types `__belay` to run the script in BELAY_SCRIPT,
 # and follows the shell by invisible marks: S (started), E (ended), P (at the prompt) and X (exiting).
 __belay_nonce=$BELAY_NONCE __belay_script=$BELAY_SCRIPT __belay_exports=$BELAY_EXPORTS __belay_state= __belay_int=
+# The last exit code, which the next script finds in $?.
+__belay_code=0
 unset BELAY_NONCE BELAY_SCRIPT BELAY_EXPORTS
 
 __belay_mark() {
@@ -17,6 +19,7 @@ __belay_start() {
   PROMPT_COMMAND='{ __belay_end; } 2>/dev/null && :'${PROMPT_COMMAND:+$'\n'}$PROMPT_COMMAND
   __belay_lent=$PROMPT_COMMAND
   __belay_mark S "$!"
+  return $__belay_code
 }
 
 # Called after the script, and again before the prompt, since Ctrl-C skips the rest of the typed line.
@@ -26,7 +29,7 @@ __belay_end() {
   # Bash 3 forgets that it was Ctrl-C.
   [[ $code/$last/$BASH_VERSINFO == 1/130/3 ]] && code=130
   builtin set +euxv +o pipefail
-  [[ $__belay_state == running ]] && __belay_state=draining && __belay_mark E $code
+  [[ $__belay_state == running ]] && __belay_state=draining __belay_code=$code && __belay_mark E $code
   # The guardian answers with the nonce. Input before that was left unread, and must not reach the prompt.
   while [[ -t 0 && $line != *"$__belay_nonce"* ]]; do IFS= builtin read -r line; done
   __belay_state=
@@ -69,7 +72,7 @@ __belay_arm() {
   fi
   builtin export -n PROMPT_COMMAND
   builtin shopt -s expand_aliases
-  builtin alias __belay="__belay_start; $__belay_source; { __belay_end; } 2>/dev/null && :"
+  builtin alias __belay="__belay_start && :; $__belay_source; { __belay_end; } 2>/dev/null && :"
   builtin unset TMOUT
   HISTFILE=/dev/null
 }

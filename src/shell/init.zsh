@@ -1,5 +1,5 @@
 # Belay's side of an interactive zsh. `init.bash` explains the marks and the reasons that the two share.
-__belay_nonce=$BELAY_NONCE __belay_script=$BELAY_SCRIPT __belay_exports=$BELAY_EXPORTS __belay_state=
+__belay_nonce=$BELAY_NONCE __belay_script=$BELAY_SCRIPT __belay_exports=$BELAY_EXPORTS __belay_state= __belay_code=0
 unset BELAY_NONCE BELAY_SCRIPT BELAY_EXPORTS
 if [[ -n $BELAY_ZDOTDIR ]]; then ZDOTDIR=$BELAY_ZDOTDIR; else unset ZDOTDIR; fi
 unset BELAY_ZDOTDIR
@@ -15,6 +15,7 @@ __belay_start() {
   __belay_state=running
   [[ . -ef $PWD ]] || builtin cd -q -- "$PWD" 2>/dev/null
   __belay_mark S "${!:-0}"
+  return $__belay_code
 }
 
 __belay_end() {
@@ -22,7 +23,7 @@ __belay_end() {
   [[ -n $__belay_state ]] || return 0
   builtin unsetopt local_options err_exit err_return verbose pipe_fail
   builtin setopt unset
-  [[ $__belay_state == running ]] && __belay_state=draining && __belay_mark E $code
+  [[ $__belay_state == running ]] && __belay_state=draining __belay_code=$code && __belay_mark E $code
   while [[ -t 0 && $line != *"$__belay_nonce"* ]]; do IFS= builtin read -r line; done
   __belay_state=
   __belay_arm
@@ -65,7 +66,7 @@ __belay_arm() {
   __belay_hook
   builtin setopt aliases hist_ignore_space no_check_jobs
   # A function cannot turn xtrace off for its caller.
-  builtin alias __belay='{ __belay_start; builtin . "$__belay_script" 0<&2 1>&2 2>&1 } always { { __belay_end; builtin unsetopt xtrace } 2>/dev/null }'
+  builtin alias __belay='{ __belay_start && :; builtin . "$__belay_script" 0<&2 1>&2 2>&1 } always { { __belay_end; builtin unsetopt xtrace } 2>/dev/null }'
   builtin unset TMOUT HISTFILE
 }
 

@@ -145,3 +145,13 @@ forEachShell("an ERR trap fires once", async (flags, shell) => {
   await chat.run("trap 'echo trapped' ERR");
   expect((await chat.run(shell === "bash" ? "false" : "false; true")).output).toBe("trapped");
 });
+
+forEachShell("$? is the last command's exit code, and an empty script succeeds", async (flags) => {
+  const chat = await makeBox().open({}, flags);
+  await chat.run("(exit 7)");
+  expect((await chat.run("echo $?")).output).toBe("7");
+  for (const script of ["# nothing", "\n", "x=1", "f() { :; }"]) {
+    await chat.run("false");
+    expect(exitCode(await chat.run(script)), script).toBe(0);
+  }
+});

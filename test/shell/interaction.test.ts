@@ -148,6 +148,16 @@ forEachShell(
   "perl",
 );
 
+forEachShell("kill ends a job that was brought back with fg", async (flags) => {
+  const box = makeBox();
+  const chat = await box.open({}, flags);
+  await chat.run("KEPT=yes; cat");
+  await chat.shell({ send_specials: ["Ctrl-z"] });
+  expect(status(await chat.run("fg"))).toBe(WAITING);
+  ok(await chat.shell({ kill: true }));
+  expect([(await chat.run("echo $KEPT")).output, box.runs("cat")]).toEqual(["yes", false]);
+});
+
 test("kill gets past a command that is queued", async () => {
   const chat = await makeBox().open();
   await started(chat, "echo ready; sleep 200");

@@ -28,7 +28,12 @@ export function startedBy(command: Command, shell: Shell): Process[] {
   const pids = new Set(family.map(({ pid }) => pid));
   const isNew = ({ pid, startedAt }: Process): boolean =>
     Math.abs(startedAt - command.startedAt) > START_ERROR_MS ? startedAt > command.startedAt : pid > command.lastJobPid;
-  const roots = family.filter((process) => !pids.has(process.parent) && isNew(process));
+  // `fg` makes an older job the command's own.
+  const inFront = ({ group, foreground }: Process): boolean => group === foreground && group !== shell.pty.pid;
+  const roots = family.filter(
+    (process) =>
+      !pids.has(process.parent) && (isNew(process) || (process.parent === shell.pty.pid && inFront(process))),
+  );
   return withDescendants(roots, family);
 }
 
