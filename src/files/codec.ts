@@ -1,4 +1,5 @@
 // How a file's bytes become text: by its byte order mark, else by the encoding that was named, else as UTF-8.
+import { isAscii, isUtf8 } from "node:buffer";
 import { StringDecoder } from "node:string_decoder";
 import { Refusal } from "../runtime/refusal.ts";
 import { brief } from "../text/boundary.ts";
@@ -36,6 +37,9 @@ const MARKS = Object.entries({
 /** Known to the library, but not encodings in which a line can be changed alone. */
 const NOT_FOR_FILES = /base64|hex|utf-?7/i;
 const SNIFFED_BYTES = 8192;
+
+/** Text in another encoding is hardly ever valid UTF-8 by chance. */
+export const isPlainlyUtf8 = (bytes: Buffer): boolean => !isAscii(bytes) && isUtf8(bytes) && !bytes.includes(0);
 
 async function codecNamed(given: string | undefined): Promise<Codec> {
   if (!given || /^utf[-_]?8([-_](sig|bom))?$/i.test(given)) return UTF8;

@@ -6,7 +6,7 @@ import { Refusal } from "../runtime/refusal.ts";
 import { mayWrite } from "../undo/inspect.ts";
 import { displayPath, isInside, type MayName, missingFile } from "../workspace/paths.ts";
 import { statsOf } from "../workspace/plain-file.ts";
-import { emptyFile } from "./codec.ts";
+import { emptyFile, formatOf, isPlainlyUtf8, UTF8 } from "./codec.ts";
 import { documentOf } from "./document.ts";
 import { bytesOf, type Draft, type DraftFile, isLink, placeAt, refuseSecondName } from "./draft.ts";
 import { EditFailure, type Failure } from "./failure.ts";
@@ -42,6 +42,13 @@ function existing(planner: Planner, path: string): DraftFile {
 const encodingOf = (step: Step, file: DraftFile, bytes: Buffer): string | undefined =>
   step.encoding ?? (file.record?.encoding && (file.bytes || !isUtf8(bytes)) ? file.record.encoding : undefined);
 
+/** Garbled text from such a read would be written back as UTF-8. */
+async function refuseMisread(step: Step, { record, origin }: DraftFile, bytes: Buffer): Promise<void> {
+  if (step.encoding || !record?.encoding || bytes !== origin?.bytes || !isPlainlyUtf8(bytes)) return;
+  if (record.revision !== revisionOf(bytes) || (await formatOf(bytes, record.encoding)).codec === UTF8) return;
+  throw new Refusal(`It was read as ${record.encoding}, but is valid UTF-8. Read it again without encoding.`);
+}
+
 const makesFile = (request: Rewrite): boolean =>
   "content" in request || (request.mode === "search_replace" && request.pairs.every(({ search }) => !search));
 
@@ -75,6 +82,7 @@ async function planRewrite(planner: Planner, step: Step, request: Rewrite, terse
     throw new Refusal("It is read-only. Run chmod u+w on it if it should change.");
   }
   refuseSecondName(planner, file);
+  await refuseMisread(step, file, bytes);
   const encoding = encodingOf(step, file, bytes);
   const document = await documentOf(bytes, encoding);
   const rewritten = rewrite(document, request, file.record, planner.redactor, terse);

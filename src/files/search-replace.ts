@@ -137,7 +137,7 @@ export function searchSplices(
   }
   placed.sort((a, b) => a.start - b.start);
   problems.push(...overlaps(lines, placed));
-  if (problems.length) throw new EditFailure(problems.join("\n"), { shown: rows });
+  if (problems.length) throw new EditFailure(problems.join("\n"), { shown: rows.length ? rows : undefined });
   return { splices: keepOpenEnd(view.text, placed), notes: matchNotes(hows) };
 }
 

@@ -1,6 +1,6 @@
 // Gets the rows that a path spec asks for, as far as the thread may see them.
 import { isUtf8 } from "node:buffer";
-import { UNDECODED, UTF8 } from "../files/codec.ts";
+import { isPlainlyUtf8, UNDECODED, UTF8 } from "../files/codec.ts";
 import type { Excerpt } from "../files/excerpt.ts";
 import type { PathSpec } from "../files/path-spec.ts";
 import { lacking, type Range, spelled, union } from "../files/ranges.ts";
@@ -53,9 +53,11 @@ function rangeLines({ total }: TextFile, name: string, { first = 1, last = total
   return { wanted: union(asked.map(([from, to]) => [Math.max(1, from), Math.min(to, total)])), notices: [] };
 }
 
-function undecoded(file: TextFile, rows: Row[]): boolean {
-  if (file.codec === UTF8 && file.bytes) return !isUtf8(file.bytes);
-  return rows.some(({ text }) => text.includes(UNDECODED));
+function encodingNotices({ codec, bytes }: TextFile, rows: Row[]): string[] {
+  if (codec !== UTF8 && bytes && isPlainlyUtf8(bytes)) return ["[It is valid UTF-8: read it without encoding]"];
+  const undecoded = codec === UTF8 && bytes ? !isUtf8(bytes) : rows.some(({ text }) => text.includes(UNDECODED));
+  const advice = `[Bytes that are not ${codec.name} show as ${UNDECODED}. Give the file's encoding, such as latin1]`;
+  return undecoded ? [advice] : [];
 }
 
 /** The rest of a cut line, and the lines after it unless the reply that cut it went on to show them. */
@@ -91,8 +93,7 @@ export async function excerptOf(call: Call, thread: Thread, wish: Wish): Promise
       wish.column && total
         ? await continued(file, wish, known?.revision === revision ? known.lines : [], limits)
         : [await rowsOf(file, choice.wanted, limits), choice.wanted];
-    const advice = `[Bytes that are not ${file.codec.name} show as ${UNDECODED}. Give the file's encoding, such as latin1]`;
-    const notices = undecoded(file, rows) ? [...choice.notices, advice] : choice.notices;
+    const notices = [...choice.notices, ...encodingNotices(file, rows)];
     return { name, path, revision, encoding, total, wanted, rows, notices };
   });
 }

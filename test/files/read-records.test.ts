@@ -54,3 +54,21 @@ test("what was shown carries across the thread's own edits and their undo, and t
   await other.initialize({ any_workspace_path: box.ws });
   refused(await other.edit({ file_path: "f", content: "x" }), /not read/);
 });
+
+test("a refusal that shows nothing does not make a changed file count as read", async () => {
+  const { box, chat } = await withFiles({ f: "x\n" });
+  box.put("f", "x\nx\n");
+  refused(await chat.edit({ file_path: "f", search: "x", replace: "y" }), /2 matches/);
+  refused(await chat.edit({ file_path: "f", mode: "delete" }), /changed since/);
+});
+
+test("UTF-8 that was read in another encoding is not written back garbled", async () => {
+  const { box, chat } = await withFiles({});
+  box.put("f", "grün\n");
+  expect(ok(await chat.call("ReadFiles", { file_paths: ["f"], encoding: "latin1" })).text).toMatch(
+    /valid UTF-8.*\n1 grÃ¼n/,
+  );
+  refused(await chat.edit({ file_path: "f", content: "grÃ¼n\nrot\n" }), /read as latin1/);
+  ok(await chat.read("f"));
+  ok(await chat.edit({ file_path: "f", content: "grün\nrot\n" }));
+});
