@@ -9,9 +9,11 @@ export const LIMITS = { bytes: 2 ** 30, days: 7 };
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
 const ROUNDS = 8;
-const CHECK_MS = 1000;
-/** Making room beyond the limit keeps sweeps, which read every reference, rare. */
-const ROOMY = 0.8;
+const CHECK_MS = 250;
+/** Shares of the limit. Trimming starts short of it, since writes go on meanwhile and the file never shrinks. */
+const CROWDED = 0.9;
+/** Making more room than is needed keeps sweeps, which read every reference, rare. */
+const ROOMY = 0.75;
 const VACUUM_BYTES = 64 * 2 ** 20;
 
 const number = (query: string): number => Number(database().query(query).values()[0]?.[0]);
@@ -62,9 +64,9 @@ function dropExpired(): void {
   if (freeBytes() > VACUUM_BYTES && usedBytes() < VACUUM_BYTES) database().run("VACUUM");
 }
 
-/** False if live checkpoints and the newest change, which always stay, are past the size by themselves. */
+/** False if live checkpoints and the newest change, which always stay, crowd the store by themselves. */
 export async function makeRoom(bytes = LIMITS.bytes): Promise<boolean> {
-  if (usedBytes() <= bytes) return true;
+  if (usedBytes() <= bytes * CROWDED) return true;
   const oldest = (): Item[] => {
     const newest = historyNow().seq;
     return disposable(Number.MAX_SAFE_INTEGER).filter(({ source, key }) => source !== "change" || key !== newest);
@@ -76,7 +78,7 @@ export async function makeRoom(bytes = LIMITS.bytes): Promise<boolean> {
     await new Promise(setImmediate);
     transact(() => dropAndSweep(oldest().slice(0, round || 1)));
   }
-  return usedBytes() <= bytes;
+  return usedBytes() <= bytes * CROWDED;
 }
 
 let due = false;

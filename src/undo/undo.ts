@@ -30,7 +30,7 @@ const NAMED = 20;
 export function unknownId(id: string): Refusal {
   return new Refusal(
     `There is no change with the undo id ${brief(id, 40)}. Use an undo_id from an earlier reply; they are kept for ` +
-      `${LIMITS.days} days, or until ${LIMITS.bytes / 2 ** 30} GiB of newer changes. \`belay undo\` lists them.`,
+      `${LIMITS.days} days, or until newer changes fill the store (${LIMITS.bytes / 2 ** 30} GiB). \`belay undo\` lists them.`,
   );
 }
 
