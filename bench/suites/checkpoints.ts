@@ -5,16 +5,19 @@ import { makeBox } from "../../test/support/box.ts";
 import { comparison, inTurn } from "../measure.ts";
 
 const FILES_IN_A_FOLDER = 20;
+/** The rest are empty. A command reads only the files that it changed, and freeing their blocks can take minutes. */
+const FILES_WITH_CONTENT = 10_000;
 
 /** Distinct source-like files of 0.3 to 4 KB, in two levels of folders. */
-export function fill(root, count) {
+function fill(root, count) {
   for (let file = 0; file < count; file++) {
     const group = Math.floor(file / FILES_IN_A_FOLDER);
     const folder = `${root}/package${Math.floor(group / 25)}/module${group % 25}`;
     if (file % FILES_IN_A_FOLDER === 0) mkdirSync(folder, { recursive: true });
     const line = (_, n) =>
       `export const value${n} = compute("${Bun.hash(`${file}:${n}`).toString(36)}", ${n * file});\n`;
-    writeFileSync(`${folder}/file${file}.ts`, Array.from({ length: 5 + (file % 70) }, line).join(""));
+    const length = file < FILES_WITH_CONTENT ? 5 + (file % 70) : 0;
+    writeFileSync(`${folder}/file${file}.ts`, Array.from({ length }, line).join(""));
   }
 }
 
@@ -75,7 +78,7 @@ async function firstCheckpoint(box) {
       return performance.now() - start;
     },
   };
-  return comparison("First checkpoint of 10,000 files", await inTurn(sides, { rounds: 5, warmUp: 0 }), 1);
+  return comparison("First checkpoint of 10,000 files", await inTurn(sides, { rounds: 3, warmUp: 0 }), 1);
 }
 
 export async function* suite() {
@@ -100,7 +103,10 @@ export async function* suite() {
     ["echo hi", echoIn],
     ["A command that changes one file", writeIn],
   ]) {
-    const samples = await inTurn({ "100,000 files": side(largeChat), "10,000 files": side(chat) }, { rounds: 300 });
+    const samples = await inTurn(
+      { "100,000 files (90,000 empty)": side(largeChat), "10,000 files": side(chat) },
+      { rounds: 300 },
+    );
     yield comparison(`${title}, with checkpoints`, samples, 2);
   }
 }
