@@ -30,6 +30,10 @@ function* blocks(log: Log, from: number, to: number): Generator<Buffer | number>
   }
 }
 
+/** A NUL after an escape sequence is part of a progress line, as in Vite's names for virtual modules. */
+const isBinary = (block: Buffer): boolean =>
+  !isUtf8(block) || (block.includes(0) && /^[^\x1b\r\n]*\0/m.test(block.toString("latin1")));
+
 export async function excerpt(
   log: Log,
   [from, to]: [number, number],
@@ -46,7 +50,7 @@ export async function excerpt(
       output.droppedBytes = (output.droppedBytes ?? 0) + block;
       text = `[${block} bytes were not kept]\n`;
     } else {
-      if (block.includes(0) || !isUtf8(block)) output.binary = true;
+      if (isBinary(block)) output.binary = true;
       // The shell's errors name the file that the command was put in, which means nothing to the model.
       text = (await render(block.toString(), size)).replaceAll(scriptPath, "script");
     }
