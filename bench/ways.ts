@@ -121,12 +121,16 @@ export function wcgwWays(chat, box) {
     return call("BashCommand", { ...(properties.action_json ? { action_json: action } : action), wait_for_seconds });
   }
   const run = (command) => shell({ type: "command", command }, WAIT_SECONDS);
-  function editFile({ path, search, replace }) {
+  const editFile = ({ path, search, replace }) =>
+    call("FileWriteOrEdit", {
+      file_path: box.path(path),
+      percentage_to_change: 1,
+      text_or_search_replace_blocks: `<<<<<<< SEARCH\n${search}\n=======\n${replace}\n>>>>>>> REPLACE`,
+    });
+  function edit(changes, command) {
     // A block cannot hold the markers of a merge conflict.
-    const [percentage_to_change, text_or_search_replace_blocks] = search.includes("=======")
-      ? [100, box.get(path).replace(search, replace)]
-      : [1, `<<<<<<< SEARCH\n${search}\n=======\n${replace}\n>>>>>>> REPLACE`];
-    return call("FileWriteOrEdit", { file_path: box.path(path), percentage_to_change, text_or_search_replace_blocks });
+    if (changes.some(({ search }) => search.includes("======="))) return shellWays({ run }).edit(changes, command);
+    return inOrder([...changes.map((change) => () => editFile(change)), command && (() => run(command))]);
   }
   return {
     readsBeforeEditing: true,
@@ -138,8 +142,7 @@ export function wcgwWays(chat, box) {
     read: (...paths) => (chat.thread ? call("ReadFiles", { file_paths: paths.map(box.path) }) : overview(paths)),
     readAround: (path, line) =>
       call("ReadFiles", { file_paths: [`${box.path(path)}:${line - AROUND}-${line + AROUND}`] }),
-    edit: (changes, command) =>
-      inOrder([...changes.map((change) => () => editFile(change)), command && (() => run(command))]),
+    edit,
   };
 }
 
