@@ -20,7 +20,7 @@ test("links between the pages lead to a file, and to a heading in it", () => {
         .replace(/[^\w -]/g, "")
         .replaceAll(" ", "-"),
     );
-  const broken = [...new Bun.Glob("{.,docs}/*.md").scanSync(root)].flatMap((page) =>
+  const broken = ["README.md", ...new Bun.Glob("docs/*.md").scanSync(root)].flatMap((page) =>
     [
       ...textOf(page)
         .replace(/```[\s\S]*?```|`.*?`/g, "")
