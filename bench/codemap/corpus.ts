@@ -1,7 +1,6 @@
-// A made-up repository of any size: files of about 4 KB, 25 to a folder, whose functions call those of other files.
+// A made-up repository of any size: 25 files to a folder, whose functions of about 400 bytes call those of other files.
 const NOUNS = "order invoice session token route cache ledger report stream socket config user".split(" ");
 const VERBS = "load parse merge check render send settle index".split(" ");
-const FUNCTIONS = 10;
 
 /** Defined in one file and called in three. */
 export const RARE_NAME = "reconcile_quarter";
@@ -34,16 +33,16 @@ def ${name}(entries: list[Entry], limit: int) -> int:
 `,
 };
 
-export function writeCorpus(box, count, extension) {
+export function writeCorpus(box, count, extension, functions) {
   const template = TEMPLATES[extension];
   let state = 1;
   // Squaring makes some files far more popular than others.
   const someName = () => {
     state = (state * 48271) % 0x7fffffff;
-    return nameOf(Math.floor(count * (state / 0x7fffffff) ** 2), state % FUNCTIONS);
+    return nameOf(Math.floor(count * (state / 0x7fffffff) ** 2), state % functions);
   };
   for (let file = 0; file < count; file++) {
-    const parts = Array.from({ length: FUNCTIONS }, (_, index) =>
+    const parts = Array.from({ length: functions }, (_, index) =>
       template(nameOf(file, index), someName(), someName()),
     );
     if (file === count >> 1) parts.push(template(RARE_NAME, someName(), someName()));
@@ -52,5 +51,6 @@ export function writeCorpus(box, count, extension) {
     box.put(`${folder}/${NOUNS[file % NOUNS.length]}${file}.${extension}`, parts.join(""));
   }
   box.put(".gitignore", "node_modules/\ndist/\n*.log\n");
-  box.sh("git init -q && git add -A && git -c gc.auto=0 commit -qm files");
+  // Git compares the content of files that are as new as its index, which would flatter us.
+  box.sh("git init -q && sleep 1 && git -c core.looseCompression=0 add -A && git -c gc.auto=0 commit -qm files");
 }

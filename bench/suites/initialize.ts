@@ -66,10 +66,10 @@ async function measure(files, rounds) {
 }
 
 export async function* suite() {
-  const small = await measure(10_000, 20);
+  const small = await measure(10_000, 12);
   yield comparison("Initialize, 10,000 files", small.again, 5);
   yield comparison("Initialize as a server's first call, 10,000 files", small.first, 5);
-  const large = await measure(100_000, 6);
+  const large = await measure(100_000, 3);
   yield comparison("Initialize, 100,000 files", large.again, 5);
   yield figure(
     "Initialize, time at ten times the files",

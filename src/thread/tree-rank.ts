@@ -119,7 +119,9 @@ function filesOf(folder: Folder, sizeOf: SizeOf | undefined): Candidate[] {
 /** Best first. `active` are the paths being worked on, the most recent first. */
 export function rankEntries(folders: Map<string, Folder>, active: string[], sizeOf: SizeOf): Candidate[] {
   const top = folders.get("") as Folder;
-  const worthOf = (folder: Folder): number => folder.weight * 2.5 + (folder.parent === top ? 0.5 : 0);
+  // A line that only counts a file or two says next to nothing.
+  const worthOf = (folder: Folder): number =>
+    folder.weight * Math.min(2.5, 0.5 * folder.total + 0.1) + (folder.parent === top ? 0.5 : 0);
   const heaviest = [...folders.values()].sort((a, b) => worthOf(b) - worthOf(a)).slice(0, SCORED_FOLDERS);
   let sizesLeft = SIZED_FILES;
   const files = heaviest.flatMap((folder) => {
