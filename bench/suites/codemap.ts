@@ -2,15 +2,9 @@
 import assert from "node:assert/strict";
 import { makeBox } from "../../test/support/box.ts";
 import { RARE_NAME, writeCorpus } from "../codemap/corpus.ts";
-import { comparison, figure, inTurn, median, pssMb } from "../measure.ts";
+import { comparison, figure, inTurn, median, pssMb, timed } from "../measure.ts";
 
 const FILES = Number(process.env.BELAY_BENCH_FILES ?? 10_000);
-
-async function timed(work) {
-  const start = performance.now();
-  await work();
-  return performance.now() - start;
-}
 
 async function git(box, ...args) {
   const child = Bun.spawn(["git", ...args], { cwd: box.ws, env: box.env });

@@ -28,7 +28,8 @@ export interface Ranks {
 
 /** Weight that every file sends nowhere, so that one with only doubtful links does not pass on all that it has. */
 const LEAK = 1;
-const STEPS = 10;
+/** Walks end at the length where damping has left this much of their weight. */
+const FAINT = 0.11;
 
 function linksFor(files: Graph["files"], table: "uses" | "defines"): Links {
   const size = files.reduce((sum, { facts }) => sum + facts[table].length, 0);
@@ -112,7 +113,7 @@ export async function pageRank(graph: Graph, seeds: Float64Array, damping: numbe
   const sum = seeds.reduce((a, b) => a + b, 0) || 1;
   const [mass, flow] = [seeds.map((seed) => seed / sum), new Float64Array(graph.nameCount)];
   const ranks = { files: mass.slice(), names: new Float64Array(graph.nameCount) };
-  await paced(Array(STEPS), () => {
+  await paced(Array(Math.ceil(Math.log(FAINT) / Math.log(damping))), () => {
     spread(graph.uses, mass, flow.fill(0));
     collect(graph.defines, flow, damping, mass);
     addTo(ranks.names, flow);
