@@ -69,7 +69,10 @@ async function compare(language, folder) {
   for (const [path, inFile] of Map.groupBy(tags, (tag) => tag.path)) {
     const text = readFileSync(path, "utf8");
     const lines = text.split("\n");
-    const { definitions } = await outlineOf(path, text).catch(() => ({ definitions: [] }));
+    const { definitions } = await outlineOf(path, text).catch((error) => {
+      console.error(error.message);
+      return { definitions: [] };
+    });
     for (const tag of inFile) {
       const line = lines[tag.line - 1];
       results.push({

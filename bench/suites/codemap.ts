@@ -22,7 +22,7 @@ async function references(chat) {
 async function firstReferences(box) {
   const chat = await box.serve();
   await chat.client.listTools();
-  const ms = await timed(() => references(chat));
+  const [ms] = await timed(() => references(chat));
   await chat.close();
   return ms;
 }
@@ -46,7 +46,7 @@ async function* searching(box, title, rounds) {
 
 async function* outlining(box, title, rounds) {
   const chat = await box.serve();
-  const cold = await timed(async () => {
+  const [cold] = await timed(async () => {
     while ((await outline(chat)).field("pending"));
   });
   yield figure(`first folder outline, ${title}`, cold, "ms");
@@ -59,7 +59,7 @@ async function* outlining(box, title, rounds) {
   const memory = pssMb([chat]);
   await chat.close();
   const restarted = await box.serve();
-  yield figure(`folder outline from the cache on disk, ${title}`, await timed(() => outline(restarted)), "ms");
+  yield figure(`folder outline from the cache on disk, ${title}`, (await timed(() => outline(restarted)))[0], "ms");
   return { "first outline": cold, "outline again": median(again.Belay), memory };
 }
 
