@@ -9,7 +9,7 @@ export const elixir: Grammar = {
   extensions: ["ex", "exs"],
   wasm,
   interpreters: ["elixir"],
-  identifiers: ["identifier", "alias"],
+  identifiers: ["identifier", "alias", "keyword"],
   hidden: /^def\w*p /,
   definitions,
   calls,

@@ -39,7 +39,8 @@
 (export_statement "default" @name value: (class body: (_) @body)) @type
 (export_statement "default" @name value: [(object) (call_expression)]) @variable
 
-(export_statement (_ (variable_declarator name: (identifier) @name) @variable))
+(export_statement
+  (_ (variable_declarator name: [(identifier) @name (object_pattern (shorthand_property_identifier_pattern) @name)]) @variable))
 (program
   (_ (variable_declarator name: (identifier) @name value: (_)? @_value) @variable)
   (#not-match? @_value "^require\\("))
