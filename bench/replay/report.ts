@@ -13,7 +13,7 @@ export function tally() {
   };
 }
 
-const share = (part = 0, whole = 0) => (whole ? `${part} (${((100 * part) / whole).toFixed(1)}%)` : "0");
+const share = (part = 0, whole = 0) => (whole ? `${part} (${((100 * part) / whole).toFixed(2)}%)` : "0");
 
 function printTable(header, rows) {
   const lines = [header, header.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`);

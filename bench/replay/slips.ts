@@ -47,8 +47,7 @@ function numbered({ line, search, replace }) {
 function flattened({ search, replace }) {
   // With both first lines bare, it could be a faithful request for a change that starts inside a line.
   if (indentOf(search[0]) && !indentOf(replace[0] ?? "")) return {};
-  const uneven = new Set(filled(search).map(indentOf)).size > 1;
-  return uneven ? { search: search.map((line) => line.trimStart()) } : {};
+  return { search: search.map((line) => (line.trim() ? line.trimStart() : line)) };
 }
 
 const crlf = (text) => text.replace(/\r?\n/g, "\r\n");

@@ -77,3 +77,11 @@ export function indentationChange(
   const prefixed = otherKind ? undefined : byPrefix(indents);
   return prefixed ?? byWidth(indents, tabs, tabs ? stepOf(sent) : (/^ {2,}(?=[^ *])/m.exec(text)?.[0].length ?? 0));
 }
+
+/** A replacement that opens as the file is indented, and not as its search is, may mean that or a further shift. */
+export function mayBeInPlace(search: string[], found: string[], replace: string[], reindent: Reindent): boolean {
+  const [sent = "", own = "", next] = [search, found, replace].map((lines) => lines.find((line) => !isBlank(line)));
+  if (next === undefined || indentOf(next) !== indentOf(own) || indentOf(next) === indentOf(sent)) return false;
+  const searched = new Set(search);
+  return reindent(indentOf(next)) !== indentOf(next) && replace.every((line) => isBlank(line) || !searched.has(line));
+}

@@ -3,7 +3,7 @@ import { Refusal } from "../runtime/refusal.ts";
 import type { Pair } from "./blocks.ts";
 import { bareText, type Haystack, hasLookAlike, haystackOf, type Looseness, looseView } from "./haystack.ts";
 import { differences } from "./hunks.ts";
-import { indentationChange, indentOf, isBlank, type Reindent, sameIndentation } from "./indentation.ts";
+import { indentationChange, indentOf, isBlank, mayBeInPlace, type Reindent, sameIndentation } from "./indentation.ts";
 import { chomp, lineAt, linesOf, startOf } from "./lines.ts";
 import { firstOccurrence, occurrences } from "./occurrences.ts";
 import type { Range } from "./ranges.ts";
@@ -102,6 +102,7 @@ function looseLines(haystack: Haystack, pair: Pair, looseness: Looseness): Match
     if (misfits > MOST_MISFIT_LINES) throw new Refusal(TOO_REPETITIVE);
     if (!reindent) return undefined;
     const replacement = (): string | undefined => {
+      if (mayBeInPlace(search, found, replace, reindent)) return undefined;
       const lines = following(search, replace, found, reindent);
       if (!lines?.length) return lines && "";
       // Space after a search that is there to the letter is no part of the edit.

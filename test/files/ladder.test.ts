@@ -20,6 +20,7 @@ test.each([
     "if a:\n\n    c\nd",
     "    if a:\n\n        c\n    d\n",
   ],
+  ["lines wrapped in a block", "    b()\n", "b()", "if a:\n    b()", "    if a:\n        b()\n"],
   ["too much indentation", "if a:\n  b\n", "    if a:\n      b", "    if a:\n      c", "if a:\n  c\n"],
   [
     "four spaces for a tab",
@@ -67,6 +68,8 @@ test.each([
   ["uneven indentation", "a\n  b\n  c\n", "a\n  b\nc", "d", /Line 3 is indented differently/],
   ["a replacement left of the margin", "a\n", "    a", "b", /cannot follow/],
   ["indentation that only the replacement's first line has", "\ta()\n}\n", "a()\n}", "\tb()\n}", /cannot follow/],
+  ["indentation that only the replacement has", "    a()\n", "a()", "    a()\n    b()", /cannot follow/],
+  ["the same under mixed tabs and spaces", "\ta\n    b\n", "a\nb", "\ta\n    c", /cannot follow/],
   ["a near fit at every line", "  x\n".repeat(5000), `${"x\n".repeat(100)} x`, "y", /recurs all over/],
   ["a wrong line number", "a\nb\n", "1 b", "1 c", /no match/],
   ["numbers on a part of a line", "a\nb and c\n", "2 b", "2 d", /no match/],
