@@ -12,19 +12,22 @@ __belay_mark() {
 }
 
 __belay_start() {
-  __belay_state=running
+  __belay_state=running __belay_job=$!
   [[ . -ef $PWD ]] || builtin cd -q -- "$PWD" 2>/dev/null
   __belay_mark S "${!:-0}"
-  return $__belay_code
+  return "$__belay_code"
 }
 
 __belay_end() {
-  local code=$? line=
+  local __belay_status=$? __belay_line=
   [[ -n $__belay_state ]] || return 0
   builtin unsetopt local_options err_exit err_return verbose pipe_fail
   builtin setopt unset
-  [[ $__belay_state == running ]] && __belay_state=draining __belay_code=$code && __belay_mark E $code
-  while [[ -t 0 && $line != *"$__belay_nonce"* ]]; do IFS= builtin read -r line; done
+  [[ $__belay_state == running && $! != $__belay_job ]] && builtin kill -0 "$!" && __belay_mark J
+  [[ $__belay_state == running ]] && __belay_state=draining __belay_code=$__belay_status && __belay_mark E "$__belay_status"
+  while [[ -t 0 && $__belay_line != *"$__belay_nonce"* ]]; do
+    builtin read -r -t 1 __belay_line || __belay_mark R "$__belay_code"
+  done
   __belay_state=
   __belay_arm
 }
@@ -67,7 +70,8 @@ __belay_arm() {
   builtin setopt aliases hist_ignore_space no_check_jobs
   # A function cannot turn xtrace off for its caller.
   builtin alias __belay='{ __belay_start && :; builtin . "$__belay_script" 0<&2 1>&2 2>&1 } always { { __belay_end; builtin unsetopt xtrace } 2>/dev/null }'
-  builtin unset TMOUT HISTFILE
+  [[ ${(t)TMOUT-} == *readonly* ]] || builtin unset TMOUT
+  [[ ${(t)HISTFILE-} == *readonly* ]] || builtin unset HISTFILE
 }
 
 __belay_finish() {

@@ -4,12 +4,13 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { randomId } from "../runtime/ids.ts";
 import { privateDir, runtimeDir } from "../store/folders.ts";
+import { bytesOf, isLossy, nearest } from "./directory.ts";
 import { restoreScript } from "./exports.ts";
 import bashInit from "./init.bash" with { type: "text" };
 import zshInit from "./init.zsh" with { type: "text" };
 import type { ShellProgram } from "./program.ts";
 import type { Launch } from "./protocol.ts";
-import { quoted } from "./quote.ts";
+import { quoted, quotedBytes } from "./quote.ts";
 
 type Attempt = Launch["attempts"][number];
 
@@ -54,7 +55,7 @@ function startupScript(plan: ShellPlan, rc: boolean, restoreFile: string): strin
   return [
     bash ? bashInit : zshInit,
     ...rcFiles.map((file) => `if [[ -f ${file} ]]; then builtin . ${file} </dev/null; fi`),
-    `__belay_finish ${quoted(plan.cwd)}`,
+    `__belay_finish ${quotedBytes(bytesOf(plan.cwd))}`,
     `builtin export ${fixed.join(" ")}`,
     ...(plan.withheld ?? []).map((name) => `builtin unset -v ${quoted(name)} 2>/dev/null`),
     ...(plan.exports ? [`builtin . ${quoted(restoreFile)} 2>/dev/null`] : []),
@@ -82,7 +83,8 @@ export function writeLaunch(plan: ShellPlan): Launch {
   if (plan.exports)
     writeFileSync(join(folder, "restore"), restoreScript(plan.exports, Object.keys(plan.env)), "latin1");
   const attempts = (plan.rc ? [true, false] : [false]).map((rc) => attempt(plan, rc, folder));
-  return { attempts, folder, cwd: plan.cwd, confinement: plan.confinement, exportsFile: plan.exportsFile };
+  const { cwd, confinement, exportsFile } = plan;
+  return { attempts, folder, cwd, startIn: nearest(cwd, (path) => !isLossy(path)), confinement, exportsFile };
 }
 
 const STOPS_ON_UNSET = /\bset\s+(?:[-+]\w+\s+(?:[a-z]+\s+)?)*-\w*(?:u|o\s+nounset)|\$\{\w+:?\?/;

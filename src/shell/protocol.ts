@@ -27,6 +27,8 @@ export interface Launch {
   /** Tried in turn until one reaches its prompt: with the user's rc files, then without. */
   attempts: { argv: string[]; env: Record<string, string> }[];
   cwd: string;
+  /** Where its process starts, if `cwd` cannot be spelled in UTF-8. Its start-up file goes the rest of the way. */
+  startIn?: string;
   folder: string;
   /** Names the rules under which the shell runs. The guardian only compares it. */
   confinement: string;
@@ -81,7 +83,8 @@ export interface Report extends Job {
   memo?: unknown;
 }
 
-export type Notice = "person-moved" | "rc-asked" | "rc-hung" | "rc-exited" | "shell-replaced" | "reply-unsure";
+export type Notice =
+  "person-moved" | "job-left" | "rc-asked" | "rc-hung" | "rc-exited" | "shell-replaced" | "reply-unsure";
 
 /** Stays unread until the client settles the request as delivered. */
 export interface Delivery {

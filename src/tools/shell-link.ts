@@ -1,9 +1,9 @@
 // Gets a call to its thread's guardian, and starts shells under the thread's rules.
 import { existsSync } from "node:fs";
-import { dirname } from "node:path";
 import { exportsFile } from "../policy/own-files.ts";
 import { confine, confinementKey } from "../policy/sandbox.ts";
 import { Refusal } from "../runtime/refusal.ts";
+import { canEnter, nearest } from "../shell/directory.ts";
 import { offerScreen } from "../shell/gnu-screen.ts";
 import { startGuardian } from "../shell/guardians.ts";
 import { writeLaunch } from "../shell/launch.ts";
@@ -90,9 +90,12 @@ export async function withGuardian<Result>(call: Call, thread: Thread, work: (li
 export const confinementOf = (call: Call, thread: Thread): string => confinementKey(thread, call.principal.ceiling);
 
 function existingDirectory(thread: Thread, wanted: string): string {
-  let cwd = wanted;
-  while (!existsSync(`${cwd}/.`)) cwd = dirname(cwd);
-  if (cwd !== wanted) notify(thread, `${wanted} no longer exists, so the new shell started in ${cwd}.`);
+  const cwd = nearest(wanted, canEnter);
+  if (cwd !== wanted)
+    notify(
+      thread,
+      `${wanted} ${existsSync(wanted) ? "cannot be entered" : "no longer exists"}, so the new shell started in ${cwd}.`,
+    );
   return cwd;
 }
 

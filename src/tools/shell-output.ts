@@ -40,6 +40,15 @@ function cut(head: string, tail: string, lines: number, file: string | undefined
   return `${start}${start.endsWith("\n") ? "" : "\n"}[${what} left out: ${next}]\n${end}`;
 }
 
+/** `text` if it fits; else its head and tail, with `whole` in a file. */
+export async function fitted(text: string, budget: Budget, tempDir: string, whole: string = text): Promise<Shown> {
+  if (await fitsWhole(text, budget)) return { text };
+  const spill = openSpill(tempDir);
+  spill.write(whole);
+  const file = spill.finish();
+  return { file, text: cut(text, text, countLines(text), file, budget) };
+}
+
 export async function showOutput(report: Report, redactor: Redactor, budget: Budget, tempDir: string): Promise<Shown> {
   const { before = "", held = "" } = (report.memo ?? {}) as Partial<Memo>;
   const { output } = report;
@@ -55,9 +64,5 @@ export async function showOutput(report: Report, redactor: Redactor, budget: Bud
     const { lines, file } = output.cut;
     return { ...shown, file, text: cut(redactor.redact(start, before), tail, lines, file, budget) };
   }
-  if (await fitsWhole(tail, budget)) return { ...shown, text: tail };
-  const spill = openSpill(tempDir);
-  spill.write(given);
-  const file = spill.finish();
-  return { ...shown, file, text: cut(tail, tail, countLines(tail), file, budget) };
+  return { ...shown, ...(await fitted(tail, budget, tempDir, given)) };
 }

@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { LOOKBEHIND } from "../policy/redact.ts";
 import { Refusal } from "../runtime/refusal.ts";
+import { canEnter } from "../shell/directory.ts";
 import { LinkLost, type Pending } from "../shell/link.ts";
 import { type Delivery, type Notice, type Report, UNSURE_OUTPUT, type Wait } from "../shell/protocol.ts";
 import { brief } from "../text/boundary.ts";
@@ -23,6 +24,8 @@ const STATUS = { exited: "process exited", running: "still running", waiting: "w
 const WITHOUT_RC = "so the shell was started without rc files. belay doctor tells the user more.";
 const NOTICES: Record<Notice, string> = {
   "person-moved": "The person changed the shell's directory.",
+  "job-left":
+    "What an & job prints between commands shows only in screen. To keep it all, use is_background instead of &.",
   "rc-asked": `An rc file stopped to ask something, ${WITHOUT_RC}`,
   "rc-hung": `An rc file did not finish in time, ${WITHOUT_RC}`,
   "rc-exited": `An rc file ended the shell, ${WITHOUT_RC}`,
@@ -107,7 +110,7 @@ async function compose(call: Call, thread: Thread, delivery: Delivery, label: Un
     ...delivery.notices.map((notice) => NOTICES[notice]),
     ...(report ? noticesOf(report) : ["No command is running."]),
     delivery.person && "The person is running a command of their own in this shell.",
-    !existsSync(cwd) && "The shell's directory no longer exists: cd to one that does.",
+    !existsSync(cwd) && !canEnter(cwd) && "The shell's directory no longer exists: cd to one that does.",
     ...changes.notices,
   ]);
   const status = facts(report, cwd);

@@ -3,8 +3,10 @@ import type { Run } from "../image/terminal.ts";
 import { placeholder, type Redactor } from "../policy/redact.ts";
 import type { Link } from "../shell/link.ts";
 import type { Cell, ScreenRow, ScreenView } from "../shell/protocol.ts";
-import type { Thread } from "../thread/thread.ts";
+import { spend } from "../text/budget.ts";
+import { type Thread, tempDir } from "../thread/thread.ts";
 import { redactorFor } from "./guard-secrets.ts";
+import { fitted } from "./shell-output.ts";
 import { awaitAnswer, facts } from "./shell-reply.ts";
 import type { Call, Reply } from "./tool.ts";
 
@@ -70,7 +72,8 @@ export async function showScreen(
   const trailer = `---\n${place}\n${facts(report, cwd)}`;
   if (!picture) {
     const text = rows.map((row, y) => rowText(row, hidden[y] ?? [])).join("\n");
-    return { text: `${text.trimEnd()}\n${trailer}` };
+    const shown = await fitted(text.trimEnd(), spend(call.budget, `\n${trailer}`), tempDir(thread.id));
+    return { text: `${shown.text}\n${trailer}${shown.file ? `\nfull output = ${shown.file}` : ""}` };
   }
   const { drawTerminal } = await import("../image/terminal.ts");
   const runs = rows.map((row, y) => rowRuns(row.cells ?? [], hidden[y] ?? []));

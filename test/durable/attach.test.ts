@@ -143,3 +143,31 @@ testWith("screen")("--screen offers the thread under wcgw's name, until its shel
   await person.exited;
   await until("the session's end", () => !name.test(box.sh("screen -ls")));
 });
+
+forEachShell("a builtin that the person typed ahead is not given the model's command", async (flags) => {
+  const box = makeBox();
+  const chat = await box.open({}, flags);
+  await chat.run("PS1='prompt> '");
+  const person = await attached(box);
+  await person.sees(/^prompt> /m);
+  person.type("true\recho asks-$((1+1)); read x; echo got-$x\r");
+  await person.sees(/asks-2$/m);
+  refused(await chat.run("echo model", { wait_for_seconds: 0.5 }), /in use by the person/);
+  person.type("mine\r");
+  await person.sees(/^got-mine$/m);
+  expect((await chat.run("echo model")).output).toBe("model");
+});
+
+test("a person who leaves the alternate screen on, or exits, costs the model no output", async () => {
+  const box = makeBox();
+  const chat = await box.open();
+  await chat.run("true");
+  const [person, second] = [await attached(box), await attached(box)];
+  person.type("printf '\\e[?1049h'; echo left-$((1+1))\r");
+  await second.sees(/left-2/);
+  expect((await chat.run("seq 100")).output).toStartWith("1\n2\n");
+  await second.sees(/^100\n.*[$#] $/m);
+  second.type("export A=kept; exit\r");
+  await person.sees(/the shell has ended/);
+  expect((await chat.run("echo $A")).text).toStartWith("kept\n---\nThe shell had to be replaced");
+});

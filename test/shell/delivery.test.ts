@@ -180,3 +180,44 @@ test("a failed command brings the lines that it cites, and they count as read", 
   expect(failed.text).not.toContain("root");
   ok(await chat.edit({ file_path: "src/a.c", search: "int v30;", replace: "long v30;" }));
 });
+
+test("lines above a pinned progress bar arrive once each, without the bar", async () => {
+  const box = makeBox();
+  const chat = await box.open();
+  const lines = (from, to) => String.raw`printf '%s\n\e7\e[40;0f\e[42mProgress: [###...]\e[m\e8' $(seq ${from} ${to})`;
+  const setUp = String.raw`printf '\n\e7\e[0;39r\e8\e[1A'`;
+  const first = await chat.run(`${setUp}; ${lines(1, 200)}; read -s; ${lines(201, 400)}`);
+  const second = await chat.shell({ send_text: "" });
+  expect(`${first.output}\n${second.output}\n`).toBe(numbered(400));
+});
+
+test("lines that scroll off a redrawn screen are not lost", async () => {
+  const chat = await makeBox().open();
+  const reply = await chat.run(String.raw`seq 100; printf '\e[40;1Hgo on?'; read`);
+  expect(reply.output).toBe(`${numbered(100)}go on?`);
+});
+
+test("a program that dies on the alternate screen leaves its last words, once", async () => {
+  const chat = await makeBox().open();
+  const reply = await chat.run(String.raw`echo before; printf '\e[?1049h\e[H'; echo panic; false`);
+  expect([reply.output, exitCode(reply)]).toEqual(["before\npanic", 1]);
+  expect((await chat.shell({ status_check: true })).output).toBe("");
+});
+
+test("a screen that is over the budget names a file that holds it", async () => {
+  const box = makeBox();
+  const chat = await box.open({}, ["--max-tokens", "500"]);
+  await chat.run("for n in $(seq 30); do echo row $n: $(seq 1000 1020); done");
+  const reply = await chat.shell({ screen: true });
+  expect(countTokens(reply.text)).toBeLessThanOrEqual(500);
+  expect(box.get(reply.field("full output")).match(/^row \d+:/gm)).toHaveLength(30);
+});
+
+forEachShell("the first job that is left running with & brings word of where its output goes", async (flags) => {
+  const chat = await makeBox().open({}, flags);
+  const told = [];
+  for (const script of ["true & wait", "sleep 300 &", "true", "sleep 300 &"]) {
+    told.push((await chat.run(script)).text.includes("is_background"));
+  }
+  expect(told).toEqual([false, true, false, false]);
+});

@@ -1,4 +1,5 @@
 import { expect } from "bun:test";
+import { platform } from "node:os";
 import { makeBox } from "../support/box.ts";
 import { numbered, ok, refused } from "../support/checks.ts";
 import { exitCode, forEachShell, status } from "./shells.ts";
@@ -154,4 +155,24 @@ forEachShell("$? is the last command's exit code, and an empty script succeeds",
     await chat.run("false");
     expect(exitCode(await chat.run(script)), script).toBe(0);
   }
+});
+
+// The file systems of macOS take no such name.
+if (platform() === "linux") {
+  forEachShell("a directory whose name is not UTF-8 passes to a new shell", async (flags) => {
+    const chat = await makeBox().open({}, flags);
+    const entered = await chat.run(String.raw`mkdir -p $'caf\xe9/é'; cd $'caf\xe9/é'; touch here`);
+    expect(entered.text).not.toContain("no longer exists");
+    expect((await chat.run("ls", { is_background: true })).output).toBe("here");
+    await chat.run("exit");
+    expect((await chat.run("ls")).output).toBe("here");
+  });
+}
+
+forEachShell("a script's read-only variables are its own affair", async (flags) => {
+  await prints(await makeBox().open({}, flags), [
+    ["readonly line=1 code=2 last=3 IFS=abcdefghijklmnopqrstuvwxyz0123456789", ""],
+    ['echo "$line$code$last"', "123"],
+    ["echo again", "again"],
+  ]);
 });

@@ -164,3 +164,37 @@ test("kill gets past a command that is queued", async () => {
   const [queued, killed] = await Promise.all([chat.run("echo next"), chat.shell({ kill: true })]);
   expect([status(killed), queued.output]).toEqual(["process exited", "next"]);
 });
+
+testWith("zsh")("indented code reaches a line editor as a paste, so that its tabs complete nothing", async () => {
+  const box = makeBox();
+  const chat = await box.open();
+  await chat.run("zsh -f");
+  await chat.shell({ send_text: "cat >typed <<E; exit\nif x:\n\ty\n  z\nE" });
+  await until("the text is written", () => box.has("typed") && box.get("typed"));
+  expect(box.get("typed")).toBe("if x:\n\ty\n  z\n");
+});
+
+test("kill keeps a shell that was stopped", async () => {
+  const chat = await makeBox().open();
+  await started(chat, "kept=yes; echo ready; kill -STOP $$; sleep 300");
+  await chat.shell({ kill: true });
+  expect((await chat.run("echo $kept")).output).toBe("yes");
+});
+
+forEachShell("a script that kill cut short never reports success", async (flags) => {
+  const chat = await makeBox().open({}, flags);
+  await started(chat, `sh -c 'trap "exit 0" TERM; echo ready; while :; do sleep 0.02; done'; echo rest`);
+  const reply = await chat.shell({ kill: true });
+  expect(reply.output).not.toContain("rest");
+  expect(exitCode(reply)).toBeGreaterThan(0);
+});
+
+forEachShell("a command ends even if its end mark is lost, as when Ctrl-C flushes it", async (flags, shell) => {
+  const chat = await makeBox().open({}, flags);
+  const copy =
+    shell === "zsh"
+      ? "functions[marks]=$functions[__belay_mark]"
+      : 'd=$(declare -f __belay_mark); eval "marks${d#__belay_mark}"';
+  await chat.run(`${copy}; __belay_mark() { [[ $1 == E ]] || marks "$@"; }; (exit 7)`, { wait_for_seconds: 0 });
+  await until("it ends", async () => exitCode(await chat.shell({ status_check: true })) === 7);
+});

@@ -149,3 +149,16 @@ test("the process table of macOS is read", () => {
     { pid: 501, parent: 500, group: 501, foreground: 501, running: true, startedAt: 200_000_000 - 7000 },
   ]);
 });
+
+test("a cursor that was saved is found again, however much has scrolled", async () => {
+  const lines = (format) => Array.from({ length: 2000 }, (_, n) => format(n)).join("");
+  const drawn = await render(
+    lines((n) => `\n\n\x1b[2A\x1b7working\r\n\x1b8\x1b[Jline ${n}\r\n`),
+    DEFAULT_SIZE,
+  );
+  expect(drawn).toBe(lines((n) => `line ${n}\n`));
+});
+
+test("a screen's padding is left out", async () => {
+  expect(await render("\x1b[40;1Hlast row    \r\n", DEFAULT_SIZE)).toBe("last row\n");
+});

@@ -83,3 +83,10 @@ test("flags can be variables", async () => {
   expect((await chat.run('echo "[$LOADED]"; pwd')).output).toBe(`[]\n${box.path("sub")}`);
   expect((await chat.run("sleep 1000")).field("status")).toBe("still running");
 });
+
+forEachShell("an rc file may make TMOUT and HISTFILE read-only", async (flags, shell) => {
+  const box = makeBox();
+  box.put(`../home/.${shell}rc`, "readonly TMOUT=900 HISTFILE=~/history; LOADED=yes\n");
+  const chat = await box.open({}, flags);
+  for (const _ of [1, 2]) expect((await chat.run("echo $LOADED")).text).toStartWith("yes\n---\nstatus");
+});

@@ -5,6 +5,7 @@ import { brief } from "../../text/boundary.ts";
 import { createLog, release } from "../output/log.ts";
 import { type Command, type Guardian, type Pane, runningIn, type Shell, wake } from "./state.ts";
 import { announce, tidyScreen } from "./viewers.ts";
+import { screenText } from "./waiting.ts";
 
 /** Results that nobody asks for are kept up to this many. */
 const KEPT_RESULTS = 64;
@@ -54,7 +55,7 @@ export function trigger(pane: Pane, shell: Shell, text: string): void {
 
 /** Tells the shell that no more input is coming, so that it can discard what was left unread. */
 export function endInput(shell: Shell): void {
-  shell.pty.write(`\n : ${shell.nonce}\n`);
+  shell.pty.write(`\n : ${shell.nonce} :\n`);
 }
 
 export function endCommand(guardian: Guardian, pane: Pane, end: NonNullable<Command["end"]>): void {
@@ -62,6 +63,7 @@ export function endCommand(guardian: Guardian, pane: Pane, end: NonNullable<Comm
   if (!command) return;
   command.end = end;
   guardian.activeAt = Date.now();
+  if (pane.screen.alternate) command.lastScreen = screenText(pane);
   tidyScreen(pane);
   const event = { event: "ended", command: command.id, exitCode: end.exitCode, awaited: command.readers > 0 } as const;
   for (const client of guardian.clients) if (!client.viewing) client.wire.send(event);

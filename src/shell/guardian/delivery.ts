@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { excerpt } from "../output/excerpt.ts";
 import { gap, read, release } from "../output/log.ts";
 import { redrawsScreen, unfinishedBytes } from "../output/render.ts";
-import { type Delivery, type Report, UNSURE_OUTPUT, type Wait } from "../protocol.ts";
+import { type Delivery, type Output, type Report, UNSURE_OUTPUT, type Wait } from "../protocol.ts";
 import { personRuns } from "./readiness.ts";
 import { type Command, type Guardian, jobOf, nap, type Pane, wake } from "./state.ts";
 import { type Outcome, screenText, waitOn } from "./waiting.ts";
@@ -37,20 +37,28 @@ export function statusOf(command: Command, waiting: boolean): Omit<Report, "outp
 }
 
 /** Where a running command's output can be cut, and whether it only makes sense as a screen. */
-function deliverable(command: Command, outcome: Outcome): { to: number; redraws: boolean } {
+function deliverable(pane: Pane, command: Command, outcome: Outcome): { to: number; redraws: boolean } {
   const { log, delivered } = command;
   const from = Math.max(delivered, log.length - TAIL_BYTES, gap(log)[1]);
   const tail = read(log, from, log.length);
   const flowing = outcome === "over" && performance.now() - command.activeAt < FLOWING_MS;
   const lineEnd = flowing ? tail.lastIndexOf(10) + 1 : 0;
-  const redraws = redrawsScreen(tail.toString("latin1"));
+  const redraws = redrawsScreen(tail.toString("latin1"), pane.screen.size);
   return { to: from + (lineEnd && !redraws ? lineEnd : tail.length - unfinishedBytes(tail)), redraws };
+}
+
+/** Of output that redrew the screen, only the lines that have scrolled off that are news. */
+function withScreen(output: Output, screen: string, redrawn: boolean): Output {
+  const { head, cut } = output;
+  if (cut) return { ...output, cut: { ...cut, tail: `${cut.tail}\n${screen}` }, screen: true };
+  const above = redrawn ? head.trimEnd().split("\n").slice(0, -screen.split("\n").length).join("\n") : head;
+  return { ...output, head: above + (above && !above.endsWith("\n") ? "\n" : "") + screen, screen: true };
 }
 
 async function claim(pane: Pane, command: Command, outcome: Outcome, wait: Wait, request: Request): Promise<Report> {
   const status = statusOf(command, outcome === "waiting");
   const { activeAt, delivered, log, end } = command;
-  const { to, redraws } = end ? { to: log.length, redraws: false } : deliverable(command, outcome);
+  const { to, redraws } = end ? { to: log.length, redraws: false } : deliverable(pane, command, outcome);
   command.claimed = true;
   request.onSettle.push((arrived, memo) => {
     command.claimed = false;
@@ -59,17 +67,15 @@ async function claim(pane: Pane, command: Command, outcome: Outcome, wait: Wait,
     command.memo = end ? undefined : memo;
     command.toldWaitingAt = outcome === "waiting" ? activeAt : undefined;
     command.endDelivered ||= Boolean(end);
-    if (end) release(log);
+    if (!end) return;
+    command.lastScreen = undefined;
+    release(log);
   });
-  const showsScreen = !end && (pane.screen.alternate || redraws);
-  const output = await excerpt(log, [redraws ? to : delivered, to], pane.screen.size, wait, command.scriptPath);
-  if (showsScreen) {
-    const screen = (await screenText(pane)).trimEnd();
-    if (output.cut) output.cut.tail += `\n${screen}`;
-    else output.head += (output.head && !output.head.endsWith("\n") ? "\n" : "") + screen;
-    output.screen = true;
-  }
-  return { ...status, output };
+  // Taken first, so that it shows the same moment as the log.
+  const shown = end ? command.lastScreen : pane.screen.alternate || redraws ? screenText(pane) : undefined;
+  const output = await excerpt(log, [delivered, to], pane.screen.size, wait, command.scriptPath);
+  const screen = (await shown)?.trimEnd();
+  return { ...status, output: screen === undefined ? output : withScreen(output, screen, redraws) };
 }
 
 /** Waits on the pane's latest command, then reports it after any earlier results that nobody has read. */

@@ -1,6 +1,7 @@
 // Types the model's input into the running command.
 import { Refusal } from "../../runtime/refusal.ts";
-import { TTY_FLAGS } from "./os.ts";
+import { catchUp } from "../output/screen.ts";
+import { inLineMode } from "./pty.ts";
 import { type Guardian, type Pane, runningIn, type Shell, until } from "./state.ts";
 
 /** Programs take keys that arrive together for a paste, and Escape with a key behind it for Alt. */
@@ -11,7 +12,16 @@ const START_MS = 15_000;
 function adapted(piece: string, shell: Shell): string {
   if (shell.applicationKeys && /^\x1b\[[A-DHF]$/.test(piece)) return piece.replace("[", "O");
   // In line mode a terminal drops the rest of a line after 1,024 or 4,096 bytes. Ctrl-D passes a part on before that.
-  return shell.pty.localFlags() & TTY_FLAGS.icanon ? piece.replace(/[^\r\n]{1000}(?=[^\r\n])/g, "$&\x04") : piece;
+  return inLineMode(shell.pty) ? piece.replace(/[^\r\n]{1000}(?=[^\r\n])/g, "$&\x04") : piece;
+}
+
+/** A line editor would indent typed code again and complete its tabs, so one that takes pastes gets it as a paste. */
+async function pasted(piece: string, { screen, shell }: Pane): Promise<string> {
+  const isCode = /\n[ \t]/.test(piece) && !/[\x00-\x08\x0b-\x1f\x7f]/.test(piece);
+  if (!isCode || screen.alternate || !shell || inLineMode(shell.pty)) return piece;
+  if (!(await catchUp(screen, ({ modes }) => modes.bracketedPasteMode))) return piece;
+  const code = piece.replace(/(?<!\n)\n+$/, "");
+  return `\x1b[200~${code}\x1b[201~${"\r".repeat(piece.length - code.length)}`;
 }
 
 export async function typeInto(guardian: Guardian, pane: Pane, pieces: string[], confinement: string): Promise<void> {
@@ -27,8 +37,9 @@ export async function typeInto(guardian: Guardian, pane: Pane, pieces: string[],
   await until(guardian, () => command.end || pane.shell?.phase === "running", START_MS);
   for (const [index, piece] of pieces.entries()) {
     if (index) await Bun.sleep(pieces[index - 1] === "\x1b" ? ESCAPE_GAP_MS : KEY_GAP_MS);
+    const keys = await pasted(piece, pane);
     if (command.end || pane.shell?.phase !== "running") return;
     command.activeAt = performance.now();
-    pane.shell.pty.write(Buffer.from(adapted(piece, pane.shell), "latin1"));
+    pane.shell.pty.write(Buffer.from(adapted(keys, pane.shell), "latin1"));
   }
 }

@@ -19,6 +19,8 @@ export interface Pty {
   exited: Promise<number>;
 }
 
+export const inLineMode = (pty: Pty): boolean => Boolean(pty.localFlags() & TTY_FLAGS.icanon);
+
 /** Read from a terminal of their own, since a shell starts changing its modes at once. */
 function freshModes(): number[] {
   const terminal = new Bun.Terminal({});

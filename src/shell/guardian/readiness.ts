@@ -2,6 +2,7 @@
 import type { Readiness } from "../protocol.ts";
 import { endInput } from "./commands.ts";
 import { listProcesses } from "./os.ts";
+import { inLineMode } from "./pty.ts";
 import { closePane } from "./shells.ts";
 import { type Guardian, jobOf, nap, runningIn, type Shell } from "./state.ts";
 
@@ -11,10 +12,20 @@ const TYPING_MS = 3000;
 const TYPED_AHEAD_MS = 100;
 /** The prompt's hooks belong to no command, so they get this long whatever the wait. */
 const HOOKS_MS = 5000;
+const PROMPT_MS = 1000;
 const NUDGE_MS = 1000;
 
-export function personRuns({ person, pty }: Shell): boolean {
-  return person !== undefined && (person.entered || listProcesses(pty.pid)[0]?.foreground !== pty.pid);
+/** A line that was typed ahead shows by its process, or if it is a builtin such as `read`, by line mode. */
+export function personRuns({ person, pty, editsLines }: Shell): boolean {
+  if (!person) return false;
+  return person.entered || (editsLines && inLineMode(pty)) || listProcesses(pty.pid)[0]?.foreground !== pty.pid;
+}
+
+/** Just after a prompt's mark, the shell's own hooks look like a line that was typed ahead. */
+function personOccupies(shell: Shell): boolean {
+  const { person } = shell;
+  if (!person) return false;
+  return person.entered || person.halfTyped || (performance.now() - person.at > PROMPT_MS && personRuns(shell));
 }
 
 /** Gives the shell back to the model if the person has finished with it. */
@@ -62,7 +73,7 @@ export async function prepare(
     if (shell) reclaim(shell);
     if (readyShell(guardian)) return { state: "ready", cwd: main.cwd ?? "/" };
     const elapsed = performance.now() - start;
-    const occupied = job || (shell?.person && (shell.person.entered || shell.person.halfTyped));
+    const occupied = job || (shell && personOccupies(shell));
     if (request.cancelled || elapsed >= (occupied ? waitMs : Math.max(waitMs, HOOKS_MS))) {
       return { state: "busy", job: job && jobOf(job), person: Boolean(shell?.person) };
     }

@@ -9,7 +9,7 @@ import { endCommand, scriptPath } from "./commands.ts";
 import { endProcesses, MARKER, processesOf } from "./kill.ts";
 import { awaitsInput } from "./os.ts";
 import { openPty } from "./pty.ts";
-import { type Guardian, nap, type Pane, type Shell, wake } from "./state.ts";
+import { type Guardian, nap, type Pane, runningIn, type Shell, wake } from "./state.ts";
 import { onPiece } from "./stream.ts";
 import { tell } from "./viewers.ts";
 
@@ -24,7 +24,11 @@ function spawnShell(guardian: Guardian, pane: Pane, launch: Launch, attempt: Lau
   const marker = `${guardian.id}-${randomId(6)}`;
   const scan = createScanner(nonce);
   const own = { BELAY_NONCE: nonce, BELAY_SCRIPT: scriptPath(launch.folder), BELAY_EXPORTS: launch.exportsFile ?? "" };
-  const program = { argv: attempt.argv, cwd: launch.cwd, env: { ...attempt.env, ...own, [MARKER]: marker } };
+  const program = {
+    argv: attempt.argv,
+    cwd: launch.startIn ?? launch.cwd,
+    env: { ...attempt.env, ...own, [MARKER]: marker },
+  };
   let printed = "";
   const pty = openPty(program, pane.screen.size, (bytes) => {
     if (pane.shell !== shell) return;
@@ -37,6 +41,8 @@ function spawnShell(guardian: Guardian, pane: Pane, launch: Launch, attempt: Lau
   void pty.exited.then((exitCode) => {
     pty.close();
     if (pane.shell !== shell) return;
+    if (pane === guardian.main && shell.phase !== "starting" && !runningIn(pane))
+      guardian.notices.add("shell-replaced");
     if (shell.phase !== "starting") return forget(guardian, pane, shell, exitCode);
     pane.shell = undefined;
     pane.failure = plainText(printed).trim() || `exit code ${exitCode}`;

@@ -22,7 +22,10 @@ export interface Command extends Job {
   activeAt: number;
   /** `activeAt` when the model was last told that it waits for input. */
   toldWaitingAt?: number;
+  killed?: boolean;
   end?: { exitCode: number; shellEnded?: boolean; neverRan?: boolean };
+  /** What it left on the alternate screen, as a program that crashes there does. */
+  lastScreen?: Promise<string>;
   endDelivered: boolean;
 }
 
@@ -38,6 +41,8 @@ export interface Shell {
   triggerTimer?: Timer;
   /** What a person has done at the prompt since the last command. */
   person?: { entered: boolean; halfTyped: boolean; at: number };
+  /** Its prompt has been seen with line mode off, as a line editor keeps it. */
+  editsLines?: boolean;
 }
 
 /** One terminal. The main one outlasts its shells; a background one runs one command. */
@@ -78,6 +83,7 @@ export interface Guardian {
   clients: Set<Client>;
   notices: Set<Notice>;
   rcFailed: boolean;
+  toldOfJobs?: boolean;
   life?: Life;
   activeAt: number;
   /** When a server or a person last held it. */

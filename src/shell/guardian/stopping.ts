@@ -30,8 +30,9 @@ export async function stopCommand(guardian: Guardian, pane: Pane): Promise<void>
   await until(guardian, () => pane.shell?.phase !== "triggered", RETURN_MS);
   const { shell } = pane;
   if (!shell) return;
+  command.killed = true;
   // The shell acts on these when its child has ended: it drops the rest of the script.
-  if (!command.end) for (const name of ["SIGURG", "SIGINT"] as const) signal(shell.pty.pid, name);
+  if (!command.end) for (const name of ["SIGURG", "SIGINT", "SIGCONT"] as const) signal(shell.pty.pid, name);
   const before = new Set(startedBy(command, shell).map(({ pid }) => pid));
   // Once the command has ended, new processes are the prompt's or the next command's.
   const find = () =>

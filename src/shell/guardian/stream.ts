@@ -9,6 +9,9 @@ import { endCommand, endInput } from "./commands.ts";
 import { type Guardian, type Pane, runningIn, type Shell, wake } from "./state.ts";
 import { show } from "./viewers.ts";
 
+/** The exit code of a script that `kill` cut short, if the shell says 0 because its last step did. */
+const INTERRUPTED = 130;
+
 /** More than the system lets a process's environment be. Only the part that is read into takes memory. */
 const exportsBuffer = Buffer.allocUnsafe(4 << 20);
 
@@ -46,12 +49,15 @@ function onMark(guardian: Guardian, pane: Pane, shell: Shell, mark: Mark): void 
     shell.phase = "running";
     command.lastJobPid = Number(mark.value);
     command.activeAt = performance.now();
-  } else if (mark.kind === "E") {
+  } else if (mark.kind === "J" && !guardian.toldOfJobs) {
+    guardian.toldOfJobs = true;
+    guardian.notices.add("job-left");
+  } else if (mark.kind === "E" || (mark.kind === "R" && shell.phase === "running")) {
     const ours = shell.phase === "running";
     shell.phase = "closing";
     shell.pty.restoreModes();
     endInput(shell);
-    if (ours) endCommand(guardian, pane, { exitCode: Number(mark.value) });
+    if (ours) endCommand(guardian, pane, { exitCode: Number(mark.value) || (command?.killed ? INTERRUPTED : 0) });
   } else if (mark.kind === "P" || mark.kind === "X") {
     if (shell.launch.exportsFile) pane.exports = readExports(shell.launch.exportsFile) ?? pane.exports;
     if (mark.kind === "P" && (shell.phase === "starting" || shell.phase === "closing")) shell.phase = "idle";

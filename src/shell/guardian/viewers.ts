@@ -1,6 +1,7 @@
 // People who have joined a terminal. A slow one is skipped and redrawn later, so it never holds a command up.
 import { DEFAULT_SIZE, feed, replay, resize } from "../output/screen.ts";
 import type { Size } from "../output/xterm.ts";
+import { inLineMode } from "./pty.ts";
 import type { Client, Pane } from "./state.ts";
 
 const MAX_BACKLOG_BYTES = 1 << 20;
@@ -21,6 +22,12 @@ export function show(pane: Pane, bytes: Buffer): void {
   for (const viewer of pane.viewers) send(viewer, bytes);
 }
 
+/** A killed editor leaves its modes on, whether it was the model's or the person's. */
+function leaveAlternate(pane: Pane): void {
+  if (pane.screen.alternate) show(pane, Buffer.from("\x1b[?1049l\x1b[?1000l\x1b[?1002l\x1b[?1006l\x1b[?25h\x1b[m"));
+  pane.screen.alternate = false;
+}
+
 /** Shows the command where its alias was typed. The line editor's modes were on at the prompt, and end here. */
 export function announce(pane: Pane, text: string): void {
   const shown = text
@@ -29,6 +36,7 @@ export function announce(pane: Pane, text: string): void {
     .replace(/[\x00-\x08\x0b-\x1f\x7f-\x9f]/g, "?")
     .replaceAll("\n", "\r\n");
   const cut = text.length > SHOWN_COMMAND ? "…" : "";
+  leaveAlternate(pane);
   show(pane, Buffer.from(`\x1b[?2004l\x1b[?1l\r\x1b[K\x1b[0;1m$ ${shown}${cut}\x1b[m\r\n`));
 }
 
@@ -37,10 +45,9 @@ export function tell(pane: Pane, text: string): void {
   show(pane, Buffer.from(`\r\n\x1b[0;2m[${text}]\x1b[m\r\n`));
 }
 
-/** Readies the screen for the prompt. A killed editor leaves its modes on, and output may end within a line. */
+/** Readies the screen for the prompt. Output may end within a line. */
 export function tidyScreen(pane: Pane): void {
-  if (pane.screen.alternate) show(pane, Buffer.from("\x1b[?1049l\x1b[?1000l\x1b[?1002l\x1b[?1006l\x1b[?25h\x1b[m"));
-  pane.screen.alternate = false;
+  leaveAlternate(pane);
   // A row of spaces wraps only if the cursor is not at the left edge.
   if (pane.midLine) show(pane, Buffer.from(`${" ".repeat(pane.screen.size.columns)}\r\x1b[K`));
 }
@@ -82,6 +89,7 @@ export function personTypes(pane: Pane, keys: string): void {
   const { shell } = pane;
   if (!shell || (shell.phase !== "idle" && shell.phase !== "running")) return;
   if (shell.phase === "idle") {
+    if (!shell.person) shell.editsLines ||= !inLineMode(shell.pty);
     const entered = Boolean(shell.person?.entered) || /[\r\n]/.test(keys);
     shell.person = { entered, halfTyped: !/[\r\n\x03]$/.test(keys), at: performance.now() };
   }

@@ -1,6 +1,6 @@
 // Turns raw terminal output into the text that a person would see. Most output only needs its colours removed.
 import { boundary } from "../../text/boundary.ts";
-import { createEmulator, rowsAsText, type Size } from "./xterm.ts";
+import { createEmulator, rebaseSavedCursor, rowsAsText, type Size } from "./xterm.ts";
 
 const SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])?/g;
 /** Sequences that move the cursor or erase. Erasing the scrollback is left out: those lines were output too. */
@@ -8,8 +8,15 @@ const DRAWS = /^\x1b(?:\[(?!3J)[\d;]{0,16}[@A-HJ-MPSTXZ`abdefrsu]|[78DEMc])$/;
 const INVISIBLE = /[\x00-\x07\x0e-\x1a\x1c-\x1f\x7f-\x9f]/g;
 /** Erasing to the end of the line or screen does nothing unless the cursor has moved back. */
 const MOVES = /\r(?![\r\n])|\x08|\x1b(?!\[0?[KJ])/;
+const JUMPS = /\x1b\[[\d;]*[Hfd]/;
 const ANYTHING_BUT_TEXT = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)/;
+/** Goes to a row or sets the scrolling rows, and comes back within the line. */
+const EXCURSION = /\x1b(?:7|\[s)\x1b\[(?:(\d+);\d*[Hf][^\n]{0,2000}?|[\d;]*r)\x1b(?:8|\[u)/g;
 const PIECE = 4096;
+
+/** A bar that is pinned to the last row, like apt's, would be mixed into the lines of a poll that missed its set-up. */
+const withoutStatusBar = (raw: string, { rows }: Size): string =>
+  raw.replace(EXCURSION, (whole, row) => (Number(row) < rows ? whole : ""));
 
 const withoutStyles = (raw: string): string =>
   raw
@@ -24,8 +31,8 @@ export const plainText = (raw: string): string =>
   withoutDrawing(withoutStyles(raw).replace(/(?<=[^\r\n])\r(?![\r\n])/g, "\n"));
 
 /** Whether output redraws a screen that it did not start, and so means nothing by itself. */
-export const redrawsScreen = (raw: string): boolean =>
-  /\x1b\[[\d;]*[Hfd]/.test(raw) && !/\x1b\[2J|\x1bc|\x1b\[(?:1;1)?H\x1b\[0?J/.test(raw);
+export const redrawsScreen = (raw: string, size: Size): boolean =>
+  JUMPS.test(withoutStatusBar(raw, size)) && !/\x1b\[2J|\x1bc|\x1b\[(?:1;1)?H\x1b\[0?J/.test(raw);
 
 function expandTabs(line: string): string {
   let column = 0;
@@ -57,6 +64,7 @@ async function emulate(text: string, size: Size): Promise<string> {
     const end = limit < text.length && lastSequence >= 0 ? limit - 24 + lastSequence : limit;
     terminal.write(`\x1b[3J${text.slice(start, end)}`, () => {
       drawn += rowsAsText(terminal, 0, terminal.buffer.active.baseY);
+      rebaseSavedCursor(terminal);
     });
     start = end;
   }
@@ -65,13 +73,14 @@ async function emulate(text: string, size: Size): Promise<string> {
   drawn += rowsAsText(terminal, baseY, baseY + cursorY + 1);
   drawn += rowsAsText(terminal, baseY + cursorY + 1, baseY + size.rows).trimEnd();
   terminal.dispose();
-  return drawn.replace(/^\n/, "");
+  // What is laid out on a screen is padded to its edges.
+  return JUMPS.test(text) ? drawn.replace(/^\n+|(?<! ) +(?=\n)/g, "") : drawn.replace(/^\n/, "");
 }
 
 export async function render(raw: string, size: Size): Promise<string> {
   if (!ANYTHING_BUT_TEXT.test(raw)) return raw.replaceAll("\r\n", "\n");
   // With `stty -opost`, and at the end of a mark, lines end without a carriage return; they still start at the left.
-  const text = withoutStyles(raw).replace(/(?<!\r)\n/g, "\r\n");
+  const text = withoutStyles(withoutStatusBar(raw, size)).replace(/(?<!\r)\n/g, "\r\n");
   const move = text.search(MOVES);
   if (move < 0) return withoutDrawing(text);
   // Nothing can move the cursor higher than one screen.

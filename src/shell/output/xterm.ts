@@ -28,3 +28,9 @@ export function rowsAsText(terminal: Terminal, from: number, to: number): string
   }
   return text;
 }
+
+/** To be called before the scrollback is erased: xterm counts a saved cursor's row from its top, and does not adjust it. */
+export function rebaseSavedCursor(terminal: Terminal): void {
+  const { buffer } = (terminal as unknown as { _core: { buffer: { savedY: number } } })._core;
+  buffer.savedY = Math.max(0, buffer.savedY - terminal.buffer.active.baseY);
+}
