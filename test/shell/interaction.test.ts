@@ -198,3 +198,13 @@ forEachShell("a command ends even if its end mark is lost, as when Ctrl-C flushe
   await chat.run(`${copy}; __belay_mark() { [[ $1 == E ]] || marks "$@"; }; (exit 7)`, { wait_for_seconds: 0 });
   await until("it ends", async () => exitCode(await chat.shell({ status_check: true })) === 7);
 });
+
+forEachShell("kill keeps a shell that is in a loop of builtins, every time", async (flags) => {
+  const chat = await makeBox().open({}, flags);
+  await chat.run("kept=yes");
+  for (let n = 0; n < 10; n++) {
+    await started(chat, "echo ready; while :; do :; done");
+    await chat.shell({ kill: true });
+  }
+  expect((await chat.run("echo $kept")).output).toBe("yes");
+});

@@ -6,6 +6,7 @@ import { closePane } from "./shells.ts";
 import { type Guardian, type Pane, runningIn, until } from "./state.ts";
 
 const RETURN_MS = 2000;
+const TRAP_MS = 50;
 
 /** With no command of the model's running, only what a person left behind or a stuck prompt hook can be in the way. */
 async function freeShell(guardian: Guardian, pane: Pane): Promise<void> {
@@ -31,9 +32,11 @@ export async function stopCommand(guardian: Guardian, pane: Pane): Promise<void>
   const { shell } = pane;
   if (!shell) return;
   command.killed = true;
-  // The shell acts on these when its child has ended: it drops the rest of the script.
-  if (!command.end) for (const name of ["SIGURG", "SIGINT", "SIGCONT"] as const) signal(shell.pty.pid, name);
+  // The shell acts on this when its child has ended: it drops the rest of the script.
+  if (!command.end) for (const name of ["SIGURG", "SIGCONT"] as const) signal(shell.pty.pid, name);
   const before = new Set(startedBy(command, shell).map(({ pid }) => pid));
+  // This ends a builtin that blocks. Bash 3 dies of it if it comes during the trap for the first.
+  if (!(await until(guardian, () => command.end, TRAP_MS))) signal(shell.pty.pid, "SIGINT");
   // Once the command has ended, new processes are the prompt's or the next command's.
   const find = () =>
     startedBy(command, shell).filter(({ pid, parent }) => !command.end || before.has(pid) || before.has(parent));
