@@ -75,10 +75,11 @@ export async function outlineFile(target: Target, file: string, pace: Pace): Pro
 }
 
 /** Touched files first, then those with the query's words, then a project's own source, from the top down. */
-function urgencyFor({ query, touched }: Interest): (path: string, bytes: Buffer) => number {
+function urgencyFor(root: string, { query, touched }: Interest): (path: string) => number {
   const patterns = termsOf(query).map((term) => new RegExp(RegExp.escape(term), "i"));
-  return (path, bytes) => {
-    const text = patterns.length ? bytes.toString() : "";
+  return (path) => {
+    const bytes = patterns.length ? readSource(root + path) : undefined;
+    const text = bytes && !isSkip(bytes) ? bytes.toString() : "";
     const hits = patterns.reduce(
       (sum, pattern) => sum + 2 * Number(pattern.test(path)) + Number(pattern.test(text)),
       0,
@@ -89,7 +90,7 @@ function urgencyFor({ query, touched }: Interest): (path: string, bytes: Buffer)
 
 export async function outlineFolder(target: Target, interest: Interest, pace: Pace): Promise<Answer> {
   const scope = await sourcesOf(target, pace);
-  const { files, skipped, pending, version } = await survey(scope, urgencyFor(interest), pace);
+  const { files, skipped, pending, version } = await survey(scope, urgencyFor(scope.root, interest), pace);
   const ranking = await rankFiles(files, interest);
   const unsupported = scope.unsupported.map((path): Skipped => ({ why: "unsupported", path }));
   const notes = shortfalls(scope, [...skipped, ...unsupported], target.display);

@@ -47,16 +47,24 @@ function picksIn(ranking: Ranking, at: number, score: number): Pick[] {
   });
 }
 
+/** More files than a page shows. Sorting the rest can wait for a call that gets that far. */
+const FIRST_SORTED = 300;
+
+function* bestFirst({ files, scores }: Ranking): Generator<number> {
+  const scoreAt = (at: number): number => scores[at] as number;
+  const pathAt = (at: number): string => (files[at] as MappedFile).path;
+  const bar = scores.toSorted().at(-FIRST_SORTED) ?? 0;
+  const parts: [number[], number[]] = [[], []];
+  for (let at = 0; at < scores.length; at++) parts[scoreAt(at) >= bar ? 0 : 1].push(at);
+  for (const part of parts) yield* part.sort((a, b) => scoreAt(b) - scoreAt(a) || (pathAt(a) < pathAt(b) ? -1 : 1));
+}
+
 /** Every pick, best first. None scores above its file, so a file is opened only when its turn has come. */
 export function* picksOf(ranking: Ranking): Generator<Pick> {
-  const { files, scores } = ranking;
-  const pathAt = (at: number): string => (files[at] as MappedFile).path;
-  const order = [...files.keys()].sort(
-    (a, b) => (scores[b] as number) - (scores[a] as number) || (pathAt(a) < pathAt(b) ? -1 : 1),
-  );
+  let place = 0;
   let worstFirst: Pick[] = [];
-  for (const [place, at] of order.entries()) {
-    const score = (place + 2) ** -1.3;
+  for (const at of bestFirst(ranking)) {
+    const score = (place++ + 2) ** -1.3;
     while ((worstFirst.at(-1)?.score ?? 0) >= score) yield worstFirst.pop() as Pick;
     worstFirst = [...picksIn(ranking, at, score).reverse(), ...worstFirst].sort((a, b) => a.score - b.score);
   }

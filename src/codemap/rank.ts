@@ -55,20 +55,23 @@ export async function rankFiles(files: MappedFile[], { query, touched, activity 
   standings.set(files, standing);
   const { graph, ranks: general } = await standing;
   const { scores: words, terms } = await relevanceOf(files, query);
-  const each = (score: (file: MappedFile, at: number) => number): Float64Array => Float64Array.from(files, score);
+  const each = (score: (file: MappedFile, at: number) => number): Float64Array => {
+    const scores = new Float64Array(files.length);
+    for (let at = 0; at < files.length; at++) scores[at] = score(files[at] as MappedFile, at);
+    return scores;
+  };
 
   const matches = scaled(
     words.map((score) => score ** SHARPNESS),
     QUERY_OVER_TOUCHED,
   );
-  const visits = scaled(
-    each(({ path }) => touched.get(path) ?? 0),
-    1,
-  );
-  const seeds = scaled(
-    each((_, at) => (matches[at] as number) + (visits[at] as number)),
-    1,
-  );
+  const visits = touched.size
+    ? scaled(
+        each(({ path }) => touched.get(path) ?? 0),
+        1,
+      )
+    : [];
+  const seeds = each((_, at) => (matches[at] as number) + (visits[at] ?? 0));
   const ranks = seeds.some(Boolean) ? await pageRank(graph, seeds, NEAR_DAMPING) : general;
 
   const named = [...terms.keys()].filter(isCompound);

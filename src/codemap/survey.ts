@@ -30,7 +30,8 @@ interface Known {
   /** NaN for a file so new that a second change could leave the same times. */
   stamp: number;
   key?: bigint;
-  outcome: MappedFile | Skip;
+  /** Absent while the file waits for a parser. */
+  outcome?: MappedFile | Skip;
 }
 
 interface Memory {
@@ -80,12 +81,17 @@ function mapped({ path, grammar }: SourceFile, bytes: Uint8Array): MappedFile {
   return { path, grammar, facts: unpackFacts(bytes), pathWords, worth: pathWorth(path) };
 }
 
+function fromCache(file: SourceFile, key: bigint): MappedFile | undefined {
+  const facts = cachedFacts(key);
+  return facts && mapped(file, facts);
+}
+
 /** `urgencyOf` orders the parsing, which matters when there is no time for all of it. */
 async function refresh(
   root: string,
   stale: Stale[],
   known: Map<string, Known>,
-  urgencyOf: (path: string, bytes: Buffer) => number,
+  urgencyOf: (path: string) => number,
   pace: Pace,
 ): Promise<void> {
   const note = ({ path, stamp }: Stale, outcome: Known["outcome"], key?: bigint): undefined => {
@@ -93,21 +99,22 @@ async function refresh(
   };
   const unparsed: Stale[] = [];
   function recall(file: Stale): undefined {
-    const bytes = readSource(root + file.path);
-    if (isSkip(bytes)) return note(file, bytes);
-    const [key, before] = [contentKey(file.grammar, bytes), known.get(file.path)];
-    if (before?.key === key) return note(file, before.outcome, key);
-    known.delete(file.path);
-    const facts = cachedFacts(key);
-    if (facts) note(file, mapped(file, facts), key);
-    else unparsed.push({ ...file, urgency: urgencyOf(file.path, bytes) });
+    const before = known.get(file.path);
+    // An earlier call that ran out of time has looked already.
+    if (before?.stamp !== file.stamp) {
+      const bytes = readSource(root + file.path);
+      if (isSkip(bytes)) return note(file, bytes);
+      const key = contentKey(file.grammar, bytes);
+      note(file, (before?.key === key && before.outcome) || fromCache(file, key), key);
+    }
+    if (!known.get(file.path)?.outcome) unparsed.push({ ...file, urgency: urgencyOf(file.path) });
   }
   function parse(file: Stale): Promise<void> | undefined {
     const bytes = readSource(root + file.path);
     if (isSkip(bytes)) return note(file, bytes);
     const [key, text] = [contentKey(file.grammar, bytes), decode(bytes)];
-    const flaw = flawOf(text);
-    if (flaw) return note(file, flaw, key);
+    const outcome = flawOf(text) ?? fromCache(file, key);
+    if (outcome) return note(file, outcome, key);
     return inWorkerBy(pace, "facts", { language: file.grammar.id, text }).then((facts) => {
       if (facts === "late") return;
       if (!isSkip(facts)) cacheFacts(key, facts);
@@ -120,11 +127,7 @@ async function refresh(
   await pacedJobs(unparsed, JOBS_AT_ONCE, parse, pace);
 }
 
-export async function survey(
-  scope: Scope,
-  urgencyOf: (path: string, bytes: Buffer) => number,
-  pace: Pace,
-): Promise<Survey> {
+export async function survey(scope: Scope, urgencyOf: (path: string) => number, pace: Pace): Promise<Survey> {
   const memory = memoryOf(scope.root);
   const { known } = memory;
   const stale: Stale[] = [];
@@ -134,7 +137,8 @@ export async function survey(
     const stats = statOf(scope.root + file.path);
     const stamp = stats ? stampOf(stats) : Number.NaN;
     version = foldStamp(version, file.path, stamp);
-    if (known.get(file.path)?.stamp === stamp) return;
+    const before = known.get(file.path);
+    if (before?.stamp === stamp && before.outcome) return;
     stale.push({ ...file, stamp: stats && isSettled(stats.ctimeMs, now) ? stamp : Number.NaN, urgency: 0 });
   }
   const checked = scope.files.slice(0, await paced(scope.files, check, pace));
