@@ -4,7 +4,7 @@ import type { Pair } from "./blocks.ts";
 import { bareText, type Haystack, hasLookAlike, haystackOf, type Looseness, looseView } from "./haystack.ts";
 import { differences } from "./hunks.ts";
 import { indentationChange, indentOf, isBlank, mayBeInPlace, type Reindent, sameIndentation } from "./indentation.ts";
-import { chomp, lineAt, linesOf, startOf } from "./lines.ts";
+import { chomp, lineAt, lineOf, linesOf, startOf } from "./lines.ts";
 import { firstOccurrence, occurrences } from "./occurrences.ts";
 import type { Range } from "./ranges.ts";
 import { type Span, type View, viewOf } from "./splice.ts";
@@ -86,10 +86,22 @@ function following(search: string[], replace: string[], found: string[], reinden
   return lines.concat(found.slice(kept));
 }
 
+/** Spares loosening the whole text for a search whose first line occurs only a few times, each inside a longer line. */
+function mayBeWholeLine(haystack: Haystack, line: string): boolean {
+  const core = line.trim();
+  if (!core) return true;
+  let tries = MOST_MATCHES;
+  for (const at of occurrences(haystack.text, core)) {
+    if (!tries-- || lineOf(haystack, lineAt(haystack, at)).trim() === core) return true;
+  }
+  return false;
+}
+
 function looseLines(haystack: Haystack, pair: Pair, looseness: Looseness): Match[] {
   const body = chomp(pair.search);
   if (isBlank(body)) return [];
   const [search, replace] = [body.split("\n"), pair.replace ? chomp(pair.replace).split("\n") : []];
+  if (looseness === "space" && !mayBeWholeLine(haystack, search[0] as string)) return [];
   const bare = haystack.bare(looseness);
   let misfits = 0;
   return firstOf(haystack, occurrences(bare.text, `${bareText(body, looseness)}\n`), (at) => {
