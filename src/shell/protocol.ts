@@ -95,6 +95,12 @@ export interface Delivery {
   person?: boolean;
 }
 
+/** What a command was checked against. A main shell that has changed since does not take it. */
+export interface Expectation {
+  cwd: string;
+  confinement: string;
+}
+
 export type Readiness =
   | { state: "ready"; cwd: string }
   | { state: "absent" }
@@ -149,7 +155,10 @@ export interface Methods {
   inheritance: Method<{ confinement: string; life: Life }, { cwd?: string; exports?: string; rc: boolean }>;
   launch: Method<Launch, Done>;
   /** Starts a command: in the prepared main shell, or with `launch` in a background shell. */
-  run: Method<{ id: string; text: string; script?: string; wait: Wait; launch?: Launch }, Delivery | { busy: true }>;
+  run: Method<
+    { id: string; text: string; script?: string; wait: Wait; launch?: Launch; expect?: Expectation },
+    Delivery | { busy: true }
+  >;
   watch: Method<Target & { wait: Wait }, Delivery>;
   /** Each piece is Latin-1 for the bytes to type. */
   type: Method<Target & { pieces: string[]; confinement: string; wait: Wait }, Delivery>;

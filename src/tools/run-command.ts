@@ -9,7 +9,7 @@ import { sweepThreads } from "../thread/life.ts";
 import type { Thread } from "../thread/thread.ts";
 import { guardCommand } from "./guard.ts";
 import { redactorFor } from "./guard-secrets.ts";
-import { type Prepared, planShell, prepareShell, shellProgram, withGuardian } from "./shell-link.ts";
+import { confinementOf, type Prepared, planShell, prepareShell, shellProgram, withGuardian } from "./shell-link.ts";
 import { enterGate, joinQueue, type Place, turnWithin } from "./shell-order.ts";
 import { awaitAnswer, replyWith, type UndoLabel, waitFor } from "./shell-reply.ts";
 import { commandRefused, commandStarting, watchWorkspace } from "./shell-tracking.ts";
@@ -78,7 +78,7 @@ function busy(call: Call, shell: Prepared): Refusal {
 async function send(
   call: Call,
   thread: Thread,
-  { link, launch, deadline }: { link: Link; launch?: Launch; deadline: number },
+  { link, launch, cwd, deadline }: { link: Link; launch?: Launch; cwd?: string; deadline: number },
   text: string,
   options: CommandOptions,
   started: () => void,
@@ -89,7 +89,8 @@ async function send(
   try {
     call.signal.throwIfAborted();
     const wait = waitFor(call, thread, Math.max(0, left), options.pattern);
-    const pending = link.open("run", { id, text, script: scriptFor(text, shellProgram(call)), wait, launch });
+    const expect = cwd === undefined ? undefined : { cwd, confinement: confinementOf(call, thread) };
+    const pending = link.open("run", { id, text, script: scriptFor(text, shellProgram(call)), wait, launch, expect });
     started();
     const delivery = await awaitAnswer(call, pending);
     if (!("busy" in delivery)) return await replyWith(call, thread, pending, delivery, options.undoLabel);

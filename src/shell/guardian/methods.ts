@@ -55,11 +55,12 @@ export const METHODS: Handlers = {
     return {};
   },
 
-  async run({ wait, launch, ...order }, { guardian, request }) {
+  async run({ wait, launch, expect, ...order }, { guardian, request }) {
     if (launch) return deliver(guardian, startBackground(guardian, launch, order), wait, request);
     const { main } = guardian;
     const shell = readyShell(guardian);
-    if (!shell) return { busy: true };
+    const changed = expect && (expect.cwd !== (main.cwd ?? "/") || expect.confinement !== main.confinement);
+    if (!shell || changed) return { busy: true };
     const command = addCommand(guardian, main, shell.launch.folder, order);
     trigger(main, shell, order.text);
     clearTimeout(shell.triggerTimer);
