@@ -92,8 +92,9 @@ function rowsInChunk(file: TextFile, [first, last]: Range, limits: Limits): Row[
     const found = view.text.indexOf("\n", start);
     const end = found < 0 ? view.text.length : found;
     if (end >= sure) break;
-    const row = { line, text: withoutReturn(view.text.slice(start, end)), column: 1, view, start };
-    rows.push(row.text.length > limits.width ? cutRow(row, limits.width) : row);
+    const stop = end > start && view.text[end - 1] === "\r" ? end - 1 : end;
+    const row = { line, text: view.text.slice(start, stop), column: 1, view, start };
+    rows.push(stop - start > limits.width ? cutRow(row, limits.width) : row);
     start = end + 1;
   }
   return rows;

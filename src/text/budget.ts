@@ -1,7 +1,7 @@
 // How much a reply may hold, and how to keep text within that.
 import { offload } from "../runtime/worker.ts";
 import { boundary } from "./boundary.ts";
-import { estimateLength, estimateTokens } from "./estimate.ts";
+import { estimateFits, estimateLength, estimateTokens } from "./estimate.ts";
 import type { TokenJobs } from "./tokens.worker.ts";
 
 export interface Budget {
@@ -12,7 +12,7 @@ export interface Budget {
 const tokenizer = offload<TokenJobs>("text/tokens.worker.ts");
 
 /** The most characters that a token is allowed to stand for, which bounds the work on huge text. */
-export const CHARACTERS_PER_TOKEN = 10;
+const CHARACTERS_PER_TOKEN = 10;
 
 export function budgetOf(tokens: number, characters: number = Infinity): Budget {
   return { tokens, characters: Math.min(characters, tokens * CHARACTERS_PER_TOKEN) };
@@ -33,7 +33,7 @@ export function spend(budget: Budget, text: string): Budget {
 /** True when `text` fits without a count. False does not mean that it is too long: `fits` settles that. */
 export function surelyFits(text: string, budget: Budget): boolean {
   if (text.length > budget.characters) return false;
-  return Buffer.byteLength(text) <= budget.tokens || estimateTokens(text) <= budget.tokens;
+  return estimateFits(text, budget.tokens);
 }
 
 export async function fits(text: string, budget: Budget): Promise<boolean> {

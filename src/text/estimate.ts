@@ -14,6 +14,7 @@ const KINDS = Uint8Array.from({ length: 128 }, (_, code) => {
 
 /** Costs are in hundredths of a token. */
 const TOKEN = 100;
+const STRIDE = 1024;
 
 function pairCost(before: number, code: number): number {
   const [previous, kind] = [KINDS[before], KINDS[code]];
@@ -47,15 +48,29 @@ function costAfter(before: number, code: number): number {
 }
 
 /** A loop over bytes is three times as fast as one over a string. */
-export function estimateTokens(text: string): number {
-  const bytes = Buffer.from(text);
+function costOf(bytes: Buffer, from: number, to: number): number {
   let cost = 0;
-  for (let index = 0, before = 0, { length } = bytes; index < length; index++) {
+  for (let index = from, before = bytes[from - 1] ?? 0; index < to; index++) {
     const byte = bytes[index] as number;
     cost += byteCost(before, byte);
     before = byte;
   }
-  return Math.ceil(cost / TOKEN);
+  return cost;
+}
+
+export function estimateTokens(text: string): number {
+  const bytes = Buffer.from(text);
+  return Math.ceil(costOf(bytes, 0, bytes.length) / TOKEN);
+}
+
+/** Whether the estimate is at most `tokens`. It stops once the rest would fit even at a token for each byte. */
+export function estimateFits(text: string, tokens: number): boolean {
+  const bytes = Buffer.from(text);
+  let left = tokens;
+  for (let at = 0; left >= 0 && bytes.length - at > left; at += STRIDE) {
+    left -= costOf(bytes, at, Math.min(bytes.length, at + STRIDE)) / TOKEN;
+  }
+  return left >= 0;
 }
 
 /** How many UTF-16 units from one end of `text` the estimate puts within `tokens`. */
