@@ -11,7 +11,7 @@ export const newToken = (): string => crypto.getRandomValues(new Uint8Array(32))
 export const digestOf = (token: string): Uint8Array => new Bun.CryptoHasher("sha256").update(token).digest();
 
 /** `source` names where the text came from. */
-export function checkedToken(text: string, source: string): string {
+function checkedToken(text: string, source: string): string {
   const token = text.trim();
   const advice = "Make one with `belay token`.";
   if (token.length < LEAST_BYTES || token.length > MOST_BYTES) {

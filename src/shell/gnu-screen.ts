@@ -2,7 +2,7 @@
 import { basename } from "node:path";
 import { selfArgv } from "../runtime/self.ts";
 
-export function sessionName(workspace: string, now: Date): string {
+function sessionName(workspace: string, now: Date): string {
   const two = (value: number): string => String(value).padStart(2, "0");
   const time = `${two(now.getDate())}-${two(now.getHours())}h${two(now.getMinutes())}m${two(now.getSeconds())}s`;
   const hash = Bun.MD5.hash(workspace, "hex").slice(0, 3);

@@ -6,7 +6,7 @@ import { runtimeDir } from "../store/folders.ts";
 import { connectGuardian, type Link } from "./link.ts";
 import { type GuardianEvent, type Status, socketPath } from "./protocol.ts";
 
-export const MAX_GUARDIANS = 64;
+const MAX_GUARDIANS = 64;
 /** The size of `sun_path` on macOS, less its NUL. */
 const MAX_SOCKET_PATH = 103;
 

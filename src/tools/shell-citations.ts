@@ -66,8 +66,12 @@ export function citedPlaces(output: string, cwd: string, workspace: string): Pla
     : places.slice(0, SHOWN_PLACES);
 }
 
-export async function citedRows(call: Call, thread: Thread, output: string): Promise<string> {
+/** In `(cd sub && make)` the paths are relative to a folder that the shell is no longer in. */
+const SUBSHELL_FOLDER = /\(\s*cd\s+(?:"([^"]+)"|'([^']+)'|([^\s;&|)]+))/;
+
+export async function citedRows(call: Call, thread: Thread, command: string, output: string): Promise<string> {
   if (call.principal.tools?.includes("ReadFiles") === false) return "";
-  const places = citedPlaces(output, thread.cwd, thread.workspace);
+  const folder = SUBSHELL_FOLDER.exec(command)?.slice(1).join("") ?? ".";
+  const places = citedPlaces(output, resolve(thread.cwd, folder), thread.workspace);
   return places.length ? showPlaces(call, thread, places) : "";
 }

@@ -123,7 +123,12 @@ async function compose(call: Call, thread: Thread, delivery: Delivery, label: Un
   const shown = report ? await showOutput(report, redactorFor(call), room, tempDir(thread.id)) : { text: "" };
   const failed = report?.exitCode && shown.text;
   const rows = failed
-    ? await citedRows({ ...call, budget: share(spend(left, shown.text), 0.5) }, { ...thread, cwd }, shown.text)
+    ? await citedRows(
+        { ...call, budget: share(spend(left, shown.text), 0.5) },
+        { ...thread, cwd },
+        report.text,
+        shown.text,
+      )
     : "";
   const output = shown.text && !shown.text.endsWith("\n") ? `${shown.text}\n` : shown.text;
   const trailer = lines(["---", notices, rows, status, leftovers(shown, changes, label)]);

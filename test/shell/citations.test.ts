@@ -23,6 +23,13 @@ test.each([
   expect(places.join()).toBe(expected);
 });
 
+test("a place is looked up in the folder that a subshell entered", async () => {
+  const box = makeBox();
+  for (const name of ["a.c", "my dir/a.c"]) box.put(name, `in ${name}\n`);
+  const reply = await (await box.open()).run('(cd "my dir" && echo a.c:1: error; exit 1)');
+  expect(reply.text).toContain("1 in my dir/a.c");
+});
+
 test("a check that passes is cut short, and one that fails is not", async () => {
   const chat = await makeBox().open();
   const verified = async (name, code) => {

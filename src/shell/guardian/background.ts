@@ -10,7 +10,7 @@ import { startedBy } from "./kill.ts";
 import { closePane, startShell } from "./shells.ts";
 import { type Command, createPane, type Guardian, type Pane, runningIn, until } from "./state.ts";
 
-export const MAX_BACKGROUND = 32;
+const MAX_BACKGROUND = 32;
 const KEPT_RESULTS = 64;
 const DAY_MS = 86_400_000;
 

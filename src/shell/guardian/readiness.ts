@@ -45,7 +45,7 @@ export function readyShell({ main }: Guardian): Shell | undefined {
 }
 
 /** Nothing passes from a shell to one under other rules. */
-export async function leaveConfinement(guardian: Guardian, confinement: string): Promise<void> {
+async function leaveConfinement(guardian: Guardian, confinement: string): Promise<void> {
   const { main } = guardian;
   if (main.confinement === undefined || main.confinement === confinement) return;
   Object.assign(main, { confinement: undefined, exports: undefined });

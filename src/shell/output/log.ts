@@ -3,7 +3,7 @@ import { closeSync, openSync, readSync, unlinkSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { randomId } from "../../runtime/ids.ts";
 
-export const KEPT_BYTES = 64 << 20;
+const KEPT_BYTES = 64 << 20;
 const BUFFER_BYTES = 256 << 10;
 
 export interface Log {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { randomId } from "../../runtime/ids.ts";
 import { privateDir } from "../../store/folders.ts";
 
-export const SPILL_LIMIT_BYTES = 256 << 20;
+const SPILL_LIMIT_BYTES = 256 << 20;
 const NAME = /^output-\w{4}\.txt$/;
 
 export interface Spill {
