@@ -40,7 +40,7 @@ const SHEBANG_BYTES = 200;
 
 export function statOf(path: string): Stats | undefined {
   try {
-    return lstatSync(path, { throwIfNoEntry: false });
+    return lstatSync(path);
   } catch {
     return undefined;
   }

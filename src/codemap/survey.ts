@@ -132,24 +132,26 @@ export async function survey(scope: Scope, urgencyOf: (path: string) => number, 
   const { known } = memory;
   const stale: Stale[] = [];
   const now = Date.now();
+  const unchanged: Known["outcome"][] = [];
   let version = 0;
-  function check(file: SourceFile): void {
+  function check(file: SourceFile, index: number): void {
     const stats = statOf(scope.root + file.path);
     const stamp = stats ? stampOf(stats) : Number.NaN;
     version = foldStamp(version, file.path, stamp);
     const before = known.get(file.path);
-    if (before?.stamp === stamp && before.outcome) return;
+    unchanged[index] = before?.stamp === stamp ? before.outcome : undefined;
+    if (unchanged[index]) return;
     stale.push({ ...file, stamp: stats && isSettled(stats.ctimeMs, now) ? stamp : Number.NaN, urgency: 0 });
   }
   const checked = scope.files.slice(0, await paced(scope.files, check, pace));
   if (stale.length) await withCache(() => refresh(scope.root, stale, known, urgencyOf, pace));
 
   const [files, skipped]: [MappedFile[], Skipped[]] = [[], []];
-  for (const { path } of checked) {
-    const outcome = known.get(path)?.outcome;
+  checked.forEach(({ path }, index) => {
+    const outcome = unchanged[index] ?? known.get(path)?.outcome;
     if (isSkip(outcome)) skipped.push({ why: outcome, path });
     else if (outcome) files.push(outcome);
-  }
+  });
   if (files.length !== memory.files.length || files.some((file, index) => file !== memory.files[index])) {
     memory.files = files;
     if (known.size > 2 * checked.length + SPARE_ENTRIES) forgetOthers(known, checked);
