@@ -12,6 +12,8 @@ interface Tracked {
   text: string;
   /** No call was waiting for all of its run, so a person may have been at work meanwhile. */
   outlasted: boolean;
+  /** The log says that it is running. */
+  announced?: boolean;
   changes?: Promise<CommandChanges>;
 }
 
@@ -83,9 +85,9 @@ export function abandonCommands(thread: Thread): void {
 export async function changesFor(call: Call, thread: Thread, report: Report): Promise<CommandChanges> {
   const command = tracked.get(report.id);
   if (report.status !== "exited") {
-    if (command && !command.outlasted)
+    if (command && !command.announced)
       logActivity(call, thread, { kind: "command", text: command.text, outcome: "still running" });
-    if (command) command.outlasted = true;
+    if (command) Object.assign(command, { outlasted: true, announced: true });
     return NO_CHANGES;
   }
   if (report.repeated) return NO_CHANGES;

@@ -50,3 +50,11 @@ test("the log is bounded, and --follow goes on across a change of file and a tor
   expect(seen()).toEqual([0, 1, 2, 3, 4].map((round) => `echo ${round}`));
   expect((await entries(box)).map(({ text }) => text)).toEqual(["echo 2", "echo 3", "echo 4"]);
 });
+
+test("a background command is in the log while it still runs, once", async () => {
+  const box = makeBox();
+  const chat = await box.open();
+  const job = await chat.run("sleep 7601", { is_background: true, wait_for_seconds: 0 });
+  await chat.shell({ bg_command_id: job.field("bg_command_id"), wait_for_seconds: 0 });
+  expect((await box.cli("log")).stdout).toMatch(/^.*sleep 7601 +→ still running\n$/);
+});
