@@ -1,5 +1,4 @@
 // Python and shell, by the parsers of the system's own python3 and bash.
-import { existsSync } from "node:fs";
 import type { Checker, Fault } from "./fault.ts";
 import { resident } from "./resident.ts";
 
@@ -86,7 +85,7 @@ const bash: Interpreter = {
 
 /** Undefined where the program is not installed. `fallback` judges what is too new for it. */
 function checkerOf(interpreter: Interpreter, fallback: Checker, deadlineMs: number): Checker | undefined {
-  const path = SYSTEM_FOLDERS.map((folder) => `${folder}/${interpreter.program}`).find((file) => existsSync(file));
+  const path = Bun.which(interpreter.program, { PATH: SYSTEM_FOLDERS.join(":") });
   if (!path) return undefined;
   const ask = resident([path, ...interpreter.args], deadlineMs);
 

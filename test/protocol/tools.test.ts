@@ -1,0 +1,60 @@
+// The rules that hold for every tool.
+import { expect, test } from "bun:test";
+import { pathToFileURL } from "node:url";
+import { ListRootsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { makeBox } from "../support/box.ts";
+import { numbered, ok, refused } from "../support/checks.ts";
+import { countTokens } from "../support/tokens.ts";
+
+const nodesOf = (schema) => [
+  schema,
+  ...[...Object.values(schema.properties ?? {}), schema.items ?? []].flat().flatMap(nodesOf),
+];
+
+test.each(["belay", "wcgw"])("the list of tools is small, and its schemas are plain (--tools %s)", async (set) => {
+  const listing = await (await makeBox().serve(["--tools", set])).client.listTools();
+  expect(Buffer.byteLength(JSON.stringify(listing))).toBeLessThan(9500);
+  expect(countTokens(JSON.stringify(listing))).toBeLessThanOrEqual(2200);
+  for (const node of listing.tools.flatMap(({ inputSchema }) => nodesOf(inputSchema))) {
+    expect(node.type).toBeString();
+    expect(node).not.toContainAnyKeys(["anyOf", "oneOf", "allOf", "$ref", "const", "format"]);
+  }
+  const readOnly = listing.tools.filter(({ annotations }) => annotations.readOnlyHint).map(({ name }) => name);
+  expect(readOnly).toEqual(["ReadFiles", "CodeMap", "ReadImage"]);
+});
+
+test("a call without a thread goes to the first Root, else --workspace, else the server's folder", async () => {
+  const box = makeBox();
+  for (const name of ["my root/a", "flag/a"]) box.put(name, "");
+  const roots = () => ({ roots: [{ uri: pathToFileURL(box.path("my root")).href }] });
+  const rooted = { capabilities: { roots: {} }, handlers: [[ListRootsRequestSchema, roots]] };
+  const folderOf = async (flags, options) => (await (await box.serve(flags, options)).run("pwd")).output;
+  expect(await folderOf(["--workspace", "flag"], rooted)).toBe(box.path("my root"));
+  expect(await folderOf(["--workspace", "flag"])).toBe(box.path("flag"));
+  expect(await folderOf([])).toBe(box.ws);
+  for (const cwd of ["/", box.home]) expect(await folderOf([], { cwd })).toEndWith("/belay/playground");
+});
+
+test.each([
+  ["codex-mcp-client", 40_000],
+  ["gemini-cli-mcp-client", 40_000],
+  ["claude-code", 50_000],
+])("%s gets no reply that it would cut itself", async (name, characters) => {
+  const box = makeBox();
+  box.put(
+    "long.txt",
+    numbered(2000, () => "the interaction of the international information"),
+  );
+  const { text } = ok(await (await box.open({}, [], { name })).read("long.txt"));
+  expect(text.length).toBeLessThan(characters);
+  expect(text).toContain("read on with long.txt:");
+  expect((await (await box.open()).read("long.txt")).text.length).toBeGreaterThan(characters);
+});
+
+test("an unknown tool or thread, and wrong arguments, are refused with the next step", async () => {
+  const chat = await makeBox().open();
+  refused(await chat.call("Grep"), /no tool named Grep.*BashCommand/);
+  refused(await chat.run("true", { thread_id: "nope" }), /no thread nope.*Initialize/);
+  refused(await chat.call("ReadFiles"), /file_paths: missing/);
+  expect((await chat.run("echo fine")).output).toBe("fine");
+});
