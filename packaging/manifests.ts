@@ -1,7 +1,7 @@
 // How a release describes itself to Claude Desktop and to the MCP registry.
 import { description, homepage, keywords, license, name, version } from "../package.json";
-import { TOOLS } from "../src/tools/index.ts";
 import { PROMPTS } from "../src/tools/prompts.ts";
+import { TOOLS } from "../src/tools/registry.ts";
 import { wcgwEditors } from "../src/tools/wcgw-editors.ts";
 import type { Target } from "./project.ts";
 

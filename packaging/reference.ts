@@ -2,9 +2,9 @@
 import { join } from "node:path";
 import { buildProgram } from "../src/cli/program.ts";
 import { type Usage, usageOf } from "../src/setup/usage.ts";
-import { TOOLS } from "../src/tools/index.ts";
 import { describeTool } from "../src/tools/listing.ts";
 import { PROMPTS } from "../src/tools/prompts.ts";
+import { TOOLS } from "../src/tools/registry.ts";
 import type { Tool } from "../src/tools/tool.ts";
 import { wcgwEditors } from "../src/tools/wcgw-editors.ts";
 import { explain, ownFlags, sentence } from "./man-page.ts";

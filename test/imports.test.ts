@@ -6,15 +6,18 @@ import { dirname, join, relative } from "node:path";
 const LEVELS = [
   ["main.ts"],
   ["cli"],
-  ["mcp", "setup"],
+  ["http", "setup"],
+  ["mcp"],
   ["tools"],
-  ["thread"],
-  ["shell", "files", "codemap"],
+  ["app"],
+  ["tasks"],
+  ["threads", "overview"],
+  ["shell", "files"],
   ["undo"],
+  ["sandbox", "activity"],
   ["policy"],
-  ["workspace"],
-  ["syntax"],
-  ["image"],
+  ["code"],
+  ["secrets", "workspace", "image"],
   ["store"],
   ["text"],
   ["runtime"],
@@ -25,7 +28,7 @@ const partOf = (file) => file.split("/")[0];
 const levelOf = (file) => LEVELS.findIndex((parts) => parts.includes(partOf(file)));
 
 function violation(file, specifier) {
-  if (specifier.startsWith("@modelcontextprotocol/")) return partOf(file) !== "mcp";
+  if (specifier.startsWith("@modelcontextprotocol/")) return !["mcp", "http"].includes(partOf(file));
   if (!specifier.startsWith(".")) return false;
   const target = relative(src, join(src, dirname(file), specifier));
   return !target.startsWith("..") && partOf(target) !== partOf(file) && levelOf(target) <= levelOf(file);

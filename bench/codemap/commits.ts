@@ -2,10 +2,10 @@
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { activityUnder } from "../../src/codemap/activity.ts";
-import { scopeOf } from "../../src/codemap/scope.ts";
-import { survey } from "../../src/codemap/survey.ts";
-import { LANGUAGES, languageOf } from "../../src/syntax/languages.ts";
+import { activityUnder } from "../../src/code/map/activity.ts";
+import { scopeOf } from "../../src/code/map/scope.ts";
+import { survey } from "../../src/code/map/survey.ts";
+import { LANGUAGES, languageOf } from "../../src/code/syntax/languages.ts";
 import { openGit } from "../../src/workspace/git.ts";
 
 /** A sweeping change is hit by any map. */

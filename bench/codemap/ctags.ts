@@ -2,9 +2,9 @@
 //   bun bench/codemap/ctags.ts [--misses] <language>=<folder> ...        such as python=../flask
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { splitName } from "../../src/codemap/names.ts";
-import { scopeOf } from "../../src/codemap/scope.ts";
-import { outlineOf } from "../../src/codemap/symbols.ts";
+import { splitName } from "../../src/code/map/names.ts";
+import { scopeOf } from "../../src/code/map/scope.ts";
+import { outlineOf } from "../../src/code/map/symbols.ts";
 
 /** For each language: the name that Ctags has for it, our grammars, and its kinds that are functions, methods or types. */
 const LANGUAGES = {

@@ -1,11 +1,11 @@
 // Given a commit's subject as the query, how often does a 2,000-token outline of its parent show a file that it changed?
 //   bun bench/codemap/right-file.ts <commits in each> <git repository> ...
 import { basename, resolve } from "node:path";
-import { pageOf } from "../../src/codemap/cursors.ts";
-import { folderPager } from "../../src/codemap/pages.ts";
-import { picksOf } from "../../src/codemap/picks.ts";
-import { rankFiles } from "../../src/codemap/rank.ts";
-import { relevanceOf } from "../../src/codemap/relevance.ts";
+import { pageOf } from "../../src/code/map/cursors.ts";
+import { folderPager } from "../../src/code/map/pages.ts";
+import { picksOf } from "../../src/code/map/picks.ts";
+import { rankFiles } from "../../src/code/map/rank.ts";
+import { relevanceOf } from "../../src/code/map/relevance.ts";
 import { budgetOf } from "../../src/text/budget.ts";
 import { questions } from "./commits.ts";
 

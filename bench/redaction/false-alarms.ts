@@ -1,6 +1,6 @@
 // Counts the lines that redaction changes in git repositories: every text file at HEAD, and the log.
 // Usage: bun bench/redaction/false-alarms.ts <git directory>… Each changed line is printed, to be judged.
-import { redact } from "../../src/policy/redact.ts";
+import { redact } from "../../src/secrets/redact.ts";
 
 /** Key files, tests and examples hold keys and passwords on purpose, so they are counted apart. */
 const GROUPS = [

@@ -1,7 +1,7 @@
 // Breaks a line that a commit adds, as a careless edit would. The places come from the tokens of the valid file, so that
 // no break falls inside a comment or a string.
-import { languageById } from "../../src/syntax/languages.ts";
-import { parserFor, withTree } from "../../src/syntax/parser.ts";
+import { languageById } from "../../src/code/syntax/languages.ts";
+import { parserFor, withTree } from "../../src/code/syntax/parser.ts";
 import { linesOf } from "./history.ts";
 
 const NEEDS_SEMICOLONS = new Set(["c", "cpp", "java", "csharp", "php", "rust"]);

@@ -2,7 +2,7 @@
 // Replays real commits through the built executable. Fails on a wrong result or a missed goal.
 import { rmSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { formatOf } from "../../src/syntax/format.ts";
+import { formatOf } from "../../src/code/syntax/format.ts";
 import { makeBox } from "../../test/support/box.ts";
 import { broken } from "./breaks.ts";
 import { changesOf, expressible, linesOf, sampleCommits } from "./history.ts";

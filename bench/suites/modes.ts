@@ -1,5 +1,5 @@
 // What the restricted modes and redaction cost.
-import { redact } from "../../src/policy/redact.ts";
+import { redact } from "../../src/secrets/redact.ts";
 import { makeBox } from "../../test/support/box.ts";
 import { comparison, inTurn } from "../measure.ts";
 

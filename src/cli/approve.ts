@@ -1,10 +1,10 @@
 // `belay approve`: a person lets a call through that `--confirm` held.
 import { readFileSync } from "node:fs";
 import type { Command } from "commander";
-import { APPROVAL_MINUTES, approve, type Held, waitingCalls } from "../policy/approvals.ts";
-import { record } from "../policy/log.ts";
-import { redact } from "../policy/redact.ts";
+import { APPROVAL_MINUTES, approve, type Held, waitingCalls } from "../activity/approvals.ts";
+import { record } from "../activity/log.ts";
 import { Refusal } from "../runtime/refusal.ts";
+import { redact } from "../secrets/redact.ts";
 
 function processInfo(pid: number): { parent: number; command: string } {
   if (process.platform !== "linux") {

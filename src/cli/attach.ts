@@ -4,7 +4,7 @@ import { isInside } from "../workspace/paths.ts";
 
 /** The thread whose workspace is nearest around the current folder; among equals, the one used last. */
 async function chooseThread(id: string | undefined): Promise<string> {
-  const { liveThreads } = await import("../thread/shells.ts");
+  const { liveThreads } = await import("../threads/shells.ts");
   const here = id ? "" : process.cwd();
   const [chosen] = (await liveThreads((thread) => (id ? thread.id === id : isInside(here, thread.workspace)))).sort(
     (a, b) => b.thread.workspace.length - a.thread.workspace.length,
@@ -21,7 +21,7 @@ async function attach(id: string | undefined, options: { bg?: string; passive?: 
   if (threadId === process.env.BELAY_THREAD_ID) {
     throw new Refusal("This is a shell of that very thread. Run attach from another terminal.");
   }
-  const { joinTerminal } = await import("../shell/join.ts");
+  const { joinTerminal } = await import("../shell/client/join.ts");
   console.log(await joinTerminal(threadId, options.bg, Boolean(options.passive)));
   process.exit(0);
 }

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { VERSION } from "../runtime/self.ts";
 import type { Result } from "../setup/doctor/checkup.ts";
-import { flag } from "./flag.ts";
-import { flagFault } from "./install-flags.ts";
+import { flagFault } from "./flags/client-config.ts";
+import { flag } from "./flags/flag.ts";
 
 async function doctor({ json, shell }: { json?: boolean; shell?: string }): Promise<void> {
   const { checkup, describeResult } = await import("../setup/doctor/checkup.ts");

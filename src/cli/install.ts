@@ -4,7 +4,7 @@ import { CLIENTS, type Client, type ClientName } from "../setup/clients.ts";
 import { localHost, windowsHost, wslDistribution } from "../setup/host.ts";
 import { addEntry, entryText, removeEntry } from "../setup/install.ts";
 import { launchThroughWsl, localLaunch } from "../setup/launch.ts";
-import { flagFault, withAbsolutePaths } from "./install-flags.ts";
+import { flagFault, withAbsolutePaths } from "./flags/client-config.ts";
 
 interface Options {
   print?: boolean;

@@ -3,7 +3,7 @@ import { Refusal } from "../runtime/refusal.ts";
 
 async function kill(threadId: string | undefined, { all }: { all?: boolean }): Promise<void> {
   if (Boolean(threadId) === Boolean(all)) throw new Refusal("Name one thread (belay list shows them), or give --all.");
-  const { endGuardian, guardedThreads } = await import("../shell/guardians.ts");
+  const { endGuardian, guardedThreads } = await import("../shell/client/guardians.ts");
   const ids = guardedThreads().filter((id) => all || id === threadId);
   const outcomes = await Promise.allSettled(ids.map(endGuardian));
   const ended = ids.filter((_, index) => outcomes[index]?.status === "fulfilled" && outcomes[index].value);

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { redact } from "../policy/redact.ts";
-import { brief } from "../text/boundary.ts";
+import { redact } from "../secrets/redact.ts";
+import { brief } from "../text/strings.ts";
 
 function ago(time: number): string {
   const seconds = Math.max(0, Math.round((Date.now() - time) / 1000));
@@ -15,7 +15,7 @@ function ago(time: number): string {
 const printable = (text: string): string => brief(text).replace(/\p{Cc}/gu, "?");
 
 async function list({ json }: { json?: boolean }): Promise<void> {
-  const { liveThreads } = await import("../thread/shells.ts");
+  const { liveThreads } = await import("../threads/shells.ts");
   const threads = (await liveThreads()).map(({ thread, status }) => ({
     thread_id: thread.id,
     principal: thread.principal,

@@ -1,11 +1,11 @@
 // `belay log`: what ran and what was edited.
 import { closeSync, fstatSync, openSync, readSync, statSync, watch } from "node:fs";
 import type { Command } from "commander";
-import { type LogEntry, logFiles } from "../policy/log.ts";
-import { visible } from "../policy/visible.ts";
+import { type LogEntry, logFiles } from "../activity/log.ts";
 import { codeOf } from "../runtime/refusal.ts";
 import { privateDir, stateDir } from "../store/folders.ts";
-import { numberFrom } from "./flag.ts";
+import { visible } from "../text/wording.ts";
+import { numberFrom } from "./flags/flag.ts";
 
 interface Options {
   json?: boolean;

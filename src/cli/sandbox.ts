@@ -1,8 +1,9 @@
 // `belay sandbox <jail> <program> <arguments…>` confines itself and becomes the program, keeping its pid and terminal.
-import type { Jail } from "../policy/jail.ts";
-import { enterLandlock } from "../policy/landlock.ts";
-import { seatbeltArgv } from "../policy/seatbelt.ts";
+
 import { Refusal } from "../runtime/refusal.ts";
+import { enterLandlock } from "../sandbox/landlock.ts";
+import type { Jail } from "../sandbox/rules.ts";
+import { seatbeltArgv } from "../sandbox/seatbelt.ts";
 
 function terminalPath(): string | undefined {
   const { success, stdout } = Bun.spawnSync(["/usr/bin/tty"], { stdin: "inherit" });

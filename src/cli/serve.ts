@@ -2,10 +2,10 @@ import { fstatSync, statSync } from "node:fs";
 import { type Command, InvalidArgumentError, type Option, type OptionValues } from "commander";
 import { serveStdio } from "../mcp/stdio.ts";
 import { Refusal } from "../runtime/refusal.ts";
-import type { Settings } from "../thread/settings.ts";
-import { absolutePath, flag, numberFrom } from "./flag.ts";
-import { httpFlags, startHttp, TOKEN_VARIABLES } from "./http-flags.ts";
-import { operatorPrincipal, policyFlags, policySettings } from "./policy-flags.ts";
+import type { Settings } from "../runtime/settings.ts";
+import { absolutePath, flag, numberFrom } from "./flags/flag.ts";
+import { httpFlags, startHttp, TOKEN_VARIABLES } from "./flags/http.ts";
+import { operatorPrincipal, policyFlags, policySettings } from "./flags/policy.ts";
 
 const AT_A_TERMINAL =
   "belay: waiting for an MCP client to write to stdin. A chat client starts Belay itself: " +

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { LOCAL } from "../policy/principal.ts";
-import { brief } from "../text/boundary.ts";
-import type { TaskEntry } from "../thread/task-store.ts";
+import type { TaskEntry } from "../tasks/store.ts";
+import { brief } from "../text/strings.ts";
 
 type Listed = TaskEntry & { principal?: string };
 
@@ -16,8 +16,8 @@ function describe({ id, savedAt, source, principal, root, summary, path }: Liste
 }
 
 async function listTasks({ json }: { json?: boolean }): Promise<void> {
-  const { newestFirst, ownTasks, principalsTasks } = await import("../thread/task-store.ts");
-  const { foreignTasks } = await import("../thread/task-foreign.ts");
+  const { newestFirst, ownTasks, principalsTasks } = await import("../tasks/store.ts");
+  const { foreignTasks } = await import("../tasks/foreign.ts");
   const tasks = newestFirst<Listed>([...ownTasks(LOCAL), ...principalsTasks(), ...foreignTasks()]).map((task) => ({
     ...task,
     summary: brief(task.summary),

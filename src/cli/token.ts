@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Command } from "commander";
-import { newToken } from "../mcp/tokens.ts";
+import { newToken } from "../http/tokens.ts";
 import { codeOf, Refusal } from "../runtime/refusal.ts";
 import { privateDir } from "../store/folders.ts";
-import { absolutePath } from "./flag.ts";
+import { absolutePath } from "./flags/flag.ts";
 
 function save(path: string, token: string): void {
   privateDir(dirname(path));

@@ -1,14 +1,14 @@
 // `belay undo`. The person owns the store, so every principal's changes are theirs to see and take back.
 import { basename, dirname, join, resolve } from "node:path";
-import { record } from "../policy/log.ts";
-import { visible } from "../policy/visible.ts";
+import { record } from "../activity/log.ts";
 import { Refusal } from "../runtime/refusal.ts";
-import { changesAfter, findChange, type Heading, type Recorded, recentChanges } from "../undo/history.ts";
-import { recoverInterrupted } from "../undo/journal.ts";
-import { patchOf } from "../undo/patch.ts";
-import { selectSteps } from "../undo/selection.ts";
-import { storeExists } from "../undo/store.ts";
-import { listPaths } from "../undo/summary.ts";
+import { visible } from "../text/wording.ts";
+import { changesAfter, findChange, type Heading, type Recorded, recentChanges } from "../undo/history/history.ts";
+import { recoverInterrupted } from "../undo/history/journal.ts";
+import { patchOf } from "../undo/history/patch.ts";
+import { selectSteps } from "../undo/history/selection.ts";
+import { storeExists } from "../undo/history/store.ts";
+import { listPaths } from "../undo/history/summary.ts";
 import { undoChanges, unknownId } from "../undo/undo.ts";
 import { isInside, realPath } from "../workspace/paths.ts";
 

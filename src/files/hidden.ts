@@ -1,6 +1,7 @@
 // Edits are planned on the text as it was shown, with placeholders for secrets. This puts the real values back.
-import { PLACEHOLDER, placeholder, type Redactor } from "../policy/redact.ts";
+
 import { Refusal } from "../runtime/refusal.ts";
+import { PLACEHOLDER, placeholder, type Redactor } from "../secrets/redact.ts";
 import { type Lines, lineAt, lineOf, linesOf, startOf } from "./lines.ts";
 import { countWhile, landed, type Span, type Splice, spliced, type View, viewOf } from "./splice.ts";
 

@@ -1,6 +1,7 @@
 // Which lines each thread was shown, and of which content. Every server shares these records.
 import { existsSync } from "node:fs";
-import { stateDatabase } from "../store/database.ts";
+import { stateStore } from "../store/database.ts";
+import { writeBehind } from "../store/write-behind.ts";
 import { type Range, union } from "./ranges.ts";
 
 export interface ReadRecord {
@@ -18,28 +19,50 @@ export interface ReadRecord {
   before?: { undoId: string; record: ReadRecord };
 }
 
-const database = stateDatabase("reads", [
+const store = stateStore("reads", [
   `CREATE TABLE reads (
     thread TEXT NOT NULL, path TEXT NOT NULL, record TEXT NOT NULL, edited INTEGER NOT NULL, usedAt REAL NOT NULL,
     PRIMARY KEY (thread, path)
   ) WITHOUT ROWID`,
 ]);
 
+interface Row {
+  thread: string;
+  path: string;
+  /** A `ReadRecord` as JSON. */
+  record: string;
+  edited: number;
+  usedAt: number;
+}
+
+const rows = writeBehind<Row>(store, (database, row) =>
+  database
+    .query(
+      `INSERT INTO reads VALUES ($thread, $path, $record, $edited, $usedAt) ON CONFLICT DO UPDATE
+       SET record = excluded.record, edited = edited OR excluded.edited, usedAt = excluded.usedAt`,
+    )
+    .run({ ...row }),
+);
+
 /** Paths here are real paths. */
 export function findRecord(threadId: string, path: string): ReadRecord | undefined {
-  const row = database()
-    .query<{ record: string }, [string, string]>("SELECT record FROM reads WHERE thread = ? AND path = ?")
-    .get(threadId, path);
+  const query = "SELECT record FROM reads WHERE thread = ? AND path = ?";
+  const row =
+    rows.unsaved().get(threadId + path) ??
+    rows.read((database) => database.query<Pick<Row, "record">, string[]>(query).get(threadId, path), null);
   return row ? JSON.parse(row.record) : undefined;
 }
 
+/** Never waits and never fails, so it is safe to call after a file has been written. */
 export function saveRecord(threadId: string, path: string, record: ReadRecord, edited = false): void {
-  database()
-    .query(
-      `INSERT INTO reads VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-       SET record = excluded.record, edited = edited OR excluded.edited, usedAt = excluded.usedAt`,
-    )
-    .run(threadId, path, JSON.stringify(record), Number(edited), performance.timeOrigin + performance.now());
+  const key = threadId + path;
+  rows.put(key, {
+    thread: threadId,
+    path,
+    record: JSON.stringify(record),
+    edited: Number(edited) || (rows.unsaved().get(key)?.edited ?? 0),
+    usedAt: performance.timeOrigin + performance.now(),
+  });
 }
 
 export interface Shown extends Pick<ReadRecord, "revision" | "lines" | "encoding"> {
@@ -68,17 +91,21 @@ export function recordUndone(threadId: string, path: string, undoId: string): vo
   if (before?.undoId === undoId) saveRecord(threadId, path, before.record, true);
 }
 
-export function forgetReads(threadId: string): void {
-  database().query("DELETE FROM reads WHERE thread = ?").run(threadId);
+export async function forgetReads(threadId: string): Promise<void> {
+  for (const [key, { thread }] of rows.unsaved()) if (thread === threadId) rows.unsaved().delete(key);
+  await store.write((database) => database.query("DELETE FROM reads WHERE thread = ?").run(threadId));
 }
 
 /** The files that the thread has read or edited, most recent first. */
 export function touchedFiles(threadId: string): { path: string; edited: boolean }[] {
-  return database()
-    .query<{ path: string; edited: number }, [string]>(
-      "SELECT path, edited FROM reads WHERE thread = ? ORDER BY usedAt DESC",
-    )
-    .all(threadId)
-    .filter(({ path }) => existsSync(path))
-    .map(({ path, edited }) => ({ path, edited: Boolean(edited) }));
+  const query = "SELECT path, edited FROM reads WHERE thread = ? ORDER BY usedAt DESC";
+  const saved = rows.read(
+    (database) => database.query<Pick<Row, "path" | "edited">, [string]>(query).all(threadId),
+    [],
+  );
+  const unsaved = [...rows.unsaved().values()].filter(({ thread }) => thread === threadId);
+  const byPath = Map.groupBy([...unsaved.sort((a, b) => b.usedAt - a.usedAt), ...saved], ({ path }) => path);
+  return [...byPath]
+    .filter(([path]) => existsSync(path))
+    .map(([path, group]) => ({ path, edited: group.some(({ edited }) => edited) }));
 }

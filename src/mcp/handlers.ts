@@ -1,8 +1,10 @@
 // What Belay answers, for both generations of the SDK and both transports.
+
+import type { Connection } from "../app/context.ts";
 import { isRecord } from "../tools/arguments.ts";
 import type { ToolListing } from "../tools/listing.ts";
 import { PROMPTS } from "../tools/prompts.ts";
-import type { Connection, Reply } from "../tools/tool.ts";
+import type { Reply } from "../tools/tool.ts";
 import { holdExitFor } from "./ending.ts";
 import type { Exchange } from "./exchange.ts";
 import type { Client } from "./handshake.ts";

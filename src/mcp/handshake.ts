@@ -1,7 +1,7 @@
 // What the server and a client tell each other about themselves.
 
 import { VERSION } from "../runtime/self.ts";
-import type { Settings } from "../thread/settings.ts";
+import type { Settings } from "../runtime/settings.ts";
 import { isRecord } from "../tools/arguments.ts";
 import type { Fields } from "./message.ts";
 

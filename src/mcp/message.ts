@@ -2,7 +2,7 @@
 
 import type { JSONRPCErrorResponse, JSONRPCMessage, JSONRPCRequest } from "@modelcontextprotocol/sdk/types.js";
 import { messageOf } from "../runtime/refusal.ts";
-import { brief } from "../text/boundary.ts";
+import { brief } from "../text/strings.ts";
 import { isRecord } from "../tools/arguments.ts";
 
 export type Id = string | number;

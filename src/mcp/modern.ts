@@ -8,7 +8,7 @@ import {
   type Transport,
 } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
-import type { Connection } from "../tools/tool.ts";
+import type { Connection } from "../app/context.ts";
 import type { Exchange } from "./exchange.ts";
 import { callTool, getPrompt, listPrompts, listTools, withProgress } from "./handlers.ts";
 import { CAPABILITIES, clientFrom, SERVER_INFO } from "./handshake.ts";

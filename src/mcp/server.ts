@@ -9,7 +9,7 @@ import {
   McpError,
   ResultSchema,
 } from "@modelcontextprotocol/sdk/types.js";
-import type { Connection } from "../tools/tool.ts";
+import type { Connection } from "../app/context.ts";
 import type { Exchange } from "./exchange.ts";
 import { callTool, getPrompt, listPrompts, listTools, type Question, withProgress } from "./handlers.ts";
 import { CAPABILITIES, type Client, SERVER_INFO } from "./handshake.ts";

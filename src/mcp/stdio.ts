@@ -1,6 +1,6 @@
 // MCP on stdin and stdout. The SDKs' own transports close on a large message, copy it over and over, and answer
 // nothing that they cannot parse, so both generations are connected to this one.
-import type { Connection } from "../tools/tool.ts";
+import type { Connection } from "../app/context.ts";
 import { drainAndExit } from "./ending.ts";
 import { type Exchange, leaving, openExchange } from "./exchange.ts";
 import { clientFrom, quickWelcome } from "./handshake.ts";

@@ -1,9 +1,10 @@
 // The check of a script against a mode's lists. What cannot be judged from the text is refused.
+
+import { quoted } from "../secrets/redact.ts";
 import type { Mode } from "./mode.ts";
 import type { Bounds } from "./path-rules.ts";
 import type { Ceiling } from "./principal.ts";
 import { onlyReads, READ_ONLY_NAMES } from "./read-only.ts";
-import { quoted } from "./redact.ts";
 import { redirectObjection } from "./redirect-check.ts";
 import { literal } from "./script/literal.ts";
 import { readScript } from "./script/read.ts";

@@ -1,7 +1,7 @@
 // The globs of `code_writer`. They are matched against resolved paths.
 import { homedir } from "node:os";
 import { Refusal } from "../runtime/refusal.ts";
-import { brief } from "../text/boundary.ts";
+import { brief } from "../text/strings.ts";
 import { isInside, realPath } from "../workspace/paths.ts";
 
 const WILDCARD = /[*?[{\\]/;

@@ -1,6 +1,6 @@
 // From what was asked for to a mode, and from two modes to one that is within both.
 import { Refusal } from "../runtime/refusal.ts";
-import { brief } from "../text/boundary.ts";
+import { brief } from "../text/strings.ts";
 import { checkGlob } from "./globs.ts";
 import { MODE_NAMES, type Mode, type ModeName } from "./mode.ts";
 

@@ -25,4 +25,5 @@ export interface Principal {
 /** The name of the caller on stdio. */
 export const LOCAL = "local";
 
-export const restricts = (ceiling: Ceiling): boolean => ceiling.mode.name !== "wcgw" || ceiling.paths !== undefined;
+export const limitsWorkspace = (ceiling: Ceiling): boolean =>
+  ceiling.mode.name !== "wcgw" || ceiling.paths !== undefined;

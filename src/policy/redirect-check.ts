@@ -2,9 +2,9 @@
 import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, resolve } from "node:path";
+import { quoted } from "../secrets/redact.ts";
 import { realPath } from "../workspace/paths.ts";
 import { type Bounds, modeObjection } from "./path-rules.ts";
-import { quoted } from "./redact.ts";
 import { literal } from "./script/literal.ts";
 import { type Run, runsIn, type Step } from "./script/steps.ts";
 

@@ -1,7 +1,7 @@
 // How much a reply may hold, and how to keep text within that.
 import { offload } from "../runtime/worker.ts";
-import { boundary } from "./boundary.ts";
 import { estimateFits, estimateLength, estimateTokens } from "./estimate.ts";
+import { boundary } from "./strings.ts";
 import type { TokenJobs } from "./tokens.worker.ts";
 
 export interface Budget {

@@ -4,7 +4,7 @@ import { init, Tiktoken } from "tiktoken/lite/init";
 import wasmPath from "tiktoken/lite/tiktoken_bg.wasm" with { type: "file" };
 import { readAsset } from "../runtime/asset.ts";
 import { serveJobs } from "../runtime/worker.ts";
-import { boundary } from "./boundary.ts";
+import { boundary } from "./strings.ts";
 
 /** The tokenizer is quadratic on runs of one character, so it gets small slices. A cut can only add tokens. */
 const SLICE = 1024;

@@ -1,7 +1,7 @@
 // Turns what a model sent into what a tool declared, or says what is wrong with it.
 import type * as z from "zod";
 import { Refusal } from "../runtime/refusal.ts";
-import { brief } from "../text/boundary.ts";
+import { brief } from "../text/strings.ts";
 import type { Tool } from "./tool.ts";
 
 /** Fields in which an empty string means that the model had nothing to say. */

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { messageOf, Refusal } from "../runtime/refusal.ts";
-import { KEY_NAMES, keyBytes } from "../shell/keys.ts";
+import { KEY_NAMES, keyBytes } from "../shell/client/keys.ts";
 import { isRecord, unquoted } from "./arguments.ts";
 import { DEFAULT_WAIT_SECONDS, runCommand, runInBackground } from "./run-command.ts";
 import { type Action, act } from "./shell-actions.ts";

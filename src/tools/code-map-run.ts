@@ -1,14 +1,14 @@
 // Joins a CodeMap call to the thread, the guards and the map.
 import { closeSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { activityUnder } from "../codemap/activity.ts";
-import { mentions, outlineFile, outlineFolder, type Target } from "../codemap/answers.ts";
-import { type Answer, pageOf, restAt } from "../codemap/cursors.ts";
-import { splitName } from "../codemap/names.ts";
+import { activityUnder } from "../code/map/activity.ts";
+import { mentions, outlineFile, outlineFolder, type Target } from "../code/map/answers.ts";
+import { type Answer, pageOf, restAt } from "../code/map/cursors.ts";
+import { splitName } from "../code/map/names.ts";
 import { touchedFiles } from "../files/read-records.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { type Budget, budgetOf } from "../text/budget.ts";
-import type { Thread } from "../thread/thread.ts";
+import type { Thread } from "../threads/thread.ts";
 import { splitGlob } from "../workspace/globs.ts";
 import { openFile, unreachable } from "../workspace/open-file.ts";
 import { displayPath, realPath } from "../workspace/paths.ts";

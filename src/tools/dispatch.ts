@@ -1,11 +1,13 @@
 // The one way into a tool: checks the arguments, turns a throw into an error result, and holds the budget.
+
+import type { ClientRequest } from "../app/context.ts";
 import { messageOf, Refusal } from "../runtime/refusal.ts";
-import { brief } from "../text/boundary.ts";
 import { type Budget, budgetOf, fits, roughHead, roughTail, share, surelyFits } from "../text/budget.ts";
+import { brief } from "../text/strings.ts";
 import { parseArguments } from "./arguments.ts";
 import { redactorFor } from "./guard-secrets.ts";
-import { advertisedTools, mayCall, TOOLS } from "./index.ts";
-import type { Reply, Request, Tool } from "./tool.ts";
+import { advertisedTools, mayCall, TOOLS } from "./registry.ts";
+import type { Reply, Tool } from "./tool.ts";
 
 const USUAL_TOKENS = 8000;
 
@@ -17,13 +19,13 @@ const CLIENT_LIMITS: { name: RegExp; tokens?: number; characters?: number }[] = 
   { name: /claude[- ]code/i, characters: 48_000 },
 ];
 
-function budgetFor(tool: Tool | undefined, request: Request): Budget {
+function budgetFor(tool: Tool | undefined, request: ClientRequest): Budget {
   const limit = CLIENT_LIMITS.find(({ name }) => name.test(request.clientName));
   const tokens = request.settings.maxTokens ?? tool?.tokens ?? USUAL_TOKENS;
   return budgetOf(Math.min(tokens, limit?.tokens ?? tokens), limit?.characters);
 }
 
-function unavailable(name: string, known: boolean, request: Request): Refusal {
+function unavailable(name: string, known: boolean, request: ClientRequest): Refusal {
   const names = advertisedTools(request).map((tool) => tool.name);
   const cause = known ? `The operator does not allow ${name} here` : `There is no tool named ${brief(name)}`;
   return new Refusal(`${cause}. The tools are ${names.join(", ")}.`);
@@ -37,7 +39,7 @@ async function withinBudget(text: string, budget: Budget): Promise<string> {
   return `${head}\n[${omitted} characters left out; ask for less in one call to see them]\n${tail}`;
 }
 
-export async function callTool(name: string, raw: Record<string, unknown>, request: Request): Promise<Reply> {
+export async function callTool(name: string, raw: Record<string, unknown>, request: ClientRequest): Promise<Reply> {
   const tool = TOOLS.find((candidate) => candidate.name === name);
   const budget = budgetFor(tool, request);
   let reply: Reply;

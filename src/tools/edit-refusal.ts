@@ -1,10 +1,11 @@
 // What EditFiles says of a batch that was refused, with the text that lets the next try work.
-import { isWhole, render, specsFor } from "../files/excerpt.ts";
-import type { Failure } from "../files/failure.ts";
+
+import type { Failure } from "../files/edit/failure.ts";
+import { isWhole, render, specsFor } from "../files/read/excerpt.ts";
 import { findRecord, recordShown, saveRecord } from "../files/read-records.ts";
-import { brief } from "../text/boundary.ts";
 import { type Budget, roughHead, share, spend, surelyFits, take } from "../text/budget.ts";
-import type { Thread } from "../thread/thread.ts";
+import { brief } from "../text/strings.ts";
+import type { Thread } from "../threads/thread.ts";
 import { displayPath } from "../workspace/paths.ts";
 import { excerptOf } from "./excerpts.ts";
 import { countAsRead } from "./reading.ts";

@@ -1,6 +1,6 @@
 // What EditFiles says of a batch that was made.
-import type { Outcome } from "../files/plan.ts";
-import { shortDiff } from "../files/short-diff.ts";
+import type { Outcome } from "../files/edit/plan.ts";
+import { shortDiff } from "../files/edit/short-diff.ts";
 import { type Budget, roughHead, share, surelyFits } from "../text/budget.ts";
 import { displayPath } from "../workspace/paths.ts";
 

@@ -1,8 +1,9 @@
 // The syntax errors that a batch introduced, as lines of its reply.
-import type { Outcome, Planner } from "../files/plan.ts";
-import { describeProblem, newSyntaxErrors } from "../syntax/check.ts";
-import { formatOf } from "../syntax/format.ts";
-import { MAX_PARSE_BYTES, MAX_PARSE_MS } from "../syntax/limits.ts";
+
+import { describeProblem, newSyntaxErrors } from "../code/syntax/check.ts";
+import { formatOf } from "../code/syntax/format.ts";
+import { MAX_PARSE_BYTES, MAX_PARSE_MS } from "../code/syntax/limits.ts";
+import type { Outcome, Planner } from "../files/edit/plan.ts";
 import { displayPath } from "../workspace/paths.ts";
 
 /** The edit is made by now, so its reply must come before the client gives up. */

@@ -1,7 +1,7 @@
 // The `verify_command` of an edit. The shell's code is loaded only for a call that has one.
 import { messageOf } from "../runtime/refusal.ts";
 import { share, spend } from "../text/budget.ts";
-import type { Thread } from "../thread/thread.ts";
+import type { Thread } from "../threads/thread.ts";
 import type { Call } from "./tool.ts";
 
 /** Refuses a command that may not run, before anything is written. */

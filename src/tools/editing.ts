@@ -1,15 +1,15 @@
 // Makes a batch of edits: asks the guards, plans under the files' locks, writes through the journal, and reports.
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { editsOf } from "../files/draft.ts";
-import type { Failure } from "../files/failure.ts";
-import { type Planner, planBatch } from "../files/plan.ts";
+import { editsOf } from "../files/edit/draft.ts";
+import type { Failure } from "../files/edit/failure.ts";
+import { type Planner, planBatch } from "../files/edit/plan.ts";
+import type { Entry } from "../files/edit/request.ts";
+import { type Step, stepOf } from "../files/edit/step.ts";
 import { recordUndone, saveRecord } from "../files/read-records.ts";
-import type { Entry } from "../files/request.ts";
-import { type Step, stepOf } from "../files/step.ts";
-import type { Thread } from "../thread/thread.ts";
-import type { Author } from "../undo/change.ts";
-import { commitEdit } from "../undo/edit.ts";
-import { lockFiles } from "../undo/journal.ts";
+import type { Thread } from "../threads/thread.ts";
+import type { Author } from "../undo/history/change.ts";
+import { commitEdit } from "../undo/history/edit.ts";
+import { lockFiles } from "../undo/history/journal.ts";
 import { refusalText } from "./edit-refusal.ts";
 import { type Report, successText } from "./edit-report.ts";
 import { syntaxReport } from "./edit-syntax.ts";

@@ -1,14 +1,14 @@
 // Gets the rows that a path spec asks for, as far as the thread may see them.
 import { isUtf8 } from "node:buffer";
-import { isPlainlyUtf8, UNDECODED, UTF8 } from "../files/codec.ts";
-import type { Excerpt } from "../files/excerpt.ts";
-import type { PathSpec } from "../files/path-spec.ts";
 import { lacking, type Range, spelled, union } from "../files/ranges.ts";
+import type { Excerpt } from "../files/read/excerpt.ts";
+import type { PathSpec } from "../files/read/path-spec.ts";
+import { type Limits, type Row, restOfLine, rowsOf } from "../files/read/rows.ts";
+import { type TextFile, withTextFile } from "../files/read/text-file.ts";
 import { findRecord, recordShown } from "../files/read-records.ts";
-import { type Limits, type Row, restOfLine, rowsOf } from "../files/rows.ts";
-import { type TextFile, withTextFile } from "../files/text-file.ts";
 import { messageOf, Refusal } from "../runtime/refusal.ts";
-import type { Thread } from "../thread/thread.ts";
+import { isPlainlyUtf8, UNDECODED, UTF8 } from "../text/encoding.ts";
+import type { Thread } from "../threads/thread.ts";
 import { displayPath, realPath } from "../workspace/paths.ts";
 import { guardRead, mayRead } from "./guard.ts";
 import { redactorFor } from "./guard-secrets.ts";
@@ -31,7 +31,7 @@ type Choice = Pick<Excerpt, "wanted" | "notices">;
 
 async function symbolLines(file: TextFile, name: string, path: string, symbol: string): Promise<Choice> {
   if (!file.bytes) throw new Refusal(`${name} is too large to parse. Read it by range, as in ${name}:1-100.`);
-  const { findSymbol } = await import("../codemap/symbols.ts");
+  const { findSymbol } = await import("../code/map/symbols.ts");
   const text = file.codec.decode(file.bytes.subarray(file.mark)).replaceAll(file.lineEnd, "\n");
   const found = await findSymbol(path, text, symbol).catch((error) => {
     throw new Refusal(`${name}#${symbol}: ${messageOf(error)}`);

@@ -1,7 +1,7 @@
 // Puts a call to a person: through the client where it can ask, else through `belay approve`.
-import { hold, spendApproval } from "../policy/approvals.ts";
-import { visible } from "../policy/visible.ts";
-import type { Thread } from "../thread/thread.ts";
+import { hold, spendApproval } from "../activity/approvals.ts";
+import { visible } from "../text/wording.ts";
+import type { Thread } from "../threads/thread.ts";
 import { logActivity, loggedRefusal } from "./guard-log.ts";
 import type { Call } from "./tool.ts";
 

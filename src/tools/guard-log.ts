@@ -1,9 +1,9 @@
-import { type Activity, LONGEST_TEXT, record } from "../policy/log.ts";
-import { LOOKBEHIND } from "../policy/redact.ts";
+import { type Activity, LONGEST_TEXT, record } from "../activity/log.ts";
+import type { Connection } from "../app/context.ts";
 import { Refusal } from "../runtime/refusal.ts";
-import type { Thread } from "../thread/thread.ts";
+import { LOOKBEHIND } from "../secrets/redact.ts";
+import type { Thread } from "../threads/thread.ts";
 import { redactorFor } from "./guard-secrets.ts";
-import type { Connection } from "./tool.ts";
 
 type Entry = Omit<Activity, "thread" | "principal">;
 

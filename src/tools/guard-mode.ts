@@ -1,14 +1,14 @@
 // Keeps a thread's mode and workspace under the operator's ceiling.
 import { existsSync } from "node:fs";
-import { describeBounds } from "../policy/describe.ts";
 import { matchesGlobs } from "../policy/globs.ts";
 import type { Mode } from "../policy/mode.ts";
 import { type AskedMode, modeFrom, narrowed } from "../policy/narrowing.ts";
 import { isOwn } from "../policy/own-files.ts";
-import { type Principal, restricts } from "../policy/principal.ts";
+import { limitsWorkspace, type Principal } from "../policy/principal.ts";
 import { Refusal } from "../runtime/refusal.ts";
-import type { Thread } from "../thread/thread.ts";
+import type { Thread } from "../threads/thread.ts";
 import { isInside, realPath } from "../workspace/paths.ts";
+import { describeBounds } from "./describe-mode.ts";
 import { defaultWorkspace } from "./threads.ts";
 import type { Call } from "./tool.ts";
 
@@ -43,7 +43,7 @@ async function workspaceObjection(call: Call, path: string): Promise<string | un
 }
 
 export async function guardWorkspace(call: Call, path: string): Promise<void> {
-  if (!restricts(call.principal.ceiling)) return;
+  if (!limitsWorkspace(call.principal.ceiling)) return;
   const real = realPath(path);
   const objection = await workspaceObjection(call, real);
   if (objection) throw new Refusal(`${objection}. Give any_workspace_path a folder in there.`);
@@ -66,7 +66,7 @@ export function describeMode(call: Call, thread: Thread): string {
 /** A stored thread may come from a server with a wider ceiling. The row is left as it is, for that server. */
 export async function admitThread(call: Call, thread: Thread): Promise<Thread> {
   const { ceiling } = call.principal;
-  if (!restricts(ceiling)) return thread;
+  if (!limitsWorkspace(ceiling)) return thread;
   const objection = await workspaceObjection(call, thread.workspace);
   if (objection) throw new Refusal(`${objection}. Call Initialize with a folder in there, for a new thread.`);
   return { ...thread, mode: narrowed(thread.mode, ceiling.mode) };

@@ -1,5 +1,5 @@
-import { findSecrets, type Redactor, redact, unfinishedTail } from "../policy/redact.ts";
-import type { Connection } from "./tool.ts";
+import type { Connection } from "../app/context.ts";
+import { findSecrets, type Redactor, redact, unfinishedTail } from "../secrets/redact.ts";
 
 const HIDING: Redactor = { redact, findSecrets, unfinishedTail };
 const SHOWING: Redactor = { redact: (text) => text, findSecrets: () => [], unfinishedTail: () => 0 };

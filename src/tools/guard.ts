@@ -2,9 +2,9 @@
 import { basename, dirname, join } from "node:path";
 import { narrowed } from "../policy/narrowing.ts";
 import { type Bounds, readObjection, writeObjection } from "../policy/path-rules.ts";
-import { restricts } from "../policy/principal.ts";
-import { sandboxSupport } from "../policy/sandbox-support.ts";
-import { type Thread, tempDir } from "../thread/thread.ts";
+import { limitsWorkspace } from "../policy/principal.ts";
+import { sandboxSupport } from "../sandbox/support.ts";
+import { type Thread, tempDir } from "../threads/thread.ts";
 import { displayPath, isInside, realPath } from "../workspace/paths.ts";
 import type { Proposal } from "./guard-confirm.ts";
 import { loggedRefusal } from "./guard-log.ts";
@@ -31,7 +31,7 @@ const allowedCommands = new WeakMap<Call["delivered"], string>();
 
 /** A principal with no shell counts: another's token, or Belay's state, would give it one. */
 const isRestricted = ({ principal }: Call, { mode }: Thread): boolean =>
-  mode.name !== "wcgw" || restricts(principal.ceiling) || principal.tools?.includes("BashCommand") === false;
+  mode.name !== "wcgw" || limitsWorkspace(principal.ceiling) || principal.tools?.includes("BashCommand") === false;
 
 function boundsOf({ principal: { ceiling } }: Call, thread: Thread): Bounds {
   const mode = narrowed(thread.mode, ceiling.mode);
@@ -39,7 +39,7 @@ function boundsOf({ principal: { ceiling } }: Call, thread: Thread): Bounds {
 }
 
 const rootOf = async (call: Call, thread: Thread): Promise<string> =>
-  restricts(call.principal.ceiling) ? ceilingRoot(call) : thread.workspace;
+  limitsWorkspace(call.principal.ceiling) ? ceilingRoot(call) : thread.workspace;
 
 const ask = async (call: Call, thread: Thread, proposal: Proposal): Promise<void> =>
   (await import("./guard-confirm.ts")).confirmWithPerson(call, thread, proposal);

@@ -1,18 +1,18 @@
 // Initialize's reply. Every chat pays for it, so the tree is kept small, and what a thread knows is not said again.
 import { constants, copyFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
+import { type Excerpt, fitExcerpts } from "../overview/excerpts.ts";
+import { findInstructions } from "../overview/instructions.ts";
+import { describeSystem, survey } from "../overview/overview.ts";
 import { randomId } from "../runtime/ids.ts";
 import { messageOf } from "../runtime/refusal.ts";
-import { findShell } from "../shell/program.ts";
-import { brief } from "../text/boundary.ts";
+import { findShell } from "../shell/client/program.ts";
+import type { OpenedTask } from "../tasks/find.ts";
 import { type Budget, roughHead, share, spend, take } from "../text/budget.ts";
+import { brief } from "../text/strings.ts";
 import { firstFew } from "../text/wording.ts";
-import { type Excerpt, fitExcerpts } from "../thread/excerpts.ts";
-import { findInstructions } from "../thread/instructions.ts";
-import { describeSystem, survey } from "../thread/overview.ts";
-import { runningJobs } from "../thread/shells.ts";
-import type { OpenedTask } from "../thread/task-find.ts";
-import { type Thread, tempDir } from "../thread/thread.ts";
+import { runningJobs } from "../threads/shells.ts";
+import { type Thread, tempDir } from "../threads/thread.ts";
 import type { Git } from "../workspace/git.ts";
 import { displayPath } from "../workspace/paths.ts";
 import { gitFor } from "./context-git.ts";
@@ -86,7 +86,7 @@ async function instructionsFor(
 }
 
 async function taskFor(call: Call, thread: Thread, task: OpenedTask, git: Git | undefined): Promise<Excerpt> {
-  const { changedSince } = await import("../thread/task-fingerprints.ts");
+  const { changedSince } = await import("../tasks/fingerprints.ts");
   const { changed, whole } = await changedSince(task, thread.workspace, git, (path) => mayRead(call, thread, path));
   const by = task.source === "belay" ? "" : ` by ${task.source}`;
   const none = whole

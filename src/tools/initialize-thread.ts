@@ -2,10 +2,10 @@
 import type { Mode } from "../policy/mode.ts";
 import { modeFrom } from "../policy/narrowing.ts";
 import { messageOf, Refusal } from "../runtime/refusal.ts";
+import type { OpenedTask } from "../tasks/find.ts";
 import { counted } from "../text/wording.ts";
-import { resetShells } from "../thread/shells.ts";
-import type { OpenedTask } from "../thread/task-find.ts";
-import { createThread, type Thread, updateThread } from "../thread/thread.ts";
+import { resetShells } from "../threads/shells.ts";
+import { createThread, type Thread, updateThread } from "../threads/thread.ts";
 import { realPath, resolvePath } from "../workspace/paths.ts";
 import { statsOf } from "../workspace/plain-file.ts";
 import { admitThread, grantMode, guardWorkspace } from "./guard-mode.ts";
@@ -64,7 +64,7 @@ function taskNotices(task: OpenedTask, rooted: boolean, given: string | undefine
 
 async function openThread(args: InitializeArguments, call: Call): Promise<Opening> {
   const { task_id_to_resume: id, any_workspace_path: given } = args;
-  const task = id ? (await import("../thread/task-find.ts")).openTask(call.principal, id) : undefined;
+  const task = id ? (await import("../tasks/find.ts")).openTask(call.principal, id) : undefined;
   const mode = await modeToResume(call, askedMode(args), task);
   const root = await rootToResume(call, task?.root);
   const path = given || !root ? await askedPath(call, given) : undefined;

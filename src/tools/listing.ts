@@ -1,7 +1,8 @@
 // The tools as `tools/list` shows them.
 import * as z from "zod";
-import { advertisedTools } from "./index.ts";
-import type { Connection, Tool } from "./tool.ts";
+import type { Connection } from "../app/context.ts";
+import { advertisedTools } from "./registry.ts";
+import type { Tool } from "./tool.ts";
 
 export interface ToolListing extends Pick<Tool, "name" | "description" | "annotations"> {
   inputSchema: { type: "object"; properties: Record<string, object>; required?: string[] };

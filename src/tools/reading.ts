@@ -1,12 +1,13 @@
 // Shows files to a thread within a budget, and records what it was shown.
-import { type Excerpt, fitted, render, shownBy } from "../files/excerpt.ts";
-import { parseSpec } from "../files/path-spec.ts";
+
 import type { Range } from "../files/ranges.ts";
+import { type Excerpt, fitted, render, shownBy } from "../files/read/excerpt.ts";
+import { parseSpec } from "../files/read/path-spec.ts";
 import { recordShown } from "../files/read-records.ts";
 import { messageOf, Refusal } from "../runtime/refusal.ts";
-import { brief } from "../text/boundary.ts";
 import { type Budget, fits, share, spend, surelyFits } from "../text/budget.ts";
-import type { Thread } from "../thread/thread.ts";
+import { brief } from "../text/strings.ts";
+import type { Thread } from "../threads/thread.ts";
 import { excerptOf } from "./excerpts.ts";
 import { mayRead } from "./guard.ts";
 import { redactorFor } from "./guard-secrets.ts";

@@ -1,12 +1,12 @@
 // Starts a command, in the main shell or in the background.
 import { rmSync } from "node:fs";
 import { Refusal } from "../runtime/refusal.ts";
-import { scriptFor } from "../shell/launch.ts";
-import type { Link } from "../shell/link.ts";
+import { scriptFor } from "../shell/client/launch.ts";
+import type { Link } from "../shell/client/link.ts";
 import type { Launch } from "../shell/protocol.ts";
-import { brief } from "../text/boundary.ts";
-import { sweepThreads } from "../thread/life.ts";
-import type { Thread } from "../thread/thread.ts";
+import { brief } from "../text/strings.ts";
+import { sweepThreads } from "../threads/life.ts";
+import type { Thread } from "../threads/thread.ts";
 import { guardCommand } from "./guard.ts";
 import { redactorFor } from "./guard-secrets.ts";
 import { confinementOf, type Prepared, planShell, prepareShell, shellProgram, withGuardian } from "./shell-link.ts";

@@ -1,9 +1,9 @@
 // What can be done to a command that has been started: wait, type, look, kill.
 import { Refusal } from "../runtime/refusal.ts";
-import type { Link, Pending } from "../shell/link.ts";
+import type { Link, Pending } from "../shell/client/link.ts";
 import type { Delivery, Wait } from "../shell/protocol.ts";
-import { lastDirectory } from "../thread/shells.ts";
-import type { Thread } from "../thread/thread.ts";
+import { lastDirectory } from "../threads/shells.ts";
+import type { Thread } from "../threads/thread.ts";
 import { guardTyped } from "./guard.ts";
 import { logActivity } from "./guard-log.ts";
 import { type CommandOptions, waitMs } from "./run-command.ts";

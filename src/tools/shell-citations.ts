@@ -1,7 +1,7 @@
 // When a failed command points at a few lines of the workspace, those come with the reply, so the fix is the next call.
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import type { Thread } from "../thread/thread.ts";
+import type { Thread } from "../threads/thread.ts";
 import { isInside } from "../workspace/paths.ts";
 import { showPlaces } from "./reading.ts";
 import type { Call } from "./tool.ts";

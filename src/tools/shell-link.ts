@@ -1,19 +1,19 @@
 // Gets a call to its thread's guardian, and starts shells under the thread's rules.
 import { existsSync } from "node:fs";
 import { exportsFile } from "../policy/own-files.ts";
-import { confine, confinementKey } from "../policy/sandbox.ts";
 import { Refusal } from "../runtime/refusal.ts";
-import { canEnter, nearest } from "../shell/directory.ts";
-import { offerScreen } from "../shell/gnu-screen.ts";
-import { startGuardian } from "../shell/guardians.ts";
-import { writeLaunch } from "../shell/launch.ts";
-import { connectGuardian, type Link, LinkLost } from "../shell/link.ts";
-import { findShell, type ShellProgram } from "../shell/program.ts";
+import { confine, confinementKey } from "../sandbox/launch.ts";
+import { canEnter, nearest } from "../shell/client/directory.ts";
+import { offerScreen } from "../shell/client/gnu-screen.ts";
+import { startGuardian } from "../shell/client/guardians.ts";
+import { writeLaunch } from "../shell/client/launch.ts";
+import { connectGuardian, type Link, LinkLost } from "../shell/client/link.ts";
+import { findShell, type ShellProgram } from "../shell/client/program.ts";
 import type { GuardianEvent, Launch, Readiness } from "../shell/protocol.ts";
 import { privateDir } from "../store/folders.ts";
-import { shellLife } from "../thread/life.ts";
-import { lastDirectory } from "../thread/shells.ts";
-import { findThread, type Thread, tempDir, threadDir } from "../thread/thread.ts";
+import { shellLife } from "../threads/life.ts";
+import { lastDirectory } from "../threads/shells.ts";
+import { findThread, type Thread, tempDir, threadDir } from "../threads/thread.ts";
 import { abandonCommands, commandEnded } from "./shell-tracking.ts";
 import type { Call } from "./tool.ts";
 

@@ -1,10 +1,10 @@
 // Fits a command's output into a reply: hides secrets, then keeps a head and a tail.
-import { LOOKBEHIND, type Redactor } from "../policy/redact.ts";
+import { LOOKBEHIND, type Redactor } from "../secrets/redact.ts";
 import { openSpill } from "../shell/output/spill.ts";
 import type { Report } from "../shell/protocol.ts";
 import { type Budget, fits, roughHead, roughTail, share, surelyFits } from "../text/budget.ts";
 import { estimateTokens } from "../text/estimate.ts";
-import { countLines, countNewlines } from "../text/lines.ts";
+import { countLines, countNewlines } from "../text/strings.ts";
 
 /** Left with the guardian between polls, so that a secret which arrives across two of them is still hidden. */
 export interface Memo {

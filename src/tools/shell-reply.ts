@@ -1,13 +1,13 @@
 // Words a guardian's answer as a reply: the output, a `---` line, notices, and the facts.
 import { existsSync } from "node:fs";
-import { LOOKBEHIND } from "../policy/redact.ts";
 import { Refusal } from "../runtime/refusal.ts";
-import { canEnter } from "../shell/directory.ts";
-import { LinkLost, type Pending } from "../shell/link.ts";
+import { LOOKBEHIND } from "../secrets/redact.ts";
+import { canEnter } from "../shell/client/directory.ts";
+import { LinkLost, type Pending } from "../shell/client/link.ts";
 import { type Delivery, type Notice, type Report, UNSURE_OUTPUT, type Wait } from "../shell/protocol.ts";
-import { brief } from "../text/boundary.ts";
 import { share, spend } from "../text/budget.ts";
-import { type Thread, tempDir, updateThread } from "../thread/thread.ts";
+import { brief } from "../text/strings.ts";
+import { type Thread, tempDir, updateThread } from "../threads/thread.ts";
 import type { CommandChanges } from "../undo/checkpoints.ts";
 import { redactorFor } from "./guard-secrets.ts";
 import { citedRows } from "./shell-citations.ts";

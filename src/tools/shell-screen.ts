@@ -1,10 +1,10 @@
 // The terminal as it looks now, as text or as a picture, with secrets hidden.
 import type { Run } from "../image/terminal.ts";
-import { placeholder, type Redactor } from "../policy/redact.ts";
-import type { Link } from "../shell/link.ts";
+import { placeholder, type Redactor } from "../secrets/redact.ts";
+import type { Link } from "../shell/client/link.ts";
 import type { Cell, ScreenRow, ScreenView } from "../shell/protocol.ts";
 import { spend } from "../text/budget.ts";
-import { type Thread, tempDir } from "../thread/thread.ts";
+import { type Thread, tempDir } from "../threads/thread.ts";
 import { redactorFor } from "./guard-secrets.ts";
 import { fitted } from "./shell-output.ts";
 import { awaitAnswer, facts } from "./shell-reply.ts";

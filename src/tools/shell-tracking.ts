@@ -1,7 +1,7 @@
 // Ties a command's start and end to the workspace checkpoints and the activity log.
 import { randomId } from "../runtime/ids.ts";
 import type { Report } from "../shell/protocol.ts";
-import type { Thread } from "../thread/thread.ts";
+import type { Thread } from "../threads/thread.ts";
 import type { CommandChanges } from "../undo/checkpoints.ts";
 import { logActivity } from "./guard-log.ts";
 import type { Call } from "./tool.ts";

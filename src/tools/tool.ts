@@ -1,32 +1,9 @@
 // What a tool is, and what it is given. Nothing here knows the MCP SDK.
 import * as z from "zod";
-import type { Principal } from "../policy/principal.ts";
+import type { ClientRequest } from "../app/context.ts";
 import type { Budget } from "../text/budget.ts";
-import type { Settings } from "../thread/settings.ts";
 
-/** One client's link to the server. */
-export interface Connection {
-  settings: Settings;
-  principal: Principal;
-  /** On stdio, where a call that names no thread goes. HTTP has no such memory. */
-  recent?: { threadId?: string };
-}
-
-/** One request, as the transport hands it over. */
-export interface Request extends Connection {
-  clientName: string;
-  /** The client's Roots, as `file://` URIs. */
-  roots(): Promise<string[]>;
-  /** Puts a yes-or-no question to the person. Absent when the client cannot. */
-  ask?(question: string): Promise<boolean>;
-  signal: AbortSignal;
-  /** Settles after the call: true once the reply has left, false if it never will. */
-  delivered: Promise<boolean>;
-  /** Actions to run at the last moment before the reply is written. */
-  onLeaving?: (() => void)[];
-}
-
-export interface Call extends Request {
+export interface Call extends ClientRequest {
   budget: Budget;
 }
 

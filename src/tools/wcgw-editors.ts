@@ -1,7 +1,7 @@
 // wcgw's three editing tools, each one entry of EditFiles under another name.
 import * as z from "zod";
-import { opensWithBlock } from "../files/blocks.ts";
-import type { Entry } from "../files/request.ts";
+import { opensWithBlock } from "../files/edit/blocks.ts";
+import type { Entry } from "../files/edit/request.ts";
 import { threadFor } from "./threads.ts";
 import { type Call, defineTool, type Reply, type Tool, threadIdField } from "./tool.ts";
 

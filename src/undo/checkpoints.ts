@@ -1,9 +1,10 @@
 // Undo for shell commands, as the shell tool sees it. Nothing here throws: a command never fails for a checkpoint.
-import type { Author } from "./change.ts";
+
+import { type CommandChanges, recordOutcome, savedOutcome, saveOutcome } from "./attribution/outcome.ts";
 import { headOf } from "./head.ts";
-import { type CommandChanges, recordOutcome, savedOutcome, saveOutcome } from "./outcome.ts";
-import { type Station, stationAt, turnOff, warmUp, withTracker } from "./station.ts";
-import { announceRunning, catchUp, type Running, type Tracker } from "./tracker.ts";
+import type { Author } from "./history/change.ts";
+import { type Station, stationAt, turnOff, warmUp, withTracker } from "./snapshot/station.ts";
+import { announceRunning, catchUp, type Running, type Tracker } from "./snapshot/tracker.ts";
 
 export type { CommandChanges };
 

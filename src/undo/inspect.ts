@@ -2,9 +2,9 @@
 import { accessSync, closeSync, constants, lstatSync, openSync, readlinkSync, readSync, type Stats } from "node:fs";
 import { dirname } from "node:path";
 import { codeOf } from "../runtime/refusal.ts";
-import type { Entry } from "./change.ts";
+import type { Entry } from "./history/change.ts";
+import { hashOf } from "./history/store.ts";
 import { aliases, foldersAbove, nameOf, onDisk } from "./names.ts";
-import { hashOf } from "./store.ts";
 
 export const EDIT_BYTES = 32 * 2 ** 20;
 /** File times come from a coarser clock than `Date.now`. */

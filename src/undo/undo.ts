@@ -1,16 +1,16 @@
 // Takes changes back. An undo is a change like any other, so it is all or nothing and can be undone.
 import { Refusal } from "../runtime/refusal.ts";
-import { brief } from "../text/boundary.ts";
+import { brief } from "../text/strings.ts";
 import { isInside } from "../workspace/paths.ts";
-import { type Author, isFolder } from "./change.ts";
-import { changesAfter, findChange, hasChange, type Recorded } from "./history.ts";
+import { type Author, isFolder } from "./history/change.ts";
+import { changesAfter, findChange, hasChange, type Recorded } from "./history/history.ts";
+import { commit, lockFiles } from "./history/journal.ts";
+import { LIMITS } from "./history/limits.ts";
+import { asLeft, planReversal, type Reversal } from "./history/reversal.ts";
+import { selectSteps } from "./history/selection.ts";
+import { listPaths, notable, summarize } from "./history/summary.ts";
 import { inspect, statsOf } from "./inspect.ts";
-import { commit, lockFiles } from "./journal.ts";
-import { LIMITS } from "./limits.ts";
-import { asLeft, planReversal, type Reversal } from "./reversal.ts";
-import { CHECKPOINT_BYTES, folderTest } from "./scope.ts";
-import { selectSteps } from "./selection.ts";
-import { listPaths, notable, summarize } from "./summary.ts";
+import { CHECKPOINT_BYTES, folderTest } from "./snapshot/scope.ts";
 
 interface UndoOptions {
   /** Gets the paths to restore, but for folders that only come or go with them, before any is locked. Throws to veto. */

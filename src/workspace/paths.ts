@@ -3,7 +3,7 @@ import { existsSync, readlinkSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { codeOf, Refusal } from "../runtime/refusal.ts";
-import { brief } from "../text/boundary.ts";
+import { brief } from "../text/strings.ts";
 import { asSpelledOnDisk, nearPaths } from "./near-names.ts";
 import { currentWsl, fromWindowsPath, isWindowsPath } from "./windows-paths.ts";
 

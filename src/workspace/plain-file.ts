@@ -27,3 +27,8 @@ export function readPlainFile(path: string, maxBytes: number): { bytes: Buffer; 
     if (descriptor !== undefined) closeSync(descriptor);
   }
 }
+
+/** A short text that changes whenever the file's content, metadata or identity does. Undo snapshots store it. */
+export function stampOf(stats: Stats | undefined): string {
+  return stats ? `${stats.ino}:${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}` : "";
+}

@@ -80,7 +80,7 @@ test("a row whose bytes are damaged is parsed anew, and a deleted cache fills ag
 
 test("the cache stays within its bound by dropping what was used longest ago", () => {
   const box = makeBox();
-  const cache = JSON.stringify(join(import.meta.dir, "../../src/codemap/cache.ts"));
+  const cache = JSON.stringify(join(import.meta.dir, "../../src/code/map/cache.ts"));
   const script = `
     import { cachedFacts, cacheFacts, flushCache, withCache } from ${cache};
     for (let day = 0; day < 30; day++) await withCache(async () => {

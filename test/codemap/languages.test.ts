@@ -3,7 +3,7 @@
 import { expect, test } from "bun:test";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { LANGUAGES, languageOf } from "../../src/syntax/languages.ts";
+import { LANGUAGES, languageOf } from "../../src/code/syntax/languages.ts";
 import { ok } from "../support/checks.ts";
 import { openMap, placesIn } from "./map.ts";
 

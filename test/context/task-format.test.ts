@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { Refusal } from "../../src/runtime/refusal.ts";
-import { formatTask, parseTask } from "../../src/thread/task-format.ts";
-import { fileNameFor } from "../../src/thread/task-store.ts";
+import { formatTask, parseTask } from "../../src/tasks/format.ts";
+import { fileNameFor } from "../../src/tasks/store.ts";
 import { seeded } from "../support/checks.ts";
 
 const text = fc.string({

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
+import { drawTree } from "../../src/overview/tree.ts";
 import { estimateTokens } from "../../src/text/estimate.ts";
-import { drawTree } from "../../src/thread/tree.ts";
 import { seeded } from "../support/checks.ts";
 
 function listingOf(files) {

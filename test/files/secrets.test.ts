@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { redact } from "../../src/policy/redact.ts";
+import { redact } from "../../src/secrets/redact.ts";
 import { numbered, ok, refused } from "../support/checks.ts";
 import { block, edited, keyBlock, keyLines, rowsIn, token, withFiles } from "./support.ts";
 

@@ -1,8 +1,8 @@
-import { documentOf } from "../../src/files/document.ts";
-import { requestOf } from "../../src/files/request.ts";
-import { rewrite } from "../../src/files/rewrite.ts";
-import { revisionOf } from "../../src/files/text-file.ts";
-import * as redactor from "../../src/policy/redact.ts";
+import { documentOf } from "../../src/files/edit/document.ts";
+import { requestOf } from "../../src/files/edit/request.ts";
+import { rewrite } from "../../src/files/edit/rewrite.ts";
+import { revisionOf } from "../../src/files/read/text-file.ts";
+import * as redactor from "../../src/secrets/redact.ts";
 import { makeBox } from "../support/box.ts";
 
 export const block = (search, replace, marker = "") =>

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { once } from "node:events";
 import { connect } from "node:net";
-import { allowance } from "../../src/mcp/allowance.ts";
+import { allowance } from "../../src/http/rate-limit.ts";
 import { makeBox } from "../support/box.ts";
 import { until } from "../support/checks.ts";
 import { freshToken, serveHttp } from "./remote.ts";

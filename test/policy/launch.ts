@@ -1,8 +1,8 @@
 // Starts a program as an older kernel would: `launch.ts none <argv…>` without Landlock, or
 // `launch.ts <version> <jail> <argv…>` confined with only what that version of Landlock has.
 import { constants } from "node:os";
-import { enterLandlock } from "../../src/policy/landlock.ts";
-import { denySyscalls, forgoPrivileges } from "../../src/policy/seccomp.ts";
+import { enterLandlock } from "../../src/sandbox/landlock.ts";
+import { denySyscalls, forgoPrivileges } from "../../src/sandbox/seccomp.ts";
 
 const LANDLOCK_CREATE_RULESET = 444;
 const [version, ...argv] = process.argv.slice(2);

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { appendFileSync, statSync } from "node:fs";
-import { LOG_FILE_BYTES } from "../../src/policy/log.ts";
+import { LOG_FILE_BYTES } from "../../src/activity/log.ts";
 import { executable, makeBox } from "../support/box.ts";
 import { until } from "../support/checks.ts";
 import { githubToken } from "./secrets.ts";

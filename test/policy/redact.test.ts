@@ -2,9 +2,9 @@ import { expect, test } from "bun:test";
 import { createPublicKey } from "node:crypto";
 import { rootCertificates } from "node:tls";
 import * as fc from "fast-check";
-import { leadFinder } from "../../src/policy/leads.ts";
-import { addSecret, findSecrets, PLACEHOLDER, redact, unfinishedTail } from "../../src/policy/redact.ts";
-import { SECRET_KINDS } from "../../src/policy/secret-kinds.ts";
+import { SECRET_KINDS } from "../../src/secrets/kinds.ts";
+import { leadFinder } from "../../src/secrets/leads.ts";
+import { addSecret, findSecrets, PLACEHOLDER, redact, unfinishedTail } from "../../src/secrets/redact.ts";
 import { seeded } from "../support/checks.ts";
 import { githubToken, materialOf, privateKey, SAMPLES } from "./secrets.ts";
 

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
-import { LANDLOCK } from "../../src/policy/jail.ts";
-import { landlockGaps } from "../../src/policy/sandbox-support.ts";
-import { seatbeltArgv } from "../../src/policy/seatbelt.ts";
+import { LANDLOCK } from "../../src/sandbox/rules.ts";
+import { seatbeltArgv } from "../../src/sandbox/seatbelt.ts";
+import { landlockGaps } from "../../src/sandbox/support.ts";
 import { executable, makeBox } from "../support/box.ts";
 import { ok, refused, testWith, until } from "../support/checks.ts";
 
@@ -156,7 +156,7 @@ describe.if(process.platform === "linux")("on older kernels", () => {
     const tries = Object.entries(attempts).map(
       ([name, code]) => `try: ${code}; print('${name}')\nexcept OSError: pass`,
     );
-    const { landlockVersion } = await import("../../src/policy/landlock.ts");
+    const { landlockVersion } = await import("../../src/sandbox/landlock.ts");
     for (const version of [1, ...Object.values(LANDLOCK)].filter((known) => known <= landlockVersion())) {
       for (const mode of ["architect", "code_writer"]) {
         box.put("f.txt", "keep\n");

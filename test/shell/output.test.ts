@@ -2,7 +2,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, truncateSync, utimesSync } from "node:fs";
 import * as fc from "fast-check";
-import { restoreScript } from "../../src/shell/exports.ts";
+import { restoreScript } from "../../src/shell/client/exports.ts";
 import { parsePs } from "../../src/shell/guardian/os.ts";
 import { append, createLog, gap, read, release } from "../../src/shell/output/log.ts";
 import { render, unfinishedBytes } from "../../src/shell/output/render.ts";

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { newSyntaxErrors } from "../../src/syntax/check.ts";
-import { excerptOf } from "../../src/syntax/excerpt.ts";
-import { indentationFaults } from "../../src/syntax/indentation.ts";
-import { oneBranch } from "../../src/syntax/preprocessor.ts";
-import { resident } from "../../src/syntax/resident.ts";
+import { newSyntaxErrors } from "../../src/code/syntax/check.ts";
+import { excerptOf } from "../../src/code/syntax/excerpt.ts";
+import { indentationFaults } from "../../src/code/syntax/indentation.ts";
+import { oneBranch } from "../../src/code/syntax/preprocessor.ts";
+import { resident } from "../../src/code/syntax/resident.ts";
 import { numbered, seeded, testWith } from "../support/checks.ts";
 import { SAMPLES, sampleFile } from "./samples.ts";
 

@@ -1,6 +1,6 @@
 // Valid code that a parser could take for broken: new syntax, dialects and macros.
 import { expect, test } from "bun:test";
-import { newSyntaxErrors } from "../../src/syntax/check.ts";
+import { newSyntaxErrors } from "../../src/code/syntax/check.ts";
 
 const inMain = (code) => `fn main() {\n    ${code}\n}\n`;
 const inClass = (code) => `class A {\n    ${code}\n}\n`;

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { ownParts } from "../../src/undo/attribution.ts";
+import { ownParts } from "../../src/undo/attribution/attribution.ts";
 import { makeBox } from "../support/box.ts";
 import { chatOver } from "../support/chat.ts";
 import { ok, seeded, until } from "../support/checks.ts";

@@ -1,8 +1,8 @@
 // Parses a script, and the scripts embedded in it, within one deadline.
 import type { Node } from "web-tree-sitter";
-import { languageById } from "../../syntax/languages.ts";
-import { MAX_PARSE_MS } from "../../syntax/limits.ts";
-import { parserFor, withTree } from "../../syntax/parser.ts";
+import { languageById } from "../../code/syntax/languages.ts";
+import { MAX_PARSE_MS } from "../../code/syntax/limits.ts";
+import { parserFor, withTree } from "../../code/syntax/parser.ts";
 import { type HereDocument, liftHereDocuments } from "./here-documents.ts";
 import type { Reading } from "./reading.ts";
 import { statement } from "./statements.ts";

@@ -3,11 +3,11 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { randomId } from "../../runtime/ids.ts";
-import { writeLaunch } from "../../shell/launch.ts";
+import { writeLaunch } from "../../shell/client/launch.ts";
+import { findShell, type ShellProgram } from "../../shell/client/program.ts";
+import { quoted } from "../../shell/client/quote.ts";
 import { plainText } from "../../shell/output/render.ts";
-import { findShell, type ShellProgram } from "../../shell/program.ts";
-import { quoted } from "../../shell/quote.ts";
-import { brief } from "../../text/boundary.ts";
+import { brief } from "../../text/strings.ts";
 import { type Finding, fine, warning } from "./finding.ts";
 
 const SLOW_MS = 1000;

@@ -1,14 +1,14 @@
 // Runs a command the way a chat does, and looks for shells that earlier chats left.
 import { homedir } from "node:os";
+import type { ClientRequest } from "../../app/context.ts";
 import { UNRESTRICTED } from "../../policy/mode.ts";
 import { LOCAL } from "../../policy/principal.ts";
-import { findShell } from "../../shell/program.ts";
-import { removeThread } from "../../thread/life.ts";
-import type { Settings } from "../../thread/settings.ts";
-import { liveThreads } from "../../thread/shells.ts";
-import { createThread } from "../../thread/thread.ts";
+import type { Settings } from "../../runtime/settings.ts";
+import { findShell } from "../../shell/client/program.ts";
+import { removeThread } from "../../threads/life.ts";
+import { liveThreads } from "../../threads/shells.ts";
+import { createThread } from "../../threads/thread.ts";
 import { callTool } from "../../tools/dispatch.ts";
-import type { Request } from "../../tools/tool.ts";
 import { type Finding, fine, problem, warning } from "./finding.ts";
 
 /** A chat that has been silent for this long is probably over. */
@@ -29,7 +29,7 @@ const SETTINGS: Settings = {
 
 export async function checkShell(shell: string | undefined): Promise<Finding[]> {
   const { path } = findShell(shell);
-  const request: Request = {
+  const request: ClientRequest = {
     settings: { ...SETTINGS, shell },
     principal: { name: LOCAL, ceiling: { mode: UNRESTRICTED, writable: [] } },
     clientName: "belay doctor",

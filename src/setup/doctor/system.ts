@@ -1,10 +1,10 @@
 // What Belay needs of the system: its folders, a sandbox and file watches.
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { sandboxSupport } from "../../policy/sandbox-support.ts";
 import { messageOf } from "../../runtime/refusal.ts";
+import { sandboxSupport } from "../../sandbox/support.ts";
 import { cacheDir, dataDir, privateDir, runtimeDir, stateDir } from "../../store/folders.ts";
-import { startWatcher, watcherKind } from "../../undo/watcher.ts";
+import { startWatcher, watcherKind } from "../../undo/snapshot/watcher.ts";
 import { type Finding, fine, problem, warning } from "./finding.ts";
 
 const LEAST_FREE_MB = 100;

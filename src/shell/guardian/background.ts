@@ -1,7 +1,7 @@
 // Background commands, each in a shell of its own.
 import { rmSync } from "node:fs";
 import { Refusal } from "../../runtime/refusal.ts";
-import { brief } from "../../text/boundary.ts";
+import { brief } from "../../text/strings.ts";
 import { append, release } from "../output/log.ts";
 import { createScreen } from "../output/screen.ts";
 import type { Launch } from "../protocol.ts";

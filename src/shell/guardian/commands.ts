@@ -1,7 +1,7 @@
 // A command's life, from the request to its end.
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { brief } from "../../text/boundary.ts";
+import { brief } from "../../text/strings.ts";
 import { createLog, release } from "../output/log.ts";
 import { type Command, type Guardian, type Pane, runningIn, type Shell, wake } from "./state.ts";
 import { announce, tidyScreen } from "./viewers.ts";

@@ -1,7 +1,6 @@
 // Renders a stretch of a log, block by block, keeping only a head and a tail in memory.
 import { isUtf8 } from "node:buffer";
-import { boundary } from "../../text/boundary.ts";
-import { countNewlines } from "../../text/lines.ts";
+import { boundary, countNewlines } from "../../text/strings.ts";
 import type { Output, Wait } from "../protocol.ts";
 import { gap, type Log, read } from "./log.ts";
 import { render, unfinishedBytes } from "./render.ts";

@@ -1,5 +1,5 @@
 // Turns raw terminal output into the text that a person would see. Most output only needs its colours removed.
-import { boundary } from "../../text/boundary.ts";
+import { boundary } from "../../text/strings.ts";
 import { createEmulator, rebaseSavedCursor, rowsAsText, type Size } from "./xterm.ts";
 
 const SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])?/g;

@@ -1,0 +1,74 @@
+// The flags of `belay serve --http`.
+import { InvalidArgumentError, Option, type OptionValues } from "commander";
+import type { HttpOptions } from "../../http/server.ts";
+import type { Principal } from "../../policy/principal.ts";
+import { Refusal } from "../../runtime/refusal.ts";
+import type { Settings } from "../../runtime/settings.ts";
+import { absolutePath, flag, numberFrom } from "./flag.ts";
+
+export const TOKEN_VARIABLES = ["BELAY_TOKEN", "WINX_HTTP_TOKEN"];
+
+function address(text: string): HttpOptions["bind"] {
+  const [, name, port] = /^([\w.-]+|\[[\da-f:.]+\]):(\d{1,5})$/i.exec(text) ?? [];
+  const host = name && URL.parse(`http://${name}:${port}`)?.hostname;
+  if (!host) throw new InvalidArgumentError("Give host:port, such as 127.0.0.1:8000 or [::1]:8000.");
+  return { host, port: Number(port) };
+}
+
+/** A tunnel prints its address as a URL, so that is taken too. */
+function hosts(text: string, earlier: string[] = []): string[] {
+  const named = text.split(",").map((entry) => {
+    const host = URL.parse(entry.includes("://") ? entry : `https://${entry.trim()}`)?.host;
+    if (!host || host.includes("*")) throw new InvalidArgumentError("Give an exact name, such as mcp.example.com.");
+    return host;
+  });
+  return [...earlier, ...named];
+}
+
+export function httpFlags(): Option[] {
+  return [
+    flag("--http", "serve Streamable HTTP at /mcp instead of stdio"),
+    flag("--bind <host:port>", "where to listen")
+      .argParser(address)
+      .default({ host: "127.0.0.1", port: 8000 }, "127.0.0.1:8000"),
+    flag("--token-file <file>", "the bearer token (default: $BELAY_TOKEN)").argParser(absolutePath),
+    flag("--principal-config <file>", "a TOML file of callers, each with its own token and limits")
+      .argParser(absolutePath)
+      .conflicts("tokenFile"),
+    flag("--allowed-host <name>", "also accept this Host and Origin, such as a tunnel's (repeatable)").argParser(hosts),
+    flag("--allow-non-loopback", "let --bind name an address that other machines can reach"),
+    flag("--allow-query-token", "also accept ?token= in the URL"),
+    flag("--requests-per-minute <count>", "the limit for each principal").argParser(numberFrom(1)).default(120_000),
+    flag("--max-concurrency <count>", "calls at once for each principal").argParser(numberFrom(1)).default(256),
+    // Winx's. Known here so that it gets an answer, and so that no "unknown option" message repeats the secret.
+    new Option("--token <secret>").hideHelp(),
+  ].map((option) => option.helpGroup("HTTP options:"));
+}
+
+const isLoopback = (host: string): boolean => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(host);
+
+export async function startHttp(options: OptionValues, settings: Settings, operator: Principal): Promise<void> {
+  const { bind, tokenFile, principalConfig, requestsPerMinute, maxConcurrency } = options;
+  if (options.token !== undefined) {
+    throw new Refusal("--token would show the token to every user in `ps`. Use --token-file or BELAY_TOKEN.");
+  }
+  if (!isLoopback(bind.host) && !options.allowNonLoopback) {
+    throw new Refusal(
+      `Other machines can reach ${bind.host}, and Belay does not encrypt. ` +
+        "Bind 127.0.0.1 behind a tunnel or a proxy, or give --allow-non-loopback.",
+    );
+  }
+  const { loadLogins } = await import("../../http/logins.ts");
+  const { logins, variables } = loadLogins({ tokenFile, principalConfig, variables: TOKEN_VARIABLES }, operator);
+  (await import("../../http/server.ts")).serveHttp(
+    { ...settings, secretVariables: [...settings.secretVariables, ...variables] },
+    {
+      bind,
+      logins,
+      allowedHosts: options.allowedHost ?? [],
+      allowQueryToken: Boolean(options.allowQueryToken),
+      requestsPerMinute,
+      maxConcurrency,
+    },
+  );
+}

@@ -1,0 +1,45 @@
+// Tree-sitter, loaded one grammar at a time as each is needed. Works on any thread.
+import { Language, type Node, Parser } from "web-tree-sitter";
+import runtime from "web-tree-sitter/web-tree-sitter.wasm" with { type: "file" };
+import { readAsset } from "../../runtime/asset.ts";
+import type { Grammar } from "./languages.ts";
+import { MAX_PARSE_MS } from "./limits.ts";
+
+let started: Promise<void> | undefined;
+const parsers = new Map<string, Promise<Parser>>();
+
+async function load(grammar: Grammar): Promise<Parser> {
+  started ??= Parser.init({ wasmBinary: readAsset(runtime) });
+  await started;
+  return new Parser().setLanguage(await Language.load(readAsset(grammar.wasm)));
+}
+
+export function parserFor(grammar: Grammar): Promise<Parser> {
+  const parser = parsers.get(grammar.id) ?? load(grammar);
+  parsers.set(grammar.id, parser);
+  return parser;
+}
+
+/**
+ * What `read` makes of the syntax tree of `text`, or undefined if parsing passes the deadline. The tree is freed
+ * afterwards, so `read` must return plain data. Indices in it are UTF-16 units, as in `text`.
+ */
+export function withTree<T>(
+  parser: Parser,
+  text: string,
+  read: (root: Node) => T,
+  deadlineMs: number = MAX_PARSE_MS,
+): T | undefined {
+  const deadline = performance.now() + deadlineMs;
+  const tree = parser.parse(text, null, { progressCallback: () => performance.now() > deadline });
+  if (!tree) {
+    // Otherwise the next parse would resume this one.
+    parser.reset();
+    return undefined;
+  }
+  try {
+    return read(tree.rootNode);
+  } finally {
+    tree.delete();
+  }
+}

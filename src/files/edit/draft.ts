@@ -1,0 +1,99 @@
+// The files as a batch has left them so far. Nothing is written: the draft ends as a list of edits for the journal.
+import { closeSync, lstatSync, readFileSync, type Stats } from "node:fs";
+import { Refusal } from "../../runtime/refusal.ts";
+import type { FileEdit } from "../../undo/history/edit.ts";
+import { openFile, unreachable } from "../../workspace/open-file.ts";
+import { displayPath } from "../../workspace/paths.ts";
+import { MAX_EDIT_BYTES } from "../read/text-file.ts";
+import { findRecord, type ReadRecord } from "../read-records.ts";
+import { tooLarge } from "./rewrite.ts";
+
+export interface DraftFile {
+  /** Where it is on disk, unless the batch made it. */
+  origin?: { path: string; stats: Stats; bytes?: Buffer; record?: ReadRecord };
+  /** Once the batch has changed its content. */
+  bytes?: Buffer;
+  record?: ReadRecord;
+}
+
+export interface Draft {
+  threadId: string;
+  cwd: string;
+  /** For each path that the batch has looked at: what is on disk, and what is to be there. */
+  places: Map<string, { was?: DraftFile; now?: DraftFile }>;
+}
+
+function onDisk({ threadId, cwd }: Draft, path: string): DraftFile | undefined {
+  let stats: Stats | undefined;
+  try {
+    stats = lstatSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    throw unreachable(error, path, cwd);
+  }
+  const record = stats && findRecord(threadId, path);
+  return stats && { origin: { path, stats, record }, record };
+}
+
+export function placeAt(draft: Draft, path: string): { was?: DraftFile; now?: DraftFile } {
+  const known = draft.places.get(path);
+  if (known) return known;
+  const file = onDisk(draft, path);
+  const place = { was: file, now: file };
+  draft.places.set(path, place);
+  return place;
+}
+
+export const isLink = (file: DraftFile | undefined): boolean => file?.origin?.stats.isSymbolicLink() ?? false;
+
+function originalBytes({ origin }: DraftFile, cwd: string): Buffer | undefined {
+  if (!origin || origin.bytes) return origin?.bytes;
+  const { fd, stats } = openFile(origin.path, cwd);
+  try {
+    if (stats.size > MAX_EDIT_BYTES) throw tooLarge("It is");
+    origin.bytes = readFileSync(fd);
+    return origin.bytes;
+  } finally {
+    closeSync(fd);
+  }
+}
+
+export const bytesOf = (file: DraftFile, cwd: string): Buffer =>
+  file.bytes ?? originalBytes(file, cwd) ?? Buffer.alloc(0);
+
+/** Edits by two names of one file would each be planned without the other. */
+export function refuseSecondName(draft: Draft, { origin }: DraftFile): void {
+  if (!origin || origin.stats.nlink < 2) return;
+  for (const [path, { now }] of draft.places) {
+    const other = now?.bytes && now.origin !== origin ? now.origin?.stats : undefined;
+    if (other?.ino === origin.stats.ino && other.dev === origin.stats.dev) {
+      throw new Refusal(
+        `It is a hard link to ${displayPath(path, draft.cwd)}, which this call edits too. Use one name for both entries.`,
+      );
+    }
+  }
+}
+
+/** The journal takes each path once, so a move whose ends the batch also uses becomes a write and a delete. */
+export function editsOf({ places, cwd }: Draft): FileEdit[] {
+  const edits: FileEdit[] = [];
+  const renamed = new Set<string>();
+  for (const [to, { was, now }] of places) {
+    const path = now?.origin?.path;
+    if (!path || was || now.bytes || places.get(path)?.now) continue;
+    edits.push({ kind: "move", path, to });
+    renamed.add(path).add(to);
+  }
+  for (const [path, { was, now }] of places) {
+    if (renamed.has(path) || (was === now && !now?.bytes)) continue;
+    if (!now) edits.push({ kind: "delete", path, was: was?.origin?.bytes });
+    else if (isLink(was) || isLink(now)) {
+      throw new Refusal(
+        `${displayPath(path, cwd)} involves a symlink that this call also moves or deletes. Use two calls.`,
+      );
+    } else {
+      const mode = now === was ? undefined : now.origin && now.origin.stats.mode & 0o7777;
+      edits.push({ kind: "write", path, bytes: bytesOf(now, cwd), was: was && originalBytes(was, cwd), mode });
+    }
+  }
+  return edits;
+}

@@ -1,0 +1,100 @@
+// Lays out the rows of one file for a reply, within a budget, and says what is left to read.
+import { type Budget, share, spend, take } from "../../text/budget.ts";
+import { lacking, type Range, spelled } from "../ranges.ts";
+import type { Shown } from "../read-records.ts";
+import { cutRow, type Row } from "./rows.ts";
+
+export interface Excerpt {
+  /** The path as it is shown, and with its symlinks resolved. */
+  name: string;
+  path: string;
+  revision: string;
+  encoding?: string;
+  total: number;
+  wanted: Range[];
+  rows: Row[];
+  notices: string[];
+}
+
+const NAMED_RANGES = 8;
+/** A smaller piece of a long line is not worth its header. */
+const SMALLEST_PIECE = 20;
+
+export function specsFor(name: string, ranges: Range[], total: number): string {
+  const specs = ranges.slice(0, NAMED_RANGES).map(([first, last]) => `${name}:${first}-${last < total ? last : ""}`);
+  return specs.join(", ") + (ranges.length > NAMED_RANGES ? " and later lines" : "");
+}
+
+function rangesOf(rows: Row[]): Range[] {
+  const ranges: Range[] = [];
+  for (const { line } of rows) {
+    const previous = ranges.at(-1);
+    if (previous?.[1] === line - 1) previous[1] = line;
+    else ranges.push([line, line]);
+  }
+  return ranges;
+}
+
+const cutNote = (name: string, row: Row): string => `… [line cut; read on with ${name}:${row.line}@${row.next}]`;
+const rowText = (name: string, row: Row): string =>
+  `${row.line} ${row.next ? row.text + cutNote(name, row) : row.text}`;
+
+const readOn = ({ name, total }: Excerpt, left: Range[]): string =>
+  `[Cut to fit; read on with ${specsFor(name, left, total)}]`;
+
+function heading({ name, total, rows, revision }: Excerpt, shown: Range[]): string {
+  const column = rows[0]?.column ?? 1;
+  const from = column > 1 ? `, from character ${column}` : "";
+  const lines = shown.length ? `lines ${shown.map(spelled).join(", ")} of ${total}${from}` : `${total} lines`;
+  return `${name}: ${total ? lines : "empty"}\nrevision = ${revision}`;
+}
+
+export function render(excerpt: Excerpt): string {
+  const { name, rows, wanted, total, notices } = excerpt;
+  const shown = rangesOf(rows);
+  const left = lacking(wanted, shown);
+  if (left.length && !rows.length) return `[No room in this reply; read ${specsFor(name, left, total)}]`;
+  let text = [heading(excerpt, shown), ...notices].join("\n");
+  for (const row of rows) text += `\n${rowText(name, row)}`;
+  return left.length ? `${text}\n${readOn(excerpt, left)}` : text;
+}
+
+export const isWhole = ({ wanted, rows }: Excerpt): boolean =>
+  !lacking(wanted, rangesOf(rows)).length && rows.every((row) => !row.next);
+
+/** The most that `render` adds around the rows. */
+function frame(excerpt: Excerpt): string {
+  const { wanted, total, notices } = excerpt;
+  return [heading(excerpt, wanted), ...notices, readOn(excerpt, wanted), total].join("\n");
+}
+
+/** The excerpt with as many of its rows as fit, and the budget that is then left. */
+export async function fitted(excerpt: Excerpt, budget: Budget): Promise<{ excerpt: Excerpt; left: Budget }> {
+  const { name, rows } = excerpt;
+  const texts = rows.map((row) => `${rowText(name, row)}\n`);
+  // The whole reply is counted again in other slices, which can come out a little higher.
+  const room = spend(share(budget, 0.99), frame(excerpt));
+  const { head, left } = await take(texts.join(""), room);
+  let [count, length] = [0, 0];
+  for (const text of texts) {
+    length += text.length;
+    if (length > head.length) break;
+    count++;
+  }
+  const [first] = rows;
+  if (count || !first) return { excerpt: { ...excerpt, rows: rows.slice(0, count) }, left };
+  const piece = await take(first.text, spend(room, rowText(name, { ...first, text: "", next: 1e10 })));
+  if (piece.head.length < SMALLEST_PIECE) return { excerpt: { ...excerpt, rows: [] }, left: budget };
+  return { excerpt: { ...excerpt, rows: [cutRow(first, piece.head.length)] }, left: piece.left };
+}
+
+export function shownBy({ revision, encoding, rows }: Excerpt): Shown {
+  const pieces = rows.filter((row) => row.column > 1 || row.next !== undefined);
+  const cut = pieces.map(({ line }): Range => [line, line]);
+  return {
+    revision,
+    encoding,
+    lines: lacking(rangesOf(rows), cut),
+    pieces: pieces.map(({ line, column, next }) => ({ line, from: column, to: next })),
+  };
+}

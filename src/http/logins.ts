@@ -1,0 +1,115 @@
+// Who may call over HTTP: one token, or the principals of a TOML file in Winx's format.
+import { realpathSync } from "node:fs";
+import { dirname } from "node:path";
+import * as z from "zod";
+import { principalFrom } from "../policy/ceiling.ts";
+import type { Principal } from "../policy/principal.ts";
+import { messageOf, Refusal } from "../runtime/refusal.ts";
+import { addSecret } from "../secrets/redact.ts";
+import { resolvePath } from "../workspace/paths.ts";
+import { digestOf, readGuarded, tokenInFile, tokenInVariable } from "./tokens.ts";
+
+export interface Login {
+  digest: Uint8Array;
+  principal: Principal;
+}
+
+export interface Credentials {
+  tokenFile?: string;
+  principalConfig?: string;
+  /** Where to look for a token when no file is given. */
+  variables: string[];
+}
+
+interface Grant {
+  principal: Principal;
+  token: string;
+  file?: string;
+}
+
+const list = z.array(z.string()).optional();
+const Entry = z.strictObject({
+  name: z.string().regex(/^[\w-]{1,64}$/, "use up to 64 ASCII letters, digits, _ and -"),
+  token_file: z.string().optional(),
+  token_env: z.string().optional(),
+  tool_profile: z.string().optional(),
+  allowed_tools: list,
+  mode: z.string().optional(),
+  allowed_globs: list,
+  allowed_commands: list,
+  allow_write: list,
+  allow_paths: list,
+});
+const PrincipalsFile = z.strictObject({ principals: z.array(Entry).min(1) });
+
+/** Keeps a remote name apart from the caller on stdio, whatever the file calls it. */
+const remote = (name: string): string => `http:${name}`;
+
+function entriesIn(path: string): z.output<typeof Entry>[] {
+  const text = readGuarded(path, "principals file", 0o022);
+  let data: unknown;
+  try {
+    data = Bun.TOML.parse(text);
+  } catch (error) {
+    throw new Refusal(`${path} is not valid TOML: ${messageOf(error)}`);
+  }
+  const parsed = PrincipalsFile.safeParse(data);
+  if (!parsed.success) throw new Refusal(`${path} is not a valid principals file.\n${z.prettifyError(parsed.error)}`);
+  return parsed.data.principals;
+}
+
+function grantsIn(path: string, operator: Principal): Grant[] {
+  const located = (name: string): string => resolvePath(name, dirname(path));
+  return entriesIn(path).map(({ token_file, token_env: variable, ...entry }) => {
+    try {
+      const folders = { allow_write: entry.allow_write?.map(located), allow_paths: entry.allow_paths?.map(located) };
+      const principal = { ...principalFrom({ ...entry, ...folders }, operator), name: remote(entry.name) };
+      if (variable && !token_file) return { principal, token: tokenInVariable(variable) };
+      if (!token_file || variable) throw new Refusal("Give exactly one of token_file and token_env.");
+      return { principal, token: tokenInFile(located(token_file)), file: located(token_file) };
+    } catch (error) {
+      throw new Refusal(`${path}, principal ${entry.name}: ${messageOf(error)}`);
+    }
+  });
+}
+
+/** A lone token is named by its digest, so that it finds its threads after a restart and no other token does. */
+function loneGrant({ tokenFile: file, variables }: Credentials, operator: Principal): Grant {
+  const variable = variables.find((name) => process.env[name]);
+  const token = file ? tokenInFile(file) : variable && tokenInVariable(variable);
+  if (!token) {
+    throw new Refusal(
+      "HTTP needs a bearer token. Make one with `belay token <file>` and give --token-file <file>, " +
+        `or set ${variables[0]}, or give --principal-config.`,
+    );
+  }
+  return { principal: { ...operator, name: remote(digestOf(token).toHex().slice(0, 12)) }, token, file };
+}
+
+function refuseTwins(grants: Grant[]): void {
+  for (const grant of grants) {
+    const { name } = grant.principal;
+    const first = grants.find((other) => other.token === grant.token || other.principal.name === name);
+    if (first === grant) continue;
+    throw new Refusal(`Each principal needs a name and a token of its own: see ${first?.principal.name} and ${name}.`);
+  }
+}
+
+/** Also gives the variables that turned out to hold tokens. */
+export function loadLogins(credentials: Credentials, operator: Principal): { logins: Login[]; variables: string[] } {
+  const { principalConfig } = credentials;
+  const grants = principalConfig ? grantsIn(principalConfig, operator) : [loneGrant(credentials, operator)];
+  refuseTwins(grants);
+  const files = [principalConfig, ...grants.map(({ file }) => file)];
+  const secretFiles = files.flatMap((file) => (file ? realpathSync(file) : []));
+  for (const { token } of grants) addSecret(token);
+  return {
+    logins: grants.map(({ token, principal }) => ({
+      digest: digestOf(token),
+      principal: { ...principal, ceiling: { ...principal.ceiling, secretFiles } },
+    })),
+    variables: Object.keys(process.env).filter((name) =>
+      grants.some(({ token }) => process.env[name]?.includes(token)),
+    ),
+  };
+}

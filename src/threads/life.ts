@@ -1,0 +1,38 @@
+// How long a thread and its shells last.
+import { existsSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { forgetReads } from "../files/read-records.ts";
+import type { Settings } from "../runtime/settings.ts";
+import { endGuardian, liveGuardians } from "../shell/client/guardians.ts";
+import { type Life, socketPath } from "../shell/protocol.ts";
+import { allThreads, deleteThread, threadDir } from "./thread.ts";
+
+const MINUTE_MS = 60_000;
+const UNUSED_THREAD_MS = 7 * 24 * 60 * MINUTE_MS;
+
+export function shellLife({ ephemeral }: Settings): Life {
+  return ephemeral ? { idleMs: 0, busyMs: 0 } : { idleMs: 30 * MINUTE_MS, busyMs: 24 * 60 * MINUTE_MS };
+}
+
+/** Ends the thread's shells and deletes all that was kept for it. */
+export async function removeThread(id: string): Promise<void> {
+  await endGuardian(id);
+  const socket = socketPath(id);
+  for (const path of [socket, socket.replace(/\.sock$/, ""), threadDir(id)]) {
+    if (existsSync(path)) await rm(path, { recursive: true, force: true });
+  }
+  await forgetReads(id);
+  await deleteThread(id);
+}
+
+let sweptAt = 0;
+
+/** Removes the threads that nobody has used for a week, unless a command or a person is still at work in them. */
+export async function sweepThreads(): Promise<void> {
+  if (Date.now() - sweptAt < 60 * MINUTE_MS) return;
+  sweptAt = Date.now();
+  for (const { id } of allThreads().filter(({ usedAt }) => sweptAt - usedAt > UNUSED_THREAD_MS)) {
+    const status = (await liveGuardians((other) => other === id)).get(id);
+    if (!status?.jobs.length && !status?.attached) await removeThread(id).catch(console.error);
+  }
+}

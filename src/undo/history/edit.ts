@@ -1,0 +1,101 @@
+// Turns the file operations of one edit call into a change.
+import { dirname } from "node:path";
+import { codeOf, Refusal } from "../../runtime/refusal.ts";
+import { EDIT_BYTES, inspect, mayWrite, type Sight, statsOf } from "../inspect.ts";
+import { foldersAbove, shown } from "../names.ts";
+import type { Plan } from "./apply.ts";
+import { type Author, type Entry, isFolder, type Step, same } from "./change.ts";
+import { commit } from "./journal.ts";
+import { hashOf } from "./store.ts";
+import { needsInPlace } from "./write.ts";
+
+/** Paths are absolute, with symlinks resolved in their folders and, for a write, in their last part. */
+export type FileEdit =
+  | { kind: "write"; path: string; bytes: Uint8Array; was: Uint8Array | undefined; mode?: number }
+  | { kind: "delete"; path: string; was?: Uint8Array }
+  | { kind: "move"; path: string; to: string };
+
+const CHANGED = "was changed by something else during this call. Read it and try again";
+
+function planEdits(edits: FileEdit[], workspace: string): Plan {
+  const steps = new Map<string, Step>();
+  const contents = new Map<string, Uint8Array>();
+  const seen: Plan["seen"] = new Map();
+
+  function refuse(path: string, cause: string): never {
+    throw new Refusal(`${shown(path, workspace)} ${cause}. Nothing was changed.`);
+  }
+
+  function add(step: Step): void {
+    if (steps.has(step.path)) refuse(step.path, "is needed twice in this call. Use one call for each");
+    steps.set(step.path, step);
+  }
+
+  function find(path: string): ReturnType<typeof statsOf> {
+    try {
+      return statsOf(path);
+    } catch (error) {
+      return refuse(path, codeOf(error) === "ENAMETOOLONG" ? "has too long a name" : "is in a folder closed to you");
+    }
+  }
+
+  function existing(path: string, was?: Uint8Array): Sight {
+    const sight = inspect(path, find(path) ?? refuse(path, "does not exist"), EDIT_BYTES);
+    const { entry, bytes, stats } = sight;
+    if (isFolder(entry)) refuse(path, "is a folder. Use a shell command for it");
+    if (entry.kind === "skipped") refuse(path, `is ${entry.data}. Use a shell command for it`);
+    if (bytes && was && !bytes.equals(was)) refuse(path, CHANGED);
+    if (bytes) contents.set(entry.data, bytes);
+    seen.set(path, stats);
+    return sight;
+  }
+
+  function create(path: string, after: Entry, twin?: string): void {
+    if (find(path)) refuse(path, twin ? "already exists. Choose another name, or delete it first" : CHANGED);
+    add({ path, after, twin });
+    for (const folder of foldersAbove(path)) {
+      const stats = find(folder);
+      if (stats?.isDirectory() || isFolder(steps.get(folder)?.after)) return;
+      if (stats) refuse(folder, `is not a folder, so it cannot hold ${shown(path, dirname(folder))}`);
+      add({ path: folder, after: { kind: "folder", data: "" } });
+    }
+  }
+
+  function write({ path, bytes, was, mode }: FileEdit & { kind: "write" }): void {
+    const data = hashOf(bytes);
+    contents.set(data, bytes);
+    if (was) rewrite(path, was, data, mode);
+    else create(path, { kind: "file", data, mode });
+  }
+
+  function rewrite(path: string, was: Uint8Array, data: string, mode: number | undefined): void {
+    const { entry: before, stats } = existing(path, was);
+    const after = { ...before, data, mode: mode ?? before.mode };
+    if (before.kind !== "file") refuse(path, CHANGED);
+    if (same(before, after)) return;
+    // Root may write anything, but a file that nobody is allowed to write is meant to stay as it is.
+    if (!(stats.mode & 0o222) || !mayWrite(path)) refuse(path, "is read-only. Run chmod u+w on it if it should change");
+    const alias =
+      stats.nlink > 1 &&
+      [...seen].find(([other, { ino, dev }]) => steps.get(other)?.inPlace && ino === stats.ino && dev === stats.dev);
+    if (alias) refuse(path, `and ${shown(alias[0], workspace)} are hard links to one file. Edit only one of them`);
+    add({ path, before, after, inPlace: needsInPlace(path, stats) || undefined });
+  }
+
+  for (const edit of edits) {
+    if (edit.kind === "write") write(edit);
+    else if (edit.kind === "delete") add({ path: edit.path, before: existing(edit.path, edit.was).entry });
+    else {
+      const { entry } = existing(edit.path);
+      add({ path: edit.path, before: entry, twin: edit.to });
+      create(edit.to, entry, edit.path);
+    }
+  }
+  return { steps: [...steps.values()], seen, contents };
+}
+
+/** Call this inside `lockFiles`. Gives the undo id, or nothing if no byte would change. */
+export async function commitEdit(author: Author, edits: FileEdit[]): Promise<string | undefined> {
+  const plan = planEdits(edits, author.workspace);
+  return plan.steps.length ? commit({ ...author, kind: "edit", title: "", startedAt: Date.now() }, plan) : undefined;
+}
