@@ -1,7 +1,7 @@
 // Counts the replay's outcomes and prints them as Markdown.
 
 export function tally() {
-  const tables = { totals: {}, slips: {}, syntax: {}, breaks: {} };
+  const tables = { totals: {}, mistakes: {}, syntax: {}, breaks: {} };
   return {
     tables,
     /** Counts each fact that is true, in one row of one table. */
@@ -21,13 +21,13 @@ function printTable(header, rows) {
 }
 
 /** True if every goal is met. */
-export function printReport({ totals, slips, syntax, breaks }) {
+export function printReport({ totals, mistakes, syntax, breaks }) {
   const { commits, inexpressible = 0, unique = 0, applied = 0, wrong = 0 } = totals.all;
   const sum = (fact) => Object.values(syntax).reduce((total, row) => total + (row[fact] ?? 0), 0);
   const all = Object.fromEntries(["valid", "warned", "broken", "caught"].map((fact) => [fact, sum(fact)]));
   printTable(
-    ["Slip", "Edits", "With unique searches", "Of those, applied", "Wrong results"],
-    Object.entries(slips).map(([name, row]) => [
+    ["Mistake", "Edits", "With unique searches", "Of those, applied", "Wrong results"],
+    Object.entries(mistakes).map(([name, row]) => [
       name,
       row.edits,
       row.unique,

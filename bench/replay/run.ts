@@ -6,8 +6,8 @@ import { formatOf } from "../../src/code/syntax/format.ts";
 import { makeBox } from "../../test/support/box.ts";
 import { broken } from "./breaks.ts";
 import { changesOf, expressible, linesOf, sampleCommits } from "./history.ts";
+import { blocksOf, isUnique, MISTAKES } from "./mistakes.ts";
 import { printReport, tally } from "./report.ts";
-import { blocksOf, isUnique, SLIPS } from "./slips.ts";
 
 const { values, positionals: repositories } = parseArgs({
   options: { commits: { type: "string", default: "100" } },
@@ -76,16 +76,16 @@ async function replaySyntax(change, { outcome, warned, text }, counts) {
 async function replay(change, counts) {
   if (!change.before) return replaySyntax(change, await attempt(change), counts);
   if (!expressible(change)) return counts.add(["totals", "all"], { inexpressible: true });
-  for (const [name, { apply, key, refusable }] of Object.entries(SLIPS)) {
-    const slipped = apply(change);
-    if (!slipped) continue;
-    const reply = await attempt(slipped);
+  for (const [name, { apply, key, refusable }] of Object.entries(MISTAKES)) {
+    const mistaken = apply(change);
+    if (!mistaken) continue;
+    const reply = await attempt(mistaken);
     const unique = isUnique(change, key);
     const [applied, wrong] = [reply.outcome === "right", reply.outcome === "wrong"];
-    counts.add(["slips", name], { edits: true, unique, applied: unique && applied, wrong });
+    counts.add(["mistakes", name], { edits: true, unique, applied: unique && applied, wrong });
     if (!refusable) counts.add(["totals", "all"], { unique, applied: unique && applied });
     if (wrong) counts.add(["totals", "all"], { wrong });
-    if (wrong) note(`wrong (${name})`, change, `${firstDifference(slipped.after, reply.result)}\n${reply.text}`);
+    if (wrong) note(`wrong (${name})`, change, `${firstDifference(mistaken.after, reply.result)}\n${reply.text}`);
     else if (unique && !applied && !refusable) note(`refused (${name})`, change, reply.text);
     if (name === "none") await replaySyntax(change, reply, counts);
   }

@@ -1,31 +1,40 @@
-// Edits are planned on the text as it was shown, with placeholders for secrets. This puts the real values back.
+// The model sees placeholders in place of secrets, so edits are planned on text that has the same placeholders.
+// This module makes that text, and puts the real values back into an edit before it is written.
 
 import { Refusal } from "../runtime/refusal.ts";
 import { PLACEHOLDER, placeholder, type Redactor } from "../secrets/redact.ts";
-import { type Lines, lineAt, lineOf, linesOf, startOf } from "./lines.ts";
-import { countWhile, landed, type Span, type Splice, spliced, type View, viewOf } from "./splice.ts";
+import { type IndexedText, indexText, lineAt, lineOf, startOf } from "./lines.ts";
+import {
+  applySplices,
+  countWhile,
+  type MappedText,
+  mapText,
+  type Splice,
+  splicedSpans,
+  type TextSpan,
+} from "./splice.ts";
 
-export interface Masked extends View {
-  /** Where the placeholders are, in the view. */
-  hidden: Span[];
+export interface MaskedText extends MappedText {
+  /** The placeholders' offsets in the masked text. */
+  hidden: TextSpan[];
 }
 
-export function masked(text: string, redactor: Redactor, before = ""): Masked {
+export function maskSecrets(text: string, redactor: Redactor, before = ""): MaskedText {
   const swaps = redactor
     .findSecrets(text, before)
     .map(({ start, end, kind }) => ({ start, end, text: placeholder(kind) }));
-  return { ...viewOf(text, swaps), hidden: landed(swaps) };
+  return { ...mapText(text, swaps), hidden: splicedSpans(swaps) };
 }
 
 /** Whether an offset lies strictly inside one of the spans, which are in order. */
-export function within(spans: Span[], offset: number): boolean {
-  const span = spans[countWhile(spans.length, (index) => (spans[index] as Span).start < offset) - 1];
+export function isInsideSpan(spans: TextSpan[], offset: number): boolean {
+  const span = spans[countWhile(spans.length, (index) => (spans[index] as TextSpan).start < offset) - 1];
   return span !== undefined && offset < span.end;
 }
 
-/** Placeholders that stand together for one value: a key block has one for each line. */
-interface Run extends Span {
-  parts: Span[];
+/** Consecutive placeholders that stand for one value. A private key has one for each of its lines. */
+interface PlaceholderRun extends TextSpan {
+  parts: TextSpan[];
   /** The placeholders' text, which a copy must repeat. */
   shape: string;
   /** The index of the splice that holds it. */
@@ -37,8 +46,8 @@ const ANY_PLACEHOLDER = new RegExp(PLACEHOLDER, "g");
 /** How far up the lines above a placeholder are compared, to tell which value it stands for. */
 const CONTEXT_LINES = 20;
 
-function runsIn(text: string, regions: Span[]): Run[] {
-  const runs: Run[] = [];
+function runsIn(text: string, regions: TextSpan[]): PlaceholderRun[] {
+  const runs: PlaceholderRun[] = [];
   for (const [splice, region] of regions.entries()) {
     for (const { index, 0: shape } of text.slice(region.start, region.end).matchAll(ANY_PLACEHOLDER)) {
       const part = { start: region.start + index, end: region.start + index + shape.length };
@@ -58,8 +67,8 @@ function runsIn(text: string, regions: Span[]): Run[] {
   return runs;
 }
 
-/** What stands before a run on its line (depth 0), and on each line above. */
-function contextOf(lines: Lines, run: Run, depth: number): string | undefined {
+/** At depth 0, the text before the run on its own line. At depth N, the Nth line above it. */
+function contextOf(lines: IndexedText, run: PlaceholderRun, depth: number): string | undefined {
   const line = lineAt(lines, run.start);
   if (!depth) return lines.text.slice(Math.max(startOf(lines, line), run.start - 200), run.start).trim();
   return depth < line
@@ -69,17 +78,21 @@ function contextOf(lines: Lines, run: Run, depth: number): string | undefined {
     : undefined;
 }
 
-const afterOf = (lines: Lines, run: Run): string =>
+const afterOf = (lines: IndexedText, run: PlaceholderRun): string =>
   (lines.text.slice(run.end, run.end + 200).split("\n", 1)[0] as string).trim();
 
-/** Gives the run among those replaced that a new run stands for, if that is beyond doubt. */
-function originFinder(view: Masked, replaced: Run[], after: Lines): (run: Run) => Run | undefined {
-  const before = linesOf(view.text);
+/** Returns a function that finds which replaced run a run in the new text copies, or undefined if that is ambiguous. */
+function originFinder(
+  view: MaskedText,
+  replaced: PlaceholderRun[],
+  after: IndexedText,
+): (run: PlaceholderRun) => PlaceholderRun | undefined {
+  const before = indexText(view.text);
   const values = new Map(
     replaced.map((run) => [run, view.source.slice(view.toSource(run.start), view.toSource(run.end))]),
   );
-  const only = (runs: Run[] = []): Run | undefined =>
-    runs.every((run) => values.get(run) === values.get(runs[0] as Run)) ? runs[0] : undefined;
+  const only = (runs: PlaceholderRun[] = []): PlaceholderRun | undefined =>
+    runs.every((run) => values.get(run) === values.get(runs[0] as PlaceholderRun)) ? runs[0] : undefined;
   const byLead = Map.groupBy(replaced, (run) => run.shape + contextOf(before, run, 0));
   const bySplice = Map.groupBy(replaced, (run) => run.shape + run.splice);
   return (run) => {
@@ -94,26 +107,26 @@ function originFinder(view: Masked, replaced: Run[], after: Lines): (run: Run) =
   };
 }
 
-const unplaced = (line: number, text: string): Refusal =>
+const ambiguousPlaceholder = (line: number, text: string): Refusal =>
   new Refusal(
     `${text} on new line ${line} is a placeholder, and it is unclear which hidden value it stands for. ` +
       "Leave the value out of the edit, or use a search that holds just that one value, placeholders as they were shown.",
   );
 
-/** Splices of the view as splices of the real text. */
-export function unmasked(view: Masked, splices: Splice[]): Splice[] {
+/** Converts splices of the masked text to splices of the real text, with each placeholder's value put back. */
+export function restoreSecrets(view: MaskedText, splices: Splice[]): Splice[] {
   if (!view.hidden.length) return splices;
-  const after = linesOf(spliced(view.text, splices));
-  const regions = landed(splices);
+  const after = indexText(applySplices(view.text, splices));
+  const regions = splicedSpans(splices);
   const replaced = runsIn(view.text, splices);
   const originOf = originFinder(view, replaced, after);
   const values: Splice[][] = splices.map(() => []);
   for (const run of runsIn(after.text, regions)) {
     const origin = originOf(run);
-    if (!origin) throw unplaced(lineAt(after, run.start), PLACEHOLDER.exec(run.shape)?.[0] ?? "");
-    const base = (regions[run.splice] as Span).start;
+    if (!origin) throw ambiguousPlaceholder(lineAt(after, run.start), PLACEHOLDER.exec(run.shape)?.[0] ?? "");
+    const base = (regions[run.splice] as TextSpan).start;
     for (const [index, { start, end }] of run.parts.entries()) {
-      const old = origin.parts[index] as Span;
+      const old = origin.parts[index] as TextSpan;
       const text = view.source.slice(view.toSource(old.start), view.toSource(old.end));
       values[run.splice]?.push({ start: start - base, end: end - base, text });
     }
@@ -122,12 +135,12 @@ export function unmasked(view: Masked, splices: Splice[]): Splice[] {
   return splices.map(({ start, end, text }, index) => ({
     start: view.toSource(start),
     end: view.toSource(end),
-    text: spliced(text, values[index] ?? []),
+    text: applySplices(text, values[index] ?? []),
   }));
 }
 
 /** A placeholder copied inexactly, such as `[REDACTED]`, would otherwise be written as text over its value. */
-function refuseMangled(view: Masked, { start, end, text }: Splice): void {
+function refuseMangled(view: MaskedText, { start, end, text }: Splice): void {
   const mentions = (part: string): number => part.replace(ANY_PLACEHOLDER, "").match(/REDACTED/g)?.length ?? 0;
   if (mentions(text) <= mentions(view.text.slice(start, end))) return;
   throw new Refusal(

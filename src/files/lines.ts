@@ -1,37 +1,38 @@
-// A text with the offsets of its lines. Its line ends are line feeds.
+// Text with an index of where each line starts. Line ends have been normalized to line feeds.
 import { countWhile, type Splice } from "./splice.ts";
 
-export interface Lines {
+export interface IndexedText {
   text: string;
   /** 0, and the offset after every line feed. */
   starts: number[];
   total: number;
 }
 
-export function linesOf(text: string): Lines {
+export function indexText(text: string): IndexedText {
   const starts = [0];
   for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) starts.push(at + 1);
   return { text, starts, total: starts.length - Number(starts.at(-1) === text.length) };
 }
 
 /** Lines count from 1. */
-export const lineAt = ({ starts }: Lines, offset: number): number =>
+export const lineAt = ({ starts }: IndexedText, offset: number): number =>
   countWhile(starts.length, (index) => (starts[index] as number) <= offset);
 
-export const startOf = ({ text, starts }: Lines, line: number): number => starts[Math.max(0, line - 1)] ?? text.length;
+export const startOf = ({ text, starts }: IndexedText, line: number): number =>
+  starts[Math.max(0, line - 1)] ?? text.length;
 
 export const chomp = (text: string): string => (text.endsWith("\n") ? text.slice(0, -1) : text);
 
-export const lineOf = (lines: Lines, line: number): string =>
+export const lineOf = (lines: IndexedText, line: number): string =>
   chomp(lines.text.slice(startOf(lines, line), startOf(lines, line + 1)));
 
 export const withLineFeeds = (text: string): string => text.replaceAll("\r\n", "\n");
 
-/** Edits are planned as if the last line had an end, like every other. `keepOpenEnd` takes it away again. */
-export const closed = (text: string): string => (!text || text.endsWith("\n") ? text : `${text}\n`);
+/** Edits are planned as if the last line ended with a newline. `keepMissingNewline` removes it again. */
+export const withFinalNewline = (text: string): string => (!text || text.endsWith("\n") ? text : `${text}\n`);
 
-/** Turns splices of `closed(text)` into splices of `text` that leave it without a last line end if it had none. */
-export function keepOpenEnd(text: string, splices: Splice[]): Splice[] {
+/** Converts splices of `withFinalNewline(text)` to splices of `text`, so that a missing final newline stays missing. */
+export function keepMissingNewline(text: string, splices: Splice[]): Splice[] {
   const kept = [...splices];
   let last = kept.pop();
   if (!last || last.end <= text.length) return splices;

@@ -1,10 +1,18 @@
 // Sets of line numbers, as sorted ranges that neither touch nor overlap.
 
 /** Lines count from 1, and both ends are included. */
-export type Range = [first: number, last: number];
+export type LineRange = [first: number, last: number];
 
-export function union(ranges: Range[]): Range[] {
-  const merged: Range[] = [];
+/** `removed` lines at index `from` of the old text are replaced by `added` lines at index `to` of the new text. */
+export interface LineChange {
+  from: number;
+  removed: number;
+  to: number;
+  added: number;
+}
+
+export function mergeRanges(ranges: LineRange[]): LineRange[] {
+  const merged: LineRange[] = [];
   for (const [first, last] of ranges.filter(([a, b]) => a <= b).sort(([a], [b]) => a - b)) {
     const previous = merged.at(-1);
     if (previous && first <= previous[1] + 1) previous[1] = Math.max(previous[1], last);
@@ -14,17 +22,18 @@ export function union(ranges: Range[]): Range[] {
 }
 
 /** The lines of `wanted` that `have` lacks. */
-export function lacking(wanted: Range[], have: Range[]): Range[] {
-  return union(wanted).flatMap(([first, last]) => {
-    const gaps: Range[] = [];
+export function subtractRanges(wanted: LineRange[], have: LineRange[]): LineRange[] {
+  return mergeRanges(wanted).flatMap(([first, last]) => {
+    const gaps: LineRange[] = [];
     let next = first;
     for (const [from, to] of have) {
       if (from > last) break;
       if (from > next) gaps.push([next, from - 1]);
       next = Math.max(next, to + 1);
     }
-    return next <= last ? [...gaps, [next, last] as Range] : gaps;
+    return next <= last ? [...gaps, [next, last] as LineRange] : gaps;
   });
 }
 
-export const spelled = ([first, last]: Range): string => `${first}-${last}`;
+export const formatRange = ([first, last]: LineRange): string => `${first}-${last}`;
+export { formatRange as spelled, type LineRange as Range, mergeRanges as union, subtractRanges as lacking }; // SHIM

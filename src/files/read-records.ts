@@ -1,19 +1,22 @@
-// Which lines each thread was shown, and of which content. Every server shares these records.
+// Records which lines of which revision of a file each thread has seen, so that an edit cannot overwrite unseen text.
+// The records are in a database that all servers share.
 import { existsSync } from "node:fs";
 import { stateStore } from "../store/database.ts";
 import { writeBehind } from "../store/write-behind.ts";
-import { type Range, union } from "./ranges.ts";
+import type { LineChange } from "./ranges.ts";
+import { type LineRange, mergeRanges } from "./ranges.ts";
+import { countWhile } from "./splice.ts";
 
 export interface ReadRecord {
   revision: string;
-  lines: Range[];
-  /** The encoding that was named for the file, which an edit then need not repeat. */
+  lines: LineRange[];
+  /** The encoding that the file was read with, so that an edit need not name it again. */
   encoding?: string;
-  /** Lines that were cut, each with its first character that has not been shown. */
+  /** For each line that was shown only in part, the first character that has not been shown. */
   partial?: Record<number, number>;
   /** Lines that the thread's own edits have moved down by `by` since they were shown. */
-  moved?: { lines: Range; by: number }[];
-  /** The revision of a replacement that was refused as a likely slip. It is accepted when it comes again. */
+  moved?: { lines: LineRange; by: number }[];
+  /** The hash of an edit that was refused as a likely mistake. The same edit is accepted the second time. */
   warned?: string;
   /** The record as it was before the thread's last edit. */
   before?: { undoId: string; record: ReadRecord };
@@ -26,7 +29,7 @@ const store = stateStore("reads", [
   ) WITHOUT ROWID`,
 ]);
 
-interface Row {
+interface StoredRead {
   thread: string;
   path: string;
   /** A `ReadRecord` as JSON. */
@@ -35,7 +38,7 @@ interface Row {
   usedAt: number;
 }
 
-const rows = writeBehind<Row>(store, (database, row) =>
+const rows = writeBehind<StoredRead>(store, (database, row) =>
   database
     .query(
       `INSERT INTO reads VALUES ($thread, $path, $record, $edited, $usedAt) ON CONFLICT DO UPDATE
@@ -44,12 +47,12 @@ const rows = writeBehind<Row>(store, (database, row) =>
     .run({ ...row }),
 );
 
-/** Paths here are real paths. */
+/** Every path in this module has its symlinks resolved. */
 export function findRecord(threadId: string, path: string): ReadRecord | undefined {
   const query = "SELECT record FROM reads WHERE thread = ? AND path = ?";
   const row =
     rows.unsaved().get(threadId + path) ??
-    rows.read((database) => database.query<Pick<Row, "record">, string[]>(query).get(threadId, path), null);
+    rows.read((database) => database.query<Pick<StoredRead, "record">, string[]>(query).get(threadId, path), null);
   return row ? JSON.parse(row.record) : undefined;
 }
 
@@ -65,13 +68,13 @@ export function saveRecord(threadId: string, path: string, record: ReadRecord, e
   });
 }
 
-export interface Shown extends Pick<ReadRecord, "revision" | "lines" | "encoding"> {
+export interface ShownLines extends Pick<ReadRecord, "revision" | "lines" | "encoding"> {
   /** Parts of lines: from one character up to another, or to the end. */
   pieces?: { line: number; from: number; to?: number }[];
 }
 
 /** Adds to what the thread has seen of this revision. What it saw of another is forgotten. */
-export function recordShown(threadId: string, path: string, { pieces = [], ...shown }: Shown): void {
+export function recordShown(threadId: string, path: string, { pieces = [], ...shown }: ShownLines): void {
   const known = findRecord(threadId, path);
   const kept = known?.revision === shown.revision ? known : undefined;
   const lines = [...(kept?.lines ?? []), ...shown.lines];
@@ -82,10 +85,10 @@ export function recordShown(threadId: string, path: string, { pieces = [], ...sh
     if (to === undefined) lines.push([line, line]);
     else partial[line] = Math.max(reached, to);
   }
-  saveRecord(threadId, path, { ...kept, ...shown, lines: union(lines), partial });
+  saveRecord(threadId, path, { ...kept, ...shown, lines: mergeRanges(lines), partial });
 }
 
-/** When a thread takes back its own last edit of a file, it again knows what it knew before. */
+/** When a thread undoes its own last edit of a file, the record from before that edit is valid again. */
 export function recordUndone(threadId: string, path: string, undoId: string): void {
   const { before } = findRecord(threadId, path) ?? {};
   if (before?.undoId === undoId) saveRecord(threadId, path, before.record, true);
@@ -100,7 +103,7 @@ export async function forgetReads(threadId: string): Promise<void> {
 export function touchedFiles(threadId: string): { path: string; edited: boolean }[] {
   const query = "SELECT path, edited FROM reads WHERE thread = ? ORDER BY usedAt DESC";
   const saved = rows.read(
-    (database) => database.query<Pick<Row, "path" | "edited">, [string]>(query).all(threadId),
+    (database) => database.query<Pick<StoredRead, "path" | "edited">, [string]>(query).all(threadId),
     [],
   );
   const unsaved = [...rows.unsaved().values()].filter(({ thread }) => thread === threadId);
@@ -108,4 +111,40 @@ export function touchedFiles(threadId: string): { path: string; edited: boolean 
   return [...byPath]
     .filter(([path]) => existsSync(path))
     .map(([path, group]) => ({ path, edited: group.some(({ edited }) => edited) }));
+}
+
+// Carries what a thread has seen of a file across its own edit.
+
+type MovedLines = NonNullable<ReadRecord["moved"]>[number];
+
+/** A search may copy line numbers that earlier edits have since shifted, so this many shifted ranges are remembered. */
+const MAX_MOVED_RANGES = 64;
+
+/** The parts of a range that the edit keeps, at their new numbers, each with how far it moved. */
+function keptParts([first, last]: LineRange, hunks: LineChange[]): MovedLines[] {
+  const parts: MovedLines[] = [];
+  let index = countWhile(hunks.length, (at) => (hunks[at] as LineChange).from < first);
+  for (let next = first; next <= last; index++) {
+    const [previous, hunk] = [hunks[index - 1], hunks[index]];
+    const by = previous ? previous.to + previous.added - previous.from - previous.removed : 0;
+    const start = previous ? Math.max(next, previous.from + previous.removed + 1) : next;
+    const end = Math.min(last, hunk?.from ?? last);
+    if (start <= end) parts.push({ lines: [start + by, end + by], by });
+    next = Math.max(start, end + 1);
+  }
+  return parts;
+}
+
+/** Renumbers the lines that a thread had seen before its own edit, and adds the lines that it wrote. */
+export function seenAfterEdit(seen: ReadRecord | undefined, hunks: LineChange[]): Pick<ReadRecord, "lines" | "moved"> {
+  const kept = (seen?.lines ?? []).flatMap((range) => keptParts(range, hunks));
+  const earlier = (seen?.moved ?? []).flatMap(({ lines, by }) =>
+    keptParts(lines, hunks).map((part) => ({ lines: part.lines, by: by + part.by })),
+  );
+  const written = hunks.map(({ to, added }): LineRange => [to + 1, to + added]);
+  const moved = new Map([...earlier, ...kept].filter(({ by }) => by).map((part) => [`${part.lines} ${part.by}`, part]));
+  return {
+    lines: mergeRanges([...kept.map(({ lines }) => lines), ...written]),
+    moved: [...moved.values()].slice(0, MAX_MOVED_RANGES).sort((a, b) => a.lines[0] - b.lines[0]),
+  };
 }

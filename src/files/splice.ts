@@ -1,16 +1,16 @@
-// Changes to a text, and the way between offsets before and after them.
+// A splice replaces a span of a text. This module applies splices, and maps offsets between the old text and the new.
 
-export interface Span {
+export interface TextSpan {
   start: number;
   end: number;
 }
 
-export interface Splice extends Span {
+export interface Splice extends TextSpan {
   text: string;
 }
 
 /** Splices are in order and do not overlap. */
-export function spliced(source: string, splices: Splice[]): string {
+export function applySplices(source: string, splices: Splice[]): string {
   let [result, at] = ["", 0];
   for (const { start, end, text } of splices) {
     result += source.slice(at, start) + text;
@@ -19,7 +19,7 @@ export function spliced(source: string, splices: Splice[]): string {
   return result + source.slice(at);
 }
 
-/** How many of the first `length` indices pass `test`, given that those that do come first. */
+/** Binary search: counts the indices below `length` that pass `test`. All that pass must come before all that fail. */
 export function countWhile(length: number, test: (index: number) => boolean): number {
   let [low, high] = [0, length];
   while (low < high) {
@@ -30,23 +30,23 @@ export function countWhile(length: number, test: (index: number) => boolean): nu
   return low;
 }
 
-/** A text with some parts swapped for others. An offset inside such a part maps to the part's start. */
-export interface View {
+/** `text` is `source` with some spans replaced. An offset inside a replaced span maps to that span's start. */
+export interface MappedText {
   text: string;
   source: string;
   toSource(offset: number): number;
   toView(offset: number): number;
 }
 
-function across(from: Span[], to: Span[], offset: number): number {
-  const index = countWhile(from.length, (at) => (from[at] as Span).start < offset) - 1;
+function mapOffset(from: TextSpan[], to: TextSpan[], offset: number): number {
+  const index = countWhile(from.length, (at) => (from[at] as TextSpan).start < offset) - 1;
   const [here, there] = [from[index], to[index]];
   if (!here || !there) return offset;
   return offset < here.end ? there.start : there.end + offset - here.end;
 }
 
-/** Where each splice's text lies once all are made. */
-export function landed(splices: Splice[]): Span[] {
+/** The span that each splice's text occupies after all of them are applied. */
+export function splicedSpans(splices: Splice[]): TextSpan[] {
   let shift = 0;
   return splices.map(({ start, end, text }) => {
     const span = { start: start + shift, end: start + shift + text.length };
@@ -55,12 +55,12 @@ export function landed(splices: Splice[]): Span[] {
   });
 }
 
-export function viewOf(source: string, splices: Splice[]): View {
-  const spans = landed(splices);
+export function mapText(source: string, splices: Splice[]): MappedText {
+  const spans = splicedSpans(splices);
   return {
-    text: spliced(source, splices),
+    text: applySplices(source, splices),
     source,
-    toSource: (offset) => across(spans, splices, offset),
-    toView: (offset) => across(splices, spans, offset),
+    toSource: (offset) => mapOffset(spans, splices, offset),
+    toView: (offset) => mapOffset(splices, spans, offset),
   };
 }

@@ -2,9 +2,9 @@ import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import * as fc from "fast-check";
 import iconv from "iconv-lite";
-import { carried } from "../../src/files/edit/carry.ts";
 import { occurrences } from "../../src/files/edit/match/occurrences.ts";
-import { lacking, union } from "../../src/files/ranges.ts";
+import { mergeRanges, subtractRanges } from "../../src/files/ranges.ts";
+import { seenAfterEdit } from "../../src/files/read-records.ts";
 import { ok, seeded } from "../support/checks.ts";
 import { block, edited, rewritten, rowsIn, withFiles } from "./support.ts";
 
@@ -98,15 +98,19 @@ test("bytes that do not decode survive an edit beside them", async () => {
 const small = (maxLength) => fc.string({ unit: fc.constantFrom("a", "b", "\n"), maxLength });
 
 test("replace_all is the language's own replaceAll", async () => {
+  let ran = 0;
   const holds = async (body, search, replace) => {
     const text = `${body}\n`;
     fc.pre(search !== "" && text.includes(search));
+    ran++;
     expect(await edited(text, { search, replace, replace_all: true })).toBe(text.replaceAll(search, replace));
   };
   await fc.assert(fc.asyncProperty(small(12), small(2), small(3), holds), seeded(1000));
+  expect(ran).toBe(seeded(1000).numRuns);
 });
 
 test("patches do what splicing a list of lines does, and shown lines move with their text", async () => {
+  let ran = 0;
   const patch = fc.tuple(fc.nat(2), fc.nat(2), fc.nat(2));
   const holds = async (total, steps, openEnd, seen) => {
     const lines = Array.from({ length: total }, (_, index) => `old ${index + 1}`);
@@ -117,6 +121,7 @@ test("patches do what splicing a list of lines does, and shown lines move with t
       return next > total + 1 ? [] : [{ start_line, delete_lines: count, replacement: `new ${index}\n`.repeat(added) }];
     });
     fc.pre(patches.length > 0);
+    ran++;
     const after = patches.reduceRight(
       (list, { start_line, delete_lines, replacement }) =>
         list.toSpliced(start_line - 1, delete_lines, ...replacement.split("\n").slice(0, -1)),
@@ -125,11 +130,11 @@ test("patches do what splicing a list of lines does, and shown lines move with t
     const text = (list) => list.join("\n") + (openEnd || !list.length ? "" : "\n");
     const { bytes, hunks } = await rewritten(text(lines), { patches });
     expect(bytes.toString()).toBe(text(after));
-    const known = carried({ revision: "", lines: union(seen.map((line) => [line, line])) }, hunks).lines;
+    const known = seenAfterEdit({ revision: "", lines: mergeRanges(seen.map((line) => [line, line])) }, hunks).lines;
     for (const [index, line] of after.entries()) {
       const expected = line.startsWith("new") || seen.includes(Number(line.slice(4)));
       // Without a last line end, the line that gains or loses one is part of the edit.
-      if (expected || !openEnd) expect(!lacking([[index + 1, index + 1]], known).length).toBe(expected);
+      if (expected || !openEnd) expect(!subtractRanges([[index + 1, index + 1]], known).length).toBe(expected);
     }
   };
   const seen = fc.array(fc.integer({ min: 1, max: 8 }));
@@ -137,6 +142,7 @@ test("patches do what splicing a list of lines does, and shown lines move with t
     fc.asyncProperty(fc.integer({ min: 1, max: 8 }), fc.array(patch, { maxLength: 4 }), fc.boolean(), seen, holds),
     seeded(1000),
   );
+  expect(ran).toBe(seeded(1000).numRuns);
 });
 
 test("a range is read as those lines of the file, in any format", async () => {
@@ -161,5 +167,5 @@ test("every occurrence is found, in texts that repeat themselves", () => {
     const expected = [...Array(text.length).keys()].filter((at) => text.startsWith(needle, at));
     expect([...occurrences(text, needle)]).toEqual(expected);
   });
-  fc.assert(property, { seed: 1, numRuns: 1000 });
+  fc.assert(property, seeded(1000));
 });

@@ -1,6 +1,6 @@
 import { documentOf } from "../../src/files/edit/document.ts";
 import { requestOf } from "../../src/files/edit/request.ts";
-import { rewrite } from "../../src/files/edit/rewrite.ts";
+import { applyTextEdit } from "../../src/files/edit/rewrite.ts";
 import { revisionOf } from "../../src/files/read/text-file.ts";
 import * as redactor from "../../src/secrets/redact.ts";
 import { makeBox } from "../support/box.ts";
@@ -13,7 +13,7 @@ export async function rewritten(before, entry) {
   const document = await documentOf(Buffer.from(before), entry.encoding);
   const revision = revisionOf(document.bytes);
   const request = requestOf({ expected_revision: revision, ...entry });
-  return rewrite(document, request, { revision, lines: [[1, document.total]] }, redactor);
+  return applyTextEdit(document, request, { revision, lines: [[1, document.total]] }, redactor);
 }
 
 export const edited = async (before, entry) => (await rewritten(before, entry)).bytes.toString();

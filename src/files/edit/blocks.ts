@@ -2,12 +2,15 @@
 import { Refusal } from "../../runtime/refusal.ts";
 import { withLineFeeds } from "../lines.ts";
 
-/** A search and what takes its place, with line feeds for line ends. */
-export interface Pair {
+/** A search and its replacement, with line ends normalized to line feeds. */
+export interface SearchPair {
   search: string;
   replace: string;
-  /** Its last line end is the block's own, and need not be there when the match ends inside a line. */
+  /**
+   * It came from a block, whose syntax adds a final newline. That newline is ignored when a match ends inside a line.
+   */
   block: boolean;
+  /** The line given by `<<<<<<< SEARCH @line`. */
   line?: number;
 }
 
@@ -24,7 +27,7 @@ export const holdsBlock = (text: string): boolean => /^<{5,9} ?SEARCH\b/m.test(t
 
 const joined = (lines: string[]): string => lines.map((line) => `${line}\n`).join("");
 
-function pairOf(body: string[], number: number, line: string | undefined): Pair {
+function pairOf(body: string[], number: number, line: string | undefined): SearchPair {
   const marker = body.some((text) => DIVIDER.test(text)) ? DIVIDER : MISCOUNTED_DIVIDER;
   const at = body.findIndex((text) => marker.test(text));
   if (at < 0) throw new Refusal(`Block ${number} has no ======= line. ${FORM}`);
@@ -35,9 +38,9 @@ function pairOf(body: string[], number: number, line: string | undefined): Pair 
   return { search, replace, block: true, line: line ? Number(line) : undefined };
 }
 
-/** Text between blocks, such as a code fence, is passed over; a marker there is a broken block. */
-export function parseBlocks(content: string): Pair[] {
-  const pairs: Pair[] = [];
+/** Text between blocks, such as a code fence, is ignored. A marker there means that a block is broken. */
+export function parseBlocks(content: string): SearchPair[] {
+  const pairs: SearchPair[] = [];
   let open: { body: string[]; line?: string } | undefined;
   const unclosed = (): Refusal => new Refusal(`Block ${pairs.length + 1} has no >>>>>>> REPLACE line. ${FORM}`);
   for (const [index, text] of withLineFeeds(content.trimStart()).split("\n").entries()) {

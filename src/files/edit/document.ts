@@ -1,25 +1,25 @@
-// A file as text to edit, and the way back to bytes. Only the lines that change are encoded again.
+// Decodes a file for editing, and encodes the result. Only changed lines are encoded, so all others keep their bytes.
 import { isUtf8 } from "node:buffer";
 import { Refusal } from "../../runtime/refusal.ts";
 import { type Codec, type Format, formatOf, lineFinder, UNDECODED, UTF8 } from "../../text/encoding.ts";
 import { boundary } from "../../text/strings.ts";
-import { chomp, type Lines, linesOf, withLineFeeds } from "../lines.ts";
-import type { Hunk } from "./hunks.ts";
+import { chomp, type IndexedText, indexText, withLineFeeds } from "../lines.ts";
+import type { EditHunk } from "./hunks.ts";
 
-export interface Document extends Format, Lines {
+export interface EditDocument extends Format, IndexedText {
   bytes: Buffer;
-  /** Encoding the text is sure to give the same bytes. */
+  /** Decoding lost nothing: encoding the text gives the same bytes again. */
   exact: boolean;
-  /** It was read as UTF-8 for want of a name, and is not. Only ASCII can be added safely. */
+  /** No encoding was named, and the file is not valid UTF-8. Only ASCII can be added safely. */
   unknownEncoding: boolean;
 }
 
-export async function documentOf(bytes: Buffer, encoding: string | undefined): Promise<Document> {
+export async function documentOf(bytes: Buffer, encoding: string | undefined): Promise<EditDocument> {
   const format = await formatOf(bytes, encoding);
   const raw = format.binary ? "" : format.codec.decode(bytes.subarray(format.mark));
   const text = format.lineEnd === "\r" ? raw.replaceAll("\r", "\n") : withLineFeeds(raw);
   const exact = format.codec === UTF8 ? isUtf8(bytes) : format.codec.encode(raw).equals(bytes.subarray(format.mark));
-  return { ...format, ...linesOf(text), bytes, exact, unknownEncoding: !exact && !format.mark && !encoding };
+  return { ...format, ...indexText(text), bytes, exact, unknownEncoding: !exact && !format.mark && !encoding };
 }
 
 const needsEncoding = (codec: Codec): Refusal =>
@@ -28,19 +28,20 @@ const needsEncoding = (codec: Codec): Refusal =>
       "Read it and edit it with its encoding, such as latin1.",
   );
 
-function encoded(text: string, { codec, unknownEncoding }: Document): Buffer {
+function encodeText(text: string, { codec, unknownEncoding }: EditDocument): Buffer {
   if (unknownEncoding && /[^\0-\x7f]/.test(text)) throw needsEncoding(codec);
   const bytes = codec.encode(text);
   if (codec.decode(bytes) === text) return bytes;
-  const misfit = [...new Set(text)].find((character) => codec.decode(codec.encode(character)) !== character) ?? text;
-  const code = `U+${misfit.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
+  const unsupported =
+    [...new Set(text)].find((character) => codec.decode(codec.encode(character)) !== character) ?? text;
+  const code = `U+${unsupported.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
   throw new Refusal(
-    `The encoding ${codec.name} cannot hold ${misfit.toWellFormed()} (${code}). Leave it out or escape it.`,
+    `The encoding ${codec.name} cannot hold ${unsupported.toWellFormed()} (${code}). Leave it out or escape it.`,
   );
 }
 
-/** How many units two texts share at their starts, and how many more at their ends. */
-export function sharedEnds(was: string, text: string): { head: number; tail: number } {
+/** The lengths of two texts' common prefix and common suffix, which do not overlap or split a character. */
+export function commonAffixes(was: string, text: string): { head: number; tail: number } {
   let [head, tail] = [0, 0];
   while (head < was.length && was[head] === text[head]) head++;
   head = Math.min(boundary(was, head), boundary(text, head));
@@ -48,7 +49,9 @@ export function sharedEnds(was: string, text: string): { head: number; tail: num
   return { head, tail: boundary(was, was.length - tail) < was.length - tail ? tail - 1 : tail };
 }
 
-/** The byte of `old` at which `offset` of its text lies. It is known if the text on one side of it decoded exactly. */
+/**
+ * Converts an offset in `was` to one in its bytes, `old`. This works if the text on either side decoded without loss.
+ */
 function byteAt(old: Buffer, was: string, offset: number, codec: Codec): number {
   const [front, back] = [codec.encode(was.slice(0, offset)), codec.encode(was.slice(offset))];
   if (front.equals(old.subarray(0, front.length))) return front.length;
@@ -56,20 +59,23 @@ function byteAt(old: Buffer, was: string, offset: number, codec: Codec): number 
   throw needsEncoding(codec);
 }
 
-/** The bytes for `text` in place of `old`. Where decoding may have lost something, the old bytes around the change stay. */
-function rewritten(old: Buffer, text: string, document: Document): Buffer[] {
+/**
+ * The bytes for `text` in place of `old`. Where decoding may have lost something, the old bytes around the change
+ * stay.
+ */
+function encodeChange(old: Buffer, text: string, document: EditDocument): Buffer[] {
   const { codec } = document;
-  if (document.exact) return [encoded(text, document)];
+  if (document.exact) return [encodeText(text, document)];
   const was = codec.decode(old);
-  const { head, tail } = sharedEnds(was, text);
+  const { head, tail } = commonAffixes(was, text);
   const middle = text.slice(head, text.length - tail);
   if (middle.includes(UNDECODED) && document.text.includes(UNDECODED)) throw needsEncoding(codec);
   const [start, end] = [byteAt(old, was, head, codec), byteAt(old, was, was.length - tail, codec)];
-  return [old.subarray(0, start), encoded(middle, document), old.subarray(end)];
+  return [old.subarray(0, start), encodeText(middle, document), old.subarray(end)];
 }
 
-function lineOffsets(document: Document): number[] {
-  // Each byte is a character.
+function lineOffsets(document: EditDocument): number[] {
+  // With one byte for each character, byte offsets equal text offsets.
   if (document.exact && document.bytes.length === document.text.length) return document.starts;
   const after = lineFinder(document.bytes, document);
   const offsets = [document.mark];
@@ -78,8 +84,10 @@ function lineOffsets(document: Document): number[] {
   return offsets;
 }
 
-/** A hunk that swaps line for line is taken a line at a time, so that each is judged by its own bytes. */
-function* lineByLine(hunks: Hunk[]): Generator<Pick<Hunk, "from" | "removed" | "lines" | "beside">> {
+/**
+ * Splits a hunk that keeps its line count into single lines, so that one undecodable line does not block the others.
+ */
+function* lineByLine(hunks: EditHunk[]): Generator<Pick<EditHunk, "from" | "removed" | "lines" | "beside">> {
   for (const hunk of hunks) {
     if (hunk.removed !== hunk.added) yield hunk;
     else
@@ -87,12 +95,12 @@ function* lineByLine(hunks: Hunk[]): Generator<Pick<Hunk, "from" | "removed" | "
   }
 }
 
-export function bytesAfter(document: Document, hunks: Hunk[]): Buffer {
+export function bytesAfter(document: EditDocument, hunks: EditHunk[]): Buffer {
   const { bytes, codec } = document;
   const offsets = lineOffsets(document);
   const offset = (index: number): number => offsets[index] ?? bytes.length;
   const crlf = codec.encode("\r\n");
-  /** A last line that has no end borrows that of the line before. */
+  /** A last line without a newline uses the line end of the line before it. */
   const endOf = (index: number): string => {
     const end = offset(Math.min(index + 1, offsets.length - 1));
     return end >= crlf.length && crlf.compare(bytes, end - crlf.length, end) === 0 ? "\r\n" : document.lineEnd;
@@ -106,7 +114,7 @@ export function bytesAfter(document: Document, hunks: Hunk[]): Buffer {
       return line.endsWith("\n") ? chomp(line) + endOf(own) : line;
     });
     const old = bytes.subarray(offset(from), offset(from + removed));
-    parts.push(bytes.subarray(at, offset(from)), ...rewritten(old, ended.join(""), document));
+    parts.push(bytes.subarray(at, offset(from)), ...encodeChange(old, ended.join(""), document));
     at = offset(from + removed);
   }
   return Buffer.concat([...parts, bytes.subarray(at)]);

@@ -1,4 +1,5 @@
-// The files as a batch has left them so far. Nothing is written: the draft ends as a list of edits for the journal.
+// A draft holds, in memory, the state of every file that a batch of edits has touched so far. When the whole batch is
+// planned, `editsOf` turns the draft into writes, moves and deletes for the journal.
 import { closeSync, lstatSync, readFileSync, type Stats } from "node:fs";
 import { Refusal } from "../../runtime/refusal.ts";
 import type { FileEdit } from "../../undo/history/edit.ts";
@@ -11,19 +12,19 @@ import { tooLarge } from "./rewrite.ts";
 export interface DraftFile {
   /** Where it is on disk, unless the batch made it. */
   origin?: { path: string; stats: Stats; bytes?: Buffer; record?: ReadRecord };
-  /** Once the batch has changed its content. */
+  /** The new content, if the batch has changed it. */
   bytes?: Buffer;
   record?: ReadRecord;
 }
 
-export interface Draft {
+export interface BatchDraft {
   threadId: string;
   cwd: string;
   /** For each path that the batch has looked at: what is on disk, and what is to be there. */
   places: Map<string, { was?: DraftFile; now?: DraftFile }>;
 }
 
-function onDisk({ threadId, cwd }: Draft, path: string): DraftFile | undefined {
+function onDisk({ threadId, cwd }: BatchDraft, path: string): DraftFile | undefined {
   let stats: Stats | undefined;
   try {
     stats = lstatSync(path, { throwIfNoEntry: false });
@@ -34,13 +35,13 @@ function onDisk({ threadId, cwd }: Draft, path: string): DraftFile | undefined {
   return stats && { origin: { path, stats, record }, record };
 }
 
-export function placeAt(draft: Draft, path: string): { was?: DraftFile; now?: DraftFile } {
+export function pathState(draft: BatchDraft, path: string): { was?: DraftFile; now?: DraftFile } {
   const known = draft.places.get(path);
   if (known) return known;
   const file = onDisk(draft, path);
-  const place = { was: file, now: file };
-  draft.places.set(path, place);
-  return place;
+  const state = { was: file, now: file };
+  draft.places.set(path, state);
+  return state;
 }
 
 export const isLink = (file: DraftFile | undefined): boolean => file?.origin?.stats.isSymbolicLink() ?? false;
@@ -60,8 +61,8 @@ function originalBytes({ origin }: DraftFile, cwd: string): Buffer | undefined {
 export const bytesOf = (file: DraftFile, cwd: string): Buffer =>
   file.bytes ?? originalBytes(file, cwd) ?? Buffer.alloc(0);
 
-/** Edits by two names of one file would each be planned without the other. */
-export function refuseSecondName(draft: Draft, { origin }: DraftFile): void {
+/** Edits through two hard links to one file would be planned separately, and the second would overwrite the first. */
+export function refuseSecondHardLink(draft: BatchDraft, { origin }: DraftFile): void {
   if (!origin || origin.stats.nlink < 2) return;
   for (const [path, { now }] of draft.places) {
     const other = now?.bytes && now.origin !== origin ? now.origin?.stats : undefined;
@@ -74,7 +75,7 @@ export function refuseSecondName(draft: Draft, { origin }: DraftFile): void {
 }
 
 /** The journal takes each path once, so a move whose ends the batch also uses becomes a write and a delete. */
-export function editsOf({ places, cwd }: Draft): FileEdit[] {
+export function editsOf({ places, cwd }: BatchDraft): FileEdit[] {
   const edits: FileEdit[] = [];
   const renamed = new Set<string>();
   for (const [to, { was, now }] of places) {

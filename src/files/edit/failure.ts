@@ -1,33 +1,34 @@
+// Why an entry of EditFiles was refused, and what the reply must show so that a retry can succeed.
 import { Refusal } from "../../runtime/refusal.ts";
-import type { Range } from "../ranges.ts";
+import type { LineRange } from "../ranges.ts";
 
-interface Remedy {
+interface RetryHelp {
   /** Lines that the thread must see first. The reply includes them if they fit, and otherwise names them. */
-  unseen?: Range[];
-  /** The few among them that are enough, when they do not all fit. */
-  needed?: Range[];
+  unseen?: LineRange[];
+  /** The part of `unseen` that is enough for this edit, which the reply names when `unseen` does not fit. */
+  needed?: LineRange[];
   /** Lines that the message itself shows. */
-  shown?: Range[];
-  /** What is refused this once, and accepted if it comes again. */
+  shown?: LineRange[];
+  /** The hash of an edit that is refused once as a likely mistake. */
   warned?: string;
 }
 
-/** A refused entry that changes what the thread knows, so that the next try can work. */
-export class EditFailure extends Refusal {
+/** A refusal whose reply also updates the thread's read record. */
+export class EditRefusal extends Refusal {
   constructor(
     message: string,
-    readonly remedy: Remedy,
+    readonly remedy: RetryHelp,
   ) {
     super(message);
   }
 }
 
-/** An entry that was refused, as the reply tells of it. */
-export interface Failure {
-  /** Its place in the call, from 0. */
+export interface FailedEntry {
+  /** Its position in the call, from 0. */
   index: number;
   name: string;
   message: string;
-  /** With the file on disk that it is about. */
-  remedy?: Remedy & { path: string; revision: string; encoding?: string };
+  /** Also names the file and revision that the line numbers refer to. */
+  remedy?: RetryHelp & { path: string; revision: string; encoding?: string };
 }
+export type Failure = FailedEntry; // SHIM

@@ -1,37 +1,33 @@
 // Reduces splices to the lines that really change, so that every other line keeps its bytes.
 import { diffArrays } from "diff";
-import { type Lines, lineAt, startOf } from "../lines.ts";
+import { type IndexedText, lineAt, startOf } from "../lines.ts";
+import type { LineChange } from "../ranges.ts";
 import type { Splice } from "../splice.ts";
 
-/** `removed` lines from index `from` of one list give way to `added` lines from index `to` of another. */
-export interface Difference {
-  from: number;
-  removed: number;
-  to: number;
-  added: number;
-}
-
-export interface Hunk extends Difference {
+export interface EditHunk extends LineChange {
   /** The added lines, each with its line feed if it has one. */
   lines: string[];
   /** The index of the old line whose line end the added lines take when none is removed. */
   beside: number;
 }
 
-/** The diff is quadratic in this. Past it, all that lies between the first and the last change counts as changed. */
-const MOST_DIFFERENT_LINES = 1500;
+/**
+ * Diffing is quadratic in the changed lines. Past this many, all lines from the first change to the last form one
+ * hunk.
+ */
+const MAX_DIFF_LINES = 1500;
 
-export function differences(old: string[], now: string[]): Difference[] {
+export function diffLines(old: string[], now: string[]): LineChange[] {
   const shorter = Math.min(old.length, now.length);
   let [head, tail] = [0, 0];
   while (head < shorter && old[head] === now[head]) head++;
   while (head + tail < shorter && old.at(-1 - tail) === now.at(-1 - tail)) tail++;
   const [a, b] = [old.slice(head, old.length - tail), now.slice(head, now.length - tail)];
   if (!a.length && !b.length) return [];
-  const parts = a.length * b.length > 1 ? diffArrays(a, b, { maxEditLength: MOST_DIFFERENT_LINES }) : undefined;
+  const parts = a.length * b.length > 1 ? diffArrays(a, b, { maxEditLength: MAX_DIFF_LINES }) : undefined;
   if (!parts) return [{ from: head, removed: a.length, to: head, added: b.length }];
-  const found: Difference[] = [];
-  let open: Difference | undefined;
+  const found: LineChange[] = [];
+  let open: LineChange | undefined;
   let [from, to] = [head, head];
   for (const { added, removed, count } of parts) {
     if (!added && !removed) open = undefined;
@@ -51,7 +47,7 @@ export function differences(old: string[], now: string[]): Difference[] {
 const split = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 
 /** Widens splices to whole lines, and joins those that then share one. */
-function onWholeLines(before: Lines, splices: Splice[]): Splice[] {
+function onWholeLines(before: IndexedText, splices: Splice[]): Splice[] {
   const source = before.text;
   const groups: (Splice & { reached: number; ended: boolean })[] = [];
   for (const { start, end, text } of splices) {
@@ -71,13 +67,13 @@ function onWholeLines(before: Lines, splices: Splice[]): Splice[] {
   return groups.map(({ start, end, text, reached }) => ({ start, end, text: text + source.slice(reached, end) }));
 }
 
-export function hunksOf(before: Lines, splices: Splice[]): Hunk[] {
-  const hunks: Hunk[] = [];
+export function hunksOf(before: IndexedText, splices: Splice[]): EditHunk[] {
+  const hunks: EditHunk[] = [];
   let shift = 0;
   for (const { start, end, text } of onWholeLines(before, splices)) {
     const first = lineAt(before, start) - 1;
     const [old, now] = [split(before.text.slice(start, end)), split(text)];
-    for (const { from, removed, to, added } of differences(old, now)) {
+    for (const { from, removed, to, added } of diffLines(old, now)) {
       const beside = Math.max(old.length ? first : 0, first + from - 1);
       hunks.push({
         from: first + from,

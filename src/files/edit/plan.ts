@@ -9,51 +9,50 @@ import { displayPath, isInside, type MayName, missingFile } from "../../workspac
 import { statsOf } from "../../workspace/plain-file.ts";
 import { revisionOf } from "../read/text-file.ts";
 import { documentOf } from "./document.ts";
-import { bytesOf, type Draft, type DraftFile, isLink, placeAt, refuseSecondName } from "./draft.ts";
-import { EditFailure, type Failure } from "./failure.ts";
-import type { Rewrite } from "./request.ts";
-import { around, notSeen, type Rewritten, rewrite } from "./rewrite.ts";
-import type { Step } from "./step.ts";
+import { type BatchDraft, bytesOf, type DraftFile, isLink, pathState, refuseSecondHardLink } from "./draft.ts";
+import { EditRefusal, type FailedEntry } from "./failure.ts";
+import type { ResolvedEntry, TextEdit } from "./request.ts";
+import { applyTextEdit, notSeen, type TextEditResult, withContext } from "./rewrite.ts";
 
-/** A reply has room for the nearest text of no more failed entries. */
+/** A reply has room to show the nearest text for only this many failed entries. */
 const EXPLAINED_FAILURES = 8;
 
-export interface Outcome {
-  step: Step;
+export interface PlannedEdit {
+  step: ResolvedEntry;
   verb: "created" | "edited" | "unchanged" | "deleted" | "moved";
   file: DraftFile;
-  /** With the text that it started from. */
-  rewritten?: Rewritten & { was: string };
+  /** For an edit of the file's text. `was` is the text before it. */
+  rewritten?: TextEditResult & { was: string };
 }
 
-export interface Planner extends Draft {
+export interface PlanContext extends BatchDraft {
   redactor: Redactor;
   mayName: MayName;
   signal: AbortSignal;
 }
 
-function existing(planner: Planner, path: string): DraftFile {
-  const { was, now } = placeAt(planner, path);
+function existingFile(context: PlanContext, path: string): DraftFile {
+  const { was, now } = pathState(context, path);
   if (now) return now;
-  throw was ? new Refusal("An earlier entry moves or deletes it.") : missingFile(path, planner.cwd, planner.mayName);
+  throw was ? new Refusal("An earlier entry moves or deletes it.") : missingFile(path, context.cwd, context.mayName);
 }
 
-/** The encoding that the file was read with serves again, unless the bytes are good UTF-8. */
-const encodingOf = (step: Step, file: DraftFile, bytes: Buffer): string | undefined =>
+/** An entry that names no encoding uses the one that the file was read with, unless the file is valid UTF-8. */
+const encodingOf = (step: ResolvedEntry, file: DraftFile, bytes: Buffer): string | undefined =>
   step.encoding ?? (file.record?.encoding && (file.bytes || !isUtf8(bytes)) ? file.record.encoding : undefined);
 
-/** Garbled text from such a read would be written back as UTF-8. */
-async function refuseMisread(step: Step, { record, origin }: DraftFile, bytes: Buffer): Promise<void> {
+/** A UTF-8 file that was read in another encoding looked garbled, and an edit would write that garbled text back. */
+async function refuseMisread(step: ResolvedEntry, { record, origin }: DraftFile, bytes: Buffer): Promise<void> {
   if (step.encoding || !record?.encoding || bytes !== origin?.bytes || !isPlainlyUtf8(bytes)) return;
   if (record.revision !== revisionOf(bytes) || (await formatOf(bytes, record.encoding)).codec === UTF8) return;
   throw new Refusal(`It was read as ${record.encoding}, but is valid UTF-8. Read it again without encoding.`);
 }
 
-const makesFile = (request: Rewrite): boolean =>
+const makesFile = (request: TextEdit): boolean =>
   "content" in request || (request.mode === "search_replace" && request.pairs.every(({ search }) => !search));
 
-/** Refuses a new file that could not be made, or whose name is an existing file's with a slip at its end. */
-function checkNewPath({ places, cwd, mayName }: Planner, path: string): void {
+/** Refuses a new file that clashes with a folder, or whose name is an existing file's plus a line range or a space. */
+function checkNewPath({ places, cwd, mayName }: PlanContext, path: string): void {
   const [clash] =
     [...places].find(
       ([other, { now }]) =>
@@ -68,69 +67,74 @@ function checkNewPath({ places, cwd, mayName }: Planner, path: string): void {
   }
 }
 
-async function planRewrite(planner: Planner, step: Step, request: Rewrite, terse: boolean): Promise<Outcome> {
-  const place = placeAt(planner, step.target);
-  if (isLink(place.now) || (step.entry !== step.target && planner.places.has(step.entry))) {
+async function planTextEdit(
+  context: PlanContext,
+  step: ResolvedEntry,
+  request: TextEdit,
+  skipHints: boolean,
+): Promise<PlannedEdit> {
+  const state = pathState(context, step.target);
+  if (isLink(state.now) || (step.linkPath !== step.target && context.places.has(step.linkPath))) {
     throw new Refusal("It is a symlink that an earlier entry moves or deletes. Use two calls.");
   }
   const file =
-    place.now ?? (makesFile(request) ? { bytes: await emptyFile(step.encoding) } : existing(planner, step.target));
-  if (!place.now) checkNewPath(planner, step.target);
-  const bytes = bytesOf(file, planner.cwd);
+    state.now ?? (makesFile(request) ? { bytes: await emptyFile(step.encoding) } : existingFile(context, step.target));
+  if (!state.now) checkNewPath(context, step.target);
+  const bytes = bytesOf(file, context.cwd);
   const { origin } = file;
   if (origin && !(origin.stats.mode & 0o222 && mayWrite(origin.path))) {
     throw new Refusal("It is read-only. Run chmod u+w on it if it should change.");
   }
-  refuseSecondName(planner, file);
+  refuseSecondHardLink(context, file);
   await refuseMisread(step, file, bytes);
   const encoding = encodingOf(step, file, bytes);
   const document = await documentOf(bytes, encoding);
-  const rewritten = rewrite(document, request, file.record, planner.redactor, terse);
-  const verb = !place.now ? "created" : rewritten.bytes.equals(bytes) ? "unchanged" : "edited";
+  const rewritten = applyTextEdit(document, request, file.record, context.redactor, skipHints);
+  const verb = !state.now ? "created" : rewritten.bytes.equals(bytes) ? "unchanged" : "edited";
   if (verb !== "unchanged") Object.assign(file, { bytes: rewritten.bytes, record: { ...rewritten.record, encoding } });
-  place.now = file;
+  state.now = file;
   return { step, verb, file, rewritten: { ...rewritten, was: document.text } };
 }
 
-async function planDelete(planner: Planner, step: Step): Promise<Outcome> {
-  const file = existing(planner, step.target);
+async function planDelete(context: PlanContext, step: ResolvedEntry): Promise<PlannedEdit> {
+  const file = existingFile(context, step.target);
   // Deleting a symlink loses no content.
-  const bytes = isLink(file) ? undefined : bytesOf(file, planner.cwd);
+  const bytes = isLink(file) ? undefined : bytesOf(file, context.cwd);
   if (bytes?.length && file.record?.revision !== revisionOf(bytes)) {
     const { binary, total } = await documentOf(bytes, encodingOf(step, file, bytes));
     if (!binary && total)
-      throw new EditFailure(notSeen(file.record), { unseen: [[1, total]], needed: around([], total) });
-    throw new EditFailure(
+      throw new EditRefusal(notSeen(file.record), { unseen: [[1, total]], needed: withContext([], total) });
+    throw new EditRefusal(
       `${notSeen(file.record)} It is binary (${bytes.length} bytes); send the same again to delete it.`,
       { shown: [] },
     );
   }
-  placeAt(planner, step.target).now = undefined;
+  pathState(context, step.target).now = undefined;
   return { step, verb: "deleted", file };
 }
 
-function planMove(planner: Planner, step: Step, to: string): Outcome {
-  const file = existing(planner, step.target);
+function planMove(context: PlanContext, step: ResolvedEntry, to: string): PlannedEdit {
+  const file = existingFile(context, step.target);
   if (file.origin && !file.origin.stats.isFile() && !isLink(file))
     throw new Refusal("Only files can be moved here. Use BashCommand for it.");
-  const destination = placeAt(planner, to);
+  const destination = pathState(context, to);
   if (destination.now) {
     const next = destination.now.origin?.stats.isDirectory()
       ? "Add the file's name to it"
       : "Choose another name, or delete it first";
-    throw new Refusal(`${displayPath(to, planner.cwd)} already exists. ${next}.`);
+    throw new Refusal(`${displayPath(to, context.cwd)} already exists. ${next}.`);
   }
-  checkNewPath(planner, to);
+  checkNewPath(context, to);
   destination.now = file;
-  placeAt(planner, step.target).now = undefined;
+  pathState(context, step.target).now = undefined;
   return { step, verb: "moved", file };
 }
 
-function failureOf(planner: Planner, step: Step, error: unknown): Failure {
+function failedEntryOf(context: PlanContext, step: ResolvedEntry, error: unknown): FailedEntry {
   if (!(error instanceof Refusal)) throw error;
   const failure = { index: step.index, name: step.name, message: error.message };
-  const file = planner.places.get(step.target)?.now;
-  if (!(error instanceof EditFailure) || !file?.origin?.bytes) return failure;
+  const file = context.places.get(step.target)?.now;
+  if (!(error instanceof EditRefusal) || !file?.origin?.bytes) return failure;
   if (file.bytes)
     return { ...failure, message: `${error.message}\n(This is judged after the earlier entries for this file.)` };
   const { path, bytes } = file.origin;
@@ -140,12 +144,12 @@ function failureOf(planner: Planner, step: Step, error: unknown): Failure {
   };
 }
 
-/** A value taken out of one file while its placeholder is written into another would be lost. */
-function lostSecrets({ places, redactor }: Planner, outcomes: Outcome[]): Failure[] {
+/** Refuses a batch that removes a secret from one file and writes its placeholder into another, losing the value. */
+function lostSecrets({ places, redactor }: PlanContext, outcomes: PlannedEdit[]): FailedEntry[] {
   const strays = outcomes.filter(({ rewritten }) => rewritten?.strayPlaceholder);
   const count = (bytes: Buffer | undefined): number => redactor.findSecrets(bytes?.toString() ?? "").length;
   const kept = new Set([...places.values()].map(({ now }) => now));
-  const loses = ({ file }: Outcome): boolean =>
+  const loses = ({ file }: PlannedEdit): boolean =>
     count(file.origin?.bytes) > count(kept.has(file) ? (file.bytes ?? file.origin?.bytes) : undefined);
   const message =
     "Its placeholder would be written as text while another entry removes the real value. Move the value with BashCommand.";
@@ -154,25 +158,26 @@ function lostSecrets({ places, redactor }: Planner, outcomes: Outcome[]): Failur
     : [];
 }
 
-async function planStep(planner: Planner, step: Step, terse: boolean): Promise<Outcome> {
+async function planEntry(context: PlanContext, step: ResolvedEntry, skipHints: boolean): Promise<PlannedEdit> {
   const { request } = step;
-  if (request.mode === "move") return planMove(planner, step, step.to as string);
-  return request.mode === "delete" ? planDelete(planner, step) : planRewrite(planner, step, request, terse);
+  if (request.mode === "move") return planMove(context, step, step.to as string);
+  return request.mode === "delete" ? planDelete(context, step) : planTextEdit(context, step, request, skipHints);
 }
 
 export async function planBatch(
-  planner: Planner,
-  steps: (Step | Failure)[],
-): Promise<{ outcomes: Outcome[]; failures: Failure[] }> {
-  const [outcomes, failures]: [Outcome[], Failure[]] = [[], []];
-  const plan = async (step: Step | Failure): Promise<unknown> => {
+  context: PlanContext,
+  steps: (ResolvedEntry | FailedEntry)[],
+): Promise<{ outcomes: PlannedEdit[]; failures: FailedEntry[] }> {
+  const [outcomes, failures]: [PlannedEdit[], FailedEntry[]] = [[], []];
+  const plan = async (step: ResolvedEntry | FailedEntry): Promise<unknown> => {
     if (!("request" in step)) return failures.push(step);
     try {
-      return outcomes.push(await planStep(planner, step, failures.length >= EXPLAINED_FAILURES));
+      return outcomes.push(await planEntry(context, step, failures.length >= EXPLAINED_FAILURES));
     } catch (error) {
-      return failures.push(failureOf(planner, step, error));
+      return failures.push(failedEntryOf(context, step, error));
     }
   };
-  await paced(steps, plan, { deadline: Infinity, signal: planner.signal });
-  return { outcomes, failures: [...failures, ...lostSecrets(planner, outcomes)] };
+  await paced(steps, plan, { deadline: Infinity, signal: context.signal });
+  return { outcomes, failures: [...failures, ...lostSecrets(context, outcomes)] };
 }
+export type { PlanContext as Planner, PlannedEdit as Outcome }; // SHIM

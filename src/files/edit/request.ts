@@ -1,11 +1,16 @@
-// Turns an entry of EditFiles, as it was sent, into one plain request.
+// Validates an entry of EditFiles: works out its mode, checks its fields and resolves its paths.
+
+import { basename, dirname, join } from "node:path";
 import { Refusal } from "../../runtime/refusal.ts";
+import { brief } from "../../text/strings.ts";
+import { displayPath, realPath, resolvePath } from "../../workspace/paths.ts";
 import { withLineFeeds } from "../lines.ts";
 import { holdsBlock, opensWithBlock, parseBlocks } from "./blocks.ts";
-import type { Patch } from "./line-patch.ts";
-import type { Search } from "./match/search-replace.ts";
+import type { FailedEntry } from "./failure.ts";
+import type { LinePatch } from "./line-patch.ts";
+import type { SearchRequest } from "./match/search-replace.ts";
 
-export interface Entry {
+export interface EditEntry {
   file_path?: string;
   /** `create` is `replace` for a new or empty file only. */
   mode?: "replace" | "search_replace" | "line_patch" | "delete" | "move" | "create";
@@ -14,24 +19,24 @@ export interface Entry {
   replace?: string;
   replace_all?: boolean;
   expected_revision?: string;
-  patches?: Patch[];
+  patches?: LinePatch[];
   to?: string;
   encoding?: string;
 }
 
-export type Rewrite =
+export type TextEdit =
   | { mode: "replace" | "create"; content: string }
-  | ({ mode: "search_replace" } & Search)
-  | { mode: "line_patch"; revision: string; patches: Patch[] };
+  | ({ mode: "search_replace" } & SearchRequest)
+  | { mode: "line_patch"; revision: string; patches: LinePatch[] };
 
-export type Request = Rewrite | { mode: "delete" } | { mode: "move"; to: string };
+export type EditRequest = TextEdit | { mode: "delete" } | { mode: "move"; to: string };
 
 const FIELDS = "Give content, or search and replace, or patches, or to; or set mode to delete.";
 
-type Mode = NonNullable<Entry["mode"]>;
+type EditMode = NonNullable<EditEntry["mode"]>;
 
 /** The fields that say what to change, and the modes that take each. */
-const MODES_OF: Partial<Record<keyof Entry, Mode[]>> = {
+const MODES_OF: Partial<Record<keyof EditEntry, EditMode[]>> = {
   content: ["replace", "create", "search_replace"],
   search: ["search_replace"],
   replace: ["search_replace"],
@@ -39,8 +44,11 @@ const MODES_OF: Partial<Record<keyof Entry, Mode[]>> = {
   to: ["move"],
 };
 
-/** To pass over a field would report a success for half of what was asked. Some clients send unused ones empty. */
-function refuseStrayField(entry: Entry, mode: Mode): void {
+/**
+ * Ignoring a field of another mode would report success for half of what was asked. An empty field is allowed, since
+ * some clients send every field.
+ */
+function refuseStrayField(entry: EditEntry, mode: EditMode): void {
   for (const [field, modes] of Object.entries(MODES_OF)) {
     if (modes.includes(mode) || !entry[field as "content" | "patches"]?.length) continue;
     const next =
@@ -49,7 +57,7 @@ function refuseStrayField(entry: Entry, mode: Mode): void {
   }
 }
 
-function plainMode({ content, search, replace, patches, to }: Entry): Mode {
+function inferMode({ content, search, replace, patches, to }: EditEntry): EditMode {
   if (patches?.length) return "line_patch";
   if (to) return "move";
   if (search || replace || opensWithBlock(content ?? "")) return "search_replace";
@@ -64,13 +72,13 @@ function required<T>(value: T | undefined, field: string, mode: string): T {
   return value;
 }
 
-function searchOf({ content, search, replace, replace_all: all = false }: Entry): Search {
+function searchOf({ content, search, replace, replace_all: all = false }: EditEntry): SearchRequest {
   if (content && (search || replace))
     throw new Refusal("Give either search and replace, or content with blocks, not both.");
   if (content) return { pairs: parseBlocks(content), all };
   const old = required(search, "search and replace, or content with SEARCH/REPLACE blocks", "search_replace");
   const now = required(replace, 'replace ("" deletes the text)', "search");
-  // Text that was cut between a carriage return and its line feed.
+  // Text copied from a CRLF file may end between the CR and the LF. The CR is then no part of the edit.
   const end = old.length > 1 && old.endsWith("\r") && now.endsWith("\r") ? -1 : undefined;
   return {
     pairs: [{ search: withLineFeeds(old.slice(0, end)), replace: withLineFeeds(now.slice(0, end)), block: false }],
@@ -78,10 +86,10 @@ function searchOf({ content, search, replace, replace_all: all = false }: Entry)
   };
 }
 
-export function requestOf(entry: Entry): Request {
-  // The name of mode `replace` invites this slip, whose meaning is plain.
+export function requestOf(entry: EditEntry): EditRequest {
+  // Models often send `search` with mode `replace`, which can only mean `search_replace`.
   const misnamed = entry.mode === "replace" && entry.search && !entry.content;
-  const mode = (misnamed ? undefined : entry.mode) ?? plainMode(entry);
+  const mode = (misnamed ? undefined : entry.mode) ?? inferMode(entry);
   refuseStrayField(entry, mode);
   switch (mode) {
     case "replace":
@@ -103,3 +111,48 @@ export function requestOf(entry: Entry): Request {
       return { mode };
   }
 }
+
+/** An entry with its paths resolved. Permission checks and file locks need these before planning starts. */
+
+export interface ResolvedEntry {
+  /** Its position in the call, from 0. */
+  index: number;
+  request: EditRequest;
+  encoding?: string;
+  /** The path as it is shown. */
+  name: string;
+  /** The absolute path with symlinks resolved in its folders, but not in its last component. */
+  linkPath: string;
+  /** What the entry changes. A write follows a symlink; a move or delete acts on the link itself. */
+  target: string;
+  /** The destination of a move, resolved like `linkPath`. */
+  to?: string;
+}
+
+const LONGEST_NAME = 255;
+
+function resolveLinkPath(input: string, cwd: string): { path: string; linkPath: string } {
+  const path = resolvePath(input, cwd);
+  if (/(^|\/)\.{0,2}$/.test(input))
+    throw new Refusal(`${input} names a folder. Give the path of a file, its name included.`);
+  // Linux counts bytes, and macOS characters.
+  const lengthOf = (name: string): number => (process.platform === "linux" ? Buffer.byteLength(name) : name.length);
+  const long = path.split("/").find((name) => lengthOf(name) > LONGEST_NAME);
+  if (long) throw new Refusal(`${brief(long, 40)} is too long for a name. Shorten it.`);
+  return { path, linkPath: join(realPath(dirname(path)), basename(path)) };
+}
+
+export function resolveEntry(given: EditEntry, index: number, cwd: string): ResolvedEntry | FailedEntry {
+  try {
+    if (!given.file_path) throw new Refusal("file_path is missing.");
+    const request = requestOf(given);
+    const { path, linkPath } = resolveLinkPath(given.file_path, cwd);
+    const target = request.mode === "delete" || request.mode === "move" ? linkPath : realPath(linkPath);
+    const to = request.mode === "move" ? resolveLinkPath(request.to, cwd).linkPath : undefined;
+    return { index, request, encoding: given.encoding, name: displayPath(path, cwd), linkPath, target, to };
+  } catch (error) {
+    if (error instanceof Refusal) return { index, name: given.file_path || `files[${index}]`, message: error.message };
+    throw error;
+  }
+}
+export type Entry = EditEntry; // SHIM

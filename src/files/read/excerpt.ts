@@ -1,18 +1,19 @@
 // Lays out the rows of one file for a reply, within a budget, and says what is left to read.
 import { type Budget, share, spend, take } from "../../text/budget.ts";
-import { lacking, type Range, spelled } from "../ranges.ts";
-import type { Shown } from "../read-records.ts";
-import { cutRow, type Row } from "./rows.ts";
+import { formatRange, type LineRange, subtractRanges } from "../ranges.ts";
+import type { ShownLines } from "../read-records.ts";
+import { cutRow, type ExcerptRow } from "./rows.ts";
 
-export interface Excerpt {
-  /** The path as it is shown, and with its symlinks resolved. */
+export interface FileExcerpt {
+  /** The path as the reply shows it. */
   name: string;
+  /** The path with its symlinks resolved. */
   path: string;
   revision: string;
   encoding?: string;
   total: number;
-  wanted: Range[];
-  rows: Row[];
+  wanted: LineRange[];
+  rows: ExcerptRow[];
   notices: string[];
 }
 
@@ -20,13 +21,13 @@ const NAMED_RANGES = 8;
 /** A smaller piece of a long line is not worth its header. */
 const SMALLEST_PIECE = 20;
 
-export function specsFor(name: string, ranges: Range[], total: number): string {
+export function specsFor(name: string, ranges: LineRange[], total: number): string {
   const specs = ranges.slice(0, NAMED_RANGES).map(([first, last]) => `${name}:${first}-${last < total ? last : ""}`);
   return specs.join(", ") + (ranges.length > NAMED_RANGES ? " and later lines" : "");
 }
 
-function rangesOf(rows: Row[]): Range[] {
-  const ranges: Range[] = [];
+function rangesOf(rows: ExcerptRow[]): LineRange[] {
+  const ranges: LineRange[] = [];
   for (const { line } of rows) {
     const previous = ranges.at(-1);
     if (previous?.[1] === line - 1) previous[1] = line;
@@ -35,44 +36,47 @@ function rangesOf(rows: Row[]): Range[] {
   return ranges;
 }
 
-const cutNote = (name: string, row: Row): string => `… [line cut; read on with ${name}:${row.line}@${row.next}]`;
-const rowText = (name: string, row: Row): string =>
+const cutNote = (name: string, row: ExcerptRow): string => `… [line cut; read on with ${name}:${row.line}@${row.next}]`;
+const rowText = (name: string, row: ExcerptRow): string =>
   `${row.line} ${row.next ? row.text + cutNote(name, row) : row.text}`;
 
-const readOn = ({ name, total }: Excerpt, left: Range[]): string =>
+const readOn = ({ name, total }: FileExcerpt, left: LineRange[]): string =>
   `[Cut to fit; read on with ${specsFor(name, left, total)}]`;
 
-function heading({ name, total, rows, revision }: Excerpt, shown: Range[]): string {
+function heading({ name, total, rows, revision }: FileExcerpt, shown: LineRange[]): string {
   const column = rows[0]?.column ?? 1;
   const from = column > 1 ? `, from character ${column}` : "";
-  const lines = shown.length ? `lines ${shown.map(spelled).join(", ")} of ${total}${from}` : `${total} lines`;
+  const lines = shown.length ? `lines ${shown.map(formatRange).join(", ")} of ${total}${from}` : `${total} lines`;
   return `${name}: ${total ? lines : "empty"}\nrevision = ${revision}`;
 }
 
-export function render(excerpt: Excerpt): string {
+export function renderExcerpt(excerpt: FileExcerpt): string {
   const { name, rows, wanted, total, notices } = excerpt;
   const shown = rangesOf(rows);
-  const left = lacking(wanted, shown);
+  const left = subtractRanges(wanted, shown);
   if (left.length && !rows.length) return `[No room in this reply; read ${specsFor(name, left, total)}]`;
   let text = [heading(excerpt, shown), ...notices].join("\n");
   for (const row of rows) text += `\n${rowText(name, row)}`;
   return left.length ? `${text}\n${readOn(excerpt, left)}` : text;
 }
 
-export const isWhole = ({ wanted, rows }: Excerpt): boolean =>
-  !lacking(wanted, rangesOf(rows)).length && rows.every((row) => !row.next);
+export const isWhole = ({ wanted, rows }: FileExcerpt): boolean =>
+  !subtractRanges(wanted, rangesOf(rows)).length && rows.every((row) => !row.next);
 
-/** The most that `render` adds around the rows. */
-function frame(excerpt: Excerpt): string {
+/** The longest header and footer that `renderExcerpt` can add to the rows. */
+function frame(excerpt: FileExcerpt): string {
   const { wanted, total, notices } = excerpt;
   return [heading(excerpt, wanted), ...notices, readOn(excerpt, wanted), total].join("\n");
 }
 
 /** The excerpt with as many of its rows as fit, and the budget that is then left. */
-export async function fitted(excerpt: Excerpt, budget: Budget): Promise<{ excerpt: Excerpt; left: Budget }> {
+export async function fitExcerpt(
+  excerpt: FileExcerpt,
+  budget: Budget,
+): Promise<{ excerpt: FileExcerpt; left: Budget }> {
   const { name, rows } = excerpt;
   const texts = rows.map((row) => `${rowText(name, row)}\n`);
-  // The whole reply is counted again in other slices, which can come out a little higher.
+  // The finished reply's tokens are counted again, and that count can be slightly higher, so leave 1% spare.
   const room = spend(share(budget, 0.99), frame(excerpt));
   const { head, left } = await take(texts.join(""), room);
   let [count, length] = [0, 0];
@@ -88,13 +92,14 @@ export async function fitted(excerpt: Excerpt, budget: Budget): Promise<{ excerp
   return { excerpt: { ...excerpt, rows: [cutRow(first, piece.head.length)] }, left: piece.left };
 }
 
-export function shownBy({ revision, encoding, rows }: Excerpt): Shown {
+export function shownLinesOf({ revision, encoding, rows }: FileExcerpt): ShownLines {
   const pieces = rows.filter((row) => row.column > 1 || row.next !== undefined);
-  const cut = pieces.map(({ line }): Range => [line, line]);
+  const cut = pieces.map(({ line }): LineRange => [line, line]);
   return {
     revision,
     encoding,
-    lines: lacking(rangesOf(rows), cut),
+    lines: subtractRanges(rangesOf(rows), cut),
     pieces: pieces.map(({ line, column, next }) => ({ line, from: column, to: next })),
   };
 }
+export { type FileExcerpt as Excerpt, fitExcerpt as fitted, renderExcerpt as render, shownLinesOf as shownBy }; // SHIM

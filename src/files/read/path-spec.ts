@@ -1,4 +1,4 @@
-// Takes apart what ReadFiles is asked for: a path, and after it a range or a symbol.
+// Parses a path spec of ReadFiles: a path, optionally followed by a line range or a symbol.
 import { existsSync } from "node:fs";
 import { Refusal } from "../../runtime/refusal.ts";
 import { brief } from "../../text/strings.ts";
@@ -15,7 +15,7 @@ export interface PathSpec {
 
 /** `:A`, `:A-`, `:A-B`, `:-B` or `:A@C`. */
 const RANGE = /:(?=-?\d)(\d+)?(?:-(\d+)?|@(\d+))?$/;
-/** A place as compilers cite it, with a column that is of no use here. */
+/** `:line:column`, as compilers print it. The column is ignored. */
 const CITATION = /:(\d+):\d+:?$/;
 
 const numberIn = (digits: string | undefined): number | undefined =>
@@ -35,7 +35,7 @@ function refuseBadRange(spec: string, cwd: string): void {
   throw new Refusal(`${brief(spec)} has no valid range. Give one for each path, as in ${name}:10-40, :10- or :-40.`);
 }
 
-/** A file whose own name ends like a range or a symbol is taken at its word. */
+/** If a file's real name ends like a range or a symbol, the whole spec is its path. */
 export function parseSpec(spec: string, cwd: string): PathSpec {
   if (!spec.trim()) throw new Refusal("A path is empty. Give a file's path.");
   const path = resolvePath(spec, cwd);

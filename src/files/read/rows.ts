@@ -1,24 +1,24 @@
-// The lines of a file as they are shown: decoded, with secrets hidden before anything is cut.
+// A row is one line of a file as a reply shows it. Secrets are masked before a long line is cut, so no cut exposes one.
 import { LOOKBEHIND, type Redactor } from "../../secrets/redact.ts";
 import { boundary } from "../../text/strings.ts";
-import { masked } from "../hidden.ts";
-import type { Range } from "../ranges.ts";
-import type { View } from "../splice.ts";
+import { maskSecrets } from "../hidden.ts";
+import type { LineRange } from "../ranges.ts";
+import type { MappedText } from "../splice.ts";
 import { CHUNK, chunksOf, offsetOfLine, type TextFile } from "./text-file.ts";
 
-export interface Row {
+export interface ExcerptRow {
   line: number;
   text: string;
   /** The character of the line, from 1, at which `text` begins. */
   column: number;
-  /** Where the line goes on, if it was cut. */
+  /** If the line was cut, the first character that is not shown. */
   next?: number;
-  /** The text that the row was taken from, and where. */
-  view: View;
+  /** The masked text that holds the row, and the row's offset in it. */
+  view: MappedText;
   start: number;
 }
 
-export interface Limits {
+export interface RowLimits {
   /** No further row is begun after this many characters. */
   characters: number;
   /** The length at which a line is cut. */
@@ -39,7 +39,7 @@ function skipCharacters(text: string, count: number): number {
 }
 
 /** The start of a row, cut neither inside a character nor inside a placeholder. */
-export function cutRow(row: Row, length: number): Row {
+export function cutRow(row: ExcerptRow, length: number): ExcerptRow {
   const { view, start } = row;
   const end = view.toSource(start + boundary(row.text, length));
   const next = row.column + characterCount(view.source.slice(view.toSource(start), end));
@@ -57,7 +57,7 @@ const withFeeds = (file: TextFile, text: string): string =>
   file.lineEnd === "\r" ? text.replaceAll("\r", "\n") : text;
 
 /** One line from its character `column` on, however long it is. */
-export async function restOfLine(file: TextFile, line: number, column: number, limits: Limits): Promise<Row> {
+export async function restOfLine(file: TextFile, line: number, column: number, limits: RowLimits): Promise<ExcerptRow> {
   const offset = offsetOfLine(file, line);
   const decoder = file.codec.decoder();
   let [before, text, toSkip] = [textBefore(file, offset), "", column - 1];
@@ -71,23 +71,25 @@ export async function restOfLine(file: TextFile, line: number, column: number, l
     text += piece.slice(skipped);
     if (text.length > limits.width + LOOKBEHIND) break;
   }
-  const view = masked(text.slice(0, limits.width + LOOKBEHIND), limits.redactor, before);
+  const view = maskSecrets(text.slice(0, limits.width + LOOKBEHIND), limits.redactor, before);
   const end = view.text.indexOf("\n");
   const row = { line, column, view, start: 0, text: end < 0 ? view.text : withoutReturn(view.text.slice(0, end)) };
   const widest = view.toView(boundary(text, limits.width));
   return row.text.length > widest ? cutRow(row, widest) : row;
 }
 
-/** The lines from `first` on that one chunk holds. A chunk's end is left for the next, since a secret may cross it. */
-function rowsInChunk(file: TextFile, [first, last]: Range, limits: Limits): Row[] {
+/**
+ * Reads one chunk of lines from `first` on. Lines near its end wait for the next chunk, since a secret may span both.
+ */
+function rowsInChunk(file: TextFile, [first, last]: LineRange, limits: RowLimits): ExcerptRow[] {
   const offset = offsetOfLine(file, first);
   const margin = LOOKBEHIND * file.codec.newline.length;
   const length = Math.min(CHUNK, offsetOfLine(file, last + 1) - offset + 4 * margin);
   const before = textBefore(file, offset);
-  const view = masked(withFeeds(file, file.codec.decode(file.read(offset, length))), limits.redactor, before);
+  const view = maskSecrets(withFeeds(file, file.codec.decode(file.read(offset, length))), limits.redactor, before);
   const atEnd = offset + length >= file.size;
   const sure = atEnd ? Infinity : view.toView(Math.max(0, view.source.length - LOOKBEHIND));
-  const rows: Row[] = [];
+  const rows: ExcerptRow[] = [];
   for (let line = first, start = 0; line <= last && start < view.text.length; line++) {
     const found = view.text.indexOf("\n", start);
     const end = found < 0 ? view.text.length : found;
@@ -100,8 +102,8 @@ function rowsInChunk(file: TextFile, [first, last]: Range, limits: Limits): Row[
   return rows;
 }
 
-export async function rowsOf(file: TextFile, ranges: Range[], limits: Limits): Promise<Row[]> {
-  const rows: Row[] = [];
+export async function rowsOf(file: TextFile, ranges: LineRange[], limits: RowLimits): Promise<ExcerptRow[]> {
+  const rows: ExcerptRow[] = [];
   let left = limits.characters;
   for (const [first, last] of ranges) {
     for (let line = first; line <= last && left > 0; ) {
@@ -116,3 +118,4 @@ export async function rowsOf(file: TextFile, ranges: Range[], limits: Limits): P
   }
   return rows;
 }
+export type { ExcerptRow as Row, RowLimits as Limits }; // SHIM

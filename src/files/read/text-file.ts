@@ -1,6 +1,7 @@
 // A file of any size, opened for reading by line. A huge one is never held in memory.
 import { closeSync, readFileSync, readSync, type Stats } from "node:fs";
 import { setImmediate as yieldToOthers } from "node:timers/promises";
+import { resource } from "../../runtime/resources.ts";
 import { type Format, formatOf, lineFinder } from "../../text/encoding.ts";
 import { openFile } from "../../workspace/open-file.ts";
 import type { MayName } from "../../workspace/paths.ts";
@@ -11,12 +12,12 @@ export const CHUNK = 2 ** 18;
 const CHUNKS_BETWEEN_YIELDS = 32;
 const KEPT_INDEXES = 8;
 
-interface Source {
+interface ByteSource {
   size: number;
   revision: string;
-  /** All of it, unless it is too large to edit. */
+  /** The whole file, unless it is too large to edit. */
   bytes?: Buffer;
-  /** What is read is valid until the next read. */
+  /** The result may be overwritten by the next read. */
   read(position: number, length: number): Buffer;
 }
 
@@ -26,12 +27,12 @@ interface LineIndex {
   endsBefore: number[];
 }
 
-export interface TextFile extends Source, Format, LineIndex {}
+export interface TextFile extends ByteSource, Format, LineIndex {}
 
 export const revisionOf = (content: Uint8Array | string): string =>
   Bun.hash.xxHash3(content).toString(36).slice(-8).padStart(8, "0");
 
-function sourceOf(fd: number, stats: Stats): Source {
+function sourceOf(fd: number, stats: Stats): ByteSource {
   if (stats.size <= MAX_EDIT_BYTES) {
     const bytes = readFileSync(fd);
     const read = (position: number, length: number): Buffer => bytes.subarray(position, position + length);
@@ -40,14 +41,14 @@ function sourceOf(fd: number, stats: Stats): Source {
   const buffer = Buffer.allocUnsafe(CHUNK);
   return {
     size: stats.size,
-    // No edit rests on this revision, so it need not cost a pass over the content.
+    // A file this large cannot be edited, so its revision can come from its metadata instead of its content.
     revision: revisionOf(`${stats.dev} ${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`),
     read: (position, length) =>
       buffer.subarray(0, readSync(fd, buffer, 0, Math.max(0, Math.min(length, stats.size - position)), position)),
   };
 }
 
-export async function* chunksOf(source: Source, from: number, signal: AbortSignal): AsyncGenerator<Buffer> {
+export async function* chunksOf(source: ByteSource, from: number, signal: AbortSignal): AsyncGenerator<Buffer> {
   for (let count = 0; from + count * CHUNK < source.size; count++) {
     if (count && count % CHUNKS_BETWEEN_YIELDS === 0) await yieldToOthers();
     signal.throwIfAborted();
@@ -55,7 +56,7 @@ export async function* chunksOf(source: Source, from: number, signal: AbortSigna
   }
 }
 
-async function indexLines(source: Source, format: Format, signal: AbortSignal): Promise<LineIndex> {
+async function indexLines(source: ByteSource, format: Format, signal: AbortSignal): Promise<LineIndex> {
   const endsBefore: number[] = [];
   let [ends, unfinished] = [0, false];
   for await (const chunk of chunksOf(source, 0, signal)) {
@@ -71,16 +72,17 @@ async function indexLines(source: Source, format: Format, signal: AbortSignal): 
   return { total: ends + Number(unfinished), endsBefore };
 }
 
-/** Paging through a huge file scans it once. */
-const hugeIndexes = new Map<string, LineIndex>();
+/** Cached so that paging through a huge file counts its lines only once. */
+const hugeIndexes = resource(() => new Map<string, LineIndex>());
 
-async function indexOf(source: Source, format: Format, signal: AbortSignal): Promise<LineIndex> {
+async function indexOf(source: ByteSource, format: Format, signal: AbortSignal): Promise<LineIndex> {
   if (format.binary) return { total: 0, endsBefore: [] };
   if (source.bytes) return indexLines(source, format, signal);
   const key = `${source.revision} ${format.codec.name}`;
-  const index = hugeIndexes.get(key) ?? (await indexLines(source, format, signal));
-  if (hugeIndexes.size >= KEPT_INDEXES) hugeIndexes.clear();
-  hugeIndexes.set(key, index);
+  const cache = hugeIndexes.get();
+  const index = cache.get(key) ?? (await indexLines(source, format, signal));
+  if (cache.size >= KEPT_INDEXES) cache.clear();
+  cache.set(key, index);
   return index;
 }
 
@@ -96,14 +98,18 @@ export function offsetOfLine(file: TextFile, line: number): number {
   return chunk * CHUNK + offset;
 }
 
-export interface Opening {
+export interface OpenOptions {
   cwd: string;
   encoding?: string;
   signal: AbortSignal;
   mayName?: MayName;
 }
 
-export async function withTextFile<T>(path: string, opening: Opening, use: (file: TextFile) => Promise<T>): Promise<T> {
+export async function withTextFile<T>(
+  path: string,
+  opening: OpenOptions,
+  use: (file: TextFile) => Promise<T>,
+): Promise<T> {
   const { fd, stats } = openFile(path, opening.cwd, opening.mayName);
   try {
     const source = sourceOf(fd, stats);

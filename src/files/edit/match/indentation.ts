@@ -1,10 +1,10 @@
-// Tells whether lines differ by one change of indentation, and makes the same change to others.
+// Works out the one change of indentation that turns a search into the file's lines, to apply it to the replacement.
 
-/** Gives nothing for an indentation too shallow to follow the change. */
+/** Returns undefined if the change would remove more indentation than the line has. */
 export type Reindent = (indent: string) => string | undefined;
 
 /** Each line's indentation as it was sent, and as it is in the file. */
-type Indents = [sent: string, found: string][];
+type IndentPairs = [sent: string, found: string][];
 
 const TAB_WIDTHS = [4, 2, 8, 3];
 
@@ -20,7 +20,7 @@ function widthOf(indent: string, tab: number): number {
 }
 
 /** The smallest step between depths. One space is alignment, as in a block comment. */
-function stepOf(indents: string[]): number {
+function indentUnit(indents: string[]): number {
   const widths = [...new Set(indents.map((indent) => indent.length))].sort((a, b) => a - b);
   return Math.min(
     ...widths
@@ -30,7 +30,7 @@ function stepOf(indents: string[]): number {
   );
 }
 
-function byPrefix(indents: Indents): Reindent | undefined {
+function byPrefix(indents: IndentPairs): Reindent | undefined {
   const [sent, found] = indents[0] ?? ["", ""];
   const added = found.slice(0, Math.max(0, found.length - sent.length));
   const removed = sent.slice(0, Math.max(0, sent.length - found.length));
@@ -39,7 +39,7 @@ function byPrefix(indents: Indents): Reindent | undefined {
 }
 
 /** For tabs sent as spaces, or spaces as tabs. `step` is one level on the side that has spaces. */
-function byWidth(indents: Indents, tabs: boolean, step: number): Reindent | undefined {
+function byWidth(indents: IndentPairs, tabs: boolean, step: number): Reindent | undefined {
   const fitting = TAB_WIDTHS.flatMap((tab) => {
     const [shift = 0, another] = new Set(indents.map(([sent, found]) => widthOf(found, tab) - widthOf(sent, tab)));
     const likelihood = (tab === step ? 2 : 0) + (shift ? 0 : tabs && tab === 4 ? 3 : 1);
@@ -67,19 +67,27 @@ export function indentationChange(
   text: string,
 ): Reindent | undefined {
   if (sameIndentation(search, found)) return (indent) => indent;
-  const indents: Indents = search.flatMap((line, index) =>
+  const indents: IndentPairs = search.flatMap((line, index) =>
     isBlank(line) ? [] : [[indentOf(line), indentOf(found[index] as string)]],
   );
   const sent = [...search, ...replace].filter((line) => !isBlank(line)).map(indentOf);
   const tabs = indents.some(([, indent]) => hasTab(indent));
-  // A search with no indentation does not show which kind the sender writes; its replacement may.
+  // An unindented search does not show whether the model writes tabs or spaces, but its replacement may.
   const otherKind = indents.every(([indent]) => !indent) && sent.some(hasTab) !== tabs;
   const prefixed = otherKind ? undefined : byPrefix(indents);
-  return prefixed ?? byWidth(indents, tabs, tabs ? stepOf(sent) : (/^ {2,}(?=[^ *])/m.exec(text)?.[0].length ?? 0));
+  return prefixed ?? byWidth(indents, tabs, tabs ? indentUnit(sent) : (/^ {2,}(?=[^ *])/m.exec(text)?.[0].length ?? 0));
 }
 
-/** A replacement that opens as the file is indented, and not as its search is, may mean that or a further shift. */
-export function mayBeInPlace(search: string[], found: string[], replace: string[], reindent: Reindent): boolean {
+/**
+ * If the replacement already has the file's indentation and the search does not, reindenting it may or may not be
+ * meant.
+ */
+export function isIndentationUnclear(
+  search: string[],
+  found: string[],
+  replace: string[],
+  reindent: Reindent,
+): boolean {
   const [sent = "", own = "", next] = [search, found, replace].map((lines) => lines.find((line) => !isBlank(line)));
   if (next === undefined || indentOf(next) !== indentOf(own) || indentOf(next) === indentOf(sent)) return false;
   const searched = new Set(search);

@@ -1,9 +1,9 @@
-// Finds a text in another in linear time. `indexOf` takes the product of their lengths where both repeat themselves.
+// Substring search in linear time (Knuth-Morris-Pratt). `indexOf` alone is quadratic when both texts are repetitive.
 
 /** Up to this length `indexOf` is quick on any text, so it skips to where the needle may start. */
 const LEAD = 24;
 
-/** For each start of `needle`, the length of the longest shorter start that also ends it (Knuth, Morris and Pratt). */
+/** The failure table: for each prefix of `needle`, the length of its longest proper prefix that is also its suffix. */
 function bordersOf(needle: string): Uint32Array {
   const borders = new Uint32Array(needle.length + 1);
   for (let at = 1, length = 0; at < needle.length; at++) {

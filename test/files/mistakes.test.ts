@@ -24,7 +24,7 @@ test.each([
   expect(await edited(CODE, { content })).toBe(content);
 });
 
-test("a likely slip is refused once only", async () => {
+test("a likely mistake is refused once only", async () => {
   const { box, chat } = await withFiles({ a: CODE, b: CODE });
   for (const [file_path, content] of [
     ["a", "// ... rest unchanged\n"],

@@ -110,7 +110,7 @@ test("the search and replace fields are taken to the letter", async () => {
   await expect(edited("a  b\n", { search: "a b", replace: "c", replace_all: true })).rejects.toThrow(/no match/);
 });
 
-test("each rung that was needed is named", async () => {
+test("each matching strategy that was needed is named", async () => {
   const content =
     block("a", "A") + block("b", "B") + block("c ", "C") + block("d", "D") + block("'e'", "E") + block("6 f", "F");
   const { notes } = await rewritten("a\n(b)\nc\n  d\n‘e’\nf\n", { content });

@@ -1,14 +1,14 @@
-// The ladder's last rung: a search that was copied from a read with its line numbers.
+// The last matching strategy, for a search that was copied from a ReadFiles reply together with its line numbers.
 import { Refusal } from "../../../runtime/refusal.ts";
 import { brief } from "../../../text/strings.ts";
 import { chomp } from "../../lines.ts";
-import { lacking, type Range } from "../../ranges.ts";
+import { type LineRange, subtractRanges } from "../../ranges.ts";
 import type { ReadRecord } from "../../read-records.ts";
-import type { Pair } from "../blocks.ts";
-import type { Haystack } from "./haystack.ts";
-import { findWithin, type Match } from "./match.ts";
+import type { SearchPair } from "../blocks.ts";
+import { findWithin, type TextMatch } from "./match.ts";
+import type { SearchTarget } from "./search-target.ts";
 
-export type Seen = Pick<ReadRecord, "lines" | "moved">;
+export type SeenLines = Pick<ReadRecord, "lines" | "moved">;
 
 interface NumberedRow {
   number: number;
@@ -27,14 +27,14 @@ const isPadded = (search: string): boolean => /^ /m.test(search);
 
 const withEnd = (lines: string[], original: string): string => lines.join("\n") + (original.endsWith("\n") ? "\n" : "");
 
-/** A new line may come with a number or without. A number that is neither plainly one nor plainly text is refused. */
-function unnumbered(replace: string, search: NumberedRow[], padded: boolean): string {
+/** Replacement lines may or may not be numbered. A leading number that could also be part of the text is refused. */
+function stripLineNumbers(replace: string, search: NumberedRow[], padded: boolean): string {
   const lines = chomp(replace).split("\n");
   const rows = lines.map((line) => rowOf(line, padded));
   const first = search[0]?.number ?? 1;
   const searched = new Set(search.map(({ text }) => text));
   const renumbered = rows.length > 1 && inOrder(rows) && rows.some(({ text }) => searched.has(text));
-  // A line that is repeated with its number shows that the sender numbers this side too.
+  // A line that is repeated with its number shows that the model numbered the replacement too.
   const repeats = renumbered || rows.some((row) => row && search[row.number - first]?.text === row.text);
   const numbersInText = search.some(({ text }) => rowOf(text, padded));
   let previous: number | undefined;
@@ -67,16 +67,16 @@ function rowsOf(search: string): NumberedRow[] | undefined {
 export const looksNumbered = (search: string): boolean => (rowsOf(search)?.length ?? 0) > 1;
 
 /** Where the lines that were shown under these numbers may be now. */
-function placesOf([first, last]: Range, { lines, moved = [] }: Seen): Range[] {
+function currentRanges([first, last]: LineRange, { lines, moved = [] }: SeenLines): LineRange[] {
   const shifts = new Set([0, ...moved.map(({ by }) => by)]);
-  return [...shifts].flatMap((by): Range[] => {
-    const now: Range = [first + by, last + by];
+  return [...shifts].flatMap((by): LineRange[] => {
+    const now: LineRange = [first + by, last + by];
     const shown = by ? moved.filter((part) => part.by === by).map((part) => part.lines) : lines;
-    return lacking([now], shown).length ? [] : [now];
+    return subtractRanges([now], shown).length ? [] : [now];
   });
 }
 
-export function findNumbered(haystack: Haystack, pair: Pair, seen: Seen): Match[] {
+export function findNumbered(target: SearchTarget, pair: SearchPair, seen: SeenLines): TextMatch[] {
   const rows = rowsOf(pair.search);
   if (!rows) return [];
   const first = rows[0]?.number ?? 1;
@@ -84,13 +84,15 @@ export function findNumbered(haystack: Haystack, pair: Pair, seen: Seen): Match[
     rows.map(({ text }) => text),
     pair.search,
   );
-  const wholeLinesAt = (place: Range, replace: string): Match[] =>
-    findWithin(haystack, { ...pair, search, replace }, place).filter(
+  const wholeLinesAt = (range: LineRange, replace: string): TextMatch[] =>
+    findWithin(target, { ...pair, search, replace }, range).filter(
       ({ start, end }) =>
-        start === haystack.starts[place[0] - 1] && !haystack.text.slice(end, haystack.starts[place[1]]).trim(),
+        start === target.starts[range[0] - 1] && !target.text.slice(end, target.starts[range[1]]).trim(),
     );
-  const places = placesOf([first, first + rows.length - 1], seen).filter((place) => wholeLinesAt(place, search).length);
-  if (!places.length) return [];
-  const replace = unnumbered(pair.replace, rows, isPadded(pair.search));
-  return places.flatMap((place) => wholeLinesAt(place, replace)).map((match) => ({ ...match, rung: "numbers" }));
+  const ranges = currentRanges([first, first + rows.length - 1], seen).filter(
+    (range) => wholeLinesAt(range, search).length,
+  );
+  if (!ranges.length) return [];
+  const replace = stripLineNumbers(pair.replace, rows, isPadded(pair.search));
+  return ranges.flatMap((range) => wholeLinesAt(range, replace)).map((match) => ({ ...match, strategy: "numbers" }));
 }

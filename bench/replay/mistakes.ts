@@ -1,4 +1,4 @@
-// The ways in which models miscopy text. Each slip gives the change as a model would send it, or nothing where the slip
+// The ways in which models miscopy text. Each mistake gives the change as a model would send it, or nothing where the mistake
 // cannot happen in that change or would destroy what the tool needs to get the commit back.
 import { linesOf } from "./history.ts";
 
@@ -31,7 +31,7 @@ function spaced(hunk) {
 
 /** Strips the trailing space that a search has, and adds some to every other line that has none. */
 function trailing({ search, replace }) {
-  // Where the commit itself changes just that, the slip would turn it into a request for no change.
+  // Where the commit itself changes just that, the mistake would turn it into a request for no change.
   const respaced = (line) => replace.some((other) => other !== line && other.trimEnd() === line.trimEnd());
   if (search.some(respaced)) return {};
   return {
@@ -53,15 +53,15 @@ function flattened({ search, replace }) {
 const crlf = (text) => text.replace(/\r?\n/g, "\r\n");
 const trimmed = (line) => line.trim();
 
-/** `key` is what remains of a line after the slip, by which a search is judged unique. */
-export const SLIPS = {
+/** `key` is what remains of a line after the mistake, by which a search is judged unique. */
+export const MISTAKES = {
   none: { apply: (change) => change },
   "indentation lost": { apply: (change) => eachHunk(change, dedented), key: trimmed },
   "tabs as spaces": { apply: (change) => eachHunk(change, spaced), key: trimmed },
   "trailing space": { apply: (change) => eachHunk(change, trailing), key: (line) => line.trimEnd() },
   "copied line numbers": { apply: (change) => eachHunk(change, numbered) },
   "LF for CRLF": { apply: (change) => ({ ...change, before: crlf(change.before), after: crlf(change.after) }) },
-  // No rung allows for this one. It is here to show that a near miss is refused, not guessed at.
+  // No matching strategy allows for this one. It is here to show that a near miss is refused, not guessed at.
   "search flattened": { apply: (change) => eachHunk(change, flattened), key: trimmed, refusable: true },
 };
 
