@@ -48,10 +48,10 @@ export async function* questions(repository, count) {
     git(clone, "sparse-checkout", "set", "--no-cone", ".gitignore", ...sources);
     for (const commit of chooseCommits(repository, count)) {
       git(clone, "checkout", "--quiet", "--force", commit.parent);
-      const pace = { deadline: performance.now() + 3_600_000 };
-      const scope = await scopeOf({ root: `${clone}/`, allows: () => true }, pace);
+      const limit = { deadline: performance.now() + 3_600_000 };
+      const scope = await scopeOf({ root: `${clone}/`, allows: () => true }, limit);
       const activity = await activityUnder(scope.root, () => openGit(clone));
-      yield { ...commit, activity, files: (await survey(scope, () => 0, pace)).files };
+      yield { ...commit, activity, files: (await survey(scope, () => 0, limit)).files };
     }
   } finally {
     rmSync(clone, { recursive: true, force: true });

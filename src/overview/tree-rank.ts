@@ -1,22 +1,22 @@
-// Which files and folders say most about a workspace: those being worked on, the ones that explain or start a
-// project, and source before tests, assets and copies of other people's code.
+// Ranks a workspace's files and folders for its overview: first the files being worked on, then READMEs, manifests and
+// entry points, then source, and last tests, assets and vendored code.
 import type { Listing } from "../workspace/walk.ts";
 
-export interface Folder {
+export interface TreeFolder {
   name: string;
   /** Its path from the top: empty, or ending in "/". */
   prefix: string;
-  parent?: Folder;
+  parent?: TreeFolder;
   files: string[];
-  folders: Folder[];
+  folders: TreeFolder[];
   /** Files at any depth. */
   total: number;
   weight: number;
 }
 
 /** A file of `folder`, or without a `file` the folder itself. */
-export interface Candidate {
-  folder: Folder;
+export interface TreeCandidate {
+  folder: TreeFolder;
   file?: string;
   value: number;
 }
@@ -45,14 +45,14 @@ const FILE_FACTORS: Factors = [
 ];
 
 const [PLAIN_FOLDER, PLAIN_FILE] = [0.8, 0.5];
-/** More than any tree has room for, so the files of the other folders need no score. */
+/** No tree has room for more folders than this, so the files of lower-ranked folders are not scored. */
 const SCORED_FOLDERS = 300;
 const SCORED_FILES = 300;
-/** A folder with more files than this holds data, and any of its names will do. */
-const READ_NAMES = 10_000;
-/** Of two like files the larger says more, but each size costs a call to the system. */
+/** A folder with more files than this holds data, so only this many of its names are ranked. */
+const MAX_NAMES = 10_000;
+/** Larger files rank higher. Each size costs a system call, so only this many are looked up. */
 const SIZED_FILES = 500;
-/** Beyond what a small workspace has, less than this is not worth its tokens even where there is room. */
+/** Entries that score less than this are left out even if there is room, unless the workspace is small. */
 const LEAST_VALUE = 0.09;
 const SMALL_WORKSPACE = 80;
 
@@ -65,8 +65,8 @@ function split(path: string): [folder: string, name: string] {
 }
 
 /** Every folder by its path, parents first. The top one's path is empty. */
-export function foldersOf(listing: Pick<Listing, "files" | "links" | "folders">): Map<string, Folder> {
-  const empty = (name: string, prefix: string): Folder => ({
+export function foldersOf(listing: Pick<Listing, "files" | "links" | "folders">): Map<string, TreeFolder> {
+  const empty = (name: string, prefix: string): TreeFolder => ({
     name,
     prefix,
     files: [],
@@ -93,7 +93,7 @@ export function foldersOf(listing: Pick<Listing, "files" | "links" | "folders">)
   for (const parent of folders.values()) {
     for (const folder of parent.folders) {
       const share = (folder.total + 1) / (parent.total + 1);
-      // A folder that holds all of its parent, as in `com/example/app`, is no deeper than that.
+      // A folder that holds all of its parent's files, as in `com/example/app`, loses no weight for its depth.
       const factor = factorOf(FOLDER_FACTORS, folder.name, share === 1 ? 1 : PLAIN_FOLDER);
       folder.weight = parent.weight * factor * share ** 0.4;
     }
@@ -102,9 +102,9 @@ export function foldersOf(listing: Pick<Listing, "files" | "links" | "folders">)
 }
 
 /** Each further file of a folder is worth less, so that no one folder takes the whole tree. */
-function filesOf(folder: Folder, sizeOf: SizeOf | undefined): Candidate[] {
+function filesOf(folder: TreeFolder, sizeOf: SizeOf | undefined): TreeCandidate[] {
   const scored = folder.files
-    .slice(0, READ_NAMES)
+    .slice(0, MAX_NAMES)
     .sort()
     .map((file) => {
       const factor = factorOf(FILE_FACTORS, file, PLAIN_FILE);
@@ -117,10 +117,10 @@ function filesOf(folder: Folder, sizeOf: SizeOf | undefined): Candidate[] {
 }
 
 /** Best first. `active` are the paths being worked on, the most recent first. */
-export function rankEntries(folders: Map<string, Folder>, active: string[], sizeOf: SizeOf): Candidate[] {
-  const top = folders.get("") as Folder;
-  // A line that only counts a file or two says next to nothing.
-  const worthOf = (folder: Folder): number =>
+export function rankEntries(folders: Map<string, TreeFolder>, active: string[], sizeOf: SizeOf): TreeCandidate[] {
+  const top = folders.get("") as TreeFolder;
+  // A folder with only a file or two is hardly worth a line of its own.
+  const worthOf = (folder: TreeFolder): number =>
     folder.weight * Math.min(2.5, 0.5 * folder.total + 0.1) + (folder.parent === top ? 0.5 : 0);
   const heaviest = [...folders.values()].sort((a, b) => worthOf(b) - worthOf(a)).slice(0, SCORED_FOLDERS);
   let sizesLeft = SIZED_FILES;

@@ -2,23 +2,23 @@
 import { estimateTokens } from "../text/estimate.ts";
 import { counted, quoteName } from "../text/wording.ts";
 import type { Listing } from "../workspace/walk.ts";
-import { type Candidate, type Folder, foldersOf, rankEntries, type SizeOf } from "./tree-rank.ts";
+import { foldersOf, rankEntries, type SizeOf, type TreeCandidate, type TreeFolder } from "./tree-rank.ts";
 
 /** The folders to draw, each with the files to name. */
-type Shown = Map<Folder, Set<string>>;
+type Shown = Map<TreeFolder, Set<string>>;
 
 /** A line's end, indentation, slash and count. */
 const LINE_TOKENS = 6;
 const HEADING_TOKENS = 45;
 
-function choose(top: Folder, ranked: Candidate[], tokens: number): Shown {
+function choose(top: TreeFolder, ranked: TreeCandidate[], tokens: number): Shown {
   const shown: Shown = new Map([[top, new Set()]]);
   let left = tokens - LINE_TOKENS;
   for (const { folder, file } of ranked) {
     if (left <= 0) break;
     if (file !== undefined && shown.get(folder)?.has(file)) continue;
-    const missing: Folder[] = [];
-    for (let at: Folder | undefined = folder; at && !shown.has(at); at = at.parent) missing.push(at);
+    const missing: TreeFolder[] = [];
+    for (let at: TreeFolder | undefined = folder; at && !shown.has(at); at = at.parent) missing.push(at);
     const names = [...missing.map(({ name }) => name), ...(file === undefined ? [] : [file])];
     const cost = estimateTokens(names.map(quoteName).join(" ")) + missing.length * LINE_TOKENS;
     if (cost > left) continue;
@@ -29,7 +29,7 @@ function choose(top: Folder, ranked: Candidate[], tokens: number): Shown {
   return shown;
 }
 
-function linesOf(folder: Folder, shown: Shown, indent: string, path: string): string[] {
+function linesOf(folder: TreeFolder, shown: Shown, indent: string, path: string): string[] {
   const files = [...(shown.get(folder) ?? [])].sort();
   const below = folder.folders.filter((child) => shown.has(child)).sort((a, b) => (a.name < b.name ? -1 : 1));
   const rest = below.reduce((count, child) => count - child.total, folder.total - files.length);
@@ -45,7 +45,7 @@ function linesOf(folder: Folder, shown: Shown, indent: string, path: string): st
 /** `active` are the paths being worked on, the most recent first. */
 export function drawTree(listing: Listing, active: string[], sizeOf: SizeOf, tokens: number): string {
   const folders = foldersOf(listing);
-  const top = folders.get("") as Folder;
+  const top = folders.get("") as TreeFolder;
   const shown = choose(top, rankEntries(folders, active, sizeOf), tokens - HEADING_TOKENS);
   const named = [...shown.values()].reduce((count, files) => count + files.size, 0);
   const notes = [

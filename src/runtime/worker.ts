@@ -1,15 +1,26 @@
 // Runs heavy work off the main thread. A worker starts on first use and ends when idle, which frees its memory.
+import { createQueue } from "./queue.ts";
 import { messageOf } from "./refusal.ts";
+import { resource } from "./resources.ts";
 import { COMPILED } from "./self.ts";
 
 type Jobs = Record<string, (input: never) => unknown>;
-type Answer = { value: unknown } | { error: string };
+type JobResult = { value: unknown } | { error: string; timedOut?: true };
 
 export type Offload<J extends Jobs> = <Name extends keyof J & string>(
   name: Name,
   input: Parameters<J[Name]>[0],
   deadlineMs?: number,
 ) => Promise<Awaited<ReturnType<J[Name]>>>;
+
+interface RunningWorker {
+  worker: Worker;
+  idleTimer?: Timer;
+  /** Ends the wait for the job that is under way. */
+  settle?(result: JobResult): void;
+}
+
+export class JobTimeout extends Error {}
 
 const IDLE_MS = 30_000;
 
@@ -27,43 +38,42 @@ export function serveJobs(jobs: Jobs): void {
 
 /**
  * The caller's side, for the `*.worker.ts` file at `source` (relative to `src`). Jobs run one at a time.
- * A job that throws or passes its deadline rejects, and the next one gets a new worker: WASM state is not to be
- * trusted after either.
+ * A job that throws or passes its deadline rejects. The next job then gets a new worker, because WASM memory may have
+ * been left in a broken state.
  */
 export function offload<J extends Jobs>(source: `${string}.worker.ts`): Offload<J> {
-  let worker: Worker | undefined;
-  let idle: Timer | undefined;
-  let queue: Promise<unknown> = Promise.resolve();
-
-  function end(): void {
-    worker?.terminate();
-    worker = undefined;
-  }
+  const queue = createQueue();
+  const running = resource(
+    (): RunningWorker => ({ worker: new Worker(locate(source)) }),
+    ({ worker, idleTimer, settle }) => {
+      clearTimeout(idleTimer);
+      worker.terminate();
+      settle?.({ error: "the worker was closed" });
+    },
+  );
 
   async function run(name: string, input: unknown, deadlineMs: number): Promise<unknown> {
-    clearTimeout(idle);
-    worker ??= new Worker(locate(source));
-    const { promise, resolve } = Promise.withResolvers<Answer>();
-    const late = setTimeout(resolve, deadlineMs, { error: `no answer in ${deadlineMs} ms` });
+    const current = running.get();
+    const { worker } = current;
+    clearTimeout(current.idleTimer);
+    const { promise, resolve } = Promise.withResolvers<JobResult>();
+    current.settle = resolve;
+    const timer = setTimeout(resolve, deadlineMs, { error: `no answer in ${deadlineMs} ms`, timedOut: true });
     worker.onmessage = (event) => resolve(event.data);
     worker.onerror = (event) => resolve({ error: event.message });
     worker.postMessage({ name, input });
-    const answer = await promise;
-    clearTimeout(late);
-    if ("error" in answer) {
-      end();
-      throw new Error(answer.error);
+    const result = await promise;
+    clearTimeout(timer);
+    if ("error" in result) {
+      running.close();
+      throw result.timedOut ? new JobTimeout(result.error) : new Error(result.error);
     }
     worker.unref();
-    idle = setTimeout(end, IDLE_MS).unref();
-    return answer.value;
+    current.idleTimer = setTimeout(running.close, IDLE_MS).unref();
+    return result.value;
   }
 
-  return (name, input, deadlineMs = 30_000) => {
-    const result = queue.then(() => run(name, input, deadlineMs));
-    queue = result.catch(() => {});
-    return result as never;
-  };
+  return (name, input, deadlineMs = 30_000) => queue.run(() => run(name, input, deadlineMs)) as never;
 }
 
 /** The build puts every worker at the root of the executable's file system. */

@@ -11,7 +11,7 @@ export interface Budget {
 
 const tokenizer = offload<TokenJobs>("text/tokens.worker.ts");
 
-/** The most characters that a token is allowed to stand for, which bounds the work on huge text. */
+/** A budget allows at most this many characters for each token, so that huge text is never tokenized whole. */
 const CHARACTERS_PER_TOKEN = 10;
 
 export function budgetOf(tokens: number, characters: number = Infinity): Budget {
@@ -30,7 +30,7 @@ export function spend(budget: Budget, text: string): Budget {
   };
 }
 
-/** True when `text` fits without a count. False does not mean that it is too long: `fits` settles that. */
+/** True when the estimate alone shows that `text` fits. If it is false, `fits` gives the exact answer. */
 export function surelyFits(text: string, budget: Budget): boolean {
   if (text.length > budget.characters) return false;
   return estimateFits(text, budget.tokens);

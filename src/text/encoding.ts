@@ -6,11 +6,11 @@ import { brief } from "./strings.ts";
 
 export interface Codec {
   name: string;
-  /** The bytes of a line feed, whose length is that of the encoding's unit. */
+  /** A line feed in this encoding. Its length is the size of a code unit. */
   newline: Buffer;
   encode(text: string): Buffer;
   decode(bytes: Buffer): string;
-  /** For bytes that come in pieces. */
+  /** A streaming decoder, for a file that is read in chunks. */
   decoder(): { write(bytes: Buffer): string };
 }
 
@@ -34,11 +34,33 @@ const MARKS = Object.entries({
   "utf-16be": "feff",
 }).map(([name, hex]) => ({ name, mark: Buffer.from(hex, "hex") }));
 
-/** Known to the library, but not encodings in which a line can be changed alone. */
+/** iconv-lite knows these too, but in them one line cannot be changed without encoding its neighbours again. */
 const NOT_FOR_FILES = /base64|hex|utf-?7/i;
 const SNIFFED_BYTES = 8192;
 
-/** Text in another encoding is hardly ever valid UTF-8 by chance. */
+/** A file with a NUL is binary if more than this share of its start is control characters or does not decode. */
+const BINARY_SHARE = 0.1;
+const NOT_TEXT = /[^\P{Cc}\t-\r\u{1b}]|\ufffd/gu;
+/** ISO-2022 switches to a two-byte character set with ESC $, and all of its bytes are valid ASCII. */
+const ISO_2022_SHIFTS = ["@", "A", "B", "(", ")"].map((set) => `\x1b$${set}`);
+
+const markOf = (bytes: Buffer): (typeof MARKS)[number] | undefined =>
+  MARKS.find(({ mark }) => bytes[0] === mark[0] && mark.equals(bytes.subarray(0, mark.length)));
+
+/** Whether the file starts with the byte order mark of UTF-16 or UTF-32. */
+export const hasWideMark = (bytes: Buffer): boolean => (markOf(bytes)?.name ?? UTF8.name) !== UTF8.name;
+
+/** Whether the file can be decoded correctly only if someone names its encoding. */
+export function needsEncoding(bytes: Buffer): boolean {
+  if (hasWideMark(bytes)) return false;
+  return !isUtf8(bytes) || (bytes.includes(0x1b) && ISO_2022_SHIFTS.some((shift) => bytes.includes(shift)));
+}
+
+/** Source code may hold a NUL in a string, so a NUL alone does not make a file binary. */
+const looksBinary = (start: string): boolean =>
+  start.includes("\0") && (start.match(NOT_TEXT)?.length ?? 0) > BINARY_SHARE * start.length;
+
+/** Whether the file has non-ASCII text in valid UTF-8, which other encodings hardly ever give by chance. */
 export const isPlainlyUtf8 = (bytes: Buffer): boolean => !isAscii(bytes) && isUtf8(bytes) && !bytes.includes(0);
 
 async function codecNamed(given: string | undefined): Promise<Codec> {
@@ -68,16 +90,16 @@ export interface Format {
   /** The length of the byte order mark. */
   mark: number;
   binary: boolean;
-  /** A carriage return, in a file whose lines all end with that alone. */
+  /** "\r" only for a file that has no line feed at all, as classic Mac OS wrote them. */
   lineEnd: "\n" | "\r";
 }
 
-/** `bytes` are the file, or the start of a huge one. */
+/** `bytes` are the whole file, or the start of a huge one. */
 export async function formatOf(bytes: Buffer, encoding: string | undefined): Promise<Format> {
-  const marked = MARKS.find(({ mark }) => bytes[0] === mark[0] && mark.equals(bytes.subarray(0, mark.length)));
+  const marked = markOf(bytes);
   const codec = await codecNamed(marked?.name ?? encoding);
   const start = bytes.subarray(0, SNIFFED_BYTES);
-  const binary = start.includes(0) && codec.decode(start).includes("\0");
+  const binary = start.includes(0) && looksBinary(codec.decode(start));
   const lineEnd = !bytes.includes(codec.newline) && codec.decode(start).includes("\r") ? "\r" : "\n";
   return { codec, mark: marked?.mark.length ?? 0, binary, lineEnd };
 }
@@ -96,11 +118,20 @@ export function lineFinder(bytes: Buffer, { codec, lineEnd }: Format): (from: nu
   };
 }
 
-/** A file's text as ReadFiles decodes it, and what to add to its name if that lost anything. Nothing if it is binary. */
-export async function textOfBytes(bytes: Buffer): Promise<{ text: string; caveat: string } | undefined> {
+export interface DecodedText {
+  /** Has the lines that ReadFiles counts. */
+  text: string;
+  /** See `needsEncoding`: characters outside ASCII are wrong or lost. */
+  lossy: boolean;
+  /** What a reply adds to the file's name if it is `lossy`. */
+  caveat: string;
+}
+
+/** The one way to decode a whole file whose encoding nobody named. Nothing if it is binary. */
+export async function textOfBytes(bytes: Buffer): Promise<DecodedText | undefined> {
   const { codec, mark, binary, lineEnd } = await formatOf(bytes, undefined);
   if (binary) return undefined;
-  const text = codec.decode(bytes.subarray(mark));
-  const caveat = codec === UTF8 && !isUtf8(bytes) ? " (not UTF-8; ReadFiles with an encoding shows it truly)" : "";
-  return { text: lineEnd === "\r" ? text.replaceAll("\r", "\n") : text, caveat };
+  const [text, lossy] = [codec.decode(bytes.subarray(mark)), needsEncoding(bytes)];
+  const caveat = lossy ? " (not UTF-8; ReadFiles with an encoding shows it truly)" : "";
+  return { text: lineEnd === "\r" ? text.replaceAll("\r", "\n") : text, lossy, caveat };
 }

@@ -1,4 +1,4 @@
-// A token count for o200k that takes one pass and errs high, so that most replies never need the tokenizer.
+// Estimates o200k tokens in one pass. It overestimates, so a reply that fits by the estimate needs no tokenizer.
 
 /** For each letter, those that commonly follow it in English and in code. A word breaks into tokens at other pairs. */
 const COMMON_FOLLOWERS =
@@ -30,17 +30,18 @@ function pairCost(before: number, code: number): number {
 }
 
 const FOLLOWERS = COMMON_FOLLOWERS.split(" ");
-/** For each pair of bytes. Filled as pairs are met, plus one so that zero means unknown. */
+/** A memo of the cost of each pair of bytes. It stores the cost plus one, so that zero means not computed yet. */
 const pairCosts = new Uint8Array(256 * 256);
 
 /** No token is shorter than a byte, so other scripts are priced at their UTF-8 length. */
-function learn(before: number, byte: number): number {
+function memoizeCost(before: number, byte: number): number {
   const cost = byte < 128 ? pairCost(before < 128 ? before : 0, byte) : before === 32 ? 2 * TOKEN : TOKEN;
   pairCosts[(before << 8) | byte] = cost + 1;
   return cost + 1;
 }
 
-const byteCost = (before: number, byte: number): number => (pairCosts[(before << 8) | byte] || learn(before, byte)) - 1;
+const byteCost = (before: number, byte: number): number =>
+  (pairCosts[(before << 8) | byte] || memoizeCost(before, byte)) - 1;
 
 function costAfter(before: number, code: number): number {
   const moreBytes = code < 128 ? 0 : code < 0x800 || (code & 0xf800) === 0xd800 ? 1 : 2;

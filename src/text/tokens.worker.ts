@@ -6,7 +6,7 @@ import { readAsset } from "../runtime/asset.ts";
 import { serveJobs } from "../runtime/worker.ts";
 import { boundary } from "./strings.ts";
 
-/** The tokenizer is quadratic on runs of one character, so it gets small slices. A cut can only add tokens. */
+/** The tokenizer is quadratic on runs of one character, so it gets small slices. That can only raise the count. */
 const SLICE = 1024;
 const LAST_SLICE = 32;
 

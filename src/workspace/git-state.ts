@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { type Git, type GitOutput, INERT_DIFF } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
-export interface Change {
+export interface StatusEntry {
   /** The two columns of `git status --short`. */
   code: string;
   path: string;
@@ -20,22 +20,22 @@ export interface GitStatus {
   upstream?: string;
   ahead: number;
   behind: number;
-  changes: Change[];
+  changes: StatusEntry[];
 }
 
 export interface Commit {
   hash: string;
   subject: string;
-  /** None for an import or a reformatting, which says nothing about any of its files. */
+  /** Empty for a bulk commit such as a reformatting, which does not show where people are working. */
   paths: string[];
 }
 
-const SWEEPING_FILES = 20;
+const BULK_COMMIT_FILES = 20;
 
 /** How many fields come before the path, by the kind of a porcelain v2 record. */
 const FIELDS_BEFORE_PATH: Record<string, number> = { "1": 8, "2": 9, u: 10, "?": 1 };
 
-/** By the file that git keeps while each is under way. */
+/** Each operation's name, by the file that git keeps while it is under way. */
 const OPERATIONS = {
   "rebase-merge": "rebase",
   "rebase-apply/applying": "am",
@@ -48,7 +48,7 @@ const OPERATIONS = {
 
 function parseStatus(text: string): GitStatus {
   const headers = new Map<string, string>();
-  const changes: Change[] = [];
+  const changes: StatusEntry[] = [];
   const records = text.split("\0").slice(0, -1).values();
   for (const record of records) {
     const fields = record.split(" ");
@@ -109,7 +109,7 @@ export async function recentCommits(git: Git, count: number): Promise<Commit[]> 
     return {
       hash: title.slice(0, space),
       subject: title.slice(space + 1),
-      paths: paths.length > SWEEPING_FILES ? [] : paths,
+      paths: paths.length > BULK_COMMIT_FILES ? [] : paths,
     };
   });
 }

@@ -24,7 +24,7 @@ export interface Git extends Repository {
   run(args: string[], limits?: GitLimits): Promise<GitOutput>;
 }
 
-/** A submodule has a config of its own, so git must not look inside one. */
+/** Keeps a diff from running programs. A submodule has its own config, so git must not look inside one either. */
 export const INERT_DIFF = ["--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty", "--submodule=short"];
 
 const INERT_SETTINGS = [
@@ -38,7 +38,7 @@ const INERT_SETTINGS = [
   "color.ui=false",
 ];
 
-/** Of the server's own GIT_ variables, the others could aim git at another repository. */
+/** Other GIT_ variables are dropped, because they could point git at a different repository. */
 const KEPT_VARIABLE = /^(?!GIT_)|^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|EXEC_PATH)$/;
 
 function environment(): Record<string, string | undefined> {
@@ -102,8 +102,8 @@ export async function gitConfig(
 }
 
 /**
- * Git for the repository around `folder`, if there is one. Open it anew for each call: it knows the filters of now.
- * `wrap` is for a repository whose config may change between that look and a run.
+ * Git for the repository around `folder`, if there is one. Open it again for each call, because it disables only the
+ * filters that are configured when it is opened. `wrap` sandboxes git where the config could change after that.
  */
 export async function openGit(folder: string, wrap?: Wrap): Promise<Git | undefined> {
   const repository = findRepository(folder);
@@ -111,7 +111,7 @@ export async function openGit(folder: string, wrap?: Wrap): Promise<Git | undefi
   const { root } = repository;
   const filters = await gitConfig(root, "^filter\\..*\\.(clean|smudge|process|required)$", wrap);
   const names = [...(filters?.keys() ?? [])];
-  // `-c` cannot spell a name that holds "=", nor an argument one that is not UTF-8.
+  // A filter cannot be disabled with `-c` if its name holds "=" or is not UTF-8.
   if (!filters || names.some((name) => /[=\uFFFD]/.test(name))) {
     const why = findGit(root) ? "its config is unreadable or has a filter that cannot be turned off" : undefined;
     return { ...repository, run: async () => failure(why ?? "git is not installed") };

@@ -1,12 +1,12 @@
-// The files that a person's glob names. A wildcard passes over what is ignored; a name spelled out does not.
+// Expands globs to files. Wildcards skip ignored files, but a path that is spelled out is found even if it is ignored.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { paced } from "../runtime/pace.ts";
+import { forEachYielding } from "../runtime/yielding.ts";
 import { isInside, resolvePath } from "./paths.ts";
 import { statsOf } from "./plain-file.ts";
 import { walk } from "./walk.ts";
 
-interface Matches {
+interface GlobMatches {
   /** Absolute. */
   paths: string[];
   /** Folders that could not be listed. */
@@ -15,20 +15,20 @@ interface Matches {
   complete: boolean;
 }
 
-interface Split {
+interface GlobParts {
   base: string;
   /** Empty when `base` is all there is. */
   pattern: string;
 }
 
 const WILDCARD = /[*?[{\\]/;
-/** The search ends at one more than this. */
+/** The search stops once it has found more than this, so a caller can tell that the limit was passed. */
 export const MOST_MATCHES = 10_000;
 const MOST_ENTRIES = 500_000;
 const SEARCH_MS = 10_000;
 
-/** Splits a glob into the path that it spells out and the pattern below that. `app/[id]` on disk is a name. */
-export function splitGlob(glob: string, root: string): Split {
+/** Splits a glob into the path that it spells out and the pattern below that. An existing `app/[id]` is no pattern. */
+export function splitGlob(glob: string, root: string): GlobParts {
   const whole = resolvePath(glob, root);
   const parts = whole.split("/");
   const first = parts.findIndex((part, at) => WILDCARD.test(part) && !existsSync(parts.slice(0, at + 1).join("/")));
@@ -37,23 +37,23 @@ export function splitGlob(glob: string, root: string): Split {
 }
 
 /** A folder stands for all that is in it. `deadline` is by `performance.now()`. */
-async function expand({ base, pattern }: Split, root: string, deadline: number): Promise<Matches> {
+async function expand({ base, pattern }: GlobParts, root: string, deadline: number): Promise<GlobMatches> {
   const stats = statsOf(base);
   if (!stats?.isDirectory()) return { paths: stats && !pattern ? [base] : [], unreadable: 0, complete: true };
   const depth = !pattern || pattern.includes("**") ? Infinity : pattern.split("/").length;
-  // From the root where it can, so that its ignore files count outside git too.
+  // Start from the root if possible, so that its ignore files apply even where there is no git repository.
   const [top, under] = base.startsWith(`${root}/`) ? [root, base.slice(root.length + 1)] : [base, ""];
   const listing = await walk(top, { under, depth, deadline, maxEntries: MOST_ENTRIES, skipDependencies: true });
   const matcher = new Bun.Glob(pattern || "**");
   const matching = (paths: string[]): string[] =>
     paths.filter((path) => matcher.match(under ? path.slice(under.length + 1) : path)).map((path) => join(top, path));
   const found = [...matching(listing.files), ...matching(listing.links).filter((link) => statsOf(link)?.isFile())];
-  // `*.log` can only mean the ignored files, whereas `*` is not asking for `.env`.
+  // A pattern such as `*.log` that matches only ignored files must mean those. A bare `*` must not reveal `.env`.
   const paths = found.length || /^[*/]*$/.test(pattern) ? found : matching(listing.ignoredFiles);
   return { paths: paths.sort(), unreadable: listing.unreadable.length, complete: listing.complete };
 }
 
-export interface Expansion extends Matches {
+export interface Expansion extends GlobMatches {
   /** The globs that matched nothing. */
   unmatched: string[];
   /** Whether `mayRead` refused anything. */
@@ -83,10 +83,10 @@ export async function expandGlobs(
   };
   for (const glob of globs.filter((glob) => !glob.startsWith("!"))) {
     const split = splitGlob(glob, root);
-    // Not even searched, or the reply would tell what is there.
+    // A forbidden folder is not searched at all, because the reply would reveal what is in it.
     if (!allowed(split.base)) continue;
     const matches = await expand(split, root, deadline);
-    await paced(matches.paths, (path) => {
+    await forEachYielding(matches.paths, (path) => {
       if (found.size > MOST_MATCHES) return;
       if (!exclusions.some((excluded) => excluded(path)) && allowed(path)) found.add(path);
     });

@@ -1,12 +1,13 @@
 // Finds the file that was meant, when a name is not spelled as it is on disk.
 import { type Dirent, existsSync, readdirSync } from "node:fs";
 import { basename, dirname, extname, join } from "node:path";
+import { resource } from "../runtime/resources.ts";
 
 const SUGGESTIONS = 3;
 /** The search for a name in other folders gives up after this many entries. */
 const SEARCHED_ENTRIES = 20_000;
 /** A call with hundreds of wrong paths gets suggestions until they have held up the server for this long. */
-const TURN_MS = 500;
+const MAX_BLOCKING_MS = 500;
 const UNSEARCHED = /^(\.|node_modules$|target$|vendor$|venv$|__pycache__$)/;
 
 export function entriesOf(folder: string): Dirent[] {
@@ -18,19 +19,19 @@ export function entriesOf(folder: string): Dirent[] {
 }
 
 /** macOS names screenshots with a narrow no-break space, and some programs store accents decomposed. */
-const plainly = (name: string): string => name.normalize("NFC").replace(/\p{Zs}/gu, " ");
+const normalized = (name: string): string => name.normalize("NFC").replace(/\p{Zs}/gu, " ");
 
 /** `path`, with each missing part replaced by the one entry that differs from it only in spacing or normal form. */
 export function asSpelledOnDisk(path: string): string {
   if (!/[^!-~]/.test(path) || existsSync(path)) return path;
   const [folder, name] = [asSpelledOnDisk(dirname(path)), basename(path)];
   if (existsSync(join(folder, name))) return join(folder, name);
-  const wanted = plainly(name);
-  const [twin, another] = entriesOf(folder).filter((entry) => plainly(entry.name) === wanted);
-  return join(folder, twin && !another ? twin.name : name);
+  const wanted = normalized(name);
+  const [match, another] = entriesOf(folder).filter((entry) => normalized(entry.name) === wanted);
+  return join(folder, match && !another ? match.name : name);
 }
 
-/** The edits that turn one name into the other, where swapping two neighbours is one edit. */
+/** The edit distance, in which swapping two adjacent characters counts as one edit. */
 function distance(a: string, b: string): number {
   let [twoBack, previous] = [[] as number[], Array.from({ length: b.length + 1 }, (_, index) => index)];
   for (let i = 1; i <= a.length; i++) {
@@ -47,31 +48,31 @@ function distance(a: string, b: string): number {
 
 const stem = (name: string): string => name.slice(0, name.length - extname(name).length);
 
-/** The entries of `folder` that are a slip away from `name`, nearest first. */
+/** The entries of `folder` that are within a few typing mistakes of `name`, nearest first. */
 function similarEntries(folder: string, name: string): string[] {
-  const wanted = plainly(name).toLowerCase();
+  const wanted = normalized(name).toLowerCase();
   const most = Math.min(3, Math.max(1, Math.floor(stem(wanted).length / 3)), wanted.length / 2);
-  const farness = (other: string): number => {
+  const distanceTo = (other: string): number => {
     const edits = Math.abs(other.length - wanted.length) > most ? Infinity : distance(wanted, other);
     return stem(other) === stem(wanted) ? Math.min(edits, 0.5) : edits;
   };
   return entriesOf(folder)
     .slice(0, SEARCHED_ENTRIES)
-    .map((entry) => ({ path: join(folder, entry.name), far: farness(plainly(entry.name).toLowerCase()) }))
-    .filter(({ far }) => far <= most)
-    .sort((a, b) => a.far - b.far || a.path.localeCompare(b.path))
+    .map((entry) => ({ path: join(folder, entry.name), edits: distanceTo(normalized(entry.name).toLowerCase()) }))
+    .filter(({ edits }) => edits <= most)
+    .sort((a, b) => a.edits - b.edits || a.path.localeCompare(b.path))
     .map(({ path }) => path)
     .slice(0, SUGGESTIONS);
 }
 
-/** Existing paths that differ from `path` by slips in any of its parts. */
+/** Existing paths that differ from `path` by typing mistakes in any of its parts. */
 function similarPaths(path: string): string[] {
   if (existsSync(path)) return [path];
   const folders = similarPaths(dirname(path));
   return folders.flatMap((folder) => similarEntries(folder, basename(path))).slice(0, SUGGESTIONS);
 }
 
-function namesakes(name: string, root: string): string[] {
+function filesNamed(name: string, root: string): string[] {
   const [folders, found] = [[root], [] as string[]];
   let left = SEARCHED_ENTRIES;
   for (const folder of folders) {
@@ -86,16 +87,15 @@ function namesakes(name: string, root: string): string[] {
   return found;
 }
 
-let spentMs = 0;
+/** The time spent on suggestions since the event loop last turned. */
+const blocking = resource(() => ({ ms: 0 }));
 
 /** What a missing `path` may have meant: a near spelling, or the same name elsewhere under `root`. */
 export function nearPaths(path: string, root?: string): string[] {
-  if (spentMs > TURN_MS) return [];
+  if (blocking.get().ms > MAX_BLOCKING_MS) return [];
   const start = performance.now();
-  const found = new Set([...similarPaths(path), ...(root ? namesakes(basename(path), root) : [])]);
-  spentMs += performance.now() - start;
-  setImmediate(() => {
-    spentMs = 0;
-  });
+  const found = new Set([...similarPaths(path), ...(root ? filesNamed(basename(path), root) : [])]);
+  blocking.get().ms += performance.now() - start;
+  setImmediate(blocking.close);
   return [...found].slice(0, SUGGESTIONS);
 }

@@ -27,7 +27,7 @@ function fromUri(uri: string): string {
 function fromWindows(path: string, cwd: string): string {
   const wsl = currentWsl();
   if (!isWindowsPath(path)) {
-    // A backslash is a legal part of a name here, so a file that has one comes first.
+    // A backslash is a legal part of a name here, so it is a separator only if no such file exists.
     return wsl && path.includes("\\") && !existsSync(resolve(cwd, path)) ? path.replaceAll("\\", "/") : path;
   }
   if (wsl) return fromWindowsPath(path, wsl);
@@ -35,7 +35,7 @@ function fromWindows(path: string, cwd: string): string {
   throw new Refusal(`${brief(path)} is a Windows path, and this is not WSL. Give a path such as ${join(cwd, "name")}.`);
 }
 
-/** As for the system, `..` after a symlink leads to the parent of its target. */
+/** Resolves as the kernel does: `..` after a symlink leads to the parent of the link's target. */
 function absolute(path: string, cwd: string, links = 0): string {
   if (!path.includes("..")) return resolve(cwd, path);
   const step = (at: string, part: string): string => {
@@ -46,7 +46,7 @@ function absolute(path: string, cwd: string, links = 0): string {
   return resolve(path.split("/").reduce(step, isAbsolute(path) ? "/" : cwd));
 }
 
-/** Taken as a name, such a start would put a new file in a folder that nobody meant. */
+/** Refuses URLs, `$HOME/x` and `~user/x`. Taken literally, they would create a file in a folder that nobody meant. */
 function refuseUnexpanded(path: string, cwd: string): void {
   if (/^https?:\/\//i.test(path)) throw new Refusal(`${brief(path)} is a URL. Download it with BashCommand first.`);
   const start = /^(?:\$[A-Z_][A-Z\d_]*|\$\{\w+\}|~[a-z][\w-]*)(?=\/)/.exec(path)?.[0];

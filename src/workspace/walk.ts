@@ -2,8 +2,8 @@
 import type { Dirent } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { nextTurn, turnIsOver } from "../runtime/pace.ts";
-import { isIgnored, type Rules, rulesAround, rulesInside } from "./ignores.ts";
+import { shouldYield, yieldToEventLoop } from "../runtime/yielding.ts";
+import { type IgnoreRules, isIgnored, rulesAround, rulesInside } from "./ignores.ts";
 
 export interface WalkOptions {
   /** The one folder of the root to walk. Paths stay relative to the root. */
@@ -12,7 +12,7 @@ export interface WalkOptions {
   depth?: number;
   /** No further folder is entered once this many entries have been seen. */
   maxEntries?: number;
-  /** By `performance.now()`. */
+  /** On the clock of `performance.now()`. */
   deadline?: number;
   signal?: AbortSignal;
   /** Also ignores `node_modules` and its like, where no ignore file says otherwise. */
@@ -36,24 +36,24 @@ export interface Listing {
   complete: boolean;
 }
 
-interface Pending {
+interface QueuedFolder {
   /** Relative to the root: empty, or ending in "/". */
   prefix: string;
-  around: Rules;
+  around: IgnoreRules;
   /** Levels left to list, this one included. */
   depth: number;
   entries?: Promise<Dirent[] | undefined>;
 }
 
-/** Folders being listed by other threads while this one sorts entries. */
+/** How many folders are listed in the background while the entries of an earlier one are classified. */
 const READ_AHEAD = 32;
 
-function sortEntries(entries: Dirent[], base: string, pending: Pending, listing: Listing): Pending[] {
+function classifyEntries(entries: Dirent[], base: string, pending: QueuedFolder, listing: Listing): QueuedFolder[] {
   const { prefix, around, depth } = pending;
   const folder = base + prefix;
   const has = (name: string): boolean => entries.some((entry) => entry.name === name);
   const rules = rulesInside(around, folder, has(".git"), has(".gitignore"));
-  const below: Pending[] = [];
+  const below: QueuedFolder[] = [];
   for (const entry of entries) {
     const { name } = entry;
     if (name === ".git") continue;
@@ -92,8 +92,8 @@ export async function walk(root: string, options: WalkOptions = {}): Promise<Lis
   };
   const [base, start] = [join(root, "/"), join(root, under, "/")];
   const around = await rulesAround(root, start, skipDependencies);
-  const queue: Pending[] = [{ prefix: start.slice(base.length), around, depth }];
-  // A folder on a dead network mount never answers.
+  const queue: QueuedFolder[] = [{ prefix: start.slice(base.length), around, depth }];
+  // Listing a folder on a dead network mount never returns, so the wait itself needs the deadline.
   const late = Promise.withResolvers<"late">();
   const wait = Math.max(0, deadline - performance.now());
   const timer = wait < Infinity ? setTimeout(late.resolve, wait, "late") : undefined;
@@ -101,17 +101,17 @@ export async function walk(root: string, options: WalkOptions = {}): Promise<Lis
     for (let [index, asked, seen] = [0, 0, 0]; index < queue.length; index++) {
       if (seen >= maxEntries || performance.now() > deadline || signal?.aborted) return listing;
       for (; asked < Math.min(queue.length, index + READ_AHEAD); asked++) {
-        const next = queue[asked] as Pending;
+        const next = queue[asked] as QueuedFolder;
         next.entries = readdir(base + next.prefix, { withFileTypes: true }).catch(() => undefined);
       }
-      const pending = queue[index] as Pending;
+      const pending = queue[index] as QueuedFolder;
       const entries = await (timer ? Promise.race([pending.entries, late.promise]) : pending.entries);
       pending.entries = undefined;
       if (entries === "late") return listing;
       if (!entries) listing.unreadable.push(pending.prefix.slice(0, -1));
-      else for (const folder of sortEntries(entries, base, pending, listing)) queue.push(folder);
+      else for (const folder of classifyEntries(entries, base, pending, listing)) queue.push(folder);
       seen += entries?.length ?? 0;
-      if (turnIsOver()) await nextTurn();
+      if (shouldYield()) await yieldToEventLoop();
     }
     return { ...listing, complete: true };
   } finally {

@@ -1,6 +1,7 @@
 // The Windows side is a stand-in: a folder for drive C, and scripts for cmd.exe, wslpath and wsl.exe.
 import { expect, test } from "bun:test";
-import { chmodSync, mkdirSync } from "node:fs";
+import { chmodSync, mkdirSync, symlinkSync } from "node:fs";
+import { detectWsl, fromWindowsPath } from "../../src/workspace/windows-paths.ts";
 import { makeBox } from "../support/box.ts";
 import { connect } from "../support/chat.ts";
 
@@ -71,4 +72,38 @@ test("doctor follows a Windows config into the distribution", async () => {
   expect((await box.cli("doctor")).stdout).toMatch(/^problem +clients .*\/gone\/belay/m);
   box.put(`${PROFILE}/.cursor/mcp.json`, JSON.stringify({ mcpServers: { belay: entry("Ubuntu") } }));
   expect((await box.cli("doctor")).stdout).toMatch(/^ok +clients .*cannot be checked/m);
+});
+
+/** As in WSL, `wslpath` is a link to `init`. */
+function standInWslpath(script) {
+  const box = makeBox();
+  chmodSync(box.put("init", `#!/bin/sh\n${script}\n`), 0o755);
+  symlinkSync(box.path("init"), box.path("wslpath"));
+  return box.path("wslpath");
+}
+
+test.each(["wsl.localhost", "wsl$"])("without WSL_DISTRO_NAME, wslpath gives the name under %s", (host) => {
+  const wslpath = standInWslpath(`[ "$*" = "-w /" ] && printf '%s\\n' '\\\\${host}\\Debian-12\\'`);
+  for (const variable of [undefined, ""]) {
+    const wsl = detectWsl(variable, wslpath);
+    expect(wsl.distribution).toBe("Debian-12");
+    expect(fromWindowsPath("\\\\wsl$\\debian-12\\home\\me", wsl)).toBe("/home/me");
+    expect(() => fromWindowsPath("\\\\wsl$\\Ubuntu\\home\\me", wsl)).toThrow(/Belay runs in Debian-12/);
+  }
+});
+
+test("if wslpath fails, drives still work, and no distribution is assumed", () => {
+  const wsl = detectWsl(undefined, standInWslpath("exit 1"));
+  expect(fromWindowsPath("Q:\\a\\b.txt", wsl)).toBe("/mnt/q/a/b.txt");
+  expect(() => fromWindowsPath("\\\\wsl$\\Ubuntu\\home", wsl)).toThrow(/name is unknown. Give the Linux path/);
+});
+
+test("a wslpath that is missing, or is not WSL's own, is no sign of WSL and is not run", () => {
+  const box = makeBox();
+  chmodSync(box.put("wslpath", `#!/bin/sh\necho >${box.path("ran")}\n`), 0o755);
+  expect([detectWsl(undefined, box.path("wslpath")), detectWsl(undefined, box.path("none"))]).toEqual([
+    undefined,
+    undefined,
+  ]);
+  expect(box.has("ran")).toBe(false);
 });

@@ -1,7 +1,7 @@
 // The four operations, each from a place on disk to an answer that can be paged.
 
-import type { Pace } from "../../runtime/pace.ts";
 import { Refusal } from "../../runtime/refusal.ts";
+import type { TimeLimit } from "../../runtime/yielding.ts";
 import { brief } from "../../text/strings.ts";
 import { counted } from "../../text/wording.ts";
 import { languageOf } from "../syntax/languages.ts";
@@ -37,13 +37,13 @@ function readFile({ root, display }: Target, file: string): string {
   return text;
 }
 
-async function sourcesOf(target: Target, pace: Pace): Promise<Scope> {
+async function sourcesOf(target: Target, limit: TimeLimit): Promise<Scope> {
   const { root, file, glob, display } = target;
   if (file !== undefined) {
     const grammar = languageOf(file) ?? grammarFor(file, readFile(target, file));
     return { root, files: [{ path: file, grammar }], unsupported: [], skipped: [], complete: true };
   }
-  const scope = await scopeOf(target, pace);
+  const scope = await scopeOf(target, limit);
   if (scope.files.length || scope.skipped.length || !scope.complete) return scope;
   const cause = glob
     ? `No source file matches ${display.path(glob)}. Check the pattern (**/ enters subfolders)`
@@ -60,8 +60,8 @@ function shortfalls(scope: Scope, skipped: Skipped[], { path }: Display): string
   return [...describeSkipped(shown), ...unlisted];
 }
 
-export async function outlineFile(target: Target, file: string, pace: Pace): Promise<Answer> {
-  const version = await versionOf(await sourcesOf(target, pace));
+export async function outlineFile(target: Target, file: string, limit: TimeLimit): Promise<Answer> {
+  const version = await versionOf(await sourcesOf(target, limit));
   const { definitions, lost } = await outlineOf(file, readFile(target, file));
   const empty = definitions.length ? [] : [`${target.display.path(file)} has no definitions.`];
   return {
@@ -88,9 +88,9 @@ function urgencyFor(root: string, { query, touched }: Interest): (path: string) 
   };
 }
 
-export async function outlineFolder(target: Target, interest: Interest, pace: Pace): Promise<Answer> {
-  const scope = await sourcesOf(target, pace);
-  const { files, skipped, pending, version } = await survey(scope, urgencyFor(scope.root, interest), pace);
+export async function outlineFolder(target: Target, interest: Interest, limit: TimeLimit): Promise<Answer> {
+  const scope = await sourcesOf(target, limit);
+  const { files, skipped, pending, version } = await survey(scope, urgencyFor(scope.root, interest), limit);
   const ranking = await rankFiles(files, interest);
   const unsupported = scope.unsupported.map((path): Skipped => ({ why: "unsupported", path }));
   const notes = shortfalls(scope, [...skipped, ...unsupported], target.display);
@@ -117,10 +117,10 @@ function nothingFound(question: Question, name: string, findings: Findings, sear
   return isDefined ? `${name} calls nothing.` : `No definition of ${name} was found. references shows its uses.`;
 }
 
-export async function mentions(target: Target, question: Question, name: string, pace: Pace): Promise<Answer> {
+export async function mentions(target: Target, question: Question, name: string, limit: TimeLimit): Promise<Answer> {
   inWorker("warm", {});
-  const [scope, asked] = [await sourcesOf(target, pace), splitName(name)];
-  const findings = await search(scope, question, asked, pace);
+  const [scope, asked] = [await sourcesOf(target, limit), splitName(name)];
+  const findings = await search(scope, question, asked, limit);
   const { rows, skipped, pending } = findings;
   if (target.file !== undefined && skipped[0]) throw unparsable(target.display.path(target.file), skipped[0].why);
   const notes = shortfalls(scope, skipped, target.display);

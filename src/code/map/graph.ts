@@ -1,7 +1,7 @@
 // The reference graph and PageRank over it. Files point at names and names at the files that define them, which
 // keeps it linear in size even when a thousand files define `init` and a thousand use it.
 
-import { paced } from "../../runtime/pace.ts";
+import { forEachYielding } from "../../runtime/yielding.ts";
 import { amountIn, type Facts, indexOfKey, keyIn } from "./facts.ts";
 import { STRONGEST_CLAIM } from "./weights.ts";
 
@@ -40,7 +40,7 @@ export async function buildGraph(files: Graph["files"]): Promise<Graph> {
   const [uses, defines] = [linksFor(files, "uses"), linksFor(files, "defines")];
   const ids = new Map<number, number>();
   const [total, strongest] = [new Float32Array(defines.names.length), new Float32Array(defines.names.length)];
-  await paced(files, ({ facts }, file) => {
+  await forEachYielding(files, ({ facts }, file) => {
     let link = defines.starts[file] as number;
     for (const packed of facts.defines) {
       const [key, claim] = [keyIn(packed) | 0, amountIn(packed)];
@@ -56,7 +56,7 @@ export async function buildGraph(files: Graph["files"]): Promise<Graph> {
   defines.names.forEach((id, link) => {
     defines.fractions[link] = (defines.fractions[link] as number) / (total[id] as number);
   });
-  await paced(files, ({ facts }, file) => {
+  await forEachYielding(files, ({ facts }, file) => {
     const first = uses.starts[file] as number;
     let [link, sum] = [first, LEAK];
     for (const packed of facts.uses) {
@@ -113,7 +113,7 @@ export async function pageRank(graph: Graph, seeds: Float64Array, damping: numbe
   const sum = seeds.reduce((a, b) => a + b, 0) || 1;
   const [mass, flow] = [seeds.map((seed) => seed / sum), new Float64Array(graph.nameCount)];
   const ranks = { files: mass.slice(), names: new Float64Array(graph.nameCount) };
-  await paced(Array(Math.ceil(Math.log(FAINT) / Math.log(damping))), () => {
+  await forEachYielding(Array(Math.ceil(Math.log(FAINT) / Math.log(damping))), () => {
     spread(graph.uses, mass, flow.fill(0));
     collect(graph.defines, flow, damping, mass);
     addTo(ranks.names, flow);

@@ -1,6 +1,6 @@
 // How well each file answers a query, by its words alone: BM25 over its text, plus the words of its path.
 
-import { paced } from "../../runtime/pace.ts";
+import { forEachYielding } from "../../runtime/yielding.ts";
 import { amountOf, keyOf } from "./facts.ts";
 import type { MappedFile } from "./survey.ts";
 import { compoundNames, countWords } from "./words.ts";
@@ -28,7 +28,7 @@ export async function relevanceOf(files: MappedFile[], query: string): Promise<R
   const [scores, matches] = [new Float64Array(files.length), new Float64Array(files.length)];
   const terms = new Map<string, number>();
   const usualLength = files.reduce((sum, { facts }) => sum + facts.words.length, 0) / files.length || 1;
-  await paced(termsOf(query), (term) => {
+  await forEachYielding(termsOf(query), (term) => {
     const key = keyOf(term);
     let holders = 0;
     files.forEach(({ facts, pathWords }, file) => {

@@ -1,7 +1,7 @@
 // The source files that a path stands for: one file, a folder, or a glob.
 import { lstatSync, type Stats, statSync } from "node:fs";
-import { type Pace, paced } from "../../runtime/pace.ts";
 import { codeOf } from "../../runtime/refusal.ts";
+import { forEachYielding, type TimeLimit } from "../../runtime/yielding.ts";
 import { readPlainFile } from "../../workspace/plain-file.ts";
 import { walk } from "../../workspace/walk.ts";
 import { type Grammar, languageOf, languageOfScript } from "../syntax/languages.ts";
@@ -55,7 +55,7 @@ export const foldStamp = (version: number, path: string, stamp: number): number 
 
 export async function versionOf({ root, files }: Scope): Promise<number> {
   let version = 0;
-  await paced(files, ({ path }) => {
+  await forEachYielding(files, ({ path }) => {
     const stats = statOf(root + path);
     version = foldStamp(version, path, stats ? stampOf(stats) : Number.NaN);
   });
@@ -73,8 +73,8 @@ function mayHideSource(link: string): boolean {
 const scriptGrammar = (path: string): Grammar | undefined =>
   languageOfScript(readPlainFile(path, SHEBANG_BYTES)?.bytes.toString() ?? "");
 
-export async function scopeOf({ root, glob, allows }: Place, pace: Pace): Promise<Scope> {
-  const { deadline, signal } = pace;
+export async function scopeOf({ root, glob, allows }: Place, limit: TimeLimit): Promise<Scope> {
+  const { deadline, signal } = limit;
   // Listing may take half of the time at most, so that some is left for reading.
   const limits = { deadline: (performance.now() + deadline) / 2, maxEntries: MAX_ENTRIES, signal };
   const listing = await walk(root, { ...limits, skipDependencies: true });
@@ -89,7 +89,7 @@ export async function scopeOf({ root, glob, allows }: Place, pace: Pace): Promis
     if (grammar) files.push({ path, grammar });
     else if (OTHER_CODE.test(path)) unsupported.push(path);
   }
-  const sorted = await paced(listing.files, sort, pace);
+  const sorted = await forEachYielding(listing.files, sort, limit);
   const links = listing.links.filter((path) => isWanted(path) && mayHideSource(root + path));
   const skipped: Skipped[] = [
     ...links.map((path): Skipped => ({ why: "link", path })),

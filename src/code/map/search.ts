@@ -1,6 +1,6 @@
 // References, callers and callees across files. Only the files whose bytes hold the name are parsed.
 
-import { type Pace, paced, pacedJobs } from "../../runtime/pace.ts";
+import { forEachConcurrently, forEachYielding, type TimeLimit } from "../../runtime/yielding.ts";
 import type { Mention, Question } from "./mentions.ts";
 import type { QualifiedName } from "./names.ts";
 import type { Scope, SourceFile } from "./scope.ts";
@@ -44,7 +44,12 @@ function mainLanguage(files: SourceFile[]): string | undefined {
 
 const rank = ({ mark }: Mention): number => (mark === "definition" ? 0 : mark ? 1 : 2);
 
-export async function search(scope: Scope, question: Question, asked: QualifiedName, pace: Pace): Promise<Findings> {
+export async function search(
+  scope: Scope,
+  question: Question,
+  asked: QualifiedName,
+  limit: TimeLimit,
+): Promise<Findings> {
   const { root, files } = scope;
   const findings: Findings = { rows: [], candidates: 0, isDefined: false, skipped: [...scope.skipped], pending: 0 };
   const word = Buffer.from(asked.name);
@@ -52,7 +57,7 @@ export async function search(scope: Scope, question: Question, asked: QualifiedN
 
   async function examine({ path, grammar }: SourceFile, text: string): Promise<void> {
     const flaw = files.length > 1 ? flawOf(text) : undefined;
-    const found = flaw ?? (await inWorkerBy(pace, "mentions", { language: grammar.id, text, question, asked }));
+    const found = flaw ?? (await inWorkerBy(limit, "mentions", { language: grammar.id, text, question, asked }));
     if (found === "late") findings.pending++;
     else if (isSkip(found)) findings.skipped.push({ why: found, path });
     else {
@@ -75,8 +80,8 @@ export async function search(scope: Scope, question: Question, asked: QualifiedN
     if (isSkip(bytes) || holdsWord(bytes, word)) findings.skipped.push({ why: "unsupported", path });
   }
 
-  await paced(scope.unsupported, visitUnsupported, pace);
-  const visited = await pacedJobs(files, JOBS_AT_ONCE, visit, pace);
+  await forEachYielding(scope.unsupported, visitUnsupported, limit);
+  const visited = await forEachConcurrently(files, JOBS_AT_ONCE, visit, limit);
   findings.pending += files.length - visited;
   findings.rows.sort((a, b) => rank(a) - rank(b) || (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1));
   return findings;

@@ -1,6 +1,6 @@
 // Brings the facts of a folder's files up to date with the disk: from memory, else the cache, else a parser.
 
-import { type Pace, paced, pacedJobs } from "../../runtime/pace.ts";
+import { forEachConcurrently, forEachYielding, type TimeLimit } from "../../runtime/yielding.ts";
 import { cachedFacts, cacheFacts, contentKey, withCache } from "./cache.ts";
 import { type Facts, tableOf, unpackFacts } from "./facts.ts";
 import { foldStamp, type Scope, type SourceFile, stampOf, statOf } from "./scope.ts";
@@ -92,7 +92,7 @@ async function refresh(
   stale: Stale[],
   known: Map<string, Known>,
   urgencyOf: (path: string) => number,
-  pace: Pace,
+  limit: TimeLimit,
 ): Promise<void> {
   const note = ({ path, stamp }: Stale, outcome: Known["outcome"], key?: bigint): undefined => {
     known.set(path, { stamp, key, outcome });
@@ -115,19 +115,19 @@ async function refresh(
     const [key, text] = [contentKey(file.grammar, bytes), decode(bytes)];
     const outcome = flawOf(text) ?? fromCache(file, key);
     if (outcome) return note(file, outcome, key);
-    return inWorkerBy(pace, "facts", { language: file.grammar.id, text }).then((facts) => {
+    return inWorkerBy(limit, "facts", { language: file.grammar.id, text }).then((facts) => {
       if (facts === "late") return;
       if (!isSkip(facts)) cacheFacts(key, facts);
       note(file, isSkip(facts) ? facts : mapped(file, facts), key);
     });
   }
-  const read = await paced(stale, recall, { ...pace, deadline: (performance.now() + pace.deadline) / 2 });
+  const read = await forEachYielding(stale, recall, { ...limit, deadline: (performance.now() + limit.deadline) / 2 });
   for (const { path } of stale.slice(read)) known.delete(path);
   unparsed.sort((a, b) => b.urgency - a.urgency);
-  await pacedJobs(unparsed, JOBS_AT_ONCE, parse, pace);
+  await forEachConcurrently(unparsed, JOBS_AT_ONCE, parse, limit);
 }
 
-export async function survey(scope: Scope, urgencyOf: (path: string) => number, pace: Pace): Promise<Survey> {
+export async function survey(scope: Scope, urgencyOf: (path: string) => number, limit: TimeLimit): Promise<Survey> {
   const memory = memoryOf(scope.root);
   const { known } = memory;
   const stale: Stale[] = [];
@@ -143,8 +143,8 @@ export async function survey(scope: Scope, urgencyOf: (path: string) => number, 
     if (unchanged[index]) return;
     stale.push({ ...file, stamp: stats && isSettled(stats.ctimeMs, now) ? stamp : Number.NaN, urgency: 0 });
   }
-  const checked = scope.files.slice(0, await paced(scope.files, check, pace));
-  if (stale.length) await withCache(() => refresh(scope.root, stale, known, urgencyOf, pace));
+  const checked = scope.files.slice(0, await forEachYielding(scope.files, check, limit));
+  if (stale.length) await withCache(() => refresh(scope.root, stale, known, urgencyOf, limit));
 
   const [files, skipped]: [MappedFile[], Skipped[]] = [[], []];
   checked.forEach(({ path }, index) => {

@@ -1,8 +1,8 @@
 // The workers that parse. A file that crashes or hangs one costs only that file.
 import { availableParallelism } from "node:os";
-import type { Pace } from "../../runtime/pace.ts";
 import { messageOf } from "../../runtime/refusal.ts";
 import { offload } from "../../runtime/worker.ts";
+import type { TimeLimit } from "../../runtime/yielding.ts";
 import type { ParseJobs } from "./parse.worker.ts";
 import type { Skip } from "./skips.ts";
 
@@ -41,7 +41,7 @@ export const JOBS_AT_ONCE = pool.length * QUEUE;
 
 /** A job whose turn comes after its deadline, or after its call was cancelled, is not started. */
 export function inWorkerBy<Name extends keyof ParseJobs>(
-  { deadline, signal }: Pace,
+  { deadline, signal }: TimeLimit,
   name: Name,
   input: Input<Name>,
 ): Promise<Output<Name> | "late"> {
