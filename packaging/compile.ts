@@ -1,7 +1,6 @@
 // Compiles Belay, with its workers, grammars and font, into one executable. Releases are made by the same function.
 import { join } from "node:path";
 import type { BunPlugin, CompileBuildOptions } from "bun";
-import { leanPackages } from "./lean-packages.ts";
 import { root } from "./project.ts";
 
 /** Embeds the large files packed; `runtime/asset.ts` unpacks each when it is first needed. */
@@ -36,7 +35,7 @@ export async function compile(options: CompileBuildOptions & { aot?: boolean }):
     bytecode: !options.aot,
     minify: true,
     metafile: true,
-    plugins: [packAssets, leanPackages],
+    plugins: [packAssets],
     compile: { ...RUNTIME, ...options },
   });
   return Object.keys(metafile?.inputs ?? {});

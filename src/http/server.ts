@@ -1,23 +1,29 @@
-// Streamable HTTP: the listener, its routes, and its end.
+// Streamable HTTP: the Hono app with all its routes, the listener, and how the server stops.
 import { hostname, networkInterfaces } from "node:os";
-import { drainAndExit } from "../mcp/ending.ts";
-import type { Exchange } from "../mcp/exchange.ts";
-import { isRequest } from "../mcp/message.ts";
-import { recover } from "../mcp/recovery.ts";
+import { Hono } from "hono";
+import { shutDown } from "../mcp/exchange.ts";
+import { recoverEdits } from "../mcp/handlers.ts";
+import type { Principal } from "../policy/principal.ts";
 import { codeOf, messageOf, Refusal } from "../runtime/refusal.ts";
 import type { Settings } from "../runtime/settings.ts";
-import { createGate, type GateOptions } from "./auth.ts";
-import { messageIn, refuse } from "./body.ts";
-import { answerRequest, type Desk, takeNotice } from "./mcp-route.ts";
+import type { Login } from "./logins.ts";
+import { mcpRoute, type Traffic } from "./mcp-route.ts";
+import { type HttpEnv, limitRate, refuse, requireKnownHost, requireToken } from "./middleware.ts";
+import { digestOf } from "./tokens.ts";
 
 /** What a call may take beyond its wait, such as starting a shell. */
-const DRAIN_MARGIN_SECONDS = 10;
+const STOP_MARGIN_SECONDS = 10;
 /** Longer than proxies keep an unused connection, so that they never reuse one that is being closed. */
 const IDLE_SECONDS = 255;
 
-export interface HttpOptions extends GateOptions {
+export interface HttpOptions {
   /** An IPv6 host is in brackets. */
   bind: { host: string; port: number };
+  logins: Login[];
+  /** Besides loopback and the bound address: `name` for any port, or `name:port`. */
+  allowedHosts: string[];
+  allowQueryToken: boolean;
+  requestsPerMinute: number;
   maxConcurrency: number;
 }
 
@@ -31,10 +37,39 @@ function ownNames(host: string): string[] {
   ];
 }
 
-function listen(
-  { host, port }: HttpOptions["bind"],
-  fetch: (request: Request, server: Bun.Server<undefined>) => Response | Promise<Response>,
-): Bun.Server<undefined> {
+/** Digests have one length and every one is compared, so the time taken says nothing about the token. */
+function principalWith(token: string, logins: Login[]): Principal | undefined {
+  const digest = digestOf(token);
+  return logins.filter((login) => crypto.timingSafeEqual(login.digest, digest))[0]?.principal;
+}
+
+function createApp(settings: Settings, options: HttpOptions, traffic: Traffic): Hono<HttpEnv> {
+  const app = new Hono<HttpEnv>({ strict: false });
+
+  // Health checks come from load balancers under any name. Every route below them needs a known host.
+  app.get("/healthz", (context) => context.text("ok\n"));
+  app.get("/readyz", (context) => (traffic.stopping ? context.text("stopping\n", 503) : context.text("ok\n")));
+  app.use(requireKnownHost([...ownNames(options.bind.host), ...options.allowedHosts]));
+
+  app.use(
+    "/mcp",
+    requireToken((token) => principalWith(token, options.logins), options.allowQueryToken),
+    limitRate(options.requestsPerMinute),
+  );
+  app.post("/mcp", mcpRoute(settings, options.maxConcurrency, traffic));
+  app.all("/mcp", () =>
+    refuse(405, "Use POST: Belay has no stream to listen to and no session to end.", { headers: { allow: "POST" } }),
+  );
+
+  app.notFound(() => refuse(404, "MCP is served at /mcp, with a bearer token and no OAuth."));
+  app.onError((error) => {
+    console.error(error);
+    return refuse(500, `Belay failed: ${messageOf(error)}`);
+  });
+  return app;
+}
+
+function listen({ host, port }: HttpOptions["bind"], app: Hono<HttpEnv>): Bun.Server<undefined> {
   try {
     return Bun.serve({
       hostname: host.replace(/^\[|\]$/g, ""),
@@ -42,13 +77,9 @@ function listen(
       reusePort: false,
       development: false,
       idleTimeout: IDLE_SECONDS,
-      // Bun's own refusal has no body to name the limit, so `messageIn` holds it.
+      // Bun's own refusal has no body that names the limit, so a route that reads a body must limit it.
       maxRequestBodySize: Number.MAX_SAFE_INTEGER,
-      fetch,
-      error(error) {
-        console.error(error);
-        return refuse(500, `Belay failed: ${messageOf(error)}`);
-      },
+      fetch: app.fetch,
     });
   } catch (error) {
     const cause = codeOf(error) === "EADDRINUSE" ? "the port is in use" : messageOf(error);
@@ -57,54 +88,16 @@ function listen(
 }
 
 export function serveHttp(settings: Settings, options: HttpOptions): void {
-  const gate = createGate({ ...options, allowedHosts: [...ownNames(options.bind.host), ...options.allowedHosts] });
-  const desks = new Map(
-    options.logins.map((login) => {
-      const desk: Desk = { connection: { settings, principal: login.principal }, open: new Set() };
-      return [login, desk];
-    }),
-  );
-  let draining = false;
-
-  async function mcp(request: Request, server: Bun.Server<undefined>): Promise<Response> {
-    const login = gate(request);
-    if (login instanceof Response) return login;
-    if (request.method !== "POST") {
-      const response = refuse(405, "Use POST: Belay has no stream to listen to and no session to end.");
-      response.headers.set("allow", "POST");
-      return response;
-    }
-    const message = await messageIn(request);
-    if (message instanceof Response) return message;
-    const desk = desks.get(login) as Desk;
-    // These are taken at any load, since they let calls finish.
-    if (!isRequest(message)) return takeNotice(desk, request, message);
-    const retry = { id: message.id, wait: 1 };
-    if (draining) return refuse(503, "The server is stopping. Nothing was done; call again when it is back.", retry);
-    if ([...desk.open].filter(({ answered }) => !answered).length >= options.maxConcurrency) {
-      const limit = `${options.maxConcurrency} calls at once (--max-concurrency)`;
-      return refuse(429, `Over the limit of ${limit}. Call again when one has returned.`, retry);
-    }
-    server.timeout(request, 0);
-    return answerRequest(desk, request, message);
-  }
-
-  const listener = listen(options.bind, (request, server) => {
-    const path = URL.parse(request.url, "http://localhost")?.pathname;
-    if (path === "/mcp" || path === "/mcp/") return mcp(request, server);
-    if (path === "/healthz") return new Response("ok\n");
-    if (path === "/readyz") return draining ? new Response("stopping\n", { status: 503 }) : new Response("ok\n");
-    return refuse(404, "MCP is served at /mcp, with a bearer token and no OAuth.");
-  });
+  const traffic: Traffic = { open: new Set(), stopping: false };
+  const listener = listen(options.bind, createApp(settings, options, traffic));
   console.error(`belay: serving MCP at http://${options.bind.host}:${listener.port}/mcp`);
-  void recover();
+  void recoverEdits();
 
   function stop(): void {
-    const graceSeconds = draining ? 0 : settings.maxWaitSeconds + DRAIN_MARGIN_SECONDS;
-    draining = true;
+    const graceSeconds = traffic.stopping ? 0 : settings.maxWaitSeconds + STOP_MARGIN_SECONDS;
+    traffic.stopping = true;
     console.error("belay: stopping once the open calls have returned; signal again to stop now");
-    const open = (): Exchange[] => [...desks.values()].flatMap((desk) => [...desk.open]);
-    void drainAndExit(open, graceSeconds * 1000);
+    void shutDown(() => [...traffic.open], graceSeconds * 1000);
   }
   process.on("SIGTERM", stop).on("SIGINT", stop);
 }

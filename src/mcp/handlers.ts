@@ -1,33 +1,24 @@
-// What Belay answers, for both generations of the SDK and both transports.
-
+// What Belay answers, for every protocol revision and both transports.
 import type { Connection } from "../app/context.ts";
-import { isRecord } from "../tools/arguments.ts";
+import { lazy } from "../runtime/resources.ts";
+import { brief } from "../text/strings.ts";
 import type { ToolListing } from "../tools/listing.ts";
 import { PROMPTS } from "../tools/prompts.ts";
 import type { Reply } from "../tools/tool.ts";
-import { holdExitFor } from "./ending.ts";
-import type { Exchange } from "./exchange.ts";
-import type { Client } from "./handshake.ts";
-import type { Fields, Id } from "./message.ts";
-import { recover } from "./recovery.ts";
+import { type Exchange, holdExitFor } from "./exchange.ts";
+import type { ClientProfile } from "./handshake.ts";
+import { type Fields, INVALID_PARAMS, type RequestId } from "./message.ts";
+import { askForPermission, askForRoots, type SendQuestion } from "./questions.ts";
 
 const PROGRESS_SECONDS = 2;
-const ROOTS_TIMEOUT_MS = 3000;
 
-type Text = { type: "text"; text: string };
-export type ToolResult = { content: (Text | { type: "image"; data: string; mimeType: string })[]; isError?: boolean };
-export type Progress = { method: "notifications/progress"; params: { progressToken: Id; progress: number } };
-export type Question =
-  | { method: "roots/list" }
-  | {
-      method: "elicitation/create";
-      params: { message: string; requestedSchema: { type: "object"; properties: Record<string, never> } };
-    };
+type TextBlock = { type: "text"; text: string };
+type ImageBlock = { type: "image"; data: string; mimeType: string };
+export type ToolResult = { content: (TextBlock | ImageBlock)[]; isError?: boolean };
 
-/** The client of one call. */
-export interface Caller extends Client, Pick<Exchange, "signal" | "delivered" | "onLeaving"> {
-  /** Gives undefined when no answer comes. */
-  inquire(question: Question, timeoutMs: number): Promise<unknown>;
+/** How one tool call reaches its client. */
+export interface CallChannel extends Pick<Exchange, "signal" | "delivered" | "onLeaving"> {
+  sendQuestion: SendQuestion;
 }
 
 export async function listTools(connection: Connection): Promise<{ tools: ToolListing[] }> {
@@ -38,27 +29,18 @@ export function listPrompts(): { prompts: { name: string; description: string }[
   return { prompts: PROMPTS.map(({ name, description }) => ({ name, description })) };
 }
 
-export function getPrompt(name: string): { messages: { role: "user"; content: Text }[] } {
+export function getPrompt(name: string): { messages: { role: "user"; content: TextBlock }[] } {
   const prompt = PROMPTS.find((candidate) => candidate.name === name);
   if (prompt) return { messages: [{ role: "user", content: { type: "text", text: prompt.text } }] };
   const names = PROMPTS.map((known) => known.name).join(", ");
-  throw Object.assign(new Error(`There is no such prompt. The prompts are ${names}.`), { code: -32602 });
+  throw Object.assign(new Error(`There is no such prompt. The prompts are ${names}.`), { code: INVALID_PARAMS });
 }
 
-async function rootsOf(caller: Caller): Promise<string[]> {
-  const answer = caller.hasRoots && (await caller.inquire({ method: "roots/list" }, ROOTS_TIMEOUT_MS));
-  const roots: unknown[] = isRecord(answer) && Array.isArray(answer.roots) ? answer.roots : [];
-  const uris = roots.map((root) => String(isRecord(root) && root.uri));
-  const local = process.env.WSL_DISTRO_NAME ? /^file:\/\/(localhost|wsl[^/]*)?\//i : /^file:\/\/(localhost)?\//;
-  return uris.filter((uri) => local.test(uri));
-}
+/** Rolls back any edit that was cut short when an earlier server was killed. It runs once and never rejects. */
+export const recoverEdits = lazy(async () => (await import("../undo/history/journal.ts")).recoverInterrupted());
 
-/** A form with no fields: accepting it is the yes. */
-async function agrees(caller: Caller, message: string, timeoutMs: number): Promise<boolean> {
-  const params = { message, requestedSchema: { type: "object", properties: {} } } as const;
-  const answer = await caller.inquire({ method: "elicitation/create", params }, timeoutMs).catch(() => undefined);
-  return isRecord(answer) && answer.action === "accept" && !caller.signal.aborted;
-}
+/** Every call waits on this one promise, so calls start in the order in which they arrived. */
+const loadDispatch = lazy(() => recoverEdits().then(() => import("../tools/dispatch.ts")));
 
 function toResult({ text, image, isError }: Reply): ToolResult {
   const content: ToolResult["content"] = [{ type: "text", text }];
@@ -66,42 +48,53 @@ function toResult({ text, image, isError }: Reply): ToolResult {
   return isError ? { content, isError } : { content };
 }
 
-/** Every call waits on this one promise, so they go on in the order in which they came. */
-let dispatch: Promise<typeof import("../tools/dispatch.ts")> | undefined;
-
 export async function callTool(
   connection: Connection,
   params: { name: string; arguments?: Fields },
-  caller: Caller,
+  client: ClientProfile,
+  { signal, delivered, onLeaving, sendQuestion }: CallChannel,
 ): Promise<ToolResult> {
-  dispatch ??= recover().then(() => import("../tools/dispatch.ts"));
-  const tools = await dispatch;
-  caller.signal.throwIfAborted();
-  const patienceMs = connection.settings.maxWaitSeconds * 1000;
-  const reply = tools.callTool(params.name, params.arguments ?? {}, {
+  const dispatch = await loadDispatch();
+  signal.throwIfAborted();
+  const timeoutMs = connection.settings.maxWaitSeconds * 1000;
+  const ask = async (question: string) =>
+    ["once", "thread"].includes(await askForPermission(sendQuestion, question, timeoutMs));
+  const reply = dispatch.callTool(params.name, params.arguments ?? {}, {
     ...connection,
-    clientName: caller.name,
-    roots: () => rootsOf(caller),
-    ask: caller.canAsk ? (question) => agrees(caller, question, patienceMs) : undefined,
-    signal: caller.signal,
-    delivered: caller.delivered,
-    onLeaving: caller.onLeaving,
+    clientName: client.name,
+    roots: async () => (client.hasRoots ? askForRoots(sendQuestion) : []),
+    ask: client.canAsk ? ask : undefined,
+    signal,
+    delivered,
+    onLeaving,
   });
   return toResult(await holdExitFor(reply));
 }
 
-/** Until `work` settles, tells a client that gave a token how many seconds it has waited. */
+/** What a call is doing, for the person who watches it. */
+export function activityOf({ name, arguments: args }: { name: string; arguments?: Fields }): string {
+  return typeof args?.command === "string" ? `Running ${brief(args.command)}` : `Waiting for ${brief(name)}`;
+}
+
+type ProgressNotification = {
+  method: "notifications/progress";
+  params: { progressToken: RequestId; progress: number; message: string };
+};
+
+/** Until `work` settles, tells a client that asked for progress what it is waiting for, and how long it has waited. */
 export function withProgress<Result>(
   work: Promise<Result>,
-  progressToken: Id | undefined,
-  notify: (notification: Progress) => Promise<void>,
+  progressToken: RequestId | undefined,
+  activity: () => string,
+  notify: (notification: ProgressNotification) => Promise<void>,
 ): Promise<Result> {
   if (progressToken === undefined) return work;
   let progress = 0;
   const ticker = setInterval(() => {
     progress += PROGRESS_SECONDS;
-    // This fails only when the client has gone, which the exchange learns by itself.
-    notify({ method: "notifications/progress", params: { progressToken, progress } }).catch(() => {});
+    const params = { progressToken, progress, message: `${activity()} (${progress} s)` };
+    // This fails only when the client has gone, which the transport notices by itself.
+    notify({ method: "notifications/progress", params }).catch(() => {});
   }, PROGRESS_SECONDS * 1000);
   return work.finally(() => clearInterval(ticker));
 }

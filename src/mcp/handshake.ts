@@ -1,38 +1,40 @@
 // What the server and a client tell each other about themselves.
-
 import { VERSION } from "../runtime/self.ts";
 import type { Settings } from "../runtime/settings.ts";
-import { isRecord } from "../tools/arguments.ts";
-import type { Fields } from "./message.ts";
+import { type Fields, isFields } from "./message.ts";
 
 export const SERVER_INFO = { name: "belay", version: VERSION };
-export const CAPABILITIES = { tools: {}, prompts: {} };
 
-/** The revisions that the SDK is known to speak; a test holds the two together. */
-const REVISIONS = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+/** Codex shows its models nothing else of a server until they search for tools, so this has the words to search by. */
+const PURPOSE =
+  "Belay works on the user's machine: a persistent terminal (also for servers, REPLs and other interactive programs), " +
+  "file reading and editing, code navigation, and undo. Use it to run commands and change files, since its undo_id " +
+  "can take a change back. Call Initialize with the project's folder first, and pass its thread_id to the other tools.";
 
-/** All that Belay needs to know of a client. */
-export interface Client {
-  name: string;
-  hasRoots: boolean;
-  canAsk: boolean;
-}
-
-export function clientFrom(info?: unknown, capabilities?: unknown): Client {
-  const { roots, elicitation }: Fields = isRecord(capabilities) ? capabilities : {};
+export function serverOptions({ instructions }: Settings): {
+  capabilities: { tools: object; prompts: object };
+  instructions: string;
+} {
   return {
-    name: isRecord(info) && typeof info.name === "string" ? info.name.slice(0, 100) : "",
-    hasRoots: isRecord(roots),
-    // A client that names no kind of elicitation means forms.
-    canAsk: isRecord(elicitation) && ("form" in elicitation || !("url" in elicitation)),
+    capabilities: { tools: {}, prompts: {} },
+    instructions: instructions ? `${PURPOSE}\n\n${instructions}` : PURPOSE,
   };
 }
 
-/**
- * The SDK's answer to `initialize`, without the SDK, which takes most of the start to load. The client gets on with
- * its own start meanwhile. Undefined where the revision has to be negotiated.
- */
-export function quickWelcome(protocolVersion: unknown, { instructions }: Settings): Fields | undefined {
-  if (!REVISIONS.includes(protocolVersion as string)) return undefined;
-  return { protocolVersion, capabilities: CAPABILITIES, serverInfo: SERVER_INFO, instructions };
+/** All that Belay needs to know of a client. */
+export interface ClientProfile {
+  name: string;
+  hasRoots: boolean;
+  /** Whether it can show the person a form. */
+  canAsk: boolean;
+}
+
+export function clientProfile(info?: unknown, capabilities?: unknown): ClientProfile {
+  const { roots, elicitation }: Fields = isFields(capabilities) ? capabilities : {};
+  return {
+    name: isFields(info) && typeof info.name === "string" ? info.name.slice(0, 100) : "",
+    hasRoots: isFields(roots),
+    // A client that names no kind of elicitation means forms.
+    canAsk: isFields(elicitation) && ("form" in elicitation || !("url" in elicitation)),
+  };
 }

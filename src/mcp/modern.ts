@@ -1,4 +1,7 @@
-// Revision 2026-07-28, on the SDK's successor. Loaded only when a client asks for it.
+// Revision 2026-07-28, on version 2 of the SDK. It is loaded only when a client asks for it.
+//
+// In this revision a server cannot send a request. It returns its question with a `requestState`, and the client makes
+// the call again with the answer. Belay keeps the call alive between these rounds, so to a tool a question is one `await`.
 import {
   CLIENT_CAPABILITIES_META_KEY,
   CLIENT_INFO_META_KEY,
@@ -9,52 +12,159 @@ import {
 } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Connection } from "../app/context.ts";
-import type { Exchange } from "./exchange.ts";
-import { callTool, getPrompt, listPrompts, listTools, withProgress } from "./handlers.ts";
-import { CAPABILITIES, clientFrom, SERVER_INFO } from "./handshake.ts";
-import type { Fields, Id, Message } from "./message.ts";
-import { resumeCall, startCall } from "./rounds.ts";
+import { Refusal } from "../runtime/refusal.ts";
+import { lazy, resource } from "../runtime/resources.ts";
+import { type Exchange, openExchange } from "./exchange.ts";
+import {
+  activityOf,
+  type CallChannel,
+  callTool,
+  getPrompt,
+  listPrompts,
+  listTools,
+  type ToolResult,
+  withProgress,
+} from "./handlers.ts";
+import { clientProfile, SERVER_INFO, serverOptions } from "./handshake.ts";
+import { type Fields, isFields, type Message, type RequestId } from "./message.ts";
+import { askedAgain, type ClientQuestion, callDigest, LATE_ANSWER_MS } from "./questions.ts";
 
-interface Link {
+type RoundResult = { result: ToolResult } | { question: ClientQuestion; state: string };
+type RunCall = (channel: CallChannel) => Promise<ToolResult>;
+
+interface AskedQuestion {
+  digest: string;
+  question: ClientQuestion;
+  /** Continues the waiting call. Absent once that call has given up. */
+  resume?(answer: unknown, exchange: Exchange): Promise<RoundResult>;
+}
+
+/** By `requestState`. Each is used once, so a client that sends a retry twice does not get two runs from one yes. */
+const askedQuestions = resource(() => new Map<unknown, AskedQuestion>());
+
+/** The answer that a retry brought when no call was waiting for it. Its question is absent if that is forgotten. */
+interface LateAnswer {
+  question?: ClientQuestion;
+  answer: unknown;
+}
+
+function startCall(run: RunCall, digest: () => string, first: Exchange, late?: LateAnswer): Promise<RoundResult> {
+  const whole = openExchange();
+  let round = { exchange: first, ...Promise.withResolvers<RoundResult>() };
+  let asking: Promise<unknown> = Promise.resolve();
+  let unused = late;
+
+  function follow(exchange: Exchange): void {
+    if (exchange.signal.aborted) whole.abandon();
+    exchange.signal.addEventListener("abort", whole.abandon);
+  }
+
+  function pause(question: ClientQuestion, timeoutMs: number): Promise<unknown> {
+    if (unused && Bun.deepEquals(unused.question, question)) {
+      const { answer } = unused;
+      unused = undefined;
+      return Promise.resolve(answer);
+    }
+    const questions = askedQuestions.get();
+    const state = crypto.randomUUID();
+    const answered = Promise.withResolvers<unknown>();
+    // No request is open to carry a reply, so the call stops. A late retry starts it afresh and brings the answer.
+    const timer = setTimeout(() => {
+      questions.set(state, { digest: digest(), question });
+      setTimeout(() => questions.delete(state), LATE_ANSWER_MS).unref();
+      whole.abandon();
+      answered.reject(new Refusal("The client did not answer in time. Nothing was done."));
+    }, timeoutMs);
+    const resume = (answer: unknown, exchange: Exchange): Promise<RoundResult> => {
+      clearTimeout(timer);
+      round = { exchange, ...Promise.withResolvers<RoundResult>() };
+      follow(exchange);
+      answered.resolve(answer);
+      return round.promise;
+    };
+    questions.set(state, { digest: digest(), question, resume });
+    // A late answer about Roots is no reason to tell the person anything.
+    const lost = unused && isFields(unused.answer) && "action" in unused.answer;
+    const reason = unused?.question ? "things have changed since you answered" : "your earlier answer has expired";
+    round.resolve({ question: lost ? askedAgain(question, reason) : question, state });
+    return answered.promise;
+  }
+
+  function sendQuestion(question: ClientQuestion, timeoutMs: number): Promise<unknown> {
+    asking = asking.then(() => pause(question, timeoutMs));
+    return asking;
+  }
+
+  follow(first);
+  run({ signal: whole.signal, delivered: whole.delivered, onLeaving: whole.onLeaving, sendQuestion }).then(
+    async (result) => {
+      round.exchange.onLeaving.push(...whole.onLeaving);
+      round.resolve({ result });
+      if (await round.exchange.delivered) whole.deliver();
+    },
+    (error) => round.reject(error),
+  );
+  return round.promise;
+}
+
+/** Starts a call, or continues the one whose question this request answers. */
+function runRound(
+  run: RunCall,
+  digest: () => string,
+  exchange: Exchange,
+  retry: { state: unknown; answer: unknown },
+): Promise<RoundResult> {
+  const { state, answer } = retry;
+  if (state === undefined) return startCall(run, digest, exchange);
+  const asked = askedQuestions.get().get(state);
+  if (asked?.digest !== digest()) return startCall(run, digest, exchange, { answer });
+  askedQuestions.get().delete(state);
+  return asked.resume?.(answer, exchange) ?? startCall(run, digest, exchange, { question: asked.question, answer });
+}
+
+export interface ModernPeer {
   connection: Connection;
-  exchangeOf(id: Id): Exchange;
+  exchangeOf(id: RequestId): Exchange;
   ignoreRoots?: boolean;
 }
 
-function createServer({ connection, exchangeOf, ignoreRoots }: Link): Server {
-  const server = new Server(SERVER_INFO, {
-    capabilities: CAPABILITIES,
-    instructions: connection.settings.instructions,
-  });
+function createServer({ connection, exchangeOf, ignoreRoots }: ModernPeer): Server {
+  const server = new Server(SERVER_INFO, serverOptions(connection.settings));
   server.setRequestHandler("tools/list", () => listTools(connection) as never);
   server.setRequestHandler("prompts/list", listPrompts);
   server.setRequestHandler("prompts/get", ({ params }) => getPrompt(params.name));
   server.setRequestHandler("tools/call", async ({ params }, { mcpReq }) => {
     const envelope: Fields = mcpReq.envelope ?? {};
-    const client = clientFrom(envelope[CLIENT_INFO_META_KEY], envelope[CLIENT_CAPABILITIES_META_KEY]);
+    const client = clientProfile(envelope[CLIENT_INFO_META_KEY], envelope[CLIENT_CAPABILITIES_META_KEY]);
     client.hasRoots &&= !ignoreRoots;
-    const exchange = exchangeOf(mcpReq.id);
-    const subject = (): string => JSON.stringify([connection.principal.name, params.name, params.arguments]);
-    const round =
-      resumeCall(mcpReq.requestState(), subject, mcpReq.inputResponses?.answer, exchange) ??
-      startCall(subject, exchange, (caller) => callTool(connection, params, { ...client, ...caller }));
-    const outcome = await withProgress(round, mcpReq._meta?.progressToken, mcpReq.notify);
-    if ("result" in outcome) return outcome.result;
-    return inputRequired({ inputRequests: { answer: outcome.question }, requestState: outcome.state });
+    const round = runRound(
+      (channel) => callTool(connection, params, client, channel),
+      lazy(() => callDigest(connection.principal.name, params)),
+      exchangeOf(mcpReq.id),
+      { state: mcpReq.requestState(), answer: mcpReq.inputResponses?.answer },
+    );
+    const ended = await withProgress(round, mcpReq._meta?.progressToken, () => activityOf(params), mcpReq.notify);
+    if ("result" in ended) return ended.result;
+    return inputRequired({ inputRequests: { answer: ended.question }, requestState: ended.state });
   });
   return server;
 }
 
-export function serveModernStdio(link: Link, transport: Transport): void {
-  serveStdio(() => createServer(link), { transport, legacy: "reject" });
+export function serveModernStdio(peer: ModernPeer, transport: Transport): void {
+  serveStdio(() => createServer(peer), { transport, legacy: "reject" });
 }
 
-const links = new WeakMap<Request, Link>();
-const handler = createMcpHandler(({ requestInfo }) => createServer(links.get(requestInfo as Request) as Link), {
-  legacy: "reject",
+/** The SDK's HTTP handler makes a server for each request, and passes its factory only the request. */
+const httpHandler = resource(() => {
+  const peers = new WeakMap<Request, ModernPeer>();
+  const handler = createMcpHandler(({ requestInfo }) => createServer(peers.get(requestInfo as Request) as ModernPeer), {
+    legacy: "reject",
+  });
+  return { peers, handler };
 });
 
-export function answerModern(link: Link, request: Request, message: Message): Promise<Response> {
-  links.set(request, link);
+export function answerModernHttp(peer: ModernPeer, request: Request, message: Message): Promise<Response> {
+  const { peers, handler } = httpHandler.get();
+  peers.set(request, peer);
   return handler.fetch(request, { parsedBody: message });
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
-import { toolCall } from "../protocol/raw.ts";
+import { hello, toolCall } from "../protocol/raw.ts";
 import { makeBox } from "../support/box.ts";
 import { toReply } from "../support/chat.ts";
 import { ok, refused, until } from "../support/checks.ts";
@@ -21,7 +21,7 @@ const roomAgain = (server) => until("the call is over", async () => (await serve
 
 test.each([
   ["a JSON reply", {}, {}],
-  ["a stream", { progressToken: 1 }, {}],
+  ["a call that asks for progress", { progressToken: 1 }, {}],
   ["revision 2026-07-28", MODERN, MODERN_HEADERS],
 ])("a dropped connection ends the call, not the command, and consumes no output: %s", async (_, _meta, headers) => {
   const box = makeBox();
@@ -38,6 +38,30 @@ test.each([
   await roomAgain(server);
   box.put("go", "");
   expect(ok(await chat.shell({ status_check: true })).output.trim()).toBe("early\nlate");
+});
+
+test("a connection dropped once its stream has begun consumes no output either", async () => {
+  const box = makeBox();
+  const server = await serveHttp(box, ["--max-concurrency", "1"]);
+  const chat = await server.open();
+  const dropping = new AbortController();
+  const call = { ...gated, params: { ...gated.params, _meta: { progressToken: 1 } } };
+  const response = await server.post(call, {}, { signal: dropping.signal });
+  expect(response.headers.get("content-type")).toBe("text/event-stream");
+  await until("the command runs", () => box.has("started"));
+  dropping.abort();
+  await roomAgain(server);
+  box.put("go", "");
+  expect(ok(await chat.shell({ status_check: true })).output.trim()).toBe("early\nlate");
+});
+
+test("a client that can be asked still gets plain JSON for a call that asks nothing", async () => {
+  const server = await serveHttp(makeBox(), ["--confirm"]);
+  const greeted = await server.post({ id: 0, method: "initialize", params: hello({ elicitation: {} }) });
+  const session = { "mcp-session-id": greeted.headers.get("mcp-session-id") };
+  await server.open();
+  const response = await server.post(toolCall(1, "BashCommand", { command: "echo hi" }), session);
+  expect(toReply((await response.json()).result).output).toBe("hi");
 });
 
 test("a cancellation ends its own session's call, and no other's", async () => {
@@ -81,7 +105,7 @@ test("two questions open at once each get their own answer", async () => {
   const answer = async ({ params }) => {
     asked++;
     await until("both are asked", () => asked === 2);
-    return { action: params.message.includes("rm -rf yes") ? "accept" : "decline" };
+    return { action: "accept", content: { allow: params.message.includes("rm -rf yes") ? "once" : "no" } };
   };
   const chat = await server.open({ capabilities: { elicitation: {} }, handlers: [[ElicitRequestSchema, answer]] });
   const thread_id = (await server.open()).thread;

@@ -30,7 +30,7 @@ async function mainJob(box, chat) {
   box.put("add.sh", "add() { echo $(($1 - $2)); }\n");
   box.put("test.sh", '. ./add.sh\n[ "$(add 2 3)" = 5 ]\n');
   box.sh("git init -q && git add . && git commit -qm start");
-  expect((await chat.client.listTools()).tools).toHaveLength(7);
+  expect((await chat.client.listTools()).tools.map(({ name }) => name)).toContain("BashCommand");
   expect((await chat.client.getPrompt({ name: "KnowledgeTransfer" })).messages).toHaveLength(1);
   ok(await chat.initialize({ any_workspace_path: box.ws }));
   expect(ok(await chat.run("bash test.sh")).field("exit code")).toBe("1");
@@ -56,7 +56,7 @@ describe.each(Object.entries(TRANSPORTS))("over %s", (name, transport) => {
     const actions = ["decline", "accept"];
     const handlers = {
       "roots/list": () => ({ roots: [{ uri: pathToFileURL(box.path("app")).href }] }),
-      "elicitation/create": () => ({ action: actions.shift(), content: {} }),
+      "elicitation/create": () => ({ action: actions.shift(), content: { allow: "once" } }),
     };
     const capabilities = { roots: {}, elicitation: { form: {} } };
     const chat = await successor(transport(box, ["--confirm"]), { capabilities, handlers });

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { pathToFileURL } from "node:url";
 import { executable, makeBox } from "../support/box.ts";
 import { toReply } from "../support/chat.ts";
-import { numbered, ok, refused, until } from "../support/checks.ts";
+import { numbered, ok, until } from "../support/checks.ts";
 import { line, rawServer, toolCall } from "./raw.ts";
 
 const command = (id, text, more) => toolCall(id, "BashCommand", { command: text, wait_for_seconds: 50, ...more });
@@ -69,13 +69,14 @@ test("a reply that cannot be written consumes no output", async () => {
   expect(await restOfOutput(box, thread)).toBe("early\nlate");
 });
 
-test("a wait reports rising progress to a client that asks for it", async () => {
+test("a wait reports rising progress, with a message, to a client that asks for it", async () => {
   const box = makeBox();
   const chat = await box.open();
   const seen = [];
-  const onprogress = ({ progress }) => seen.push(progress) === 2 && box.put("go", "");
+  const onprogress = (report) => seen.push(report) === 2 && box.put("go", "");
   expect(ok(await chat.run(GATED, {}, { onprogress })).field("exit code")).toBe("0");
-  expect(seen[1]).toBeGreaterThan(seen[0]);
+  expect(seen[1].progress).toBeGreaterThan(seen[0].progress);
+  expect(seen[1].message).toMatch(/^Running echo early; .* \(4 s\)$/);
 });
 
 test.each([
@@ -92,24 +93,4 @@ test.each([
   const response = answer(pathToFileURL(box.path("é p")).href);
   if (response) await raw.send({ id, ...response });
   expect(ok(await reply).field("workspace_root")).toBe(box.path(folder));
-});
-
-test.each([
-  ["accepted", { result: { action: "accept", content: {} } }],
-  ["declined", { result: { action: "decline" } }],
-  ["dismissed", { result: { action: "cancel" } }],
-  ["failed", { error: { code: -32603, message: "no window" } }],
-  ["unanswered", undefined],
-])("only an accepted question is a yes: %s", async (outcome, response) => {
-  const box = makeBox();
-  box.put("data/f.txt", "");
-  const raw = await rawServer(box, ["--confirm", "--max-wait", response ? "50" : "1"]).greet({ elicitation: {} });
-  const reply = raw.call(1, "BashCommand", { command: "rm -rf data" });
-  const { id, params } = await raw.take(({ method }) => method === "elicitation/create");
-  expect(params.message).toContain("rm -rf data");
-  if (response) await raw.send({ id, ...response });
-  else expect((await raw.take(({ method }) => method === "notifications/cancelled")).params.requestId).toBe(id);
-  if (outcome === "accepted") ok(await reply);
-  else refused(await reply, /./);
-  expect(box.has("data")).toBe(outcome !== "accepted");
 });

@@ -1,19 +1,19 @@
 import { expect, test } from "bun:test";
 import { JSONRPCMessageSchema } from "@modelcontextprotocol/sdk/types.js";
 import * as fc from "fast-check";
-import { clientFrom } from "../../src/mcp/handshake.ts";
-import { lineReader } from "../../src/mcp/lines.ts";
+import { clientProfile } from "../../src/mcp/handshake.ts";
 import { idAtEdges, readMessage } from "../../src/mcp/message.ts";
+import { lineReader } from "../../src/mcp/stdio.ts";
 import { seeded } from "../support/checks.ts";
 
 const bytesOf = (value) => Buffer.from(JSON.stringify(value));
 const ids = fc.oneof(fc.nat(), fc.stringMatching(/^[\w:-]{1,36}$/));
 
-function readingsOf(chunks, limit) {
-  const readings = [];
-  const feed = lineReader((reading) => readings.push(reading), limit);
+function parsedFrom(chunks, limit) {
+  const parsed = [];
+  const feed = lineReader((line) => parsed.push(line), limit);
   for (const chunk of chunks) feed(chunk);
-  return readings;
+  return parsed;
 }
 
 test("where the stream is cut never changes what is read, over the limit or under it", () => {
@@ -27,14 +27,14 @@ test("where the stream is cut never changes what is read, over the limit or unde
     fc.property(fc.array(request, { maxLength: 6 }), fc.array(fc.nat(20_000)), (requests, cuts) => {
       const stream = Buffer.from(requests.map((message) => `${JSON.stringify(message)}\n`).join(""));
       const places = [0, ...cuts.toSorted((a, b) => a - b), Infinity];
-      const readings = readingsOf(
+      const parsed = parsedFrom(
         places.slice(1).map((end, index) => stream.subarray(places[index], end)),
         2000,
       );
       const expected = requests.map((message) =>
-        bytesOf(message).length > 2000 ? { fault: expect.objectContaining({ id: message.id }) } : { message },
+        bytesOf(message).length > 2000 ? { refusal: expect.objectContaining({ id: message.id }) } : { message },
       );
-      expect(readings).toEqual(expected);
+      expect(parsed).toEqual(expected);
     }),
     seeded(),
   );
@@ -61,8 +61,8 @@ test("whatever request is passed on, the SDK can read", () => {
   let passed = 0;
   fc.assert(
     fc.property(fc.record({ id: loose(ids), method, params: loose(params), extra: fc.nat() }), (fields) => {
-      const { message, fault } = readMessage(bytesOf({ jsonrpc: "2.0", ...fields }));
-      if (fault) return void expect(fault.error.message).toMatch(/^Invalid (request|params)/);
+      const { message, refusal } = readMessage(bytesOf({ jsonrpc: "2.0", ...fields }));
+      if (refusal) return void expect(refusal.error.message).toMatch(/^Invalid (request|params)/);
       JSONRPCMessageSchema.parse(message);
       passed++;
     }),
@@ -72,7 +72,7 @@ test("whatever request is passed on, the SDK can read", () => {
 });
 
 test("a client that can only open URLs is not asked through a form", () => {
-  const canAsk = (elicitation) => clientFrom({}, { elicitation }).canAsk;
+  const canAsk = (elicitation) => clientProfile({}, { elicitation }).canAsk;
   expect([{}, { form: {} }, { form: {}, url: {} }, { url: {} }, undefined].map(canAsk)).toEqual([
     true,
     true,

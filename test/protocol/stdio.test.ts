@@ -7,14 +7,17 @@ import { hello, line, rawServer, toolCall } from "./raw.ts";
 const MIB = 2 ** 20;
 const ping = (id) => ({ id, method: "ping" });
 
-test("the handshake is the SDK's, with the operator's instructions, whichever revision is asked for", async () => {
+test("the handshake says what Belay is for, and adds the operator's instructions, whichever revision is asked for", async () => {
   const box = makeBox();
   box.env.WCGW_SERVER_INSTRUCTIONS = "Be brief.";
   const raw = rawServer(box);
   const welcome = async (revision) =>
     (await raw.request({ id: revision, method: "initialize", params: hello({}, revision) })).result;
   const negotiated = await welcome("1999-01-01");
-  expect(negotiated).toMatchObject({ protocolVersion: "2025-11-25", instructions: "Be brief." });
+  expect(negotiated).toMatchObject({
+    protocolVersion: "2025-11-25",
+    instructions: expect.stringMatching(/terminal.*undo.*\n\nBe brief\.$/),
+  });
   for (const protocolVersion of SUPPORTED_PROTOCOL_VERSIONS) {
     expect(await welcome(protocolVersion)).toEqual({ ...negotiated, protocolVersion });
   }

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { once } from "node:events";
 import { connect } from "node:net";
-import { allowance } from "../../src/http/rate-limit.ts";
+import { rateLimiter } from "../../src/http/middleware.ts";
 import { makeBox } from "../support/box.ts";
 import { until } from "../support/checks.ts";
 import { freshToken, serveHttp } from "./remote.ts";
@@ -65,8 +65,8 @@ test("a caller that accepts anything, or only JSON, is served", async () => {
     await response.text();
     return `${response.status} ${response.headers.get("content-type")}`;
   };
-  expect(await typeFor("*/*")).toBe("200 text/event-stream");
-  expect(await typeFor("application/json")).toBe("200 application/json");
+  expect(await typeFor("*/*")).toStartWith("200 application/json");
+  expect(await typeFor("application/json")).toStartWith("200 application/json");
   expect(await typeFor("text/html")).toStartWith("406");
 });
 
@@ -90,9 +90,9 @@ test("a principal over its rate is told when to try again", async () => {
   expect(Number(response.headers.get("retry-after"))).toBeWithin(1, 61);
 });
 
-test("an allowance refills steadily and saves up no more than a minute's worth", () => {
+test("a rate limiter refills steadily and saves up no more than a minute's worth", () => {
   let now = 0;
-  const take = allowance(2, () => now);
+  const take = rateLimiter(2, () => now);
   expect([take(), take(), take()]).toEqual([0, 0, 30]);
   now = 30_000;
   expect([take(), take()]).toEqual([0, 30]);

@@ -1,0 +1,109 @@
+// The checks that routes share. Each is Hono middleware that either refuses the request or passes it on, and whatever
+// it learns goes into the context's variables, which `HttpEnv` lists.
+import type { MiddlewareHandler } from "hono";
+import { errorReply, type RequestId } from "../mcp/message.ts";
+import type { Principal } from "../policy/principal.ts";
+import { brief } from "../text/strings.ts";
+
+export interface HttpEnv {
+  Bindings: Bun.Server<undefined>;
+  Variables: {
+    /** Set by `requireToken`. */
+    principal: Principal;
+  };
+}
+
+const FAILED_LOGINS_PER_MINUTE = 100;
+const LOOPBACK_NAMES = ["localhost", "127.0.0.1", "[::1]"];
+const SERVER_ERROR = -32000;
+
+/** A refusal with a JSON-RPC error for its body, which MCP clients show. */
+export function refuse(
+  status: number,
+  cause: string,
+  { id, headers }: { id?: RequestId; headers?: Record<string, string> } = {},
+): Response {
+  return Response.json(errorReply(id ?? null, cause, SERVER_ERROR), { status, headers });
+}
+
+export const retryAfter = (seconds: number): Record<string, string> => ({ "retry-after": String(seconds) });
+
+/**
+ * A token bucket that holds one minute's worth. The function takes one from it and gives 0, or gives the whole seconds
+ * until it can.
+ */
+export function rateLimiter(perMinute: number, now: () => number = () => performance.now()): () => number {
+  let left = perMinute;
+  let filledAt = now();
+  return () => {
+    const time = now();
+    left = Math.min(perMinute, left + ((time - filledAt) * perMinute) / 60_000);
+    filledAt = time;
+    if (left < 1) return Math.ceil(((1 - left) * 60) / perMinute);
+    left -= 1;
+    return 0;
+  };
+}
+
+/**
+ * Refuses a `Host` or `Origin` that is neither loopback nor in `hosts` (`name` for any port, or `name:port`). A page in
+ * the person's browser could otherwise reach loopback under a name of its own (DNS rebinding).
+ */
+export function requireKnownHost(hosts: string[]): MiddlewareHandler<HttpEnv> {
+  const allowed = new Set([...LOOPBACK_NAMES, ...hosts]);
+  const isAllowed = (authority: string): boolean =>
+    allowed.has(authority.toLowerCase()) || allowed.has(authority.toLowerCase().replace(/:\d+$/, ""));
+  const foreign = (what: string): Response =>
+    refuse(403, `${what} is not allowed. If it is yours, give its name to --allowed-host.`);
+  return async ({ req }, next) => {
+    const [host, origin] = [req.header("host") ?? "", req.header("origin")];
+    if (!isAllowed(host)) return foreign(`Host ${brief(host)}`);
+    if (origin !== undefined && !isAllowed(origin.replace(/^https?:\/\//, "")))
+      return foreign(`Origin ${brief(origin)}`);
+    return next();
+  };
+}
+
+/** Finds the principal by the request's bearer token, before any of the body is read. */
+export function requireToken(
+  principalFor: (token: string) => Principal | undefined,
+  allowQueryToken: boolean,
+): MiddlewareHandler<HttpEnv> {
+  // All failures share one limit, since behind a tunnel every caller has the same address. A right token skips it.
+  const limitFailures = rateLimiter(FAILED_LOGINS_PER_MINUTE);
+
+  function failLogin(cause: "missing" | "wrong"): Response {
+    const wait = limitFailures();
+    if (wait) {
+      return refuse(429, `Over the limit of ${FAILED_LOGINS_PER_MINUTE} failed logins a minute.`, {
+        headers: retryAfter(wait),
+      });
+    }
+    console.error(`belay: refused a request: the token is ${cause}`);
+    return refuse(401, `The token is ${cause}. Send the header Authorization: Bearer <token>.`, {
+      headers: { "www-authenticate": 'Bearer realm="belay"' },
+    });
+  }
+
+  return async (context, next) => {
+    const bearer = /^Bearer +(\S+)$/i.exec(context.req.header("authorization") ?? "")?.[1];
+    // A token has no spaces, so a space here was the `+` of a base64 token.
+    const token = bearer ?? (allowQueryToken ? context.req.query("token")?.replaceAll(" ", "+") : undefined);
+    if (!token) return failLogin("missing");
+    const principal = principalFor(token);
+    if (!principal) return failLogin("wrong");
+    context.set("principal", principal);
+    return next();
+  };
+}
+
+/** Limits each principal's requests. It comes after `requireToken`. */
+export function limitRate(perMinute: number): MiddlewareHandler<HttpEnv> {
+  const limiters = new Map<string, () => number>();
+  return async (context, next) => {
+    const wait = limiters.getOrInsertComputed(context.get("principal").name, () => rateLimiter(perMinute))();
+    if (!wait) return next();
+    const limit = `${perMinute} requests a minute (--requests-per-minute)`;
+    return refuse(429, `Over the limit of ${limit}. Try again in ${wait} s.`, { headers: retryAfter(wait) });
+  };
+}
