@@ -1,0 +1,43 @@
+// The disks of macOS and Windows ignore case, so several spellings reach one file. These functions tell by the folder's
+// listing, since some file systems give each spelling its own inode number.
+import { lstatSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { entriesOf } from "./near-names.ts";
+
+/** Names that such a disk treats as one are equal in this form. */
+export const foldCase = (name: string): string => name.normalize("NFC").toLowerCase();
+
+const otherCase = (name: string): string => (name === name.toLowerCase() ? name.toUpperCase() : name.toLowerCase());
+const hasLetter = (name: string): boolean => otherCase(name) !== name;
+const namesIn = (folder: string): string[] => entriesOf(folder).map(({ name }) => name);
+
+function exists(path: string): boolean {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+  } catch {
+    return false;
+  }
+}
+
+/** The name under which the folder lists `path`. On a disk that respects case, this costs one failed `lstat`. */
+export function listedName(path: string): string {
+  const [folder, name] = [dirname(path), basename(path)];
+  if (!hasLetter(name) || !exists(join(folder, otherCase(name))) || !exists(path)) return name;
+  const names = namesIn(folder);
+  return names.includes(name) ? name : (names.find((listed) => foldCase(listed) === foldCase(name)) ?? name);
+}
+
+/** Whether `path` seems to exist only because the disk ignores case. Only its last component is considered. */
+export const isOtherSpelling = (path: string): boolean => listedName(path) !== basename(path);
+
+/** The absolute `path` with every existing component spelled as its folder lists it. */
+export const withDiskCase = (path: string): string =>
+  path === "/" ? path : join(withDiskCase(dirname(path)), listedName(path));
+
+/** Whether names in `folder`, which need not exist yet, ignore case. An empty folder is judged by the one above it. */
+export function ignoresCase(folder: string): boolean {
+  const names = namesIn(folder);
+  const sample = names.find((name) => /^[ -~]+$/.test(name) && hasLetter(name));
+  if (!sample) return folder !== "/" && ignoresCase(dirname(folder));
+  return !names.includes(otherCase(sample)) && exists(join(folder, otherCase(sample)));
+}
