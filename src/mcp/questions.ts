@@ -1,4 +1,5 @@
 // The two things that Belay asks of a client during a call: its Roots, and a person's permission.
+import { currentWsl } from "../workspace/windows-paths.ts";
 import { type Fields, isFields } from "./message.ts";
 
 const ROOTS_TIMEOUT_MS = 3000;
@@ -59,7 +60,7 @@ export async function askForRoots(send: SendQuestion): Promise<string[]> {
   const result = await send({ method: "roots/list" }, ROOTS_TIMEOUT_MS);
   const roots: unknown[] = isFields(result) && Array.isArray(result.roots) ? result.roots : [];
   const uris = roots.map((root) => String(isFields(root) && root.uri));
-  const local = process.env.WSL_DISTRO_NAME ? /^file:\/\/(localhost|wsl[^/]*)?\//i : /^file:\/\/(localhost)?\//;
+  const local = currentWsl() ? /^file:\/\/(localhost|wsl[^/]*)?\//i : /^file:\/\/(localhost)?\//;
   return uris.filter((uri) => local.test(uri));
 }
 

@@ -3,8 +3,9 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { Refusal } from "../runtime/refusal.ts";
 import { configHome } from "../store/folders.ts";
+import { currentWsl } from "../workspace/windows-paths.ts";
 
-/** Every path is one that this process can open. */
+/** Where clients keep their configs on one system. Every path is one that this process can open. */
 export interface Host {
   system: "darwin" | "linux" | "windows";
   home: string;
@@ -20,7 +21,7 @@ export interface Host {
 
 const CMD_TIMEOUT_MS = 10_000;
 
-export const wslDistribution = (): string | undefined => process.env.WSL_DISTRO_NAME || undefined;
+export const wslDistribution = (): string | undefined => currentWsl()?.distribution;
 
 export function localHost(): Host {
   const [home, config] = [homedir(), configHome()];
@@ -34,7 +35,7 @@ function outputOf(argv: string[]): Buffer {
     const { success, stdout } = Bun.spawnSync(argv, { timeout: CMD_TIMEOUT_MS });
     if (success) return stdout;
   } catch {
-    // A program that is missing has the same cure as one that fails.
+    // A missing program gets the same advice as one that fails.
   }
   throw new Refusal(
     `Could not find the Windows user's folders, because ${argv[0]} did not run. Turn on [interop] in /etc/wsl.conf, ` +
