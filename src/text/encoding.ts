@@ -41,8 +41,10 @@ const SNIFFED_BYTES = 8192;
 /** A file with a NUL is binary if more than this share of its start is control characters or does not decode. */
 const BINARY_SHARE = 0.1;
 const NOT_TEXT = /[^\P{Cc}\t-\r\u{1b}]|\ufffd/gu;
-/** ISO-2022 switches to a two-byte character set with ESC $, and all of its bytes are valid ASCII. */
-const ISO_2022_SHIFTS = ["@", "A", "B", "(", ")"].map((set) => `\x1b$${set}`);
+/** Nearly every binary format pads with NULs, even one that is otherwise text, such as tar. */
+const PADDING = "\0".repeat(8);
+/** ISO-2022 switches to a two-byte character set with ESC $. */
+const ISO_2022_SHIFTS = [..."@AB()*+"].map((set) => `\x1b$${set}`);
 
 const markOf = (bytes: Buffer): (typeof MARKS)[number] | undefined =>
   MARKS.find(({ mark }) => bytes[0] === mark[0] && mark.equals(bytes.subarray(0, mark.length)));
@@ -50,18 +52,37 @@ const markOf = (bytes: Buffer): (typeof MARKS)[number] | undefined =>
 /** Whether the file starts with the byte order mark of UTF-16 or UTF-32. */
 export const hasWideMark = (bytes: Buffer): boolean => (markOf(bytes)?.name ?? UTF8.name) !== UTF8.name;
 
-/** Whether the file can be decoded correctly only if someone names its encoding. */
-export function needsEncoding(bytes: Buffer): boolean {
-  if (hasWideMark(bytes)) return false;
-  return !isUtf8(bytes) || (bytes.includes(0x1b) && ISO_2022_SHIFTS.some((shift) => bytes.includes(shift)));
+export type SevenBitEncoding = "ISO-2022" | "UTF-7";
+
+/** These encodings write every script with ASCII bytes, so they decode as UTF-8 without an error, but wrongly. */
+export function sevenBitEncodingOf(bytes: Buffer): SevenBitEncoding | undefined {
+  if (/^\+\/v[89+/]/.test(bytes.toString("latin1", 0, 4))) return "UTF-7";
+  const shifts = bytes.includes(0x1b) && isAscii(bytes) && ISO_2022_SHIFTS.some((shift) => bytes.includes(shift));
+  return shifts ? "ISO-2022" : undefined;
 }
+
+/** Whether decoding the file by its byte order mark, or else as UTF-8, gives the wrong text. */
+export const needsEncoding = (bytes: Buffer): boolean =>
+  !hasWideMark(bytes) && (!isUtf8(bytes) || sevenBitEncodingOf(bytes) !== undefined);
 
 /** Source code may hold a NUL in a string, so a NUL alone does not make a file binary. */
 const looksBinary = (start: string): boolean =>
-  start.includes("\0") && (start.match(NOT_TEXT)?.length ?? 0) > BINARY_SHARE * start.length;
+  start.includes("\0") &&
+  (start.includes(PADDING) || (start.match(NOT_TEXT)?.length ?? 0) > BINARY_SHARE * start.length);
 
-/** Whether the file has non-ASCII text in valid UTF-8, which other encodings hardly ever give by chance. */
-export const isPlainlyUtf8 = (bytes: Buffer): boolean => !isAscii(bytes) && isUtf8(bytes) && !bytes.includes(0);
+/**
+ * Whether the file is UTF-8 text that `codec` would garble. Text in another encoding is hardly ever valid UTF-8 by
+ * chance, except that UTF-16 and UTF-32 are told by the NULs in their line ends.
+ */
+export function isGarbledBy(bytes: Buffer, codec: Codec): boolean {
+  if (codec === UTF8 || !isUtf8(bytes)) return false;
+  return codec.newline.length > 1 ? bytes.includes(0x0a) && !bytes.includes(0) : !isAscii(bytes);
+}
+
+export const isPlainlyUtf8 = (bytes: Buffer): boolean => !isAscii(bytes) && isUtf8(bytes) && !bytes.includes(0); // SHIM
+
+/** Whether the name is one of UTF-16 or UTF-32. */
+export const isWideEncoding = (name: string): boolean => /^(?:utf[-_]?(?:16|32)|ucs)/i.test(name);
 
 async function codecNamed(given: string | undefined): Promise<Codec> {
   if (!given || /^utf[-_]?8([-_](sig|bom))?$/i.test(given)) return UTF8;
@@ -69,7 +90,9 @@ async function codecNamed(given: string | undefined): Promise<Codec> {
   const name = given.replace(/^(utf[-_]?(?:16|32))$/i, "$1le");
   const { default: iconv } = await import("iconv-lite");
   if (NOT_FOR_FILES.test(name) || !iconv.encodingExists(name)) {
-    throw new Refusal(`Unknown encoding ${brief(given)}. Use one such as utf-8, latin1, windows-1252 or shift_jis.`);
+    throw new Refusal(
+      `Unknown encoding ${brief(given)}. Use one such as utf-8, latin1, windows-1252 or shift_jis, or convert the file with iconv.`,
+    );
   }
   return {
     name,

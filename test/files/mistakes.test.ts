@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { ok, refused } from "../support/checks.ts";
+import { numbered, ok, refused } from "../support/checks.ts";
 import { block, edited, patch, withFiles } from "./support.ts";
 
 const CODE = "import a\n\nfunction one() {\n  first();\n  second();\n}\n\nfunction two() {\n  third();\n}\n";
@@ -71,4 +71,16 @@ test.each([
   [{ mode: "line_patch", patches: [patch(1, 1, "x")], search: "b", replace: "c" }, /takes no search/],
 ])("no field of %j is passed over", async (entry, cause) => {
   await expect(edited("a\nb\n", entry)).rejects.toThrow(cause);
+});
+
+test("a write that drops most of a long file is refused once", async () => {
+  const long = numbered(300, (n) => `const value${n} = ${n};`);
+  const { box, chat } = await withFiles({ a: long, b: long, wide: "word ".repeat(790).concat("\n").repeat(2) });
+  const start = long.slice(0, 500);
+  refused(await chat.edit({ file_path: "a", content: start }), /drops 92% .*300 lines before, 26 after.*same again/);
+  refused(await chat.edit({ file_path: "wide", content: "" }), /drops 100%/);
+  expect(box.get("a")).toBe(long);
+  ok(await chat.edit({ file_path: "a", content: start }));
+  ok(await chat.edit({ file_path: "a", content: "short files are exempt\n" }));
+  ok(await chat.edit({ file_path: "b", content: long.slice(0, long.length * 0.6) }));
 });

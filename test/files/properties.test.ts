@@ -2,7 +2,11 @@ import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import * as fc from "fast-check";
 import iconv from "iconv-lite";
+import { batchMatcher } from "../../src/files/edit/match/candidates.ts";
+import { findMatches } from "../../src/files/edit/match/match.ts";
 import { occurrences } from "../../src/files/edit/match/occurrences.ts";
+import { searchTargetOf } from "../../src/files/edit/match/search-target.ts";
+import { indexText } from "../../src/files/lines.ts";
 import { mergeRanges, subtractRanges } from "../../src/files/ranges.ts";
 import { seenAfterEdit } from "../../src/files/read-records.ts";
 import { ok, seeded } from "../support/checks.ts";
@@ -168,4 +172,38 @@ test("every occurrence is found, in texts that repeat themselves", () => {
     expect([...occurrences(text, needle)]).toEqual(expected);
   });
   fc.assert(property, seeded(1000));
+});
+
+test("many blocks are matched as each would be alone", () => {
+  const line = fc
+    .tuple(fc.constantFrom("", "  ", "\t"), fc.constantFrom("", "a", "b", "ab", "a b", "'a'", "‘a’", "…"), fc.nat(9))
+    .map(([indent, word, n]) => indent + word + (n > 5 ? "" : n) + (n === 1 ? " " : ""));
+  const distortions = [String, (text) => text.trim(), (text) => `  ${text}`, (text) => text.replace(/[‘’]/g, "'")];
+  const choice = fc.tuple(fc.nat(), fc.integer({ min: 1, max: 3 }), fc.constantFrom(...distortions), fc.boolean());
+  const strategies = {};
+  const plain = (matches) => matches.map((match) => ({ ...match, replacement: match.replacement() }));
+  const holds = (lines, choices) => {
+    const target = searchTargetOf(indexText(`${lines.join("\n")}\n`));
+    const pairs = choices.map(([at, count, distort, isBlock]) => {
+      const search = lines.slice(at % lines.length, (at % lines.length) + count).map(distort);
+      const text = search.join("\n");
+      return { search: isBlock ? `${text}\n` : text.slice(at % 2), replace: `${search[0]}\n\tnew\n`, block: isBlock };
+    });
+    const matcher = batchMatcher(target, pairs);
+    for (const pair of pairs) {
+      const alone = plain(findMatches(target, pair));
+      let narrowed = false;
+      const together = matcher(pair, (part) => {
+        narrowed = part !== target;
+        return findMatches(part, pair);
+      });
+      expect(plain(together)).toEqual(alone);
+      if (narrowed) strategies[alone[0]?.strategy] = (strategies[alone[0]?.strategy] ?? 0) + 1;
+    }
+  };
+  const lines = fc.array(line, { minLength: 60, maxLength: 80 });
+  fc.assert(fc.property(lines, fc.array(choice, { minLength: 32, maxLength: 36 }), holds), seeded(200));
+  for (const name of ["exact", "inside", "trailing", "indentation", "punctuation"]) {
+    expect(strategies[name], name).toBeGreaterThan(20);
+  }
 });

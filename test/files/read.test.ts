@@ -101,7 +101,7 @@ test("pages and pieces of long lines add up to the file, which then counts as re
     if (pointer(reply)) queue.push(pointer(reply));
   }
   expect(`${lines.join("\n")}\n`).toBe(text);
-  ok(await chat.edit({ file_path: "f.txt", content: "short\n" }));
+  ok(await chat.edit({ file_path: "f.txt", content: text.toUpperCase() }));
 });
 
 test("a long line is cut among its neighbours, and its rest comes without them", async () => {

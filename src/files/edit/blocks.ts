@@ -2,7 +2,7 @@
 import { Refusal } from "../../runtime/refusal.ts";
 import { withLineFeeds } from "../lines.ts";
 
-/** A search and its replacement, with line ends normalized to line feeds. */
+/** A search and its replacement. The matcher takes them with line feeds as line ends. */
 export interface SearchPair {
   search: string;
   replace: string;

@@ -1,7 +1,16 @@
 // Decodes a file for editing, and encodes the result. Only changed lines are encoded, so all others keep their bytes.
 import { isUtf8 } from "node:buffer";
 import { Refusal } from "../../runtime/refusal.ts";
-import { type Codec, type Format, formatOf, lineFinder, UNDECODED, UTF8 } from "../../text/encoding.ts";
+import {
+  type Codec,
+  type Format,
+  formatOf,
+  lineFinder,
+  type SevenBitEncoding,
+  sevenBitEncodingOf,
+  UNDECODED,
+  UTF8,
+} from "../../text/encoding.ts";
 import { boundary } from "../../text/strings.ts";
 import { chomp, type IndexedText, indexText, withLineFeeds } from "../lines.ts";
 import type { EditHunk } from "./hunks.ts";
@@ -12,24 +21,33 @@ export interface EditDocument extends Format, IndexedText {
   exact: boolean;
   /** No encoding was named, and the file is not valid UTF-8. Only ASCII can be added safely. */
   unknownEncoding: boolean;
+  sevenBit?: SevenBitEncoding;
 }
+
+/** The lines of a seven-bit encoding whose ASCII bytes may stand for other characters. */
+const SHIFTED_LINE = { "ISO-2022": /[^\P{Cc}\t\r\n]/u, "UTF-7": /\+/ };
+const NOT_ASCII = /[^\0-\x7f]/;
+/** Shift-JIS, GBK and Big5 use these as the second byte of a character whose first byte is not ASCII. */
+const TRAIL_BYTE = /[0-9@-~]/;
 
 export async function documentOf(bytes: Buffer, encoding: string | undefined): Promise<EditDocument> {
   const format = await formatOf(bytes, encoding);
   const raw = format.binary ? "" : format.codec.decode(bytes.subarray(format.mark));
   const text = format.lineEnd === "\r" ? raw.replaceAll("\r", "\n") : withLineFeeds(raw);
   const exact = format.codec === UTF8 ? isUtf8(bytes) : format.codec.encode(raw).equals(bytes.subarray(format.mark));
-  return { ...format, ...indexText(text), bytes, exact, unknownEncoding: !exact && !format.mark && !encoding };
+  const unknownEncoding = !exact && !format.mark && !encoding;
+  const sevenBit = format.codec.newline.length > 1 ? undefined : sevenBitEncodingOf(bytes);
+  return { ...format, ...indexText(text), bytes, exact, unknownEncoding, sevenBit };
 }
 
-const needsEncoding = (codec: Codec): Refusal =>
+const encodingRefusal = (codec: Codec): Refusal =>
   new Refusal(
     `The file has bytes that are not ${codec.name}, which this edit would damage or mix with another encoding. ` +
       "Read it and edit it with its encoding, such as latin1.",
   );
 
 function encodeText(text: string, { codec, unknownEncoding }: EditDocument): Buffer {
-  if (unknownEncoding && /[^\0-\x7f]/.test(text)) throw needsEncoding(codec);
+  if (unknownEncoding && NOT_ASCII.test(text)) throw encodingRefusal(codec);
   const bytes = codec.encode(text);
   if (codec.decode(bytes) === text) return bytes;
   const unsupported =
@@ -56,7 +74,7 @@ function byteAt(old: Buffer, was: string, offset: number, codec: Codec): number 
   const [front, back] = [codec.encode(was.slice(0, offset)), codec.encode(was.slice(offset))];
   if (front.equals(old.subarray(0, front.length))) return front.length;
   if (back.length <= old.length && back.equals(old.subarray(old.length - back.length))) return old.length - back.length;
-  throw needsEncoding(codec);
+  throw encodingRefusal(codec);
 }
 
 /**
@@ -64,12 +82,20 @@ function byteAt(old: Buffer, was: string, offset: number, codec: Codec): number 
  * stay.
  */
 function encodeChange(old: Buffer, text: string, document: EditDocument): Buffer[] {
-  const { codec } = document;
+  const { codec, sevenBit } = document;
+  if (sevenBit && (NOT_ASCII.test(text) || SHIFTED_LINE[sevenBit].test(old.toString() + text))) {
+    throw new Refusal(
+      `The file is in the encoding ${sevenBit}, in which only plain ASCII lines can be edited. Convert it to UTF-8 with iconv first.`,
+    );
+  }
   if (document.exact) return [encodeText(text, document)];
   const was = codec.decode(old);
   const { head, tail } = commonAffixes(was, text);
   const middle = text.slice(head, text.length - tail);
-  if (middle.includes(UNDECODED) && document.text.includes(UNDECODED)) throw needsEncoding(codec);
+  if (middle.includes(UNDECODED) && document.text.includes(UNDECODED)) throw encodingRefusal(codec);
+  const splitsCharacter =
+    document.unknownEncoding && NOT_ASCII.test(was[head - 1] ?? "") && TRAIL_BYTE.test(was[head] ?? "");
+  if (splitsCharacter) throw encodingRefusal(codec);
   const [start, end] = [byteAt(old, was, head, codec), byteAt(old, was, was.length - tail, codec)];
   return [old.subarray(0, start), encodeText(middle, document), old.subarray(end)];
 }
@@ -80,7 +106,7 @@ function lineOffsets(document: EditDocument): number[] {
   const after = lineFinder(document.bytes, document);
   const offsets = [document.mark];
   for (let next = after(document.mark); next; next = after(next)) offsets.push(next);
-  if (offsets.length !== document.starts.length) throw needsEncoding(document.codec);
+  if (offsets.length !== document.starts.length) throw encodingRefusal(document.codec);
   return offsets;
 }
 

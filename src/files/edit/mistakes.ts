@@ -1,11 +1,13 @@
-// Detects new text that the model probably did not mean to write literally: a patch, a reply copied back, or a comment
-// such as "// ... rest unchanged" in place of code.
+// Detects new text that the model probably did not mean to write literally: a patch, a reply copied back, a comment
+// such as "// ... rest unchanged" in place of code, or a fraction of a long file.
 import { brief } from "../../text/strings.ts";
-import { chomp, type IndexedText, lineOf, withLineFeeds } from "../lines.ts";
+import { chomp, type IndexedText, indexText, lineOf, withLineFeeds } from "../lines.ts";
 import type { EditHunk } from "./hunks.ts";
 import type { LinePatch } from "./line-patch.ts";
 import { firstOccurrence } from "./match/occurrences.ts";
 
+const LONG_FILE_LINES = 100;
+const LONG_FILE_CHARACTERS = 4000;
 const USE_SEARCH = "To change a part, use search and replace.";
 
 /** What models wrongly send as a whole file's content. It is no mistake if the file already has that form. */
@@ -41,10 +43,21 @@ export function mistakeInContent(before: IndexedText, content: string, hunks: Ed
   const mistaken = MISTAKEN_FORMS.find(([form]) => form.test(content) && !form.test(before.text));
   if (mistaken) return mistaken[1];
   const elision = findElision(before, hunks);
+  if (!elision) return droppedText(before, content);
   return (
-    elision &&
     `New line ${elision.line}, "${brief(elision.comment, 80)}", stands where ${elision.lost} lines of code would be lost. ` +
-      "Send the whole text, or use search and replace."
+    "Send the whole text, or use search and replace."
+  );
+}
+
+/** Some clients cut a long reply without telling Belay, so a model may have seen only the start of what it "read". */
+function droppedText(before: IndexedText, content: string): string | undefined {
+  const isLong = before.total >= LONG_FILE_LINES || before.text.length >= LONG_FILE_CHARACTERS;
+  if (!isLong || content.length >= before.text.length / 2) return undefined;
+  const percent = Math.floor(100 * (1 - content.length / before.text.length));
+  return (
+    `The content drops ${percent}% of the file's text (${before.total} lines before, ${indexText(content).total} after). ` +
+    `If you were shown only a part of it, the rest would be lost. ${USE_SEARCH}`
   );
 }
 

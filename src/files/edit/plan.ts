@@ -3,7 +3,7 @@ import { isUtf8 } from "node:buffer";
 import { paced } from "../../runtime/pace.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import type { Redactor } from "../../secrets/redact.ts";
-import { emptyFile, formatOf, isPlainlyUtf8, UTF8 } from "../../text/encoding.ts";
+import { emptyFile, formatOf, isGarbledBy, isWideEncoding } from "../../text/encoding.ts";
 import { mayWrite } from "../../undo/inspect.ts";
 import { displayPath, isInside, type MayName, missingFile } from "../../workspace/paths.ts";
 import { statsOf } from "../../workspace/plain-file.ts";
@@ -37,14 +37,21 @@ function existingFile(context: PlanContext, path: string): DraftFile {
   throw was ? new Refusal("An earlier entry moves or deletes it.") : missingFile(path, context.cwd, context.mayName);
 }
 
-/** An entry that names no encoding uses the one that the file was read with, unless the file is valid UTF-8. */
-const encodingOf = (step: ResolvedEntry, file: DraftFile, bytes: Buffer): string | undefined =>
-  step.encoding ?? (file.record?.encoding && (file.bytes || !isUtf8(bytes)) ? file.record.encoding : undefined);
+/**
+ * An entry that names no encoding uses the one that the file was read with, unless the file is UTF-8 text. UTF-16
+ * without a byte order mark is often valid UTF-8 too, but it has NULs.
+ */
+function encodingOf(step: ResolvedEntry, file: DraftFile, bytes: Buffer): string | undefined {
+  const read = file.record?.encoding;
+  if (step.encoding || !read) return step.encoding;
+  const isUtf8Text = isUtf8(bytes) && !(isWideEncoding(read) && bytes.includes(0));
+  return file.bytes || !isUtf8Text ? read : undefined;
+}
 
 /** A UTF-8 file that was read in another encoding looked garbled, and an edit would write that garbled text back. */
 async function refuseMisread(step: ResolvedEntry, { record, origin }: DraftFile, bytes: Buffer): Promise<void> {
-  if (step.encoding || !record?.encoding || bytes !== origin?.bytes || !isPlainlyUtf8(bytes)) return;
-  if (record.revision !== revisionOf(bytes) || (await formatOf(bytes, record.encoding)).codec === UTF8) return;
+  if (step.encoding || !record?.encoding || bytes !== origin?.bytes || record.revision !== revisionOf(bytes)) return;
+  if (!isGarbledBy(bytes, (await formatOf(bytes, record.encoding)).codec)) return;
   throw new Refusal(`It was read as ${record.encoding}, but is valid UTF-8. Read it again without encoding.`);
 }
 

@@ -4,7 +4,6 @@ import { basename, dirname, join } from "node:path";
 import { Refusal } from "../../runtime/refusal.ts";
 import { brief } from "../../text/strings.ts";
 import { displayPath, realPath, resolvePath } from "../../workspace/paths.ts";
-import { withLineFeeds } from "../lines.ts";
 import { holdsBlock, opensWithBlock, parseBlocks } from "./blocks.ts";
 import type { FailedEntry } from "./failure.ts";
 import type { LinePatch } from "./line-patch.ts";
@@ -78,12 +77,7 @@ function searchOf({ content, search, replace, replace_all: all = false }: EditEn
   if (content) return { pairs: parseBlocks(content), all };
   const old = required(search, "search and replace, or content with SEARCH/REPLACE blocks", "search_replace");
   const now = required(replace, 'replace ("" deletes the text)', "search");
-  // Text copied from a CRLF file may end between the CR and the LF. The CR is then no part of the edit.
-  const end = old.length > 1 && old.endsWith("\r") && now.endsWith("\r") ? -1 : undefined;
-  return {
-    pairs: [{ search: withLineFeeds(old.slice(0, end)), replace: withLineFeeds(now.slice(0, end)), block: false }],
-    all,
-  };
+  return { pairs: [{ search: old, replace: now, block: false }], all };
 }
 
 export function requestOf(entry: EditEntry): EditRequest {

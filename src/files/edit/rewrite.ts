@@ -4,18 +4,19 @@ import { Refusal } from "../../runtime/refusal.ts";
 import { PLACEHOLDER, type Redactor } from "../../secrets/redact.ts";
 import { brief } from "../../text/strings.ts";
 import { type MaskedText, maskSecrets, restoreSecrets } from "../hidden.ts";
+import { crlfTest, lineEndKind, normalizeSearch, withLineEnds } from "../line-ends.ts";
 import { type IndexedText, indexText, startOf, withLineFeeds } from "../lines.ts";
 import { type LineRange, mergeRanges, subtractRanges } from "../ranges.ts";
 import { MAX_EDIT_BYTES, revisionOf } from "../read/text-file.ts";
 import type { ReadRecord } from "../read-records.ts";
 import { seenAfterEdit } from "../read-records.ts";
-import { applySplices, type Splice } from "../splice.ts";
+import { applySplices, type Splice, splicedSpans } from "../splice.ts";
 import type { SearchPair } from "./blocks.ts";
 import { bytesAfter, type EditDocument } from "./document.ts";
 import { EditRefusal } from "./failure.ts";
 import { type EditHunk, hunksOf } from "./hunks.ts";
 import { patchSplices, unseenByPatches } from "./line-patch.ts";
-import { matchedLines, searchSplices } from "./match/search-replace.ts";
+import { matchedLines, type SearchRequest, searchSplices } from "./match/search-replace.ts";
 import { mistakeInContent, mistakeInPatches } from "./mistakes.ts";
 import type { TextEdit } from "./request.ts";
 
@@ -42,7 +43,12 @@ interface EditedFile {
   current?: ReadRecord;
 }
 
-type PlannedSplices = { splices: Splice[]; notes?: string[] };
+interface PlannedSplices {
+  splices: Splice[];
+  notes?: string[];
+  /** The line ends of each splice's text, if the edit is meant to change them. */
+  newEnds?: string[];
+}
 
 const ROWS_AROUND = 5;
 const FIRST_LINES = 50;
@@ -77,8 +83,32 @@ function replaceWhole({ document, view, known, current }: EditedFile, given: str
   return { splices: [{ start: 0, end: view.text.length, text }] };
 }
 
+function planSearch(file: EditedFile, request: SearchRequest, skipHints: boolean): PlannedSplices {
+  const { document, view, shown, known } = file;
+  const { bytes, total } = document;
+  const [first, second] = request.pairs;
+  if (!total && first && !first.search && !second) return replaceWhole(file, first.replace);
+
+  const hasReturn = first && !first.block && (first.search + first.replace).includes("\r");
+  const kind = hasReturn ? lineEndKind(bytes, document) : undefined;
+  const spelled = first && kind && normalizeSearch(view.text, kind, first.search, first.replace);
+  const pairs = request.pairs.map((pair): SearchPair => {
+    const { search, replace } = spelled ?? pair;
+    return { ...pair, search: withoutBom(document, search), replace: withoutBom(document, replace) };
+  });
+  if (!known && total) {
+    const needed = withContext(matchedLines(view, shown, pairs), total);
+    throw new EditRefusal(notSeen(known), { unseen: [[1, total]], needed });
+  }
+  // Replacing every CRLF must leave the plain line feeds alone, as in a CSV file with line breaks inside its fields.
+  const onlyCrlf = request.all && spelled?.spellsCrlf && (kind !== "LF" || !spelled.search.trim());
+  const accepts = onlyCrlf ? crlfTest(bytes, document, shown) : undefined;
+  const found = searchSplices(view, shown, { pairs, all: request.all, accepts }, known ?? { lines: [] }, skipHints);
+  return { ...found, newEnds: spelled?.newEnds };
+}
+
 function planSplices(file: EditedFile, request: TextEdit, skipHints: boolean): PlannedSplices {
-  const { document, view, shown, revision, known, current } = file;
+  const { document, shown, revision, current } = file;
   const { total } = document;
   switch (request.mode) {
     case "create":
@@ -86,22 +116,8 @@ function planSplices(file: EditedFile, request: TextEdit, skipHints: boolean): P
       return replaceWhole(file, request.content);
     case "replace":
       return replaceWhole(file, request.content);
-    case "search_replace": {
-      const [only, another] = request.pairs;
-      if (!total && only && !only.search && !another) return replaceWhole(file, only.replace);
-      const pairs = request.pairs.map(
-        (pair): SearchPair => ({
-          ...pair,
-          search: withoutBom(document, pair.search),
-          replace: withoutBom(document, pair.replace),
-        }),
-      );
-      if (known || !total) return searchSplices(view, shown, { ...request, pairs }, known ?? { lines: [] }, skipHints);
-      throw new EditRefusal(notSeen(known), {
-        unseen: [[1, total]],
-        needed: withContext(matchedLines(view, shown, request), total),
-      });
-    }
+    case "search_replace":
+      return planSearch(file, request, skipHints);
     case "line_patch": {
       if (request.revision !== revision) {
         const patched = request.patches.map(
@@ -159,21 +175,26 @@ export function applyTextEdit(
     known,
     current,
   };
-  const { splices, notes = [] } = planSplices(file, request, skipHints);
+  const { splices, notes = [], newEnds } = planSplices(file, request, skipHints);
   const length = splices.reduce((sum, { start, end, text }) => sum + text.length - (end - start), view.text.length);
   if (length > MAX_EDIT_BYTES) throw tooLarge("The result would be");
 
   const real = restoreSecrets(view, splices);
   const hunks = hunksOf(document, real);
   refuseLikelyMistake(file, request, hunks);
-  const bytes = bytesAfter(document, hunks);
+  const text = applySplices(document.text, real);
+  const lines = indexText(text);
+  let bytes = bytesAfter(document, hunks);
+  if (newEnds) {
+    bytes = withLineEnds(bytes, document, lines, splicedSpans(real), newEnds);
+    notes.push(`line ends are ${lineEndKind(bytes, { ...document, lineEnd: "\n" })} now`);
+  }
   if (bytes.length > MAX_EDIT_BYTES) throw tooLarge("The result would be");
 
-  const text = applySplices(document.text, real);
   // A masked value stays masked in the diff, even if the edit removes the name that marked it as a secret.
   const after = view.hidden.length
     ? indexText(redactor.redact(applySplices(view.text, splices)))
-    : withNewSecretsHidden(indexText(text), hunks, redactor);
+    : withNewSecretsHidden(lines, hunks, redactor);
   const strayPlaceholder =
     !view.hidden.length && splices.some((splice) => PLACEHOLDER.test(splice.text)) && !PLACEHOLDER.test(document.text);
   const seen = "content" in request ? { lines: mergeRanges([[1, after.total]]) } : seenAfterEdit(current, hunks);

@@ -59,12 +59,12 @@ export function sameIndentation(search: string[], found: string[]): boolean {
   return search.every((line, index) => isBlank(line) || indentOf(line) === indentOf(found[index] as string));
 }
 
-/** The change that turns the indentation of `search` into that of `found`, in the file whose text is given. */
+/** The change that turns the indentation of `search` into that of `found`, if one change does. */
 export function indentationChange(
   search: string[],
   found: string[],
   replace: string[],
-  text: string,
+  fileIndentWidth: () => number,
 ): Reindent | undefined {
   if (sameIndentation(search, found)) return (indent) => indent;
   const indents: IndentPairs = search.flatMap((line, index) =>
@@ -75,7 +75,7 @@ export function indentationChange(
   // An unindented search does not show whether the model writes tabs or spaces, but its replacement may.
   const otherKind = indents.every(([indent]) => !indent) && sent.some(hasTab) !== tabs;
   const prefixed = otherKind ? undefined : byPrefix(indents);
-  return prefixed ?? byWidth(indents, tabs, tabs ? indentUnit(sent) : (/^ {2,}(?=[^ *])/m.exec(text)?.[0].length ?? 0));
+  return prefixed ?? byWidth(indents, tabs, tabs ? indentUnit(sent) : fileIndentWidth());
 }
 
 /**

@@ -139,7 +139,7 @@ function matchTrimmedLines(target: SearchTarget, pair: SearchPair, normalization
     const [start, end] = [startOf(target, line), startOf(target, line + search.length)];
     const region = target.text.slice(start, end - 1);
     const found = region.split("\n");
-    const reindent = indentationChange(search, found, replace, target.text);
+    const reindent = indentationChange(search, found, replace, target.indentWidth);
     misindented += reindent ? 0 : search.length;
     if (misindented > MAX_MISINDENTED_LINES) throw new Refusal(TOO_REPETITIVE);
     if (!reindent) return undefined;

@@ -1,11 +1,13 @@
 // Turns an entry's searches into splices of the masked text, or explains every search that failed.
 import { Refusal } from "../../../runtime/refusal.ts";
+import { lazy } from "../../../runtime/resources.ts";
 import { isInsideSpan, type MaskedText } from "../../hidden.ts";
 import { chomp, type IndexedText, indexText, keepMissingNewline, lineAt, withFinalNewline } from "../../lines.ts";
 import type { LineRange } from "../../ranges.ts";
 import type { Splice, TextSpan } from "../../splice.ts";
 import type { SearchPair } from "../blocks.ts";
 import { EditRefusal } from "../failure.ts";
+import { type BatchMatcher, batchMatcher } from "./candidates.ts";
 import { describeMatch, explainAmbiguity, explainMiss, matchNotes } from "./explain.ts";
 import { findNumbered, type SeenLines } from "./line-numbers.ts";
 import { findMatches, findWithin, type TextMatch } from "./match.ts";
@@ -21,26 +23,33 @@ const CANNOT_REINDENT = "at another indentation, which its new text cannot follo
 
 interface Searcher {
   lines: IndexedText;
-  find(pair: SearchPair, find: (target: SearchTarget, pair: SearchPair) => TextMatch[]): TextMatch[];
+  find(search: (target: SearchTarget, matcher: BatchMatcher) => TextMatch[]): TextMatch[];
 }
 
 /**
  * A match never begins or ends inside a secret. A search that holds a secret's real value is tried on the real text.
  */
-function searcherOf(view: MaskedText, shown: IndexedText): Searcher {
+function searcherOf(view: MaskedText, shown: IndexedText, pairs: SearchPair[]): Searcher {
   const avoiding = (spans: TextSpan[]) => (match: TextSpan) =>
     !isInsideSpan(spans, match.start) && !isInsideSpan(spans, match.end);
   const lines = shown.text === withFinalNewline(shown.text) ? shown : indexText(withFinalNewline(shown.text));
-  const target = searchTargetOf(lines, avoiding(view.hidden));
-  let real: SearchTarget | undefined;
+  const prepare = (text: IndexedText, secrets: TextSpan[]): [SearchTarget, BatchMatcher] => {
+    const target = searchTargetOf(text, avoiding(secrets));
+    return [target, batchMatcher(target, pairs)];
+  };
+  const masked = prepare(lines, view.hidden);
+  const real = lazy(() =>
+    prepare(
+      indexText(withFinalNewline(view.source)),
+      view.hidden.map(({ start, end }) => ({ start: view.toSource(start), end: view.toSource(end) })),
+    ),
+  );
   return {
     lines,
-    find(pair, find) {
-      const matches = find(target, pair);
+    find(search) {
+      const matches = search(...masked);
       if (matches.length || !view.hidden.length) return matches;
-      const secrets = view.hidden.map(({ start, end }) => ({ start: view.toSource(start), end: view.toSource(end) }));
-      real ??= searchTargetOf(indexText(withFinalNewline(view.source)), avoiding(secrets));
-      return find(real, pair).map((match) => ({
+      return search(...real()).map((match) => ({
         ...match,
         start: view.toView(match.start),
         end: view.toView(match.end),
@@ -70,14 +79,14 @@ function everyOccurrence(target: SearchTarget, pair: SearchPair): TextMatch[] {
 }
 
 /** `@line` picks the match that starts on that line, or else one that covers it. */
-function bestMatches(target: SearchTarget, pair: SearchPair, seen: SeenLines): TextMatch[] {
+function bestMatches(target: SearchTarget, matcher: BatchMatcher, pair: SearchPair, seen: SeenLines): TextMatch[] {
   const { line } = pair;
   const more = chomp(pair.search).split("\n").length - 1;
   for (const first of line ? [line, line - more] : []) {
     const matches = findWithin(target, pair, [first, (line as number) + more]);
     if (matches.length) return matches;
   }
-  const matches = findMatches(target, pair);
+  const matches = matcher(pair, findMatches);
   return matches.length ? matches : findNumbered(target, pair, seen);
 }
 
@@ -101,17 +110,19 @@ function overlaps(lines: IndexedText, sorted: BlockSplice[]): string[] {
 export interface SearchRequest {
   pairs: SearchPair[];
   all: boolean;
+  /** A further condition on every match. */
+  accepts?(span: TextSpan): boolean;
 }
 
 /** Every pair is matched against the same, original text, whose lines are `shown`. */
 export function searchSplices(
   view: MaskedText,
   shown: IndexedText,
-  { pairs, all }: SearchRequest,
+  { pairs, all, accepts = () => true }: SearchRequest,
   seen: SeenLines,
   skipHints: boolean,
 ): { splices: Splice[]; notes: string[] } {
-  const { lines, find } = searcherOf(view, shown);
+  const { lines, find } = searcherOf(view, shown, pairs);
   const splices: BlockSplice[] = [];
   const [problems, descriptions, rows]: [string[], (string | undefined)[], LineRange[]] = [[], [], []];
   for (const [index, pair] of pairs.entries()) {
@@ -121,7 +132,9 @@ export function searchSplices(
     }
     const fail = (problem: string) =>
       problems.push(`${pairs.length > 1 ? `Block ${index + 1}` : "The search"} ${problem}`);
-    const matches = find(pair, all ? everyOccurrence : (target) => bestMatches(target, pair, seen));
+    const matches = find((target, matcher) =>
+      all ? matcher(pair, everyOccurrence) : bestMatches(target, matcher, pair, seen),
+    ).filter(accepts);
     if (!pair.search) fail("is empty. Give the old text; to add lines, repeat a line beside them.");
     else if (matches.length > 1 && !all) fail(explainAmbiguity(lines, pair, matches));
     else if (matches.length) {
@@ -145,8 +158,8 @@ export function searchSplices(
 }
 
 /** The lines that the searches match, so that a refusal can name what to read. */
-export function matchedLines(view: MaskedText, shown: IndexedText, { pairs }: SearchRequest): LineRange[] {
-  const { lines, find } = searcherOf(view, shown);
-  const matches = pairs.flatMap((pair) => find(pair, findMatches));
+export function matchedLines(view: MaskedText, shown: IndexedText, pairs: SearchPair[]): LineRange[] {
+  const { lines, find } = searcherOf(view, shown, pairs);
+  const matches = pairs.flatMap((pair) => find((_, matcher) => matcher(pair, findMatches)));
   return matches.map(({ start, end }) => [lineAt(lines, start), lineAt(lines, Math.max(start, end - 1))]);
 }

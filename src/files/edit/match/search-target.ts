@@ -1,5 +1,6 @@
 // The text in which searches are matched, with the normalized copies that loose matching needs. Each copy is made on
 // first use and shared by all blocks of an entry.
+import { lazy } from "../../../runtime/resources.ts";
 import { type IndexedText, indexText } from "../../lines.ts";
 import { type MappedText, mapText, type Splice, type TextSpan } from "../../splice.ts";
 
@@ -10,6 +11,8 @@ export interface SearchTarget extends IndexedText {
   /** False for a span that starts or ends inside a secret. */
   allows(span: TextSpan): boolean;
   hasLookAlike(): boolean;
+  /** The spaces in the first indented line, taken as one level of indentation. It is 0 if there is no such line. */
+  indentWidth(): number;
   /** Every line without the space around it, each between two line feeds. */
   trimmedLines(normalization: Normalization): IndexedText;
   /** The text without trailing space. */
@@ -31,8 +34,10 @@ const plainForm = (found: string): string => PLAIN_FORMS.find(([pattern]) => pat
 
 export const hasLookAlike = (text: string): boolean => text.search(LOOK_ALIKE) >= 0;
 
+export const withPlainPunctuation = (text: string): string => text.replace(LOOK_ALIKE, plainForm);
+
 export function trimLines(text: string, normalization: Normalization): string {
-  const plain = normalization === "punctuation" ? text.replace(LOOK_ALIKE, plainForm) : text;
+  const plain = normalization === "punctuation" ? withPlainPunctuation(text) : text;
   const lines = plain.split("\n").map((line) => line.trimEnd().replace(/^[ \t]+/, ""));
   return `\n${lines.join("\n")}`;
 }
@@ -55,13 +60,13 @@ function once<T>(make: (normalization: Normalization) => T): (normalization: Nor
 /** The text of `lines` ends with a line feed. */
 export function searchTargetOf(lines: IndexedText, allows: SearchTarget["allows"] = () => true): SearchTarget {
   const { text, starts, total } = lines;
-  let lookAlike: boolean | undefined;
   return {
     text,
     starts,
     total,
     allows,
-    hasLookAlike: () => (lookAlike ??= hasLookAlike(text)),
+    hasLookAlike: lazy(() => hasLookAlike(text)),
+    indentWidth: lazy(() => /^ {2,}(?=[^ *])/m.exec(text)?.[0].length ?? 0),
     trimmedLines: once((normalization) => indexText(trimLines(text, normalization))),
     normalized: once((normalization) => normalize(text, normalization)),
   };
