@@ -1,7 +1,9 @@
 // The globs of `code_writer`. They are matched against resolved paths.
 import { homedir } from "node:os";
+import { dirname } from "node:path";
 import { Refusal } from "../runtime/refusal.ts";
 import { brief } from "../text/strings.ts";
+import { foldCase, ignoresCase } from "../workspace/letter-case.ts";
 import { isInside, realPath } from "../workspace/paths.ts";
 
 const WILDCARD = /[*?[{\\]/;
@@ -37,8 +39,7 @@ function anchor(glob: string, root: string): [string, string] {
   return [realPath(parts.slice(0, fixed).join("/") || "/"), parts.slice(fixed).join("/")];
 }
 
-function matches(glob: string, root: string, path: string): boolean {
-  const [folder, pattern] = anchor(glob, root);
+function matchesBelow(folder: string, pattern: string, path: string): boolean {
   // Checked first, since `**` would match `../x`.
   if (!isInside(path, folder)) return false;
   const relative = path.slice(folder.length).replace(/^\//, "");
@@ -48,12 +49,22 @@ function matches(glob: string, root: string, path: string): boolean {
   return spellings.some((spelling) => new Bun.Glob(spelling.replace(/\/$/, "/**")).match(relative));
 }
 
+const matches = (glob: string, root: string, path: string): boolean => matchesBelow(...anchor(glob, root), path);
+
+/** On a disk that ignores case, SECRET/x is secret/x, so an exclusion must stop both. */
+function excludes(glob: string, root: string, path: string): boolean {
+  const [folder, pattern] = anchor(glob, root);
+  if (matchesBelow(folder, pattern, path)) return true;
+  const matchesInOtherCase = matchesBelow(foldCase(folder), foldCase(pattern), foldCase(path));
+  return matchesInOtherCase && (ignoresCase(dirname(path)) || ignoresCase(folder));
+}
+
 /** A glob with no wildcard covers all that is below it. One that starts with `!` takes paths away from the others. */
 export function matchesGlobs(globs: string[], root: string, path: string): boolean {
   const wanted = globs.filter((glob) => !glob.startsWith("!"));
   const unwanted = globs.filter((glob) => glob.startsWith("!"));
   return (
     (wanted.length ? wanted : ["**"]).some((glob) => matches(glob, root, path)) &&
-    !unwanted.some((glob) => matches(glob.slice(1), root, path))
+    !unwanted.some((glob) => excludes(glob.slice(1), root, path))
   );
 }

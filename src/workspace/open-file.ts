@@ -19,11 +19,11 @@ function notAFile(path: string, stats: Stats, cwd: string): Refusal {
 }
 
 /** The refusal that a failure to reach `path` amounts to, or the failure itself. */
-export function unreachable(error: unknown, path: string, cwd: string, mayName?: MayName): unknown {
+export function unreachable(error: unknown, path: string, cwd: string, mayName?: MayName, workspace?: string): unknown {
   const shown = displayPath(path, cwd);
   switch (codeOf(error)) {
     case "ENOENT":
-      return missingFile(path, cwd, mayName);
+      return missingFile(path, cwd, mayName, workspace);
     case "ENOTDIR":
       return new Refusal(`${shown} cannot exist: a part of its path is a file, not a folder. Check the path.`);
     case "EACCES":
@@ -39,7 +39,12 @@ export function unreachable(error: unknown, path: string, cwd: string, mayName?:
 }
 
 /** The caller closes `fd`. Only a regular file is opened: opening a pipe would wake its writer. */
-export function openFile(path: string, cwd: string, mayName?: MayName): { fd: number; stats: Stats } {
+export function openFile(
+  path: string,
+  cwd: string,
+  mayName?: MayName,
+  workspace?: string,
+): { fd: number; stats: Stats } {
   try {
     const seen = statSync(path);
     if (!seen.isFile()) throw notAFile(path, seen, cwd);
@@ -49,6 +54,6 @@ export function openFile(path: string, cwd: string, mayName?: MayName): { fd: nu
     closeSync(fd);
     throw notAFile(path, stats, cwd);
   } catch (error) {
-    throw unreachable(error, path, cwd, mayName);
+    throw unreachable(error, path, cwd, mayName, workspace);
   }
 }

@@ -1,7 +1,7 @@
 // Turns a path as a model or a client gives it into one on this machine, and back into a short one.
 import { existsSync, readlinkSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { codeOf, Refusal } from "../runtime/refusal.ts";
 import { brief } from "../text/strings.ts";
 import { asSpelledOnDisk, nearPaths } from "./near-names.ts";
@@ -97,18 +97,26 @@ export const isInside = (path: string, folder: string): boolean =>
 export function displayPath(path: string, cwd: string): string {
   if (path === cwd) return ".";
   if (cwd === "/" || !isInside(path, cwd)) return path;
-  const relative = path.slice(cwd.length + 1);
-  return /^([~$]|file:|[a-z]:)/i.test(relative) ? `./${relative}` : relative;
+  const below = path.slice(cwd.length + 1);
+  return /^([~$]|file:|[a-z]:)/i.test(below) ? `./${below}` : below;
 }
 
 /** Whether a message may name this path. */
 export type MayName = (path: string) => boolean;
 
-export function missingFile(path: string, cwd: string, mayName: MayName = () => true): Refusal {
-  const near = nearPaths(path, isInside(path, cwd) ? cwd : undefined)
+/** What `path`, which was resolved in `cwd`, would mean in the workspace's root. Models often forget their own `cd`. */
+export const fromWorkspaceRoot = (path: string, cwd: string, workspace: string): string | undefined =>
+  cwd !== workspace && isInside(path, cwd) ? join(workspace, relative(cwd, path)) : undefined;
+
+export function missingFile(path: string, cwd: string, mayName: MayName = () => true, workspace = cwd): Refusal {
+  const rooted = fromWorkspaceRoot(path, cwd, workspace);
+  const similar = nearPaths(path, isInside(path, cwd) ? cwd : undefined);
+  const near = [...new Set([...(rooted && existsSync(rooted) ? [rooted] : []), ...similar])]
     .filter(mayName)
     .map((other) => displayPath(other, cwd));
   const shown = displayPath(path, cwd);
   const next = near.length ? `Did you mean ${near.join(" or ")}?` : "Check the path.";
-  return new Refusal(`${shown} does not exist${shown === path || near.length ? "" : ` in ${cwd}`}. ${next}`);
+  return new Refusal(
+    `${shown} does not exist${shown === path || (near.length && !rooted) ? "" : ` in ${cwd}`}. ${next}`,
+  );
 }
