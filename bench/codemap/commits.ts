@@ -2,9 +2,9 @@
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { activityUnder } from "../../src/code/map/activity.ts";
+import { indexFolder } from "../../src/code/map/folder-index.ts";
+import { activityUnder } from "../../src/code/map/rank.ts";
 import { scopeOf } from "../../src/code/map/scope.ts";
-import { survey } from "../../src/code/map/survey.ts";
 import { LANGUAGES, languageOf } from "../../src/code/syntax/languages.ts";
 import { openGit } from "../../src/workspace/git.ts";
 
@@ -51,7 +51,7 @@ export async function* questions(repository, count) {
       const limit = { deadline: performance.now() + 3_600_000 };
       const scope = await scopeOf({ root: `${clone}/`, allows: () => true }, limit);
       const activity = await activityUnder(scope.root, () => openGit(clone));
-      yield { ...commit, activity, files: (await survey(scope, () => 0, limit)).files };
+      yield { ...commit, activity, files: (await indexFolder(scope, () => 0, limit)).files };
     }
   } finally {
     rmSync(clone, { recursive: true, force: true });

@@ -69,7 +69,7 @@ async function compare(language, folder) {
   for (const [path, inFile] of Map.groupBy(tags, (tag) => tag.path)) {
     const text = readFileSync(path, "utf8");
     const lines = text.split("\n");
-    const { definitions } = await outlineOf(path, text).catch((error) => {
+    const { definitions } = await outlineOf(path, { text, lossy: false }).catch((error) => {
       console.error(error.message);
       return { definitions: [] };
     });

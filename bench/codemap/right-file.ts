@@ -1,11 +1,9 @@
 // Given a commit's subject as the query, how often does a 2,000-token outline of its parent show a file that it changed?
 //   bun bench/codemap/right-file.ts <commits in each> <git repository> ...
 import { basename, resolve } from "node:path";
-import { pageOf } from "../../src/code/map/cursors.ts";
-import { folderPager } from "../../src/code/map/pages.ts";
-import { picksOf } from "../../src/code/map/picks.ts";
-import { rankFiles } from "../../src/code/map/rank.ts";
-import { relevanceOf } from "../../src/code/map/relevance.ts";
+import { outlineItems } from "../../src/code/map/outline-items.ts";
+import { folderPager, pageOf } from "../../src/code/map/pages.ts";
+import { rankFiles, relevanceOf } from "../../src/code/map/rank.ts";
 import { budgetOf } from "../../src/text/budget.ts";
 import { questions } from "./commits.ts";
 
@@ -19,13 +17,13 @@ const RANKINGS = {
   async words(question) {
     const { files, subject } = question;
     const { scores } = await relevanceOf(files, subject);
-    return { ...(await RANKINGS.ours(question)), scores: scores.map((score, at) => score ** 4 * files[at].worth) };
+    return { ...(await RANKINGS.ours(question)), scores: scores.map((score, at) => score ** 4 * files[at].weight) };
   },
   graph: (question) => RANKINGS.ours({ ...question, subject: "" }),
 };
 
 async function shownFiles(ranking) {
-  const pager = folderPager(picksOf(ranking), ranking.files.length, display);
+  const pager = folderPager(outlineItems(ranking), ranking.files.length, display);
   const text = await pageOf({ pager, notes: [], versionThen: async () => 0 }, "", budgetOf(2000));
   const paths = new Set(ranking.files.map(({ path }) => path));
   return text.split("\n").filter((line) => paths.has(line));

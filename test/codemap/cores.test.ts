@@ -1,14 +1,21 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { amountOf, definitionsIn, keyIn, keyOf, packFacts, tableOf, unpackFacts } from "../../src/code/map/facts.ts";
 import { buildGraph, pageRank } from "../../src/code/map/graph.ts";
-import { linesOf } from "../../src/code/map/lines.ts";
-import { isNamed, splitName } from "../../src/code/map/names.ts";
+import { countWords, isNamed, splitName } from "../../src/code/map/names.ts";
+import { outlineItems } from "../../src/code/map/outline-items.ts";
 import { filePager } from "../../src/code/map/pages.ts";
-import { picksOf } from "../../src/code/map/picks.ts";
 import { rankFiles } from "../../src/code/map/rank.ts";
 import { isolate } from "../../src/code/map/recovery.ts";
-import { countWords } from "../../src/code/map/words.ts";
+import { linesOf } from "../../src/code/map/source.ts";
+import {
+  amountOf,
+  definitionsIn,
+  keyIn,
+  keyOf,
+  packSummary,
+  tableOf,
+  unpackSummary,
+} from "../../src/code/map/summary.ts";
 import { LANGUAGES } from "../../src/code/syntax/languages.ts";
 import { budgetOf } from "../../src/text/budget.ts";
 import { estimateTokens } from "../../src/text/estimate.ts";
@@ -33,8 +40,8 @@ const names = fc.subarray(["alpha", "beta", "gamma", "delta", "kappa", "sigma"])
 const repository = fc.array(fc.tuple(names, names), { minLength: 1, maxLength: 12 }).map((files) =>
   files.map(([uses, defines], at) => {
     const tables = [linked(uses, 1), linked(defines, 64), table([...uses, ...defines])];
-    const facts = unpackFacts(packFacts(tables, defines.map(definitionOf)));
-    return { path: `f${at}`, grammar: { id: "x" }, facts, pathWords: table([]), worth: 1 };
+    const summary = unpackSummary(packSummary(tables, defines.map(definitionOf)));
+    return { path: `f${at}`, grammar: { id: "x" }, summary, pathWords: table([]), weight: 1 };
   }),
 );
 
@@ -56,19 +63,19 @@ test("a character's line is one more than the line ends before it", () => {
   fc.assert(property, seeded());
 });
 
-test("facts read back with every amount within a half step, and nothing else", () => {
+test("a summary reads back with every amount within a half step, and nothing else", () => {
   const entries = fc.uniqueArray(fc.tuple(word, fc.integer({ min: 1, max: 181 })), { selector: ([text]) => text });
   const property = fc.property(entries, fc.string({ unit: "grapheme" }), (amounts, name) => {
-    const facts = unpackFacts(packFacts([table([]), table(["one"]), tableOf(new Map(amounts))], [{ name }]));
-    for (const [text, amount] of amounts) expect(amountOf(facts.words, keyOf(text)) / amount).toBeWithin(0.84, 1.19);
-    expect(amountOf(facts.words, keyOf("NOT THERE"))).toBe(0);
-    expect(definitionsIn(facts)).toEqual([{ name }]);
+    const summary = unpackSummary(packSummary([table([]), table(["one"]), tableOf(new Map(amounts))], [{ name }]));
+    for (const [text, amount] of amounts) expect(amountOf(summary.words, keyOf(text)) / amount).toBeWithin(0.84, 1.19);
+    expect(amountOf(summary.words, keyOf("NOT THERE"))).toBe(0);
+    expect(definitionsIn(summary)).toEqual([{ name }]);
   });
   fc.assert(property, seeded());
 });
 
 test("PageRank makes no rank from nothing, and reaches only the files that the seed leads to", async () => {
-  const leadsTo = (from, to) => from.facts.uses.some((use) => amountOf(to.facts.defines, keyIn(use)));
+  const leadsTo = (from, to) => from.summary.uses.some((use) => amountOf(to.summary.defines, keyIn(use)));
   const property = fc.asyncProperty(repository, async (files) => {
     const seeds = Float64Array.from(files, (_, at) => Number(at === 0));
     const { files: ranks } = await pageRank(await buildGraph(files), seeds, 0.8);
@@ -81,18 +88,18 @@ test("PageRank makes no rank from nothing, and reaches only the files that the s
   await fc.assert(property, seeded());
 });
 
-test("every definition is picked once, best first, whatever the query", async () => {
-  const labels = (picks) => picks.map(({ file, index }) => `${file.path} ${index}`).sort();
+test("every definition is listed once, best first, whatever the query", async () => {
+  const labels = (items) => items.map(({ file, index }) => `${file.path} ${index}`).sort();
   const property = fc.asyncProperty(repository, names, async (files, words) => {
-    const picks = [
-      ...picksOf(await rankFiles(files, { query: words.join(" "), touched: new Map(), activity: new Map() })),
+    const items = [
+      ...outlineItems(await rankFiles(files, { query: words.join(" "), touched: new Map(), activity: new Map() })),
     ];
     const all = files.flatMap((file) => {
-      const indices = [...definitionsIn(file.facts).keys()];
+      const indices = [...definitionsIn(file.summary).keys()];
       return (indices.length ? indices : [undefined]).map((index) => ({ file, index }));
     });
-    expect(labels(picks)).toEqual(labels(all));
-    const scores = picks.map(({ score }) => score);
+    expect(labels(items)).toEqual(labels(all));
+    const scores = items.map(({ score }) => score);
     expect(scores.every(Number.isFinite)).toBe(true);
     expect(scores).toEqual(scores.toSorted((a, b) => b - a));
   });

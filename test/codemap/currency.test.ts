@@ -82,14 +82,14 @@ test("the cache stays within its bound by dropping what was used longest ago", (
   const box = makeBox();
   const cache = JSON.stringify(join(import.meta.dir, "../../src/code/map/cache.ts"));
   const script = `
-    import { cachedFacts, cacheFacts, flushCache, withCache } from ${cache};
+    import { cachedSummary, cacheSummary, flushCache, withCache } from ${cache};
     for (let day = 0; day < 30; day++) await withCache(async () => {
       Date.now = () => Date.UTC(2030, 0, 1 + day);
-      for (let n = 0; n < 50; n++) cacheFacts(BigInt(100 * day + n), new Uint8Array(3000));
-      cachedFacts(7n);
+      for (let n = 0; n < 50; n++) cacheSummary(BigInt(100 * day + n), new Uint8Array(3000));
+      cachedSummary(7n);
       flushCache(2 ** 20);
     });
-    await withCache(async () => console.log(JSON.stringify([7n, 8n, 2949n].map((key) => Boolean(cachedFacts(key))))));`;
+    await withCache(async () => console.log(JSON.stringify([7n, 8n, 2949n].map((key) => Boolean(cachedSummary(key))))));`;
   const { stdout, stderr } = Bun.spawnSync([process.execPath, "-e", script], { env: box.env });
   expect(stdout.toString() + stderr).toBe("[true,false,true]\n");
   expect(cachedCount(box) * 3000).toBeWithin(2 ** 19, 2 ** 20);

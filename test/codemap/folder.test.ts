@@ -27,7 +27,8 @@ test("a query lifts the files that have its words in any form, and those that th
   const chart = filesIn(await chat.outline({ query: "drawChart" }));
   expect(chart[0]).toBe("zone/report.py");
   expect(chart.slice(0, 4)).toContain("zone/palette.py");
-  expect((await chat.outline({ query: "zebra" })).text).toContain("No file has a word of the query.");
+  const { text } = await chat.outline({ query: "zebra" });
+  expect(text).toBe(`No file has a word of the query. This outline ignores it.\n${(await chat.outline()).text}`);
 });
 
 testWith("git")("of files that match a query alike, the one committed last comes first, in any folder", async () => {

@@ -1,14 +1,22 @@
 import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
+import { oneBranch } from "../../src/code/syntax/c-errors.ts";
 import { newSyntaxErrors } from "../../src/code/syntax/check.ts";
 import { excerptOf } from "../../src/code/syntax/excerpt.ts";
-import { indentationFaults } from "../../src/code/syntax/indentation.ts";
-import { oneBranch } from "../../src/code/syntax/preprocessor.ts";
-import { resident } from "../../src/code/syntax/resident.ts";
-import { numbered, seeded, testWith } from "../support/checks.ts";
+import { indentationErrors } from "../../src/code/syntax/grammar-errors.ts";
+import { keepRunning } from "../../src/code/syntax/interpreters.ts";
+import { closeResources } from "../../src/runtime/resources.ts";
+import { numbered, seeded, testWith, until } from "../support/checks.ts";
 import { SAMPLES, sampleFile } from "./samples.ts";
 
 const linesWith = async (...args) => (await newSyntaxErrors(...args)).map(({ line }) => line);
+function isRunning(pid) {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
 const lineOf = (text, part) => text.slice(0, text.indexOf(part)).split("\n").length;
 
 describe.each(Object.keys(SAMPLES))("%s", (name) => {
@@ -100,11 +108,21 @@ test("a secret is hidden before its line is cut or quoted", async () => {
 
 test("an interpreter that hangs or dies is replaced", async () => {
   const script = 'while read -r n; do read -r t; case $t in hang) sleep 100;; die) exit;; esac; printf "$t\\0"; done';
-  const ask = resident(["/bin/bash", "-c", script.replace("sleep", "/bin/sleep")], 1500);
+  const ask = keepRunning(["/bin/bash", "-c", script.replace("sleep", "/bin/sleep")], 1500);
   for (const trouble of ["hang\n", "die\n"]) {
     await expect(ask([trouble])).rejects.toThrow();
     expect(await ask(["a\n", "b\n"])).toEqual(["a", "b"]);
   }
+});
+
+test("closing resources ends an interpreter, and the next text starts another", async () => {
+  const ask = keepRunning(["/bin/bash", "-c", 'while read -r n; do printf "$$\\0"; done'], 30_000);
+  const [first] = await ask([""]);
+  expect(await ask([""])).toEqual([first]);
+  closeResources();
+  await until("the interpreter's end", () => !isRunning(Number(first)));
+  expect(await ask([""])).not.toEqual([first]);
+  closeResources();
 });
 
 test("an excerpt holds the change, in order, and its length does not grow with the file's", () => {
@@ -114,25 +132,29 @@ test("an excerpt holds the change, in order, and its length does not grow with t
     fc.nat(3),
     fc.array(fc.constantFrom("", "}", "x", "    y", "\t\tz"), { maxLength: 3 }),
   );
+  let checked = 0;
   fc.assert(
     fc.property(edits, ([name, row, removed, added]) => {
       const before = sampleFile(name, 300).split("\n");
       const after = before.toSpliced(row + 10, removed, ...added);
       const excerpt = excerptOf(before, after);
       if (!excerpt) return;
+      checked++;
       expect(excerpt.lines).toEqual([...new Set(excerpt.lines)].sort((a, b) => a - b));
       expect(excerpt.after).toBe(`${excerpt.lines.map((line) => after[line - 1]).join("\n")}\n`);
       expect(excerpt.after.length - excerpt.before.length).toBe(after.join("\n").length - before.join("\n").length);
     }),
     seeded(),
   );
+  expect(checked).toBeGreaterThan(seeded().numRuns / 2);
   for (const name of ["a.py", "a.java", "a.go", "a.rb", "a.cs", "a.php", "a.sh"]) {
     const text = sampleFile(name, 1000);
     expect(excerptOf(text.split("\n"), text.replace("(100, 1)", "(100, 2)").split("\n")).lines.length).toBeLessThan(20);
   }
 });
 
-test("an edit that an excerpt clears leaves a valid file", async () => {
+test("checking an edit by its excerpt agrees with checking the whole file", async () => {
+  const verdicts = { valid: 0, broken: 0 };
   const names = fc.constantFrom("a.py", "a.java", "a.go", "a.rb", "a.lua", "a.sh", "a.rs", "a.cs");
   await fc.assert(
     fc.asyncProperty(
@@ -147,10 +169,12 @@ test("an edit that an excerpt clears leaves a valid file", async () => {
         const after = lines.toSpliced(row, removed, ...lines.slice(source, source + count)).join("\n");
         const [asEdit, asFile] = [await linesWith(name, before, after), await linesWith(name, undefined, after)];
         expect(asEdit.length > 0).toBe(asFile.length > 0);
+        verdicts[asFile.length ? "broken" : "valid"]++;
       },
     ),
     seeded(300),
   );
+  expect(Math.min(verdicts.valid, verdicts.broken)).toBeGreaterThan(seeded(300).numRuns / 10);
 });
 
 test.each([
@@ -161,7 +185,7 @@ test.each([
   ["if a:\n\tb\n        c\n", 3],
   ["a\nif b:\n", 2],
 ])("indentation without Python: %j", (text, line) => {
-  expect(indentationFaults(text)[0]?.line).toBe(line);
+  expect(indentationErrors(text)[0]?.line).toBe(line);
 });
 
 test("one branch of each conditional is kept", () => {

@@ -1,46 +1,50 @@
-// The four operations, each from a place on disk to an answer that can be paged.
+// CodeMap's operations. Each takes a file, folder or glob, and gives an answer that can be paged.
 
 import { Refusal } from "../../runtime/refusal.ts";
 import type { TimeLimit } from "../../runtime/yielding.ts";
 import { brief } from "../../text/strings.ts";
 import { counted } from "../../text/wording.ts";
 import { languageOf } from "../syntax/languages.ts";
-import type { Answer } from "./cursors.ts";
-import type { Question } from "./mentions.ts";
-import { splitName } from "./names.ts";
-import { type Display, filePager, folderPager, mentionPager } from "./pages.ts";
-import { picksOf } from "./picks.ts";
-import { type Interest, rankFiles } from "./rank.ts";
-import { termsOf } from "./relevance.ts";
-import { type Place, type Scope, scopeOf, versionOf } from "./scope.ts";
-import { type Findings, search } from "./search.ts";
-import { describeSkipped, isSkip, type Skipped, unparsable } from "./skips.ts";
-import { decode, isBinary, readSource } from "./source.ts";
-import { survey } from "./survey.ts";
+import { indexFolder } from "./folder-index.ts";
+import type { MentionKind } from "./mentions.ts";
+import { countWords, splitName } from "./names.ts";
+import { outlineItems } from "./outline-items.ts";
+import { filePager, folderPager, type MapAnswer, mentionPager, type RowDisplay } from "./pages.ts";
+import { inWorker } from "./parser-pool.ts";
+import { type RankingHints, rankFiles, termsOf } from "./rank.ts";
+import { type ScopeFilter, type SourceScope, scopeOf, versionOf } from "./scope.ts";
+import { type MentionResults, searchMentions } from "./search.ts";
+import {
+  decodeSource,
+  describeSkipped,
+  isSkip,
+  readSource,
+  type SkippedFile,
+  type SourceText,
+  unparsable,
+} from "./source.ts";
 import { grammarFor, LANGUAGE_NAMES, outlineOf } from "./symbols.ts";
-import { pathWorth } from "./weights.ts";
-import { inWorker } from "./workers.ts";
+import { pathWeight } from "./weights.ts";
 
-export interface Target extends Place {
+export interface MapTarget extends ScopeFilter {
   /** The one file of the root that is meant. */
   file?: string;
-  display: Display;
+  display: RowDisplay;
 }
 
 const RECHECK_MS = 30_000;
 
-function readFile({ root, display }: Target, file: string): string {
+async function readFile({ root, display }: MapTarget, file: string): Promise<SourceText> {
   const bytes = readSource(root + file);
-  if (isSkip(bytes)) throw unparsable(display.path(file), bytes);
-  const text = decode(bytes);
-  if (isBinary(text)) throw unparsable(display.path(file), "binary");
-  return text;
+  const source = isSkip(bytes) ? bytes : await decodeSource(bytes);
+  if (isSkip(source)) throw unparsable(display.path(file), source);
+  return source;
 }
 
-async function sourcesOf(target: Target, limit: TimeLimit): Promise<Scope> {
+async function sourcesOf(target: MapTarget, limit: TimeLimit): Promise<SourceScope> {
   const { root, file, glob, display } = target;
   if (file !== undefined) {
-    const grammar = languageOf(file) ?? grammarFor(file, readFile(target, file));
+    const grammar = languageOf(file) ?? grammarFor(file, (await readFile(target, file)).text);
     return { root, files: [{ path: file, grammar }], unsupported: [], skipped: [], complete: true };
   }
   const scope = await scopeOf(target, limit);
@@ -51,31 +55,48 @@ async function sourcesOf(target: Target, limit: TimeLimit): Promise<Scope> {
   throw new Refusal(`${cause}, or use grep. Ignored files are left out. Supported: ${LANGUAGE_NAMES}.`);
 }
 
-const versionNow = (target: Target) => (): Promise<number> =>
+const versionNow = (target: MapTarget) => (): Promise<number> =>
   sourcesOf(target, { deadline: performance.now() + RECHECK_MS }).then(versionOf, () => Number.NaN);
 
-function shortfalls(scope: Scope, skipped: Skipped[], { path }: Display): string[] {
-  const shown = skipped.map((file) => ({ ...file, path: file.path && path(file.path) }));
-  const unlisted = scope.complete ? [] : ["The folder is too large to list whole. Give a narrower path."];
-  return [...describeSkipped(shown), ...unlisted];
+function describeLossy([first, ...others]: string[], { path }: RowDisplay): string[] {
+  if (first === undefined) return [];
+  const files = others.length ? `${path(first)} and ${others.length} more are` : `${path(first)} is`;
+  return [`${files} not UTF-8. The encoding is unknown, so names outside ASCII are missing or wrong.`];
 }
 
-export async function outlineFile(target: Target, file: string, limit: TimeLimit): Promise<Answer> {
+/** What keeps an answer from being complete. */
+function caveats(scope: SourceScope, skipped: SkippedFile[], lossy: string[], display: RowDisplay): string[] {
+  const shown = skipped.map((file) => ({ ...file, path: file.path && display.path(file.path) }));
+  const unlisted = scope.complete ? [] : ["The folder is too large to list whole. Give a narrower path."];
+  return [...describeSkipped(shown), ...describeLossy(lossy.toSorted(), display), ...unlisted];
+}
+
+function hasWordOf(query: string, text: string): boolean {
+  const words = countWords(text);
+  return termsOf(query).some((term) => words.has(term) || text.includes(term));
+}
+
+export async function outlineFile(target: MapTarget, file: string, limit: TimeLimit, query = ""): Promise<MapAnswer> {
+  const { display } = target;
   const version = await versionOf(await sourcesOf(target, limit));
-  const { definitions, lost } = await outlineOf(file, readFile(target, file));
-  const empty = definitions.length ? [] : [`${target.display.path(file)} has no definitions.`];
+  const source = await readFile(target, file);
+  const { definitions, unparsed } = await outlineOf(file, source);
+  const notes = describeLossy(source.lossy ? [file] : [], display);
+  if (unparsed) {
+    notes.unshift(`Lines ${unparsed.join("-")} did not parse cleanly, so some of their definitions may be missing.`);
+  } else if (!definitions.length) notes.unshift(`${display.path(file)} has no definitions.`);
+  const unmatched = query && !hasWordOf(query, `${file} ${source.text}`);
   return {
-    pager: filePager(definitions, target.display),
-    notes: lost
-      ? [`Lines ${lost.join("-")} did not parse cleanly, so some of their definitions may be missing.`]
-      : empty,
+    heading: unmatched ? "The file has no word of the query. This is its whole outline." : undefined,
+    pager: filePager(definitions, display),
+    notes,
     versionThen: async () => version,
     versionNow: versionNow(target),
   };
 }
 
-/** Touched files first, then those with the query's words, then a project's own source, from the top down. */
-function urgencyFor(root: string, { query, touched }: Interest): (path: string) => number {
+/** The order for parsing a cold folder: touched files, then those with the query's words, then the project's source. */
+function parsePriority(root: string, { query, touched }: RankingHints): (path: string) => number {
   const patterns = termsOf(query).map((term) => new RegExp(RegExp.escape(term), "i"));
   return (path) => {
     const bytes = patterns.length ? readSource(root + path) : undefined;
@@ -84,47 +105,57 @@ function urgencyFor(root: string, { query, touched }: Interest): (path: string) 
       (sum, pattern) => sum + 2 * Number(pattern.test(path)) + Number(pattern.test(text)),
       0,
     );
-    return (touched.has(path) ? 1000 : 0) + hits + pathWorth(path);
+    return (touched.has(path) ? 1000 : 0) + hits + pathWeight(path);
   };
 }
 
-export async function outlineFolder(target: Target, interest: Interest, limit: TimeLimit): Promise<Answer> {
+export async function outlineFolder(target: MapTarget, hints: RankingHints, limit: TimeLimit): Promise<MapAnswer> {
   const scope = await sourcesOf(target, limit);
-  const { files, skipped, pending, version } = await survey(scope, urgencyFor(scope.root, interest), limit);
-  const ranking = await rankFiles(files, interest);
-  const unsupported = scope.unsupported.map((path): Skipped => ({ why: "unsupported", path }));
-  const notes = shortfalls(scope, [...skipped, ...unsupported], target.display);
-  if (interest.query && !ranking.terms.size) notes.push("No file has a word of the query.");
+  const { files, skipped, pending, version } = await indexFolder(scope, parsePriority(scope.root, hints), limit);
+  const ranking = await rankFiles(files, hints);
+  const unsupported = scope.unsupported.map((path): SkippedFile => ({ why: "unsupported", path }));
+  const lossy = files.filter((file) => file.lossy).map(({ path }) => path);
+  const notes = caveats(scope, [...skipped, ...unsupported], lossy, target.display);
+  const unmatched = `No file ${pending ? "parsed so far " : ""}has a word of the query. This outline ignores it.`;
   if (pending) {
     notes.push(
       `pending = ${pending} of ${scope.files.length} files not parsed yet. Call again to go on, or narrow path.`,
     );
   }
   return {
-    pager: folderPager(picksOf(ranking), files.length, target.display),
+    heading: hints.query && !ranking.terms.size ? unmatched : undefined,
+    pager: folderPager(outlineItems(ranking), files.length, target.display),
     notes,
     versionThen: async () => version,
     versionNow: versionNow(target),
   };
 }
 
-function nothingFound(question: Question, name: string, findings: Findings, searched: number): string {
-  const { candidates, isDefined, skipped } = findings;
-  if (skipped.length) return `Nothing was found for ${name}, but some files were skipped. Search those with grep.`;
+function nothingFound(question: MentionKind, name: string, results: MentionResults, searched: number): string {
+  const { candidates, isDefined, skipped } = results;
+  const isEncoding = skipped.every(({ why }) => why === "encoding");
+  const next = isEncoding ? "Read those with ReadFiles and their encoding." : "Search those with grep.";
+  if (skipped.length) return `Nothing was found for ${name}, but some files were skipped. ${next}`;
   if (!candidates) return `${name} was not found in ${counted(searched, "source file")}.`;
   if (question === "references") return `${name} occurs only in strings or comments. Search those with grep.`;
   if (question === "callers") return `No call of ${name} was found. references shows its other uses.`;
   return isDefined ? `${name} calls nothing.` : `No definition of ${name} was found. references shows its uses.`;
 }
 
-export async function mentions(target: Target, question: Question, name: string, limit: TimeLimit): Promise<Answer> {
-  inWorker("warm", {});
+export async function mentions(
+  target: MapTarget,
+  question: MentionKind,
+  name: string,
+  limit: TimeLimit,
+): Promise<MapAnswer> {
+  // The worker starts while the folder is being listed.
+  void inWorker("warm", {});
   const [scope, asked] = [await sourcesOf(target, limit), splitName(name)];
-  const findings = await search(scope, question, asked, limit);
-  const { rows, skipped, pending } = findings;
+  const results = await searchMentions(scope, question, asked, limit);
+  const { rows, skipped, pending } = results;
   if (target.file !== undefined && skipped[0]) throw unparsable(target.display.path(target.file), skipped[0].why);
-  const notes = shortfalls(scope, skipped, target.display);
-  if (!rows.length) notes.unshift(nothingFound(question, brief(name), findings, scope.files.length - pending));
+  const notes = caveats(scope, skipped, results.lossy, target.display);
+  if (!rows.length) notes.unshift(nothingFound(question, brief(name), results, scope.files.length - pending));
   if (pending) notes.push(`pending = ${pending} of ${scope.files.length} files not searched. Give a narrower path.`);
   return {
     pager: mentionPager(rows, asked.name, target.display),
@@ -133,3 +164,5 @@ export async function mentions(target: Target, question: Question, name: string,
     versionNow: versionNow(target),
   };
 }
+
+export type { MapTarget as Target }; // SHIM

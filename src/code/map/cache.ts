@@ -1,13 +1,14 @@
-// Facts by the content that they came from, shared by every server. The file may be deleted or damaged at any time.
+// The disk cache of file summaries, keyed by content and shared by every server. It may be deleted at any time.
 import type { Database } from "bun:sqlite";
 import { existsSync, rmSync } from "node:fs";
 import { version } from "../../../package.json";
-import { codeOf } from "../../runtime/refusal.ts";
-import { openDatabase } from "../../store/database.ts";
+import { resource } from "../../runtime/resources.ts";
+import { isBusy, isDamaged, openDatabase } from "../../store/database.ts";
 import { cacheDir } from "../../store/folders.ts";
 import type { Grammar } from "../syntax/languages.ts";
 
 const MAX_BYTES = 512 << 20;
+const MAX_WAITING = 5000;
 const DAY_MS = 86_400_000;
 
 const MIGRATIONS = [
@@ -15,76 +16,88 @@ const MIGRATIONS = [
    CREATE INDEX byDay ON facts (day)`,
 ];
 
-let database: Database | undefined;
-let users = 0;
-let fresh: { key: bigint; bytes: Uint8Array }[] = [];
-let reused: bigint[] = [];
+interface CacheState {
+  /** Open only while `users` is above zero. */
+  database?: Database;
+  users: number;
+  /** Summaries that wait to be written. */
+  added: { key: bigint; bytes: Uint8Array }[];
+  /** Keys whose day of last use waits to be updated. */
+  reused: bigint[];
+}
+
+const state = resource(
+  (): CacheState => ({ users: 0, added: [], reused: [] }),
+  ({ database }) => database?.close(),
+);
+const seeds = resource(() => new Map<Grammar, bigint>());
 
 const file = (): string => cacheDir("codemap.db");
 const today = (): number => Math.floor(Date.now() / DAY_MS);
-const seeds = new Map<Grammar, bigint>();
 
-/** Another release, or another query, may find other facts in the same bytes. */
+/** The key includes the release and the query, because either can change the summary of the same bytes. */
 export function contentKey(grammar: Grammar, bytes: Uint8Array): bigint {
-  const seed = seeds.get(grammar) ?? Bun.hash.wyhash(`${version} ${grammar.id} ${grammar.definitions}`);
-  seeds.set(grammar, seed);
+  const seed = seeds.get().get(grammar) ?? Bun.hash.wyhash(`${version} ${grammar.id} ${grammar.definitions}`);
+  seeds.get().set(grammar, seed);
   return BigInt.asIntN(64, Bun.hash.wyhash(bytes, seed));
 }
 
-/** Without a cache the map is only slower, so no failure here reaches the caller. */
+/** Without a cache the map is only slower, so no failure reaches the caller, and no lock is waited for. */
 function attempt<T>(work: (database: Database) => T): T | undefined {
+  const { database } = state.get();
   try {
     return database && work(database);
   } catch (error) {
-    close(error);
+    if (!isBusy(error)) closeFile(error);
   }
 }
 
-function close(error?: unknown): void {
-  database?.close();
-  database = undefined;
-  if (/^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error) ?? "")) removeFiles();
+function closeFile(error?: unknown): void {
+  const cache = state.get();
+  cache.database?.close();
+  cache.database = undefined;
+  if (isDamaged(error)) removeFiles();
 }
 
 function removeFiles(): void {
   for (const suffix of ["", "-wal", "-shm"]) rmSync(file() + suffix, { force: true });
 }
 
-function openFile(): void {
+function openFile(): Database | undefined {
   try {
+    // A log that outlived its deleted database would be applied to the new one.
     if (!existsSync(file())) removeFiles();
-    database = openDatabase(file(), MIGRATIONS);
-    // Waiting for another server's write would hold up every call to this one.
-    database.run("PRAGMA busy_timeout = 50");
+    return openDatabase(file(), MIGRATIONS);
   } catch (error) {
-    close(error);
+    closeFile(error);
   }
 }
 
-/** The file is open only meanwhile, so that deleting it frees its space and emptying it crashes nothing. */
+/** The file is open only during `work`, so that a person can delete or empty it between calls. */
 export async function withCache(work: () => Promise<void>): Promise<void> {
-  users++;
-  if (!database) openFile();
+  const cache = state.get();
+  cache.users++;
+  cache.database ??= openFile();
   try {
     await work();
   } finally {
     flushCache();
-    if (--users === 0) close();
+    if (--cache.users === 0) closeFile();
   }
 }
 
-export function cachedFacts(key: bigint): Uint8Array | undefined {
+export function cachedSummary(key: bigint): Uint8Array | undefined {
   type Row = { day: number; checksum: number; bytes: Uint8Array };
   const row = attempt((open) =>
     open.query<Row, [bigint]>("SELECT day, checksum, bytes FROM facts WHERE key = ?").get(key),
   );
   if (!row || Bun.hash.crc32(row.bytes) !== row.checksum) return undefined;
-  if (row.day !== today() && reused.push(key) >= 500) flushCache();
+  if (row.day !== today() && state.get().reused.push(key) % 500 === 0) flushCache();
   return row.bytes;
 }
 
-export function cacheFacts(key: bigint, bytes: Uint8Array): void {
-  if (fresh.push({ key, bytes }) >= 100) flushCache();
+export function cacheSummary(key: bigint, bytes: Uint8Array): void {
+  if (state.get().added.push({ key, bytes }) % 100 === 0) flushCache();
 }
 
 function bytesInUse(open: Database): number {
@@ -93,17 +106,20 @@ function bytesInUse(open: Database): number {
   return Number(open.query(sql).values()[0]?.[0]);
 }
 
-/** Writes what is waiting, and drops the longest unused facts to stay within `maxBytes`. */
+/** Writes what is waiting, and drops the least recently used summaries to stay within `maxBytes`. */
 export function flushCache(maxBytes: number = MAX_BYTES): void {
-  const [added, used] = [fresh, reused];
-  [fresh, reused] = [[], []];
-  if (!added.length && !used.length) return;
-  const write = (open: Database): void => {
+  const cache = state.get();
+  const { added, reused } = cache;
+  if (!added.length && !reused.length) return;
+  const write = (open: Database): true => {
     const insert = open.query("INSERT OR REPLACE INTO facts VALUES (?, ?, ?, ?)");
     for (const { key, bytes } of added) insert.run(key, today(), Bun.hash.crc32(bytes), bytes);
-    for (const key of used) open.query("UPDATE facts SET day = ? WHERE key = ?").run(today(), key);
+    for (const key of reused) open.query("UPDATE facts SET day = ? WHERE key = ?").run(today(), key);
     const evict = open.query("DELETE FROM facts WHERE key IN (SELECT key FROM facts ORDER BY day LIMIT 20)");
     while (bytesInUse(open) > maxBytes && evict.run().changes);
+    return true;
   };
-  attempt((open) => open.transaction(write).immediate(open));
+  const written = attempt((open) => open.transaction(write).immediate(open));
+  // If another server holds the lock, the next flush tries again.
+  if (written || !cache.database || added.length + reused.length > MAX_WAITING) [cache.added, cache.reused] = [[], []];
 }

@@ -1,11 +1,10 @@
 // The places in one parsed file that use, call or are called by a name.
-import type { Parsed } from "./captures.ts";
-import { hasCode, ownsName, type Placed, spanOf } from "./definitions.ts";
-import { countUpTo, type Lines } from "./lines.ts";
-import { isNamed, type QualifiedName, splitName } from "./names.ts";
-import type { Span } from "./signature.ts";
+import { isFunctionLike, type LocatedDefinition, ownsName, type ParsedFile, spanOf } from "./definitions.ts";
+import { isNamed, type QualifiedName, splitName, wholeWords } from "./names.ts";
+import type { TextSpan } from "./signature.ts";
+import { countUpTo, type LineIndex } from "./source.ts";
 
-export type Question = "references" | "callers" | "callees";
+export type MentionKind = "references" | "callers" | "callees";
 
 export interface Mention {
   line: number;
@@ -21,19 +20,8 @@ export interface Mentions {
   defines: boolean;
 }
 
-const WORD_CHARACTER = /[\p{L}\p{N}_]/u;
-
-export function* wholeWords(text: string, name: string): Generator<number> {
-  const joins = (inner: number, outer: number): boolean =>
-    WORD_CHARACTER.test(text.charAt(inner)) && WORD_CHARACTER.test(text.charAt(outer));
-  for (let from = text.indexOf(name); from >= 0; from = text.indexOf(name, from + 1)) {
-    const last = from + name.length - 1;
-    if (!joins(from, from - 1) && !joins(last, last + 1)) yield from;
-  }
-}
-
 /** Where the name stands as code. `inTree` is false where the parser did not take it apart, as in a macro's body. */
-function identifiers({ grammar, root, text, prepared }: Parsed, name: string): { at: number; inTree: boolean }[] {
+function identifiers({ grammar, root, text, prepared }: ParsedFile, name: string): { at: number; inTree: boolean }[] {
   const found = [];
   let code: string | undefined;
   for (const at of wholeWords(text, name)) {
@@ -53,21 +41,21 @@ function identifiers({ grammar, root, text, prepared }: Parsed, name: string): {
 }
 
 /** The innermost function around a place, else the innermost definition. */
-function enclosing(placed: Placed[]): (at: number) => Placed | undefined {
-  const starts = placed.map(({ from }) => from);
+function enclosing(located: LocatedDefinition[]): (at: number) => LocatedDefinition | undefined {
+  const starts = located.map(({ from }) => from);
   return (at) => {
-    let other: Placed | undefined;
-    for (let entry = placed[countUpTo(starts, at) - 1]; entry; entry = placed[entry.definition.parent]) {
-      if (entry.to <= at) continue;
-      if (hasCode(entry.definition)) return entry;
-      other ??= entry;
+    let innermost: LocatedDefinition | undefined;
+    for (let outer = located[countUpTo(starts, at) - 1]; outer; outer = located[outer.definition.parent]) {
+      if (outer.to <= at) continue;
+      if (isFunctionLike(outer.definition)) return outer;
+      innermost ??= outer;
     }
-    return other;
+    return innermost;
   };
 }
 
 /** Finds the one of some spans, none inside another, that holds a place. */
-function spanFinder<T extends Span>(spans: T[]): (at: number) => T | undefined {
+function spanFinder<T extends TextSpan>(spans: T[]): (at: number) => T | undefined {
   const sorted = spans.toSorted((a, b) => a.from - b.from);
   const starts = sorted.map(({ from }) => from);
   return (at) => {
@@ -76,34 +64,34 @@ function spanFinder<T extends Span>(spans: T[]): (at: number) => T | undefined {
   };
 }
 
-function calls({ matches, text }: Parsed, placed: Placed[]): { at: number; name: string }[] {
+function calls({ matches, text }: ParsedFile, located: LocatedDefinition[]): { at: number; name: string }[] {
   const captures = Map.groupBy(
     matches.flatMap((match) => match.captures),
     ({ name }) => name,
   );
-  const spans = (role: string): Span[] => (captures.get(role) ?? []).map(({ node }) => spanOf(node));
-  const around = enclosing(placed);
-  const scoped = ({ from, to }: Span): string => `${around(from)?.from} ${text.slice(from, to)}`;
+  const spans = (role: string): TextSpan[] => (captures.get(role) ?? []).map(({ node }) => spanOf(node));
+  const around = enclosing(located);
+  const scoped = ({ from, to }: TextSpan): string => `${around(from)?.from} ${text.slice(from, to)}`;
   const locals = new Set(spans("local").map(scoped));
-  const [isName, isNoCall] = [spanFinder(placed.map(({ name }) => name)), spanFinder(spans("notCall"))];
+  const [isName, isNoCall] = [spanFinder(located.map(({ name }) => name)), spanFinder(spans("notCall"))];
   return [...spans("call"), ...spans("bare").filter((span) => !locals.has(scoped(span)))]
     .filter(({ from }) => !isName(from) && !isNoCall(from))
     .map(({ from, to }) => ({ at: from, name: splitName(text.slice(from, to)).name }));
 }
 
 export function findMentions(
-  parsed: Parsed,
-  placed: Placed[],
-  lines: Lines,
-  question: Question,
+  parsed: ParsedFile,
+  located: LocatedDefinition[],
+  lines: LineIndex,
+  question: MentionKind,
   asked: QualifiedName,
 ): Mentions {
   const { name } = asked;
-  const named = placed.filter(({ definition }) => ownsName(definition) && isNamed(definition, asked));
+  const named = located.filter(({ definition }) => ownsName(definition) && isNamed(definition, asked));
   const rows = new Map<number, Mention>();
-  const add = (at: number, facts: Partial<Mention>): void => {
+  const add = (at: number, details: Partial<Mention>): void => {
     const line = lines.at(at);
-    if (!rows.has(line)) rows.set(line, { line, source: lines.text(line), ...facts });
+    if (!rows.has(line)) rows.set(line, { line, source: lines.text(line), ...details });
   };
   if (question === "references") {
     for (const { name: span, definition } of named) {
@@ -112,15 +100,15 @@ export function findMentions(
     }
     for (const { at } of identifiers(parsed, name)) add(at, {});
   } else {
-    const around = enclosing(placed);
+    const around = enclosing(located);
     const addCall = (at: number): void => {
       const outer = around(at)?.definition;
       add(at, { within: outer && [...outer.owners.slice(-1), outer.name].join(".") });
     };
-    const inNamed = spanFinder(named.filter((entry, index) => entry.to > (named[index - 1]?.to ?? 0)));
+    const inNamed = spanFinder(named.filter((outer, index) => outer.to > (named[index - 1]?.to ?? 0)));
     // Some grammars count a definition's decorators as part of it.
     const isInBody = (at: number): boolean => lines.at(at) >= (inNamed(at)?.definition.start ?? Infinity);
-    for (const call of calls(parsed, placed)) {
+    for (const call of calls(parsed, located)) {
       if (question === "callees" ? isInBody(call.at) : call.name === name || call.name === `#${name}`) addCall(call.at);
     }
     for (const { at, inTree } of question === "callers" && parsed.grammar.onlyCode ? identifiers(parsed, name) : []) {

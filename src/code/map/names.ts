@@ -1,4 +1,5 @@
-// Names as code and callers write them: `a::B<T>::c`, `M.f`, `Cart#total`, `(*callback)`, `"quoted"`.
+// Splits names as code and callers write them (`a::B<T>::c`, `Cart#total`, `(*callback)`) into owners and a name, and
+// text into word stems, so that the query "header parsing" matches `parseHeaders`.
 
 export interface QualifiedName {
   owners: string[];
@@ -12,7 +13,7 @@ const SIGILS = /^(?:[(*&\\:\s]|'\w+\s|(?:mut|dyn|const)\s)+(?=[\p{L}_])/u;
 const OWNER = /^([\p{L}\p{N}\p{M}_$]+)(?:<.*?>|\[.*?\])?\s*(?:::|->|[.:#\\])\s*(?=.)/su;
 /** Type arguments or parameters after a name. `operator<` and `operator()` have none. */
 const SUFFIX = /^(?!operator\b)([~#]?[\p{L}\p{N}\p{M}_$]+[?!]?)\s*[<[()].*/su;
-/** Parts of a path that say nothing about whose member it is. */
+/** Qualifiers that do not name an owner. */
 const NO_OWNER = new Set(["prototype", "this", "self"]);
 const MAX_LENGTH = 300;
 
@@ -38,4 +39,47 @@ export function isNamed(found: QualifiedName, asked: QualifiedName): boolean {
   let matched = 0;
   for (const owner of found.owners) if (owner === asked.owners[matched]) matched++;
   return matched === asked.owners.length;
+}
+
+const WORD = /[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]{2,}|\d{3,}|[^\P{L}\0-\x7f]{2,}/gu;
+const ENDING = /(?<=...)(?:ations?|ate[ds]?|ating|ions?|ings?|ers?|ors?|ies|ied|e[ds]?|y|(?<!s)s)$/;
+const STOP_WORDS = new Set(
+  "the and for with from that this not are was when into its has have of to in on is it be as at by or an if".split(
+    " ",
+  ),
+);
+
+function stemOf(word: string): string {
+  const stem = word.toLowerCase();
+  return STOP_WORDS.has(stem) ? "" : stem.replace(ENDING, "").replace(/(?<=..)(.)\1$/, "$1");
+}
+
+/** How often each stem occurs. */
+export function countWords(text: string, weight = 1, counts = new Map<string, number>()): Map<string, number> {
+  const written = new Map<string, number>();
+  for (const word of text.match(WORD) ?? []) written.set(word, (written.get(word) ?? 0) + weight);
+  for (const [word, count] of written) {
+    const stem = stemOf(word);
+    if (stem) counts.set(stem, (counts.get(stem) ?? 0) + count);
+  }
+  return counts;
+}
+
+/** Names of several words, such as `parse_headers`. They are also indexed whole, since an exact match says more. */
+export function compoundNames(text: string): string[] {
+  return (text.match(/\w+/g) ?? []).filter(isCompound);
+}
+
+export const isCompound = (name: string): boolean => /[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|[^_]_+[^_]/.test(name);
+
+const WORD_CHARACTER = /[\p{L}\p{N}_]/u;
+
+/** The offsets at which `name` stands in `text` as a whole word. */
+export function* wholeWords(text: string, name: string): Generator<number> {
+  const joins = (inner: number, outer: number): boolean =>
+    WORD_CHARACTER.test(text.charAt(inner)) && WORD_CHARACTER.test(text.charAt(outer));
+  for (let from = text.indexOf(name); from >= 0; from = text.indexOf(name, from + 1)) {
+    const last = from + name.length - 1;
+    if (!joins(from, from - 1) && !joins(last, last + 1)) yield from;
+  }
 }

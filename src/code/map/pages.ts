@@ -1,32 +1,36 @@
-// Answers as text, one budget's worth at a time.
+// Words an answer as pages that each fit a budget. The rest of an answer stays in memory under a cursor, which is
+// valid for as long as the files are unchanged.
 
-import type { Budget } from "../../text/budget.ts";
+import { randomId } from "../../runtime/ids.ts";
+import { Refusal } from "../../runtime/refusal.ts";
+import { resource } from "../../runtime/resources.ts";
+import { type Budget, roughHead, spend, surelyFits } from "../../text/budget.ts";
 import { estimateTokens } from "../../text/estimate.ts";
-import { boundary } from "../../text/strings.ts";
+import { boundary, brief } from "../../text/strings.ts";
 import { counted } from "../../text/wording.ts";
 import type { Definition } from "./definitions.ts";
-import type { Pick } from "./picks.ts";
-import type { Findings } from "./search.ts";
+import type { OutlineItem } from "./outline-items.ts";
+import type { MentionResults } from "./search.ts";
 
-export interface Display {
+export interface RowDisplay {
   /** The form that a reply gives to a path relative to the root. */
   path(path: string): string;
   redact(text: string): string;
 }
 
-export interface Page {
+export interface MapPage {
   lines: string[];
   /** Absent on the last page. */
   rest?: { offset: number; summary: string };
 }
 
 /** Gives the page that starts at an offset. It holds at least one item. */
-export type Pager = (offset: number, budget: Budget) => Page;
+export type Pager = (offset: number, budget: Budget) => MapPage;
 
 const MAX_SOURCE = 160;
 
-/** Takes lines from a budget while they fit, and the first ones regardless. */
-function meter(budget: Budget): (lines: string[]) => boolean {
+/** Gives a function that charges lines to the budget and says whether they fit. Its first call always says yes. */
+function budgetCounter(budget: Budget): (lines: string[]) => boolean {
   let [tokens, characters] = [0, 0];
   return (lines) => {
     const isFirst = characters === 0;
@@ -40,7 +44,7 @@ function meter(budget: Budget): (lines: string[]) => boolean {
 
 function rowPager<T>(items: T[], render: (item: T) => string): Pager {
   return (offset, budget) => {
-    const [fits, lines]: [ReturnType<typeof meter>, string[]] = [meter(budget), []];
+    const [fits, lines]: [ReturnType<typeof budgetCounter>, string[]] = [budgetCounter(budget), []];
     for (let index = offset; index < items.length; index++) {
       const line = render(items[index] as T);
       if (!fits([line])) return { lines, rest: { offset: index, summary: counted(items.length - index, "more row") } };
@@ -51,15 +55,15 @@ function rowPager<T>(items: T[], render: (item: T) => string): Pager {
 }
 
 /** A definition and those around it, innermost first. */
-function lineage(definitions: Definition[], index: number): number[] {
+function ancestry(definitions: Definition[], index: number): number[] {
   const chain = [];
   for (let at = index; at >= 0; at = (definitions[at] as Definition).parent) chain.push(at);
   return chain;
 }
 
-function outlineRow(definitions: Definition[], index: number, { redact }: Display): string {
+function outlineRow(definitions: Definition[], index: number, { redact }: RowDisplay): string {
   const { start, end, signature } = definitions[index] as Definition;
-  return `${" ".repeat(lineage(definitions, index).length - 1)}${start}-${end} ${redact(signature)}`;
+  return `${" ".repeat(ancestry(definitions, index).length - 1)}${start}-${end} ${redact(signature)}`;
 }
 
 /** Names that share one declaration share one row. */
@@ -68,24 +72,24 @@ function repeatsRow(definitions: Definition[], index: number): boolean {
   return one.start === before?.start && one.end === before.end && one.signature === before.signature;
 }
 
-export function filePager(definitions: Definition[], display: Display): Pager {
+export function filePager(definitions: Definition[], display: RowDisplay): Pager {
   const rows = [...definitions.keys()].filter((index) => !repeatsRow(definitions, index));
   return rowPager(rows, (index) => outlineRow(definitions, index, display));
 }
 
-/** Groups the best picks by file, the best file first, each definition under those that hold it. */
-export function folderPager(source: Iterator<Pick>, fileCount: number, display: Display): Pager {
-  const picks: Pick[] = [];
-  const pickAt = (index: number): Pick | undefined => (picks[index] ??= source.next().value);
+/** Groups the best items by file, the best file first, each definition under those that hold it. */
+export function folderPager(source: Iterator<OutlineItem>, fileCount: number, display: RowDisplay): Pager {
+  const items: OutlineItem[] = [];
+  const itemAt = (index: number): OutlineItem | undefined => (items[index] ??= source.next().value);
   return (offset, budget) => {
-    const fits = meter(budget);
+    const fits = budgetCounter(budget);
     const groups = new Map<string, Map<number, string>>();
     let index = offset;
-    for (let pick = pickAt(index); pick; pick = pickAt(++index)) {
-      const { file, definitions, index: at } = pick;
+    for (let item = itemAt(index); item; item = itemAt(++index)) {
+      const { file, definitions, index: at } = item;
       const rows = groups.get(file.path) ?? new Map<number, string>();
       const added = new Map(rows.size ? [] : [[-1, display.path(file.path)]]);
-      for (let row of at === undefined ? [] : lineage(definitions, at)) {
+      for (let row of at === undefined ? [] : ancestry(definitions, at)) {
         while (repeatsRow(definitions, row)) row--;
         if (!rows.has(row)) added.set(row, outlineRow(definitions, row, display));
       }
@@ -95,7 +99,7 @@ export function folderPager(source: Iterator<Pick>, fileCount: number, display: 
     }
     const lines = [...groups.values()].flatMap((rows) => [...rows].sort(([a], [b]) => a - b).map(([, line]) => line));
     const summary = `Showing ${groups.size} of ${counted(fileCount, "file")}`;
-    return { lines, rest: pickAt(index) && { offset: index, summary } };
+    return { lines, rest: itemAt(index) && { offset: index, summary } };
   };
 }
 
@@ -108,9 +112,75 @@ function excerpt(source: string, name: string): string {
   return `${from ? "…" : ""}${source.slice(from, to)}${to < source.length ? "…" : ""}`;
 }
 
-export function mentionPager(rows: Findings["rows"], name: string, display: Display): Pager {
+export function mentionPager(rows: MentionResults["rows"], name: string, display: RowDisplay): Pager {
   return rowPager(rows, ({ path, line, source, mark, within }) => {
     const note = mark ?? (within && `in ${within}`);
     return `${display.path(path)}:${line}: ${excerpt(display.redact(source), name)}${note ? ` [${note}]` : ""}`;
   });
+}
+
+export interface MapAnswer {
+  pager: Pager;
+  /** A line that opens the first page. */
+  heading?: string;
+  /** Lines that close the first page. */
+  notes: string[];
+  /** The version of the files that the answer came from. It is computed only if there is a second page. */
+  versionThen(): Promise<number>;
+  versionNow(): Promise<number>;
+}
+
+interface Continuation {
+  answer: MapAnswer;
+  offset: number;
+  version: number;
+  threadId: string;
+  /** The first page's budget, for a later call that names none. */
+  tokens: number;
+}
+
+const KEEP_MS = 30 * 60_000;
+const MAX_CURSORS = 32;
+const LONGEST_CLOSING = "Showing 1000 of 100000 files. For more, pass\ncursor = w8w8w8";
+
+const continuations = resource(() => new Map<string, Continuation>());
+
+function keep(rest: Continuation): string {
+  const cursor = randomId(6);
+  const kept = continuations.get();
+  kept.set(cursor, rest);
+  if (kept.size > MAX_CURSORS) kept.delete(kept.keys().next().value as string);
+  setTimeout(() => kept.delete(cursor), KEEP_MS).unref();
+  return cursor;
+}
+
+export async function pageOf(
+  answer: MapAnswer,
+  threadId: string,
+  budget: Budget,
+  from?: Continuation,
+): Promise<string> {
+  const { heading = "", notes = [] }: Partial<MapAnswer> = from ? {} : answer;
+  const room = spend(budget, [...(heading ? [heading] : []), ...notes, LONGEST_CLOSING].join("\n"));
+  const { lines, rest } = answer.pager(from?.offset ?? 0, room);
+  const parts = [heading, cutToFit(lines.join("\n"), room), ...notes];
+  if (rest) {
+    const version = from?.version ?? (await answer.versionThen());
+    const cursor = keep({ answer, offset: rest.offset, version, threadId, tokens: budget.tokens });
+    parts.push(`${rest.summary}. For more, pass\ncursor = ${cursor}`);
+  }
+  return parts.filter(Boolean).join("\n");
+}
+
+/** A page holds one item however small the budget is, so that one may need cutting. */
+function cutToFit(text: string, budget: Budget): string {
+  if (surelyFits(text, budget)) return text;
+  return `${roughHead(text, budget)}…`;
+}
+
+export async function restAt(cursor: string, threadId: string): Promise<Continuation> {
+  const rest = continuations.get().get(cursor);
+  const cause = rest?.threadId !== threadId ? "it is unknown or has expired" : "files have changed since";
+  if (rest?.threadId === threadId && rest.version === (await rest.answer.versionNow())) return rest;
+  throw new Refusal(`The cursor ${brief(cursor, 20)} is stale: ${cause}. Call CodeMap again without it.`);
 }

@@ -1,66 +1,104 @@
+// The jobs that the map's parser workers run. Each parses one file and returns plain data.
+
 import { serveJobs } from "../../runtime/worker.ts";
+import { UNDECODED } from "../../text/encoding.ts";
 import { languageById } from "../syntax/languages.ts";
-import { type Parsed, parse, queryFor, type Wanted } from "./captures.ts";
-import { type Definition, type Placed, placeDefinitions } from "./definitions.ts";
-import { digest } from "./digest.ts";
-import { type Lines, linesOf } from "./lines.ts";
-import { findMentions, type Mentions, type Question } from "./mentions.ts";
+import {
+  type Definition,
+  type LocatedDefinition,
+  locateDefinitions,
+  type ParsedFile,
+  parse,
+  type QueryKind,
+  queryFor,
+} from "./definitions.ts";
+import { findMentions, type MentionKind, type Mentions } from "./mentions.ts";
 import type { QualifiedName } from "./names.ts";
-import { lostLines, suspectBlocks } from "./recovery.ts";
-import { isSkip, type Skip } from "./skips.ts";
+import { candidateBlocks, unparsedLines } from "./recovery.ts";
+import { isSkip, type LineIndex, linesOf, type SkipReason, type SourceText } from "./source.ts";
+import { summarize } from "./summary.ts";
 
 export interface Outline {
   definitions: Definition[];
-  /** Lines that the parser could not follow. */
-  lost?: [number, number];
+  /** The first and last line of a stretch that the parser could not follow. */
+  unparsed?: [number, number];
 }
 
-interface Source {
+interface ParseInput extends SourceText {
   language: string;
-  text: string;
 }
 
-function examine<T>(
-  { language, text }: Source,
-  wanted: Wanted,
-  read: (parsed: Parsed, placed: Placed[], lines: Lines) => T,
-): Promise<T | Skip> {
-  return parse(languageById(language), text, wanted, (parsed) => {
-    const lines = linesOf(text);
-    const placed = placeDefinitions(parsed, lines);
-    return isSkip(placed) ? placed : read(parsed, placed, lines);
-  });
+/**
+ * Bytes that read as ASCII punctuation but may be part of a character: a second byte in Shift-JIS, GBK or Big5, or
+ * anything after ISO-2022's switch to two-byte characters.
+ */
+const MAYBE_NOT_ASCII = /(?<=\P{ASCII})[@[\\\]^`{|}~]|(?<=\p{Cc}\$)(?<!\s\$)\P{Cc}+/gu;
+
+/**
+ * Parses the file and gives what `read` makes of it. If the file's encoding is unknown and some bytes could be either
+ * syntax or parts of characters, it is parsed both ways, and skipped unless the definitions and `rowsOf` agree.
+ */
+async function analyze<T>(
+  { language, text, lossy }: ParseInput,
+  queryKind: QueryKind,
+  read: (parsed: ParsedFile, located: LocatedDefinition[], lines: LineIndex) => T,
+  rowsOf?: (result: T) => unknown,
+): Promise<T | SkipReason> {
+  const parseAs = (source: string) =>
+    parse(languageById(language), source, queryKind, (parsed) => {
+      const lines = linesOf(source);
+      const located = locateDefinitions(parsed, lines);
+      return isSkip(located) ? located : { located, result: read(parsed, located, lines) };
+    });
+  const first = await parseAs(text);
+  if (isSkip(first)) return first;
+  const masked = lossy ? text.replace(MAYBE_NOT_ASCII, (found) => UNDECODED.repeat(found.length)) : text;
+  if (masked === text) return first.result;
+  const second = await parseAs(masked);
+  if (isSkip(second)) return second;
+  const shapeOf = ({ located, result }: typeof first): unknown => [
+    located.map(({ name, definition }) => [name, definition.start, definition.end]),
+    rowsOf?.(result),
+  ];
+  return Bun.deepEquals(shapeOf(first), shapeOf(second)) ? first.result : "encoding";
 }
 
-const plain = (placed: Placed[]): Definition[] => placed.map(({ definition }) => definition);
-const wantedFor = (question: Question = "references"): Wanted => (question === "references" ? "definitions" : "calls");
+const definitionsOf = (located: LocatedDefinition[]): Definition[] => located.map(({ definition }) => definition);
+const queryKindFor = (question: MentionKind = "references"): QueryKind =>
+  question === "references" ? "definitions" : "calls";
 
 const jobs = {
   /** Loads what a job will need. Without a language it only starts the worker. */
-  async warm({ language, question }: { language?: string; question?: Question }): Promise<void> {
-    if (language) await queryFor(languageById(language), wantedFor(question));
+  async warm({ language, question }: { language?: string; question?: MentionKind }): Promise<void> {
+    if (language) await queryFor(languageById(language), queryKindFor(question));
   },
 
-  outline: (source: Source): Promise<Outline | Skip> =>
-    examine(source, "definitions", ({ root }, placed) => ({ definitions: plain(placed), lost: lostLines(root) })),
+  outline: (input: ParseInput): Promise<Outline | SkipReason> =>
+    analyze(input, "definitions", ({ root }, located) => ({
+      definitions: definitionsOf(located),
+      unparsed: unparsedLines(root),
+    })),
 
   /** The definitions around `name` that a syntax error hides. */
-  async recover({ name, ...source }: Source & { name: string }): Promise<Definition[]> {
-    const blocks = await examine(source, "definitions", (parsed, _, lines) => suspectBlocks(parsed, lines, name));
+  async recover({ name, ...input }: ParseInput & { name: string }): Promise<Definition[]> {
+    const blocks = await analyze(input, "definitions", (parsed, _, lines) => candidateBlocks(parsed, lines, name));
     const definitions: Definition[] = [];
     for (const text of isSkip(blocks) ? [] : blocks) {
-      const found = await examine({ ...source, text }, "definitions", (_, placed) => plain(placed));
+      const found = await analyze({ ...input, text }, "definitions", (_, located) => definitionsOf(located));
       if (!isSkip(found)) definitions.push(...found);
     }
     return definitions.sort((a, b) => a.start - b.start);
   },
 
-  facts: (source: Source): Promise<Uint8Array | Skip> =>
-    examine(source, "definitions", (parsed, placed) => digest(parsed, plain(placed))),
+  summary: (input: ParseInput): Promise<Uint8Array | SkipReason> =>
+    analyze(input, "definitions", (parsed, located) => summarize(parsed, definitionsOf(located))),
 
-  mentions: (input: Source & { question: Question; asked: QualifiedName }): Promise<Mentions | Skip> =>
-    examine(input, wantedFor(input.question), (parsed, placed, lines) =>
-      findMentions(parsed, placed, lines, input.question, input.asked),
+  mentions: (input: ParseInput & { question: MentionKind; asked: QualifiedName }): Promise<Mentions | SkipReason> =>
+    analyze(
+      input,
+      queryKindFor(input.question),
+      (parsed, located, lines) => findMentions(parsed, located, lines, input.question, input.asked),
+      ({ rows }) => rows.map(({ line }) => line),
     ),
 };
 

@@ -1,20 +1,31 @@
 // References, callers and callees across files. Only the files whose bytes hold the name are parsed.
 
+import { isAscii } from "node:buffer";
 import { forEachConcurrently, forEachYielding, type TimeLimit } from "../../runtime/yielding.ts";
-import type { Mention, Question } from "./mentions.ts";
+import { hasWideMark, needsEncoding } from "../../text/encoding.ts";
+import type { Mention, MentionKind } from "./mentions.ts";
 import type { QualifiedName } from "./names.ts";
-import type { Scope, SourceFile } from "./scope.ts";
-import { isSkip, type Skipped } from "./skips.ts";
-import { decode, encodingOf, flawOf, readSource } from "./source.ts";
-import { inWorker, inWorkerBy, JOBS_AT_ONCE } from "./workers.ts";
+import { inWorker, inWorkerBy, JOBS_AT_ONCE } from "./parser-pool.ts";
+import type { SourceFile, SourceScope } from "./scope.ts";
+import {
+  decodeSource,
+  isMinified,
+  isSkip,
+  isUnmarkedUtf16,
+  readSource,
+  type SkippedFile,
+  type SkipReason,
+} from "./source.ts";
 
-export interface Findings {
+export interface MentionResults {
   /** Definitions first, then by path and line. */
   rows: (Mention & { path: string })[];
   /** How many files hold the name as text. */
   candidates: number;
   isDefined: boolean;
-  skipped: Skipped[];
+  skipped: SkippedFile[];
+  /** The searched files that are not UTF-8. */
+  lossy: string[];
   /** How many files there was no time for. */
   pending: number;
 }
@@ -25,8 +36,9 @@ const MAX_ROWS = 200_000;
 const isWordByte = (byte = 0): boolean =>
   byte === 95 || (byte >= 48 && byte <= 57) || ((byte | 32) >= 97 && (byte | 32) <= 122);
 
-function holdsWord(bytes: Buffer, word: Buffer): boolean {
-  if (encodingOf(bytes) !== "utf-8") return decode(bytes).includes(word.toString());
+/** Tests the bytes, to spare decoding most files. True also where the encoding keeps the bytes from telling. */
+function mayHoldWord(bytes: Buffer, word: Buffer): boolean {
+  if (hasWideMark(bytes) || isUnmarkedUtf16(bytes) || (!isAscii(word) && needsEncoding(bytes))) return true;
   const [opens, closes] = [isWordByte(word[0]), isWordByte(word.at(-1))];
   for (let at = bytes.indexOf(word); at >= 0; at = bytes.indexOf(word, at + 1)) {
     if (!(opens && isWordByte(bytes[at - 1])) && !(closes && isWordByte(bytes[at + word.length]))) return true;
@@ -34,7 +46,7 @@ function holdsWord(bytes: Buffer, word: Buffer): boolean {
   return false;
 }
 
-/** The language of most files, judged by a sample. */
+/** The language of most files, estimated from a sample. */
 function mainLanguage(files: SourceFile[]): string | undefined {
   const step = Math.ceil(files.length / 100);
   const sample = files.filter((_, index) => index % step === 0);
@@ -42,47 +54,62 @@ function mainLanguage(files: SourceFile[]): string | undefined {
   return groups.find(([, group]) => group.length > sample.length / 2)?.[0];
 }
 
-const rank = ({ mark }: Mention): number => (mark === "definition" ? 0 : mark ? 1 : 2);
+const sortOrder = ({ mark }: Mention): number => (mark === "definition" ? 0 : mark ? 1 : 2);
 
-export async function search(
-  scope: Scope,
-  question: Question,
+export async function searchMentions(
+  scope: SourceScope,
+  question: MentionKind,
   asked: QualifiedName,
   limit: TimeLimit,
-): Promise<Findings> {
+): Promise<MentionResults> {
   const { root, files } = scope;
-  const findings: Findings = { rows: [], candidates: 0, isDefined: false, skipped: [...scope.skipped], pending: 0 };
+  const results: MentionResults = {
+    rows: [],
+    candidates: 0,
+    isDefined: false,
+    skipped: [...scope.skipped],
+    lossy: [],
+    pending: 0,
+  };
   const word = Buffer.from(asked.name);
-  inWorker("warm", { language: mainLanguage(files), question });
+  void inWorker("warm", { language: mainLanguage(files), question });
 
-  async function examine({ path, grammar }: SourceFile, text: string): Promise<void> {
-    const flaw = files.length > 1 ? flawOf(text) : undefined;
-    const found = flaw ?? (await inWorkerBy(limit, "mentions", { language: grammar.id, text, question, asked }));
-    if (found === "late") findings.pending++;
-    else if (isSkip(found)) findings.skipped.push({ why: found, path });
+  async function searchFile({ path, grammar }: SourceFile, bytes: Buffer): Promise<void> {
+    const skip = (why: SkipReason): void => void results.skipped.push({ why, path });
+    const source = await decodeSource(bytes);
+    if (isSkip(source)) return skip(source);
+    if (source.lossy && !isAscii(word)) return skip("encoding");
+    if (!source.text.includes(asked.name)) return;
+    if (files.length > 1 && isMinified(source.text)) return skip("minified");
+    const found = await inWorkerBy(limit, "mentions", { ...source, language: grammar.id, question, asked });
+    if (found === "late") results.pending++;
+    else if (isSkip(found)) skip(found);
     else {
-      findings.candidates++;
-      findings.isDefined ||= found.defines;
-      for (const row of found.rows) findings.rows.push({ ...row, path });
+      results.candidates++;
+      results.isDefined ||= found.defines;
+      if (source.lossy) results.lossy.push(path);
+      for (const row of found.rows) results.rows.push({ ...row, path });
     }
   }
 
   function visit(file: SourceFile): Promise<void> | undefined {
     const bytes = readSource(root + file.path);
-    if (isSkip(bytes)) findings.skipped.push({ why: bytes, path: file.path });
-    else if (!holdsWord(bytes, word)) return;
-    else if (findings.rows.length > MAX_ROWS) findings.pending++;
-    else return examine(file, decode(bytes));
+    if (isSkip(bytes)) results.skipped.push({ why: bytes, path: file.path });
+    else if (!mayHoldWord(bytes, word)) return;
+    else if (results.rows.length > MAX_ROWS) results.pending++;
+    else return searchFile(file, bytes);
   }
 
   function visitUnsupported(path: string): void {
     const bytes = readSource(root + path);
-    if (isSkip(bytes) || holdsWord(bytes, word)) findings.skipped.push({ why: "unsupported", path });
+    if (isSkip(bytes) || mayHoldWord(bytes, word)) results.skipped.push({ why: "unsupported", path });
   }
 
   await forEachYielding(scope.unsupported, visitUnsupported, limit);
   const visited = await forEachConcurrently(files, JOBS_AT_ONCE, visit, limit);
-  findings.pending += files.length - visited;
-  findings.rows.sort((a, b) => rank(a) - rank(b) || (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1));
-  return findings;
+  results.pending += files.length - visited;
+  results.rows.sort(
+    (a, b) => sortOrder(a) - sortOrder(b) || (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1),
+  );
+  return results;
 }

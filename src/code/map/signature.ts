@@ -1,33 +1,34 @@
 // The text around a definition: the comments and decorators above it, and its one-line signature.
-import { countUpTo } from "./lines.ts";
+import { countUpTo } from "./source.ts";
 
-export interface Span {
+export interface TextSpan {
   from: number;
   to: number;
 }
 
-export interface Aside extends Span {
+export interface Annotation extends TextSpan {
   isDecorator: boolean;
 }
 
 /** A file's text, and its comments and decorators in order, none inside another. */
-export interface Layout {
+export interface AnnotatedText {
   text: string;
-  asides: Aside[];
+  annotations: Annotation[];
   starts: number[];
 }
 
 const MAX_SIGNATURE = 240;
 const MAX_VALUE = 100;
-/** How far a signature is looked for, and how far back on its line. */
-const REACH = 2000;
+/** At most this many characters of source are read to make one signature. */
+const MAX_SCANNED = 2000;
 
-export function layoutOf(text: string, found: Aside[]): Layout {
-  const asides: Aside[] = [];
-  for (const aside of found.sort((a, b) => a.from - b.from || b.to - a.to)) {
-    if (aside.from >= (asides.at(-1)?.to ?? 0)) asides.push({ ...aside, to: trimmedEnd(text, aside.to) });
+export function annotate(text: string, found: Annotation[]): AnnotatedText {
+  const annotations: Annotation[] = [];
+  for (const annotation of found.sort((a, b) => a.from - b.from || b.to - a.to)) {
+    if (annotation.from >= (annotations.at(-1)?.to ?? 0))
+      annotations.push({ ...annotation, to: trimmedEnd(text, annotation.to) });
   }
-  return { text, asides, starts: asides.map(({ from }) => from) };
+  return { text, annotations, starts: annotations.map(({ from }) => from) };
 }
 
 export function trimmedEnd(text: string, to: number): number {
@@ -43,50 +44,50 @@ function skipSpace(text: string, from: number): number {
 }
 
 /** Steps back over keywords that grammars keep outside a definition's node, such as `export const`. */
-export function withKeywords({ text, asides, starts }: Layout, from: number): number {
-  const floor = Math.max(from - 60, asides[countUpTo(starts, from - 1) - 1]?.to ?? 0);
+export function withKeywords({ text, annotations, starts }: AnnotatedText, from: number): number {
+  const floor = Math.max(from - 60, annotations[countUpTo(starts, from - 1) - 1]?.to ?? 0);
   let start = from;
   while (start > floor && /[a-z_ ]/.test(text.charAt(start - 1))) start--;
   return /\w/.test(text.charAt(start - 1)) && start < from ? from : skipSpace(text, start);
 }
 
 /** Where a definition starts once the decorators at its front are passed. */
-export function afterAsides({ text, asides, starts }: Layout, from: number): number {
+export function afterAnnotations({ text, annotations, starts }: AnnotatedText, from: number): number {
   let start = from;
-  for (let index = countUpTo(starts, from - 1); asides[index]?.from === start; index++) {
-    start = skipSpace(text, (asides[index] as Aside).to);
+  for (let index = countUpTo(starts, from - 1); annotations[index]?.from === start; index++) {
+    start = skipSpace(text, (annotations[index] as Annotation).to);
   }
   return start;
 }
 
 /** Where a definition starts with its decorators and the comments that touch them. */
-export function withAsides({ text, asides, starts }: Layout, from: number): number {
+export function withAnnotations({ text, annotations, starts }: AnnotatedText, from: number): number {
   let start = from;
   for (let index = countUpTo(starts, from - 1) - 1; index >= 0; index--) {
-    const aside = asides[index] as Aside;
-    if (aside.to !== trimmedEnd(text, start)) break;
-    if (!aside.isDecorator) {
-      const before = trimmedEnd(text, aside.from);
+    const annotation = annotations[index] as Annotation;
+    if (annotation.to !== trimmedEnd(text, start)) break;
+    if (!annotation.isDecorator) {
+      const before = trimmedEnd(text, annotation.from);
       const trailsCode =
-        before > 0 && !text.slice(before, aside.from).includes("\n") && asides[index - 1]?.to !== before;
-      // Some styles leave a blank line under `/** … */`. One that opens the file is about the file.
-      const mayStandOff = start === from && before > 0 && text.startsWith("/**", aside.from);
-      const standsOff = /\n[^\n]*\n/.test(text.slice(aside.to, start));
-      if (trailsCode || (standsOff && !mayStandOff) || text.startsWith("#!", aside.from)) break;
+        before > 0 && !text.slice(before, annotation.from).includes("\n") && annotations[index - 1]?.to !== before;
+      // Some styles leave a blank line under a doc comment. At the top of a file, such a comment describes the file.
+      const allowsGap = start === from && before > 0 && text.startsWith("/**", annotation.from);
+      const hasGap = /\n[^\n]*\n/.test(text.slice(annotation.to, start));
+      if (trailsCode || (hasGap && !allowsGap) || text.startsWith("#!", annotation.from)) break;
     }
-    start = aside.from;
+    start = annotation.from;
   }
   return start;
 }
 
-function codeIn({ text, asides, starts }: Layout, { from, to }: Span): string {
-  const end = Math.min(to, from + REACH);
+function codeIn({ text, annotations, starts }: AnnotatedText, { from, to }: TextSpan): string {
+  const end = Math.min(to, from + MAX_SCANNED);
   let [code, at] = ["", from];
-  for (let index = countUpTo(starts, from - 1); (asides[index]?.from ?? end) < end; index++) {
-    code += text.slice(at, asides[index]?.from);
-    at = (asides[index] as Aside).to;
+  for (let index = countUpTo(starts, from - 1); (annotations[index]?.from ?? end) < end; index++) {
+    code += text.slice(at, annotations[index]?.from);
+    at = (annotations[index] as Annotation).to;
   }
-  // Half a word could be half a secret, which the redactor would no longer know.
+  // Drop the word that the limit cut: if it is part of a secret, the redactor would not recognise it.
   return end < to ? `${(code + text.slice(at, end)).replace(/(?<!\S)\S*$/, "")}…` : code + text.slice(at, end);
 }
 
@@ -99,14 +100,15 @@ function oneLine(code: string, length: number): string {
 }
 
 /** All of `span`, which ends where a body starts. */
-export const signatureOf = (layout: Layout, span: Span): string => oneLine(codeIn(layout, span), MAX_SIGNATURE);
+export const signatureOf = (annotated: AnnotatedText, span: TextSpan): string =>
+  oneLine(codeIn(annotated, span), MAX_SIGNATURE);
 
-/** For what has no body to stop at: all of it if that is short, else its first line. */
-export function summaryOf(layout: Layout, span: Span, name: Span): string {
-  const lineEnd = span.from + layout.text.slice(span.from, span.to).indexOf("\n");
-  if (lineEnd < span.from) return oneLine(codeIn(layout, span), MAX_VALUE + name.to - span.from);
-  const first = oneLine(codeIn(layout, { from: span.from, to: lineEnd }), MAX_VALUE);
+/** The signature of a definition without a body, such as a constant: all of it if it is short, else its first line. */
+export function bodilessSignatureOf(annotated: AnnotatedText, span: TextSpan, name: TextSpan): string {
+  const lineEnd = span.from + annotated.text.slice(span.from, span.to).indexOf("\n");
+  if (lineEnd < span.from) return oneLine(codeIn(annotated, span), MAX_VALUE + name.to - span.from);
+  const first = oneLine(codeIn(annotated, { from: span.from, to: lineEnd }), MAX_VALUE);
   // As in `typedef struct { … } name`.
-  if (name.from > lineEnd) return `${first} … ${layout.text.slice(name.from, name.to)}`;
+  if (name.from > lineEnd) return `${first} … ${annotated.text.slice(name.from, name.to)}`;
   return /[([]$/.test(first) ? `${first}…` : first;
 }

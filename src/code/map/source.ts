@@ -1,20 +1,67 @@
-// Reads source files, many thousands to a call, without ever blocking on one.
+// Reads and decodes source files, and words the reasons for which one is left out of an answer.
 import { closeSync, constants, openSync, readSync } from "node:fs";
-import type { Skip } from "./skips.ts";
+import { Refusal } from "../../runtime/refusal.ts";
+import { resource } from "../../runtime/resources.ts";
+import { textOfBytes } from "../../text/encoding.ts";
+import { MAX_PARSE_BYTES } from "../syntax/languages.ts";
 
-export const MAX_SOURCE_BYTES = 2 << 20;
+const CAUSES = {
+  large: "over 2 MiB",
+  slow: "over 2 s to parse",
+  deep: "nested too deeply",
+  minified: "minified",
+  binary: "binary",
+  encoding: "in an encoding other than UTF-8",
+  crashed: "failed in the parser",
+  unreadable: "unreadable",
+  special: "not a regular file",
+  unsupported: "in an unsupported language",
+  link: "symlink",
+};
 
-let scratch: Buffer | undefined;
+export type SkipReason = keyof typeof CAUSES;
 
-/** A file's bytes, which hold until the next read. */
-export function readSource(path: string): Buffer | Skip {
-  scratch ??= Buffer.allocUnsafe(MAX_SOURCE_BYTES + 1);
+export interface SkippedFile {
+  why: SkipReason;
+  path?: string;
+}
+
+export interface SourceText {
+  text: string;
+  /** The file is not UTF-8, so only its ASCII characters can be trusted. */
+  lossy: boolean;
+}
+
+export const isSkip = (value: unknown): value is SkipReason => typeof value === "string";
+
+/** One line that counts the files by cause, with an example of each. */
+export function describeSkipped(skipped: SkippedFile[]): string[] {
+  const parts = [...Map.groupBy(skipped, ({ why }) => why)].map(([why, files]) => {
+    const example = files[0]?.path ? ` (${files[0].path}${files.length > 1 ? ", …" : ""})` : "";
+    return `${files.length} ${CAUSES[why]}${example}`;
+  });
+  return parts.length ? [`skipped = ${parts.sort().join(", ")}`] : [];
+}
+
+export const ENCODING_ADVICE = "Read it with ReadFiles and its encoding, such as shift_jis or latin1.";
+
+export function unparsable(path: string, why: SkipReason): Refusal {
+  const next = why === "encoding" ? ENCODING_ADVICE : "Search it with grep, or read it by line range.";
+  return new Refusal(`${path} was not parsed: ${CAUSES[why]}. ${next}`);
+}
+
+/** One call reads many thousands of files, so they share a buffer. */
+const readBuffer = resource(() => Buffer.allocUnsafe(MAX_PARSE_BYTES + 1));
+
+/** A file's bytes, which are valid only until the next call. */
+export function readSource(path: string): Buffer | SkipReason {
+  const buffer = readBuffer.get();
   let fd: number | undefined;
   try {
-    // What a walk saw as a file may have become a pipe or a link since.
+    // The file may have been replaced by a pipe or a link since the folder was listed.
     fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
-    const length = readSync(fd, scratch, 0, scratch.length, 0);
-    return length > MAX_SOURCE_BYTES ? "large" : scratch.subarray(0, length);
+    const length = readSync(fd, buffer, 0, buffer.length, 0);
+    return length > MAX_PARSE_BYTES ? "large" : buffer.subarray(0, length);
   } catch {
     return "unreadable";
   } finally {
@@ -22,28 +69,50 @@ export function readSource(path: string): Buffer | Skip {
   }
 }
 
-export function encodingOf(bytes: Buffer): "utf-8" | "utf-16le" | "utf-16be" {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
-  return bytes[0] === 0xfe && bytes[1] === 0xff ? "utf-16be" : "utf-8";
+/** UTF-16 without a byte order mark, in which source code starts with a NUL in every other byte. */
+export const isUnmarkedUtf16 = (bytes: Buffer): boolean =>
+  (bytes[0] === 0 || bytes[1] === 0) && /^(?:[\t-~]\0){4}|^(?:\0[\t-~]){4}/.test(bytes.toString("latin1", 0, 8));
+
+/** `bytes` are copied at once, so they may come from `readSource`. */
+export async function decodeSource(bytes: Buffer): Promise<SourceText | SkipReason> {
+  if (isUnmarkedUtf16(bytes)) return "encoding";
+  const decoded = await textOfBytes(Buffer.from(bytes));
+  return decoded ? { text: decoded.text, lossy: decoded.lossy } : "binary";
 }
 
-/** With the lines that ReadFiles counts. */
-export function decode(bytes: Buffer): string {
-  const text = new TextDecoder(encodingOf(bytes) as Bun.Encoding).decode(bytes);
-  return text.includes("\n") ? text : text.replaceAll("\r", "\n");
-}
-
-export const isBinary = (text: string): boolean => text.slice(0, 1000).includes("\0");
-
-/** Why a text is no use in a map of many files, if it is not. */
-export function flawOf(text: string): Skip | undefined {
-  if (isBinary(text)) return "binary";
-  if (text.length < 5000) return undefined;
-  // Minified code averages hundreds of characters a line. Code that people write stays far below.
+/** Minified code averages hundreds of characters a line, and code that people write far fewer. */
+export function isMinified(text: string): boolean {
+  if (text.length < 5000) return false;
   let end = -1;
   for (let lines = text.length / 500; lines > 0; lines--) {
     end = text.indexOf("\n", end + 1);
-    if (end < 0) return "minified";
+    if (end < 0) return true;
   }
-  return undefined;
+  return false;
+}
+
+export interface LineIndex {
+  /** The 1-based line that holds a character. */
+  at(index: number): number;
+  text(line: number): string;
+}
+
+export function linesOf(text: string): LineIndex {
+  const starts = [0];
+  for (let end = text.indexOf("\n"); end >= 0; end = text.indexOf("\n", end + 1)) starts.push(end + 1);
+  return {
+    at: (index) => countUpTo(starts, index),
+    text: (line) => text.slice(starts[line - 1], starts[line]).trim(),
+  };
+}
+
+/** How many of the ascending `values` are at most `limit`. */
+export function countUpTo(values: ArrayLike<number>, limit: number): number {
+  let [low, high] = [0, values.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((values[middle] as number) <= limit) low = middle + 1;
+    else high = middle;
+  }
+  return low;
 }

@@ -1,29 +1,29 @@
-// Which parser judges each format.
+// Which parser checks each syntax.
 import { offload } from "../../runtime/worker.ts";
-import type { Checker } from "./fault.ts";
-import type { Format } from "./format.ts";
+import type { Syntax } from "./detect.ts";
 import { interpreterFor } from "./interpreters.ts";
-import { MAX_PARSE_MS } from "./limits.ts";
+import { MAX_PARSE_MS } from "./languages.ts";
+import type { SyntaxChecker } from "./parse-error.ts";
 import type { SyntaxJobs } from "./syntax.worker.ts";
 
-/** For a worker to start and load a grammar. */
+/** The time allowed for the worker to start and load a grammar. */
 const START_MS = 3000;
 
-/** What accepts a format's dialects: JSON with comments, JavaScript with types, Python 2, a newer bash. */
-const LENIENT: Record<Format, Format> = { json: "jsonc", javascript: "tsx", python: "python", bash: "bash" };
+/** The built-in parser that also accepts dialects: JSON with comments, typed JavaScript, Python 2, a newer bash. */
+const LENIENT: Record<Syntax, Syntax> = { json: "jsonc", javascript: "tsx", python: "python", bash: "bash" };
 
 const worker = offload<SyntaxJobs>("code/syntax/syntax.worker.ts");
 
 const builtIn =
-  (format: Format): Checker =>
+  (syntax: Syntax): SyntaxChecker =>
   (texts) =>
-    worker("faults", { format, texts }, START_MS + MAX_PARSE_MS * texts.length);
+    worker("errors", { syntax, texts }, START_MS + MAX_PARSE_MS * texts.length);
 
-export function checkerFor(format: Format): Checker {
-  return interpreterFor(format, builtIn(format), MAX_PARSE_MS) ?? builtIn(format);
+export function checkerFor(syntax: Syntax): SyntaxChecker {
+  return interpreterFor(syntax, builtIn(syntax)) ?? builtIn(syntax);
 }
 
-export function lenientCheckerFor(format: Format): Checker | undefined {
-  const lenient = LENIENT[format];
+export function lenientCheckerFor(syntax: Syntax): SyntaxChecker | undefined {
+  const lenient = LENIENT[syntax];
   return lenient ? builtIn(lenient) : undefined;
 }

@@ -1,7 +1,8 @@
 // Cuts a file down to the changed statements inside what encloses them, so that checking an edit costs about the same
-// in a file of any length. The cut goes by indentation and may be wrong; the old text's excerpt then fails to parse.
+// in a file of any length. The cut follows indentation. If it is wrong, the old text's excerpt fails to parse, and
+// the caller checks the whole file instead.
 
-export interface Excerpt {
+export interface EditExcerpt {
   before: string;
   after: string;
   /** For each line of `after`, its number in the whole new text. */
@@ -9,7 +10,7 @@ export interface Excerpt {
 }
 
 /** Blank lines, comments and directives, whose indentation says nothing. */
-const NEUTRAL = /^\s*($|#(?!\[)|\/\/|\/\*|\*(\s|\/|$)|--)/;
+const NOT_CODE = /^\s*($|#(?!\[)|\/\/|\/\*|\*(\s|\/|$)|--)/;
 
 /** A line that belongs to the statement above it, though it is indented no further. */
 const CONTINUES =
@@ -18,7 +19,7 @@ const CONTINUES =
 /** A neighbouring statement is kept unless it is longer than this and set apart by a blank line. */
 const LONG_NEIGHBOR = 8;
 
-const depthOf = (line: string): number => (NEUTRAL.test(line) ? Infinity : line.search(/\S/));
+const depthOf = (line: string): number => (NOT_CODE.test(line) ? Infinity : line.search(/\S/));
 
 /** The rows of `lines` to keep for a change of rows `from` to `to`, whose shallowest line is at `depth`. */
 function keptRanges(lines: string[], from: number, to: number, depth: number): [number, number][] {
@@ -61,8 +62,8 @@ function keptRanges(lines: string[], from: number, to: number, depth: number): [
   return ranges;
 }
 
-/** Undefined where it would save little. */
-export function excerptOf(before: string[], after: string[]): Excerpt | undefined {
+/** Undefined if the excerpt would be more than a third of the file. */
+export function excerptOf(before: string[], after: string[]): EditExcerpt | undefined {
   const shared = Math.min(before.length, after.length);
   let [head, tail] = [0, 0];
   while (head < shared && before[head] === after[head]) head++;
@@ -72,7 +73,7 @@ export function excerptOf(before: string[], after: string[]): Excerpt | undefine
   const changed = [...before.slice(head, oldEnd), ...after.slice(head, newEnd)];
   const isCode = (line: string): boolean => depthOf(line) < Infinity;
   const around = [before.slice(0, head).findLast(isCode), before.slice(oldEnd).find(isCode)];
-  // Lines that are deeper than both their neighbours may belong with those all the same.
+  // Changed lines that are indented deeper than both neighbours may still belong to the neighbours' block.
   const deepest = Math.max(...around.map((line) => (line ? depthOf(line) : 0)));
   const depth = changed.reduce((least, line) => Math.min(least, depthOf(line)), deepest);
   const rowsOf = ([from, to]: [number, number]): number[] => Array.from({ length: to - from }, (_, at) => from + at);

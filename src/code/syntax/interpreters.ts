@@ -1,6 +1,11 @@
-// Python and shell, by the parsers of the system's own python3 and bash.
-import type { Checker, Fault } from "./fault.ts";
-import { resident } from "./resident.ts";
+// Checks Python and shell with the parsers of the system's own python3 and bash. An interpreter stays running between
+// edits, because starting one takes longer than the edit.
+
+import type { Subprocess } from "bun";
+import { createQueue } from "../../runtime/queue.ts";
+import { resource } from "../../runtime/resources.ts";
+import { MAX_PARSE_MS } from "./languages.ts";
+import type { ParseError, SyntaxChecker } from "./parse-error.ts";
 
 /** PATH is never searched: it may lead into the workspace, through a virtual environment or a version manager. */
 const SYSTEM_FOLDERS = [
@@ -16,9 +21,9 @@ const SYSTEM_FOLDERS = [
 interface Interpreter {
   program: string;
   args: string[];
-  faults(complaint: string): Fault[];
-  /** Syntax, with the version that brought it. An older interpreter's complaint about such a line is no fault. */
-  novelties: [version: number, syntax: RegExp][];
+  errors(complaint: string): ParseError[];
+  /** Syntax, with the version that introduced it. An older interpreter's complaint about such a line is not trusted. */
+  newerSyntax: [version: number, syntax: RegExp][];
 }
 
 // Compiling runs nothing, and finds what `ast.parse` lets through, such as a `return` outside a function.
@@ -51,11 +56,11 @@ const BASH_LOOP = [
 const python: Interpreter = {
   program: "python3",
   args: ["-I", "-S", "-B", "-c", PYTHON_LOOP],
-  faults(complaint) {
+  errors(complaint) {
     const [, line, message] = /^line (\d+): (.*)/.exec(complaint) ?? [];
     return message ? [{ line: Number(line), message }] : [];
   },
-  novelties: [
+  newerSyntax: [
     [308, /:=|[(,]\s*\/\s*[,)]/],
     [310, /^\s*(match\s.*:|with\s*\()|\sas\s+\w+,?\s*$/],
     [311, /^\s*except\s*\*|\[[^[\]]*\*\w|:\s*\*\w/],
@@ -70,47 +75,110 @@ const bash: Interpreter = {
   program: "bash",
   // Restricted, and with no PATH, it could start no program and write no file even if it did run something.
   args: ["--noprofile", "--norc", "-r", "-O", "extglob", "-c", BASH_LOOP, "bash"],
-  faults(complaint) {
+  errors(complaint) {
     const [, line, message] = /line (\d+): (?:warning: )?(.*)/.exec(complaint) ?? [];
     if (!message) return [];
     const start = /(here-document at|command on) line (\d+)/.exec(message)?.[2];
     const words = message.replace(/^syntax error:? (near )?| (at|on) line \d+/g, "");
     return [{ line: Number(start ?? line) - 1, message: words }];
   },
-  novelties: [
+  newerSyntax: [
     [400, /;;?&|\|&|&>>|\bcoproc\b|;;|\$\(/],
     [402, /\[\[.*-v\s|\{\w+\}[<>]/],
   ],
 };
 
-/** Undefined where the program is not installed. `fallback` judges what is too new for it. */
-function checkerOf(interpreter: Interpreter, fallback: Checker, deadlineMs: number): Checker | undefined {
+/** Undefined where the program is not installed. `fallback` checks syntax that is too new for it. */
+function checkerOf(interpreter: Interpreter, fallback: SyntaxChecker): SyntaxChecker | undefined {
   const path = Bun.which(interpreter.program, { PATH: SYSTEM_FOLDERS.join(":") });
   if (!path) return undefined;
-  const ask = resident([path, ...interpreter.args], deadlineMs);
+  const ask = keepRunning([path, ...interpreter.args], MAX_PARSE_MS);
 
-  async function judge(text: string, answer: string): Promise<Fault[]> {
-    const faults = interpreter.faults(answer.slice(answer.indexOf("\n") + 1));
-    const line = faults[0] && text.split("\n")[faults[0].line - 1]?.slice(0, 500);
+  async function interpret(text: string, answer: string): Promise<ParseError[]> {
+    const errors = interpreter.errors(answer.slice(answer.indexOf("\n") + 1));
+    const line = errors[0] && text.split("\n")[errors[0].line - 1]?.slice(0, 500);
     const version = Number.parseInt(answer, 10);
-    const tooNew = line && interpreter.novelties.some(([since, syntax]) => version < since && syntax.test(line));
-    if (!tooNew) return faults;
+    const tooNew = line && interpreter.newerSyntax.some(([since, syntax]) => version < since && syntax.test(line));
+    if (!tooNew) return errors;
     const [second = []] = await fallback([text]);
-    return second.some((fault) => fault.line === faults[0]?.line) ? faults : second;
+    return second.some((error) => error.line === errors[0]?.line) ? errors : second;
   }
 
   return async (texts) => {
-    // Neither can hold a NUL, and bash would not count it.
+    // Neither language allows a NUL, and bash's `read` would drop it without counting it.
     const answers = await ask(texts.map((text) => text.replaceAll("\0", " ")));
-    return Promise.all(texts.map((text, index) => judge(text, answers[index] ?? "")));
+    return Promise.all(texts.map((text, index) => interpret(text, answers[index] ?? "")));
   };
 }
 
 const INTERPRETERS: Record<string, Interpreter> = { python, bash };
-const checkers = new Map<string, Checker | undefined>();
+const checkers = resource(() => new Map<string, SyntaxChecker | undefined>());
 
-export function interpreterFor(format: string, fallback: Checker, deadlineMs: number): Checker | undefined {
-  const interpreter = INTERPRETERS[format];
-  if (interpreter && !checkers.has(format)) checkers.set(format, checkerOf(interpreter, fallback, deadlineMs));
-  return checkers.get(format);
+export function interpreterFor(syntax: string, fallback: SyntaxChecker): SyntaxChecker | undefined {
+  const [interpreter, known] = [INTERPRETERS[syntax], checkers.get()];
+  if (interpreter && !known.has(syntax)) known.set(syntax, checkerOf(interpreter, fallback));
+  return known.get(syntax);
+}
+
+const IDLE_MS = 30_000;
+
+interface InterpreterProcess {
+  child: Subprocess<"pipe", "pipe", "ignore">;
+  output: ReadableStreamDefaultReader<Uint8Array>;
+  timer?: Timer;
+}
+
+function start(argv: string[]): InterpreterProcess {
+  // It gets none of the user's variables (BASH_ENV, PYTHONPATH), and no project folder to load code from.
+  const env = { PATH: "/dev/null", LC_ALL: "C" };
+  const child = Bun.spawn(argv, { cwd: "/", env, stdin: "pipe", stdout: "pipe", stderr: "ignore", detached: true });
+  child.unref();
+  return { child, output: child.stdout.getReader() as InterpreterProcess["output"] };
+}
+
+function stop({ child, timer }: InterpreterProcess): void {
+  clearTimeout(timer);
+  if (child.exitCode !== null || child.signalCode) return;
+  try {
+    // The whole group, since bash parses in a subshell.
+    process.kill(-child.pid, "SIGKILL");
+  } catch {
+    // It has just ended by itself.
+  }
+}
+
+/**
+ * Gives a function that sends texts to a long-lived program and returns its answer to each. That rejects if the program
+ * dies or is too slow, and the next call starts another. The program reads a line with a number and then that many
+ * bytes, and ends each answer with a NUL. It exits when its input closes, so it never outlives the server.
+ */
+export function keepRunning(argv: string[], deadlineMs: number): (texts: string[]) => Promise<string[]> {
+  const queue = createQueue();
+  const running = resource(() => start(argv), stop);
+
+  async function ask(texts: string[]): Promise<string[]> {
+    if (running.peek()?.child.killed) running.close();
+    const current = running.get();
+    const { child, output } = current;
+    clearTimeout(current.timer);
+    current.timer = setTimeout(running.close, deadlineMs);
+    try {
+      const request = texts.map((text) => `${Buffer.byteLength(text)}\n${text}`).join("");
+      await Promise.all([child.stdin.write(request), child.stdin.flush()]);
+      let received = Buffer.alloc(0);
+      while (received.toString().split("\0").length <= texts.length) {
+        const { value } = await output.read();
+        if (!value) throw new Error(`${argv[0]} gave no answer`);
+        received = Buffer.concat([received, value]);
+      }
+      clearTimeout(current.timer);
+      current.timer = setTimeout(running.close, IDLE_MS).unref();
+      return received.toString().split("\0").slice(0, -1);
+    } catch (error) {
+      running.close();
+      throw error;
+    }
+  }
+
+  return (texts) => queue.run(() => ask(texts));
 }

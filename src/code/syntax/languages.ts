@@ -64,3 +64,6 @@ export function languageById(id: string): Grammar {
   if (!grammar) throw new Error(`no grammar is named ${id}`);
   return grammar;
 }
+
+export const MAX_PARSE_BYTES = 2 << 20;
+export const MAX_PARSE_MS = 2000;

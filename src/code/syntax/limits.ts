@@ -1,2 +1,1 @@
-export const MAX_PARSE_BYTES = 2 << 20;
-export const MAX_PARSE_MS = 2000;
+export { MAX_PARSE_BYTES, MAX_PARSE_MS } from "./languages.ts"; // SHIM

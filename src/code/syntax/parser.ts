@@ -2,21 +2,20 @@
 import { Language, type Node, Parser } from "web-tree-sitter";
 import runtime from "web-tree-sitter/web-tree-sitter.wasm" with { type: "file" };
 import { readAsset } from "../../runtime/asset.ts";
-import type { Grammar } from "./languages.ts";
-import { MAX_PARSE_MS } from "./limits.ts";
+import { lazy, resource } from "../../runtime/resources.ts";
+import { type Grammar, MAX_PARSE_MS } from "./languages.ts";
 
-let started: Promise<void> | undefined;
-const parsers = new Map<string, Promise<Parser>>();
+const startRuntime = lazy(() => Parser.init({ wasmBinary: readAsset(runtime) }));
+const parsers = resource(() => new Map<string, Promise<Parser>>());
 
 async function load(grammar: Grammar): Promise<Parser> {
-  started ??= Parser.init({ wasmBinary: readAsset(runtime) });
-  await started;
+  await startRuntime();
   return new Parser().setLanguage(await Language.load(readAsset(grammar.wasm)));
 }
 
 export function parserFor(grammar: Grammar): Promise<Parser> {
-  const parser = parsers.get(grammar.id) ?? load(grammar);
-  parsers.set(grammar.id, parser);
+  const parser = parsers.get().get(grammar.id) ?? load(grammar);
+  parsers.get().set(grammar.id, parser);
   return parser;
 }
 

@@ -1,0 +1,79 @@
+// A pool of parser workers. A file that crashes or hangs a worker is skipped, and the other files are unaffected.
+import { availableParallelism } from "node:os";
+import { createQueue, type Queue } from "../../runtime/queue.ts";
+import { resource } from "../../runtime/resources.ts";
+import { JobTimeout, type Offload, offload } from "../../runtime/worker.ts";
+import type { TimeLimit } from "../../runtime/yielding.ts";
+import type { ParseJobs } from "./parse.worker.ts";
+import type { SkipReason } from "./source.ts";
+
+type JobInput<Name extends keyof ParseJobs> = Parameters<ParseJobs[Name]>[0];
+type JobOutput<Name extends keyof ParseJobs> = Awaited<ReturnType<ParseJobs[Name]>> | SkipReason;
+
+interface PooledWorker {
+  run: Offload<ParseJobs>;
+  queue: Queue;
+  /** Jobs that are waiting or running. */
+  jobs: number;
+  /** The grammars and queries that it has loaded. Cleared when it goes idle, since an idle worker may be ended. */
+  loaded: Set<string>;
+}
+
+const WORKERS = Math.min(4, availableParallelism());
+/** The parser checks its own, shorter deadline. This one catches a grammar's scanner that never returns to it. */
+const HANG_MS = 6000;
+/** Each worker loads grammars for itself, so another one starts only when every earlier one has this many jobs. */
+const JOBS_PER_WORKER = 12;
+
+/** Enough to keep every worker busy. */
+export const JOBS_AT_ONCE = WORKERS * JOBS_PER_WORKER;
+
+const pool = resource((): PooledWorker[] =>
+  Array.from({ length: WORKERS }, () => ({
+    run: offload<ParseJobs>("code/map/parse.worker.ts"),
+    queue: createQueue(),
+    jobs: 0,
+    loaded: new Set(),
+  })),
+);
+
+/** Loading a grammar can take seconds on a busy machine, so it is a separate job that does not count against the file. */
+async function runOn(worker: PooledWorker, name: keyof ParseJobs, input: JobInput<"warm">): Promise<unknown> {
+  const { language, question } = input;
+  const needs = `${language} ${question}`;
+  try {
+    if (!worker.loaded.has(needs)) await worker.run("warm", { language, question });
+    worker.loaded.add(needs);
+    return name === "warm" ? undefined : await worker.run(name, input as JobInput<typeof name>, HANG_MS);
+  } catch (error) {
+    worker.loaded.clear();
+    return error instanceof JobTimeout ? "slow" : "crashed";
+  }
+}
+
+/** Gives "late" for a job that was still waiting at the deadline, or whose call was cancelled. */
+export async function inWorkerBy<Name extends keyof ParseJobs>(
+  { deadline, signal }: TimeLimit,
+  name: Name,
+  input: JobInput<Name>,
+): Promise<JobOutput<Name> | "late"> {
+  const workers = pool.get();
+  const worker =
+    workers.find(({ jobs }) => jobs < JOBS_PER_WORKER) ?? workers.reduce((a, b) => (b.jobs < a.jobs ? b : a));
+  const isLate = (): boolean => signal?.aborted || performance.now() > deadline || pool.peek() !== workers;
+  worker.jobs++;
+  try {
+    return (await worker.queue.run((): unknown => (isLate() ? "late" : runOn(worker, name, input)))) as JobOutput<Name>;
+  } finally {
+    if (--worker.jobs === 0) worker.loaded.clear();
+  }
+}
+
+export async function inWorker<Name extends keyof ParseJobs>(
+  name: Name,
+  input: JobInput<Name>,
+): Promise<JobOutput<Name>> {
+  const output = await inWorkerBy({ deadline: Infinity }, name, input);
+  // With no deadline, a job is dropped only because the pool was closed.
+  return output === "late" ? "crashed" : output;
+}
