@@ -2,7 +2,7 @@
 import { description, homepage, keywords, license, name, version } from "../package.json";
 import { PROMPTS } from "../src/tools/prompts.ts";
 import { TOOLS } from "../src/tools/registry.ts";
-import { wcgwEditors } from "../src/tools/wcgw-editors.ts";
+import { wcgwEditors } from "../src/tools/wcgw/index.ts";
 import type { Target } from "./project.ts";
 
 const WORKSPACE = "The folder that a chat works in when it names none";

@@ -6,7 +6,7 @@ import { describeTool } from "../src/tools/listing.ts";
 import { PROMPTS } from "../src/tools/prompts.ts";
 import { TOOLS } from "../src/tools/registry.ts";
 import type { Tool } from "../src/tools/tool.ts";
-import { wcgwEditors } from "../src/tools/wcgw-editors.ts";
+import { wcgwEditors } from "../src/tools/wcgw/index.ts";
 import { explain, ownFlags, sentence } from "./man-page.ts";
 import { root } from "./project.ts";
 

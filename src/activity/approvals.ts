@@ -1,12 +1,19 @@
-// Calls that wait for `belay approve`. An approval is for one exact call, and is spent when that call is made again.
+// The database of calls that wait for a person, and of what people have agreed to. Every server shares it.
+import type { Database } from "bun:sqlite";
 import { randomId } from "../runtime/ids.ts";
 import { stateStore } from "../store/database.ts";
 
-export interface Held {
+/** `once` covers one exact call. `thread` also covers the thread's later calls that are held for the same reasons. */
+export type ApprovalScope = "once" | "thread";
+
+export interface HeldCall {
   id: string;
   thread: string;
   principal: string;
+  /** What the person is asked, with secrets hidden. */
   question: string;
+  reasons: string[];
+  heldAt: number;
 }
 
 export const APPROVAL_MINUTES = 60;
@@ -17,41 +24,77 @@ const store = stateStore("approvals", [
     id TEXT PRIMARY KEY, digest TEXT NOT NULL UNIQUE, thread TEXT NOT NULL, principal TEXT NOT NULL,
     question TEXT NOT NULL, approved INTEGER NOT NULL DEFAULT 0, heldAt INTEGER NOT NULL
   )`,
+  `ALTER TABLE held ADD COLUMN reasons TEXT NOT NULL DEFAULT '[]';
+   CREATE TABLE allowed (thread TEXT NOT NULL, reason TEXT NOT NULL, PRIMARY KEY (thread, reason)) WITHOUT ROWID`,
 ]);
 
-const database = () => store.read((open) => open);
+const oldestValid = (): number => Date.now() - APPROVAL_MINUTES * 60_000;
 
-function current(): ReturnType<typeof database> {
-  database()
+function dropExpired(database: Database): void {
+  database
     .query("DELETE FROM held WHERE heldAt < ? OR id NOT IN (SELECT id FROM held ORDER BY heldAt DESC LIMIT ?)")
-    .run(Date.now() - APPROVAL_MINUTES * 60_000, MOST_HELD);
-  return database();
+    .run(oldestValid(), MOST_HELD);
 }
 
-/** Gives the id to approve. The same call keeps the same id. */
-export function hold(digest: string, held: Omit<Held, "id">): string {
-  const row = current()
-    .query(
-      `INSERT INTO held (id, digest, thread, principal, question, heldAt)
-       VALUES ($id, $digest, $thread, $principal, $question, $heldAt)
-       ON CONFLICT (digest) DO UPDATE SET heldAt = $heldAt RETURNING id`,
-    )
-    .get({ ...held, id: randomId(6), digest, heldAt: Date.now() });
-  return (row as Pick<Held, "id">).id;
+/** Gives the id to approve. `digest` stands for the exact call, which keeps its id when it is made again. */
+export function holdCall(digest: string, call: Omit<HeldCall, "id" | "heldAt">): Promise<string> {
+  return store.write((database) => {
+    dropExpired(database);
+    const row = database
+      .query(
+        `INSERT INTO held (id, digest, thread, principal, question, reasons, heldAt)
+         VALUES ($id, $digest, $thread, $principal, $question, $reasons, $heldAt)
+         ON CONFLICT (digest) DO UPDATE SET heldAt = $heldAt RETURNING id`,
+      )
+      .get({ ...call, reasons: JSON.stringify(call.reasons), id: randomId(6), digest, heldAt: Date.now() });
+    return (row as Pick<HeldCall, "id">).id;
+  });
 }
 
-/** True for one caller only, however many servers ask at once. */
-export function spendApproval(digest: string): boolean {
-  return current().query("DELETE FROM held WHERE digest = ? AND approved").run(digest).changes > 0;
+/** Uses up the approval of this exact call. True for one caller only, however many servers ask at once. */
+export async function spendApproval(digest: string): Promise<boolean> {
+  const condition = "FROM held WHERE digest = ? AND approved AND heldAt >= ?";
+  if (
+    !store.exists() ||
+    !store.read((database) => database.query(`SELECT 1 ${condition}`).get(digest, oldestValid()))
+  ) {
+    return false;
+  }
+  return store.write((database) => database.query(`DELETE ${condition}`).run(digest, oldestValid()).changes > 0);
+}
+
+/** The reasons for which a person has let this thread's calls through from now on. */
+export function reasonsAllowedFor(thread: string): string[] {
+  if (!store.exists()) return [];
+  const query = "SELECT reason FROM allowed WHERE thread = ?";
+  return store.read((database) => database.query(query).values(thread).flat() as string[]);
+}
+
+export function allowForThread(thread: string, reasons: string[]): Promise<void> {
+  return store.write((database) => {
+    for (const reason of reasons) database.query("INSERT OR IGNORE INTO allowed VALUES (?, ?)").run(thread, reason);
+  });
 }
 
 /** Oldest first. */
-export function waitingCalls(): Held[] {
-  return current()
-    .query<Held, []>("SELECT id, thread, principal, question FROM held WHERE NOT approved ORDER BY heldAt")
-    .all();
+export function heldCalls(): HeldCall[] {
+  if (!store.exists()) return [];
+  const query = `SELECT id, thread, principal, question, reasons, heldAt FROM held
+    WHERE NOT approved AND heldAt >= ? ORDER BY heldAt`;
+  return store
+    .read((database) => database.query<HeldCall & { reasons: string }, [number]>(query).all(oldestValid()))
+    .map((row) => ({ ...row, reasons: JSON.parse(row.reasons) }));
 }
 
-export function approve(id: string): void {
-  current().query("UPDATE held SET approved = 1, heldAt = ? WHERE id = ?").run(Date.now(), id);
+export async function markApproved(id: string): Promise<void> {
+  await store.write((database) =>
+    database.query("UPDATE held SET approved = 1, heldAt = ? WHERE id = ?").run(Date.now(), id),
+  );
+}
+
+export async function forgetApprovals(thread: string): Promise<void> {
+  if (!store.exists()) return;
+  await store.write((database) => {
+    for (const table of ["held", "allowed"]) database.query(`DELETE FROM ${table} WHERE thread = ?`).run(thread);
+  });
 }

@@ -7,7 +7,7 @@ import { boundary } from "../text/strings.ts";
 export interface Activity {
   thread: string;
   principal: string;
-  kind: "command" | "input" | "edit" | "undo" | "refusal" | "approval";
+  kind: "command" | "input" | "edit" | "undo" | "refusal" | "approval" | "mode";
   text: string;
   outcome: string;
   undoId?: string;

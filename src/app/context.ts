@@ -1,7 +1,15 @@
+// What a call carries, from the transport down to the engines. Each of these types adds to the one before it.
+import type { Stats } from "node:fs";
+import type { Permissions } from "../policy/permissions.ts";
 import type { Principal } from "../policy/principal.ts";
 import type { Settings } from "../runtime/settings.ts";
+import type { Redactor } from "../secrets/redact.ts";
+import type { Budget } from "../text/budget.ts";
+import type { Thread } from "../threads/thread.ts";
+import type { Git } from "../workspace/git.ts";
+import type { Listing, WalkOptions } from "../workspace/walk.ts";
 
-/** One client's link to the server. */
+/** One client's connection to the server. */
 export interface Connection {
   settings: Settings;
   principal: Principal;
@@ -21,4 +29,31 @@ export interface ClientRequest extends Connection {
   delivered: Promise<boolean>;
   /** Actions to run at the last moment before the reply is written. */
   onLeaving?: (() => void)[];
+}
+
+/** A call to a tool, before its thread is known. Only Initialize works with this. */
+export interface Call extends ClientRequest {
+  /** How long the reply may be. */
+  budget: Budget;
+}
+
+/** The only way for a tool to reach the disk. Paths are absolute, and a refusal is logged before it is thrown. */
+export interface GuardedFiles {
+  mayRead(path: string): boolean;
+  /** For an engine that opens the path itself. */
+  checkRead(path: string): void;
+  /** The caller closes `fd`. */
+  open(path: string): { fd: number; stats: Stats };
+  /** Leaves out what may not be read. */
+  walk(root: string, options?: WalkOptions): Promise<Listing>;
+  /** Git for the repository around `folder`, if there is one. */
+  git(folder: string): Promise<Git | undefined>;
+}
+
+/** Everything that a tool, and the code under it, needs for one call. */
+export interface Context extends Call {
+  thread: Thread;
+  permissions: Permissions;
+  redactor: Redactor;
+  files: GuardedFiles;
 }

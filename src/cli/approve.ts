@@ -1,10 +1,10 @@
 // `belay approve`: a person lets a call through that `--confirm` held.
+
 import { readFileSync } from "node:fs";
 import type { Command } from "commander";
-import { APPROVAL_MINUTES, approve, type Held, waitingCalls } from "../activity/approvals.ts";
-import { record } from "../activity/log.ts";
+import { APPROVAL_MINUTES, type HeldCall } from "../activity/approvals.ts";
+import { approveCall, heldCalls } from "../app/approvals.ts";
 import { Refusal } from "../runtime/refusal.ts";
-import { redact } from "../secrets/redact.ts";
 
 function processInfo(pid: number): { parent: number; command: string } {
   if (process.platform !== "linux") {
@@ -33,39 +33,24 @@ function inBelayShell(): boolean {
   return false;
 }
 
-const described = ({ id, thread, principal, question }: Held): string =>
+const described = ({ id, thread, principal, question }: HeldCall): string =>
   `approval_id = ${id} (thread ${thread}, principal ${principal})\n${question}\n`;
 
-function grant({ id, thread, principal, question }: Held): void {
-  approve(id);
-  record({ thread, principal, kind: "approval", text: redact(question), outcome: `approved as ${id}` });
-  console.log(`Approved once, for ${APPROVAL_MINUTES} minutes. Tell the chat to make the same call again.`);
-}
+const APPROVED = `Approved once, for ${APPROVAL_MINUTES} minutes. Tell the chat to make the same call again.`;
 
-function review(waiting: Held[]): void {
+async function review(waiting: HeldCall[]): Promise<void> {
   if (waiting.length === 0) console.log("Nothing is waiting for approval.");
   for (const held of waiting) {
     console.log(described(held));
     if (!process.stdin.isTTY) console.log(`To allow it: belay approve ${held.id}\n`);
-    else if (confirm("Allow it?")) grant(held);
+    else if (confirm("Allow it?")) await approveCall(held.id, "once").then(() => console.log(APPROVED));
   }
 }
 
-function approveOne(id: string): void {
-  const held = waitingCalls().find((call) => call.id === id);
-  if (!held) {
-    throw new Refusal(
-      `Nothing waits as ${id}: it is approved already, or has expired. \`belay approve\` lists what waits.`,
-    );
-  }
-  console.log(described(held));
-  grant(held);
-}
-
-function run(id: string | undefined): void {
+async function run(id: string | undefined): Promise<void> {
   if (inBelayShell()) throw new Refusal("approve does not work from a Belay shell. Run it in a terminal of your own.");
-  if (id === undefined) review(waitingCalls());
-  else approveOne(id);
+  if (id === undefined) return review(heldCalls());
+  console.log(`${described(await approveCall(id, "once"))}\n${APPROVED}`);
 }
 
 export function define(program: Command): void {

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { isDefaultMode } from "../policy/mode.ts";
 import { redact } from "../secrets/redact.ts";
 import { brief } from "../text/strings.ts";
 
@@ -35,7 +36,9 @@ async function list({ json }: { json?: boolean }): Promise<void> {
   else if (!threads.length) console.log("No thread has a live shell.");
   for (const thread of json ? [] : threads) {
     const state = thread.jobs.length ? "busy" : `idle ${ago(thread.active_at.getTime())}`;
-    const notes = [state, thread.mode !== "wcgw" && thread.mode, thread.attached && "attached"].filter(Boolean);
+    const notes = [state, !isDefaultMode({ name: thread.mode }) && thread.mode, thread.attached && "attached"].filter(
+      Boolean,
+    );
     console.log(`${thread.thread_id}  ${thread.workspace.replace(/\p{Cc}/gu, "?")}  (${notes.join(", ")})`);
     for (const job of thread.jobs) {
       console.log(`  ${job.bg_command_id ?? "main"}  ${ago(job.started_at.getTime())}  ${printable(job.command)}`);

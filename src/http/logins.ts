@@ -1,11 +1,13 @@
 // Who may call over HTTP: one token, or the principals of a TOML file in Winx's format.
+
 import { realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import * as z from "zod";
-import { principalFrom } from "../policy/ceiling.ts";
 import type { Principal } from "../policy/principal.ts";
+import { principalFrom } from "../policy/principal.ts";
 import { messageOf, Refusal } from "../runtime/refusal.ts";
 import { addSecret } from "../secrets/redact.ts";
+import { allowedTools } from "../tools/registry.ts";
 import { resolvePath } from "../workspace/paths.ts";
 import { digestOf, readGuarded, tokenInFile, tokenInVariable } from "./tokens.ts";
 
@@ -63,7 +65,8 @@ function grantsIn(path: string, operator: Principal): Grant[] {
   return entriesIn(path).map(({ token_file, token_env: variable, ...entry }) => {
     try {
       const folders = { allow_write: entry.allow_write?.map(located), allow_paths: entry.allow_paths?.map(located) };
-      const principal = { ...principalFrom({ ...entry, ...folders }, operator), name: remote(entry.name) };
+      const tools = allowedTools(entry.allowed_tools, entry.tool_profile);
+      const principal = { ...principalFrom({ ...entry, ...folders, tools }, operator), name: remote(entry.name) };
       if (variable && !token_file) return { principal, token: tokenInVariable(variable) };
       if (!token_file || variable) throw new Refusal("Give exactly one of token_file and token_env.");
       return { principal, token: tokenInFile(located(token_file)), file: located(token_file) };

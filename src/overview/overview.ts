@@ -7,7 +7,7 @@ import type { Git } from "../workspace/git.ts";
 import { type Commit, type GitStatus, gitStatus, recentCommits, unfinishedOperation } from "../workspace/git-state.ts";
 import { displayPath, isInside } from "../workspace/paths.ts";
 import { statsOf } from "../workspace/plain-file.ts";
-import { type Listing, walk } from "../workspace/walk.ts";
+import type { Listing, WalkOptions } from "../workspace/walk.ts";
 import { currentWsl } from "../workspace/windows-paths.ts";
 import { drawTree } from "./tree.ts";
 
@@ -47,7 +47,7 @@ function describeGit(git: Git, workspace: string, status: GitStatus, last: Commi
 }
 
 /** The git lines, and the absolute paths that git shows being worked on. */
-async function surveyGit(git: Git | undefined, workspace: string): Promise<{ lines: string; paths: string[] }> {
+async function gitOverview(git: Git | undefined, workspace: string): Promise<{ lines: string; paths: string[] }> {
   if (!git) return { lines: "git = not a repository", paths: [] };
   const [status, commits] = await Promise.all([
     gitStatus(git, { within: workspace, timeoutMs: STATUS_MS }),
@@ -78,15 +78,19 @@ function withFiles(listing: Listing, workspace: string, paths: string[]): Listin
   return { ...listing, files: [...files], folders: [...folders] };
 }
 
-/** `touched` are absolute paths that the chat is known to care about. */
-export async function survey(
-  workspace: string,
-  git: Promise<Git | undefined>,
-  touched: string[],
-  treeTokens: number,
-): Promise<{ git: string; tree: string }> {
+export interface OverviewInput {
+  workspace: string;
+  git: Promise<Git | undefined>;
+  walk(root: string, options: WalkOptions): Promise<Listing>;
+  /** Absolute paths that the chat is known to care about. */
+  touched: string[];
+  treeTokens: number;
+}
+
+export async function describeWorkspace(input: OverviewInput): Promise<{ git: string; tree: string }> {
+  const { workspace, git, walk, touched, treeTokens } = input;
   const [{ lines, paths }, walked] = await Promise.all([
-    git.then((opened) => surveyGit(opened, workspace)),
+    git.then((opened) => gitOverview(opened, workspace)),
     walk(workspace, { maxEntries: WALK_ENTRIES, deadline: performance.now() + WALK_MS, skipDependencies: true }),
   ]);
   const inside = (all: string[]): string[] =>

@@ -1,23 +1,13 @@
 // The check of a script against a mode's lists. What cannot be judged from the text is refused.
 
 import { quoted } from "../secrets/redact.ts";
-import type { Mode } from "./mode.ts";
-import type { Bounds } from "./path-rules.ts";
-import type { Ceiling } from "./principal.ts";
+import type { Permissions } from "./permissions.ts";
 import { onlyReads, READ_ONLY_NAMES } from "./read-only.ts";
 import { redirectObjection } from "./redirect-check.ts";
 import { literal } from "./script/literal.ts";
 import { readScript } from "./script/read.ts";
 import { allSteps, runsIn, type Step } from "./script/steps.ts";
 import { steeringArgument, steers } from "./variables.ts";
-
-export interface Place {
-  cwd: string;
-  /** The server's default workspace. */
-  root: string;
-  /** Asked for only when the script has a redirect. */
-  bounds(): Bounds;
-}
 
 interface CommandList {
   allows(words: string[]): boolean;
@@ -35,8 +25,9 @@ function startsWith(words: string[], entry: string): boolean {
     .every((part, index) => index < words.length && asTest(literal(words[index] as string)) === asTest(part));
 }
 
-function listOf({ name, commands }: Mode): CommandList | undefined {
-  if (name === "architect") {
+function listOf({ commands: { allowed } }: Permissions): CommandList | undefined {
+  const commands = Array.isArray(allowed) ? allowed : undefined;
+  if (allowed === "read-only") {
     const rule = (): string =>
       `with no sandbox, architect mode runs only these, with plain arguments that do not write: ${READ_ONLY_NAMES.join(", ")}`;
     return { allows: onlyReads, names: () => READ_ONLY_NAMES, rule };
@@ -91,18 +82,17 @@ function commandObjection(script: Step, list: CommandList): string | undefined {
 /** Why `script` may not run, for `code_writer` and for `architect` without a sandbox. */
 export async function scriptObjection(
   script: string,
-  mode: Mode,
-  ceiling: Ceiling,
-  place: Place,
+  cwd: string,
+  permissions: Permissions,
 ): Promise<string | undefined> {
-  const list = listOf(mode);
+  const list = listOf(permissions);
   const redirects = script.includes(">");
   // With neither list, the sandbox says all that there is to say.
-  if (!list && !(redirects && (mode.globs || ceiling.mode.globs))) return undefined;
+  if (!list && !(redirects && permissions.write.globs.length)) return undefined;
   const steps = await readScript(script);
   const unparsed = allSteps(steps).find((step) => step.kind === "unparsed");
   if (unparsed)
     return unjudged(unparsed.text, `${unparsed.why}, and ${list?.rule() ?? "code_writer mode checks every redirect"}`);
   const objection = list && commandObjection(steps, list);
-  return objection ?? (redirects ? redirectObjection(steps, place.cwd, place.bounds(), place.root) : undefined);
+  return objection ?? (redirects ? redirectObjection(steps, cwd, permissions) : undefined);
 }

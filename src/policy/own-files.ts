@@ -1,10 +1,9 @@
-// Belay's own files, through which a restricted thread could otherwise widen itself.
+// Belay's own files, through which a restricted thread could otherwise lift its limits.
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { COMPILED } from "../runtime/self.ts";
 import { configDir, dataDir, runtimeDir, stateDir } from "../store/folders.ts";
 import { isInside, realPath } from "../workspace/paths.ts";
-import type { Ceiling } from "./principal.ts";
 
 function configTokens(): string[] {
   try {
@@ -14,18 +13,16 @@ function configTokens(): string[] {
   }
 }
 
-/** Not to be read: the token files that this server was given, and all in the config folder but instructions. */
-export function secretPaths(ceiling: Ceiling): string[] {
-  return [...(ceiling.secretFiles ?? []), ...configTokens()].map((path) => realPath(path));
-}
+/** The token files that this server was given, and everything in the config folder but instruction files. */
+export const tokenFiles = (given: string[] = []): string[] =>
+  [...given, ...configTokens()].map((path) => realPath(path));
 
-/** Not to be written: threads and their modes, approvals, undo history, the log, saved tasks, sockets and tokens. */
-export function ownPaths(ceiling: Ceiling): string[] {
-  return [...[stateDir(), configDir(), dataDir(), runtimeDir()].map((path) => realPath(path)), ...secretPaths(ceiling)];
-}
+/** The folders that hold threads and their modes, approvals, undo history, the log, saved tasks, sockets and tokens. */
+export const ownPaths = (): string[] =>
+  [stateDir(), configDir(), dataDir(), runtimeDir()].map((path) => realPath(path));
 
 /** A thread's next shell takes its variables from here, so writing it would set those that a command may not. */
-export const exportsFile = (temp: string): string => join(temp, ".exports");
+export const exportsFile = (tempDir: string): string => join(tempDir, ".exports");
 
 /** What runs before the sandbox is on, each time a shell starts: the executable, or a package with all that it imports. */
 export function programPaths(): string[] {
@@ -33,9 +30,9 @@ export function programPaths(): string[] {
   return [...new Set(paths.map((path) => realPath(path.replace(/(?<=\/node_modules)\/.*/s, ""))))];
 }
 
-/** The one workspace that lies among them. */
+/** The workspace of a chat that names none and has no project around it. It lies in Belay's data folder. */
 export const playground = (): string => realPath(dataDir("playground"));
 
-export function isOwn(path: string, ceiling: Ceiling): boolean {
-  return ownPaths(ceiling).some((own) => isInside(path, own)) && !isInside(path, playground());
+export function isOwn(path: string, own: string[]): boolean {
+  return own.some((folder) => isInside(path, folder)) && !isInside(path, playground());
 }

@@ -1,53 +1,40 @@
-// Which files a thread may read and write. Each rule takes a resolved path and gives its objection, if it has one.
+// Checks one path against a call's permissions. Each check takes a resolved path, and gives its objection if it has one.
 import { isInside } from "../workspace/paths.ts";
 import { matchesGlobs } from "./globs.ts";
-import type { Mode } from "./mode.ts";
-import { exportsFile, isOwn, secretPaths } from "./own-files.ts";
-import type { Ceiling } from "./principal.ts";
-
-/** Everything that the rules depend on. The folders are resolved. */
-export interface Bounds {
-  mode: Mode;
-  workspace: string;
-  temp: string;
-  ceiling: Ceiling;
-}
+import { exportsFile, isOwn } from "./own-files.ts";
+import type { Permissions } from "./permissions.ts";
 
 const OWN = "it is one of Belay's own files, which a restricted thread does not change";
 
 const withinAny = (path: string, folders: string[]): boolean => folders.some((folder) => isInside(path, folder));
 
-export function readObjection(path: string, { workspace, temp, ceiling }: Bounds): string | undefined {
-  if (ceiling.paths && !withinAny(path, [workspace, temp, ...ceiling.paths])) {
-    return `the operator keeps the file tools to ${[...new Set([workspace, ...ceiling.paths]), "temp_dir"].join(", ")}`;
+export function readObjection(path: string, { read, tempDir, restricted }: Permissions): string | undefined {
+  if (read.only && !withinAny(path, [tempDir, ...read.only])) {
+    return `the operator keeps the file tools to ${[...read.only, "temp_dir"].join(", ")}`;
   }
   // The server's own memory and environment hold its tokens.
-  const secret = /^\/proc\/.*\/(environ|mem)$/.test(path) || withinAny(path, secretPaths(ceiling));
+  const secret = (restricted && /^\/proc\/.*\/(environ|mem)$/.test(path)) || withinAny(path, read.denied);
   return secret ? "it may hold Belay's tokens, which a restricted thread does not see" : undefined;
 }
 
-/** What the mode alone says. `root` is the server's default workspace. */
-export function modeObjection(path: string, bounds: Bounds, root: string): string | undefined {
-  const { mode, workspace, temp, ceiling } = bounds;
-  if (path === exportsFile(temp)) return OWN;
-  if (isInside(path, temp)) return undefined;
-  if (mode.name === "architect") return "architect mode writes only in $TMPDIR";
-  if (isOwn(path, ceiling)) return OWN;
-  if (mode.name === "wcgw") return undefined;
-  if (mode.globs && !matchesGlobs(mode.globs, workspace, path)) {
-    return `code_writer mode writes only ${mode.globs.join(", ")} in ${workspace}, and temp_dir`;
+/** For a script's redirects. The file tools are held to this too. */
+export function redirectTargetObjection(path: string, permissions: Permissions): string | undefined {
+  const { mode, write, tempDir, restricted } = permissions;
+  if (restricted && path === exportsFile(tempDir)) return OWN;
+  if (isInside(path, tempDir)) return undefined;
+  if (write.only?.length === 0) return `${mode.name} mode writes only in $TMPDIR`;
+  if (isOwn(path, write.denied)) return OWN;
+  const broken = write.globs.find(({ globs, root }) => !matchesGlobs(globs, root, path));
+  if (broken) {
+    const who = broken.setBy === "operator" ? "the operator allows writing" : `${mode.name} mode writes`;
+    return `${who} only ${broken.globs.join(", ")} in ${broken.root}, and temp_dir`;
   }
-  const operators = [ceiling.mode.globs, ceiling.outerGlobs].find((globs) => globs && !matchesGlobs(globs, root, path));
-  if (operators) return `the operator allows writing only ${operators.join(", ")} in ${root}, and temp_dir`;
-  // Only a glob that names a place outside opens it, and under a ceiling only the operator's does.
-  const named = ceiling.mode.name === "wcgw" ? mode.globs : ceiling.mode.globs;
-  const folders = [workspace, ...ceiling.writable];
-  if (named || withinAny(path, folders)) return undefined;
-  return `code_writer mode writes only in ${folders.join(", ")} and temp_dir`;
+  if (!write.only || withinAny(path, write.only)) return undefined;
+  return `${mode.name} mode writes only in ${write.only.join(", ")} and temp_dir`;
 }
 
 /** For the file tools. */
-export function writeObjection(path: string, bounds: Bounds, root: string): string | undefined {
-  if (bounds.mode.name === "architect") return "architect mode is read-only";
-  return readObjection(path, bounds) ?? modeObjection(path, bounds, root);
+export function writeObjection(path: string, permissions: Permissions): string | undefined {
+  if (!permissions.write.fileTools) return `${permissions.mode.name} mode is read-only`;
+  return readObjection(path, permissions) ?? redirectTargetObjection(path, permissions);
 }

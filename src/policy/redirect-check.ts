@@ -1,10 +1,12 @@
 // Judges where a script's redirects write, following its `cd`s to know what a relative path means.
+
 import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, resolve } from "node:path";
 import { quoted } from "../secrets/redact.ts";
 import { realPath } from "../workspace/paths.ts";
-import { type Bounds, modeObjection } from "./path-rules.ts";
+import { redirectTargetObjection } from "./path-rules.ts";
+import type { Permissions } from "./permissions.ts";
 import { literal } from "./script/literal.ts";
 import { type Run, runsIn, type Step } from "./script/steps.ts";
 
@@ -42,8 +44,8 @@ function isFolder(path: string): boolean {
   }
 }
 
-export function redirectObjection(script: Step, cwd: string, bounds: Bounds, root: string): string | undefined {
-  const { temp, workspace } = bounds;
+export function redirectObjection(script: Step, cwd: string, permissions: Permissions): string | undefined {
+  const { tempDir: temp, workspace } = permissions;
   const variables = {
     HOME: homedir(),
     TMPDIR: temp,
@@ -62,7 +64,7 @@ export function redirectObjection(script: Step, cwd: string, bounds: Bounds, roo
     if (!starts) return `${redirect} cannot be judged: its folder is not known before it runs. Give an absolute path.`;
     // These lead to other places for the shell than for the server.
     if (starts.some((start) => /^\/(proc|dev)\//.test(resolve(start, path)))) return `${redirect} is not to a file.`;
-    const why = starts.map((start) => modeObjection(physical(start, path), bounds, root)).find(Boolean);
+    const why = starts.map((start) => redirectTargetObjection(physical(start, path), permissions)).find(Boolean);
     return why && `${redirect} is not allowed: ${why}.`;
   }
 

@@ -17,3 +17,6 @@ export interface Settings {
   /** Variables that hold tokens, which never reach a shell. */
   secretVariables: string[];
 }
+
+/** How long a call waits for a command when it names no time. */
+export const DEFAULT_WAIT_SECONDS = 15;

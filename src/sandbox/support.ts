@@ -1,7 +1,7 @@
 // What the running system can enforce, and what it cannot.
 
-import type { ModeName } from "../policy/mode.ts";
 import { messageOf } from "../runtime/refusal.ts";
+import { lazy } from "../runtime/resources.ts";
 import { landlockVersion } from "./landlock.ts";
 import { LANDLOCK } from "./rules.ts";
 import { seatbeltArgv } from "./seatbelt.ts";
@@ -12,6 +12,8 @@ export interface SandboxSupport {
   /** What is not stopped here, as phrases. */
   gaps: string[];
 }
+
+export type SandboxUse = "read-only" | "writes";
 
 interface Probe extends Pick<SandboxSupport, "kind" | "summary"> {
   version?: number;
@@ -34,8 +36,8 @@ function probe(): Probe {
   }
 }
 
-export function landlockGaps(version: number, mode?: ModeName): string[] {
-  const writer = (gap: string): string | false => mode !== "architect" && (mode ? gap : `in code_writer, ${gap}`);
+export function landlockGaps(version: number, use?: SandboxUse): string[] {
+  const writer = (gap: string): string | false => use !== "read-only" && (use ? gap : `in code_writer, ${gap}`);
   return [
     writer("changes to the permissions and times of files outside"),
     version < LANDLOCK.sockets && writer("what Docker, tmux or D-Bus is asked to do through its socket"),
@@ -44,13 +46,12 @@ export function landlockGaps(version: number, mode?: ModeName): string[] {
   ].filter((gap) => gap !== false);
 }
 
-let probed: Probe | undefined;
+const probed = lazy(probe);
 
-/** With a mode, only the gaps of that mode. */
-export function sandboxSupport(mode?: ModeName): SandboxSupport {
-  probed ??= probe();
-  const { kind, summary, version } = probed;
-  if (version) return { kind, summary, gaps: landlockGaps(version, mode) };
+/** With `use`, only the gaps of that kind of sandbox. */
+export function sandboxSupport(use?: SandboxUse): SandboxSupport {
+  const { kind, summary, version } = probed();
+  if (version) return { kind, summary, gaps: landlockGaps(version, use) };
   const unconfined = "whatever an allowed program writes; architect falls back to a list of read-only commands";
   return { kind, summary, gaps: kind === "none" ? [unconfined] : [] };
 }

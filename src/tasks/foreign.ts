@@ -2,7 +2,7 @@
 import { existsSync, statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import * as z from "zod";
-import { MODE_NAMES, type Mode } from "../policy/mode.ts";
+import { MODE_NAMES, type Mode, takesLists } from "../policy/mode.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { dataHome } from "../store/folders.ts";
 import { displayPath, resolvePath } from "../workspace/paths.ts";
@@ -56,13 +56,13 @@ function listOf(value: z.output<typeof allowance>, nothing: string): string[] | 
 }
 
 function modeOf(state: State): Mode {
-  if (state.mode !== "code_writer") return { name: state.mode };
+  if (!takesLists(state.mode)) return { name: state.mode };
   // wcgw stores the globs joined to the workspace.
   const prefix = `${state.workspace_root}/`;
   const globs = listOf(state.file_edit_mode?.allowed_globs, "!**")?.map((glob) =>
     glob.startsWith(prefix) ? glob.slice(prefix.length) : glob,
   );
-  return { name: "code_writer", globs, commands: listOf(state.bash_command_mode?.allowed_commands, "true") };
+  return { name: state.mode, globs, commands: listOf(state.bash_command_mode?.allowed_commands, "true") };
 }
 
 export function foreignTasks(): TaskEntry[] {

@@ -1,10 +1,14 @@
 // How long a thread and its shells last.
+
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
+import { forgetApprovals } from "../activity/approvals.ts";
 import { forgetReads } from "../files/read-records.ts";
+import { resource } from "../runtime/resources.ts";
 import type { Settings } from "../runtime/settings.ts";
 import { endGuardian, liveGuardians } from "../shell/client/guardians.ts";
 import { type Life, socketPath } from "../shell/protocol.ts";
+import { forgetEvents } from "./events.ts";
 import { allThreads, deleteThread, threadDir } from "./thread.ts";
 
 const MINUTE_MS = 60_000;
@@ -21,17 +25,18 @@ export async function removeThread(id: string): Promise<void> {
   for (const path of [socket, socket.replace(/\.sock$/, ""), threadDir(id)]) {
     if (existsSync(path)) await rm(path, { recursive: true, force: true });
   }
-  await forgetReads(id);
+  await Promise.all([forgetReads(id), forgetEvents(id), forgetApprovals(id)]);
   await deleteThread(id);
 }
 
-let sweptAt = 0;
+const sweeps = resource(() => ({ lastAt: 0 }));
 
 /** Removes the threads that nobody has used for a week, unless a command or a person is still at work in them. */
 export async function sweepThreads(): Promise<void> {
-  if (Date.now() - sweptAt < 60 * MINUTE_MS) return;
-  sweptAt = Date.now();
-  for (const { id } of allThreads().filter(({ usedAt }) => sweptAt - usedAt > UNUSED_THREAD_MS)) {
+  const now = Date.now();
+  if (now - sweeps.get().lastAt < 60 * MINUTE_MS) return;
+  sweeps.get().lastAt = now;
+  for (const { id } of allThreads().filter(({ usedAt }) => now - usedAt > UNUSED_THREAD_MS)) {
     const status = (await liveGuardians((other) => other === id)).get(id);
     if (!status?.jobs.length && !status?.attached) await removeThread(id).catch(console.error);
   }

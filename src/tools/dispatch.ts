@@ -1,34 +1,28 @@
-// The one way into a tool: checks the arguments, turns a throw into an error result, and holds the budget.
-
-import type { ClientRequest } from "../app/context.ts";
+// The one way into a tool. It checks the arguments, builds the call's context, runs the tool, and turns a throw into an
+// error result. It then hides secrets, holds the reply to its budget, and adds the thread's notices.
+import { contextFor } from "../app/calls.ts";
+import type { Call, ClientRequest, Context } from "../app/context.ts";
+import { damageNotices, takeNotices } from "../app/notices.ts";
+import { noteShown, redactorFor } from "../app/secrets.ts";
+import { threadFor } from "../app/threads.ts";
 import { messageOf, Refusal } from "../runtime/refusal.ts";
-import { type Budget, budgetOf, fits, roughHead, roughTail, share, surelyFits } from "../text/budget.ts";
+import { type Budget, fits, roughHead, roughTail, share, spend, surelyFits } from "../text/budget.ts";
 import { brief } from "../text/strings.ts";
 import { parseArguments } from "./arguments.ts";
-import { redactorFor } from "./guard-secrets.ts";
+import { budgetFor } from "./client-limits.ts";
 import { advertisedTools, mayCall, TOOLS } from "./registry.ts";
-import type { Reply, Tool } from "./tool.ts";
-
-const USUAL_TOKENS = 8000;
-
-/** Clients that cut longer replies themselves, by the name that they give. Each figure leaves a margin. */
-const CLIENT_LIMITS: { name: RegExp; tokens?: number; characters?: number }[] = [
-  // Codex counts four bytes as a token.
-  { name: /codex/i, tokens: 9500, characters: 38_000 },
-  { name: /gemini/i, characters: 38_000 },
-  { name: /claude[- ]code/i, characters: 48_000 },
-];
-
-function budgetFor(tool: Tool | undefined, request: ClientRequest): Budget {
-  const limit = CLIENT_LIMITS.find(({ name }) => name.test(request.clientName));
-  const tokens = request.settings.maxTokens ?? tool?.tokens ?? USUAL_TOKENS;
-  return budgetOf(Math.min(tokens, limit?.tokens ?? tokens), limit?.characters);
-}
+import type { Reply } from "./tool.ts";
 
 function unavailable(name: string, known: boolean, request: ClientRequest): Refusal {
   const names = advertisedTools(request).map((tool) => tool.name);
   const cause = known ? `The operator does not allow ${name} here` : `There is no tool named ${brief(name)}`;
   return new Refusal(`${cause}. The tools are ${names.join(", ")}.`);
+}
+
+function failureReply(name: string, error: unknown, request: ClientRequest): Reply {
+  if (error instanceof Refusal) return { text: error.message, isError: true };
+  if (!request.signal.aborted) console.error(error);
+  return { text: `${name} failed: ${messageOf(error)}. Fix that and call again.`, isError: true };
 }
 
 /** Tools cut their own replies and name the call that gets the rest. This catches whatever they did not foresee. */
@@ -39,19 +33,36 @@ async function withinBudget(text: string, budget: Budget): Promise<string> {
   return `${head}\n[${omitted} characters left out; ask for less in one call to see them]\n${tail}`;
 }
 
+/** A program that looks for `name = value` must not find one inside a notice, so its `=` become a look-alike. */
+const noticeLine = (text: string): string => `\nnotice = ${brief(text, 400).replaceAll("=", "＝")}`;
+
 export async function callTool(name: string, raw: Record<string, unknown>, request: ClientRequest): Promise<Reply> {
   const tool = TOOLS.find((candidate) => candidate.name === name);
-  const budget = budgetFor(tool, request);
+  const call: Call = { ...request, budget: budgetFor(tool, request) };
+  let context: Context | undefined;
   let reply: Reply;
   try {
     if (!tool || !mayCall(request, tool)) throw unavailable(name, Boolean(tool), request);
-    reply = await tool.run(parseArguments(tool, raw), { ...request, budget });
+    const params = parseArguments(tool, raw);
+    if (tool.capability === "thread") {
+      reply = await tool.handle(call, params);
+    } else {
+      context = await contextFor(call, await threadFor(call, params.thread_id as string | undefined));
+      reply = await tool.handle(context, params);
+    }
   } catch (error) {
-    if (!(error instanceof Refusal) && !request.signal.aborted) console.error(error);
-    const text =
-      error instanceof Refusal ? error.message : `${name} failed: ${messageOf(error)}. Fix that and call again.`;
-    reply = { text, isError: true };
+    reply = failureReply(name, error, request);
   }
-  if (reply.vetted) return reply;
-  return { ...reply, text: await withinBudget(redactorFor(request).redact(reply.text), budget) };
+
+  const { redact } = context?.redactor ?? redactorFor(request.settings);
+  let text = reply.vetted ? reply.text : await withinBudget(redact(reply.text), call.budget);
+  text += damageNotices().map(noticeLine).join("");
+  if (context) {
+    const line = (notice: string): string => noticeLine(redact(notice));
+    // A notice that a full reply has no room for comes with the next one.
+    const hasRoom = (notices: string[]): boolean => surelyFits(notices.map(line).join(""), spend(call.budget, text));
+    text += takeNotices(context, hasRoom).map(line).join("");
+    noteShown(context, text);
+  }
+  return { ...reply, text };
 }

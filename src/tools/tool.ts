@@ -1,11 +1,7 @@
-// What a tool is, and what it is given. Nothing here knows the MCP SDK.
+// What a tool is. Nothing here knows the MCP SDK.
 import * as z from "zod";
-import type { ClientRequest } from "../app/context.ts";
-import type { Budget } from "../text/budget.ts";
-
-export interface Call extends ClientRequest {
-  budget: Budget;
-}
+import type { Call, Context } from "../app/context.ts";
+import type { Capability } from "../policy/principal.ts";
 
 export interface Reply {
   text: string;
@@ -15,26 +11,40 @@ export interface Reply {
   vetted?: boolean;
 }
 
-export interface Tool<Schema extends z.ZodObject = z.ZodObject> {
+const threadIdField = { thread_id: z.string().optional() };
+
+/** A tool's checked arguments. Every tool takes `thread_id`. */
+export type Params<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape & typeof threadIdField>>;
+
+interface Declaration {
   name: string;
   description: string;
-  schema: Schema;
   annotations: {
     readOnlyHint?: boolean;
     destructiveHint?: boolean;
     idempotentHint?: boolean;
     openWorldHint?: boolean;
   };
+  /** The value of `--tools` under which it is advertised, if not all. It can be called under any. */
+  family?: "belay" | "wcgw";
   /** Fields that are accepted for the sake of other tools' prompts, and left out of the advertised schema. */
   unlisted?: string[];
   /** Rearranges raw arguments before they are coerced and checked. */
   reshape?(raw: Record<string, unknown>): Record<string, unknown>;
   /** The reply's token budget, where it is not the usual one. */
   tokens?: number;
-  /** Throws a `Refusal` to fail. */
-  run(args: z.output<Schema>, call: Call): Promise<Reply>;
 }
 
-export const defineTool = <Schema extends z.ZodObject>(tool: Tool<Schema>): Tool<Schema> => tool;
+/** `handle` throws a `Refusal` to fail. A tool that opens threads is called before there is one. */
+type Handler<Arguments> =
+  | { capability: Exclude<Capability, "thread">; handle(context: Context, params: Arguments): Promise<Reply> }
+  | { capability: "thread"; handle(call: Call, params: Arguments): Promise<Reply> };
 
-export const threadIdField = z.string().optional();
+export type Tool = Declaration & { schema: z.ZodObject } & Handler<Record<string, unknown>>;
+
+export function defineTool<Shape extends z.ZodRawShape>({
+  fields,
+  ...tool
+}: Declaration & { fields: Shape } & Handler<Params<Shape>>): Tool {
+  return { ...tool, schema: z.object({ ...fields, ...threadIdField }) } as Tool;
+}

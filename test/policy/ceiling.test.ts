@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
-import { principalFrom, principalOf } from "../../src/policy/ceiling.ts";
 import { checkGlob, matchesGlobs } from "../../src/policy/globs.ts";
 import { writeObjection } from "../../src/policy/path-rules.ts";
+import { principalFrom, principalOf } from "../../src/policy/principal.ts";
 import { executable, makeBox } from "../support/box.ts";
 import { ok, refused } from "../support/checks.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { citedPlaces } from "../../src/tools/shell-citations.ts";
+import { citedPlaces } from "../../src/tools/bash-command/citations.ts";
 import { makeBox } from "../support/box.ts";
 import { numbered, ok } from "../support/checks.ts";
 

@@ -1,9 +1,10 @@
 // The flags that restrict a server.
+
 import type { Option, OptionValues } from "commander";
-import { principalOf } from "../../policy/ceiling.ts";
-import { LOCAL, type Principal } from "../../policy/principal.ts";
+import { LOCAL, type Principal, principalOf } from "../../policy/principal.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import type { Settings } from "../../runtime/settings.ts";
+import { allowedTools } from "../../tools/registry.ts";
 import { flag } from "./flag.ts";
 
 const OFF = /^(|0|false|no|off)$/i;
@@ -75,7 +76,6 @@ export function operatorPrincipal(options: OptionValues): Principal {
     allowed_commands: options.allowCommand,
     allow_write: options.allowWrite,
     allow_paths: winxPaths?.length ? winxPaths : options.allowPath,
-    allowed_tools: options.allowTool,
-    tool_profile: options.toolProfile,
+    tools: allowedTools(options.allowTool, options.toolProfile),
   });
 }

@@ -1,0 +1,74 @@
+// Holding a call until a person agrees. The client asks at once if it can. Otherwise, or without a yes, the call is
+// refused with an id, which the person can approve before the model makes the same call again.
+import {
+  type ApprovalScope,
+  allowForThread,
+  type HeldCall,
+  heldCalls,
+  holdCall,
+  markApproved,
+  reasonsAllowedFor,
+  spendApproval,
+} from "../activity/approvals.ts";
+import { record } from "../activity/log.ts";
+import { Refusal } from "../runtime/refusal.ts";
+import { visible } from "../text/wording.ts";
+import { logActivity, loggedRefusal } from "./activity.ts";
+import type { Context } from "./context.ts";
+
+export interface Proposal {
+  /** Completes "Allow Belay to …". */
+  action: string;
+  /** The exact command, text or paths. */
+  subject: string;
+  /** Why a person is asked. With none, nobody is. */
+  reasons: string[];
+  /** What else tells this call from another with the same subject. */
+  identity?: string;
+}
+
+export const CONFIRM_ALL = "--confirm=all";
+
+/** Returns once a person has agreed, and throws a `Refusal` otherwise. */
+export async function requireApproval(context: Context, proposal: Proposal): Promise<void> {
+  if (!proposal.reasons.length) return;
+  const { thread, redactor } = context;
+  const { action, subject } = proposal;
+  const digest = Bun.SHA256.hash(JSON.stringify([thread.principal, thread.id, proposal]), "hex");
+  if (await spendApproval(digest)) return;
+  const allowed = reasonsAllowedFor(thread.id);
+  const reasons = proposal.reasons.filter((reason) => !allowed.includes(reason));
+  if (!reasons.length) return;
+
+  const question = visible(redactor.redact(`Allow Belay to ${action}? (${reasons.join("; ")})\n\n${subject}`));
+  const answer = await context.ask?.(question).catch(() => undefined);
+  context.signal.throwIfAborted();
+  if (answer) return logActivity(context, { kind: "approval", text: subject, outcome: "approved in the client" });
+
+  const rule = `--confirm holds this for the user (${reasons.join("; ")})`;
+  if (answer === false) {
+    const declined = "who declined or did not answer. Nothing was done. Ask them how to go on; do not work around it.";
+    throw loggedRefusal(context, subject, `${rule}, ${declined}`);
+  }
+  const id = await holdCall(digest, { thread: thread.id, principal: thread.principal, question, reasons });
+  const next = `Ask them to run \`belay approve ${id}\` in their own terminal, then make exactly this call again.`;
+  throw loggedRefusal(context, subject, `${rule}. Nothing was done. ${next}\napproval_id = ${id}`);
+}
+
+export { heldCalls };
+
+/** The owner's yes to a held call. */
+export async function approveCall(id: string, scope: ApprovalScope): Promise<HeldCall> {
+  const held = heldCalls().find((call) => call.id === id);
+  if (!held) {
+    throw new Refusal(
+      `Nothing waits as ${id}: it is approved already, or has expired. \`belay approve\` lists what waits.`,
+    );
+  }
+  const { thread, principal, question, reasons } = held;
+  await markApproved(id);
+  if (scope === "thread") await allowForThread(thread, reasons);
+  const outcome = `approved as ${id}${scope === "thread" ? ", and for the thread" : ""}`;
+  record({ thread, principal, kind: "approval", text: question, outcome });
+  return held;
+}

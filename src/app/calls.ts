@@ -1,0 +1,37 @@
+// Builds a call's context.
+
+import { permissionsFor } from "../policy/permissions.ts";
+import { limitsWorkspace } from "../policy/principal.ts";
+import { sandboxSupport } from "../sandbox/support.ts";
+import type { Budget } from "../text/budget.ts";
+import { type Thread, tempDir } from "../threads/thread.ts";
+import { realPath } from "../workspace/paths.ts";
+import { guardedFiles } from "./access.ts";
+import type { Call, Context } from "./context.ts";
+import { redactorFor } from "./secrets.ts";
+import { ceilingRoot } from "./threads.ts";
+
+export async function contextFor(call: Call, thread: Thread): Promise<Context> {
+  const { principal, settings } = call;
+  const permissions = permissionsFor({
+    principal,
+    settings,
+    mode: thread.mode,
+    workspace: thread.workspace,
+    tempDir: realPath(tempDir(thread.id)),
+    ceilingRoot: limitsWorkspace(principal.ceiling) ? await ceilingRoot(call) : thread.workspace,
+    hasSandbox: () => sandboxSupport().kind !== "none",
+  });
+  const scope = { ...call, thread, permissions, redactor: redactorFor(settings, { thread, permissions }) };
+  return { ...scope, files: guardedFiles(scope) };
+}
+
+/** The same call, once the shell is known to be in `cwd`. */
+export function withCwd(context: Context, cwd: string): Context {
+  if (cwd === context.thread.cwd) return context;
+  const scope = { ...context, thread: { ...context.thread, cwd } };
+  return { ...scope, files: guardedFiles(scope) };
+}
+
+/** The same call, for one part of its reply. */
+export const withBudget = (context: Context, budget: Budget): Context => ({ ...context, budget });

@@ -1,0 +1,95 @@
+// Answers a question about the code, one page at a time, from the files that the thread may read.
+
+import { closeSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { activityUnder } from "../code/map/activity.ts";
+import { mentions, outlineFile, outlineFolder, type Target } from "../code/map/answers.ts";
+import { type Answer, pageOf, restAt } from "../code/map/cursors.ts";
+import { splitName } from "../code/map/names.ts";
+import { touchedFiles } from "../files/read-records.ts";
+import { Refusal } from "../runtime/refusal.ts";
+import { type Budget, budgetOf } from "../text/budget.ts";
+import type { Thread } from "../threads/thread.ts";
+import { splitGlob } from "../workspace/globs.ts";
+import { unreachable } from "../workspace/open-file.ts";
+import { displayPath, realPath } from "../workspace/paths.ts";
+import type { Context } from "./context.ts";
+
+export interface MapQuery {
+  operation?: "outline" | "references" | "callers" | "callees";
+  path?: string;
+  name?: string;
+  query?: string;
+  maxTokens?: number;
+  cursor?: string;
+}
+
+const FOLDER_TOKENS = 2000;
+/** Room for one row and a cursor. */
+const LEAST_TOKENS = 100;
+const WAIT_SECONDS = 15;
+const TOUCHED_FILES = 30;
+
+function isFolder(path: string, cwd: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch (error) {
+    throw unreachable(error, path, cwd);
+  }
+}
+
+const onOneLine = (path: string): string => (/\p{Cc}/u.test(path) ? JSON.stringify(path) : path);
+
+function targetOf({ thread, files, redactor }: Context, input: string | undefined): Target {
+  const { cwd } = thread;
+  const { base: path, pattern } = splitGlob(input || thread.workspace, cwd);
+  files.checkRead(path);
+  const isFile = !isFolder(path, cwd);
+  if (isFile) closeSync(files.open(path).fd);
+  const real = realPath(path);
+  const root = join(isFile ? dirname(real) : real, "/");
+  return {
+    root,
+    glob: pattern || undefined,
+    file: isFile ? basename(real) : undefined,
+    allows: files.mayRead,
+    display: { path: (found) => onOneLine(displayPath(join(root, found), cwd)), redact: redactor.redact },
+  };
+}
+
+/** An edit counts for more than a read, and a recent one for more than an old one. */
+function touchedUnder(root: string, thread: Thread): Map<string, number> {
+  const inside = touchedFiles(thread.id).filter(({ path }) => path.startsWith(root));
+  const weigh = (edited: boolean, age: number): number => (edited ? 1 : 0.5) / Math.sqrt(1 + age);
+  return new Map(
+    inside.slice(0, TOUCHED_FILES).map(({ path, edited }, age) => [path.slice(root.length), weigh(edited, age)]),
+  );
+}
+
+async function answerTo(context: Context, args: MapQuery): Promise<{ answer: Answer; tokens?: number }> {
+  const name = args.name?.trim();
+  const operation = args.operation ?? (name ? "references" : "outline");
+  const target = targetOf(context, args.path);
+  const seconds = Math.min(WAIT_SECONDS, context.settings.maxWaitSeconds);
+  const pace = { deadline: performance.now() + 1000 * seconds, signal: context.signal };
+  if (operation !== "outline") {
+    if (!name || !splitName(name).name)
+      throw new Refusal(`${operation} needs name: the symbol to look for. Call again with it.`);
+    return { answer: await mentions(target, operation, name, pace) };
+  }
+  if (target.file !== undefined) return { answer: await outlineFile(target, target.file, pace) };
+  const [query, { root }] = [`${args.query ?? ""} ${name ?? ""}`.trim(), target];
+  const activity = query ? await activityUnder(root, () => context.files.git(root)) : new Map();
+  const interest = { query, touched: touchedUnder(root, context.thread), activity };
+  return { answer: await outlineFolder(target, interest, pace), tokens: FOLDER_TOKENS };
+}
+
+export async function mapCode(context: Context, args: MapQuery): Promise<string> {
+  const { thread } = context;
+  const cursor = args.cursor?.trim();
+  const rest = cursor ? await restAt(cursor, thread.id) : undefined;
+  const { answer, tokens = Infinity } = rest ?? (await answerTo(context, args));
+  const asked = Math.max(LEAST_TOKENS, args.maxTokens || tokens);
+  const budget: Budget = budgetOf(Math.min(asked, context.budget.tokens), context.budget.characters);
+  return pageOf(answer, thread.id, budget, rest);
+}

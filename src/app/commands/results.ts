@@ -1,0 +1,89 @@
+// Waits for a guardian's answer, and joins it with what the server knows of the commands in it.
+
+import { existsSync } from "node:fs";
+import { DEFAULT_WAIT_SECONDS } from "../../runtime/settings.ts";
+import { LOOKBEHIND } from "../../secrets/redact.ts";
+import { canEnter } from "../../shell/client/directory.ts";
+import type { Pending } from "../../shell/client/link.ts";
+import type { Delivery, Report, Wait } from "../../shell/protocol.ts";
+import { tempDir, updateThread } from "../../threads/thread.ts";
+import type { Context } from "../context.ts";
+import type { CommandChanges } from "./checkpoints.ts";
+import { collectCommand, recoverResults } from "./life.ts";
+import { type ShellEvent, shellsOf } from "./shells.ts";
+
+export interface WaitOptions {
+  waitSeconds?: number;
+  /** A regular expression that ends the wait. */
+  pattern?: string;
+}
+
+export interface CommandReport extends Report {
+  changes: CommandChanges;
+}
+
+/** What the shell has to say. Its output stays unread until `deliver` is called and the reply has left. */
+export interface ShellResult extends Pick<Delivery, "notices" | "person"> {
+  kind: "result";
+  /** Unread results of earlier commands, then the command that was asked about, if any has run. */
+  reports: CommandReport[];
+  cwd: string;
+  cwdExists: boolean;
+  events: ShellEvent[];
+  /** `memo` comes back with the command's next output. */
+  deliver(memo: unknown): void;
+  /** Gives the output back, for a later call. */
+  discard(): void;
+}
+
+/** The guardian has gone, and with it all unread output. `changes` are those of the thread's last command. */
+export interface LostShells {
+  kind: "lost";
+  changes: CommandChanges;
+}
+
+export const waitMs = ({ settings }: Context, seconds: number = DEFAULT_WAIT_SECONDS): number =>
+  1000 * Math.max(0, Math.min(seconds, settings.maxWaitSeconds));
+
+/** The guardian sends more than can be shown, so that a secret at the edge of a cut is recognised. */
+export function waitFor({ budget, thread }: Context, ms: number, pattern?: string): Wait {
+  return { ms, pattern, characters: Math.ceil(budget.characters / 2) + LOOKBEHIND, tempDir: tempDir(thread.id) };
+}
+
+/** Passes a cancellation on to the guardian, where an abandoned wait would otherwise swallow output. */
+export async function answerTo<Result>({ signal }: Context, pending: Pending<Result>): Promise<Result> {
+  const cancel = (): void => pending.settle(false);
+  if (signal.aborted) cancel();
+  signal.addEventListener("abort", cancel);
+  try {
+    return await pending.result;
+  } finally {
+    signal.removeEventListener("abort", cancel);
+  }
+}
+
+export const lostShells = async (context: Context): Promise<LostShells> => ({
+  kind: "lost",
+  changes: await recoverResults(context, true),
+});
+
+export async function resultOf(context: Context, pending: Pending<unknown>, delivery: Delivery): Promise<ShellResult> {
+  const { thread } = context;
+  const { cwd = thread.cwd, notices, person } = delivery;
+  const discard = (): void => pending.settle(false);
+  const reports: CommandReport[] = [];
+  try {
+    context.signal.throwIfAborted();
+    if (!delivery.reports.at(-1)?.background && cwd !== thread.cwd) updateThread(thread, { cwd });
+    for (const report of delivery.reports) reports.push({ ...report, changes: await collectCommand(context, report) });
+  } catch (error) {
+    discard();
+    throw error;
+  }
+  function deliver(memo: unknown): void {
+    context.onLeaving?.push(() => pending.leaving(memo));
+    void context.delivered.then((arrived) => pending.settle(arrived, memo));
+  }
+  const [events, cwdExists] = [shellsOf(thread).events.splice(0), existsSync(cwd) || canEnter(cwd)];
+  return { kind: "result", reports, cwd, cwdExists, notices, person, events, deliver, discard };
+}

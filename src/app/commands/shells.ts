@@ -1,0 +1,176 @@
+// This server's side of a thread's shells: its connection to the guardian, the order of the thread's calls, and
+// starting shells under the thread's permissions.
+import { existsSync } from "node:fs";
+import { exportsFile } from "../../policy/own-files.ts";
+import { createQueue, type Queue } from "../../runtime/queue.ts";
+import { Refusal } from "../../runtime/refusal.ts";
+import { resource } from "../../runtime/resources.ts";
+import { confine, confinementKey } from "../../sandbox/launch.ts";
+import { canEnter, nearest } from "../../shell/client/directory.ts";
+import { offerScreen } from "../../shell/client/gnu-screen.ts";
+import { startGuardian } from "../../shell/client/guardians.ts";
+import { writeLaunch } from "../../shell/client/launch.ts";
+import { connectGuardian, type Link, LinkLost } from "../../shell/client/link.ts";
+import { findShell, type ShellProgram } from "../../shell/client/program.ts";
+import type { GuardianEvent, Launch, Readiness } from "../../shell/protocol.ts";
+import { shellLife } from "../../threads/life.ts";
+import { lastDirectory, resetShells } from "../../threads/shells.ts";
+import { findThread, makeTempDir, type Thread, threadDir } from "../../threads/thread.ts";
+import type { Context } from "../context.ts";
+import { endCommand, endCommandsOf, recoverResults } from "./life.ts";
+
+/** Something that happened as a shell was started, which the thread's next shell reply tells. */
+export type ShellEvent =
+  { kind: "restarted" } | { kind: "no-screen" } | { kind: "moved"; from: string; to: string; exists: boolean };
+
+interface ThreadShells {
+  /** Calls that arrive together share one attempt to connect. */
+  link?: Promise<Link | undefined>;
+  /**
+   * Keeps the thread's shell calls in the order in which they came. A call leaves it as soon as it has reached the
+   * shell or found it busy, so `kill` and typed input never wait behind a queued command.
+   */
+  calls: Queue;
+  /** Commands wait in this one until they have started. */
+  commands: Queue;
+  events: ShellEvent[];
+}
+
+const threads = resource(
+  () => new Map<string, ThreadShells>(),
+  (all) => {
+    for (const shells of all.values()) void shells.link?.then((link) => link?.close()).catch(() => {});
+  },
+);
+
+const programs = resource(() => new Map<string | undefined, ShellProgram>());
+
+export function shellsOf({ id }: Thread): ThreadShells {
+  return threads.get().getOrInsertComputed(id, () => ({ calls: createQueue(), commands: createQueue(), events: [] }));
+}
+
+export const shellProgram = ({ settings }: Context): ShellProgram =>
+  programs.get().getOrInsertComputed(settings.shell, findShell);
+
+function addEvent(thread: Thread, event: ShellEvent): void {
+  const { events } = shellsOf(thread);
+  if (!events.some((earlier) => Bun.deepEquals(earlier, event))) events.push(event);
+}
+
+function environment({ settings }: Context): Record<string, string> {
+  const kept = Object.entries(process.env).filter(([name]) => !settings.secretVariables.includes(name));
+  return Object.fromEntries(kept) as Record<string, string>;
+}
+
+function onEvent(event: GuardianEvent): void {
+  if (event.event === "ended") void endCommand(event.command, `exit ${event.exitCode}`, !event.awaited);
+}
+
+/** Keeps a connection for as long as it lasts. */
+function keepLink(thread: Thread, attempt: Promise<Link | undefined>): Promise<Link | undefined> {
+  const shells = shellsOf(thread);
+  const forget = (): void => {
+    if (shells.link === attempt) shells.link = undefined;
+  };
+  const onClosed = (): void => {
+    forget();
+    // A server that is itself closing leaves its commands running, for the next one.
+    if (threads.peek()) void endCommandsOf(thread.id);
+  };
+  shells.link = attempt;
+  attempt.then((link) => (link ? link.closed.then(onClosed) : forget()), forget);
+  return attempt;
+}
+
+/** Nothing if the thread has no guardian. */
+export function existingLink(thread: Thread): Promise<Link | undefined> {
+  return shellsOf(thread).link ?? keepLink(thread, connectGuardian(thread.id, onEvent));
+}
+
+async function newGuardian(context: Context): Promise<Link> {
+  const { thread, settings } = context;
+  shellProgram(context);
+  const env = environment(context);
+  makeTempDir(thread.id);
+  const link = await startGuardian(thread.id, threadDir(thread.id), env, onEvent);
+  if (lastDirectory(thread)) {
+    addEvent(thread, { kind: "restarted" });
+    await recoverResults(context, false);
+  }
+  if (settings.screen && !offerScreen(thread.id, thread.workspace, env)) addEvent(thread, { kind: "no-screen" });
+  return link;
+}
+
+/** Does `work` with the thread's guardian, which is started if need be. `work` may be repeated if the guardian dies. */
+export async function withGuardian<Result>(context: Context, work: (link: Link) => Promise<Result>): Promise<Result> {
+  const { thread } = context;
+  for (let tries = 1; ; tries++) {
+    const link =
+      (await existingLink(thread)) ?? (await (shellsOf(thread).link ?? keepLink(thread, newGuardian(context))));
+    try {
+      if (link) return await work(link);
+    } catch (error) {
+      if (!(error instanceof LinkLost) || tries >= 3) throw error;
+    }
+  }
+}
+
+function existingDirectory(thread: Thread, wanted: string): string {
+  const cwd = nearest(wanted, canEnter);
+  if (cwd !== wanted) addEvent(thread, { kind: "moved", from: wanted, to: cwd, exists: existsSync(wanted) });
+  return cwd;
+}
+
+/** How to start a shell that takes over the main shell's directory and exported variables. */
+export async function planShell(context: Context, link: Link, role: "main" | "background"): Promise<Launch> {
+  const { thread, settings, permissions } = context;
+  const confinement = confinementKey(permissions);
+  const inherited = await link.ask("inheritance", { confinement, life: shellLife(settings) });
+  const temp = makeTempDir(thread.id);
+  return writeLaunch({
+    threadId: thread.id,
+    program: shellProgram(context),
+    rc: settings.rc && inherited.rc,
+    cwd: existingDirectory(thread, inherited.cwd ?? lastDirectory(thread) ?? findThread(thread.id)?.cwd ?? thread.cwd),
+    env: environment(context),
+    fixed: {
+      BELAY_THREAD_ID: thread.id,
+      BELAY_TEMP_DIR: temp,
+      WINX_TEMP_DIR: temp,
+      WINX_WORKSPACE_ROOT: thread.workspace,
+    },
+    withheld: settings.secretVariables,
+    exports: inherited.exports,
+    exportsFile: role === "main" ? exportsFile(temp) : undefined,
+    confinement,
+    confine: (argv) => confine(argv, permissions),
+  });
+}
+
+export type PreparedShell = Extract<Readiness, { state: "ready" | "busy" }> & { link: Link };
+
+/** Starts the main shell if there is none, and waits up to `waitMs` for it to be free. */
+export function prepareShell(context: Context, waitMs: number): Promise<PreparedShell> {
+  const { permissions, settings, signal } = context;
+  const params = { confinement: confinementKey(permissions), waitMs, life: shellLife(settings) };
+  return withGuardian(context, async (link) => {
+    for (let launches = 0; ; launches++) {
+      const pending = link.open("prepare", params);
+      const cancel = (): void => pending.settle(false);
+      if (waitMs) signal.addEventListener("abort", cancel);
+      const readiness = await pending.result.finally(() => signal.removeEventListener("abort", cancel));
+      if (readiness.state === "ready" || readiness.state === "busy") return { ...readiness, link };
+      if (readiness.state === "failed" || launches === 3) {
+        const output = readiness.state === "failed" ? readiness.output : "it ends at once";
+        throw new Refusal(`${shellProgram(context).path} did not start: ${output}\nAsk the user to run belay doctor.`);
+      }
+      await link.ask("launch", await planShell(context, link, "main"));
+    }
+  });
+}
+
+/** Gives the number of background commands that were ended. */
+export function endShells(thread: Thread, which: "main" | "all"): Promise<number> {
+  // In its turn, or a shell that an earlier call is still starting would come up afterwards, in the old place.
+  return shellsOf(thread).calls.run(() => resetShells(thread, which));
+}

@@ -1,0 +1,33 @@
+// Things that happened between a thread's calls. Each is told once, with the next reply of any tool on any server.
+import { takeDamagedFiles } from "../store/database.ts";
+import { dropNotice, noticesFor, saveNotice } from "../threads/events.ts";
+import type { Context } from "./context.ts";
+
+/** More than this in one reply would crowd out its answer. The rest come with the next. */
+const NOTICES_PER_REPLY = 5;
+
+/** `key` names what the notice is about, so that it can be replaced or withdrawn. Works from any process. */
+export function postNotice(threadId: string, key: string, text: string): void {
+  saveNotice({ thread: threadId, key, text });
+}
+
+/** For when the model has learned the same thing in another way. */
+export const withdrawNotice = dropNotice;
+
+/** The thread's waiting notices, if `hasRoom` takes them. They count as told unless the reply never leaves. */
+export function takeNotices({ thread, delivered }: Context, hasRoom: (texts: string[]) => boolean): string[] {
+  const taken = noticesFor(thread.id).slice(0, NOTICES_PER_REPLY);
+  const texts = taken.map(({ text }) => text);
+  if (!taken.length || !hasRoom(texts)) return [];
+  for (const { key } of taken) dropNotice(thread.id, key);
+  void delivered.then((arrived) => arrived || taken.forEach(saveNotice));
+  return texts;
+}
+
+/** The state files that this server has set aside since it last said so. */
+export function damageNotices(): string[] {
+  return takeDamagedFiles().map(({ path, keptAt }) => {
+    const kept = keptAt ? `was moved to ${keptAt}` : "was set aside";
+    return `${path} was damaged and ${kept}. Belay started a new one, without its records. Tell the user.`;
+  });
+}

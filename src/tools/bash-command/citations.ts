@@ -1,0 +1,73 @@
+// When a failed command points at a few lines of the workspace, those come with the reply, so the fix is the next call.
+
+import { resolve } from "node:path";
+import type { Context } from "../../app/context.ts";
+import { hasCapability } from "../../policy/principal.ts";
+import { isInside } from "../../workspace/paths.ts";
+import { statsOf } from "../../workspace/plain-file.ts";
+import { showPlaces } from "../read-files/reply.ts";
+
+const SHOWN_PLACES = 3;
+/** More than this is a listing, in which no place stands out. */
+const MOST_PLACES = 12;
+const MOST_CANDIDATES = 200;
+
+/** Each gives a path and a line. */
+const PLACES = [
+  /File "([^"\n]{1,400})", line (\d+)/,
+  / at (\S{1,400}) line (\d+)/,
+  // `a.c:3`, `file:///a.js:3`, `a.ts(3,5)`, `A.java:[3,5]` and `a.sh: line 3`
+  /(?<![^\s("'`[<])(?:file:\/\/)?([^\s:()"'`[\]<>]{1,400})(?::\[?|\(|: line )(\d{1,7})\b/,
+];
+const PLACE = new RegExp(PLACES.map(({ source }) => source).join("|"), "g");
+/** Compilers start a line with the path, which may hold spaces. */
+const PLACE_AT_START = /^([^\s:][^:]{0,400}):(\d{1,7}):/;
+/** After this, make's paths are relative to that folder. */
+const MAKE_MOVES = /^g?make(?:\[\d+\])?: (Entering|Leaving) directory ['`](.+)'$/;
+const NOT_THE_PROJECT = /\/(node_modules|site-packages|vendor|\.git)\//;
+
+const isFile = (path: string): boolean => statsOf(path)?.isFile() ?? false;
+
+type SourceLine = { path: string; line: number };
+
+function placesIn(row: string, folder: string): SourceLine[] {
+  const place = ([, ...groups]: string[]): SourceLine => {
+    const [name = "", line] = groups.filter(Boolean);
+    return { path: /[./]|^\w*[Mm]akefile$/.test(name) ? resolve(folder, name) : "", line: Number(line) };
+  };
+  const first = PLACE_AT_START.exec(row);
+  return first?.[1]?.includes(" ") && isFile(place(first).path) ? [place(first)] : [...row.matchAll(PLACE)].map(place);
+}
+
+export function citedPlaces(output: string, cwd: string, workspace: string): SourceLine[] {
+  const candidates = new Map<string, SourceLine>();
+  const entered: string[] = [];
+  for (const row of output.split("\n")) {
+    const [, move, folder = ""] = MAKE_MOVES.exec(row) ?? [];
+    if (move === "Entering") entered.push(resolve(cwd, folder));
+    if (move === "Leaving") entered.pop();
+    for (const { path, line } of placesIn(row, entered.at(-1) ?? cwd)) {
+      if (line && isInside(path, workspace) && !NOT_THE_PROJECT.test(path.slice(workspace.length))) {
+        candidates.set(`${path}:${line}`, { path, line });
+      }
+    }
+    if (candidates.size > MOST_CANDIDATES) return [];
+  }
+  const places = [...candidates.values()].filter(({ path }) => isFile(path));
+  if (places.length > MOST_PLACES) return [];
+  // Python lists the innermost frame last; all others put what matters first.
+  return output.includes("Traceback (most recent call last)")
+    ? places.slice(-SHOWN_PLACES)
+    : places.slice(0, SHOWN_PLACES);
+}
+
+/** In `(cd sub && make)` the paths are relative to a folder that the shell is no longer in. */
+const SUBSHELL_FOLDER = /\(\s*cd\s+(?:"([^"]+)"|'([^']+)'|([^\s;&|)]+))/;
+
+export async function citedRows(context: Context, command: string, output: string): Promise<string> {
+  const { thread, permissions } = context;
+  if (!hasCapability(permissions, "read")) return "";
+  const folder = SUBSHELL_FOLDER.exec(command)?.slice(1).join("") ?? ".";
+  const places = citedPlaces(output, resolve(thread.cwd, folder), thread.workspace);
+  return places.length ? showPlaces(context, places) : "";
+}

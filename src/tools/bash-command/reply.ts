@@ -1,0 +1,146 @@
+// Words what a shell had to say as a reply: the output, a `---` line, notices, and the facts.
+import { withBudget, withCwd } from "../../app/calls.ts";
+import type { NoShells } from "../../app/commands/actions.ts";
+import type { CommandReport, LostShells, ShellResult } from "../../app/commands/results.ts";
+import type { ShellEvent } from "../../app/commands/shells.ts";
+import type { Context } from "../../app/context.ts";
+import { type Notice, type Report, UNSURE_OUTPUT } from "../../shell/protocol.ts";
+import { share, spend } from "../../text/budget.ts";
+import { brief } from "../../text/strings.ts";
+import { tempDir } from "../../threads/thread.ts";
+import type { Reply } from "../tool.ts";
+import { changeFields, changeNotices, type UndoLabel } from "./changes.ts";
+import { citedRows } from "./citations.ts";
+import { type Shown, showOutput } from "./output.ts";
+
+/** A check that passed has answered its question, so a long list of passes is cut. */
+const PASSED_CHECK_TOKENS = 1000;
+const STATUS = { exited: "process exited", running: "still running", waiting: "waiting for input" };
+const WITHOUT_RC = "so the shell was started without rc files. belay doctor tells the user more.";
+const NOTICES: Record<Notice, string> = {
+  "person-moved": "The person changed the shell's directory.",
+  "job-left":
+    "What an & job prints between commands shows only in screen. To keep it all, use is_background instead of &.",
+  "rc-asked": `An rc file stopped to ask something, ${WITHOUT_RC}`,
+  "rc-hung": `An rc file did not finish in time, ${WITHOUT_RC}`,
+  "rc-exited": `An rc file ended the shell, ${WITHOUT_RC}`,
+  "reply-unsure": `A server ended as its reply left. If that is missing, its output is in $BELAY_TEMP_DIR/${UNSURE_OUTPUT}.`,
+  "shell-replaced": "The shell had to be replaced; its functions and unexported variables are gone.",
+};
+
+function describeEvent(event: ShellEvent, threadId: string): string {
+  switch (event.kind) {
+    case "restarted":
+      return "The thread's shells had ended. This is a new shell in the last directory, without their variables.";
+    case "no-screen":
+      return `--screen needs GNU screen, which is not installed. The user can run: belay attach ${threadId}`;
+    case "moved":
+      return `${event.from} ${event.exists ? "cannot be entered" : "no longer exists"}, so the new shell started in ${event.to}.`;
+  }
+}
+
+function noticesOf({ output, shellEnded, neverRan, repeated, background }: Report): (string | false | undefined)[] {
+  const ended = !repeated && shellEnded && !background;
+  return [
+    output.binary && "The output holds bytes that are not UTF-8 text (binary, or another encoding): use xxd or iconv.",
+    output.droppedBytes ? "The output passed the limit of 64 MiB, so only its head and tail were kept." : undefined,
+    output.screen && "This is the screen of a full-screen program.",
+    neverRan && "The shell ended before it ran the command. Send it again.",
+    ended && "The shell ended. The next command gets a new one with the same directory and exported variables.",
+  ];
+}
+
+const lines = (parts: (string | false | undefined)[]): string => parts.filter(Boolean).join("\n");
+const trimmed = (text: string): string => (text.endsWith("\n") ? text.slice(0, -1) : text);
+
+export function facts(report: Report | undefined, cwd: string): string {
+  return lines([
+    `status = ${STATUS[report?.status ?? "exited"]}`,
+    report?.exitCode !== undefined && `exit code = ${report.exitCode}`,
+    `cwd = ${cwd}`,
+    report?.background && `bg_command_id = ${report.background}`,
+  ]);
+}
+
+const fullOutput = (file: string | undefined): string | undefined => file && `full output = ${file}`;
+
+async function earlierResult({ thread, redactor, budget }: Context, report: CommandReport): Promise<string> {
+  const shown = await showOutput(report, redactor, budget, tempDir(thread.id));
+  return lines([
+    `[earlier command \`${brief(redactor.redact(report.text), 60)}\` ended]`,
+    trimmed(shown.text),
+    ...noticesOf(report),
+    ...changeNotices(report.changes),
+    `exit code = ${report.exitCode}`,
+    fullOutput(shown.file),
+    ...changeFields(report.changes, "undo_id"),
+  ]);
+}
+
+async function compose(context: Context, result: ShellResult, label: UndoLabel): Promise<[string, Shown]> {
+  const { thread, redactor, budget } = context;
+  const { cwd, reports } = result;
+  const report = reports.at(-1);
+  const before: string[] = [];
+  for (const earlier of reports.slice(0, -1)) {
+    before.push(await earlierResult(withBudget(context, share(budget, 0.4 / (reports.length - 1))), earlier));
+  }
+  if (before.length) before.push("[this command]");
+
+  const notices = lines([
+    ...result.events.map((event) => describeEvent(event, thread.id)),
+    ...result.notices.map((notice) => NOTICES[notice]),
+    ...(report ? noticesOf(report) : ["No command is running."]),
+    result.person && "The person is running a command of their own in this shell.",
+    !result.cwdExists && "The shell's directory no longer exists: cd to one that does.",
+    ...(report ? changeNotices(report.changes) : []),
+  ]);
+  const [status, changes] = [facts(report, cwd), report ? changeFields(report.changes, label) : []];
+  const left = spend(budget, lines([...before, "\n---", notices, status, fullOutput(tempDir(thread.id)), ...changes]));
+
+  const passed = label === "verify_undo_id" && report?.exitCode === 0;
+  const room = passed ? share(left, Math.min(1, PASSED_CHECK_TOKENS / left.tokens)) : left;
+  const shown = report ? await showOutput(report, redactor, room, tempDir(thread.id)) : { text: "" };
+  const forRows = (): Context => withBudget(withCwd(context, cwd), share(spend(left, shown.text), 0.5));
+  const rows = report?.exitCode && shown.text ? await citedRows(forRows(), report.text, shown.text) : "";
+
+  const output = shown.text && !shown.text.endsWith("\n") ? `${shown.text}\n` : shown.text;
+  const trailer = lines(["---", notices, rows, status, fullOutput(shown.file), ...changes]);
+  return [[...before, output + trailer].join("\n"), shown];
+}
+
+export async function shellReply(
+  context: Context,
+  result: ShellResult | LostShells | NoShells,
+  label: UndoLabel = "undo_id",
+): Promise<Reply> {
+  if (result.kind === "lost") {
+    const cause =
+      "The thread's shells were ended during this call, so its result is unknown. " +
+      "The next command starts a new shell in the last directory; check what was done before you repeat it.";
+    const text = lines([cause, ...changeNotices(result.changes), ...changeFields(result.changes, label)]);
+    return { text, isError: true };
+  }
+  if (result.kind === "none") {
+    const { ended, cwd, changes } = result;
+    const cause = ended
+      ? "The thread's shells have ended, and their unread output with them."
+      : "No command is running.";
+    const text = lines([
+      "---",
+      cause,
+      ...changeNotices(changes),
+      facts(undefined, cwd),
+      ...changeFields(changes, label),
+    ]);
+    return { text };
+  }
+  try {
+    const [text, { memo }] = await compose(context, result, label);
+    result.deliver(memo);
+    return { text };
+  } catch (error) {
+    result.discard();
+    throw error;
+  }
+}
