@@ -86,6 +86,10 @@ export function heldCalls(): HeldCall[] {
     .map((row) => ({ ...row, reasons: JSON.parse(row.reasons) }));
 }
 
+export async function dropHeldCall(digest: string): Promise<void> {
+  if (store.exists()) await store.write((database) => database.query("DELETE FROM held WHERE digest = ?").run(digest));
+}
+
 export async function markApproved(id: string): Promise<void> {
   await store.write((database) =>
     database.query("UPDATE held SET approved = 1, heldAt = ? WHERE id = ?").run(Date.now(), id),

@@ -3,6 +3,7 @@
 import {
   type ApprovalScope,
   allowForThread,
+  dropHeldCall,
   type HeldCall,
   heldCalls,
   holdCall,
@@ -14,7 +15,7 @@ import { record } from "../activity/log.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { visible } from "../text/wording.ts";
 import { logActivity, loggedRefusal } from "./activity.ts";
-import type { Context } from "./context.ts";
+import type { Answer, Context } from "./context.ts";
 
 export interface Proposal {
   /** Completes "Allow Belay to …". */
@@ -41,18 +42,34 @@ export async function requireApproval(context: Context, proposal: Proposal): Pro
   if (!reasons.length) return;
 
   const question = visible(redactor.redact(`Allow Belay to ${action}? (${reasons.join("; ")})\n\n${subject}`));
-  const answer = await context.ask?.(question).catch(() => undefined);
+  const hold = (): Promise<string> =>
+    holdCall(digest, { thread: thread.id, principal: thread.principal, question, reasons });
+  // A yes that comes after the call has stopped waiting lets the same call through when it is made again.
+  const onLateAnswer = (late: Answer): void => {
+    if (late !== "no")
+      hold()
+        .then((id) => approveCall(id, late))
+        .catch(console.error);
+  };
+  const answer = await context.ask?.(question, onLateAnswer);
   context.signal.throwIfAborted();
-  if (answer) return logActivity(context, { kind: "approval", text: subject, outcome: "approved in the client" });
-
-  const rule = `--confirm holds this for the user (${reasons.join("; ")})`;
-  if (answer === false) {
-    const declined = "who declined or did not answer. Nothing was done. Ask them how to go on; do not work around it.";
-    throw loggedRefusal(context, subject, `${rule}, ${declined}`);
+  if (answer === "once" || answer === "thread") {
+    // On a full disk the yes still counts for this call, which may be the one that frees the space.
+    if (answer === "thread") await allowForThread(thread.id, reasons).catch(console.error);
+    await dropHeldCall(digest).catch(console.error);
+    const outcome = `approved in the client${answer === "thread" ? ", for the thread" : ""}`;
+    return logActivity(context, { kind: "approval", text: subject, outcome });
   }
-  const id = await holdCall(digest, { thread: thread.id, principal: thread.principal, question, reasons });
-  const next = `Ask them to run \`belay approve ${id}\` in their own terminal, then make exactly this call again.`;
-  throw loggedRefusal(context, subject, `${rule}. Nothing was done. ${next}\napproval_id = ${id}`);
+
+  const id = await hold();
+  const approve = `run \`belay approve ${id}\` in their own terminal`;
+  const next = {
+    no: `It was declined in the client. Do not work around that. If the user does want it, they can ${approve}`,
+    unanswered: `The user has not answered. Ask them to, or to ${approve}`,
+    unasked: `Ask the user to ${approve}`,
+  }[answer ?? "unasked"];
+  const held = `This needs the user's approval (${reasons.join("; ")}). Nothing was done.`;
+  throw loggedRefusal(context, subject, `${held} ${next}; then make exactly this call again.\napproval_id = ${id}`);
 }
 
 export { heldCalls };

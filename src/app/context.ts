@@ -1,5 +1,7 @@
 // What a call carries, from the transport down to the engines. Each of these types adds to the one before it.
+
 import type { Stats } from "node:fs";
+import type { ApprovalScope } from "../activity/approvals.ts";
 import type { Permissions } from "../policy/permissions.ts";
 import type { Principal } from "../policy/principal.ts";
 import type { Settings } from "../runtime/settings.ts";
@@ -8,6 +10,9 @@ import type { Budget } from "../text/budget.ts";
 import type { Thread } from "../threads/thread.ts";
 import type { Git } from "../workspace/git.ts";
 import type { Listing, WalkOptions } from "../workspace/walk.ts";
+
+/** `no` is also what a client with nobody at it answers by itself. */
+export type Answer = ApprovalScope | "no";
 
 /** One client's connection to the server. */
 export interface Connection {
@@ -22,8 +27,11 @@ export interface ClientRequest extends Connection {
   clientName: string;
   /** The client's Roots, as `file://` URIs. */
   roots(): Promise<string[]>;
-  /** Puts a yes-or-no question to the person. Absent when the client cannot. */
-  ask?(question: string): Promise<boolean>;
+  /**
+   * Asks the person to allow the call. Absent when the client cannot, and never rejects. If the call stops waiting, the
+   * dialog may stay open, and its answer then goes to `onLateAnswer`.
+   */
+  ask?(question: string, onLateAnswer?: (answer: Answer) => void): Promise<Answer | "unanswered">;
   signal: AbortSignal;
   /** Settles after the call: true once the reply has left, false if it never will. */
   delivered: Promise<boolean>;

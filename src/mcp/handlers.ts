@@ -1,5 +1,5 @@
 // What Belay answers, for every protocol revision and both transports.
-import type { Connection } from "../app/context.ts";
+import type { ClientRequest, Connection } from "../app/context.ts";
 import { lazy } from "../runtime/resources.ts";
 import { brief } from "../text/strings.ts";
 import type { ToolListing } from "../tools/listing.ts";
@@ -57,8 +57,7 @@ export async function callTool(
   const dispatch = await loadDispatch();
   signal.throwIfAborted();
   const timeoutMs = connection.settings.maxWaitSeconds * 1000;
-  const ask = async (question: string) =>
-    ["once", "thread"].includes(await askForPermission(sendQuestion, question, timeoutMs));
+  const ask: ClientRequest["ask"] = (question, onLate) => askForPermission(sendQuestion, question, timeoutMs, onLate);
   const reply = dispatch.callTool(params.name, params.arguments ?? {}, {
     ...connection,
     clientName: client.name,

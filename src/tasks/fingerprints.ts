@@ -1,7 +1,7 @@
 // Tells which of a task's files have changed since it was saved, by their content.
 import { lstatSync, readlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { paced } from "../runtime/pace.ts";
+import { forEachYielding } from "../runtime/yielding.ts";
 import { quoteName } from "../text/wording.ts";
 import type { Git } from "../workspace/git.ts";
 import { committedSince, gitStatus } from "../workspace/git-state.ts";
@@ -56,7 +56,7 @@ export async function changedSince(
   const saved = new Map([...task.fingerprints].map(([name, fingerprint]) => [resolve(root, name), fingerprint]));
   const fromGit = new Set(inGit);
   const changed: string[] = [];
-  await paced(new Set([...saved.keys(), ...fromGit, ...matched.paths]), (path) => {
+  await forEachYielding(new Set([...saved.keys(), ...fromGit, ...matched.paths]), (path) => {
     if (!mayRead(path)) return;
     const before = saved.get(path) ?? (fromGit.has(path) ? "clean" : ABSENT);
     const now = saved.has(path) ? fingerprintOf(path) : statsOf(path) ? "there" : ABSENT;

@@ -2,8 +2,8 @@
 import { join } from "node:path";
 import { describeBranch } from "../overview/overview.ts";
 import type { Mode } from "../policy/mode.ts";
-import { paced } from "../runtime/pace.ts";
 import { Refusal } from "../runtime/refusal.ts";
+import { forEachYielding } from "../runtime/yielding.ts";
 import { textOfBytes } from "../text/encoding.ts";
 import { brief } from "../text/strings.ts";
 import { counted, firstFew, quoteName } from "../text/wording.ts";
@@ -51,7 +51,7 @@ function fenced(text: string): string {
 
 async function fingerprintsOf(paths: string[]): Promise<Map<string, string>> {
   const fingerprints = new Map<string, string>();
-  await paced(paths, (path) => fingerprints.set(path, fingerprintOf(path)));
+  await forEachYielding(paths, (path) => fingerprints.set(path, fingerprintOf(path)));
   return fingerprints;
 }
 
@@ -99,7 +99,7 @@ async function filesPart({ globs, root, mayRead, redact }: Draft): Promise<Part 
   const { paths, unmatched, forbidden, unreadable, complete } = await expandGlobs(globs, root, mayRead);
   refuseIfTooMuch(paths);
   const [sections, skipped, fingerprints] = [[] as string[], [] as string[], new Map()];
-  await paced(paths, async (path) => {
+  await forEachYielding(paths, async (path) => {
     const name = quoteName(displayPath(path, root));
     const file = readPlainFile(path, FILE_BYTES);
     const bytes = file && file.size <= FILE_BYTES ? file.bytes : undefined;

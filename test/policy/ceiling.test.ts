@@ -2,8 +2,10 @@ import { expect, test } from "bun:test";
 import { checkGlob, matchesGlobs } from "../../src/policy/globs.ts";
 import { writeObjection } from "../../src/policy/path-rules.ts";
 import { principalFrom, principalOf } from "../../src/policy/principal.ts";
+import { allowedTools } from "../../src/tools/registry.ts";
 import { executable, makeBox } from "../support/box.ts";
 import { ok, refused } from "../support/checks.ts";
+import { permissionsIn } from "../support/permissions.ts";
 
 const writer = (allowed_globs, allowed_commands) => ({ mode_name: "code_writer", allowed_globs, allowed_commands });
 const write = (chat, file_path) => chat.edit({ file_path, mode: "replace", content: "x\n" });
@@ -162,13 +164,13 @@ test("a principal has no more than the operator", () => {
     name: "local",
     allowed_globs: ["src/**"],
     allowed_commands: ["git"],
-    tool_profile: "coding",
+    tools: allowedTools(undefined, "coding"),
   });
   const entry = { name: "a", allowed_globs: ["**/*.md"], allowed_commands: ["git log", "rm"] };
-  const { ceiling, tools } = principalFrom({ ...entry, allowed_tools: ["ReadFiles", "ReadImage"] }, operator);
-  expect([tools, ceiling.mode.commands]).toEqual([["ReadFiles"], ["git log"]]);
-  const bounds = { mode: { name: "code_writer" }, workspace: box.ws, temp: "/none", ceiling };
-  const writable = (name) => !writeObjection(box.path(name), bounds, box.ws);
+  const { ceiling, tools } = principalFrom({ ...entry, tools: allowedTools(["ReadFiles", "ReadImage"]) }, operator);
+  expect([tools.map(({ name }) => name), ceiling.mode.commands]).toEqual([["ReadFiles"], ["git log"]]);
+  const permissions = permissionsIn(box, { name: "code_writer" }, { ceiling });
+  const writable = (name) => !writeObjection(box.path(name), permissions);
   expect(["src/a.md", "src/a.ts", "a.md"].filter(writable)).toEqual(["src/a.md"]);
   expect(principalFrom({ name: "b", mode: "wcgw" }, operator).ceiling.mode).toEqual(operator.ceiling.mode);
   expect(() => principalFrom({ name: "c", allow_write: [box.home] }, operator)).toThrow(/--allow-write/);

@@ -5,13 +5,12 @@ import { scriptObjection } from "../../src/policy/command-check.ts";
 import { literal } from "../../src/policy/script/literal.ts";
 import { makeBox } from "../support/box.ts";
 import { seeded, testWith } from "../support/checks.ts";
+import { permissionsIn } from "../support/permissions.ts";
 import { LIST, WAYS } from "./ways.ts";
 
 function checker(mode, box = makeBox()) {
   box.sh("mkdir -p src d ../tmp");
-  const ceiling = { mode: { name: "wcgw" }, writable: [] };
-  const bounds = () => ({ mode, workspace: box.ws, temp: `${box.dir}/tmp`, ceiling });
-  return (script) => scriptObjection(script, mode, ceiling, { cwd: box.ws, root: box.ws, bounds });
+  return (script) => scriptObjection(script, box.ws, permissionsIn(box, mode));
 }
 
 const writer = (commands, globs = ["src/**"]) => ({ name: "code_writer", globs, commands });

@@ -73,7 +73,7 @@ test("the person sees the exact command, and one yes covers it once", async () =
   const box = makeBox();
   const { chat, asked } = await withPerson(box, ["--confirm"], ["decline", "cancel", "accept", "decline"]);
   const command = "mkdir -p a\necho ran >> count; rm -r a # \x1b[2K";
-  for (let no = 0; no < 2; no++) refused(await chat.run(command), /--confirm.*declined/);
+  for (let no = 0; no < 2; no++) refused(await chat.run(command), /declined.*approval_id/s);
   ok(await chat.run(command));
   refused(await chat.run(command), /declined/);
   expect([box.get("count"), asked.length]).toEqual(["ran\n", 4]);

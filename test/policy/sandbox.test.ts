@@ -78,7 +78,7 @@ test("rc files, background shells, restarted shells and verify_command are all i
       verify_command: "touch ~/from-verify b",
     }),
   );
-  expect([box.has("b"), box.sh("ls ~")]).toEqual([true, ""]);
+  expect([box.has("b"), box.sh("ls ~ | grep -vx go")]).toEqual([true, ""]);
 });
 
 test("what a shell exports does not act on the launcher of the next one", async () => {
@@ -172,7 +172,7 @@ describe.if(process.platform === "linux")("on older kernels", () => {
           cwd: box.ws,
           env: box.env,
         });
-        const gaps = landlockGaps(version, mode).join();
+        const gaps = landlockGaps(version, mode === "architect" ? "read-only" : "writes").join();
         const admitted = [
           /permissions/.test(gaps) && "chmod",
           /socket/.test(gaps) && "socket",

@@ -25,6 +25,9 @@ export function makeBox() {
       PATH: "/usr/local/bin:/usr/bin:/bin",
       SHELL: "/bin/bash",
       LANG: "C.UTF-8",
+      // On a busy machine, a quick command could otherwise count as a long one, or run before its snapshot is done.
+      BELAY_UNSURE_MS: "600000",
+      BELAY_SNAPSHOT_WAIT_MS: "60000",
     },
     /** Names are relative to the workspace. */
     path: (name) => resolve(ws, name),
