@@ -1,4 +1,5 @@
-// What the decoder does not tell: it fills a truncated JPEG or GIF with grey, and it cannot open an animated WebP.
+// Reads from an image's container what Bun's decoder does not report. The decoder fills a truncated JPEG or GIF with
+// grey, cannot open an animated WebP, and applies an Exif orientation only to a JPEG.
 
 export interface Container {
   /** The file reaches its format's end mark. */
@@ -6,10 +7,30 @@ export interface Container {
   frames: number;
   /** What to decode, where that is not the file itself. */
   firstFrame?: Buffer;
+  /** The Exif orientation of a PNG or WebP, from 1 to 8. */
+  orientation?: number;
+}
+
+const ORIENTATION_TAG = 0x0112;
+
+/** Exif data is a TIFF header and its first directory of 12-byte entries. Some writers keep JPEG's prefix before it. */
+function orientationIn(exif: Buffer): number | undefined {
+  const tiff = exif.subarray(exif.toString("latin1", 0, 6) === "Exif\0\0" ? 6 : 0);
+  const order = tiff.toString("latin1", 0, 2);
+  if (tiff.length < 8 || (order !== "II" && order !== "MM")) return undefined;
+  const number = (at: number, size: number): number =>
+    order === "II" ? tiff.readUintLE(at, size) : tiff.readUintBE(at, size);
+  const directory = number(4, 4);
+  if (directory + 2 > tiff.length) return undefined;
+  const end = Math.min(tiff.length, directory + 2 + 12 * number(directory, 2));
+  for (let at = directory + 2; at + 12 <= end; at += 12) {
+    if (number(at, 2) === ORIENTATION_TAG) return number(at + 8, 2);
+  }
+  return undefined;
 }
 
 function jpeg(bytes: Buffer): Container {
-  // Segments are stepped over by their length, as one may hold a thumbnail with an end mark of its own.
+  // Skip each segment by its length, because one may hold a thumbnail with its own end marker.
   for (let at = bytes.indexOf(0xff, 2); at >= 0 && at + 1 < bytes.length; at = bytes.indexOf(0xff, at)) {
     const marker = bytes.readUint8(at + 1);
     if (marker === 0xd9) return { whole: true, frames: 1 };
@@ -34,10 +55,12 @@ function gif(bytes: Buffer): Container {
 
 function png(bytes: Buffer): Container {
   let frames = 1;
+  let orientation: number | undefined;
   for (let at = 8; at + 12 <= bytes.length; at += 12 + bytes.readUint32BE(at)) {
     const type = bytes.toString("latin1", at + 4, at + 8);
-    if (type === "IEND") return { whole: true, frames };
+    if (type === "IEND") return { whole: true, frames, orientation };
     if (type === "acTL") frames = bytes.readUint32BE(at + 8);
+    if (type === "eXIf") orientation ??= orientationIn(bytes.subarray(at + 8, at + 8 + bytes.readUint32BE(at)));
   }
   return { whole: false, frames };
 }
@@ -56,13 +79,16 @@ function webp(bytes: Buffer): Container {
   if (end > bytes.length) return { whole: false, frames: 1 };
   let frames = 0;
   let firstFrame: Buffer | undefined;
+  let orientation: number | undefined;
   for (let at = 12, size = 0; at + 8 <= end; at += 8 + size + (size % 2)) {
     size = bytes.readUint32LE(at + 4);
-    if (bytes.toString("latin1", at, at + 4) !== "ANMF") continue;
+    const [type, data] = [bytes.toString("latin1", at, at + 4), bytes.subarray(at + 8, at + 8 + size)];
+    if (type === "EXIF") orientation ??= orientationIn(data);
+    if (type !== "ANMF") continue;
     frames++;
-    firstFrame ??= stillWebp(bytes.subarray(at + 8, at + 8 + size));
+    firstFrame ??= stillWebp(data);
   }
-  return { whole: true, frames: frames || 1, firstFrame };
+  return { whole: true, frames: frames || 1, firstFrame, orientation };
 }
 
 const FORMATS = [

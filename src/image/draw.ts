@@ -1,4 +1,4 @@
-// Has an SVG drawn in a process of its own. A worker would not do: ending one does not stop the WASM that it is running.
+// Draws an SVG in a child process. A worker is not enough, because ending one does not stop the WASM that it runs.
 import { Refusal } from "../runtime/refusal.ts";
 import { selfArgv } from "../runtime/self.ts";
 import { MAX_DRAW_SECONDS } from "./limits.ts";

@@ -9,37 +9,57 @@ export interface Picture {
 
 const MAX_BYTES = (MAX_BASE64 / 4) * 3;
 const [FINE, COARSE] = [85, 60];
-/** About what the coarse quality keeps of the fine one's bytes. */
+/** The approximate size of an image at coarse quality, relative to fine quality. */
 const COARSE_SHARE = 0.7;
-/** Aiming a little low spares another try. */
+/** Aim a little below the limit, to avoid another attempt. */
 const MARGIN = 0.95;
 
 export const decoder = (bytes: Uint8Array): Bun.Image => new Bun.Image(bytes, { maxPixels: MAX_PIXELS });
 
-const within = (bytes: Uint8Array, side: number): Bun.Image =>
-  decoder(bytes).resize(side, side, { fit: "inside", withoutEnlargement: true });
+const within = (image: Bun.Image, side: number): Bun.Image =>
+  image.resize(side, side, { fit: "inside", withoutEnlargement: true });
 
-/** Bytes grow with the area, so each try tells the side for the next. */
-async function lossy(bytes: Uint8Array, format: "jpeg" | "webp", side: number, quality = FINE): Promise<Uint8Array> {
-  const encoded = await within(bytes, side)[format]({ quality }).bytes();
+/** What makes a picture upright, by its Exif orientation. Bun rotates first and mirrors afterwards. */
+const UPRIGHT: Record<number, (image: Bun.Image) => Bun.Image> = {
+  2: (image) => image.flop(),
+  3: (image) => image.rotate(180),
+  4: (image) => image.flip(),
+  5: (image) => image.rotate(90).flop(),
+  6: (image) => image.rotate(90),
+  7: (image) => image.rotate(90).flip(),
+  8: (image) => image.rotate(270),
+};
+
+/** Gives the picture, upright, with no side longer than `side`. */
+type Resize = (side: number) => Bun.Image;
+
+/** The size in bytes grows with the area, so each attempt predicts the side for the next. */
+async function lossy(resize: Resize, format: "jpeg" | "webp", side: number, quality = FINE): Promise<Uint8Array> {
+  const encoded = await resize(side)[format]({ quality }).bytes();
   if (encoded.length <= MAX_BYTES) return encoded;
   const expected = encoded.length * (quality === FINE ? COARSE_SHARE : 1);
-  return lossy(bytes, format, Math.floor(side * Math.min(1, MARGIN * Math.sqrt(MAX_BYTES / expected))), COARSE);
+  return lossy(resize, format, Math.floor(side * Math.min(1, MARGIN * Math.sqrt(MAX_BYTES / expected))), COARSE);
 }
 
-/** Only a JPEG becomes a JPEG, where transparency would turn black. */
-async function smaller(bytes: Uint8Array, format: string, side: number): Promise<Uint8Array> {
-  if (format === "jpeg") return lossy(bytes, format, side);
-  const png = await within(bytes, side).png().bytes();
-  return png.length <= MAX_BYTES ? png : lossy(png, "webp", side);
+/** Only a JPEG is encoded as JPEG, because that format would turn transparent pixels black. */
+async function reencode(resize: Resize, format: string, side: number): Promise<Uint8Array> {
+  if (format === "jpeg") return lossy(resize, format, side);
+  const png = await resize(side).png().bytes();
+  return png.length <= MAX_BYTES ? png : lossy((most) => within(decoder(png), most), "webp", side);
 }
 
-/** `reusable` says that the bytes are known to decode and that any client shows them as they are meant. */
-export async function fit(bytes: Uint8Array, reusable: boolean): Promise<Picture & { width: number; height: number }> {
+/** Unless the bytes are `reusable`, which means that every client shows them correctly, they are always re-encoded. */
+export async function fit(
+  bytes: Uint8Array,
+  reusable: boolean,
+  orientation = 1,
+): Promise<Picture & { width: number; height: number }> {
   const { width, height, format } = await decoder(bytes).metadata();
   const side = Math.max(width, height);
-  if (reusable && side <= MAX_SIDE && bytes.length <= MAX_BYTES) {
+  const turn = UPRIGHT[orientation];
+  if (reusable && !turn && side <= MAX_SIDE && bytes.length <= MAX_BYTES) {
     return { data: bytes.toBase64(), mimeType: `image/${format}`, width, height };
   }
-  return fit(await smaller(bytes, format, Math.min(side, MAX_SIDE)), true);
+  const resize: Resize = (most) => within(turn?.(decoder(bytes)) ?? decoder(bytes), most);
+  return fit(await reencode(resize, format, Math.min(side, MAX_SIDE)), true);
 }

@@ -6,6 +6,7 @@ import sans from "./fonts/DejaVuSans.ttf" with { type: "file" };
 import mono from "./fonts/DejaVuSansMono.ttf" with { type: "file" };
 import monoBold from "./fonts/DejaVuSansMono-Bold.ttf" with { type: "file" };
 import { MAX_SIDE } from "./limits.ts";
+import { trimToCanvas } from "./trim.ts";
 
 export interface Drawing {
   /** Base64. */
@@ -25,20 +26,36 @@ function isOneColor(rgba: Uint8Array): boolean {
   return Buffer.compare(rgba.subarray(4), rgba.subarray(0, -4)) === 0;
 }
 
-/** Once in a process, whose end frees the memory. */
+/** A panic in resvg reaches JavaScript as a WASM trap. */
+const isPanic = (error: unknown): boolean => error instanceof WebAssembly.RuntimeError;
+
+/** Call it once in a process. Nothing is freed until the process ends. */
 export async function render(svg: string, background: string): Promise<Drawing> {
   await initWasm(readAsset(wasm));
   const fontBuffers = [mono, monoBold, sans].map(readAsset);
   const font = { fontBuffers, defaultFontFamily: "DejaVu Sans", defaultFontSize: 16 };
-  const parse = (fitTo?: ResvgRenderOptions["fitTo"]) => new Resvg(svg, { font, background, fitTo, dpi: 96 });
-  let parsed = parse();
-  const { width, height } = parsed;
+  const parse = (source: string, fitTo?: ResvgRenderOptions["fitTo"]) =>
+    new Resvg(source, { font, background, fitTo, dpi: 96 });
+  const unscaled = parse(svg);
+  const { width, height } = unscaled;
   const side = Math.max(width, height);
-  if (side > MAX_SIDE || side <= ICON_SIDE) {
-    // The scale is fixed at parsing, which is also what tells the size.
-    parsed.free();
-    parsed = parse({ mode: width >= height ? "width" : "height", value: side > MAX_SIDE ? MAX_SIDE : ENLARGED_SIDE });
+  const fitTo: ResvgRenderOptions["fitTo"] =
+    side > MAX_SIDE || side <= ICON_SIDE
+      ? { mode: width >= height ? "width" : "height", value: side > MAX_SIDE ? MAX_SIDE : ENLARGED_SIDE }
+      : undefined;
+  // The scale can be set only when parsing, and the size is known only afterwards, so scaling needs a second parse.
+  if (fitTo) unscaled.free();
+  const attempts = [
+    () => (fitTo ? parse(svg, fitTo) : unscaled),
+    () => parse(trimToCanvas(parse(svg).toString()), fitTo),
+  ];
+  for (const attempt of attempts) {
+    try {
+      const image = attempt().render();
+      return { png: image.asPng().toBase64(), width, height, blank: isOneColor(image.pixels) };
+    } catch (error) {
+      if (!isPanic(error)) throw error;
+    }
   }
-  const image = parsed.render();
-  return { png: image.asPng().toBase64(), width, height, blank: isOneColor(image.pixels) };
+  throw new Error("the renderer crashed on it. Another renderer, such as rsvg-convert, may turn it into a PNG");
 }

@@ -16,7 +16,7 @@ function rootEnd(text: string): number | undefined {
   return ROOT.test(text) ? ROOT.lastIndex : undefined;
 }
 
-/** The text of an SVG, decoded as XML lays down: by its BOM, else its declaration. Undefined for any other file. */
+/** The text of an SVG, decoded as XML specifies: by its BOM, else its declaration. Undefined for any other file. */
 export function svgSource(bytes: Buffer): string | undefined {
   const head = bytes.toString("latin1", 0, 200);
   const bom = { "\xff\xfe": "utf-16le", "\xfe\xff": "utf-16be" }[head.slice(0, 2)];
@@ -38,8 +38,8 @@ function shownText(markup: string, entities: Map<string, string>): string {
 }
 
 /**
- * Each `text` element is redacted as it reads, since markup may split a secret, and all of them as the lines of one
- * text, since a private key spans several.
+ * Redacts the text that the SVG displays, not its markup, since tags may split a secret. All `text` elements are
+ * redacted together as the lines of one document, since a private key spans several.
  */
 function redactTexts(svg: string, redact: Redact): string {
   const declared = [...svg.slice(0, rootEnd(svg)).matchAll(/<!ENTITY\s+([\w.-]+)\s+(["'])([^<]*?)\2/g)];
@@ -49,7 +49,7 @@ function redactTexts(svg: string, redact: Redact): string {
   for (const [, name = "", , value = ""] of declared) entities.set(name, value.slice(0, longest));
   const parts = svg.split(/(<\/?(?:[\w-]+:)?text(?:\s[^<>]*)?>)/);
   const inside = [...parts.keys()].filter((at) => at % 2 === 0 && /^<[^/].*[^/]>$/s.test(parts[at - 1] ?? ""));
-  // A `tspan` that is given a place starts a line.
+  // A `tspan` with its own vertical position starts a new line.
   const lines = inside.map((at) => (parts[at] ?? "").split(/(?=<tspan\s(?:[^<>]*\s)?d?y=)/));
   const shown = lines.map((own) => own.map((line) => shownText(line, entities)));
   const redacted = redact(shown.flat().join("\n")).split("\n").values();

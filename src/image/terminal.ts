@@ -6,7 +6,7 @@ import { fit, type Picture } from "./fit.ts";
 export type Color = number | string | undefined;
 
 /** Cells of one row that look alike. `column` counts from 0, and `width` is in cells. */
-export interface Run {
+export interface CellRun {
   text: string;
   column: number;
   width: number;
@@ -21,7 +21,7 @@ export interface Run {
 
 export interface Screen {
   columns: number;
-  rows: Run[][];
+  rows: CellRun[][];
   cursor?: { row: number; column: number };
 }
 
@@ -49,7 +49,7 @@ function cssColor(color: Color, fallback: string): string {
   return `rgb(${channels.join()})`;
 }
 
-/** Latin letters and box drawing, which the font has in full, so they keep to the grid unaided. */
+/** Latin letters and box drawing, which the font has in full, so a run of them stays aligned with the cells. */
 const ON_GRID = /^[ -~\xa0-\xac\xae-\u017f\u2500-\u259f]+$/;
 const graphemes = new Intl.Segmenter();
 
@@ -72,7 +72,7 @@ function box(row: number, column: number, cells: number, paint: string, top = 0,
   return `<rect x="${x}" y="${y}" width="${cells * CELL_WIDTH}" height="${height}" ${paint}/>`;
 }
 
-function drawRun(run: Run, row: number): { behind: string; ink: string } {
+function drawRun(run: CellRun, row: number): { behind: string; ink: string } {
   const colors = [cssColor(run.foreground, FOREGROUND), cssColor(run.background, BACKGROUND)];
   const [front, back] = run.inverse ? colors.reverse() : colors;
   const paint = `fill="${front}"${run.dim ? ' fill-opacity="0.6"' : ""}`;
@@ -108,3 +108,5 @@ export async function drawTerminal(screen: Screen): Promise<Picture> {
   const { data, mimeType } = await fit(Uint8Array.fromBase64(png), true);
   return { data, mimeType };
 }
+
+export type { CellRun as Run }; // SHIM

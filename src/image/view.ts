@@ -6,12 +6,12 @@ import { decoder, fit, type Picture } from "./fit.ts";
 import { MAX_PIXELS } from "./limits.ts";
 import { embeddedImages, prepareSvg, svgSource } from "./svg.ts";
 
-export interface View {
+export interface ImageView {
   picture: Picture;
   description: string;
 }
 
-interface Source {
+interface ImageFile {
   /** The file's name, as the caller knows it. */
   name: string;
   bytes: Buffer;
@@ -19,11 +19,11 @@ interface Source {
   signal: AbortSignal;
 }
 
-type Size = { width: number; height: number };
+type PixelSize = { width: number; height: number };
 
 const DARK = "#303030";
 
-/** Formats that people take for images, named so that the refusal can say what to convert. */
+/** Unsupported formats, which are recognised so that the refusal can name them. */
 const OTHER_FORMATS: [RegExp, string][] = [
   [/^%PDF/, "a PDF"],
   [/^BM.{4}\0{4}/s, "a BMP image"],
@@ -34,7 +34,7 @@ const OTHER_FORMATS: [RegExp, string][] = [
   [/^\x1f\x8b/, "compressed with gzip"],
 ];
 
-function notAnImage({ name, bytes }: Source): Refusal {
+function notAnImage({ name, bytes }: ImageFile): Refusal {
   if (!bytes.length) return new Refusal(`${name} is empty. Make the image again.`);
   const head = bytes.toString("latin1", 0, 64);
   if (head.startsWith("version https://git-lfs")) {
@@ -49,20 +49,18 @@ function notAnImage({ name, bytes }: Source): Refusal {
   );
 }
 
-async function describe(
+function describe(
   kind: string,
-  size: Size,
-  bytes: Uint8Array,
-  reusable: boolean,
+  size: PixelSize,
+  { width, height, ...picture }: Picture & PixelSize,
   notes: string[],
-): Promise<View> {
-  const { width, height, ...picture } = await fit(bytes, reusable);
+): ImageView {
   const shown = width === size.width && height === size.height ? "" : `, shown at ${width}x${height}`;
   return { picture, description: [`${kind}, ${size.width}x${size.height} pixels${shown}.`, ...notes].join(" ") };
 }
 
 /** Reads only the header. */
-async function sizeWithinLimit(bytes: Buffer, subject: string): Promise<Size> {
+async function sizeWithinLimit(bytes: Buffer, subject: string): Promise<PixelSize> {
   const size = await new Bun.Image(bytes, { maxPixels: Number.MAX_SAFE_INTEGER }).metadata();
   if (size.width * size.height <= MAX_PIXELS) return size;
   throw new Refusal(
@@ -71,7 +69,7 @@ async function sizeWithinLimit(bytes: Buffer, subject: string): Promise<Size> {
   );
 }
 
-async function viewSvg({ name, redact, signal }: Source, source: string): Promise<View> {
+async function viewSvg({ name, redact, signal }: ImageFile, source: string): Promise<ImageView> {
   for (const image of embeddedImages(source)) {
     await sizeWithinLimit(image, `An image inside ${name}`).catch((error) => {
       if (error instanceof Refusal) throw error;
@@ -90,27 +88,29 @@ async function viewSvg({ name, redact, signal }: Source, source: string): Promis
     notes.push(onDark.blank ? "It is all one colour." : "It is white, so it is shown on grey.");
   }
   const size = { width: Math.ceil(drawing.width), height: Math.ceil(drawing.height) };
-  return describe("SVG", size, Uint8Array.fromBase64(drawing.png), true, notes);
+  return describe("SVG", size, await fit(Uint8Array.fromBase64(drawing.png), true), notes);
 }
 
-export async function viewImage(source: Source): Promise<View> {
+export async function viewImage(source: ImageFile): Promise<ImageView> {
   const container = inspect(source.bytes);
   if (!container) {
     const svg = svgSource(source.bytes);
     if (svg === undefined) throw notAnImage(source);
     return viewSvg(source, svg);
   }
-  const { name: kind, whole, frames, firstFrame } = container;
+  const { name: kind, whole, frames, firstFrame, orientation = 1 } = container;
   const broken = (how: string) => new Refusal(`${source.name} is a ${how} ${kind} image. Make or copy it again.`);
   const bytes = firstFrame ?? source.bytes;
   try {
-    const size = await sizeWithinLimit(bytes, source.name);
+    const { width, height } = await sizeWithinLimit(bytes, source.name);
+    const isSideways = orientation >= 5 && orientation <= 8;
+    const size = isSideways ? { width: height, height: width } : { width, height };
     if (!whole) throw broken("truncated");
-    // Not every client heeds an Exif rotation, or takes an animation.
+    // Some clients ignore a JPEG's Exif orientation, and some reject animations.
     const reusable = frames === 1 && !firstFrame && !bytes.includes("Exif\0");
     const notes = frames > 1 ? [`This is the first of its ${frames} frames.`] : [];
-    const view = await describe(kind, size, bytes, reusable, notes);
-    // A picture that a model's API cannot decode fails every later request of the chat.
+    const view = describe(kind, size, await fit(bytes, reusable, orientation), notes);
+    // Decode it once as a test: a picture that the model's API cannot decode makes every later request of the chat fail.
     if (reusable) await decoder(Buffer.from(view.picture.data, "base64")).resize(1, 1).png().bytes();
     return view;
   } catch (error) {

@@ -39,13 +39,33 @@ export function gif(frames) {
   return Buffer.from(`47494638396101000100800000ff00000000ff${frame.repeat(frames)}3b`, "hex");
 }
 
+function riff(type, ...parts) {
+  const all = Buffer.concat([Buffer.from(`${type}....`), ...parts]);
+  all.writeUint32LE(all.length - 8, 4);
+  return all;
+}
+
+/** Exif data with a camera's make, and then the orientation. */
+export function exifOf(orientation, order = "MM") {
+  const hex =
+    order === "MM"
+      ? `4d4d002a000000080002010f00020000000241000000011200030000000100${orientation.toString(16).padStart(2, "0")}0000`
+      : `49492a000800000002000f01020002000000410000001201030001000000${orientation.toString(16).padStart(2, "0")}000000`;
+  return Buffer.from(`${hex}00000000`, "hex");
+}
+
+export const pngWithExif = (file, exif) =>
+  Buffer.concat([file.subarray(0, 33), chunk("eXIf", exif), file.subarray(33)]);
+
+export async function webpWithExif(file, exif) {
+  const { width, height } = await new Bun.Image(file).metadata();
+  const still = await new Bun.Image(file).webp({ lossless: true }).buffer();
+  const header = riff("VP8X", Buffer.from([8, 0, 0, 0, width - 1, 0, 0, height - 1, 0, 0]));
+  return riff("RIFF", Buffer.from("WEBP"), header, still.subarray(12), riff("EXIF", exif));
+}
+
 /** An animation of the given still WebP files, which are `side` pixels square. */
 export function animatedWebp(stills, side) {
-  const riff = (type, ...parts) => {
-    const all = Buffer.concat([Buffer.from(`${type}....`), ...parts]);
-    all.writeUint32LE(all.length - 8, 4);
-    return all;
-  };
   const size = [side - 1, 0, 0, side - 1, 0, 0];
   const frames = stills.map((still) =>
     riff("ANMF", Buffer.from([0, 0, 0, 0, 0, 0, ...size, 99, 0, 0, 0]), still.subarray(12)),

@@ -4,7 +4,7 @@ import * as fc from "fast-check";
 import { inspect } from "../../src/image/containers.ts";
 import { makeBox } from "../support/box.ts";
 import { ok, refused, seeded } from "../support/checks.ts";
-import { animatedWebp, gif, look, noise, png, pngOf } from "./pictures.ts";
+import { animatedWebp, exifOf, gif, look, noise, png, pngOf, pngWithExif, webpWithExif } from "./pictures.ts";
 
 async function viewer(flags) {
   const box = makeBox();
@@ -52,6 +52,38 @@ test("a photo is turned as its Exif data says", async () => {
     width: 48,
     height: 64,
   });
+});
+
+/** By Exif orientation: where the stored picture's top left and top right corners belong. */
+const CORNERS = ["tl tr", "tr tl", "br bl", "bl br", "tl bl", "tr br", "br tr", "bl tl"];
+
+test.each([pngWithExif, webpWithExif])(
+  "a PNG or WebP is turned and mirrored as its Exif data says: %#",
+  async (withExif) => {
+    const { view } = await viewer();
+    const stored = png(6, 4, (x, y) => (y ? 0x000000ff : ({ 0: 0xff0000ff, 5: 0x00ff00ff }[x] ?? 0x000000ff)));
+    for (const [index, corners] of CORNERS.entries()) {
+      const prefixed = Buffer.concat([Buffer.from("Exif\0\0"), exifOf(index + 1)]);
+      for (const exif of [exifOf(index + 1), exifOf(index + 1, "II"), prefixed]) {
+        const { image, text } = ok(await view(await withExif(stored, exif)));
+        const { at, width, height } = await look(image);
+        const colorAt = ([row, side]) => at(side === "l" ? 0 : width - 1, row === "t" ? 0 : height - 1);
+        expect(corners.split(" ").map(colorAt)).toEqual(["ff0000ff", "00ff00ff"]);
+        expect(text).toEndWith(index < 4 ? "6x4 pixels." : "4x6 pixels.");
+      }
+    }
+  },
+);
+
+test("a large picture is turned once, and damaged Exif data is ignored", async () => {
+  const { view } = await viewer();
+  const { text } = ok(await view(pngWithExif(png(2100, 500, noise), exifOf(6))));
+  const [, width, height] = /500x2100 pixels, shown at (\d+)x(\d+)/.exec(text);
+  expect(height / width).toBeCloseTo(4.2, 1);
+  const cuts = [0, 1, 7, 9, 21, 33].map((length) => exifOf(6).subarray(0, length));
+  for (const exif of [...cuts, exifOf(0), exifOf(9), Buffer.from("4d4d002affffffff", "hex")]) {
+    expect(ok(await view(pngWithExif(small, exif))).text).toEndWith("64x48 pixels.");
+  }
 });
 
 test("an animation gives its first frame", async () => {
@@ -123,6 +155,48 @@ test("an SVG of any size or colour can be seen", async () => {
     ok(await view(svg('<rect width="8" height="8" fill="white"/>', 'viewBox="0 0 16 16"'))).image,
   );
   expect([icon.width, icon.at(9, 9), icon.at(200, 200)]).toEqual([256, "ffffffff", "303030ff"]);
+});
+
+const OFF_CANVAS = {
+  opacity: '<g opacity=".5"><circle cx="900" cy="900" r="9"/><circle cx="905" cy="900" r="9"/></g>',
+  "a filter":
+    '<filter id="f"><feGaussianBlur stdDeviation="2"/></filter><rect y="-900" width="9" height="9" filter="url(#f)"/>',
+  "a clip": '<g transform="translate(-900) rotate(10)" clip-path="url(#window)"><text y="20">far</text></g>',
+  "a symbol": '<symbol id="s" viewBox="0 0 9 9"><circle r="9"/></symbol><use href="#s" x="900" width="9" height="9"/>',
+  "a blend mode": '<rect x="900" width="9" height="9" style="mix-blend-mode:multiply"/>',
+};
+
+const VISIBLE =
+  '<clipPath id="window"><circle cx="30" cy="30" r="25"/></clipPath>' +
+  '<linearGradient id="fade"><stop stop-color="blue"/><stop offset="1" stop-color="red"/></linearGradient>' +
+  '<rect width="60" height="60" fill="teal" opacity=".5" clip-path="url(#window)"/>' +
+  '<g transform="translate(1000 1000)"><text x="-930" y="-940" font-size="50" fill="url(#fade)">Hi</text></g>' +
+  '<rect x="-45" y="70" width="20" height="20" fill="red"/>';
+
+/** The largest difference in one channel of one pixel. */
+async function difference(...replies) {
+  const [one, other] = await Promise.all(replies.map((reply) => look(ok(reply).image)));
+  expect([one.width, one.height]).toEqual([other.width, other.height]);
+  let most = 0;
+  for (let at = 0; at < one.width * one.height; at++) {
+    const [a, b] = [one, other].map((seen) => Buffer.from(seen.at(at % one.width, Math.floor(at / one.width)), "hex"));
+    most = Math.max(most, ...a.map((value, channel) => Math.abs(value - b[channel])));
+  }
+  return most;
+}
+
+test.each(Object.keys(OFF_CANVAS))("a layer with %s far off the canvas changes nothing", async (name) => {
+  const { view } = await viewer();
+  const drawn = (body) => view(svg(body, 'width="200" height="100" viewBox="0 0 100 100"'));
+  expect(await difference(await drawn(VISIBLE + OFF_CANVAS[name]), await drawn(VISIBLE))).toBeLessThanOrEqual(2);
+});
+
+test("a layer that reaches far off the canvas keeps the layers inside it", async () => {
+  const { view } = await viewer();
+  const inner = '<rect x="60" y="20" width="30" height="30" fill="red" opacity=".5"/>';
+  const from = (x) =>
+    view(svg(`<g opacity=".8" transform="scale(2)"><path d="M${x} 5H50" stroke="blue"/>${inner}</g>`));
+  expect(await difference(await from(-900), await from(0))).toBeLessThanOrEqual(2);
 });
 
 test("an SVG shows the images that it holds, and loads none", async () => {

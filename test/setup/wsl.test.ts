@@ -39,7 +39,7 @@ test("each client's Windows config is found, the packaged Claude Desktop's too",
   for (const [file, ...args] of [
     [`${packaged}/claude_desktop_config.json`, "claude-desktop"],
     [".cursor/mcp.json", "cursor"],
-    ["AppData/Roaming/Code/User/mcp.json", "vscode"],
+    ["AppData/Roaming/Code/User/mcp.json", "vscode", "--windows"],
     ["AppData/Roaming/Zed/settings.json", "zed"],
     [".codex/config.toml", "codex", "--windows"],
   ]) {
