@@ -9,6 +9,17 @@ import { resource } from "../runtime/resources.ts";
 import { privateDir, stateDir } from "../store/folders.ts";
 import { onDisk } from "./names.ts";
 
+interface KeepOptions {
+  /** A hard link will do where the file cannot be cloned. It changes the file's ctime and its count of links. */
+  link: boolean;
+  /** If false, a file that can be neither cloned nor linked fails with ENEEDSCOPY. */
+  copy?: boolean;
+  /** See `keyOf`. */
+  variant?: string;
+  /** For a file that is named after its content, such as a git object. Its time may then change freely. */
+  name?: string;
+}
+
 /** A sweep spares files that were kept this recently, so that their keeper has time to record the keys. */
 const GRACE_MS = 600_000;
 const RENEW_AFTER_MS = 60_000;
@@ -35,8 +46,9 @@ const isSameFile = (a: fs.Stats | undefined, b: fs.Stats): boolean => a?.ino ===
 export const isFileKey = (data: string): boolean => data.startsWith("@");
 export const sizeOfKey = (key: string): number => Number.parseInt(key.slice(1), 10);
 
-/** It reads nothing, and stays the same when the file is renamed or linked. */
-export const keyOf = (stats: fs.Stats): string => makeKey(stats.size, stats.mtimeMs, identityOf(stats));
+/** It reads nothing, and stays the same when the file is renamed or linked. Another `variant` gives another key. */
+export const keyOf = (stats: fs.Stats, variant = ""): string =>
+  makeKey(stats.size, stats.mtimeMs, identityOf(stats) + variant);
 
 /** Whether a file has the size and time of the one under `key`, as the original and every restored copy have. */
 export function looksLike(key: string, stats: fs.Stats | undefined): boolean {
@@ -108,10 +120,11 @@ async function duplicate(
   target: string,
   stats: fs.Stats,
   device: number,
-  link: boolean,
+  { link, copy = true }: KeepOptions,
 ): Promise<void> {
   if (!(await cloned(source, target, device))) {
     if (link && linked(source, target)) return;
+    if (!copy) throw failure("ENEEDSCOPY", "it can only be copied");
     const { bavail, bsize } = fs.statfsSync(onDisk(target.slice(0, target.lastIndexOf("/") + 1)));
     // The store must not be what fills a disk. A restored file may take what there is.
     const needed = target.startsWith(keptPath("")) ? 2 * stats.size : stats.size;
@@ -123,10 +136,10 @@ async function duplicate(
   fs.utimesSync(onDisk(target), Date.now() / 1000, (Math.floor(stats.mtimeMs) + 0.5) / 1000);
 }
 
-async function put(key: string, path: string, stats: fs.Stats, link: boolean): Promise<void> {
+async function put(key: string, path: string, stats: fs.Stats, options: KeepOptions): Promise<void> {
   const temporary = temporaryPath();
   try {
-    await duplicate(path, temporary, stats, stats.dev, link);
+    await duplicate(path, temporary, stats, stats.dev, options);
     const [made, now] = [lstat(temporary), lstat(path)];
     const whole = looksLike(key, made) && (isSameFile(made, stats) || (isSameFile(now, stats) && looksLike(key, now)));
     if (!whole) throw failure("ESTALE", "it changed while it was being saved");
@@ -136,31 +149,25 @@ async function put(key: string, path: string, stats: fs.Stats, link: boolean): P
   }
 }
 
-interface KeepOptions {
-  /** A hard link will do where the file cannot be cloned. It changes the file's ctime and its count of links. */
-  link: boolean;
-  /** For a file that is named after its content, such as a git object. Its time may then change freely. */
-  name?: string;
-}
-
 /** Keeps the regular file that `stats` describe, and gives its key. Fails with ESTALE if the file changes meanwhile. */
-export async function keepFile(path: string, stats: fs.Stats, { link, name }: KeepOptions): Promise<string> {
-  let key = name ? makeKey(stats.size, undefined, `${name}:${stats.dev}:${stats.ino}`) : keyOf(stats);
+export async function keepFile(path: string, stats: fs.Stats, options: KeepOptions): Promise<string> {
+  const { link, name, variant } = options;
+  let key = name ? makeKey(stats.size, undefined, `${name}:${stats.dev}:${stats.ino}`) : keyOf(stats, variant);
   let kept = renew(key);
   // A program can rewrite a file and then set its time back. Only the ctime shows that.
   const suspect = !name && kept && !isSameFile(kept, stats) && stats.ctimeMs > kept.birthtimeMs - TICK_MS;
   if (suspect && !(await sameContent(key, path))) {
-    key = makeKey(stats.size, stats.mtimeMs, `${identityOf(stats)}:${stats.ctimeMs}`);
+    key = keyOf(stats, `:${stats.ctimeMs}`);
     kept = renew(key);
   }
-  if (!looksLike(key, kept) || (!link && isSameFile(kept, stats))) await put(key, path, stats, link);
+  if (!looksLike(key, kept) || (!link && isSameFile(kept, stats))) await put(key, path, stats, options);
   return key;
 }
 
 /** Gives a hard-linked file a copy of its own, which a write in place cannot reach. */
 export async function unshare(key: string): Promise<void> {
   const kept = lstat(keptPath(key));
-  if (kept && kept.nlink > 1 && looksLike(key, kept)) await put(key, keptPath(key), kept, false);
+  if (kept && kept.nlink > 1 && looksLike(key, kept)) await put(key, keptPath(key), kept, { link: false });
 }
 
 /** Makes a new file at `path` from a kept one, with the time that it had. The caller sets its mode and owner. */
@@ -168,7 +175,7 @@ export async function restoreFile(key: string, path: string, { link }: { link: b
   const kept = lstat(keptPath(key));
   if (!kept || !looksLike(key, kept)) throw new Error("its content is missing from the undo store, or damaged");
   const { dev } = fs.statSync(onDisk(path.slice(0, path.lastIndexOf("/") + 1)));
-  await duplicate(keptPath(key), path, kept, dev, link);
+  await duplicate(keptPath(key), path, kept, dev, { link });
 }
 
 /** The same bytes always get the same key. */
@@ -186,6 +193,8 @@ export function readKept(key: string): Buffer {
   return fs.readFileSync(keptPath(key));
 }
 
+export const removeKept = (key: string): Promise<void> => fs.promises.rm(keptPath(key), { force: true });
+
 async function keptNames(): Promise<string[]> {
   return lstat(store.get().folder) ? fs.promises.readdir(store.get().folder) : [];
 }
@@ -197,7 +206,7 @@ export async function sweepFiles(alive: ReadonlySet<string>, graceMs = GRACE_MS)
     // Another server may be writing a temporary file now, however short the grace is.
     if (!stats || Date.now() - stats.ctimeMs < (isFileKey(name) ? graceMs : GRACE_MS) - TICK_MS) return;
     // Freeing a large file's blocks takes long.
-    if (stats.size > CHUNK_BYTES) return fs.promises.rm(keptPath(name), { force: true });
+    if (stats.size > CHUNK_BYTES) return removeKept(name);
     return fs.rmSync(keptPath(name), { force: true });
   });
 }

@@ -1,0 +1,119 @@
+// What a command did to git, as data to store with its change. Looking, fetching and packing come to nothing here.
+import { statsOf } from "../../workspace/plain-file.ts";
+import { compareParts, type GitParts, type GitScope, type PartChange, partsOf } from "./meaning.ts";
+import { isConnected, lostObjects } from "./objects.ts";
+import { fromGitName, type GitFiles, lostObjectFile, readTree, sameFile } from "./tree.ts";
+import { describeParts, whereIs } from "./wording.ts";
+
+export { gitKeys } from "./tree.ts";
+
+/** Two roots of one git folder. One is absent where the folder was not there. */
+export interface GitSpan {
+  gitDir: string;
+  before?: string;
+  after?: string;
+}
+
+/** This shape is stored as JSON. */
+export interface GitChange extends GitSpan, GitScope {
+  /** The first few phrases that say what changed. */
+  summary: string[];
+  /** How many more there were. */
+  omitted?: number;
+  /** The prefixes of the repositories that lost objects which they need. */
+  damaged?: string[];
+  /** The folder is older than the command, and came from a place that no undo restores. */
+  movedIn?: boolean;
+}
+
+const PHRASES = 6;
+/** File times come from a coarser clock than `Date.now`. */
+const TICK_MS = 20;
+
+export function summarized(phrases: string[]): Pick<GitChange, "summary" | "omitted"> {
+  return { summary: phrases.slice(0, PHRASES), omitted: Math.max(phrases.length - PHRASES, 0) || undefined };
+}
+
+export function describeGit(changes: GitChange[]): string {
+  const { summary, omitted = 0 } = summarized(changes.flatMap((change) => change.summary));
+  const more = changes.reduce((count, change) => count + (change.omitted ?? 0), omitted);
+  return [...summary, ...(more ? [`and ${more} more`] : [])].join("; ");
+}
+
+/** Spans that follow each other without a gap become one. */
+function joined(spans: GitSpan[]): GitSpan[] {
+  const whole: GitSpan[] = [];
+  for (const { gitDir, before, after } of spans) {
+    const last = whole.findLast((span) => span.gitDir === gitDir);
+    if (last && last.after === before) last.after = after;
+    else whole.push({ gitDir, before, after });
+  }
+  return whole.filter(({ before, after }) => before !== after);
+}
+
+/** A gc also deletes objects, but only those that nothing leads to. */
+async function damagedRepositories(
+  span: GitSpan,
+  parts: GitParts,
+  changes: PartChange[],
+  workspace: string,
+): Promise<string[]> {
+  const [before, after] = [await readTree(span.before, true), await readTree(span.after, true)];
+  const damaged: string[] = [];
+  for (const { prefix, main, hashBytes } of parts.values()) {
+    if (main || changes.some((change) => change.prefix === prefix && change.whole)) continue;
+    const { paths, corrupt } = await lostObjects(before, after, prefix, hashBytes);
+    if (!paths.length) continue;
+    // `git lfs prune` leaves the folder.
+    const emptied = ["objects", "lfs/objects"].some((name) => before.has(prefix + name) && !after.has(prefix + name));
+    const folder = `${span.gitDir}/${fromGitName(prefix)}`;
+    const everything = ["--objects", "--all", "--indexed-objects"];
+    if (corrupt || emptied || !(await isConnected(folder, workspace, everything))) damaged.push(prefix);
+  }
+  return damaged;
+}
+
+/** A rename keeps the times of the files, which a new repository does not share with any other. */
+async function isRenamed(files: GitFiles, spans: GitSpan[]): Promise<boolean> {
+  for (const { before, after } of spans) {
+    const source = await readTree(after ? undefined : before, false);
+    const isKept = (name: string): boolean =>
+      files.has(name) &&
+      sameFile(source.get(name), files.get(name)) &&
+      source.get(name)?.mtime === files.get(name)?.mtime;
+    if (["HEAD", "config", "description"].some(isKept)) return true;
+  }
+  return false;
+}
+
+interface GitCommand {
+  workspace: string;
+  startedAt: number;
+  unsure: boolean;
+}
+
+/** `spans` come oldest first. Call this when the command has just ended. */
+export async function gitChangesOf(
+  spans: GitSpan[],
+  { workspace, startedAt, unsure }: GitCommand,
+): Promise<GitChange[]> {
+  const changes: GitChange[] = [];
+  const whole = joined(spans);
+  for (const span of whole) {
+    const scope = { gitDir: span.gitDir, workspace, unsure: unsure || undefined };
+    const [before, after] = [await readTree(span.before, false), await readTree(span.after, false)];
+    const parts = partsOf(after);
+    const changed = compareParts(partsOf(before), parts, scope);
+    const damaged =
+      span.after && lostObjectFile(before, after) ? await damagedRepositories(span, parts, changed, workspace) : [];
+    const phrases = [
+      ...damaged.map((prefix) => `objects deleted or damaged${whereIs(parts.get(prefix), scope)}`),
+      ...describeParts(changed, scope),
+    ];
+    if (!phrases.length) continue;
+    const bornAt = (!span.before && statsOf(span.gitDir)?.birthtimeMs) || startedAt;
+    const movedIn = (bornAt < startedAt - TICK_MS && !(await isRenamed(after, whole))) || undefined;
+    changes.push({ ...span, ...scope, ...summarized(phrases), damaged: damaged.length ? damaged : undefined, movedIn });
+  }
+  return changes;
+}

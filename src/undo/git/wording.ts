@@ -1,0 +1,114 @@
+// Says in git's own terms what changed, and what stands in the way of an undo.
+import { basename, dirname } from "node:path";
+import { brief } from "../../text/strings.ts";
+import { isInside } from "../../workspace/paths.ts";
+import { shown } from "../names.ts";
+import { changedVariables } from "./config.ts";
+import { type GitPart, type GitScope, operationOf, type PartChange, refValue, workTreeOf } from "./meaning.ts";
+import { stashesOf } from "./refs.ts";
+import { fromGitName, textOf } from "./tree.ts";
+
+const NAMED = 3;
+
+export const shownName = (name: string): string => brief(shown(fromGitName(name), "/"), 80);
+
+export function listNames(names: string[], show = shownName): string {
+  const more = names.length > NAMED ? ` and ${names.length - NAMED} more` : "";
+  return names.slice(0, NAMED).map(show).join(", ") + more;
+}
+
+export function describeRef(name: string): string {
+  const [, kind, short = name] = /^refs\/(heads|tags)\/(.+)/s.exec(name) ?? [];
+  return `${kind === "heads" ? "branch " : kind ? "tag " : ""}${shownName(short)}`;
+}
+
+function describeValue(value: string): string {
+  if (value.startsWith("ref: ")) return shownName(value.replace(/^ref: (refs\/heads\/)?/, ""));
+  return /^[0-9a-f]{40,64}$/.test(value) ? value.slice(0, 7) : "an invalid value";
+}
+
+/** A variable's name can hold a URL, and that a password. Values are never shown. */
+export const describeVariables = (names: string[]): string =>
+  listNames(names.map((name) => name.replace(/\/\/[^/]*@/, "//")));
+
+function kindOf({ prefix, main }: GitPart): string {
+  const name = prefix.slice(0, -1);
+  if (main) return `worktree ${shownName(basename(name))}`;
+  return prefix
+    ? `submodule ${shownName(name.replace(/^(worktrees\/[^/]+\/)?modules\//, "").replaceAll("/modules/", "/"))}`
+    : "repository";
+}
+
+/** Which repository is meant, as words to put after a phrase. Nothing for the workspace's own. */
+export function whereIs(part: GitPart | undefined, { gitDir, workspace }: GitScope): string {
+  const folder = part && workTreeOf(part, gitDir);
+  if (folder && isInside(workspace, folder)) return "";
+  if (part?.prefix) return ` in ${kindOf(part)}`;
+  return isInside(gitDir, workspace)
+    ? ` in ${shown(basename(gitDir) === ".git" ? dirname(gitDir) : gitDir, workspace)}`
+    : "";
+}
+
+function describeStashes(before: GitPart, after: GitPart): string[] {
+  const [was = [], now = []] = [before, after].map((part) => {
+    const refs = part.refs();
+    return refs ? [...stashesOf(refs).keys()] : [];
+  });
+  const [dropped, added] = [was.filter((id) => !now.includes(id)), now.filter((id) => !was.includes(id))];
+  const count = ({ length }: string[]): string => (length > 1 ? `${length} stashes` : "stash");
+  const ids = (names: string[]): string => listNames(names, (id) => id.slice(0, 7));
+  const phrases = [
+    ...(dropped.length ? [`${count(dropped)} dropped (was ${ids(dropped)})`] : []),
+    ...(added.length ? [`${count(added)} added (${ids(added)})`] : []),
+  ];
+  return phrases.length ? phrases : ["stashes changed"];
+}
+
+function describeOperation(before: GitPart, after: GitPart): string[] {
+  const [was, now] = [operationOf(before), operationOf(after)];
+  if (was === now) return [`${now} continued`];
+  return [...(was ? [`${was} ended`] : []), ...(now ? [`${now} under way`] : [])];
+}
+
+function describeFiles(names: string[], before: GitPart, after: GitPart): string[] {
+  const verbOf = (name: string): string =>
+    !after.files.has(name) ? "deleted" : before.files.has(name) ? "changed" : "created";
+  const isConfig = (name: string): boolean => name.startsWith("config") && verbOf(name) === "changed";
+  const configs = names.filter(isConfig).map((name) => {
+    const variables = changedVariables(textOf(before.files.get(name)), textOf(after.files.get(name)));
+    return `${name} changed${variables.length ? ` (${describeVariables(variables)})` : ""}`;
+  });
+  const others = Map.groupBy(
+    names.filter((name) => !isConfig(name)),
+    verbOf,
+  );
+  return [...configs, ...[...others].map(([verb, group]) => `${listNames(group)} ${verb}`)];
+}
+
+function describeRefs(names: string[], before: GitPart, after: GitPart): string[] {
+  return names.map((name) => {
+    const [was, now] = [before, after]
+      .map((part) => refValue(part, name))
+      .map((value) => (value === undefined ? value : describeValue(value)));
+    return `${describeRef(name)} ${!now ? `deleted (was ${was})` : was ? `moved from ${was} to ${now}` : `created at ${now}`}`;
+  });
+}
+
+export function describeParts(changes: PartChange[], scope: GitScope): string[] {
+  return changes.flatMap(({ prefix, before, after, whole, refs, stashes, staged, operation, files }) => {
+    if (!before || !after || whole) {
+      // The parts inside one that came or went need no words of their own.
+      if (changes.some((outer) => outer.whole && outer.prefix !== prefix && prefix.startsWith(outer.prefix))) return [];
+      const part = (after ?? before) as GitPart;
+      return `${kindOf(part)} ${!after ? "deleted" : before ? "replaced" : "created"}${prefix ? "" : whereIs(part, scope)}`;
+    }
+    const where = whereIs(after, scope);
+    return [
+      ...(operation ? describeOperation(before, after) : []),
+      ...describeRefs(refs, before, after),
+      ...(stashes ? describeStashes(before, after) : []),
+      ...(staged ? [`index changed${staged.length ? ` (${listNames(staged)})` : ""}`] : []),
+      ...describeFiles(files, before, after),
+    ].map((phrase) => phrase + where);
+  });
+}
