@@ -1,39 +1,94 @@
-// Finds the next of many literal texts. An alternation would do, but it reads ordinary source several times slower.
+// A lead is a short literal text near which a secret may stand, such as `ghp_` or `password`. One pass finds the leads
+// of all rules, and only the text around them is examined. A regular expression would find them several times slower.
 
-export interface Lead {
-  index: number;
-  lead: string;
+export interface TextSpan {
+  start: number;
+  end: number;
 }
 
-export type LeadFinder = (text: string, from: number) => Lead | undefined;
+/** A secret's place in a text. Its kind is the word in its placeholder. */
+export interface Secret extends TextSpan {
+  kind: string;
+}
 
-const SLOTS = 1 << 16;
-const slotAt = (text: string, at: number): number =>
-  ((text.charCodeAt(at) << 10) ^ (text.charCodeAt(at + 1) << 5) ^ text.charCodeAt(at + 2)) & (SLOTS - 1);
+export interface SecretRule {
+  /** Each has three characters or more. */
+  leads: string[];
+  /** The leads are in small letters, and match in any case. */
+  anyCase?: boolean;
+  /**
+   * Adds the secrets that belong to the lead at `index` to `found`. It is not called again for a lead before the offset
+   * that it returns. `floor` is the offset that it last returned, behind which it need not look.
+   */
+  find(text: string, index: number, lead: string, found: Secret[], floor: number): number | undefined;
+}
 
-/** Leads have three characters or more. Of two that start at one place, the longer is found. */
-export function leadFinder(leads: string[]): LeadFinder {
-  const longestFirst = leads.toSorted((a, b) => b.length - a.length);
-  const exact = new RegExp(longestFirst.map((lead) => RegExp.escape(lead)).join("|"), "y");
-  // Every second place is tried, so it may be a lead's first character or its second.
-  const likely = new Uint8Array(SLOTS);
-  for (const lead of leads) {
-    likely[slotAt(lead, 0)] = 1;
-    for (let next = 0; next < (lead.length > 3 ? 1 : 128); next++)
-      likely[slotAt(lead + String.fromCharCode(next), 1)] = 1;
+/** Six bits for a character, which are the same for a letter in either case. */
+const bitsOf = (code: number): number => (code & 31) | ((code & 64) >> 1);
+/** The bits of the last three characters, after one more is read. */
+const nextHash = (hash: number, code: number): number => ((hash << 6) | bitsOf(code)) & 0x3ffff;
+const hashAt = (text: string, at: number): number =>
+  nextHash(nextHash(bitsOf(text.charCodeAt(at)), text.charCodeAt(at + 1)), text.charCodeAt(at + 2));
+
+/** The next offset whose three characters have their bit set in `likely`, or -1. */
+function nextLikely(text: string, from: number, likely: Int32Array): number {
+  if (from + 3 > text.length) return -1;
+  let hash = nextHash(bitsOf(text.charCodeAt(from)), text.charCodeAt(from + 1));
+  for (let at = from + 2; at < text.length; at++) {
+    hash = nextHash(hash, text.charCodeAt(at));
+    if ((likely[hash >> 5] as number) & (1 << hash)) return at - 2;
   }
-  function leadAt(text: string, index: number): Lead | undefined {
-    exact.lastIndex = index;
-    const match = exact.exec(text);
-    return match ? { index, lead: match[0] } : undefined;
+  return -1;
+}
+
+interface Candidate {
+  rule: number;
+  lead: string;
+  anyCase?: boolean;
+}
+
+function startsAt(text: string, index: number, { lead, anyCase }: Candidate): boolean {
+  for (let offset = 0; offset < lead.length; offset++) {
+    const code = text.charCodeAt(index + offset);
+    if ((anyCase && code >= 65 && code <= 90 ? code + 32 : code) !== lead.charCodeAt(offset)) return false;
   }
-  return (text, from) => {
-    const last = text.length - 3;
-    let at = from + 1;
-    for (; at <= last; at += 2) {
-      const found = likely[slotAt(text, at)] && (leadAt(text, at - 1) ?? leadAt(text, at));
-      if (found) return found;
+  return true;
+}
+
+/** A function that gives what the rules find in a text. The secrets are in no order, and may overlap. */
+export function scannerOf(rules: SecretRule[]): (text: string) => Secret[] {
+  const all = rules.flatMap(({ leads, anyCase }, rule) => leads.map((lead): Candidate => ({ rule, lead, anyCase })));
+  const candidates = Map.groupBy(all, ({ lead }) => hashAt(lead, 0));
+  const likely = new Int32Array(1 << 13);
+  for (const hash of candidates.keys()) likely[hash >> 5] = (likely[hash >> 5] as number) | (1 << hash);
+  return (text) => {
+    const found: Secret[] = [];
+    const floors = new Int32Array(rules.length);
+    for (let at = nextLikely(text, 0, likely); at >= 0; at = nextLikely(text, at + 1, likely)) {
+      for (const candidate of candidates.get(hashAt(text, at)) as Candidate[]) {
+        const floor = floors[candidate.rule] as number;
+        if (at < floor || !startsAt(text, at, candidate)) continue;
+        floors[candidate.rule] = rules[candidate.rule]?.find(text, at, candidate.lead, found, floor) ?? floor;
+      }
     }
-    return leadAt(text, at - 1);
+    return found;
   };
+}
+
+/** What a sticky pattern matches at `index`. */
+export function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray | null {
+  pattern.lastIndex = index;
+  return pattern.exec(text);
+}
+
+/** The part of a line before `index`, up to `limit` characters of it. */
+export function lineBefore(text: string, index: number, limit = 200): string {
+  const before = text.slice(Math.max(0, index - limit), index);
+  return before.slice(before.lastIndexOf("\n") + 1);
+}
+
+/** A secret for each line of a span, without the line's indentation or its end, so that lines keep their numbers. */
+export function addLines(text: string, { start, end, kind }: Secret, found: Secret[]): void {
+  for (const { index, 0: line } of text.slice(start, end).matchAll(/\S[^\r\n]*/g))
+    found.push({ start: start + index, end: start + index + line.trimEnd().length, kind });
 }

@@ -1,9 +1,5 @@
 // Finds the extent of a private-key block: whole, cut short, indented, quoted, escaped or with a prefix on each line.
-
-export interface Range {
-  start: number;
-  end: number;
-}
+import { addLines, type SecretRule, type TextSpan } from "./leads.ts";
 
 /** Literal texts that every opening or closing line holds. */
 const LINE_LEADS = ["PRIVATE KEY", "Private-Lines: "];
@@ -14,14 +10,14 @@ const BARE_STARTS = [
 ];
 /** An RSA key starts with its length, which these follow: in PKCS #8 and in PKCS #1. */
 const RSA_LEADS = ["IBADANBgkq", "IBAAK"];
-export const KEY_LEADS: string[] = [...LINE_LEADS, ...BARE_STARTS, ...RSA_LEADS];
+const KEY_LEADS: string[] = [...LINE_LEADS, ...BARE_STARTS, ...RSA_LEADS];
 
 /** More than the longest block, that of a 16,384-bit RSA key. */
 export const LOOKBEHIND = 16_384;
 
 /** The most that may lie between two lines of key material: line numbers, paths, quotes or PEM headers. */
 const GAP = 300;
-/** With no closing line to expect, only as much as the head of a diff's hunk. */
+/** The same for a key with no opening line: enough for the header of a diff's hunk. */
 const BARE_GAP = 24;
 
 const KEY_LINE = /-{4,5} ?(BEGIN|END) [A-Z\d ]{0,24}PRIVATE KEY(?: BLOCK)? ?-{4,5}|Private-Lines: \d+/;
@@ -36,12 +32,12 @@ const isMaterial = (run: string): boolean =>
   run.length >= 60 || (run.length >= 24 && /\d/.test(run) && /[a-z]/.test(run) && /[A-Z]/.test(run));
 
 /** An opening or closing line. Where a key starts without one, the marker is empty. */
-interface Marker extends Range {
+interface KeyMarker extends TextSpan {
   closes: boolean;
 }
 
 /** Where the block ends that a marker opens. Nothing, if the marker is only mentioned. */
-function blockEnd(text: string, marker: Marker): number | undefined {
+function blockEnd(text: string, marker: KeyMarker): number | undefined {
   const [from, gap] = [marker.end, marker.end > marker.start ? GAP : BARE_GAP];
   let end: number | undefined;
   // Pieces are sought in a slice, since a flood with none would otherwise be searched once for each opening line.
@@ -78,7 +74,7 @@ function materialStart(text: string, floor: number, to: number): number | undefi
 }
 
 /** The marker of the lead found at `index`. */
-function markerAt(text: string, index: number): Marker | undefined {
+function markerAt(text: string, index: number): KeyMarker | undefined {
   const from = Math.max(0, index - 40);
   for (const match of text.slice(from, index + 30).matchAll(MARKER)) {
     const [start, end] = [from + match.index, from + match.index + match[0].length];
@@ -88,13 +84,23 @@ function markerAt(text: string, index: number): Marker | undefined {
 }
 
 /** The block that the lead at `index` opens or closes. It starts no earlier than `floor`. */
-export function keyBlockAt(text: string, index: number, floor: number): Range | undefined {
+function keyBlockAt(text: string, index: number, floor: number): TextSpan | undefined {
   const marker = markerAt(text, index);
   if (!marker) return undefined;
   const start = marker.closes ? materialStart(text, floor, marker.start) : Math.max(floor, marker.start);
   const end = marker.closes ? marker.end : blockEnd(text, marker);
   return start === undefined || end === undefined ? undefined : { start, end };
 }
+
+export const PRIVATE_KEYS: SecretRule = {
+  leads: KEY_LEADS,
+  find(text, index, _lead, found, floor) {
+    const block = keyBlockAt(text, index, floor);
+    if (block) addLines(text, { ...block, kind: "private-key" }, found);
+    // The next block's start is not sought behind this, which keeps the time linear.
+    return block?.end ?? index;
+  },
+};
 
 /** Whether the next characters after `text` may be key material. */
 export function endsInsideKey(text: string): boolean {

@@ -1,173 +1,136 @@
-// The one redactor. A single pass looks for the literal leads of secrets, and only what follows a lead is examined.
+// The redactor: runs every rule over a text, and puts a placeholder where each secret was.
+import { lazy, resource } from "../runtime/resources.ts";
 import { brief } from "../text/strings.ts";
-import { SECRET_KINDS, type SecretKind } from "./kinds.ts";
-import { type LeadFinder, leadFinder } from "./leads.ts";
-import { endsInsideKey, KEY_LEADS, keyBlockAt, LOOKBEHIND, type Range } from "./private-keys.ts";
+import { type KnownValues, knownValuesOf } from "./known-values.ts";
+import { type Secret, scannerOf } from "./leads.ts";
+import { SECRET_LINE } from "./literals.ts";
+import { loginRules } from "./logins.ts";
+import { endsInsideKey, LOOKBEHIND, PRIVATE_KEYS } from "./private-keys.ts";
+import { SETTINGS } from "./settings.ts";
+import { tokenRules, unfinishedTokenRules } from "./tokens.ts";
 
-export { LOOKBEHIND };
+export { LOOKBEHIND, type Secret };
 
-export interface Secret extends Range {
-  kind: string;
-}
-
-/** Without a `kind`, it is text that need not be searched again. */
-type Token = Range & { kind?: string };
-
-/** `before` is the text that came just before, through which a secret that began earlier is known. */
+/** `before` is the text that came just before. It lets a secret that began there be recognised. */
 export interface Redactor {
   redact(text: string, before?: string): string;
+  /** The secrets are in order and apart, and each lies within one line. */
   findSecrets(text: string, before?: string): Secret[];
+  /** How many characters at the end of `text` may be the start of a secret, and should wait for what follows. */
   unfinishedTail(text: string, before?: string): number;
 }
 
 export const placeholder = (kind: string): string => `[REDACTED:${kind}]`;
 export const PLACEHOLDER = /\[REDACTED:[a-z-]+\]/;
+/** The kinds of which a value has a placeholder on each of its lines. */
+export const MULTILINE_KINDS: string[] = ["private-key", SECRET_LINE];
+
+const scanner = lazy(() => scannerOf([PRIVATE_KEYS, ...tokenRules(), SETTINGS, ...loginRules()]));
+const unfinishedTokenScanner = lazy(() => scannerOf(unfinishedTokenRules()));
+
+/** The server's own tokens, which no principal may see. */
+const ownTokens = resource(() => ({ kinds: new Map<string, string>(), values: knownValuesOf(new Map()) }));
+
+/** Hides one of the server's own tokens from now on. */
+export function addSecret(token: string): void {
+  const own = ownTokens.get();
+  own.values = knownValuesOf(own.kinds.set(token, "belay-token"));
+}
+
+/** Of two kinds for the same text, the one that comes later here says more. Those that are not listed say most. */
+const VAGUE_KINDS = ["hidden-file", "secret", "password", SECRET_LINE, "url-password", "bearer-token"];
+const precision = (kind: string): number =>
+  kind === "private-key" ? Infinity : VAGUE_KINDS.indexOf(kind) + 1 || VAGUE_KINDS.length + 1;
+
+/** Joins the secrets that overlap. */
+function merged(found: Secret[]): Secret[] {
+  const secrets: Secret[] = [];
+  for (const secret of found.sort((a, b) => a.start - b.start)) {
+    const last = secrets.at(-1);
+    if (!last || secret.start >= last.end) secrets.push(secret);
+    else {
+      last.end = Math.max(last.end, secret.end);
+      if (precision(secret.kind) > precision(last.kind)) last.kind = secret.kind;
+    }
+  }
+  return secrets;
+}
+
+const PLACEHOLDERS = new RegExp(PLACEHOLDER, "g");
+
+/** Text is often redacted twice, and a known value such as `secret` must not be found in a placeholder. */
+function outsidePlaceholders(text: string, secrets: Secret[]): Secret[] {
+  if (!secrets.length || !text.includes("[REDACTED:")) return secrets;
+  return secrets.filter(({ start, end }) => {
+    const from = Math.max(0, start - 40);
+    const near = [...text.slice(from, Math.min(end, start + 40) + 40).matchAll(PLACEHOLDERS)];
+    return !near.some(({ index, 0: { length } }) => from + index <= start && end <= from + index + length);
+  });
+}
 
 /** No token is longer than this, so no more is ever held back. */
 const LONGEST_TOKEN = 4096;
-/** The shortest start of a known value that is held back. Less gives nothing away. */
-const TELLING_PREFIX = 6;
+/** Made-up ends for an unfinished line. If one of them completes a secret, then so might the real end. */
+const ENDINGS = ["", '")', "')", '\n"""', '\n"', "@tcp(", "]]></"].flatMap((closer) => [
+  closer,
+  `q7Zr2Lm9Xv4Tb8Kd1Wn6${closer}`,
+]);
 
-const knownValues: string[] = [];
-let compiled: { nextLead: LeadFinder; kinds: Map<string, SecretKind[]> } | undefined;
+/** A redactor that also hides the values that `known` gives at the time of each use. */
+export function createRedactor(known: () => KnownValues[] = () => []): Redactor {
+  const allKnown = (): KnownValues[] => [ownTokens.get().values, ...known()];
 
-function table(): NonNullable<typeof compiled> {
-  if (compiled) return compiled;
-  const kinds = new Map<string, SecretKind[]>();
-  for (const kind of [...SECRET_KINDS, { kind: "belay-token", leads: knownValues, rest: /(?:)/ }]) {
-    const sticky = { ...kind, rest: new RegExp(kind.rest.source, "dy") };
-    for (const lead of kind.leads) kinds.set(lead, [...(kinds.get(lead) ?? []), sticky]);
+  function scan(text: string): Secret[] {
+    const found = scanner()(text);
+    for (const values of allKnown()) values.find(text, found);
+    return merged(outsidePlaceholders(text, found));
   }
-  compiled = { nextLead: leadFinder([...kinds.keys(), ...KEY_LEADS]), kinds };
-  return compiled;
-}
 
-/** Hides one exact value, which has no recognisable shape, from now on. */
-export function addSecret(value: string): void {
-  if (value.length >= TELLING_PREFIX) knownValues.push(value);
-  compiled = undefined;
-}
-
-/** The last character of an escape (`\n`, `%3D`, a colour code) is no part of the word after it. */
-function startsWord(text: string, index: number): boolean {
-  if (!/[A-Za-z\d+]/.test(text[index - 1] ?? "")) return true;
-  return /(?:\\[nrt]|%[\dA-F]{2}|\[[\d;]*[mK]|(?:^|\n)\+)$/.test(text.slice(Math.max(0, index - 16), index));
-}
-
-/** A token that `cut`, `ps` or a narrow column has shortened is still told by its prefix and its randomness. */
-function shortenedAt(text: string, index: number, lead: string): Token | undefined {
-  const [first] = table().kinds.get(lead) ?? [];
-  if (!first || first.weak || !/[_-]$/.test(lead)) return undefined;
-  const from = index + lead.length;
-  const [rest = ""] = /^(?:api\d\d-)?[A-Za-z\d]{10}[\w-]*/.exec(text.slice(from, from + 100)) ?? [];
-  const random = /\d/.test(rest) && /[a-z]/.test(rest) && /[A-Z]/.test(rest);
-  return random ? { start: index, end: from + rest.length, kind: first.kind } : undefined;
-}
-
-function tokenAt(text: string, index: number, lead: string): Token | undefined {
-  for (const { kind, rest, weak, plausible } of table().kinds.get(lead) ?? []) {
-    rest.lastIndex = index + lead.length;
-    const match = weak && !startsWord(text, index) ? null : rest.exec(text);
-    if (!match) continue;
-    const [start, end] = match.indices?.[1] ?? [index, rest.lastIndex];
-    return { start, end, kind: (plausible?.(text.slice(start, end)) ?? true) ? kind : undefined };
+  function findSecrets(text: string, before = ""): Secret[] {
+    if (!before) return scan(text);
+    const context = before.slice(-LOOKBEHIND);
+    return scan(context + text)
+      .filter(({ end }) => end > context.length)
+      .map(({ start, end, kind }) => ({ start: Math.max(0, start - context.length), end: end - context.length, kind }));
   }
-  return shortenedAt(text, index, lead);
-}
 
-/** One secret for each line of a block, without the line's indentation or its end. */
-function keyLines(text: string, block: Range): Secret[] {
-  return Array.from(text.slice(block.start, block.end).matchAll(/\S[^\r\n]*/g), ({ index, 0: line }) => ({
-    start: block.start + index,
-    end: block.start + index + line.trimEnd().length,
-    kind: "private-key",
-  }));
-}
-
-/** A token's own lead says more than the name of the setting or header that holds it. */
-function secretAt(text: string, index: number, lead: string): Token | undefined {
-  const token = tokenAt(text, index, lead);
-  if (!token || token.start === index) return token;
-  if (!token.kind) return undefined;
-  const inner = table().nextLead(text.slice(token.start, token.end), 0);
-  const own = inner?.index === 0 ? tokenAt(text, token.start, inner.lead) : undefined;
-  return own?.kind ? { ...token, end: Math.max(token.end, own.end), kind: own.kind } : token;
-}
-
-function scan(text: string): Secret[] {
-  const { nextLead } = table();
-  const found: Secret[] = [];
-  // A block is not sought behind this, which keeps the search for its start linear.
-  let floor = 0;
-  let next = 0;
-  for (let hit = nextLead(text, 0); hit; hit = nextLead(text, next)) {
-    const { index, lead } = hit;
-    if (KEY_LEADS.includes(lead)) {
-      const block = keyBlockAt(text, index, floor);
-      floor = block?.end ?? index;
-      next = Math.max(floor, index + 1);
-      if (!block) continue;
-      // Key material can hold a lead by chance.
-      while ((found.at(-1)?.end ?? 0) > block.start) block.start = Math.min(block.start, found.pop()?.start ?? 0);
-      for (const line of keyLines(text, block)) found.push(line);
-    } else {
-      const token = secretAt(text, index, lead);
-      next = token?.end ?? index + 1;
-      if (token?.kind) found.push({ ...token, kind: token.kind });
+  function redact(text: string, before = ""): string {
+    let shown = "";
+    let at = 0;
+    for (const { start, end, kind } of findSecrets(text, before)) {
+      shown += text.slice(at, start) + placeholder(kind);
+      at = end;
     }
+    return at ? shown + text.slice(at) : text;
   }
-  return found;
+
+  /** Where a secret may have begun in the last line of `recent`, as an offset in that line. */
+  function unfinishedStart(recent: string, line: string): number {
+    if (endsInsideKey(recent)) return 0;
+    const above = recent.slice(0, -line.length).slice(-500);
+    // Any port could become a URL's password, so URLs are left to the rule for unfinished tokens.
+    const completed = ENDINGS.flatMap((ending) => findSecrets(line + ending, above)).filter(
+      ({ end, kind }) => end >= line.length && kind !== "url-password",
+    );
+    const starts = [...unfinishedTokenScanner()(line), ...completed].map(({ start }) => start);
+    return Math.min(line.length, ...starts, ...allKnown().map((values) => values.unfinishedStart(line)));
+  }
+
+  function unfinishedTail(text: string, before = ""): number {
+    if (!text || text.endsWith("\n")) return 0;
+    const recent = (before.slice(-LOOKBEHIND) + text.slice(-LOOKBEHIND)).slice(-LOOKBEHIND);
+    const line = recent.slice(recent.lastIndexOf("\n") + 1).slice(-LONGEST_TOKEN);
+    return Math.min(line.length - unfinishedStart(recent, line), text.length);
+  }
+
+  return { redact, findSecrets, unfinishedTail };
 }
 
-/** In order, apart, and each within one line. */
-export function findSecrets(text: string, before = ""): Secret[] {
-  if (!before) return scan(text);
-  const context = before.slice(-LOOKBEHIND);
-  return scan(context + text)
-    .filter(({ end }) => end > context.length)
-    .map(({ start, end, kind }) => ({ start: Math.max(0, start - context.length), end: end - context.length, kind }));
-}
+/** For `--no-redact`. */
+export const NO_REDACTOR: Redactor = { redact: (text) => text, findSecrets: () => [], unfinishedTail: () => 0 };
+
+/** These know no thread's values. A call uses its context's redactor instead. */
+export const { redact, findSecrets, unfinishedTail }: Redactor = createRedactor();
 
 /** For quoting in a message. Secrets are hidden first, since the cut could leave one unrecognisable. */
 export const quoted = (text: string): string => `\`${brief(redact(text.slice(0, LOOKBEHIND)))}\``;
-
-export function redact(text: string, before = ""): string {
-  let shown = "";
-  let at = 0;
-  for (const { start, end, kind } of findSecrets(text, before)) {
-    shown += text.slice(at, start) + placeholder(kind);
-    at = end;
-  }
-  return at ? shown + text.slice(at) : text;
-}
-
-/** `host:8080` is how a server announces itself, and must not wait. */
-const OPEN_LOGIN = /^[^\s:/]*:(?!\d{0,5}(?:\/|$))\S+$/;
-const OPEN_VALUE = /^([\\"' \t]*[=: \t][>\\"' \t]*)?[\w.~+/=-]*$/;
-
-/** Where a secret may have begun in `line`, which is still being written. */
-function unfinishedStart(line: string): number {
-  const { nextLead, kinds } = table();
-  for (let hit = nextLead(line, 0); hit; hit = nextLead(line, hit.index + 1)) {
-    const after = line.slice(hit.index + hit.lead.length);
-    const [kind] = kinds.get(hit.lead) ?? [];
-    if (!kind || (kind.weak && !startsWord(line, hit.index))) continue;
-    const open = (hit.lead === "://" ? OPEN_LOGIN : OPEN_VALUE).exec(after);
-    // A setting's name is no secret, and may be a prompt.
-    if (open) return hit.index + (open[1] ? hit.lead.length + open[1].length : 0);
-  }
-  for (const value of knownValues) {
-    const start = line.lastIndexOf(value.slice(0, TELLING_PREFIX));
-    if (start >= 0 && value.startsWith(line.slice(start))) return start;
-  }
-  return line.length;
-}
-
-/** How many characters at the end of `text` may be the start of a secret, and should wait for what follows. */
-export function unfinishedTail(text: string, before = ""): number {
-  if (!text || text.endsWith("\n")) return 0;
-  const recent = (before.slice(-LOOKBEHIND) + text.slice(-LOOKBEHIND)).slice(-LOOKBEHIND);
-  const line = recent.slice(recent.lastIndexOf("\n") + 1).slice(-LONGEST_TOKEN);
-  const held = endsInsideKey(recent) ? line.length : line.length - unfinishedStart(line);
-  return Math.min(held, text.length);
-}

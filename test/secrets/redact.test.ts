@@ -2,33 +2,20 @@ import { expect, test } from "bun:test";
 import { createPublicKey } from "node:crypto";
 import { rootCertificates } from "node:tls";
 import * as fc from "fast-check";
-import { SECRET_KINDS } from "../../src/secrets/kinds.ts";
-import { leadFinder } from "../../src/secrets/leads.ts";
+import { scannerOf } from "../../src/secrets/leads.ts";
 import { addSecret, findSecrets, PLACEHOLDER, redact, unfinishedTail } from "../../src/secrets/redact.ts";
+import { TOKEN_FORMATS } from "../../src/secrets/tokens.ts";
 import { seeded } from "../support/checks.ts";
-import { githubToken, materialOf, privateKey, SAMPLES } from "./secrets.ts";
-
-/** What a reader is shown who gets `chunks` one at a time. */
-function streamed(chunks) {
-  let [before, held, shown] = ["", "", ""];
-  for (const [index, chunk] of chunks.entries()) {
-    const text = held + chunk;
-    const ready = text.slice(0, text.length - (index < chunks.length - 1 ? unfinishedTail(text, before) : 0));
-    shown += redact(ready, before);
-    held = text.slice(ready.length);
-    before += ready;
-  }
-  return shown;
-}
+import { githubToken, materialOf, privateKey, SAMPLES, streamed } from "./samples.ts";
 
 const everyCut = (text) => Array.from(text, (_, at) => [text.slice(0, at), text.slice(at)]);
 
 test("every kind in the table has a sample", () => {
-  expect(new Set(SAMPLES.map(({ kind }) => kind))).toEqual(new Set(SECRET_KINDS.map(({ kind }) => kind)));
+  expect(TOKEN_FORMATS.filter(({ kind }) => !SAMPLES.some((sample) => sample.kind === kind))).toEqual([]);
 });
 
 test("each secret, and nothing else, is hidden in the places where secrets appear", () => {
-  const places = ["%", "KEY=%\r\n", '{"a":"%"}', "é → % ←", "+%", '"line\\n%\\n"', "\x1b[31m%\x1b[0m", "'%',"];
+  const places = ["%", "NOTE=%\r\n", '{"a":"%"}', "é → % ←", "+%", '"line\\n%\\n"', "\x1b[31m%\x1b[0m", "'%',"];
   for (const { kind, secret, before, after } of SAMPLES) {
     for (const place of places) {
       const around = (value) => place.replace("%", () => before + value + after);
@@ -45,7 +32,7 @@ test("wherever a stream is cut, no more than a token's public prefix shows", () 
     for (const chunks of [...everyCut(text), [...text]]) {
       const [, prefix, rest] = /^key (.*)\[REDACTED:[a-z-]+\](.*) end\n$/.exec(streamed(chunks)) ?? [];
       expect(rest, chunks.join("|")).toBe(after);
-      const leads = SECRET_KINDS.flatMap((kind) => kind.leads);
+      const leads = TOKEN_FORMATS.flatMap((kind) => kind.leads);
       expect(prefix === before || leads.some((lead) => (before + lead).startsWith(prefix)), prefix).toBe(true);
     }
   }
@@ -53,11 +40,19 @@ test("wherever a stream is cut, no more than a token's public prefix shows", () 
 
 test("the quick search finds the leads that a plain one does", async () => {
   const leads = ["sk-", "sk-a", "://", "ssk_a"];
-  const nextLead = leadFinder(leads);
-  const text = fc.array(fc.constantFrom(..."sk-a:/ ", ...leads)).map((parts) => parts.join(""));
-  const property = fc.property(text, fc.nat(3), (text, from) => {
-    const plain = /ssk_a|sk-a|sk-|:\/\//.exec(text.slice(from));
-    expect(nextLead(text, from)).toEqual(plain ? { index: from + plain.index, lead: plain[0] } : undefined);
+  const find = (_text, start, kind, found) => void found.push({ start, kind });
+  const scan = scannerOf([
+    { leads, find },
+    { leads: ["ask"], anyCase: true, find },
+  ]);
+  const text = fc.array(fc.constantFrom(..."sSk-aA:/ é\u0173", "ASK", ...leads)).map((parts) => parts.join(""));
+  const property = fc.property(text, (text) => {
+    const plain = [...text].flatMap((_, start) =>
+      [...leads, "ask"]
+        .filter((kind) => (kind === "ask" ? text.toLowerCase() : text).startsWith(kind, start))
+        .map((kind) => ({ start, kind })),
+    );
+    expect(scan(text)).toEqual(plain);
   });
   await fc.assert(property, seeded(1000));
 });

@@ -1,6 +1,8 @@
-// The secrets that have a recognisable shape, by the formats that their providers publish.
+// Finds the secrets that have a recognisable shape, by the formats that their providers publish.
+import { matchAt, type SecretRule } from "./leads.ts";
+import { isRandom } from "./values.ts";
 
-export interface SecretKind {
+interface TokenFormat {
   kind: string;
   /** Literal texts, one of which comes first. */
   leads: string[];
@@ -17,28 +19,22 @@ const hasDigit = (secret: string): boolean => /\d/.test(secret);
 
 const isLogin = (base64: string): boolean => /^[!-~]*:[ -~]+$/.test(Buffer.from(base64, "base64").toString("latin1"));
 
-/** Random text goes between digits, small letters and capitals far more often than names and paths do. */
-function isRandom(secret: string): boolean {
-  const changes = secret.match(/\d(?=[A-Za-z])|[A-Za-z](?=\d)|[a-z](?=[A-Z])/g)?.length ?? 0;
-  return hasDigit(secret) && changes >= Math.max(5, secret.length / 6);
-}
-
 /** Between a setting's name and its value, in shell, INI, JSON, YAML and source code. */
 const ASSIGNS = String.raw`\\?["']?[ \t]{0,40}(?:=>|[=:]|[ \t])[ \t]{0,40}\\?["']?`;
 const assigned = (value: RegExp): RegExp => new RegExp(`${ASSIGNS}(${value.source})`);
 
 /** What documentation and templates put where a URL's password goes. */
 const STAND_IN = /^(?:\$[A-Za-z_]\w*|%\w|%\w+%|\*+|x+|\.+|(?:my|your)?[-_]?(?:p|pw|pwd|pass|passwd|password|token))$/i;
-const isPassword = (secret: string): boolean => !STAND_IN.test(secret) && !/^\$\(|^%\(|^\d+[?#,]/.test(secret);
+const isPassword = (secret: string): boolean => !STAND_IN.test(secret) && !/^\$\(|^%\(|^\d+[?#,;]/.test(secret);
 
-/** Where two kinds share a lead, the first that fits wins. */
-export const SECRET_KINDS: SecretKind[] = [
+/** Where two formats share a lead, the first that fits is used. */
+export const TOKEN_FORMATS: TokenFormat[] = [
   { kind: "github-token", leads: ["ghp_", "gho_", "ghu_", "ghr_"], rest: /[A-Za-z\d]{30,}/ },
   { kind: "github-token", leads: ["ghs_"], rest: /\d{1,12}_eyJ[\w.-]{30,}|[A-Za-z\d]{30,}/ },
   { kind: "github-token", leads: ["github_pat_"], rest: /\w{40,}/, plausible: hasDigitOrCapital },
   {
     kind: "gitlab-token",
-    leads: ["glpat-", "gldt-", "glrt-", "glcbt-", "glptt-", "gloas-", "glagent-"],
+    leads: ["glpat-", "gldt-", "glrt-", "glcbt-", "glptt-", "gloas-", "glagent-", "glft-", "glsoat-", "GR1348941"],
     rest: /[\w-]{20,}(?:\.[a-z\d]{2,9}){0,2}/,
   },
   { kind: "anthropic-key", leads: ["sk-ant-"], rest: /[\w-]{24,}/ },
@@ -71,7 +67,11 @@ export const SECRET_KINDS: SecretKind[] = [
   },
   { kind: "slack-webhook", leads: ["hooks.slack.com/services/"], rest: /(T\w{6,12}\/B\w{6,12}\/\w{20,})/ },
   { kind: "discord-webhook", leads: ["discord.com/api/webhooks/"], rest: /\d{15,22}\/([\w-]{50,})/ },
-  { kind: "stripe-key", leads: ["sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_"], rest: /[A-Za-z\d]{20,}/ },
+  {
+    kind: "stripe-key",
+    leads: ["sk_live_", "sk_test_", "sk_prod_", "rk_live_", "rk_test_", "whsec_"],
+    rest: /[A-Za-z\d]{20,}/,
+  },
   { kind: "sendgrid-key", leads: ["SG."], rest: /[\w-]{20,24}\.[\w-]{40,}/, weak: true },
   { kind: "shopify-token", leads: ["shpat_", "shpca_", "shppa_", "shpss_"], rest: /[a-fA-F\d]{32,}/ },
   { kind: "npm-token", leads: ["npm_"], rest: /[A-Za-z\d]{36,}/ },
@@ -96,6 +96,23 @@ export const SECRET_KINDS: SecretKind[] = [
   { kind: "pulumi-token", leads: ["pul-"], rest: /[a-f\d]{40}/, weak: true },
   { kind: "terraform-token", leads: [".atlasv1."], rest: /([\w=-]{60,})/ },
   { kind: "onepassword-token", leads: ["ops_eyJ"], rest: /[\w+/-]{100,}={0,2}/ },
+  { kind: "doppler-token", leads: ["dp.pt.", "dp.st.", "dp.sa.", "dp.ct."], rest: /(?:[\w-]{2,35}\.)?[A-Za-z\d]{40,}/ },
+  { kind: "dynatrace-token", leads: ["dt0c01."], rest: /[A-Za-z\d]{24}\.[A-Za-z\d]{64}/ },
+  {
+    kind: "fly-token",
+    leads: ["fo1_", "fm1a_", "fm1r_", "fm2_"],
+    rest: /[\w+/-]{43,}={0,3}/,
+    weak: true,
+    plausible: isRandom,
+  },
+  { kind: "artifactory-token", leads: ["AKCp", "cmVmdGtu"], rest: /[A-Za-z\d]{56,}/, weak: true },
+  { kind: "brevo-key", leads: ["xkeysib-", "xsmtpsib-"], rest: /[a-f\d]{64}-[A-Za-z\d]{16}/ },
+  { kind: "square-token", leads: ["sq0atp-", "sq0csp-"], rest: /[\w-]{22,}/ },
+  { kind: "openshift-token", leads: ["sha256~"], rest: /[\w-]{43}/ },
+  { kind: "teams-webhook", leads: ["/IncomingWebhook/"], rest: /([a-f\d]{32}\/[\w/-]{36,})/ },
+  { kind: "telegram-token", leads: ["telegram.org/bot"], rest: /\d{5,16}:([\w-]{34,})/ },
+  { kind: "azure-signature", leads: ["&sig=", "?sig=", ";sig="], rest: /([\w%+/=-]{32,})/ },
+  { kind: "url-signature", leads: ["X-Amz-Signature=", "X-Goog-Signature="], rest: /([a-f\d]{64,})/ },
   {
     kind: "jwt",
     leads: ["eyJ"],
@@ -109,33 +126,83 @@ export const SECRET_KINDS: SecretKind[] = [
   // As Docker and npm keep a login.
   { kind: "basic-auth", leads: ['"auth"', "_auth"], rest: assigned(/[A-Za-z\d+/]{12,}={0,2}/), plausible: isLogin },
   {
-    // Many providers' keys have no prefix, and are known only by the setting that holds them.
-    kind: "secret",
-    leads: [
-      ...["API_KEY", "APIKEY", "SECRET_KEY", "ACCESS_KEY", "PRIVATE_KEY", "_SECRET", "_TOKEN", "PASSWORD"],
-      ...["api_key", "api-key", "apiKey", "client_secret", "clientSecret", "access_token", "refresh_token"],
-    ],
-    rest: assigned(/[\w.~+/-]{16,}={0,2}/),
-    plausible: isRandom,
-  },
-  {
     kind: "url-password",
     leads: ["://"],
-    // Passwords often hold an unescaped `@`, so the last one before the host ends it.
-    rest: /[^\s:/?#"'`<>[\]\\]{0,128}:([^\s/"'`<>{}[\]\\]{1,256})@(?=[\w[$%{<-])/,
+    // Passwords often hold an unescaped `@`, so the last one before the host ends it. `@sha256:` follows an image's tag.
+    rest: /[^\s:/?#"'`<>[\]\\]{0,128}:([^\s/"'`<>{}[\]\\]{1,256})@(?!sha\d{3}:)(?=[\w[$%{</-])/,
     plausible: isPassword,
   },
   {
     kind: "url-password",
     leads: ["://"],
     // A generated one may hold a `/`, which otherwise starts the path.
-    rest: /[\w.%-]{0,128}:(?!\d*\/)([A-Za-z\d+/=]{12,256})@(?=\w)/,
+    rest: /[\w.%-]{0,128}:(?!\d*\/)([A-Za-z\d+/=]{12,256})@(?!sha\d{3}:)(?=\w)/,
     plausible: isRandom,
   },
-  {
-    kind: "url-password",
-    leads: ["?password=", "&password=", ";password=", ";Password="],
-    rest: /([^\s&;?#"'`<>{}()[\]\\$][^\s&;?#"'`<>{}()[\]\\]{2,255})/,
-    plausible: isPassword,
-  },
+  // A token may stand alone in the place of the user's name.
+  { kind: "url-password", leads: ["://"], rest: /([\w-]{20,256}):?@(?=\w)/, plausible: isRandom },
 ];
+
+/** The last character of an escape (`\n`, `%3D`, a colour code) is no part of the word after it. */
+function startsWord(text: string, index: number): boolean {
+  if (!/[A-Za-z\d+]/.test(text[index - 1] ?? "")) return true;
+  return /(?:\\[nrt]|%[\dA-F]{2}|\[[\d;]*[mK]|(?:^|\n)\+)$/.test(text.slice(Math.max(0, index - 16), index));
+}
+
+/** The length of what is left of a token that `cut`, `ps` or a narrow column has shortened, if that is still random. */
+function shortenedLength(text: string, from: number): number {
+  const [rest = ""] = /^(?:api\d\d-)?[A-Za-z\d]{10}[\w-]*/.exec(text.slice(from, from + 100)) ?? [];
+  return /\d/.test(rest) && /[a-z]/.test(rest) && /[A-Z]/.test(rest) ? rest.length : 0;
+}
+
+function ruleOf(formats: TokenFormat[], lead: string): SecretRule {
+  const patterns = formats.map(({ rest }) => new RegExp(rest.source, "dy"));
+  const [{ kind, weak }] = formats as [TokenFormat];
+  return {
+    leads: [lead],
+    find(text, index, _lead, found) {
+      const from = index + lead.length;
+      if (weak && !startsWord(text, index)) return undefined;
+      for (const [position, format] of formats.entries()) {
+        const match = matchAt(patterns[position] as RegExp, text, from);
+        if (!match) continue;
+        const [start, end] = match.indices?.[1] ?? [index, from + match[0].length];
+        if (format.plausible?.(text.slice(start, end)) ?? true) found.push({ start, end, kind: format.kind });
+        return end;
+      }
+      const length = !weak && /[_-]$/.test(lead) ? shortenedLength(text, from) : 0;
+      if (length) found.push({ start: index, end: from + length, kind });
+      return from + length;
+    },
+  };
+}
+
+/** One rule for each lead. */
+export function tokenRules(): SecretRule[] {
+  const leads = new Set(TOKEN_FORMATS.flatMap((format) => format.leads));
+  return [...leads].map((lead) =>
+    ruleOf(
+      TOKEN_FORMATS.filter((format) => format.leads.includes(lead)),
+      lead,
+    ),
+  );
+}
+
+/** `host:8080` is how a server announces itself, so it is not taken for the start of `user:password`. */
+const OPEN_LOGIN = /^[^\s:/]*:(?!\d{0,5}(?:\/|$))\S+$|^[\w-]+@?$/;
+const OPEN_VALUE = /^([\\"' \t]*[=: \t][>\\"' \t]*)?[\w.~+/=:%-]*$/;
+
+/** Rules that find where a token may have begun in a line that is still being written. */
+export function unfinishedTokenRules(): SecretRule[] {
+  return TOKEN_FORMATS.map(({ kind, leads, weak }) => ({
+    leads,
+    find(line, index, lead, found) {
+      if (weak && !startsWord(line, index)) return undefined;
+      const open = (lead === "://" ? OPEN_LOGIN : OPEN_VALUE).exec(line.slice(index + lead.length));
+      if (!open) return undefined;
+      // A setting's name is no secret, and may be a prompt.
+      found.push({ start: index + (open[1] ? lead.length + open[1].length : 0), end: line.length, kind });
+      return line.length;
+    },
+  }));
+}

@@ -2,7 +2,7 @@
 import { expect, test } from "bun:test";
 import { makeBox } from "../support/box.ts";
 import { numbered, ok, testWith } from "../support/checks.ts";
-import { githubToken, materialOf, privateKey } from "./secrets.ts";
+import { githubToken, materialOf, privateKey } from "./samples.ts";
 
 const key = privateKey();
 const PARTS = [githubToken.slice(4, 12), githubToken.slice(-10), ...materialOf(key).map((line) => line.slice(0, 12))];

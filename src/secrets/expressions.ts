@@ -1,0 +1,87 @@
+// Tells an expression from a literal where a value has no quotes: `password = given` is Python, and
+// `password = sunshine` is INI. It goes by the text alone, so that a read, an edit and `cat` of one file agree.
+import { isGenerated } from "./values.ts";
+
+/** A value without quotes, and what stands around it. */
+export interface BareValue {
+  /** The line before the name. */
+  prefix: string;
+  name: string;
+  separator: string;
+  /** The line from the value on. */
+  rest: string;
+  /** Whether the name comes first on its line. */
+  leadsLine: boolean;
+  /** The text above the value. */
+  above(): string;
+}
+
+/** A name, or names joined as in `self.config.password` and `Type::method`, with a sigil such as `$` or `&`. */
+const PATH = /^[&*@:!$\\-]{0,2}[A-Za-z_]\w*(?:(?:\??\.|::|->|\\(?=[A-Z])|:(?=\w+\(["']))[$#]?[A-Za-z_]\w*)*/;
+const NUMBER_IN_CODE = /^-?(?:0x[\da-fA-F]{1,16}|[\d._]+)[a-zA-Z]{0,3}(?:[,;)](?:\s|$)|\s+[-+*/<|]\s|\.[a-z]+$)/;
+/** An operator, a list, a substitution, a regular expression or one of Ruby's and Elixir's literals. */
+const PUNCTUATION =
+  /^(?:[-([{<>=|\\/%&*!?~^.+#]+(?:\s|$)|[!&*-]*[([{](?:["'\s]|[\w$.([{-]*(?:[,;:]?\s|[)\]}]+(?:[\s,;.]|$)|$))|\$[({]|\/.*\/[a-z]*[,;]?$|%[a-zA-Z][([{]|~[a-z]["(/]|<<|\|\w+\||\[\]\w+[({]|-> ?[({])/;
+/** The brackets of a call, an index or a generic type, which close before a word's end or stay open at the line's. */
+const BRACKETS =
+  /^[!?]?(?:\(|\[|<(?=[A-Za-z&'([])|\{)(?:[\w$.]*[([{,]\s*$|$|["'`]|\S*[,:=|] |.*\);$|[\w$.&*@:"'([<>\]),=+ -]*[)\]>}](?:$|[\s,;:.?!)\]]))/;
+const KEYWORD =
+  /^(?:await|new|not|typeof|yield|lambda|if|match|case|try|function|async|fn|func|mut|impl|dyn|const|unsafe)\s/;
+const TYPE =
+  /^(?:string|str|null|false|true|[uif](?:8|16|32|64|128)|u?int\d+(?:_t)?|(?:Uint|Int|Base|Sha|SHA|Aes|Utf|[A-Z])(?:8|16|32|64|128|256|512)(?:[A-Z][a-z]+)*)$/;
+const OPERATOR = /^[!?]*\s+(?:[-+*/%|&?=<>:.]+|or|and|if|unless|as|in|do|\{)(?:\s|$)/;
+const WELL_KNOWN_OBJECT =
+  /^(?:self|this|args|opts|options|config|conf|cfg|settings|process|os|env|request|req|params|var|local)\./;
+const DECLARATION = /(?:\b(?:let|const|var|val|local|mut|final|pub)\s|[$@.>]|\w, )$/;
+const LINE_OF_CODE =
+  /^(?![\s\d]*[#;])(?:.*(?:[{(]|\)[:,;]?)|[\s\d+-]*(?:def|class|import|return|let|const|var|val|func|fn|end|local|if|elif|else)(?: (?![=:]).*|:)?|.*\w\.\w+\(.*)\r?$/m;
+
+/** Whether the text above assigns to this variable, or has it as a parameter. */
+function isDeclared(variable: string, above: string): boolean {
+  for (let at = above.indexOf(variable); at >= 0; at = above.indexOf(variable, at + variable.length)) {
+    const [before, after] = [above.slice(Math.max(0, at - 8), at), above.slice(at + variable.length).slice(0, 40)];
+    if (/(?:^|[\s(,|])$/.test(before) && /^(?:, \w+)? :?= /.test(after)) return true;
+    if (/(?:[(|]|, )$/.test(before) && /^[,):=|]/.test(after)) return true;
+    if (/\b(?:for|as|import) $/.test(before) && /^\W/.test(after)) return true;
+  }
+  return false;
+}
+
+/** A value such as `given`, `user.pw` or `hunter2` could be either, so the punctuation and the lines above decide. */
+function isVariable(path: string, after: string, { prefix, name, separator, leadsLine, above }: BareValue): boolean {
+  const inList = /^[!?]*\s*[,)\]}]/.test(after);
+  // Formatters put spaces around `=` in code, except in a call's arguments.
+  if (separator === "=" && !inList) return WELL_KNOWN_OBJECT.test(path) || /^(?:self|this)\./.test(name);
+  if (/^[&*$\\]|^[@:!-][A-Za-z_.]*$/.test(path) || TYPE.test(path) || WELL_KNOWN_OBJECT.test(path)) return true;
+  if (/^(?:self|this)\./.test(name) || /:=|<-/.test(separator) || /^[!?]*;/.test(after) || OPERATOR.test(after))
+    return true;
+  if (separator.includes(" =") && DECLARATION.test(prefix)) return true;
+  const [first = ""] = path.split(".");
+  // People end a password in digits far more often than a variable's name.
+  if (/\d\d$|\d{3}|\d[A-Za-z]+\d|^[A-Z][a-z]+\d$/.test(path)) return isDeclared(first, above());
+  if (
+    /\d/.test(path)
+      ? inList && !/^[a-z]{6,}\d$/.test(path)
+      : inList || first !== path || !(leadsLine || after.startsWith("!"))
+  )
+    return true;
+  const text = above();
+  return isDeclared(first, text) || LINE_OF_CODE.test(text.split("\n").slice(-5, -1).join("\n"));
+}
+
+export function isExpression(value: BareValue): boolean {
+  const { rest } = value;
+  const path = PATH.exec(rest)?.[0];
+  if (!path) return NUMBER_IN_CODE.test(rest) || PUNCTUATION.test(rest);
+  if (isGenerated(path) && /\d/.test(path) && !/\.[a-z]+\./i.test(path)) return false;
+  const after = rest.slice(path.length);
+  if (
+    BRACKETS.test(after) ||
+    /^\$\w* [=?|&]/.test(after) ||
+    KEYWORD.test(rest) ||
+    (TYPE.test(path) && /^[|)]/.test(after))
+  )
+    return true;
+  const endsThere = /^[,;)\]}!?]*(?:\s|$|["'`]|\\n)|^,\w+=|^\)[.:]/.test(after) || /^\.["']/.test(after);
+  return endsThere && isVariable(path, after, value);
+}

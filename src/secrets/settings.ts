@@ -1,0 +1,183 @@
+// Finds values that stand under a secret's name, in the ways that settings, headers, flags and code join the two.
+import { lineBefore, matchAt, type Secret, type SecretRule } from "./leads.ts";
+import { addValue, isSecret, kindOf, type SettingName } from "./literals.ts";
+import { NAME_LEADS, type Threshold, thresholdOf } from "./names.ts";
+
+/** A name in a text, with the line before it. */
+interface NameInText {
+  text: string;
+  start: number;
+  end: number;
+  name: string;
+  prefix: string;
+}
+
+/** One way in which a value follows its name. */
+interface SettingSyntax {
+  /** Matches from the end of the name to the start of the value. */
+  separator: RegExp;
+  /** What the line must end in before the name. */
+  prefix?: RegExp;
+  /** For a syntax that also fits text which is no setting. Unless this holds, a plain word is not taken for a secret. */
+  certain?(name: NameInText): boolean;
+  neverCode?: boolean;
+}
+
+const syntax = (source: string, more: Omit<SettingSyntax, "separator"> = {}): SettingSyntax => ({
+  separator: new RegExp(source, "y"),
+  ...more,
+});
+
+const QUOTE = String.raw`(?:\\?["']|&quot;)`;
+const SPACE = String.raw`[ \t]{0,60}`;
+/** The colour codes that `grep` and `jq` put around a name. */
+const COLOUR = String.raw`(?:\x1b\[[\d;]{0,12}[mK]){0,4}`;
+
+const never = (): boolean => false;
+const isEnvironmentName = ({ name }: NameInText): boolean => /(?:^|\.)[A-Z\d_]+$/.test(name);
+
+/** Text above the `password` of a .netrc file, which may be on one line or several, or of a mail client's account. */
+const NETRC_ENTRY =
+  /(?:(?:\bmachine\s+\S+|\bdefault)\s+(?:\d+\s+)?login\s+\S+(?:\s+account\s+\S+)?|\bmachine\s+(?:\S+\.\S+|localhost)|(?:^|\n)[\s\d+-]*(?:login|user)\s+\S+\r?\n)[\s\d+-]*$/;
+
+/** Whether this is a program's setting that is written as a name, a space and a value. */
+function isDirective({ text, start, name, prefix }: NameInText): boolean {
+  if (/^(?:requirepass|masterauth|rootpw|bindpw|auth_pass)$/.test(name)) return /^[\s\d+-]*$/.test(prefix);
+  if (/(?:^|\s)(?:ENV|setenv|SetEnv|set -\w+|#define|setx)\s+$|\b(?:config|configure) set (?:\S+ )?$/.test(prefix))
+    return true;
+  return name === "password" && NETRC_ENTRY.test(text.slice(Math.max(0, start - 200), start));
+}
+
+/** Whether a flag stands in a command, and not in a sentence or a help text. */
+function isInCommand({ text, end, prefix }: NameInText): boolean {
+  const inSentence =
+    /(?:^\W*|[,`] |\b(?:the|use|with|or|and|a|to|of|if) )--?$/i.test(prefix) && !/", "--$/.test(prefix);
+  return !inSentence && !/^ +(?:[A-Z_]+\b|(?:is|to|or|and|for|flag|option|instead)\s)/.test(text.slice(end, end + 40));
+}
+
+/** SQL's `PASSWORD '…'` and Gradle's `storePassword "…"`, as against a comment that quotes something. */
+function isStatement(found: NameInText): boolean {
+  const { name, prefix } = found;
+  return (
+    isDirective(found) || (/password$/i.test(name) && /^[\s\d]*$|\b(?:create|alter|with|encrypted)\b/i.test(prefix))
+  );
+}
+
+/** The first that fits is used. */
+const SYNTAXES: SettingSyntax[] = [
+  // `${DB_PASSWORD:-…}`, `${db.password:…}`
+  syntax(":[-=]?(?![?+])", { prefix: /\$\{$/, neverCode: true }),
+  // `<add key="Password" value="…"/>`, `{"name": "DB_PASSWORD", "value": "…"}`, and the same on two lines of YAML
+  syntax(
+    String.raw`${QUOTE}?(?:,|,?\s{1,80}(?:[+-]\s{1,80})?)${QUOTE}?(?:Parameter|\w{1,12}:)?[vV]alue${QUOTE}?${SPACE}[=:]${SPACE}(?=[^{\s]|\{\{)(?![\w.]+[,(])`,
+    {
+      prefix: /(?:name|key)\\?["']?\s*[=:]\s*\\?["']?(?:[\w./:-]*[/:])?$/i,
+      neverCode: true,
+    },
+  ),
+  // Terraform's `variable "db_password" { default = "…" }`
+  syntax(String.raw`" \{[^{}]{0,300}?\bdefault${SPACE}=${SPACE}`, { prefix: /variable "$/ }),
+  // `password: str = "…"`, `const PASSWORD: &str = "…"`, `password string = "…"`
+  syntax(String.raw`(?:: ?[&\w][\w.<>[\]|?' ]{0,40}| string|\[\d*\]) = (?=[bru]?["'])`),
+  // `password == "…"`, `process.env.SECRET || "…"`
+  syntax(String.raw`(?:["'][\])])? ?(?:[=!]==?|\|\||\?\?|\?:| or) ?(?=["'])`, { certain: isEnvironmentName }),
+  // .netrc on one line, where a value may start with `=` or `:`
+  syntax(" +", { prefix: /\bmachine \S+ +login \S+ +$/, certain: isDirective }),
+  // `name=…`, `name: …`, `"name": …`, `config["name"] = …`, `name => …`
+  syntax(
+    String.raw`${QUOTE}?\]?${COLOUR}${SPACE}(?:=>(?=[\s"'])|[:?]?=(?![=~]\s)|<-(?= )|:(?=[\s"'\\\x1b&])|(?<=["']):)${COLOUR}${SPACE}${COLOUR}`,
+  ),
+  // `X-Api-Key:…`, `Password:…`
+  syntax(":(?![:/])", { prefix: /(?:^|[\s"'{,[])$/, certain: never }),
+  // `define('DB_PASSWORD', '…')`, `getenv("DB_PASSWORD", "…")`
+  syntax(String.raw`["'],${SPACE}(?:default ?[=:] ?)?(?=["'][^\r\n]{0,200}?["'] ?\))`, {
+    prefix: /\w\( ?["']$/,
+    certain: isEnvironmentName,
+  }),
+  // `setPassword("…")`
+  syntax(String.raw`\((?=["'])`, { certain: ({ name }) => /(?:^|\.)(?:set|with)[A-Z_]/.test(name) }),
+  // `--password …`, also as two items of a list
+  syntax(String.raw`[ \t]{1,8}(?![-<[])|["'], ?(?=["'][^-])|\r?\n[ \t]{0,40}- (?!-)`, {
+    prefix: /(?:^|[\s"'[=])--?$/,
+    certain: isInCommand,
+    neverCode: true,
+  }),
+  syntax(String.raw`[ \t]{1,60}(?=["'][^\s"'])`, { certain: isStatement }),
+  // `Your password is …`, `Password for dev: …`, `Unseal Key 1: …`
+  syntax(
+    String.raw`(?:(?: is generated)? (?:for|of) [^\s:]{1,60}(?: [^\s:]{1,60})?(?: is)?:| is:?| set to:?| \([^()\r\n]{1,30}\):| \d:) {1,8}`,
+    { certain: never },
+  ),
+  // `requirepass …`, .netrc, and the columns of a table. A `key` here is as often a public one's id.
+  syntax(String.raw`(?<!\b[kK]ey|\b[pP]ass)[ \t]{1,60}(?:[|│][ \t]{1,60})?(?=[^\s=:])`, { certain: isDirective }),
+];
+
+/** `<password>…</password>`, `<entry key="password">…</entry>`, `<key>Password</key><string>…</string>` */
+const XML_TEXT =
+  /(?:["']?(?: [^<>]{0,200})?>|<\/(?:key|name)>\s{0,80}<(?:string|value)>)\s{0,80}(?:<!\[CDATA\[(.{1,1024}?)\]\]>|([^<\r\n]*[^<\s]))\s{0,80}(?:<\/|$)/dy;
+const XML_NAME = /<(?:\w+:)?$|<\w[^<>]*\b(?:name|key)=["']$|<(?:key|name)>$/;
+
+function addXmlText(text: string, from: number, setting: SettingName, found: Secret[]): number | undefined {
+  const { indices } = matchAt(XML_TEXT, text, from) ?? {};
+  const [start, end] = indices?.[1] ?? indices?.[2] ?? [0, 0];
+  if (!isSecret(text.slice(start, end).slice(0, 256), setting)) return undefined;
+  found.push({ start, end, kind: kindOf(setting.name) });
+  return end;
+}
+
+const LONGEST_NAME = 100;
+const NAME_CHARACTERS = new Uint8Array(128).map((_, code) => Number(/[\w.-]/.test(String.fromCharCode(code))));
+const isInName = (text: string, at: number): boolean => NAME_CHARACTERS[text.charCodeAt(at)] === 1;
+
+/** Where the name starts that has a lead at `index`. */
+function nameStart(text: string, index: number): number {
+  let start = index;
+  while (isInName(text, start - 1) && index - start < LONGEST_NAME) start--;
+  // The end of an escape or a colour code belongs to the text before, and dashes to a flag or a diff.
+  if (text[start - 1] === "\\" && /[nrt]/.test(text[start] ?? "")) start++;
+  else if (text[start - 1] === "[" || text[start - 1] === ";") {
+    const inColour = /\x1b\[[\d;]*$/.test(text.slice(Math.max(0, start - 12), start));
+    if (inColour) start += /^\d*[mK]/.exec(text.slice(start, index))?.[0].length ?? 0;
+  }
+  while (text[start] === "-" || text[start] === ".") start++;
+  return start;
+}
+
+/** Rules out, at little cost, the many names in code that no value follows. */
+const VALUE_MAY_FOLLOW = /[ \t]|[=:"'\\\]>&\x1b|?!\r\n]|<[-/]|\(["']|\[\d*\] =|, ?"?value/y;
+/** A value that is more than a plain word has a digit or a symbol in its first word, or capitals all through it. */
+const MAY_BE_MIXED = /\S{0,80}?(?:[\d!#@$%^&*]|[a-z][A-Z]\w{0,4}[a-z][A-Z])|[[|>]?[-+]?\s|"""|'''/y;
+
+const stricter = (threshold: Threshold): Threshold => (threshold === "any" ? "mixed" : "generated");
+
+function find(text: string, index: number, lead: string, found: Secret[]): number {
+  let end = index + lead.length;
+  while (isInName(text, end) && end - index < LONGEST_NAME) end++;
+  if (!matchAt(VALUE_MAY_FOLLOW, text, end)) return end;
+  const start = nameStart(text, index);
+  const name = text.slice(start, end);
+  const own = thresholdOf(name);
+  // A test runner's `PASS: name` is no setting.
+  if (!own || (name === "PASS" && text[end] !== "=" && !/^["']? *=|^["']/.test(text.slice(end, end + 9)))) return end;
+  let prefix = lineBefore(text, start);
+  if (prefix.includes("\x1b")) prefix = prefix.replace(/\x1b\[[\d;]*[mK]/g, "");
+  const xmlEnd =
+    prefix.includes("<") &&
+    XML_NAME.test(prefix) &&
+    addXmlText(text, end, { name, threshold: own, prefix, separator: ">" }, found);
+  if (xmlEnd) return xmlEnd;
+  for (const way of SYNTAXES) {
+    const separator = matchAt(way.separator, text, end)?.[0];
+    if (separator === undefined || way.prefix?.test(prefix) === false) continue;
+    const certain = way.certain?.({ text, start, end, name, prefix });
+    const threshold = certain === false ? stricter(own) : own;
+    const at = end + separator.length;
+    if (threshold !== "any" && (separator !== "=" || /[a-z]/.test(name)) && !matchAt(MAY_BE_MIXED, text, at))
+      return end;
+    const neverCode = way.neverCode || (certain && !separator.includes("="));
+    return addValue(text, at, { name, prefix, separator, threshold, neverCode }, found) ?? end;
+  }
+  return end;
+}
+
+export const SETTINGS: SecretRule = { leads: NAME_LEADS, anyCase: true, find };

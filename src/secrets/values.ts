@@ -1,0 +1,104 @@
+// Decides whether a literal under a secret's name is a real value, or a stand-in, a message or a pointer to one.
+import { type Threshold, wordsOf } from "./names.ts";
+
+/** Random text goes between digits, small letters and capitals far more often than names and paths do. */
+export function isRandom(value: string): boolean {
+  const changes = value.match(/\d(?=[A-Za-z])|[A-Za-z](?=\d)|[a-z](?=[A-Z])/g)?.length ?? 0;
+  return changes >= Math.max(5, value.length / (/\d/.test(value) ? 6 : 4.5));
+}
+
+export const isGenerated = (value: string): boolean =>
+  value.length >= 16 && !/\s/.test(value) && (isRandom(value) || /^(?=.*[a-f])(?=.*\d)[a-f\d-]{32,}$/i.test(value));
+
+/** A field of a template or a format string, or a shell's variable or substitution. */
+const FIELD =
+  /\\?\$\{\{.*?\}\}|\\?\$\{[\w.#!](?:[^{}]|\{[^{}]*\})*\}|\{\{.*?\}\}|\{%.*?%\}|<%.*?%>|[#%]\{[\w@.$][^{}]*\}|\{[\w.]*(?:\[[^{}]*\]|\([^{}]*\))?(?:![rs])?\}|\\?\$\(.*\)|%\(\w+\)s|\\\(\w+\)|`.*`/g;
+const VARIABLE = /\\?\$(?:env:\w+|[A-Z_][A-Z_\d]*\b|[a-z_][A-Za-z_]*\d?\b|\d\b|[@*]$)/;
+/** A whole value that is a variable, a note in brackets, a format, a mask, or the start of a field that goes on. */
+const STAND_INS = [
+  new RegExp(String.raw`^(?:[\w-]*[ :=-])?${VARIABLE.source}(?:$|[@/:.\s[-](?:\$|[\w./'" \]-]*(?:$|:\$)))`),
+  /^(?:%[\w.:()]+%|@[\w.]+@|__\w+__|<[\w .:/'-]*>|\[[\w .:/-]*\]|\([\w .:/-]*\)|(?:[\w-]*[ :])?%[-+#.\d]*[a-z](?:[\s:\\].*)?)$/,
+  /^[^\p{L}\d]*$|^(.)\1*$|^[\w-]{0,16}(?:\*{3,}|x{5,}|X{5,}|•{3,}|\.{3}|…)[\w-]{0,4}$|^[\w-]{0,12}[xX*]{4}[xX*-]+$|\s\.{3}|\[REDACTED:/u,
+  /^(?:\$?\{\{(?:[\s.-]|[\w.]*$)|<%[\s=]|\\?\$\([a-z<]+(?:\s|$)|\\?\$\{[A-Z_]+(?::|$)|%\{\$)/,
+];
+
+/** True if the value is made of fields, and what lies between them is too plain to be a secret. */
+function isTemplate(value: string): boolean {
+  const between = value.replace(FIELD, " ");
+  return between !== value && /^[\w\s./:@=,+'"\\$-]*$/.test(between) && !isRandom(between);
+}
+
+/** A version or a range of them, as under a package's name, and a validator's rules or a union of types. */
+const NO_VALUE =
+  /^(?:npm:|workspace:)?(?:[~^=<>]{1,2} ?v?\d+(?:$|(?:\.[\dx*]+)+)|(?:@?[a-z][a-z\d/-]*@)?v?\d+\.\d+\.[\dx]+)(?:$|[-+(_ ,])|^(?:required|nullable|sometimes|string|str)\||^(?:\\[uU][\dA-Fa-f]{4,8})+$/;
+/** Where a secret is kept, or a form of it that tells nothing. A password inside a URL is found by another rule. */
+const POINTER =
+  /^(?:[a-z][a-z\d+.-]*:\/\/|(?:arn|file|env|vault|classpath|ssm|secret|keyring):|ENC[[(]|\$ANSIBLE_VAULT|projects\/|(?:~|\.\.?)\/[\w./ @-]*$|[A-Z]:\\)|^[\w./-]+\.(?:pem|key|json|txt|p12|pfx|jks|ya?ml|env|gpg|enc|crt|pub|[jt]sx?|py|rb|php|go|sh|html|md|svg|png)$/;
+const PATH = /^\/[\w.@-]*(?:\/[\w.@=:+ /-]*)?$/;
+
+const wordSet = (words: string): Set<string> => new Set(words.trim().split(/\s+/));
+
+/** Values that switch something, and the names of types. */
+const KEYWORDS = wordSet(`true false yes no on off null nil none undefined empty unset auto default required optional
+  enabled disabled inherit include omit read write always never prompt ask hidden masked filtered redacted sensitive hashed encrypted confirmed
+  string str text bytes int integer number bool boolean any object unknown void char varchar function basic bearer ok
+  passwort kennwort contraseña senha wachtwoord lösenord hasło heslo salasana adgangskode passord parola şifre jelszó`);
+const SECRET_WORDS = wordSet("password passwd pass pwd pw passphrase secret secrets token key apikey credentials auth");
+/** Words that ask the reader to put the real value there. */
+const INVITATIONS = wordSet(`your yours yourpassword example sample placeholder changeme changethis replaceme change
+  replace insert enter paste here todo tbd fixme dummy fake mock xxx xxxx foo bar`);
+/** A stand-in may be made of these and a secret's words alone, as in `my-api-key`. */
+const FILLERS = wordSet("a the my some test new old user db api access client app value p");
+/** Words of a sentence, which a passphrase hardly ever has. */
+const SENTENCE_WORDS = wordSet("the a an is are was be must not no to of for or if with in that this please cannot");
+
+/** True for a value that only stands where the real one would. */
+export function isStandIn(value: string): boolean {
+  if (STAND_INS.some((standIn) => standIn.test(value)) || isTemplate(value) || POINTER.test(value)) return true;
+  if (KEYWORDS.has(value.toLowerCase()) || NO_VALUE.test(value)) return true;
+  if (isGenerated(value)) return PATH.test(value) && /[._-]|^(?:\/[A-Z]?[a-z][A-Za-z]+){3}/.test(value);
+  if (PATH.test(value)) return true;
+  if (!/^[A-Za-z][A-Za-z_. -]*$/.test(value))
+    return /(?:^|[\W_])your[_ -]|^[A-Z]+(?:_[A-Z\d]+)*_(?:KEY|TOKEN|SECRET|PASSWORD)(?:_\d+)?$/.test(value);
+  const words = wordsOf(value);
+  return (
+    words.some((word) => INVITATIONS.has(word)) ||
+    words.every((word) => SECRET_WORDS.has(word) || FILLERS.has(word)) ||
+    // The name of an environment variable.
+    (/^[A-Z]+(?:_[A-Z]+)+$/.test(value) && words.some((word) => SECRET_WORDS.has(word)))
+  );
+}
+
+/** True for another setting's name, such as `x-api-key` or `db.password`. */
+export function namesSecret(value: string): boolean {
+  if (!/^[A-Za-z_:@$-][A-Za-z_.:/-]*$/.test(value)) return false;
+  const words = wordsOf(value);
+  return words.some((word) => SECRET_WORDS.has(word)) && !words.some((word) => /^(?:super|very|top)$/.test(word));
+}
+
+/** True for a label or a message, such as `Password is required` or its translation. */
+export function isProse(value: string): boolean {
+  if (!/\s/.test(value)) return /^[\p{L}\p{M}]+[:：]?$/u.test(value) && /[^\0-\u024f]/.test(value);
+  if (value.split(/\s+/).some((word) => isGenerated(word))) return false;
+  const words = value.toLowerCase().split(/[\s.,:;!?'"()`]+/);
+  if (words.some((word) => SECRET_WORDS.has(word) || KEYWORDS.has(word))) return true;
+  const small = words.filter((word) => SENTENCE_WORDS.has(word)).length;
+  if (/\d/.test(value)) return small > 1 || /\w \(.*\)$/.test(value);
+  return small > 0 || /^[^a-z]|[.:?]$|[^ -~]/.test(value);
+}
+
+/** Letters together with digits, or with symbols that no name has. */
+export function isMixed(value: string): boolean {
+  if (value.length < 7 || /\s/.test(value) || !/[A-Za-z]{2}|[A-Za-z]\d[A-Za-z]/.test(value)) return false;
+  // Such as `utf8_string`, `h1.title` or `Base64`.
+  if (/^[A-Za-z_.:/-]*(?:8|16|32|64|128|256|512)?[A-Za-z_.:/-]*$|^[a-z]\d[a-z_.-]+$/.test(value)) return false;
+  return /\d/.test(value)
+    ? !/[\\()[\]{}<>|]/.test(value) || isRandom(value)
+    : /^\w+[!#@$%^&*]+\w[\w!#@$%^&*]*$/.test(value);
+}
+
+export function isSecretValue(value: string, threshold: Threshold): boolean {
+  if (value.length < 3) return false;
+  if (threshold === "any") return !/^[\d.]{3}$|^\d+(?:ms|[smhd])$/.test(value) && !isStandIn(value);
+  return (isGenerated(value) || (threshold === "mixed" && isMixed(value))) && !isStandIn(value);
+}

@@ -1,0 +1,81 @@
+// Values under a secret's name, in each form that holds one.
+import { expect, test } from "bun:test";
+import * as fc from "fast-check";
+import { PLACEHOLDER, redact } from "../../src/secrets/redact.ts";
+import { seeded } from "../support/checks.ts";
+import { casesOf, FORMS, leaks, SHOWN } from "./forms.ts";
+import { streamed } from "./samples.ts";
+
+const CASES = FORMS.flatMap(casesOf);
+
+test("in each form all of the value is hidden, and nothing else", () => {
+  const wrong = CASES.filter(
+    ({ text, before, after }) => redact(text).replace(PLACEHOLDER, "¤") !== `${before}¤${after}\n`,
+  );
+  expect(wrong.map(({ text }) => redact(text))).toEqual([]);
+});
+
+test("line ends of either kind give the same result, and so does redacting twice", () => {
+  const crlf = (text) => text.replace(/\r?\n/g, "\r\n");
+  for (const { text } of CASES) {
+    const shown = redact(text);
+    expect([redact(crlf(text)), redact(shown)]).toEqual([crlf(shown), shown]);
+  }
+});
+
+test("code that only handles a secret, and stand-ins, are shown", () => {
+  expect(SHOWN.map((text) => redact(`${text}\n`))).toEqual(SHOWN.map((text) => `${text}\n`));
+});
+
+test("a value stays hidden wherever a stream is cut inside it", () => {
+  // A Secret's kind may come below its data, and then arrives too late.
+  const cases = FORMS.filter((form) => !form.endsWith("kind: Secret")).flatMap((form) => [
+    casesOf(form)[0],
+    casesOf(form).at(-1),
+  ]);
+  const leaked = cases.flatMap((one) => {
+    const cuts = Array.from({ length: one.value.length + 1 }, (_, at) => one.before.length + at);
+    return cuts
+      .map((at) => streamed([one.text.slice(0, at), one.text.slice(at)]))
+      .filter((shown) => leaks(one, shown))
+      .slice(0, 1);
+  });
+  expect(leaked).toEqual([]);
+});
+
+test("a name counts in any case and with any separators", () => {
+  const names = [
+    ["db", "password"],
+    ["api", "key"],
+    ["client", "secret"],
+    ["auth", "token"],
+    ["smtp", "pass"],
+  ];
+  const capital = (word) => word[0].toUpperCase() + word.slice(1);
+  for (const words of names) {
+    const spellings = ["_", "-", ".", ""].flatMap((joint) => [
+      words.join(joint),
+      words.map(capital).join(joint),
+      words.join(joint).toUpperCase(),
+    ]);
+    for (const name of spellings) expect(redact(`${name}: sunshine\n`)).toMatch(/: \[REDACTED:\w+\]\n$/);
+  }
+});
+
+test("a password of any letters, digits and symbols is hidden whole", async () => {
+  const unit = fc.constantFrom(..."abcdefgKLMNOP0123456789!#$%&*+,-./:;=?@^_~é");
+  const password = fc.string({ unit, minLength: 8, maxLength: 400, size: "max" }).map((rest) => `k7#${rest}`);
+  const form = fc.constantFrom("DB_PASSWORD=¤", "PASS='¤' run", '{"password":"¤"}', "<password>¤</password>");
+  const property = fc.property(password, form, (value, text) => {
+    expect(redact(text.replace("¤", () => value)).replace(PLACEHOLDER, "¤")).toBe(text);
+  });
+  await fc.assert(property, seeded(1000));
+});
+
+test("each line of a value that has several is hidden", () => {
+  const line = "[REDACTED:secret-line]";
+  expect(redact("a:\n  password: |\n    first line\n\n    - second\n  b: 1\n")).toBe(
+    `a:\n  password: |\n    ${line}\n\n    ${line}\n  b: 1\n`,
+  );
+  expect(redact('APP_SECRET="first\nsecond"\nB=1\n')).toBe(`APP_SECRET="${line}\n${line}"\nB=1\n`);
+});
