@@ -1,6 +1,5 @@
-// Turns a suite's rows into a Markdown table, padded so that it also reads well in a terminal.
+// Turns a suite's rows into Markdown: a full table for the terminal, and a selection for docs/performance.md.
 import { cpus, release, totalmem, type } from "node:os";
-import { VERSION } from "../src/runtime/self.ts";
 import { VERSIONS } from "./peers.ts";
 
 /** Past this many, the sides share one column. */
@@ -17,6 +16,8 @@ function cell({ median, p99, note }, unit) {
   return aside ? `${amount(median, unit)} (${aside})` : amount(median, unit);
 }
 
+const sidesOf = ({ sides, value }) => sides ?? [{ name: "Belay", median: value }];
+
 const verdict = ({ goal, met }) => (goal === undefined ? "" : `≤ ${number(goal)}: ${met ? "met" : "**missed**"}`);
 
 function padded(lines) {
@@ -31,7 +32,7 @@ export function table(rows) {
   const isPeers = names.length <= MOST_COLUMNS && rows.every(({ sides }) => !sides || sides[0].name === "Belay");
   const others = isPeers ? names.slice(1) : ["Beside"];
   const line = (row) => {
-    const [ours, ...theirs] = row.sides ?? [{ name: "Belay", median: row.value }];
+    const [ours, ...theirs] = sidesOf(row);
     const named = (side) => (/^belay$/i.test(side.name) ? "" : `${side.name}: `) + cell(side, row.unit);
     const column = (name) => theirs.filter((side) => side.name === name).map((side) => cell(side, row.unit));
     const beside = isPeers ? others.map((name) => column(name).join()) : [theirs.map(named).join("; ")];
@@ -43,21 +44,83 @@ export function table(rows) {
 
 const versionOf = (program) => /\d+(\.\d+)+/.exec(Bun.spawnSync([program, "--version"]).stdout.toString())?.[0];
 
-/** Where and with what the rows were measured. `load` is the load average from before the first suite. */
-export function setting(rows, load) {
-  const names = new Set(rows.flatMap(({ sides = [] }) => sides.map(({ name }) => name)));
-  const peers = Object.entries(VERSIONS).flatMap(([name, version]) => (names.has(name) ? `${name} ${version}` : []));
-  const machine = `${cpus().length} × ${cpus()[0].model.trim()}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
+/** The hardware and versions. The page says them once, for all of its figures. */
+export function machine() {
+  const hardware = `${cpus().length} × ${cpus()[0].model.trim()}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
   const system = `${type()} ${/^[\d.]*\d/.exec(release())[0]}`;
-  const versions = [`Belay ${VERSION}`, `Bun ${Bun.version}`, ...peers];
-  if (peers.length) versions.push(`Node ${versionOf("node")}`);
-  return `${new Date().toISOString().slice(0, 10)}; ${machine}, ${system}, load ${load.toFixed(1)}; ${versions.join(", ")}.`;
+  const peers = Object.entries(VERSIONS).map(([name, version]) => `${name} ${version}`);
+  return `${hardware}, ${system}; ${[`Bun ${Bun.version}`, `Node ${versionOf("node")}`, ...peers].join(", ")}.`;
 }
 
-/** `page` with `text` between the suite's markers. A suite that has none gets a section at the end. */
-export function withTable(page, suite, text) {
-  const [open, close] = [`<!-- bench ${suite} -->\n`, `<!-- end of ${suite} -->`];
+/** The rows that the page shows even when they meet their goals. For any other suite, that is its first row. */
+const HEADLINES = {
+  tasks: /^\*\*All ten/,
+  shell: /^`echo hi`$|3000 MB/,
+  syntax: /\.ts /,
+  checkpoints: /^First checkpoint|^echo hi with checkpoints/,
+  codemap: /^references, later calls.*\.ts |^first folder outline.*4\.0 KB/,
+  growth: /^Edit 20 files.*time/,
+  soak: /^Wrong replies/,
+};
+
+const medianOf = ({ median }, unit) => amount(median, unit);
+const markdownRow = (cells) => `| ${cells.map((text) => text.replaceAll("|", "\\|")).join(" | ")} |`;
+
+function goalOf({ goal, met, sides, unit }) {
+  if (goal === undefined) return "";
+  return (sides ? `${number(goal)}×` : amount(goal, unit)) + (met ? "" : ", **missed**");
+}
+
+/** A column for each server, with medians only. */
+export function peersTable(rows) {
+  const names = [...new Set(rows.flatMap(({ sides = [] }) => sides.map(({ name }) => name)))];
+  const line = (row) => {
+    const cells = names.map((name) => sidesOf(row).find((side) => side.name === name));
+    return [row.title, ...cells.map((side) => (side ? medianOf(side, row.unit) : "")), goalOf(row)];
+  };
+  const head = ["Measure", ...names, "Goal"];
+  return [markdownRow(head), `|${"---|".repeat(head.length)}`, ...rows.map(line).map(markdownRow)].join("\n");
+}
+
+/** A suite's headline rows and its missed goals. Of a measure that misses at several sizes, the first is shown. */
+export function summaryRows(suite, rows) {
+  const measureOf = ({ title }) => title.replace(/, \d.*/, "");
+  const missed = rows.filter(({ met }) => met === false);
+  const isFirstMiss = (row) => row === missed.find((other) => measureOf(other) === measureOf(row));
+  const headlines = rows.filter(({ title }) => HEADLINES[suite]?.test(title));
+  const shown = rows.filter((row) => (headlines.length ? headlines : [rows[0]]).includes(row) || isFirstMiss(row));
+  const goals = rows.filter(({ goal }) => goal !== undefined).length;
+  return shown.map((row, index) => {
+    const [ours, ...others] = sidesOf(row);
+    const [best] = others.toSorted((a, b) => a.median - b.median);
+    const result = medianOf(ours, row.unit) + (best ? `, ${number(row.ratio)}× ${best.name}` : "");
+    return markdownRow([
+      index ? suite : `${suite} (${goals - missed.length}/${goals})`,
+      row.title,
+      result,
+      goalOf(row),
+    ]);
+  });
+}
+
+/** `page` with the text between the markers called `name` changed by `change`. */
+export function withSection(page, name, change) {
+  const [open, close] = [`<!--${name}-->\n`, `\n<!--/${name}-->`];
   const [from, to] = [page.indexOf(open), page.indexOf(close)];
-  if (from < 0 || to < from) return `${page}\n## ${suite}\n\n${open}${text}\n${close}\n`;
-  return `${page.slice(0, from + open.length)}${text}\n${page.slice(to)}`;
+  if (from < 0 || to < from) throw new Error(`The page has no markers for ${name}.`);
+  return page.slice(0, from + open.length) + change(page.slice(from + open.length, to)) + page.slice(to);
+}
+
+/** `page` with the suite's results in place of its earlier ones. A new suite goes at the end of the table. */
+export function withResults(page, suite, rows) {
+  if (suite === "peers") return withSection(page, "peers", () => peersTable(rows));
+  return withSection(page, "suites", (text) => {
+    const lines = text.split("\n");
+    const isOwn = (line) => line.startsWith(`| ${suite} `);
+    const at = lines.some(isOwn) ? lines.findIndex(isOwn) : lines.length;
+    return lines
+      .filter((line) => !isOwn(line))
+      .toSpliced(at, 0, ...summaryRows(suite, rows))
+      .join("\n");
+  });
 }

@@ -5,13 +5,21 @@ import { Argument, program } from "commander";
 import { closeBoxes } from "../test/support/box.ts";
 import { chart } from "./chart.ts";
 import { addPeer } from "./peers.ts";
-import { setting, table, withTable } from "./report.ts";
+import { machine, table, withResults, withSection } from "./report.ts";
 
 const PAGE = join(import.meta.dir, "../docs/performance.md");
 const CHART = join(import.meta.dir, "../docs/performance.svg");
 const USUAL = [...new Bun.Glob("suites/*.ts").scanSync(import.meta.dir)].map((file) => basename(file, ".ts")).sort();
 
-const load = loadavg()[0];
+const MACHINE = machine();
+
+async function writeResults(name, rows) {
+  const page = withSection(await Bun.file(PAGE).text(), "machine", (earlier) => {
+    if (earlier !== MACHINE) console.warn(`Run every suite again. The page's other figures are from ${earlier}`);
+    return MACHINE;
+  });
+  await Bun.write(PAGE, withResults(page, name, rows));
+}
 
 async function measure(name, write) {
   const { suite } = await import(name === "soak" ? "./soak/index.ts" : `./suites/${name}.ts`);
@@ -23,9 +31,8 @@ async function measure(name, write) {
     if (rows.length) console.log(table(rows));
     throw error;
   }
-  const text = `${table(rows)}\n\n${setting(rows, load)}`;
-  console.log(`${text} Took ${Math.round((performance.now() - start) / 1000)} s.`);
-  if (write) await Bun.write(PAGE, withTable(await Bun.file(PAGE).text(), name, text));
+  console.log(`${table(rows)}\n\nTook ${Math.round((performance.now() - start) / 1000)} s.`);
+  if (write) await writeResults(name, rows);
   if (write && name === "peers") await Bun.write(CHART, chart(rows));
   return rows;
 }
@@ -33,7 +40,7 @@ async function measure(name, write) {
 program
   .name("bun run bench")
   .addArgument(new Argument("[suite...]", "default: all but soak").choices([...USUAL, "soak"]))
-  .option("--write", "put the tables in docs/performance.md, and draw its chart")
+  .option("--write", "put the main rows and the missed goals in docs/performance.md, and draw its chart")
   .option("--wcgw <command>", "also measure the wcgw that this shell command starts")
   .option("--winx <command>", "also measure the Winx that this shell command starts")
   .parse();
@@ -44,6 +51,7 @@ if (winx) addPeer("Winx", winx);
 // Guardians are detached, so they would outlive an interrupted run.
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => closeBoxes().then(() => process.exit(1)));
 
+console.log(`${MACHINE} Load ${loadavg()[0].toFixed(1)}.`);
 const goals = [];
 for (const name of program.args.length ? program.args : USUAL) {
   try {

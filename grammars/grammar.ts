@@ -9,7 +9,7 @@ export interface Grammar {
   fileNames?: string[];
   /** Programs that a `#!` line may name. */
   interpreters?: string[];
-  /** Languages that can use each other's names share a family. Without one, the id serves. */
+  /** Languages that can use each other's names share a family. The default is the id. */
   family?: string;
   /** The path of the parser, for `readAsset`. */
   wasm: string;
@@ -17,7 +17,7 @@ export interface Grammar {
   identifiers: string[];
   /** The types of the nodes that hold code which the parser leaves as plain text. */
   unparsed?: string[];
-  /** Matches the signatures of what other files cannot use. Without it, the word `private` tells. */
+  /** Matches the signatures of what other files cannot use. The default is the word `private`. */
   hidden?: RegExp;
   /** Blanks out what would mislead the parser. Every other character keeps its place. */
   prepare?(text: string): string;

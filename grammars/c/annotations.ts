@@ -1,4 +1,4 @@
-// Macros that decorate a declaration, as in `class API Name` or `void f() NOEXCEPT;`, derail the C and C++ parsers.
+// Macros that decorate a declaration, as in `class API Name` or `void f() NOEXCEPT;`, confuse the C and C++ parsers.
 import { blank, onlyCode } from "./conditionals.ts";
 
 const STORAGE = "(?:(?:static|extern|inline|virtual|friend|const) +)*";

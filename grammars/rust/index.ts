@@ -5,7 +5,7 @@ import definitions from "./definitions.scm" with { type: "text" };
 
 /** Macros that only wrap ordinary items, which the parser would leave as bare tokens. */
 const WRAPPER = /^( *)(?:cfg_(?!if)\w+|pin_project|thread_local)! ?\{\r?$/;
-/** What opens with a label is not a list of items. */
+/** A macro body that starts with a label is not a list of items. */
 const LABEL = /^ *\w+: /;
 
 function unwrapItems(text: string): string {

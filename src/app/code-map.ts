@@ -2,13 +2,13 @@
 
 import { closeSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { activityUnder } from "../code/map/activity.ts";
-import { mentions, outlineFile, outlineFolder, type Target } from "../code/map/answers.ts";
-import { type Answer, pageOf, restAt } from "../code/map/cursors.ts";
+import { listMentions, type MapTarget, outlineFile, outlineFolder } from "../code/map/answers.ts";
 import { splitName } from "../code/map/names.ts";
+import { continuationOf, type MapAnswer, pageOf } from "../code/map/pages.ts";
+import { activityUnder } from "../code/map/rank.ts";
 import { touchedFiles } from "../files/read-records.ts";
 import { Refusal } from "../runtime/refusal.ts";
-import { type Budget, budgetOf } from "../text/budget.ts";
+import { limitedTo } from "../text/budget.ts";
 import type { Thread } from "../threads/thread.ts";
 import { splitGlob } from "../workspace/globs.ts";
 import { unreachable } from "../workspace/open-file.ts";
@@ -40,7 +40,7 @@ function isFolder(path: string, cwd: string): boolean {
 
 const onOneLine = (path: string): string => (/\p{Cc}/u.test(path) ? JSON.stringify(path) : path);
 
-function targetOf({ thread, files, redactor }: Context, input: string | undefined): Target {
+function targetOf({ thread, files, redactor }: Context, input: string | undefined): MapTarget {
   const { cwd } = thread;
   const { base: path, pattern } = splitGlob(input || thread.workspace, cwd);
   files.checkRead(path);
@@ -66,30 +66,29 @@ function touchedUnder(root: string, thread: Thread): Map<string, number> {
   );
 }
 
-async function answerTo(context: Context, args: MapQuery): Promise<{ answer: Answer; tokens?: number }> {
+async function answerTo(context: Context, args: MapQuery): Promise<{ answer: MapAnswer; tokens?: number }> {
   const name = args.name?.trim();
   const operation = args.operation ?? (name ? "references" : "outline");
   const target = targetOf(context, args.path);
   const seconds = Math.min(WAIT_SECONDS, context.settings.maxWaitSeconds);
-  const pace = { deadline: performance.now() + 1000 * seconds, signal: context.signal };
+  const limit = { deadline: performance.now() + 1000 * seconds, signal: context.signal };
   if (operation !== "outline") {
     if (!name || !splitName(name).name)
       throw new Refusal(`${operation} needs name: the symbol to look for. Call again with it.`);
-    return { answer: await mentions(target, operation, name, pace) };
+    return { answer: await listMentions(target, operation, name, limit) };
   }
-  if (target.file !== undefined) return { answer: await outlineFile(target, target.file, pace) };
   const [query, { root }] = [`${args.query ?? ""} ${name ?? ""}`.trim(), target];
+  if (target.file !== undefined) return { answer: await outlineFile(target, target.file, query, limit) };
   const activity = query ? await activityUnder(root, () => context.files.git(root)) : new Map();
-  const interest = { query, touched: touchedUnder(root, context.thread), activity };
-  return { answer: await outlineFolder(target, interest, pace), tokens: FOLDER_TOKENS };
+  const hints = { query, touched: touchedUnder(root, context.thread), activity };
+  return { answer: await outlineFolder(target, hints, limit), tokens: FOLDER_TOKENS };
 }
 
 export async function mapCode(context: Context, args: MapQuery): Promise<string> {
   const { thread } = context;
   const cursor = args.cursor?.trim();
-  const rest = cursor ? await restAt(cursor, thread.id) : undefined;
+  const rest = cursor ? await continuationOf(cursor, thread.id) : undefined;
   const { answer, tokens = Infinity } = rest ?? (await answerTo(context, args));
   const asked = Math.max(LEAST_TOKENS, args.maxTokens || tokens);
-  const budget: Budget = budgetOf(Math.min(asked, context.budget.tokens), context.budget.characters);
-  return pageOf(answer, thread.id, budget, rest);
+  return pageOf(answer, thread.id, limitedTo(context.budget, { tokens: asked }), rest);
 }

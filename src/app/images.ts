@@ -1,7 +1,7 @@
 // Turns an image file into a picture that a client accepts.
 import { closeSync } from "node:fs";
 import { MAX_IMAGE_BYTES } from "../image/limits.ts";
-import { viewImage } from "../image/view.ts";
+import { type ImageView, viewImage } from "../image/view.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { displayPath, resolvePath } from "../workspace/paths.ts";
 import type { Context } from "./context.ts";
@@ -9,7 +9,7 @@ import type { Context } from "./context.ts";
 export async function readImage(
   { thread, files, redactor, signal }: Context,
   given: string,
-): Promise<{ name: string } & Awaited<ReturnType<typeof viewImage>>> {
+): Promise<ImageView & { name: string }> {
   const path = resolvePath(given, thread.cwd);
   const name = displayPath(path, thread.cwd);
   const { fd, stats } = files.open(path);

@@ -76,6 +76,7 @@ test("a summary reads back with every amount within a half step, and nothing els
 
 test("PageRank makes no rank from nothing, and reaches only the files that the seed leads to", async () => {
   const leadsTo = (from, to) => from.summary.uses.some((use) => amountOf(to.summary.defines, keyIn(use)));
+  let linkedCases = 0;
   const property = fc.asyncProperty(repository, async (files) => {
     const seeds = Float64Array.from(files, (_, at) => Number(at === 0));
     const { files: ranks } = await pageRank(await buildGraph(files), seeds, 0.8);
@@ -84,8 +85,10 @@ test("PageRank makes no rank from nothing, and reaches only the files that the s
     expect(ranks.reduce((a, b) => a + b)).toBeWithin(1, 1 / (1 - 0.8));
     expect(files.filter((file, at) => ranks[at] > 0 && !reached.has(file))).toEqual([]);
     expect(files.filter((file, at) => leadsTo(files[0], file) && !(ranks[at] > 0))).toEqual([]);
+    if (reached.size > 1) linkedCases++;
   });
   await fc.assert(property, seeded());
+  expect(linkedCases).toBeGreaterThan(seeded().numRuns / 4);
 });
 
 test("every definition is listed once, best first, whatever the query", async () => {
@@ -119,6 +122,16 @@ test("pages hold every row in order, and pass their budget only to show one row"
     expect(rows).toEqual(words.map((name, at) => `${at}-${at} ${name}`));
   });
   fc.assert(property, seeded());
+});
+
+test("a page keeps to a client's limit on lines or bytes", () => {
+  const pager = filePager(["größe", "größe", "größe", "größe"].map(definitionOf), { redact: (text) => text });
+  for (const limit of [{ lines: 2 }, { bytes: 35 }]) {
+    expect(pager(0, { ...budgetOf(1000), ...limit })).toMatchObject({
+      lines: ["0-0 größe", "1-1 größe"],
+      rest: { offset: 2 },
+    });
+  }
 });
 
 test("preparing a text for its parser moves no character, and writes only blanks and semicolons", () => {

@@ -29,6 +29,11 @@ test("a query lifts the files that have its words in any form, and those that th
   expect(chart.slice(0, 4)).toContain("zone/palette.py");
   const { text } = await chat.outline({ query: "zebra" });
   expect(text).toBe(`No file has a word of the query. This outline ignores it.\n${(await chat.outline()).text}`);
+  const inFile = async (query) => (await chat.outline({ path: "zone/report.py", query })).text;
+  expect(await inFile("zebra")).toBe(
+    `The file has no word of the query. This is its whole outline.\n${await inFile()}`,
+  );
+  expect(await inFile("reports")).toBe(await inFile());
 });
 
 testWith("git")("of files that match a query alike, the one committed last comes first, in any folder", async () => {

@@ -22,6 +22,7 @@ const REFUSED = [
 const MISREAD = [
   "all:\n    docker run -p 80:80 web\n",
   'all:\n    echo "done: $@"\n',
+  "all:\n    @files=`ls`; echo $$files\n",
   "all:\n    CGO_ENABLED=0 go build\n",
 ];
 

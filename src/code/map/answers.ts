@@ -76,7 +76,12 @@ function hasWordOf(query: string, text: string): boolean {
   return termsOf(query).some((term) => words.has(term) || text.includes(term));
 }
 
-export async function outlineFile(target: MapTarget, file: string, limit: TimeLimit, query = ""): Promise<MapAnswer> {
+export async function outlineFile(
+  target: MapTarget,
+  file: string,
+  query: string,
+  limit: TimeLimit,
+): Promise<MapAnswer> {
   const { display } = target;
   const version = await versionOf(await sourcesOf(target, limit));
   const source = await readFile(target, file);
@@ -142,7 +147,7 @@ function nothingFound(question: MentionKind, name: string, results: MentionResul
   return isDefined ? `${name} calls nothing.` : `No definition of ${name} was found. references shows its uses.`;
 }
 
-export async function mentions(
+export async function listMentions(
   target: MapTarget,
   question: MentionKind,
   name: string,
@@ -164,5 +169,3 @@ export async function mentions(
     versionNow: versionNow(target),
   };
 }
-
-export type { MapTarget as Target }; // SHIM

@@ -5,7 +5,6 @@ import { randomId } from "../../runtime/ids.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { resource } from "../../runtime/resources.ts";
 import { type Budget, roughHead, spend, surelyFits } from "../../text/budget.ts";
-import { estimateTokens } from "../../text/estimate.ts";
 import { boundary, brief } from "../../text/strings.ts";
 import { counted } from "../../text/wording.ts";
 import type { Definition } from "./definitions.ts";
@@ -31,14 +30,12 @@ const MAX_SOURCE = 160;
 
 /** Gives a function that charges lines to the budget and says whether they fit. Its first call always says yes. */
 function budgetCounter(budget: Budget): (lines: string[]) => boolean {
-  let [tokens, characters] = [0, 0];
+  let left = budget;
   return (lines) => {
-    const isFirst = characters === 0;
-    for (const line of lines) {
-      tokens += estimateTokens(`${line}\n`);
-      characters += line.length + 1;
-    }
-    return isFirst || (tokens <= budget.tokens && characters <= budget.characters);
+    const text = lines.map((line) => `${line}\n`).join("");
+    const fits = left === budget || surelyFits(text, left);
+    left = spend(left, text);
+    return fits;
   };
 }
 
@@ -178,7 +175,7 @@ function cutToFit(text: string, budget: Budget): string {
   return `${roughHead(text, budget)}…`;
 }
 
-export async function restAt(cursor: string, threadId: string): Promise<Continuation> {
+export async function continuationOf(cursor: string, threadId: string): Promise<Continuation> {
   const rest = continuations.get().get(cursor);
   const cause = rest?.threadId !== threadId ? "it is unknown or has expired" : "files have changed since";
   if (rest?.threadId === threadId && rest.version === (await rest.answer.versionNow())) return rest;

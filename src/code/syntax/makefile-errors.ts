@@ -7,6 +7,8 @@ const DEFINE = /^(?:(?:override|export|private)\s+)*define\s/;
 const DIRECTIVE = /^(?:[-s]?include|-?load|export|unexport|override|private|undefine|vpath)(?:\s|$)/;
 /** A line that calls one of these functions usually expands to nothing, or to rules. */
 const FUNCTION_CALL = /^\$[({](?:info|warning|error|eval|call|foreach|if|and|or|shell|file|let|guile)\s/;
+/** Autoconf's `@NAME@` also starts with an at sign, and may stand for anything. */
+const SILENT_COMMAND = /^@(?!\w+@)/;
 const ASSIGNMENT = /^[^\s:=]+\s*(?:[+?!]|:{1,3})?=/;
 /** Make would take `NAME=value command` for an assignment, and never run the command. */
 const COMMAND_WITH_VARIABLE = /^\w+=\S+\s+[a-z.$]/;
@@ -41,9 +43,10 @@ function withoutReferences(code: string): string {
  * in a conditional, the indentation may be only for looks, and any line that make could accept is let through.
  */
 function isCommand(code: string, bare: string, mayBeNested: boolean): boolean {
+  if (SILENT_COMMAND.test(code)) return true;
   if (DIRECTIVE.test(code) || FUNCTION_CALL.test(code)) return false;
   if (ASSIGNMENT.test(bare)) return !mayBeNested && COMMAND_WITH_VARIABLE.test(bare);
-  if (mayBeNested) return !/:|^[$\s]+$/.test(bare) || /^@\w+\s/.test(bare);
+  if (mayBeNested) return !/:|^[$\s]+$/.test(bare);
   return !RULE_WITH_ONE_TARGET.test(bare);
 }
 

@@ -1,1 +1,0 @@
-export { activityUnder } from "./rank.ts"; // SHIM

@@ -1,1 +1,0 @@
-export { type MapAnswer as Answer, pageOf, restAt } from "./pages.ts"; // SHIM
