@@ -37,7 +37,7 @@ test("the page gets every missed measure, and a count of all goals", () => {
     figure("slow, 99 files", 4, "ms", 2),
   ];
   expect(summaryRows("new", rows)).toEqual([
-    "| new (2/4) | first | 1 ms | 2 |",
-    "| new | slow, 10 files | 3 ms | 2, **missed** |",
+    "| new (2/4) | first | 1 ms | 2 ms |",
+    "| new | slow, 10 files | 3 ms | 2 ms, **missed** |",
   ]);
 });
