@@ -2,7 +2,7 @@
 import { literal } from "./script/literal.ts";
 
 /** No argument makes these write or start another program. */
-const ALWAYS = (
+export const ALWAYS_READ_ONLY: string[] = (
   "[ [[ basename cat cd cmp comm cut df diff dirname du echo false fold grep head id jq ls md5sum nl od paste printf " +
   "ps pwd readlink realpath rev seq sha256sum sleep stat tac tail test tr true type uname wc which whoami"
 ).split(" ");
@@ -21,7 +21,7 @@ function git(args: string[]): boolean {
 const without = (writes: RegExp) => (args: string[]) => !args.some((arg) => writes.test(arg));
 
 /** Each tells whether a program only reads with these arguments. */
-const DEPENDING: Record<string, (args: string[]) => boolean> = {
+const READ_ONLY_IF: Record<string, (args: string[]) => boolean> = {
   git,
   find: without(/^-(delete|exec|ok|fprint|fls)/),
   rg: without(/^--(pre(=|$)|hostname-bin)/),
@@ -33,12 +33,14 @@ const DEPENDING: Record<string, (args: string[]) => boolean> = {
   sed: ([flag, script = "", ...files]) => flag === "-n" && /^[\d$,]+p$/.test(script) && without(/^-/)(files),
 };
 
-export const READ_ONLY_NAMES: string[] = [...ALWAYS.slice(2), ...Object.keys(DEPENDING)].sort();
+export const READ_ONLY_NAMES: string[] = [...ALWAYS_READ_ONLY.slice(2), ...Object.keys(READ_ONLY_IF)].sort();
 
 export function onlyReads([program = "", ...words]: string[]): boolean {
   const name = literal(program) ?? "";
-  if (ALWAYS.includes(name)) return true;
+  if (ALWAYS_READ_ONLY.includes(name)) return true;
   // An argument that is not known could be any option.
   const args = words.map((word) => literal(word));
-  return Object.hasOwn(DEPENDING, name) && args.every((arg) => arg !== undefined) && Boolean(DEPENDING[name]?.(args));
+  return (
+    Object.hasOwn(READ_ONLY_IF, name) && args.every((arg) => arg !== undefined) && Boolean(READ_ONLY_IF[name]?.(args))
+  );
 }

@@ -1,106 +1,85 @@
-// Tells the commands that destroy or publish, for `--confirm`. It is a guard against accidents, and no boundary.
+// Recognizes the commands that destroy or publish, for `--confirm`. It guards against accidents, not against a model that
+// hides what it does.
 
-import { roughly } from "./script/literal.ts";
-import { readScript } from "./script/read.ts";
+import { readFind } from "./effects/find.ts";
+import { readGitCommand } from "./effects/git.ts";
+import { holdReason } from "./effects/holds.ts";
+import { parseArguments } from "./effects/options.ts";
+import { programName, SHELLS, unwrap } from "./effects/wrappers.ts";
+import { approximate } from "./script/literal.ts";
+import { readRoughly, readScript } from "./script/read.ts";
 import { allSteps, type Run, runsIn, type Step } from "./script/steps.ts";
 
-const SHELLS = /^((ba|z|da|k|fi|a)?sh|eval|source|\.)$/;
 const INTERPRETERS = /^(python[\d.]*|node|perl|ruby|php)$/;
 const DOWNLOADERS = /^(curl|wget|fetch)$/;
-/** These run the command in their arguments, after options of their own. */
-const WRAPPERS =
-  /^(env|command|builtin|exec|nohup|nice|ionice|time|timeout|stdbuf|setsid|xargs|parallel|watch|busybox|find|noglob|coproc|flock|ssh|npx|bunx)$/;
-const RUNNERS = /^((uv|poetry|pipenv) run|(npm|pnpm|yarn|bundle) exec)$/;
+const DISK_WRITERS = /^(dd|shred|wipefs|mke2fs|mkswap|(mkfs|newfs)([._]\w+)?)$/;
 const PIPED_DOWNLOAD = "a download piped to a shell";
-const DEEPEST = 4;
+const FORCED_PUSH = "a forced push";
+const FORCED_REMOVAL = "recursive or forced removal";
+const MAX_DEPTH = 4;
+const MAX_WRAPPED = 16;
 
-const programOf = (word = ""): string => word.replace(/.*\//, "");
-
-/** Whether one of the short options in `letters`, or a long one that starts as `long` does, is given. */
-function hasOption(args: string[], letters: string, long: RegExp): boolean {
-  const options = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
-  return options.some((arg) =>
-    arg.startsWith("--") ? long.test(arg.slice(2)) : new RegExp(`^-[a-zA-Z]*[${letters}]`).test(arg),
-  );
+function gitRisk(args: string[]): string | undefined {
+  const { verb, has } = readGitCommand(args);
+  if (verb === "reset" && has("--hard")) return "git reset --hard";
+  if (verb === "clean" && !has("-n --dry-run")) return "git clean";
+  if (verb === "rm" && has("-r -f --force") && !has("--cached")) return FORCED_REMOVAL;
+  return verb === "push" && has("--force-with-lease") ? FORCED_PUSH : undefined;
 }
 
-function gitRisk(all: string[]): string | undefined {
-  const at = all.findIndex(
-    (arg, index) => !arg.startsWith("-") && !/^(-[Cc]|--git-dir|--work-tree)$/.test(all[index - 1] ?? ""),
-  );
-  const [verb, ...args] = all.slice(Math.max(0, at));
-  if (verb === "reset" && hasOption(args, "", /^ha/)) return "git reset --hard";
-  if (verb === "clean" && !hasOption(args, "n", /^dry/)) return "git clean";
-  if (verb === "rm" && hasOption(args, "rf", /^f/) && !args.includes("--cached")) return "recursive or forced removal";
-  if (verb !== "push") return undefined;
-  const forced = hasOption(args, "fd", /^(force|mirror|delete|prune)/) || args.some((arg) => /^[+:]./.test(arg));
-  return forced ? "a forced push" : undefined;
-}
-
-function directRisk([word, ...args]: string[]): string | undefined {
-  const program = programOf(word);
-  if (program === "rm" && hasOption(args, "rRf", /^[rf]/)) return "recursive or forced removal";
-  if (program === "find" && / -(delete|exec(dir)? (\S*\/)?rm)( |$)/.test(` ${args.join(" ")}`))
-    return "recursive removal";
-  if (program === "rimraf" || (program === "rsync" && hasOption(args, "", /^del/))) return "recursive removal";
+function commandRisk(command: string[]): string | undefined {
+  const [program, args] = [programName(command[0]), command.slice(1)];
+  const held = holdReason(command);
+  if (held) return { privileges: program, "forced-push": FORCED_PUSH, publish: "publishing a package" }[held];
   if (program === "git") return gitRisk(args);
-  if (/^(sudo|doas|su|pkexec|dd|shred|wipefs|mke2fs|mkswap|(mkfs|newfs)([._]\w+)?)$/.test(program)) return program;
-  const publishes = /^(npm|pnpm|yarn|bun|cargo|poetry|uv) (un)?publish|^twine upload|^(gem|docker) push/;
-  return publishes.test(`${program} ${args[0]}`) && !args.includes("--dry-run") ? "publishing a package" : undefined;
+  if (program === "rm") return parseArguments(args).has("-r -R -f --recursive --force") ? FORCED_REMOVAL : undefined;
+  const found = program === "find" ? readFind(args) : undefined;
+  const removes = found?.tests.includes("-delete") || found?.commands.some(([word]) => programName(word) === "rm");
+  if (removes || program === "rimraf" || (program === "rsync" && args.some((arg) => arg.startsWith("--del"))))
+    return "recursive removal";
+  return DISK_WRITERS.test(program) ? program : undefined;
 }
 
-/** The options of wrappers that take a word as their value. */
-const TAKES_VALUE = /^-[uCIaEdsk]$/;
-
-/** The command itself, and the ones that it starts if it is a wrapper. */
-function candidates({ words }: Run): string[][] {
-  const commands = [words.map(roughly)];
-  for (const [word, ...args] of commands) {
-    const program = programOf(word);
-    const runner = RUNNERS.test(`${program} ${args[0]}`) && args.shift();
-    if (!(runner || WRAPPERS.test(program)) || (program === "command" && /^-[vV]/.test(args[0] ?? ""))) continue;
-    const follows = (pattern: RegExp, index: number): boolean => pattern.test(args[index - 1] ?? "");
-    const start = args.findIndex((arg, index) =>
-      program === "find" ? follows(/^-(exec|ok)/, index) : !/^(-|\d|\w+=)/.test(arg) && !follows(TAKES_VALUE, index),
-    );
-    // These two name a host or a lock first.
-    const skipped = /^(ssh|flock)$/.test(program) ? 1 : 0;
-    if (start >= 0 && commands.length <= DEEPEST) commands.push(args.slice(start + skipped));
+/** The command itself, and those that it starts if it is a wrapper or `find`. */
+function commandsOf({ words }: Run): string[][] {
+  const commands = [words.map(approximate)];
+  for (const command of commands) {
+    const inner = programName(command[0]) === "find" ? readFind(command.slice(1)).commands : [unwrap(command)?.args];
+    if (commands.length < MAX_WRAPPED) commands.push(...inner.filter((args) => args !== undefined));
   }
   return commands;
 }
 
-/** Whether it runs the code that comes on its input. */
+const isShell = (program: string): boolean => SHELLS.test(program) || /^(eval|source|\.)$/.test(program);
+
+/** Whether it may run the code that comes on its input. */
 function runsInput(run: Run): boolean {
-  return candidates(run).some(([word, ...args]) => {
-    const program = programOf(word);
-    return SHELLS.test(program) || (INTERPRETERS.test(program) && (args[0] ?? "-") === "-");
+  return commandsOf(run).some((command) => {
+    const program = programName(command[0]);
+    const remoteShell = program === "ssh" && isShell(unwrap(command)?.script?.text.split(" ")[0] ?? "");
+    return isShell(program) || remoteShell || (INTERPRETERS.test(program) && (command[1] ?? "-") === "-");
   });
 }
 
 /** The texts that a step hands to a shell. */
-function innerScripts(step: Step): string[] {
+function innerScripts(step: Step): (string | undefined)[] {
   if (step.kind === "pipeline") {
     const [first, ...later] = runsIn(step);
     if (!first || !later.some(runsInput)) return [];
-    return [
-      first.input ?? (/^(echo|printf)$/.test(first.words[0] ?? "") ? first.words.slice(1).map(roughly).join(" ") : ""),
-    ];
+    const prints = /^(echo|printf)$/.test(first.words[0] ?? "");
+    return [first.input ?? (prints ? first.words.slice(1).map(approximate).join(" ") : undefined)];
   }
   if (step.kind !== "run") return [];
-  return candidates(step).flatMap(([word, ...args]) => {
-    const program = programOf(word);
-    if (/^(eval|trap)$/.test(program)) return [args.join(" ")];
-    if (/^(ssh|watch)$/.test(program)) return args.filter((arg) => arg.includes(" "));
-    if (!SHELLS.test(program)) return [];
-    return [...args.filter((_, index) => /^-\w*c\w*$/.test(args[index - 1] ?? "")), step.input ?? ""];
-  });
+  return [
+    ...commandsOf(step).map((command) => unwrap(command)?.script?.text),
+    runsInput(step) && !INTERPRETERS.test(programName(step.words[0])) ? step.input : undefined,
+  ];
 }
 
 function stepRisk(step: Step): string | undefined {
   if (step.kind === "pipeline") {
     const runs = runsIn(step);
-    const download = runs.findIndex((run) => candidates(run).some(([word]) => DOWNLOADERS.test(programOf(word))));
+    const download = runs.findIndex((run) => commandsOf(run).some(([word]) => DOWNLOADERS.test(programName(word))));
     return download >= 0 && runs.slice(download + 1).some(runsInput) ? PIPED_DOWNLOAD : undefined;
   }
   if (step.kind !== "run") return undefined;
@@ -108,34 +87,24 @@ function stepRisk(step: Step): string | undefined {
     /^"?(\$\(|<\(|`)\s*(\S*\/)?(curl|wget)\s/.test(word),
   );
   if (substitutesDownload && runsInput(step)) return PIPED_DOWNLOAD;
-  return candidates(step).map(directRisk).find(Boolean);
+  return commandsOf(step).map(commandRisk).find(Boolean);
 }
 
-/** For text that is not Bash, such as a line for another program's prompt: every stretch between operators. */
-function roughSteps(text: string): Step {
-  const run = (part: string): Step => ({
-    kind: "run",
-    words: part
-      .trim()
-      .replace(/^((do|then|else|[!{])\s+)+/, "")
-      .split(/\s+/),
-  });
-  const pipeline = (line: string): Step => ({ kind: "pipeline", steps: line.split(/[|()`]/).map(run) });
-  return { kind: "sequence", steps: text.split(/[;&\n]/).map(pipeline) };
-}
-
-/** Why a person should see `text` first. A command that does not parse is doubtful; typed text often is no script. */
+/**
+ * Why a person should see `text` before it runs. A command that does not parse counts as a risk. Text that is `typed` into a
+ * running program does not, since it often is no script.
+ */
 export async function riskOf(text: string, typed: boolean, depth = 0): Promise<string | undefined> {
   const script = typed ? text.replaceAll("\r", "\n") : text;
   const parsed = [...allSteps(await readScript(script))];
-  const doubtful = parsed.some(({ kind }) => kind === "unparsed");
-  for (const step of doubtful ? [...parsed, ...allSteps(roughSteps(script))] : parsed) {
+  const unparsed = parsed.some(({ kind }) => kind === "unparsed");
+  for (const step of unparsed ? [...parsed, ...allSteps(readRoughly(script))] : parsed) {
     const risk = stepRisk(step);
     if (risk) return risk;
-    for (const inner of depth < DEEPEST ? innerScripts(step) : []) {
+    for (const inner of depth < MAX_DEPTH ? innerScripts(step) : []) {
       const innerRisk = inner && (await riskOf(inner, true, depth + 1));
       if (innerRisk) return innerRisk;
     }
   }
-  return doubtful && !typed ? "a script that cannot be parsed" : undefined;
+  return unparsed && !typed ? "a script that cannot be parsed" : undefined;
 }

@@ -18,11 +18,11 @@ export function steers(name: string): boolean {
   return STEERING.some((pattern) => pattern.test(name)) && (!HARMLESS.test(name) || /^(module|npm)_/.test(name));
 }
 
-const DECLARES = /^(export|declare|typeset|local|readonly)$/;
+export const DECLARES = /^(export|declare|typeset|local|readonly)$/;
 const TAKES_NAMES = /^(read|unset|mapfile|readarray|getopts|wait)$/;
 
 /** The arguments that a builtin takes as names of variables. */
-function nameArguments([program = "", ...args]: string[]): string[] {
+export function nameArguments([program = "", ...args]: string[]): string[] {
   const name = literal(program) ?? "";
   if (DECLARES.test(name) || TAKES_NAMES.test(name)) return name === "wait" && !args.includes("-p") ? [] : args;
   if (/^(printf|print)$/.test(name)) {

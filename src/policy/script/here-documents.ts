@@ -1,10 +1,11 @@
-// Takes here-documents out of a script by the shell's own rules, since the grammar misreads many ordinary ones. Each
-// leaves a redirect from a made-up file, and counts only if the parse then finds that redirect.
+// Takes here-documents out of a script by the shell's own rules, since the grammar misreads many ordinary ones. Each is
+// replaced by a redirect from a made-up file name. If the parser does not find that redirect, the `<<` was quoted or in
+// a comment, and the caller tries again without it.
 import { randomId } from "../../runtime/ids.ts";
 
 export interface HereDocument {
   /** The line and column of its `<<`. */
-  place: string;
+  position: string;
   body: string;
   /** Its delimiter is not quoted, so substitutions in the body run. */
   expands: boolean;
@@ -13,14 +14,14 @@ export interface HereDocument {
 const OPERATOR = /(?<!<)<<(-?)[ \t]*(?:'([^']+)'|"([^"\\$`]+)"|\\([\w.-]+)|(\w[\w.-]*))(?=[ \t;&|<>]|$)/g;
 const EXPANSION = String.raw`\$(?:\w|\{\w+\}|\([\w ./+%-]*\))`;
 /** Text that opens and closes nothing across the line's end, so that the body starts on the next line. */
-const SETTLED = new RegExp(
+const ENDS_ON_ITS_LINE = new RegExp(
   String.raw`^(?:[^'"\x60\\$()[\]]|\\.|'[^']*'|${EXPANSION}|"(?:[^"\x60\\$]|\\.|${EXPANSION})*")*$`,
 );
 
 const delimiterOf = ([, , ...spellings]: RegExpExecArray): string => spellings.find(Boolean) ?? "";
 const withoutTabs = (line: string): string => line.replace(/^\t+/, "");
 
-/** The body that starts at line `from`, and the line that closes it. Nothing, where shells could disagree on that. */
+/** The body that starts at line `from`, and the line that closes it. Undefined if shells could disagree on that line. */
 function bodyAt(lines: string[], from: number, operator: RegExpExecArray, nested: boolean) {
   const [delimiter, expands] = [delimiterOf(operator), Boolean(operator[5])];
   const closes = (line: string): boolean => (operator[1] ? withoutTabs(line) : line) === delimiter;
@@ -35,10 +36,10 @@ function bodyAt(lines: string[], from: number, operator: RegExpExecArray, nested
   return last === lines.length || joinsLast || body.split("\n").some(mayClose) ? undefined : { body, expands, last };
 }
 
-/** `passedOver` are the places of a `<<` that turned out to be no operator. The documents are in order, by made-up name. */
-export function liftHereDocuments(
+/** `notOperators` holds the position of each `<<` to leave alone. The documents are in order, under their made-up names. */
+export function extractHereDocuments(
   source: string,
-  passedOver: string[],
+  notOperators: string[],
 ): { text: string; documents: Map<string, HereDocument> } {
   const documents = new Map<string, HereDocument>();
   if (!source.includes("<<")) return { text: source, documents };
@@ -48,17 +49,17 @@ export function liftHereDocuments(
   let nested = false;
   for (let row = 0; row < lines.length; row++) {
     const [line, first] = [lines[row] as string, row];
-    const placeOf = ({ index }: RegExpExecArray): string => `${first}:${index}`;
+    const positionOf = ({ index }: RegExpExecArray): string => `${first}:${index}`;
     const operators = [...line.matchAll(OPERATOR)].filter(
-      (operator) => (lastLineOf.get(delimiterOf(operator)) ?? 0) > row && !passedOver.includes(placeOf(operator)),
+      (operator) => (lastLineOf.get(delimiterOf(operator)) ?? 0) > row && !notOperators.includes(positionOf(operator)),
     );
     nested ||= line.includes("(");
     let [text, at] = ["", 0];
-    for (const operator of operators[0] && SETTLED.test(line.slice(operators[0].index)) ? operators : []) {
+    for (const operator of operators[0] && ENDS_ON_ITS_LINE.test(line.slice(operators[0].index)) ? operators : []) {
       const found = bodyAt(lines, row + 1, operator, nested);
       if (!found) return { text: [...kept, text + line.slice(at), ...lines.slice(row + 1)].join("\n"), documents };
       const name = `here-document-${randomId(8)}`;
-      documents.set(name, { place: placeOf(operator), body: found.body, expands: found.expands });
+      documents.set(name, { position: positionOf(operator), body: found.body, expands: found.expands });
       text += `${line.slice(at, operator.index)}<${name}`;
       [at, row] = [operator.index + operator[0].length, found.last];
     }

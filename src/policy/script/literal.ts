@@ -15,7 +15,7 @@ function withVariables(text: string, variables: Record<string, string>, quoted: 
   return known && (quoted || !text.endsWith("$")) ? value : undefined;
 }
 
-/** The word without its quotes. Nothing if it depends on a glob, a substitution or a variable that is not given. */
+/** The word without its quotes. Undefined if it depends on a glob, a substitution or a variable that is not given. */
 export function literal(word: string, variables: Record<string, string> = {}): string | undefined {
   if (/^[\w./:,@%+-][\w./:,@%+=-]*$/.test(word) || word === "[" || word === "[[") return word;
   const source = variables.HOME ? word.replace(/^~(?=\/|$)/, "${HOME}") : word;
@@ -30,5 +30,5 @@ export function literal(word: string, variables: Record<string, string> = {}): s
   return length === source.length ? value : undefined;
 }
 
-/** The word as near to its value as its text gets, for checks that may err toward asking. */
-export const roughly = (word: string): string => literal(word) ?? word.replace(/^(["'])(.*)\1$/s, "$2");
+/** The word's value, or else its text without the outer quotes. For checks where a wrong guess only costs a question. */
+export const approximate = (word: string): string => literal(word) ?? word.replace(/^(["'])(.*)\1$/s, "$2");

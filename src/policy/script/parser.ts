@@ -1,14 +1,14 @@
 // Parses a script, and the scripts embedded in it, within one deadline.
-import type { Node } from "web-tree-sitter";
+import type { Node, Parser } from "web-tree-sitter";
 import { languageById } from "../../code/syntax/languages.ts";
 import { MAX_PARSE_MS } from "../../code/syntax/limits.ts";
 import { parserFor, withTree } from "../../code/syntax/parser.ts";
-import { type HereDocument, liftHereDocuments } from "./here-documents.ts";
-import type { Reading } from "./reading.ts";
+import { extractHereDocuments, type HereDocument } from "./here-documents.ts";
+import type { ParseContext } from "./parse-context.ts";
 import { statement } from "./statements.ts";
 import type { Step } from "./steps.ts";
 
-const MOST_MENDS = 32;
+const MAX_REPARSES = 32;
 
 /** The line of the first error. */
 function errorLine(root: Node, source: string): string {
@@ -19,40 +19,47 @@ function errorLine(root: Node, source: string): string {
 
 const unparsed = (text: string, why: string): Step => ({ kind: "unparsed", text, why });
 
-const withSemicolons = (source: string, places: number[]): string =>
-  [0, ...places.toSorted((a, b) => a - b)].map((place, index, all) => source.slice(place, all[index + 1])).join(";");
+const withSemicolons = (source: string, positions: number[]): string =>
+  [0, ...positions.toSorted((a, b) => a - b)]
+    .map((position, index, all) => source.slice(position, all[index + 1]))
+    .join(";");
 
-export async function parseScript(script: string): Promise<Step> {
+/** Loads the grammar, and returns a function that parses a script with it. */
+export async function loadScriptParser(): Promise<(script: string) => Step> {
   const parser = await parserFor(languageById("bash"));
+  return (script) => parseScript(script, parser);
+}
+
+function parseScript(script: string, parser: Parser): Step {
   const deadline = performance.now() + MAX_PARSE_MS;
 
-  /** Gives the first of `documents` that is not one, if the text parses. */
-  function readText(source: string, documents: Map<string, HereDocument>, mends = 0): [Step, HereDocument?] {
-    const reading: Reading = {
+  /** Also returns the first of `documents` whose redirect the parser did not find: that one is no here-document. */
+  function readText(source: string, documents: Map<string, HereDocument>, reparses = 0): [Step, HereDocument?] {
+    const context: ParseContext = {
       source,
       parse,
-      statement: (node) => statement(node, reading),
+      statement: (node) => statement(node, context),
       documents: new Map(documents),
-      missedEnds: [],
+      missedLineEnds: [],
     };
     const read = (root: Node): [Step, HereDocument?] =>
       root.hasError
         ? [unparsed(errorLine(root, source), "it does not parse as Bash")]
-        : [statement(root, reading), reading.documents.values().next().value];
+        : [statement(root, context), context.documents.values().next().value];
     const left = deadline - performance.now();
     const result = left > 0 && withTree(parser, source, read, left);
     if (!result) return [unparsed(source, "it takes too long to parse")];
-    if (reading.missedEnds.length === 0) return result;
-    // The grammar sometimes runs a command on into the next line. A `;` says what the line end already did.
-    return mends < MOST_MENDS
-      ? readText(withSemicolons(source, reading.missedEnds), documents, mends + 1)
+    if (context.missedLineEnds.length === 0) return result;
+    // The grammar sometimes runs a command on into the next line. Add a `;` at each such line end, and parse again.
+    return reparses < MAX_REPARSES
+      ? readText(withSemicolons(source, context.missedLineEnds), documents, reparses + 1)
       : [unparsed(source, "its lines run together")];
   }
 
-  function parse(source: string, passedOver: string[] = []): Step {
-    const { text, documents } = liftHereDocuments(source, passedOver);
+  function parse(source: string, notOperators: string[] = []): Step {
+    const { text, documents } = extractHereDocuments(source, notOperators);
     const [step, mistaken] = readText(text, documents);
-    return mistaken ? parse(source, [...passedOver, mistaken.place]) : step;
+    return mistaken ? parse(source, [...notOperators, mistaken.position]) : step;
   }
 
   try {

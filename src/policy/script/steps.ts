@@ -1,28 +1,41 @@
-// A script as the checks see it: what it runs, writes and sets, and in what order. Words keep their quotes.
+// A script as the checks see it: what it runs, reads, writes and sets, and in what order. Words keep their quotes.
 
 export interface Run {
   kind: "run";
   words: string[];
+  /** The `NAME=value` words before the program. */
+  assignments?: string[];
   /** A here-document or here-string. */
   input?: string;
 }
 
 export type Step =
   | Run
-  | { kind: "write"; target: string }
-  | { kind: "set"; name: string }
+  | { kind: "read"; source: string }
+  | { kind: "write"; target: string; appends: boolean }
+  /**
+   * `value` is absent unless one word becomes the variable's whole value. With `inCommand`, the assignment is part of
+   * the `run` step that follows, as in `A=1 make` or `export A=1`.
+   */
+  | { kind: "set"; name: string; value?: string; inCommand?: boolean }
   /** Text that the shell may read differently from the parser. */
   | { kind: "unparsed"; text: string; why: string }
-  /** Text that has the shell evaluate a value, in which a command can hide. */
+  /** Text that makes the shell evaluate a value, which could hold a command. */
   | { kind: "evaluates"; text: string }
   | { kind: "function"; name: string; steps: Step[] }
-  | { kind: Grouping; steps: Step[] };
+  /** A `for` loop has `each`, and its last step is its body. */
+  | { kind: Grouping; steps: Step[]; each?: { name: string; words: string[] } };
 
 /**
- * `sequence`: one after another. `and`: each only if the one before succeeded. `branch`: any may be skipped.
- * `loop`: in any order, any number of times. `subshell` and `pipeline`: in other processes.
+ * - `sequence`: one after another.
+ * - `and`, `or`: each only if the one before succeeded, or failed.
+ * - `not`: success and failure are swapped.
+ * - `if`: a condition, what runs if it succeeds, and what runs if it fails.
+ * - `branch`: any may be skipped.
+ * - `loop`: in any order, any number of times.
+ * - `subshell`, `pipeline`: in other processes.
  */
-export type Grouping = "sequence" | "and" | "branch" | "loop" | "subshell" | "pipeline";
+export type Grouping = "sequence" | "and" | "or" | "not" | "if" | "branch" | "loop" | "subshell" | "pipeline";
 
 export function* allSteps(step: Step): Generator<Step> {
   for (const pending = [step]; pending.length; ) {

@@ -1,0 +1,121 @@
+// Reads from a script what it will change, before it runs. The safety net saves and opens the paths that a script plainly
+// names. A path that depends on an empty variable or a failed `cd` is never among them.
+//
+// script/ reads the text into steps. trace.ts goes through them, expands each command's words (expand.ts), takes off
+// wrappers such as `env` and `xargs` (wrappers.ts), and looks the program up in the tables (programs.ts).
+// targets.ts turns what the tables report into physical paths.
+import { loadScriptReader, readSimpleScript } from "../script/read.ts";
+import type { Step } from "../script/steps.ts";
+import type { HoldReason } from "./holds.ts";
+import { mayHaveEffects } from "./programs.ts";
+import type { ScriptTarget } from "./targets.ts";
+import { type ScriptTrace, traceScript } from "./trace.ts";
+
+export type { HoldReason, ScriptTarget };
+
+export interface ScriptStart {
+  cwd: string;
+  /** The shell's exported variables. A name that is absent may be an unexported variable, so its value is unknown. */
+  variables: Record<string, string | undefined>;
+}
+
+export interface ScriptEffects {
+  /** What the script plainly names and changes. A path may be listed once for each action. */
+  targets: ScriptTarget[];
+  /** The text of each command that removes or overwrites something that cannot be told. */
+  unknownTargets: string[];
+  /**
+   * What else it would change if each unknown value were empty, each `cd` that can fail did, and `*` matched hidden names.
+   * These are worth saving where the sandbox does not protect them, but must never be opened to the script.
+   */
+  accidentalTargets: ScriptTarget[];
+  /** The folders that it enters, by `cd` or by an option such as git's `-C`. They need not exist yet. */
+  cds: string[];
+  /** It changes no file but its targets, and the caches and temporary files of its programs. False when in doubt. */
+  judgedWhole: boolean;
+  /** It is judged whole and has no target. */
+  writesNothing: boolean;
+  holds: { reason: HoldReason; text: string }[];
+  /** It inspects or signals processes, otherwise only filters text, and changes no file. */
+  onlyProcesses: boolean;
+  /** It looks at other processes' open files, which a sandbox hides. */
+  inspectsProcesses: boolean;
+}
+
+const NOT_READ: Step = { kind: "unparsed", text: "", why: "it was not read" };
+
+function traced(
+  script: string,
+  start: ScriptStart,
+  read: (script: string) => Step,
+  assumeAccident: boolean,
+): ScriptTrace {
+  const trace: ScriptTrace = {
+    read,
+    assumeAccident,
+    targets: new Map(),
+    planned: new Map(),
+    removals: new Map(),
+    count: 0,
+    complete: true,
+    guessed: false,
+    unknownTargets: new Set(),
+    holds: new Map(),
+    enteredFolders: new Set(),
+    handlesProcesses: false,
+    readsOpenFiles: false,
+    onlyFilters: true,
+    functions: new Map(),
+    producers: new Map(),
+    commandCount: 0,
+  };
+  try {
+    traceScript(
+      script,
+      { folders: [start.cwd], inherited: start.variables, assigned: new Map(), madeFolders: new Map() },
+      trace,
+    );
+  } catch (error) {
+    // The script is nested more deeply than the stack allows.
+    if (!(error instanceof RangeError) || read === unread) throw error;
+    return traced(script, start, unread, assumeAccident);
+  }
+  return trace;
+}
+
+const unread = (): Step => NOT_READ;
+
+function effectsOf(script: string, start: ScriptStart, read: (script: string) => Step): ScriptEffects {
+  const trace = traced(script, start, read, false);
+  const accident = trace.guessed ? [...traced(script, start, read, true).targets] : [];
+  return {
+    targets: [...trace.targets.values()],
+    unknownTargets: [...trace.unknownTargets],
+    accidentalTargets: accident
+      .filter(([key, { action }]) => action !== "create" && !trace.targets.has(key))
+      .map(([, target]) => target),
+    cds: [...trace.enteredFolders],
+    judgedWhole: trace.complete,
+    writesNothing: trace.complete && trace.count === 0,
+    holds: [...trace.holds].map(([text, reason]) => ({ reason, text })),
+    onlyProcesses:
+      (trace.handlesProcesses || trace.readsOpenFiles) && trace.onlyFilters && trace.complete && trace.holds.size === 0,
+    inspectsProcesses: trace.readsOpenFiles,
+  };
+}
+
+export async function scriptEffects(script: string, start: ScriptStart): Promise<ScriptEffects> {
+  const simple = readSimpleScript(script);
+  if (!simple && !mayHaveEffects(script)) return effectsOf("", start, unread);
+  if (simple) {
+    // The parser is needed after all if the script hands one that is not simple to `sh -c` or `eval`.
+    let needsParser = false;
+    const effects = effectsOf(script, start, (text) => {
+      const step = text === script ? simple : readSimpleScript(text);
+      needsParser ||= !step;
+      return step ?? NOT_READ;
+    });
+    if (!needsParser) return effects;
+  }
+  return effectsOf(script, start, await loadScriptReader());
+}
