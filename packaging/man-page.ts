@@ -1,6 +1,6 @@
 // belay(1), written from the command line's own definition.
 import { homepage, version } from "../package.json";
-import type { Flag, Operand, Usage } from "../src/setup/usage.ts";
+import type { CommandUsage, FlagUsage, OperandUsage } from "../src/setup/usage.ts";
 
 const roff = (text: string): string =>
   text
@@ -17,16 +17,17 @@ const item = (term: string, text: string): string => `.TP\n\\fB${roff(term)}\\fR
 export const sentence = (text: string): string => `${text.charAt(0).toUpperCase()}${text.slice(1).replace(/\.$/, "")}.`;
 
 /** `mark` wraps each value that a person would type. */
-export function explain(part: Flag | Operand, mark: (value: string) => string = String): string {
+export function explain(part: FlagUsage | OperandUsage, mark: (value: string) => string = String): string {
   const choices = part.choices ? ` One of ${part.choices.map((choice) => mark(choice)).join(", ")}.` : "";
   const fallback = "fallback" in part && part.fallback ? ` Default: ${mark(part.fallback)}.` : "";
   return sentence(part.description) + choices + fallback;
 }
 
 /** `--help` is told once, for all commands. */
-export const ownFlags = ({ flags }: Usage): Flag[] => flags.filter(({ names }) => !names.includes("--help"));
+export const ownFlags = ({ flags }: CommandUsage): FlagUsage[] =>
+  flags.filter(({ names }) => !names.includes("--help"));
 
-function commandPart(command: Usage): string[] {
+function commandPart(command: CommandUsage): string[] {
   return [
     `.SS "belay ${roff(`${command.name} ${command.synopsis}`)}"`,
     roff(sentence(command.description)),
@@ -44,7 +45,7 @@ const FOLDERS = [
   ["~/.cache/belay", "What may be deleted at any time (XDG_CACHE_HOME)."],
 ] as const;
 
-export function manPage(program: Usage, date: Date): string {
+export function manPage(program: CommandUsage, date: Date): string {
   return `${[
     `.TH BELAY 1 ${date.toISOString().slice(0, 10)} "belay ${version}" "User Commands"`,
     // A flag or a variable must not be broken across lines.

@@ -1,7 +1,7 @@
 // Writes the tool and command-line references from the code: bun run docs
 import { join } from "node:path";
 import { buildProgram } from "../src/cli/program.ts";
-import { type Usage, usageOf } from "../src/setup/usage.ts";
+import { type CommandUsage, usageOf } from "../src/setup/usage.ts";
 import { describeTool } from "../src/tools/listing.ts";
 import { PROMPTS } from "../src/tools/prompts.ts";
 import { TOOLS } from "../src/tools/registry.ts";
@@ -88,7 +88,7 @@ function toolsPage(): string[] {
   ];
 }
 
-function commandPart(command: Usage): string[] {
+function commandPart(command: CommandUsage): string[] {
   const flags = ownFlags(command);
   const width = flags.some((flag) => flag.variable) ? 3 : 2;
   const rows = [
@@ -106,7 +106,7 @@ function commandPart(command: Usage): string[] {
   ];
 }
 
-function commandLinePage(program: Usage): string[] {
+function commandLinePage(program: CommandUsage): string[] {
   return [
     "# Command line",
     GENERATED,

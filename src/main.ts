@@ -11,7 +11,7 @@ async function main(argv: string[]): Promise<void> {
   return (await import("./cli/program.ts")).run(argv);
 }
 
-// The build holds the JIT back, since it would spend the start on code that runs once.
+// The build delays JIT compilation, which during the start would only compile code that runs once. This ends the delay.
 setTimeout(Bun.unsafe.setJITPolicy, START_MS, 1).unref();
 
 main(process.argv.slice(2)).catch((error: unknown) => {

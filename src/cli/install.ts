@@ -1,19 +1,19 @@
 import { Argument, type Command, Option } from "commander";
 import { Refusal } from "../runtime/refusal.ts";
-import { CLIENTS, type Client, type ClientName } from "../setup/clients.ts";
+import { type ChatClient, CLIENTS, type ClientName } from "../setup/clients.ts";
 import { localHost, windowsHost, wslDistribution } from "../setup/host.ts";
-import { addEntry, entryText, removeEntry } from "../setup/install.ts";
+import { addEntry, entryText, nextSteps, removeEntry } from "../setup/install.ts";
 import { launchThroughWsl, localLaunch } from "../setup/launch.ts";
 import { flagFault, withAbsolutePaths } from "./flags/client-config.ts";
 
-interface Options {
+interface InstallOptions {
   print?: boolean;
   remove?: boolean;
   windows?: boolean;
 }
 
-function install(name: ClientName, flags: string[], options: Options): void {
-  const client: Client = CLIENTS[name];
+function install(name: ClientName, flags: string[], options: InstallOptions): void {
+  const client: ChatClient = CLIENTS[name];
   if (options.windows && !wslDistribution()) throw new Refusal("--windows works only inside WSL.");
   const distribution = (options.windows ?? client.desktop) ? wslDistribution() : undefined;
   const fault = options.remove ? undefined : flagFault(flags);
@@ -27,8 +27,12 @@ function install(name: ClientName, flags: string[], options: Options): void {
     process.stdout.write(entryText(client, file, launch));
     return;
   }
-  const file = client.file(distribution ? windowsHost() : localHost());
-  console.log((options.remove ? removeEntry(client, file) : addEntry(client, file, launch)).join("\n"));
+  const host = distribution ? windowsHost() : localHost();
+  const file = client.file(host);
+  const report = options.remove
+    ? removeEntry(client, file)
+    : [...addEntry(client, file, launch), "", ...nextSteps(client, host)];
+  console.log(report.join("\n"));
   if (!options.remove && local.command.includes("/_npx/")) {
     console.log("This copy is in npx's cache, which may be cleared. Install belay-mcp globally and run this again.");
   }
@@ -48,7 +52,7 @@ export function define(program: Command): void {
     .argument("[flags...]", "flags for the server, after --")
     .option("--print", "show the entry and change nothing")
     .addOption(new Option("--remove", "take Belay's entry out").conflicts("print"))
-    .option("--windows", "under WSL, the client runs on Windows (the default for desktop applications)")
+    .option("--windows", "under WSL, the client runs on Windows (the default for claude-desktop, cursor and zed)")
     .option("--no-windows", "under WSL, the client runs inside the distribution")
     .configureOutput({ outputError: (message, write) => write(message + hintFor(message)) })
     .action(install);

@@ -1,29 +1,68 @@
 // The chat clients that `belay install` knows: where each keeps its servers, and what an entry looks like there.
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { type Data, dataAt, isData } from "./config-format.ts";
+import { type ConfigData, dataAt, isData } from "./config-format.ts";
 import type { Host } from "./host.ts";
 
-export interface Launch {
+export interface ServerCommand {
   command: string;
   args: string[];
   env?: Record<string, string>;
 }
 
-export interface Client {
+export interface ChatClient {
   title: string;
-  /** Under WSL, an application with a window runs on the Windows side. */
+  /** Whether, under WSL, it starts its servers from the Windows side, as most applications with a window do. */
   desktop: boolean;
   file(host: Host): string;
   /** The keys that lead to the table of servers. */
-  servers(config: Data): string[];
+  servers(config: ConfigData): string[];
   /** Further tables of servers in the same file, which are only read. */
-  others?(config: Data): unknown[];
-  entry(launch: Launch): Data;
+  others?(config: ConfigData): unknown[];
+  /** The fields that Belay sets. `earlier` is the entry as it stands. */
+  entry(launch: ServerCommand, earlier: ConfigData): ConfigData;
+  /** What the person must still do or know, which no entry can settle. */
+  needs?(host: Host): string[];
+  /** How to connect it to a running `belay serve --http`: a command, or else an entry. */
+  overHttp?: string;
 }
 
-const plain = (launch: Launch): Data => ({ ...launch });
-const stdio = (launch: Launch): Data => ({ type: "stdio", ...launch });
+export type { ChatClient as Client }; // SHIM
+
+const HTTP_URL = "http://127.0.0.1:8000/mcp";
+const BEARER = "Bearer $(cat ~/.config/belay/token)";
+const WITH_HEADER = `belay ${HTTP_URL} --header "Authorization: ${BEARER}"`;
+const HTTP_FIELDS = `"url": "${HTTP_URL}", "headers": { "Authorization": "Bearer <token>" }`;
+
+/**
+ * Codex gives a server only a few variables, and those that `env_vars` names. These come from the login session, so no
+ * rc file would set them again: the SSH agent, the display, the session's bus, WSL's link to Windows, and proxies.
+ */
+const SESSION_VARIABLES = [
+  ...["SSH_AUTH_SOCK", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"],
+  ...["XDG_CURRENT_DESKTOP", "XDG_DATA_DIRS", "WSL_DISTRO_NAME", "WSL_INTEROP", "WSLENV"],
+  ...["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"],
+];
+
+function codexEntry(launch: ServerCommand, earlier: ConfigData): ConfigData {
+  // A Codex on Windows has none of these, and wsl.exe would not pass them on.
+  if (launch.command === "wsl.exe") return { ...launch };
+  const own: unknown[] = Array.isArray(earlier.env_vars) ? earlier.env_vars : [];
+  const named = own.map((variable) => (isData(variable) ? variable.name : variable));
+  return { ...launch, env_vars: [...own, ...SESSION_VARIABLES.filter((name) => !named.includes(name))] };
+}
+
+/**
+ * A Remote-WSL window gives its folders as Roots only to the servers in its remote config, which run inside the
+ * distribution. The exception is a VS Code for Linux that runs there itself.
+ */
+function vscodeFile({ wsl, home, applications }: Host): string {
+  const [own, remote] = [join(applications, "Code"), join(home, ".vscode-server")];
+  return join(wsl && (existsSync(remote) || !existsSync(own)) ? join(remote, "data") : own, "User/mcp.json");
+}
+
+const plain = (launch: ServerCommand): ConfigData => ({ ...launch });
+const stdio = (launch: ServerCommand): ConfigData => ({ type: "stdio", ...launch });
 
 /** The packaged (MSIX) application reads a private copy of its roaming folder, where it has one. */
 function claudeFolder({ applications, packages }: Host): string {
@@ -49,6 +88,7 @@ export const CLIENTS = {
     servers: () => ["mcpServers"],
     others: ({ projects }) => Object.values(projects ?? {}).map((project) => dataAt(project, ["mcpServers"])),
     entry: stdio,
+    overHttp: `claude mcp add --scope user --transport http ${WITH_HEADER}`,
   },
   cursor: {
     title: "Cursor",
@@ -56,13 +96,17 @@ export const CLIENTS = {
     file: ({ home }) => join(home, ".cursor/mcp.json"),
     servers: () => ["mcpServers"],
     entry: stdio,
+    overHttp: `{ ${HTTP_FIELDS} }`,
   },
   vscode: {
     title: "VS Code",
-    desktop: true,
-    file: ({ applications }) => join(applications, "Code/User/mcp.json"),
+    desktop: false,
+    file: vscodeFile,
     servers: () => ["servers"],
     entry: stdio,
+    needs: ({ wsl }) =>
+      wsl ? ["This entry serves Remote-WSL windows. For a window on Windows, run this again with --windows."] : [],
+    overHttp: `{ "type": "http", ${HTTP_FIELDS} }`,
   },
   copilot: {
     title: "GitHub Copilot",
@@ -70,13 +114,23 @@ export const CLIENTS = {
     file: ({ env, home }) => join(env.COPILOT_HOME || join(home, ".copilot"), "mcp-config.json"),
     servers: () => ["mcpServers"],
     entry: stdio,
+    needs: () => [
+      "`copilot -p` needs `--allow-tool belay`.",
+      "Its model sees Belay's instructions only with `--allow-all-mcp-server-instructions`.",
+    ],
+    overHttp: `copilot mcp add --transport http ${WITH_HEADER}`,
   },
   codex: {
     title: "Codex",
     desktop: false,
     file: ({ env, home }) => join(env.CODEX_HOME || join(home, ".codex"), "config.toml"),
     servers: () => ["mcp_servers"],
-    entry: plain,
+    entry: codexEntry,
+    needs: () => [
+      '`codex exec` cannot ask before a call, so it needs default_tools_approval_mode = "approve" in this entry.',
+      "Codex passes on only the variables in the entry's env_vars. Add any others that your commands need.",
+    ],
+    overHttp: `codex mcp add belay --url ${HTTP_URL} --bearer-token-env-var BELAY_TOKEN`,
   },
   gemini: {
     title: "Gemini CLI",
@@ -84,6 +138,11 @@ export const CLIENTS = {
     file: ({ env, home }) => join(env.GEMINI_CLI_HOME || home, ".gemini/settings.json"),
     servers: () => ["mcpServers"],
     entry: plain,
+    needs: () => [
+      'Gemini starts servers only in a folder that you have trusted. `gemini -p` also needs "trust": true in this entry.',
+      'It withholds the SSH agent, unless security.environmentVariableRedaction.allowed lists "SSH_AUTH_SOCK".',
+    ],
+    overHttp: `gemini mcp add --scope user --transport http ${WITH_HEADER}`,
   },
   zed: {
     title: "Zed",
@@ -96,6 +155,7 @@ export const CLIENTS = {
       })[system],
     servers: () => ["context_servers"],
     entry: plain,
+    overHttp: `{ ${HTTP_FIELDS} }`,
   },
   opencode: {
     title: "OpenCode",
@@ -114,8 +174,9 @@ export const CLIENTS = {
       command: [command, ...args],
       ...(env && { environment: env }),
     }),
+    overHttp: `opencode mcp add belay --url ${HTTP_URL} --header "Authorization=${BEARER}"`,
   },
-} satisfies Record<string, Client>;
+} satisfies Record<string, ChatClient>;
 
 export type ClientName = keyof typeof CLIENTS;
 
@@ -131,7 +192,7 @@ export function argvOf(entry: unknown): string[] {
 }
 
 /** Every server of a config that is not switched off. */
-export function enabledServers(client: Client, config: Data): [name: string, entry: Data][] {
+export function enabledServers(client: ChatClient, config: ConfigData): [name: string, entry: ConfigData][] {
   return [dataAt(config, client.servers(config)), ...(client.others?.(config) ?? [])]
     .flatMap((table) => Object.entries(table ?? {}))
     .filter(([, entry]) => isData(entry) && entry.enabled !== false && entry.disabled !== true);
@@ -140,7 +201,7 @@ export function enabledServers(client: Client, config: Data): [name: string, ent
 const RIVAL = /(^|\/)(wcgw(_mcp)?|winx(-code-agent)?)(\.exe|\.git|[@=:].*)?$/i;
 
 /** The names of the entries that start wcgw or Winx, whose tools are named as Belay's are. */
-export function rivalsIn(client: Client, config: Data): string[] {
+export function rivalsIn(client: ChatClient, config: ConfigData): string[] {
   const startsRival = (argv: string[]): boolean =>
     argv.some((word, index) => RIVAL.test(word) && !/^--(tools|mode|workspace)$/.test(argv[index - 1] ?? ""));
   const names = enabledServers(client, config)

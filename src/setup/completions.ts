@@ -1,16 +1,17 @@
 // Completion scripts, written from the command line's own definition.
-import type { Flag, Usage, Value } from "./usage.ts";
+import type { CommandUsage, FlagUsage, ValueUsage } from "./usage.ts";
 
 /** Plain `belay` takes the flags of `serve`. */
-const bareFlags = (program: Usage): Flag[] => program.commands.find(({ name }) => name === "serve")?.flags ?? [];
+const bareFlags = (program: CommandUsage): FlagUsage[] =>
+  program.commands.find(({ name }) => name === "serve")?.flags ?? [];
 
 const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
 /** Also for the bash 3.2 of macOS, which has neither `mapfile` nor `compopt`. */
-function bash(program: Usage): string {
-  const offer = ({ choices, kind }: Value): string =>
+function bash(program: CommandUsage): string {
+  const offer = ({ choices, kind }: ValueUsage): string =>
     choices ? `words=${quoted(choices.join(" "))}` : kind ? "return" : "words=";
-  const names = (flags: Flag[]): string[] => flags.flatMap((flag) => flag.names);
+  const names = (flags: FlagUsage[]): string[] => flags.flatMap((flag) => flag.names);
   const values = program.commands.flatMap(({ name, flags }) =>
     flags
       .filter((flag) => flag.takes === "value" || flag.choices)
@@ -43,16 +44,16 @@ complete -o default -F _belay belay
 `;
 }
 
-function zsh(program: Usage): string {
-  const action = ({ choices, kind }: Value): string =>
+function zsh(program: CommandUsage): string {
+  const action = ({ choices, kind }: ValueUsage): string =>
     choices ? `(${choices.join(" ")})` : { folder: "_files -/", file: "_files", none: " " }[kind ?? "none"];
-  const flagSpecs = (flag: Flag): string[] =>
+  const flagSpecs = (flag: FlagUsage): string[] =>
     flag.names.map((name) => {
       const description = `[${flag.description.replace(/[\\[\]:$`]/g, "\\$&")}]`;
       if (flag.takes === "nothing") return name + description;
       return `*${name}${flag.takes === "value" ? `=${description}` : `=-${description}:`}:value:${action(flag)}`;
     });
-  const branch = ({ name, flags, operands }: Usage): string => {
+  const branch = ({ name, flags, operands }: CommandUsage): string => {
     const chosen = operands.filter(({ choices }) => choices).map((operand) => `:${operand.name}:${action(operand)}`);
     const specs = [...flags.flatMap(flagSpecs), ...chosen];
     return `    ${name}) _arguments \\\n${specs.map((spec) => `      ${quoted(spec)}`).join(" \\\n")} ;;`;
@@ -82,13 +83,13 @@ if [[ $funcstack[1] == _belay ]]; then _belay "$@"; else compdef _belay belay; f
 `;
 }
 
-function fish(program: Usage): string {
+function fish(program: CommandUsage): string {
   const text = (words: string): string => `'${words.replace(/[\\']/g, "\\$&")}'`;
-  const value = ({ choices, kind }: Value): string =>
+  const value = ({ choices, kind }: ValueUsage): string =>
     choices
       ? `-x -a ${text(choices.join(" "))}`
       : { folder: "-x -a '(__fish_complete_directories)'", file: "-r -F", none: "-x" }[kind ?? "none"];
-  const flagLine = (flag: Flag): string =>
+  const flagLine = (flag: FlagUsage): string =>
     [
       ...flag.names.map((name) => (name.startsWith("--") ? `-l ${name.slice(2)}` : `-s ${name.slice(1)}`)),
       ...(flag.takes === "value" ? [value(flag)] : flag.choices ? [`-a ${text(flag.choices.join(" "))}`] : []),

@@ -4,20 +4,20 @@ import * as fs from "node:fs";
 import { dirname } from "node:path";
 import { randomId } from "../runtime/ids.ts";
 import { codeOf } from "../runtime/refusal.ts";
-import { ConfigFault, type Data, type Format, lineAt } from "./config-format.ts";
+import { type ConfigData, ConfigFault, type ConfigFormat, lineAt } from "./config-format.ts";
 import { jsonFormat } from "./json-config.ts";
 import { tomlFormat } from "./toml-config.ts";
 
 export interface ConfigFile {
   path: string;
   exists: boolean;
-  format: Format;
+  format: ConfigFormat;
   bom: string;
   text: string;
-  data: Data;
+  data: ConfigData;
 }
 
-export const formatOf = (path: string): Format => (path.endsWith(".toml") ? tomlFormat : jsonFormat);
+export const formatOf = (path: string): ConfigFormat => (path.endsWith(".toml") ? tomlFormat : jsonFormat);
 
 function bytesOf(path: string): Buffer | undefined {
   try {
@@ -56,12 +56,12 @@ export function writeConfig({ path, exists, bom }: ConfigFile, text: string): st
   return backup;
 }
 
-/** A running client never sees half a file, and a full disk leaves the old one. */
+/** Writes a new file and renames it, so a running client never sees half a file, and a full disk leaves the old one. */
 function replace(path: string, content: string | Buffer, like: fs.Stats): void {
   const draft = `${path}.${randomId(6)}.tmp`;
   try {
     fs.writeFileSync(draft, content, { mode: 0o600, flag: "wx", flush: true });
-    // Drives of Windows refuse both calls and need neither.
+    // Each call is made only if it is needed, because a Windows drive under WSL refuses both.
     if (fs.statSync(draft).uid !== like.uid) fs.chownSync(draft, like.uid, like.gid);
     if (fs.statSync(draft).mode !== like.mode) fs.chmodSync(draft, like.mode);
     fs.renameSync(draft, path);

@@ -1,12 +1,13 @@
 // What the two formats of client configs, JSON with comments and TOML, have in common.
-export type Data = Record<string, unknown>;
+export type ConfigData = Record<string, unknown>;
+export type { ConfigData as Data }; // SHIM
 
 /** Edits change the text of one entry and leave every other byte as it is. */
-export interface Format {
+export interface ConfigFormat {
   /** Throws a `ConfigFault`. */
-  parse(text: string): Data;
+  parse(text: string): ConfigData;
   /** Sets these fields of the entry at `path`, and makes the entry if there is none. */
-  set(text: string, path: string[], fields: Data): string;
+  set(text: string, path: string[], fields: ConfigData): string;
   remove(text: string, path: string[]): string;
 }
 
@@ -19,10 +20,10 @@ export class ConfigFault extends Error {
   }
 }
 
-export const isData = (value: unknown): value is Data =>
+export const isData = (value: unknown): value is ConfigData =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-export function dataAt(root: unknown, path: string[]): Data | undefined {
+export function dataAt(root: unknown, path: string[]): ConfigData | undefined {
   const found = path.reduce((value, key) => (isData(value) ? value[key] : undefined), root);
   return isData(found) ? found : undefined;
 }

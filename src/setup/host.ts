@@ -15,6 +15,8 @@ export interface Host {
   applications: string;
   /** On Windows, where packaged applications keep theirs. */
   packages?: string;
+  /** Whether this is a WSL distribution. */
+  wsl?: boolean;
   /** The variables that can move a client's config. */
   env: Record<string, string | undefined>;
 }
@@ -27,7 +29,7 @@ export function localHost(): Host {
   const [home, config] = [homedir(), configHome()];
   const system = process.platform === "darwin" ? "darwin" : "linux";
   const applications = system === "darwin" ? join(home, "Library/Application Support") : config;
-  return { system, home, config, applications, env: process.env };
+  return { system, home, config, applications, wsl: Boolean(currentWsl()), env: process.env };
 }
 
 function outputOf(argv: string[]): Buffer {

@@ -1,17 +1,18 @@
 // Adds Belay's entry to a client's config, or takes it out.
 import { codeOf, messageOf, Refusal } from "../runtime/refusal.ts";
-import { argvOf, type Client, ENTRY, type Launch, rivalsIn } from "./clients.ts";
+import { argvOf, type ChatClient, ENTRY, rivalsIn, type ServerCommand } from "./clients.ts";
 import { type ConfigFile, formatOf, readConfig, writeConfig } from "./config-file.ts";
-import { ConfigFault, type Data, dataAt, isData } from "./config-format.ts";
+import { type ConfigData, ConfigFault, dataAt, isData } from "./config-format.ts";
+import type { Host } from "./host.ts";
 
 const BY_HAND = "Or paste in what --print shows.";
 
 /** The entry as a config with nothing else in it. */
-export function entryText(client: Client, file: string, launch: Launch): string {
-  return formatOf(file).set("", [...client.servers({}), ENTRY], client.entry(launch));
+export function entryText(client: ChatClient, file: string, launch: ServerCommand): string {
+  return formatOf(file).set("", [...client.servers({}), ENTRY], client.entry(launch, {}));
 }
 
-/** All that a config says, but for the entry at `path` and tables that are empty without it. */
+/** The config without the entry at `path`, and without the tables that are then empty. */
 function apartFrom(value: unknown, [key, ...rest]: string[]): unknown {
   if (key === undefined) return undefined;
   if (!isData(value)) return value ?? undefined;
@@ -20,7 +21,7 @@ function apartFrom(value: unknown, [key, ...rest]: string[]): unknown {
 }
 
 /** Reads the edited text back, and writes it only if it says what was meant and nothing else has changed. */
-function save(config: ConfigFile, path: string[], entry: Data | undefined, edit: () => string): string[] {
+function save(config: ConfigFile, path: string[], entry: ConfigData | undefined, edit: () => string): string[] {
   const text = edit();
   let meant = false;
   try {
@@ -56,14 +57,14 @@ export const rivalNotice = (name: string): string =>
   `The entry "${name}" starts wcgw or Winx, whose tools have the same names as Belay's.`;
 
 /** Returns what to tell the person. What they added to an earlier entry, such as variables or a timeout, stays. */
-export function addEntry(client: Client, file: string, launch: Launch): string[] {
+export function addEntry(client: ChatClient, file: string, launch: ServerCommand): string[] {
   return withConfig(file, (config) => {
     const { format, text, data } = config;
     const path = [...client.servers(data), ENTRY];
     const earlier = dataAt(data, path);
     // The fields of a remote server would contradict ours.
     const kept = earlier?.command ? earlier : {};
-    const changes = Object.entries(client.entry(launch))
+    const changes = Object.entries(client.entry(launch, kept))
       .map(([key, value]) => [key, isData(value) ? { ...dataAt(kept, [key]), ...value } : value] as const)
       .filter(([key, value]) => !Bun.deepEquals(kept[key], value));
     const fields = Object.fromEntries(changes);
@@ -85,7 +86,16 @@ export function addEntry(client: Client, file: string, launch: Launch): string[]
   });
 }
 
-export function removeEntry(client: Client, file: string): string[] {
+/** What is left for the person to do or know once the entry is in place. */
+export function nextSteps(client: ChatClient, host: Host): string[] {
+  return [
+    ...(client.needs?.(host) ?? []),
+    "A client's plan or read-only mode does not bind Belay. For that, install it with `-- --mode architect`.",
+    ...(client.overHttp ? [`To use a running \`belay serve --http\` instead: ${client.overHttp}`] : []),
+  ];
+}
+
+export function removeEntry(client: ChatClient, file: string): string[] {
   return withConfig(file, (config) => {
     const path = [...client.servers(config.data), ENTRY];
     if (!dataAt(config.data, path)) return [`Belay is not in ${file}`];

@@ -1,13 +1,13 @@
 // Edits JSON with comments. jsonc-parser's own `modify` is not used: it reformats the neighbouring lines, and its
 // removal takes their comments along.
 import { createScanner, getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
-import { ConfigFault, type Format, lineAt, lineEndOf, nest } from "./config-format.ts";
+import { ConfigFault, type ConfigFormat, lineAt, lineEndOf, nest } from "./config-format.ts";
 
 const endOf = (node: Node): number => node.offset + node.length;
 const splice = (text: string, from: number, to: number, insert = ""): string =>
   text.slice(0, from) + insert + text.slice(to);
 
-/** Text pasted from a web page brings curly quotes and spaces that are none, so their codes are given. */
+/** Text pasted from a web page may hold curly quotes or no-break spaces, so a character outside ASCII gets its code. */
 function described(text: string, offset: number): string {
   const code = text.codePointAt(offset);
   if (code === undefined) return "the end of the file";
@@ -105,7 +105,7 @@ function remove(text: string, path: string[]): string {
   return object && member ? remove(removeMember(text, object, member), path) : text;
 }
 
-export const jsonFormat: Format = {
+export const jsonFormat: ConfigFormat = {
   parse(text) {
     const root = treeOf(text);
     return root ? getNodeValue(root) : {};

@@ -1,6 +1,6 @@
 // Edits TOML a statement at a time. Bun's parser says what each statement means; this only finds where they end.
 import { messageOf } from "../runtime/refusal.ts";
-import { ConfigFault, type Data, dataAt, type Format, isData, lineAt, lineEndOf } from "./config-format.ts";
+import { type ConfigData, ConfigFault, type ConfigFormat, dataAt, isData, lineAt, lineEndOf } from "./config-format.ts";
 
 /** Strings of the four kinds, comments, and the characters that decide where a statement ends. */
 const TOKEN = /"""(?:\\[\s\S]|[^\\])*?"{3,5}|'''[\s\S]*?'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#.*|[[\]{}\n]/g;
@@ -23,9 +23,9 @@ const isHeader = (statement: string): boolean => /^\s*\[/.test(statement);
 const isRemark = (statement: string): boolean => /^\s*(#|$)/.test(statement);
 
 /** Bun's errors have no position, so the fault is the first statement with which the text stops parsing. */
-function parse(text: string): Data {
+function parse(text: string): ConfigData {
   try {
-    return Bun.TOML.parse(text) as Data;
+    return Bun.TOML.parse(text) as ConfigData;
   } catch (error) {
     const statements = statementsOf(text);
     const upTo = (count: number): string => statements.slice(0, count).join("");
@@ -43,8 +43,8 @@ function parse(text: string): Data {
   }
 }
 
-/** Each statement with the entry at `path` as far as that statement alone defines it. */
-function partsOf(text: string, path: string[]): { text: string; defines?: Data }[] {
+/** Each statement, with the part of the entry at `path` that it defines. */
+function partsOf(text: string, path: string[]): { text: string; defines?: ConfigData }[] {
   let header = "";
   return statementsOf(text).map((statement) => {
     if (isRemark(statement)) return { text: statement };
@@ -71,10 +71,11 @@ function remove(text: string, path: string[]): string {
   return kept.map((part) => part.text).join("");
 }
 
-function set(text: string, path: string[], fields: Data): string {
+function set(text: string, path: string[], fields: ConfigData): string {
   const lineEnd = lineEndOf(text);
   const ended = (piece: string): string => (/[^\n]$/.test(piece) ? piece + lineEnd : piece);
-  const lines = (data: Data): string => Object.entries(data).reduce((all, pair) => all + pairText(pair) + lineEnd, "");
+  const lines = (data: ConfigData): string =>
+    Object.entries(data).reduce((all, pair) => all + pairText(pair) + lineEnd, "");
   const parts = partsOf(text, path);
   const header = parts.find((part) => part.defines && Object.keys(part.defines).length === 0 && isHeader(part.text));
   if (!header) {
@@ -88,4 +89,4 @@ function set(text: string, path: string[], fields: Data): string {
     .join("");
 }
 
-export const tomlFormat: Format = { parse, set, remove };
+export const tomlFormat: ConfigFormat = { parse, set, remove };

@@ -1,12 +1,12 @@
 // The command line as plain data, from which the completions, the man page and the reference are written.
 import type { Argument, Command, Option } from "commander";
 
-export interface Value {
+export interface ValueUsage {
   choices?: string[];
   kind?: "folder" | "file";
 }
 
-export interface Flag extends Value {
+export interface FlagUsage extends ValueUsage {
   /** As in `--shell <path>`. */
   usage: string;
   names: string[];
@@ -16,28 +16,28 @@ export interface Flag extends Value {
   variable?: string;
 }
 
-export interface Operand extends Value {
+export interface OperandUsage extends ValueUsage {
   name: string;
   description: string;
 }
 
-export interface Usage {
+export interface CommandUsage {
   name: string;
   /** What follows the name, as in `[options] <client>`. */
   synopsis: string;
   description: string;
-  flags: Flag[];
-  operands: Operand[];
-  commands: Usage[];
+  flags: FlagUsage[];
+  operands: OperandUsage[];
+  commands: CommandUsage[];
 }
 
 /** What a flag takes is told by its placeholder. */
-export function valueKind(usage: string): Value["kind"] {
+export function valueKind(usage: string): ValueUsage["kind"] {
   if (/<(dir|folder)s?\b/.test(usage)) return "folder";
   return /<(file|path)s?\b/.test(usage) ? "file" : undefined;
 }
 
-function flagOf(option: Option): Flag {
+function flagOf(option: Option): FlagUsage {
   const fallback = option.defaultValueDescription ?? (option.negate ? "" : String(option.defaultValue ?? ""));
   return {
     usage: option.flags,
@@ -51,13 +51,13 @@ function flagOf(option: Option): Flag {
   };
 }
 
-const operandOf = (argument: Argument): Operand => ({
+const operandOf = (argument: Argument): OperandUsage => ({
   name: argument.name(),
   description: argument.description,
   choices: argument.argChoices,
 });
 
-export function usageOf(command: Command): Usage {
+export function usageOf(command: Command): CommandUsage {
   const help = command.createHelp();
   return {
     name: command.name(),

@@ -33,7 +33,12 @@ describe.each([
   ["cursor", ".cursor/mcp.json", "mcpServers", { type: "stdio", ...launch }],
   ["vscode", `${applications}/Code/User/mcp.json`, "servers", { type: "stdio", ...launch }],
   ["copilot", ".copilot/mcp-config.json", "mcpServers", { type: "stdio", ...launch }],
-  ["codex", ".codex/config.toml", "mcp_servers", launch],
+  [
+    "codex",
+    ".codex/config.toml",
+    "mcp_servers",
+    { ...launch, env_vars: expect.arrayContaining(["SSH_AUTH_SOCK", "DISPLAY"]) },
+  ],
   ["gemini", ".gemini/settings.json", "mcpServers", launch],
   ["zed", ".config/zed/settings.json", "context_servers", launch],
   ["opencode", ".config/opencode/opencode.json", "mcp", { type: "local", command: [self, "--no-rc"] }],
@@ -140,7 +145,8 @@ test("TOML keeps its comments, its strings and the entry's other settings", asyn
     '\ufeff# mine\r\nnote = """\r\n[mcp_servers.belay]\r\n"""\r\n\r\n[mcp_servers.a]\r\ncommand = "x"\r\n';
   box.put(CODEX, original);
   await succeeds(box, "codex");
-  expect(box.get(CODEX)).toBe(`${original}\r\n[mcp_servers.belay]\r\ncommand = "${self}"\r\nargs = []\r\n`);
+  const settled = () => box.get(CODEX).replace(/^env_vars = .*\r?\n/m, "");
+  expect(settled()).toBe(`${original}\r\n[mcp_servers.belay]\r\ncommand = "${self}"\r\nargs = []\r\n`);
   await succeeds(box, "codex", "--remove");
   expect(box.get(CODEX)).toBe(original);
 
@@ -148,10 +154,43 @@ test("TOML keeps its comments, its strings and the entry's other settings", asyn
   const settings = 'tool_timeout_sec = 90 # slow\n[mcp_servers.belay.env]\nA = "1"\n';
   box.put(CODEX, `${head}command = '/old'\nargs = [\n  "--no-rc", # ]\n]\n${settings}${tail}`);
   await succeeds(box, "codex");
-  expect(box.get(CODEX)).toBe(`${head}command = "${self}"\nargs = []\n${settings}${tail}`);
+  expect(settled()).toBe(`${head}command = "${self}"\nargs = []\n${settings}${tail}`);
   await succeeds(box, "codex", "--remove");
   expect(box.get(CODEX)).toBe(tail);
 });
+
+test("Codex's entry keeps the variables that the person listed, and names none twice", async () => {
+  const box = makeBox();
+  box.put(CODEX, '[mcp_servers.belay]\ncommand = "x"\nenv_vars = ["MINE", { name = "DISPLAY", source = "local" }]\n');
+  await succeeds(box, "codex");
+  const { env_vars } = Bun.TOML.parse(box.get(CODEX)).mcp_servers.belay;
+  expect(env_vars.slice(0, 3)).toEqual(["MINE", { name: "DISPLAY", source: "local" }, "SSH_AUTH_SOCK"]);
+  expect(env_vars).not.toContain("DISPLAY");
+  expect(await succeeds(box, "codex")).toContain("already");
+});
+
+test.each([
+  ["gemini", /trusted.*gemini mcp add/s],
+  ["codex", /codex exec.*approve.*codex mcp add/s],
+  ["copilot", /--allow-tool belay.*copilot mcp add/s],
+])("install says what %s still needs, and that plan modes do not bind Belay", async (client, needs) => {
+  const said = await succeeds(makeBox(), client);
+  expect(said).toMatch(needs);
+  expect(said).toMatch(/plan .*mode does not bind Belay/);
+});
+
+test.skipIf(mac)(
+  "in WSL, VS Code's entry goes where a Remote-WSL window runs it, unless VS Code runs there",
+  async () => {
+    const box = makeBox();
+    box.env.WSL_DISTRO_NAME = "Ubuntu";
+    expect(await succeeds(box, "vscode")).toContain("--windows");
+    expect(JSON.parse(box.get("../home/.vscode-server/data/User/mcp.json")).servers.belay.command).toBe(self);
+    fs.rmSync(join(box.home, ".vscode-server"), { recursive: true });
+    box.put("../home/.config/Code/User/settings.json", "{}");
+    expect(await succeeds(box, "vscode")).toContain(join(box.home, ".config/Code/User/mcp.json"));
+  },
+);
 
 test("a symlink and the file's permissions survive, also in the backup", async () => {
   const box = makeBox();

@@ -23,7 +23,7 @@ function idleServe(): Command {
   return serve;
 }
 
-/** Why a server that a client starts with these flags would not answer it, if it would not. */
+/** The reason why a server with these flags would not serve a client on stdio, or undefined if it would. */
 export function flagFault(flags: string[]): string | undefined {
   try {
     const serve = idleServe().parse(flags[0] === "serve" ? flags.slice(1) : flags, { from: "user" });
@@ -40,7 +40,7 @@ export function flagFault(flags: string[]): string | undefined {
   }
 }
 
-/** The client starts the server in a folder of its own choice. */
+/** Relative paths would break, since the client starts the server in a folder of its own choice. */
 export function withAbsolutePaths(flags: string[]): string[] {
   const { options } = idleServe();
   const absolute = (path: string): string => (/^(~|\/|$)/.test(path) ? path : resolve(path));
