@@ -7,7 +7,7 @@ import { PROMPTS } from "../tools/prompts.ts";
 import type { Reply } from "../tools/tool.ts";
 import { type Exchange, holdExitFor } from "./exchange.ts";
 import type { ClientProfile } from "./handshake.ts";
-import { type Fields, INVALID_PARAMS, type RequestId } from "./message.ts";
+import { type Fields, INVALID_PARAMS, isFields, type RequestId } from "./message.ts";
 import { askForPermission, askForRoots, type SendQuestion } from "./questions.ts";
 
 const PROGRESS_SECONDS = 2;
@@ -48,9 +48,15 @@ function toResult({ text, image, isError }: Reply): ToolResult {
   return isError ? { content, isError } : { content };
 }
 
+/** MCP has no field for the model. Codex names it in metadata of its own. */
+function modelOf(meta: Fields | undefined): string | undefined {
+  const turn = meta?.["x-codex-turn-metadata"];
+  return isFields(turn) && typeof turn.model === "string" ? turn.model : undefined;
+}
+
 export async function callTool(
   connection: Connection,
-  params: { name: string; arguments?: Fields },
+  params: { name: string; arguments?: Fields; _meta?: Fields },
   client: ClientProfile,
   { signal, delivered, onLeaving, sendQuestion }: CallChannel,
 ): Promise<ToolResult> {
@@ -60,7 +66,7 @@ export async function callTool(
   const ask: ClientRequest["ask"] = (question, onLate) => askForPermission(sendQuestion, question, timeoutMs, onLate);
   const reply = dispatch.callTool(params.name, params.arguments ?? {}, {
     ...connection,
-    clientName: client.name,
+    ...{ clientName: client.name, clientModel: modelOf(params._meta) },
     roots: async () => (client.hasRoots ? askForRoots(sendQuestion) : []),
     ask: client.canAsk ? ask : undefined,
     signal,

@@ -1,4 +1,5 @@
 // The two things that Belay asks of a client during a call: its Roots, and a person's permission.
+import type { Answer } from "../app/context.ts";
 import { currentWsl } from "../workspace/windows-paths.ts";
 import { type Fields, isFields } from "./message.ts";
 
@@ -7,9 +8,7 @@ const ROOTS_TIMEOUT_MS = 3000;
 /** How long after its call has given up an answer is still used. */
 export const LATE_ANSWER_MS = 10 * 60_000;
 
-const CHOICES = ["once", "thread", "no"] as const;
-
-export type PermissionAnswer = (typeof CHOICES)[number] | "unanswered";
+const CHOICES: Answer[] = ["once", "thread", "no"];
 
 /**
  * The choice is required and has no default. A client that accepts forms by itself, as `codex --yolo` does, then has
@@ -21,7 +20,7 @@ const PERMISSION_FORM = {
     allow: {
       type: "string" as const,
       title: "Allow",
-      enum: [...CHOICES],
+      enum: CHOICES,
       enumNames: ["Yes, once", "Yes, and the like for the rest of this chat", "No"],
     },
   },
@@ -64,7 +63,7 @@ export async function askForRoots(send: SendQuestion): Promise<string[]> {
   return uris.filter((uri) => local.test(uri));
 }
 
-export function permissionIn(result: unknown): PermissionAnswer {
+function permissionIn(result: unknown): Answer | "unanswered" {
   if (!isFields(result)) return "unanswered";
   if (result.action === "decline") return "no";
   const chosen = result.action === "accept" && isFields(result.content) ? result.content.allow : undefined;
@@ -75,8 +74,8 @@ export async function askForPermission(
   send: SendQuestion,
   message: string,
   timeoutMs: number,
-  onLateAnswer?: (answer: Exclude<PermissionAnswer, "unanswered">) => void,
-): Promise<PermissionAnswer> {
+  onLateAnswer?: (answer: Answer) => void,
+): Promise<Answer | "unanswered"> {
   const onLate = (result: unknown): void => {
     const answer = permissionIn(result);
     if (answer !== "unanswered") onLateAnswer?.(answer);

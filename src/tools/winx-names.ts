@@ -12,5 +12,11 @@ export const WINX_PROFILES: Record<string, Capability[] | undefined> = {
 /** Winx's tools that Belay does not have under the same name. */
 export const WINX_TOOLS: Record<string, Capability[]> = {
   MultiFileEdit: ["edit"],
+  ApplyPatch: ["edit"],
   UndoEdit: ["edit"],
+  // These only watch commands, or act with the authority of a BashCommand that the same list must name. Belay's
+  // BashCommand does all of that, and naming one of these must not grant a shell.
+  Execution: [],
+  Agent: [],
+  VerifyEdit: [],
 };

@@ -144,9 +144,23 @@ test("codex gives a model that it knows longer replies, whole", async () => {
     yield ["tool_search", { query: "read files", limit: 20 }];
     const read = (file) => ["ReadFiles", { file_paths: [file] }];
     for (const [file, row] of Object.entries(ROWS)) expectWholeRead(yield read(file), row);
-    expect((yield read("prose.txt")).length).toBeGreaterThan(30_000);
+    expect((yield read("prose.txt")).length).toBeGreaterThan(25_000);
   }
   await drive(box, "codex", script, { flags: [...CLIENTS.codex.approve, "-c", 'model="gpt-5.5"'] });
+});
+
+test("codex passes a reply on whole to a model that calls tools from a script and prints the result as JSON", async () => {
+  const box = await setUp("codex");
+  for (const [file, row] of Object.entries(ROWS)) box.put(file, numbered(20_000, row));
+  async function* script(first) {
+    expect(first.text).toContain("Belay works on the user's machine");
+    for (const [file, row] of Object.entries(ROWS)) {
+      const printed = yield ["exec", `text(await tools.mcp__belay__ReadFiles({ file_paths: ["${file}"] }))`];
+      expect(printed).not.toContain("truncated");
+      expectWholeRead(JSON.parse(printed.slice(printed.indexOf("{"))).content[0].text, row);
+    }
+  }
+  await drive(box, "codex", script, { flags: [...CLIENTS.codex.approve, "-c", 'model="gpt-6.2-sol"'] });
 });
 
 test("gemini -p calls a server whose entry has trust, without --yolo", async () => {

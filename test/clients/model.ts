@@ -7,6 +7,16 @@ const events = (...items) =>
 
 const textOf = (content) => (Array.isArray(content) ? content.map((part) => part.text ?? "").join("\n") : content);
 
+/** What the Responses API sends for a call, by the kind of tool, or for the end of the turn. */
+function outputItem(call, id) {
+  if (!call) return { type: "message", id, role: "assistant", content: [{ type: "output_text", text: "Done." }] };
+  const { args, ...tool } = call;
+  if (tool.name === "tool_search")
+    return { type: "tool_search_call", call_id: id, execution: "client", arguments: args };
+  if (typeof args === "string") return { type: "custom_tool_call", call_id: id, ...tool, input: args };
+  return { type: "function_call", call_id: id, ...tool, arguments: JSON.stringify(args) };
+}
+
 /** For each API: the tools that a request offers, the last tool result in it, and a response with a call or without. */
 const APIS = [
   {
@@ -32,18 +42,12 @@ const APIS = [
       [...(body.tools ?? []), ...body.input.flatMap((item) => item.tools ?? [])].flatMap(
         (tool) => tool.tools?.map(({ name }) => ({ name, namespace: tool.name })) ?? { name: tool.name ?? tool.type },
       ),
-    result: (body) => textOf(body.input.findLast(({ type }) => type === "function_call_output")?.output),
+    result: (body) =>
+      textOf(body.input.findLast(({ type }) => /^(function|custom_tool)_call_output$/.test(type))?.output),
     respond(call, id) {
-      const message = { type: "message", id, role: "assistant", content: [{ type: "output_text", text: "Done." }] };
-      const { args, ...tool } = call ?? {};
-      const item = !call
-        ? message
-        : call.name === "tool_search"
-          ? { type: "tool_search_call", call_id: id, execution: "client", arguments: args }
-          : { type: "function_call", call_id: id, ...tool, arguments: JSON.stringify(args) };
       return events(
         { type: "response.created", response: { id } },
-        { type: "response.output_item.done", item },
+        { type: "response.output_item.done", item: outputItem(call, id) },
         { type: "response.completed", response: { id } },
       );
     },

@@ -1,8 +1,10 @@
 // Asking a person for permission, in both generations of the protocol.
 import { describe, expect, test } from "bun:test";
+import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { serveHttp } from "../http/remote.ts";
 import { makeBox } from "../support/box.ts";
 import { toReply } from "../support/chat.ts";
-import { ok, refused } from "../support/checks.ts";
+import { ok, refused, until } from "../support/checks.ts";
 import { rawServer, toolCall } from "./raw.ts";
 
 const REMOVE = { command: "rm -rf data && echo ran >> count" };
@@ -40,7 +42,26 @@ describe("before 2026-07-28", () => {
       properties: { allow: { enum: ["once", "thread", "no"] } },
     });
     await raw.send({ id, ...response });
-    expect([(await reply).isError, box.has("data")]).toEqual([!runs, !runs]);
+    const { isError, field } = await reply;
+    expect([isError, box.has("data"), Boolean(field("approval_id"))]).toEqual([!runs, !runs, !runs]);
+  });
+
+  test.each(["stdio", "HTTP"])("over %s, a yes after the call gave up lets its repeat run, once", async (transport) => {
+    const box = boxWithData();
+    const dialogs = [];
+    const show = () => new Promise((answer) => dialogs.push(answer));
+    const options = { capabilities: { elicitation: {} }, handlers: [[ElicitRequestSchema, show]] };
+    const flags = ["--confirm", "--max-wait", "2"];
+    const chat = await (transport === "stdio"
+      ? box.open({}, flags, options)
+      : (await serveHttp(box, flags)).open(options));
+    const id = refused(await chat.shell(REMOVE), /not answered/).field("approval_id");
+    dialogs[0](choose("once"));
+    await until("the yes is stored", async () => (await box.cli("log")).stdout.includes(`approved as ${id}`));
+    ok(await chat.shell(REMOVE));
+    expect(dialogs).toHaveLength(1);
+    refused(await chat.shell(REMOVE), /not answered/);
+    expect(dialogs).toHaveLength(2);
   });
 
   test("cancelling the call withdraws its question, and a yes after that runs nothing", async () => {

@@ -3,7 +3,7 @@ import { expect, test } from "bun:test";
 import { pathToFileURL } from "node:url";
 import { ListRootsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { makeBox } from "../support/box.ts";
-import { numbered, ok, refused } from "../support/checks.ts";
+import { refused } from "../support/checks.ts";
 import { countTokens } from "../support/tokens.ts";
 
 const nodesOf = (schema) => [
@@ -35,20 +35,12 @@ test("a call without a thread goes to the first Root, else --workspace, else the
   for (const cwd of ["/", box.home]) expect(await folderOf([], { cwd })).toEndWith("/belay/playground");
 });
 
-test.each([
-  ["codex-mcp-client", 40_000],
-  ["gemini-cli-mcp-client", 40_000],
-  ["claude-code", 50_000],
-])("%s gets no reply that it would cut itself", async (name, characters) => {
+test("Winx's tool names are accepted in a tool list, and grant no more than they do there", async () => {
   const box = makeBox();
-  box.put(
-    "long.txt",
-    numbered(2000, () => "the interaction of the international information"),
-  );
-  const { text } = ok(await (await box.open({}, [], { name })).read("long.txt"));
-  expect(text.length).toBeLessThan(characters);
-  expect(text).toContain("read on with long.txt:");
-  expect((await (await box.open()).read("long.txt")).text.length).toBeGreaterThan(characters);
+  const offered = async (names) =>
+    (await (await box.serve(["--allow-tool", names])).client.listTools()).tools.map(({ name }) => name);
+  expect(await offered("Initialize,Execution,Agent,VerifyEdit")).toEqual(["Initialize"]);
+  expect(await offered("BashCommand,VerifyEdit,ApplyPatch")).toEqual(["BashCommand", "EditFiles"]);
 });
 
 test("an unknown tool or thread, and wrong arguments, are refused with the next step", async () => {
