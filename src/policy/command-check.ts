@@ -1,4 +1,4 @@
-// The check of a script against a mode's lists. What cannot be judged from the text is refused.
+// Checks a script against a mode's lists of allowed commands and paths. What cannot be judged from the text is refused.
 
 import { quoted } from "../secrets/redact.ts";
 import type { Permissions } from "./permissions.ts";
@@ -6,8 +6,8 @@ import { onlyReads, READ_ONLY_NAMES } from "./read-only.ts";
 import { redirectObjection } from "./redirect-check.ts";
 import { literal } from "./script/literal.ts";
 import { readScript } from "./script/read.ts";
-import { allSteps, runsIn, type Step } from "./script/steps.ts";
-import { steeringArgument, steers } from "./variables.ts";
+import { allSteps, runsIn, type ScriptStep } from "./script/steps.ts";
+import { affectsExecution, unsafeVariableArgument } from "./variables.ts";
 
 interface CommandList {
   allows(words: string[]): boolean;
@@ -16,7 +16,7 @@ interface CommandList {
   rule(): string;
 }
 
-/** Three spellings of one builtin. */
+/** `[`, `[[` and `test` count as one command. */
 const asTest = (word: string | undefined): string | undefined => (word === "[" || word === "[[" ? "test" : word);
 
 function startsWith(words: string[], entry: string): boolean {
@@ -25,7 +25,7 @@ function startsWith(words: string[], entry: string): boolean {
     .every((part, index) => index < words.length && asTest(literal(words[index] as string)) === asTest(part));
 }
 
-function listOf({ commands: { allowed } }: Permissions): CommandList | undefined {
+function commandListOf({ commands: { allowed } }: Permissions): CommandList | undefined {
   const commands = Array.isArray(allowed) ? allowed : undefined;
   if (allowed === "read-only") {
     const rule = (): string =>
@@ -41,11 +41,11 @@ function listOf({ commands: { allowed } }: Permissions): CommandList | undefined
   );
 }
 
-const unjudged = (text: string, why: string): string =>
+const cannotJudge = (text: string, why: string): string =>
   `${quoted(text)} cannot be judged: ${why}. Write it more plainly.`;
 
-/** The functions that are sure to be defined by the time the script goes on: a call to one runs its checked body. */
-function sureFunctions(script: Step): Set<Step> {
+/** The functions defined at the top level of a script that unsets none. A later call to one runs the body that was checked. */
+function topLevelFunctions(script: ScriptStep): Set<ScriptStep> {
   if (
     script.kind !== "sequence" ||
     runsIn(script).some(({ words }) => /^un(set|function)$/.test(literal(words[0] ?? "") ?? ""))
@@ -55,26 +55,26 @@ function sureFunctions(script: Step): Set<Step> {
   return new Set(script.steps.filter((step) => step.kind === "function"));
 }
 
-function commandObjection(script: Step, list: CommandList): string | undefined {
-  const sure = sureFunctions(script);
+function commandObjection(script: ScriptStep, list: CommandList): string | undefined {
+  const topLevel = topLevelFunctions(script);
   const defined = new Set<string | undefined>();
-  const steering = (text: string): string =>
+  const forbiddenVariable = (text: string): string =>
     `${quoted(text)} may not be set or named here: it can make an allowed command run another, and ${list.rule()}.`;
   for (const step of allSteps(script)) {
     if (step.kind === "evaluates")
-      return unjudged(step.text, `what it evaluates could hold a command, and ${list.rule()}`);
-    if (step.kind === "set" && steers(step.name)) return steering(step.name);
+      return cannotJudge(step.text, `what it evaluates could hold a command, and ${list.rule()}`);
+    if (step.kind === "set" && affectsExecution(step.name)) return forbiddenVariable(step.name);
     if (step.kind === "function") {
-      // It would outlast this script, and stand in for the command in later ones.
-      if (list.names().includes(step.name) || steers(step.name) || !/^[\w-]+$/.test(step.name)) {
+      // A function outlasts this script, so later scripts would run it in place of the allowed command.
+      if (list.names().includes(step.name) || affectsExecution(step.name) || !/^[\w-]+$/.test(step.name)) {
         return `A function may not be named ${quoted(step.name)} here. Give it another name.`;
       }
-      if (sure.has(step) && !Bun.which(step.name)) defined.add(step.name);
+      if (topLevel.has(step) && !Bun.which(step.name)) defined.add(step.name);
     }
     if (step.kind !== "run" || defined.has(step.words[0])) continue;
     if (!list.allows(step.words)) return `${quoted(step.words.join(" "))} is not allowed: ${list.rule()}.`;
-    const argument = steeringArgument(step.words);
-    if (argument !== undefined) return steering(argument);
+    const argument = unsafeVariableArgument(step.words);
+    if (argument !== undefined) return forbiddenVariable(argument);
   }
   return undefined;
 }
@@ -85,14 +85,17 @@ export async function scriptObjection(
   cwd: string,
   permissions: Permissions,
 ): Promise<string | undefined> {
-  const list = listOf(permissions);
+  const list = commandListOf(permissions);
   const redirects = script.includes(">");
-  // With neither list, the sandbox says all that there is to say.
+  // Without a list of commands or of writable paths, the sandbox alone decides.
   if (!list && !(redirects && permissions.write.globs.length)) return undefined;
   const steps = await readScript(script);
   const unparsed = allSteps(steps).find((step) => step.kind === "unparsed");
   if (unparsed)
-    return unjudged(unparsed.text, `${unparsed.why}, and ${list?.rule() ?? "code_writer mode checks every redirect"}`);
+    return cannotJudge(
+      unparsed.text,
+      `${unparsed.why}, and ${list?.rule() ?? "code_writer mode checks every redirect"}`,
+    );
   const objection = list && commandObjection(steps, list);
   return objection ?? (redirects ? redirectObjection(steps, cwd, permissions) : undefined);
 }

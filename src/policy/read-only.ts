@@ -14,7 +14,7 @@ const GIT_LISTING = /^(-[arlv]+|--(list|all|remotes|show-current|verbose))$/;
 function git(args: string[]): boolean {
   const [verb = "", ...rest] = args[0] === "--no-pager" ? args.slice(1) : args;
   if (/^(branch|tag|remote)$/.test(verb)) return rest.every((arg) => GIT_LISTING.test(arg));
-  // Git takes any unambiguous start of a long option.
+  // Git accepts any unambiguous abbreviation of a long option.
   return GIT_READERS.test(verb) && !rest.some((arg) => /^(--(ou|op|ext-|textc|fil|help)|-\w*O)/.test(arg));
 }
 
@@ -28,7 +28,7 @@ const READ_ONLY_IF: Record<string, (args: string[]) => boolean> = {
   sort: without(/^(-[a-zA-Z]*[oT]|--(o|co|te))/),
   tree: without(/^-[a-zA-Z]*[oR]/),
   file: without(/^(-[a-zA-Z]*[Cp]|--(co|pres))/),
-  // A second file is its output.
+  // uniq writes to its second file, if it is given one.
   uniq: (args) => !args.includes("--") && args.slice(0, -1).every((arg) => /^-./.test(arg)),
   sed: ([flag, script = "", ...files]) => flag === "-n" && /^[\d$,]+p$/.test(script) && without(/^-/)(files),
 };

@@ -4,37 +4,27 @@ import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, resolve } from "node:path";
 import { quoted } from "../secrets/redact.ts";
-import { realPath } from "../workspace/paths.ts";
 import { redirectTargetObjection } from "./path-rules.ts";
 import type { Permissions } from "./permissions.ts";
+import {
+  changesFolder,
+  either,
+  foldersAfterCd,
+  follow,
+  joinFolders,
+  mayChangeFolder,
+  type PossibleFolders,
+  physicalPath,
+  type StatesAfter,
+} from "./script/flow.ts";
 import { literal } from "./script/literal.ts";
-import { type Run, runsIn, type Step } from "./script/steps.ts";
+import type { ScriptStep } from "./script/steps.ts";
 
-/** The folders that the shell may be in. Undefined when that could be any. */
-type Folders = string[] | undefined;
-
-/** Where the shell may be after a step: if it succeeded, and in any case. */
-interface Outcome {
-  ok: Folders;
-  any: Folders;
+interface ShellLocation {
+  folders: PossibleFolders;
 }
 
-const MOST_FOLDERS = 8;
 const STREAMS = /^\/dev\/(null|stdout|stderr|tty|fd\/[12])$/;
-const MAY_MOVE = /^(cd|chdir|pushd|popd|eval|source|\.|builtin|command|time)$/;
-
-function union(ours: Folders, theirs: Folders): Folders {
-  const all = ours && theirs && [...new Set([...ours, ...theirs])];
-  return all && all.length <= MOST_FOLDERS ? all : undefined;
-}
-
-const mayMove = (run: Run): boolean => MAY_MOVE.test(literal(run.words[0] ?? "") ?? "cd");
-
-/** As the system resolves it: `..` after a symlink is the parent of the link's target. */
-function physical(folder: string, path: string): string {
-  const step = (at: string, part: string): string => realPath(resolve(at, part));
-  return path.split("/").reduce(step, isAbsolute(path) ? "/" : realPath(folder));
-}
 
 function isFolder(path: string): boolean {
   try {
@@ -44,7 +34,7 @@ function isFolder(path: string): boolean {
   }
 }
 
-export function redirectObjection(script: Step, cwd: string, permissions: Permissions): string | undefined {
+export function redirectObjection(script: ScriptStep, cwd: string, permissions: Permissions): string | undefined {
   const { tempDir: temp, workspace } = permissions;
   const variables = {
     HOME: homedir(),
@@ -55,51 +45,39 @@ export function redirectObjection(script: Step, cwd: string, permissions: Permis
   };
   let objection: string | undefined;
 
-  function judge(target: string, folders: Folders): string | undefined {
+  function judge(target: string, folders: PossibleFolders): string | undefined {
     const path = literal(target, variables);
     const redirect = `The redirect to ${quoted(target)}`;
     if (path === undefined) return `${redirect} cannot be judged: its name is not known before it runs. Spell it out.`;
     if (STREAMS.test(path)) return undefined;
     const starts = isAbsolute(path) ? ["/"] : folders;
     if (!starts) return `${redirect} cannot be judged: its folder is not known before it runs. Give an absolute path.`;
-    // These lead to other places for the shell than for the server.
+    // A path such as /proc/self/cwd means one thing to the shell and another to the server.
     if (starts.some((start) => /^\/(proc|dev)\//.test(resolve(start, path)))) return `${redirect} is not to a file.`;
-    const why = starts.map((start) => redirectTargetObjection(physical(start, path), permissions)).find(Boolean);
+    const why = starts.map((start) => redirectTargetObjection(physicalPath(start, path), permissions)).find(Boolean);
     return why && `${redirect} is not allowed: ${why}.`;
   }
 
-  function changeFolder([program, ...args]: string[], folders: Folders): Outcome {
+  function changeFolder([program, ...args]: string[], before: ShellLocation): StatesAfter<ShellLocation> {
     const path = program === "cd" && args.length === 1 ? literal(args[0] as string, variables) : undefined;
-    const starts = path && isAbsolute(path) ? ["/"] : folders;
-    if (!path || /^[-+]/.test(path) || !starts) return { ok: undefined, any: undefined };
-    // Whether `..` undoes a symlink depends on the shell's options.
-    const ok = union(
-      [],
-      starts.flatMap((start) => [resolve(start, path), physical(start, path)]),
-    );
-    return { ok, any: ok?.every(isFolder) ? ok : union(ok, folders) };
+    const folders = foldersAfterCd(before.folders, path);
+    // `eval` and its like can fail after they have changed the folder.
+    if (!folders) return either({ folders });
+    return { ok: { folders }, failed: folders.every(isFolder) ? undefined : before };
   }
 
-  function follow(step: Step, folders: Folders): Outcome {
-    const stay = { ok: folders, any: folders };
-    if (step.kind === "write") objection ??= judge(step.target, folders);
-    if (step.kind === "run" && mayMove(step)) return changeFolder(step.words, folders);
-    if (!("steps" in step) || objection) return stay;
-    const unordered = step.kind === "loop" || step.kind === "function";
-    const lost = unordered && runsIn(step).some(mayMove);
-    // A function may be called later, from anywhere.
-    let at: Outcome = lost || step.kind === "function" ? { ok: undefined, any: undefined } : stay;
-    for (const inner of step.steps) {
-      const next = follow(inner, step.kind === "and" ? at.ok : at.any);
-      const either = union(at.any, next.any);
-      const certain =
-        step.kind === "sequence" || step.kind === "subshell" || (step.kind === "and" && inner === step.steps[0]);
-      at = certain ? next : { ok: step.kind === "and" ? next.ok : either, any: either };
-    }
-    if (lost) return { ok: undefined, any: undefined };
-    return step.kind === "subshell" || step.kind === "function" ? stay : at;
-  }
-
-  follow(script, [cwd]);
+  follow<ShellLocation>(
+    script,
+    { folders: [cwd] },
+    {
+      visit(step, state) {
+        if (step.kind === "write") objection ??= judge(step.target, state.folders);
+        return step.kind === "run" && mayChangeFolder(step) ? changeFolder(step.words, state) : undefined;
+      },
+      join: (first, second) => ({ folders: joinFolders(first.folders, second.folders) }),
+      // A function may be called later, from anywhere.
+      forget: (step, state) => (step.kind === "function" || changesFolder(step) ? { folders: undefined } : state),
+    },
+  );
   return objection;
 }

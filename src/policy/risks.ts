@@ -8,7 +8,7 @@ import { parseArguments } from "./effects/options.ts";
 import { programName, SHELLS, unwrap } from "./effects/wrappers.ts";
 import { approximate } from "./script/literal.ts";
 import { readRoughly, readScript } from "./script/read.ts";
-import { allSteps, type Run, runsIn, type Step } from "./script/steps.ts";
+import { allSteps, runsIn, type ScriptStep, type SimpleCommand } from "./script/steps.ts";
 
 const INTERPRETERS = /^(python[\d.]*|node|perl|ruby|php)$/;
 const DOWNLOADERS = /^(curl|wget|fetch)$/;
@@ -41,7 +41,7 @@ function commandRisk(command: string[]): string | undefined {
 }
 
 /** The command itself, and those that it starts if it is a wrapper or `find`. */
-function commandsOf({ words }: Run): string[][] {
+function commandsOf({ words }: SimpleCommand): string[][] {
   const commands = [words.map(approximate)];
   for (const command of commands) {
     const inner = programName(command[0]) === "find" ? readFind(command.slice(1)).commands : [unwrap(command)?.args];
@@ -53,7 +53,7 @@ function commandsOf({ words }: Run): string[][] {
 const isShell = (program: string): boolean => SHELLS.test(program) || /^(eval|source|\.)$/.test(program);
 
 /** Whether it may run the code that comes on its input. */
-function runsInput(run: Run): boolean {
+function runsInput(run: SimpleCommand): boolean {
   return commandsOf(run).some((command) => {
     const program = programName(command[0]);
     const remoteShell = program === "ssh" && isShell(unwrap(command)?.script?.text.split(" ")[0] ?? "");
@@ -62,7 +62,7 @@ function runsInput(run: Run): boolean {
 }
 
 /** The texts that a step hands to a shell. */
-function innerScripts(step: Step): (string | undefined)[] {
+function innerScripts(step: ScriptStep): (string | undefined)[] {
   if (step.kind === "pipeline") {
     const [first, ...later] = runsIn(step);
     if (!first || !later.some(runsInput)) return [];
@@ -76,7 +76,7 @@ function innerScripts(step: Step): (string | undefined)[] {
   ];
 }
 
-function stepRisk(step: Step): string | undefined {
+function stepRisk(step: ScriptStep): string | undefined {
   if (step.kind === "pipeline") {
     const runs = runsIn(step);
     const download = runs.findIndex((run) => commandsOf(run).some(([word]) => DOWNLOADERS.test(programName(word))));

@@ -1,21 +1,23 @@
 // The variables through which an allowed command can be made to run another, and the builtins that set variables.
 import { literal } from "./script/literal.ts";
 
-/** Where programs and code are looked for, what a program or the shell itself starts, and how either is configured. */
-const STEERING = [
+/** These variables say where programs and code are looked for, what a program or the shell starts, or how it is configured. */
+const AFFECT_EXECUTION = [
   /^(LD|DYLD|BASH|ZSH|GIT|SSH|SUDO|XDG|NPM|YARN|BUN|CARGO|RUSTC|RUSTUP|PERL|RUBY|LESS|MAKE|BELAY|WINX|HIST|GCONV)/,
   /PATH|OPTS?$|OPTIONS|FLAGS|CONFIG|CMD|COMMAND|PAGER|EDITOR|VISUAL|BROWSER|SHELL|PROMPT|PROGRAM|PRELOAD|PLUGIN/,
   /HOME$|ASKPASS|WRAPPER|STARTUP|LIB$|RC$|^(R?PS\d|ENV|CC|CXX|CPP|AR|TMP.*|ZDOTDIR|(OLD)?PWD|POSIXLY_CORRECT)$/,
   // The shell evaluates what is assigned to these as arithmetic.
   /^(S?RANDOM|SECONDS|OPTIND|LINENO|MAIL.*|TMOUT|SHLVL|COLUMNS|LINES|FUNCNEST|SAVEHIST|.*TIMEOUT_|STTY|ARGV0)$/,
-  // zsh's lower-case twins and tables, npm's settings, and the names of Belay's own shell hooks.
+  // zsh's lower-case forms of PATH and its like, its tables of functions and aliases, npm's settings, and the names of Belay's own shell hooks.
   /^(\w*path|\w*functions\w*|\w*aliases|commands|options|prompt|watch|npm_config_\w*|_+belay\w*)$/i,
 ];
 const HARMLESS =
   /^(GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL|DATE)|GIT_TERMINAL_PROMPT|CARGO_TERM_COLOR|SRC|\w+_path|filepath)$/;
 
-export function steers(name: string): boolean {
-  return STEERING.some((pattern) => pattern.test(name)) && (!HARMLESS.test(name) || /^(module|npm)_/.test(name));
+export function affectsExecution(name: string): boolean {
+  return (
+    AFFECT_EXECUTION.some((pattern) => pattern.test(name)) && (!HARMLESS.test(name) || /^(module|npm)_/.test(name))
+  );
 }
 
 export const DECLARES = /^(export|declare|typeset|local|readonly)$/;
@@ -35,13 +37,13 @@ export function nameArguments([program = "", ...args]: string[]): string[] {
   return /^(test|\[\[?)$/.test(name) ? args.filter((_, index) => literal(args[index - 1] ?? "") === "-v") : [];
 }
 
-/** The first argument with which a builtin would set a steering variable, or evaluate a name. */
-export function steeringArgument(words: string[]): string | undefined {
+/** The first argument with which a builtin would set a variable that affects what runs, or evaluate a name. */
+export function unsafeVariableArgument(words: string[]): string | undefined {
   const declares = DECLARES.test(literal(words[0] ?? "") ?? "");
   return nameArguments(words).find((word) => {
     const text = /^(\w+)\+?=/.exec(word)?.[1] ?? literal(word)?.replace(/\+?=.*/s, "");
     if (text === undefined || /\[.*[$`a-z]/is.test(text)) return true;
     // An integer or a reference evaluates whatever is assigned to it later; `mapfile -C` runs a command.
-    return /^[-+]/.test(text) ? (declares ? /[inEFT]/ : /C/).test(text) : steers(text);
+    return /^[-+]/.test(text) ? (declares ? /[inEFT]/ : /C/).test(text) : affectsExecution(text);
   });
 }

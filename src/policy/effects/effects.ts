@@ -5,7 +5,7 @@
 // wrappers such as `env` and `xargs` (wrappers.ts), and looks the program up in the tables (programs.ts).
 // targets.ts turns what the tables report into physical paths.
 import { loadScriptReader, readSimpleScript } from "../script/read.ts";
-import type { Step } from "../script/steps.ts";
+import type { ScriptStep } from "../script/steps.ts";
 import type { HoldReason } from "./holds.ts";
 import { mayHaveEffects } from "./programs.ts";
 import type { ScriptTarget } from "./targets.ts";
@@ -42,12 +42,12 @@ export interface ScriptEffects {
   inspectsProcesses: boolean;
 }
 
-const NOT_READ: Step = { kind: "unparsed", text: "", why: "it was not read" };
+const NOT_READ: ScriptStep = { kind: "unparsed", text: "", why: "it was not read" };
 
 function traced(
   script: string,
   start: ScriptStart,
-  read: (script: string) => Step,
+  read: (script: string) => ScriptStep,
   assumeAccident: boolean,
 ): ScriptTrace {
   const trace: ScriptTrace = {
@@ -83,9 +83,9 @@ function traced(
   return trace;
 }
 
-const unread = (): Step => NOT_READ;
+const unread = (): ScriptStep => NOT_READ;
 
-function effectsOf(script: string, start: ScriptStart, read: (script: string) => Step): ScriptEffects {
+function effectsOf(script: string, start: ScriptStart, read: (script: string) => ScriptStep): ScriptEffects {
   const trace = traced(script, start, read, false);
   const accident = trace.guessed ? [...traced(script, start, read, true).targets] : [];
   return {

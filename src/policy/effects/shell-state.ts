@@ -1,7 +1,7 @@
 // What is known about the shell at one point of a script: its folder, its variables, and the folders that it has made.
 import { changesFolder, joinFolders, type PossibleFolders } from "../script/flow.ts";
 import { literal } from "../script/literal.ts";
-import { allSteps, type Step } from "../script/steps.ts";
+import { allSteps, type ScriptStep } from "../script/steps.ts";
 import { nameArguments } from "../variables.ts";
 
 interface ShellVariable {
@@ -60,7 +60,7 @@ export function variablesSetBy(words: string[]): string[] {
 }
 
 /** What stays true whether `step` runs or not. */
-export function forgetChangesBy(step: Step, state: ShellState): ShellState {
+export function forgetChangesBy(step: ScriptStep, state: ShellState): ShellState {
   const names = [...allSteps(step)].flatMap((inner) => {
     if (inner.kind === "evaluates") return inner.text.match(/\w+/g) ?? [];
     return inner.kind === "set" ? [inner.name] : inner.kind === "run" ? variablesSetBy(inner.words) : [];

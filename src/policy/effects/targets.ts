@@ -54,7 +54,7 @@ export const isStream = (path: string): boolean => STREAMS.test(path);
 function locateFrom(state: ShellState, path: string, follows: boolean, log: ChangeLog): ReturnType<typeof locate> {
   if (!path || HAS_MARKER.test(path)) return undefined;
   const starts = isAbsolute(path) ? ["/"] : (state.folders ?? []);
-  // These lead to other places for the shell than for the server.
+  // A path such as /proc/self/cwd means one thing to the shell and another to the server.
   if (starts.some((start) => /^\/(proc|dev\/fd)\//.test(resolve(start, path)))) return undefined;
   const [first, ...others] = starts.map((start) => locate(start, path, follows, log.planned));
   return others.every((other) => other?.path === first?.path) ? first : undefined;

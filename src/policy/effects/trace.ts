@@ -2,8 +2,8 @@
 import { isAbsolute } from "node:path";
 import { either, type FlowRules, foldersAfterCd, follow, type StatesAfter } from "../script/flow.ts";
 import { readRoughly } from "../script/read.ts";
-import { type Run, runsIn, type Step } from "../script/steps.ts";
-import { DECLARES, steers } from "../variables.ts";
+import { runsIn, type ScriptStep, type SimpleCommand } from "../script/steps.ts";
+import { affectsExecution, DECLARES } from "../variables.ts";
 import { changesBy, folderEnteredBy, modify, OTHER_FILES, overwrite, type PathChange } from "./changes.ts";
 import { withAncestors } from "./disk.ts";
 import { ANYTHING, expandValue, expandWord, UNKNOWN, UNKNOWN_WORDS } from "./expand.ts";
@@ -35,7 +35,7 @@ import { programName, unwrap, type WrappedCommand } from "./wrappers.ts";
 
 export interface ScriptTrace extends ChangeLog {
   /** Reads a script, such as the argument of `sh -c`. */
-  read(script: string): Step;
+  read(script: string): ScriptStep;
   unknownTargets: Set<string>;
   /** By the command's text. */
   holds: Map<string, HoldReason>;
@@ -44,22 +44,22 @@ export interface ScriptTrace extends ChangeLog {
   readsOpenFiles: boolean;
   /** Every command so far deals with processes or filters text, and would do the same in another shell. */
   onlyFilters: boolean;
-  functions: Map<string, Step>;
+  functions: Map<string, ScriptStep>;
   /** For a command in a pipeline, the one whose lines it gets. */
-  producers: Map<Run, Run>;
+  producers: Map<SimpleCommand, SimpleCommand>;
   commandCount: number;
 }
 
 /** The command that is being traced. `args` change as wrappers are taken off. */
 interface TracedCommand {
-  run: Run;
+  run: SimpleCommand;
   args: string[];
   depth: number;
   /** Its paths and privileges are those of another machine. */
   remote: boolean;
 }
 
-type After = StatesAfter<ShellState>;
+type NextStates = StatesAfter<ShellState>;
 
 const MAX_DEPTH = 12;
 /** Past this many commands, a loop's body is traced once with its variable unknown. */
@@ -69,7 +69,7 @@ const EXPANSION_SETTINGS = /^(IFS|GLOBIGNORE|CDPATH|cdpath)$/;
 const HARMLESS_SET = /^([-+][euxvEo]+|pipefail|errexit|nounset|xtrace)$/;
 const JUMPS_TO_FOLDER = /^(popd|z|zi|j|workon)$/;
 
-function applyChanges(changes: PathChange[], text: string, state: ShellState, trace: ScriptTrace): After {
+function applyChanges(changes: PathChange[], text: string, state: ShellState, trace: ScriptTrace): NextStates {
   let [ok, failed, mayFail] = [state, state, changes.length === 0];
   const withFolder = (before: ShellState, path: string): ShellState => ({
     ...before,
@@ -89,7 +89,7 @@ function applyChanges(changes: PathChange[], text: string, state: ShellState, tr
   return { ok, failed: mayFail ? failed : undefined };
 }
 
-function changeFolder(path: string | undefined, state: ShellState, trace: ScriptTrace): After {
+function changeFolder(path: string | undefined, state: ShellState, trace: ScriptTrace): NextStates {
   const scope = scopeAt(state, trace);
   const searched = scope.variable("CDPATH") && !/^(\/|\.\.?(\/|$))/.test(path ?? "") && !scope.isFolder(path ?? "");
   const physical = path && !searched ? scope.resolve(path) : undefined;
@@ -105,7 +105,7 @@ const enterFolder = (folder: string, state: ShellState, trace: ScriptTrace): She
   changeFolder(scopeAt(state, trace).resolve(folder), state, trace).ok as ShellState;
 
 /** The arguments that xargs gets, if they come straight from `find` or `echo`. */
-function inputOf(run: Run, splitsSafely: boolean, state: ShellState, trace: ScriptTrace): string[] {
+function inputOf(run: SimpleCommand, splitsSafely: boolean, state: ShellState, trace: ScriptTrace): string[] {
   const scope = scopeAt(state, trace);
   const [program, ...args] = trace.producers.get(run)?.words.flatMap((word) => expandWord(word, scope)) ?? [];
   if (program === "echo" && !splitsSafely && args.every((arg) => /^[^-\s'"\\][^\s'"\\]*$/.test(arg))) return args;
@@ -116,13 +116,18 @@ function inputOf(run: Run, splitsSafely: boolean, state: ShellState, trace: Scri
   return found.matches;
 }
 
-function traceWrapped(wrapped: WrappedCommand, command: TracedCommand, state: ShellState, trace: ScriptTrace): After {
+function traceWrapped(
+  wrapped: WrappedCommand,
+  command: TracedCommand,
+  state: ShellState,
+  trace: ScriptTrace,
+): NextStates {
   if (wrapped.opaque) trace.complete = false;
   let inner = wrapped.resetsVariables ? { ...state, inherited: {}, assigned: new Map() } : state;
   if (wrapped.folder !== undefined) inner = enterFolder(wrapped.folder, inner, trace);
   for (const word of wrapped.assignments ?? []) {
     const [, name = "", value] = /^(\w+)=(.*)$/s.exec(word) ?? [];
-    trace.onlyFilters &&= !steers(name);
+    trace.onlyFilters &&= !affectsExecution(name);
     inner = assign(inner, name, value, true);
   }
   const next = { ...command, depth: command.depth + 1, remote: command.remote || Boolean(wrapped.remote) };
@@ -165,7 +170,7 @@ function traceFindCommands(command: TracedCommand, state: ShellState, trace: Scr
   }
 }
 
-function traceCommand(command: TracedCommand, state: ShellState, trace: ScriptTrace): After {
+function traceCommand(command: TracedCommand, state: ShellState, trace: ScriptTrace): NextStates {
   const [word = "", ...args] = command.args;
   const [program, text] = [programName(word), command.run.words.join(" ")];
   const reason = holdReason(command.args);
@@ -214,7 +219,7 @@ function declare([builtin, ...words]: string[], state: ShellState, trace: Script
   }, state);
 }
 
-function traceRun(run: Run, state: ShellState, trace: ScriptTrace, outer: Nesting): After {
+function traceRun(run: SimpleCommand, state: ShellState, trace: ScriptTrace, outer: Nesting): NextStates {
   const { words } = run;
   const scope = scopeAt(state, trace);
   trace.commandCount++;
@@ -247,15 +252,15 @@ function traceRun(run: Run, state: ShellState, trace: ScriptTrace, outer: Nestin
 
 /** Traces a `for` loop once for each of its words. Returns undefined where that cannot be done exactly. */
 function unroll(
-  loop: Step & { kind: string },
+  loop: ScriptStep & { kind: string },
   state: ShellState,
   trace: ScriptTrace,
   rules: FlowRules<ShellState>,
-): After | undefined {
+): NextStates | undefined {
   if (!("each" in loop) || !loop.each) return undefined;
   const { name, words } = loop.each;
   const values = words.flatMap((word) => expandWord(word, scopeAt(state, trace)));
-  const body = loop.steps.at(-1) as Step;
+  const body = loop.steps.at(-1) as ScriptStep;
   follow({ kind: "sequence", steps: loop.steps.slice(0, -1) }, state, rules);
   const jumps = runsIn(body).some(({ words }) => /^(break|continue|return)$/.test(words[0] ?? ""));
   const exact = !jumps && !values.some((value) => value.includes(UNKNOWN) || value.includes(ANYTHING));
@@ -292,7 +297,7 @@ function rulesFor(trace: ScriptTrace, outer: Nesting): FlowRules<ShellState> {
           return undefined;
         }
         case "set":
-          trace.onlyFilters &&= !steers(step.name);
+          trace.onlyFilters &&= !affectsExecution(step.name);
           if (step.inCommand) return undefined;
           trace.complete &&= !EXPANSION_SETTINGS.test(step.name);
           return either(assign(state, step.name, step.value && expandValue(step.value, scopeAt(state, trace))));
@@ -310,7 +315,7 @@ function rulesFor(trace: ScriptTrace, outer: Nesting): FlowRules<ShellState> {
               runsIn(step.steps[index - 1] ?? { kind: "sequence", steps: [] }),
               runsIn(inner).at(-1),
             ];
-            if (consumer && producers.length === 1) trace.producers.set(consumer, producers[0] as Run);
+            if (consumer && producers.length === 1) trace.producers.set(consumer, producers[0] as SimpleCommand);
           }
           return undefined;
         case "loop": {
@@ -333,7 +338,7 @@ export function traceScript(
   state: ShellState,
   trace: ScriptTrace,
   { depth, remote }: Nesting = { depth: 0, remote: false },
-): After {
+): NextStates {
   const step = trace.read(script);
   const rules = rulesFor(trace, { depth, remote });
   if (step.kind !== "unparsed") return follow(step, state, rules);

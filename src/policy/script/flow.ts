@@ -3,7 +3,7 @@
 import { isAbsolute, resolve } from "node:path";
 import { realPath } from "../../workspace/paths.ts";
 import { literal } from "./literal.ts";
-import { type Run, runsIn, type Step } from "./steps.ts";
+import { runsIn, type ScriptStep, type SimpleCommand } from "./steps.ts";
 
 /** The state after a step has succeeded, and after it has failed. One that cannot happen is absent. */
 export interface StatesAfter<State> {
@@ -13,16 +13,16 @@ export interface StatesAfter<State> {
 
 export interface FlowRules<State> {
   /** The states after a step. Returns undefined to leave the step to `follow`, which then goes into its inner steps. */
-  visit(step: Step, state: State): StatesAfter<State> | undefined;
+  visit(step: ScriptStep, state: State): StatesAfter<State> | undefined;
   /** What is true in both states. */
   join(first: State, second: State): State;
   /** What stays true however often a loop runs. A function's body starts from this too. */
-  forget(step: Step, state: State): State;
+  forget(step: ScriptStep, state: State): State;
 }
 
 export const either = <State>(state: State | undefined): StatesAfter<State> => ({ ok: state, failed: state });
 
-export function follow<State>(step: Step, state: State, rules: FlowRules<State>): StatesAfter<State> {
+export function follow<State>(step: ScriptStep, state: State, rules: FlowRules<State>): StatesAfter<State> {
   const own = rules.visit(step, state);
   if (own || !("steps" in step)) return own ?? either(state);
 
@@ -30,7 +30,7 @@ export function follow<State>(step: Step, state: State, rules: FlowRules<State>)
     first && second && first !== second ? rules.join(first, second) : (first ?? second);
   let latest = state;
   /** A step that cannot be reached is still visited, so that no check skips it, but it changes no state. */
-  const enter = (inner: Step, from: State | undefined): StatesAfter<State> => {
+  const enter = (inner: ScriptStep, from: State | undefined): StatesAfter<State> => {
     latest = from ?? latest;
     const after = follow(inner, latest, rules);
     return from ? after : {};
@@ -38,7 +38,7 @@ export function follow<State>(step: Step, state: State, rules: FlowRules<State>)
 
   const { kind, steps } = step;
   if (kind === "if") {
-    const [condition, body, otherwise] = steps as [Step, Step, Step];
+    const [condition, body, otherwise] = steps as [ScriptStep, ScriptStep, ScriptStep];
     const tested = enter(condition, state);
     const [yes, no] = [enter(body, tested.ok), enter(otherwise, tested.failed)];
     return { ok: join(yes.ok, no.ok), failed: join(yes.failed, no.failed) };
@@ -59,8 +59,9 @@ export function follow<State>(step: Step, state: State, rules: FlowRules<State>)
       at = kind === "branch" || kind === "pipeline" ? either(join(before, join(next.ok, next.failed))) : next;
     }
   }
-  if (kind === "subshell" || kind === "function") return either(state);
-  if (kind === "loop") return either(start);
+  if (kind === "subshell") return either(state);
+  // From here on a function may be called at any time, so it counts as a loop that may have run.
+  if (kind === "loop" || kind === "function") return either(rules.forget({ kind: "loop", steps }, state));
   return kind === "not" ? { ok: at.failed, failed: at.ok } : at;
 }
 
@@ -76,9 +77,10 @@ export function joinFolders(first: PossibleFolders, second: PossibleFolders): Po
 }
 
 /** A program whose name is computed could be `cd`. */
-export const mayChangeFolder = ({ words }: Run): boolean => MAY_CHANGE_FOLDER.test(literal(words[0] ?? "") ?? "cd");
+export const mayChangeFolder = ({ words }: SimpleCommand): boolean =>
+  MAY_CHANGE_FOLDER.test(literal(words[0] ?? "") ?? "cd");
 
-export const changesFolder = (step: Step): boolean => runsIn(step).some(mayChangeFolder);
+export const changesFolder = (step: ScriptStep): boolean => runsIn(step).some(mayChangeFolder);
 
 /** A path as the system resolves it: `..` after a symlink is the parent of the link's target. */
 export function physicalPath(folder: string, path: string, resolveLink: (path: string) => string = realPath): string {

@@ -1,14 +1,14 @@
 // The state of one pass over a syntax tree, and the check that the tree accounts for all of the text.
 import type { Node } from "web-tree-sitter";
 import type { HereDocument } from "./here-documents.ts";
-import type { Step } from "./steps.ts";
+import type { ScriptStep } from "./steps.ts";
 
 export interface ParseContext {
   source: string;
   /** Parses a script that is embedded in this one. */
-  parse(source: string): Step;
+  parse(source: string): ScriptStep;
   /** Reads the inside of a substitution. */
-  statement(node: Node): Step;
+  statement(node: Node): ScriptStep;
   /** The here-documents whose redirects have not been met yet. */
   documents: Map<string, HereDocument>;
   /** Where a line end finishes a command for the shell, but the grammar continued it on the next line. */
@@ -25,13 +25,13 @@ export function startOf(node: Node, { source }: ParseContext): number {
 export const textOf = (node: Node, context: ParseContext): string =>
   context.source.slice(startOf(node, context), node.endIndex);
 
-export const ambiguous = (text: string): Step => ({
+export const ambiguous = (text: string): ScriptStep => ({
   kind: "unparsed",
   text,
   why: "shells may read it in more than one way",
 });
-export const evaluates = (text: string): Step => ({ kind: "evaluates", text });
-export const sequence = (steps: Step[]): Step => ({ kind: "sequence", steps });
+export const evaluates = (text: string): ScriptStep => ({ kind: "evaluates", text });
+export const sequence = (steps: ScriptStep[]): ScriptStep => ({ kind: "sequence", steps });
 
 /**
  * Checks that only blanks lie between the parts of a node, since other text there is something the grammar skipped.
@@ -42,7 +42,7 @@ export function checkGaps(
   context: ParseContext,
   oneLine: boolean,
   [from, to] = [parts[0]?.endIndex, 0],
-): Step[] {
+): ScriptStep[] {
   // A comment runs to the end of its line, so the command ended before the comment.
   const comment = oneLine ? parts.findIndex((part) => part.type === "comment") : -1;
   if (comment > 0) {

@@ -1,12 +1,11 @@
 // Parses a script, and the scripts embedded in it, within one deadline.
 import type { Node, Parser } from "web-tree-sitter";
-import { languageById } from "../../code/syntax/languages.ts";
-import { MAX_PARSE_MS } from "../../code/syntax/limits.ts";
+import { languageById, MAX_PARSE_MS } from "../../code/syntax/languages.ts";
 import { parserFor, withTree } from "../../code/syntax/parser.ts";
 import { extractHereDocuments, type HereDocument } from "./here-documents.ts";
 import type { ParseContext } from "./parse-context.ts";
 import { statement } from "./statements.ts";
-import type { Step } from "./steps.ts";
+import type { ScriptStep } from "./steps.ts";
 
 const MAX_REPARSES = 32;
 
@@ -17,7 +16,7 @@ function errorLine(root: Node, source: string): string {
   return source.split("\n")[node.startPosition.row] || source;
 }
 
-const unparsed = (text: string, why: string): Step => ({ kind: "unparsed", text, why });
+const unparsed = (text: string, why: string): ScriptStep => ({ kind: "unparsed", text, why });
 
 const withSemicolons = (source: string, positions: number[]): string =>
   [0, ...positions.toSorted((a, b) => a - b)]
@@ -25,16 +24,16 @@ const withSemicolons = (source: string, positions: number[]): string =>
     .join(";");
 
 /** Loads the grammar, and returns a function that parses a script with it. */
-export async function loadScriptParser(): Promise<(script: string) => Step> {
+export async function loadScriptParser(): Promise<(script: string) => ScriptStep> {
   const parser = await parserFor(languageById("bash"));
   return (script) => parseScript(script, parser);
 }
 
-function parseScript(script: string, parser: Parser): Step {
+function parseScript(script: string, parser: Parser): ScriptStep {
   const deadline = performance.now() + MAX_PARSE_MS;
 
   /** Also returns the first of `documents` whose redirect the parser did not find: that one is no here-document. */
-  function readText(source: string, documents: Map<string, HereDocument>, reparses = 0): [Step, HereDocument?] {
+  function readText(source: string, documents: Map<string, HereDocument>, reparses = 0): [ScriptStep, HereDocument?] {
     const context: ParseContext = {
       source,
       parse,
@@ -42,7 +41,7 @@ function parseScript(script: string, parser: Parser): Step {
       documents: new Map(documents),
       missedLineEnds: [],
     };
-    const read = (root: Node): [Step, HereDocument?] =>
+    const read = (root: Node): [ScriptStep, HereDocument?] =>
       root.hasError
         ? [unparsed(errorLine(root, source), "it does not parse as Bash")]
         : [statement(root, context), context.documents.values().next().value];
@@ -56,7 +55,7 @@ function parseScript(script: string, parser: Parser): Step {
       : [unparsed(source, "its lines run together")];
   }
 
-  function parse(source: string, notOperators: string[] = []): Step {
+  function parse(source: string, notOperators: string[] = []): ScriptStep {
     const { text, documents } = extractHereDocuments(source, notOperators);
     const [step, mistaken] = readText(text, documents);
     return mistaken ? parse(source, [...notOperators, mistaken.position]) : step;

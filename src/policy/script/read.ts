@@ -1,5 +1,5 @@
 // Reads a script into steps. Most scripts are chains of simple commands, which are read here without loading the parser.
-import type { Run, Step } from "./steps.ts";
+import type { ScriptStep, SimpleCommand } from "./steps.ts";
 
 const LONGEST_SIMPLE = 2000;
 /** zsh reads `$name[` as a subscript. */
@@ -14,18 +14,18 @@ const TOKEN = new RegExp(
 const KEYWORDS =
   /^(if|then|elif|else|fi|for|foreach|select|while|until|repeat|do|done|end|case|esac|in|function|coproc|export|declare|typeset|local|readonly|unset|unsetenv)$/;
 
-const grouped = (kind: "sequence" | "pipeline", steps: Step[]): Step =>
-  steps.length === 1 ? (steps[0] as Step) : { kind, steps };
+const grouped = (kind: "sequence" | "pipeline", steps: ScriptStep[]): ScriptStep =>
+  steps.length === 1 ? (steps[0] as ScriptStep) : { kind, steps };
 
 /** The steps of a script that holds only simple words and redirects, joined by `&&`, `||`, `|`, `;` or line ends. */
-export function readSimpleScript(script: string): Step | undefined {
+export function readSimpleScript(script: string): ScriptStep | undefined {
   if (script.length > LONGEST_SIMPLE) return undefined;
   const source = `${script}\n`;
-  const lines: Step[] = [];
-  let chain: { kind: "and" | "or"; left: Step } | undefined;
-  let piped: Step[] = [];
-  let before: Step[] = [];
-  let run: Run = { kind: "run", words: [] };
+  const lines: ScriptStep[] = [];
+  let chain: { kind: "and" | "or"; left: ScriptStep } | undefined;
+  let piped: ScriptStep[] = [];
+  let before: ScriptStep[] = [];
+  let run: SimpleCommand = { kind: "run", words: [] };
   let [length, started] = [0, false];
   for (const [text, operator, redirect, word] of source.matchAll(TOKEN)) {
     length += text.length;
@@ -48,7 +48,7 @@ export function readSimpleScript(script: string): Step | undefined {
     [before, run, started] = [[], { kind: "run", words: [] }, false];
     if (operator === "|") continue;
     const right = grouped("pipeline", piped);
-    const left: Step = chain ? { kind: chain.kind, steps: [chain.left, right] } : right;
+    const left: ScriptStep = chain ? { kind: chain.kind, steps: [chain.left, right] } : right;
     piped = [];
     chain = operator.length === 2 ? { kind: operator === "&&" ? "and" : "or", left } : undefined;
     if (!chain) lines.push(left);
@@ -57,25 +57,25 @@ export function readSimpleScript(script: string): Step | undefined {
 }
 
 /** Loads the parser, and returns a function that reads any script. */
-export async function loadScriptReader(): Promise<(script: string) => Step> {
+export async function loadScriptReader(): Promise<(script: string) => ScriptStep> {
   const parse = await (await import("./parser.ts")).loadScriptParser();
   return (script) => readSimpleScript(script) ?? parse(script);
 }
 
-export async function readScript(script: string): Promise<Step> {
+export async function readScript(script: string): Promise<ScriptStep> {
   return readSimpleScript(script) ?? (await loadScriptReader())(script);
 }
 
 /** A guess at the commands in text that does not parse: it is split at every operator and blank, quoted or not. */
-export function readRoughly(text: string): Step {
-  const command = (part: string): Step => {
+export function readRoughly(text: string): ScriptStep {
+  const command = (part: string): ScriptStep => {
     const redirects = [...part.matchAll(/\d?(>>?)\s*([^\s<>]+)/g)].map(
-      ([, operator, target = ""]): Step => ({ kind: "write", target, appends: operator === ">>" }),
+      ([, operator, target = ""]): ScriptStep => ({ kind: "write", target, appends: operator === ">>" }),
     );
     const rest = part.replace(/\d?[<>]+\s*[^\s<>]*/g, "").trim();
     const words = rest.replace(/^((do|then|else|if|[!{]|\w+=\S*)\s+)+/, "").split(/\s+/);
     return { kind: "sequence", steps: [...redirects, { kind: "run", words }] };
   };
-  const pipeline = (line: string): Step => ({ kind: "pipeline", steps: line.split(/[|()`]/).map(command) });
+  const pipeline = (line: string): ScriptStep => ({ kind: "pipeline", steps: line.split(/[|()`]/).map(command) });
   return { kind: "sequence", steps: text.split(/[;&\n]/).map(pipeline) };
 }

@@ -1,10 +1,10 @@
 // Turns a syntax tree into steps. A node that is not known here becomes an `unparsed` step, so none is skipped.
 import type { Node } from "web-tree-sitter";
 import { ambiguous, checkGaps, evaluates, type ParseContext, sequence, startOf, textOf } from "./parse-context.ts";
-import type { Grouping, Run, Step } from "./steps.ts";
+import type { ScriptStep, SimpleCommand, StepGrouping } from "./steps.ts";
 import { arithmetic, embedded, wordSteps } from "./words.ts";
 
-const GROUPINGS: Record<string, Grouping> = {
+const GROUPINGS: Record<string, StepGrouping> = {
   program: "sequence",
   compound_statement: "sequence",
   do_group: "sequence",
@@ -30,7 +30,7 @@ const isStatement = ({ type }: Node): boolean => type in GROUPINGS || SIMPLE.tes
 
 const UNCLOSED = "its here-document needs a plain first line, and one line that is the delimiter alone";
 
-function assignment(node: Node, context: ParseContext, inCommand: boolean): Step[] {
+function assignment(node: Node, context: ParseContext, inCommand: boolean): ScriptStep[] {
   const [name, operator, value, extra] = node.children;
   if (!name || extra || (value && value.startIndex !== operator?.endIndex)) return [ambiguous(node.text)];
   const items = value?.type === "array" ? value.namedChildren : value ? [value] : [];
@@ -47,7 +47,7 @@ function assignment(node: Node, context: ParseContext, inCommand: boolean): Step
 }
 
 /** What a redirect does to its first word, `target`. */
-function redirectSteps(text: string, descriptor: string, operator: string, target: string): Step[] {
+function redirectSteps(text: string, descriptor: string, operator: string, target: string): ScriptStep[] {
   // zsh reads `>! file` and `>&p` as operators, and `{name}>` assigns.
   if (!/^\d*$/.test(descriptor) || /^!/.test(target)) return [ambiguous(text)];
   if (operator.endsWith("-")) return [];
@@ -60,7 +60,7 @@ function redirectSteps(text: string, descriptor: string, operator: string, targe
 }
 
 /** `rest` is the further arguments, which the grammar puts inside the redirect. */
-function redirect(node: Node, context: ParseContext): { steps: Step[]; rest: Node[]; input?: string } {
+function redirect(node: Node, context: ParseContext): { steps: ScriptStep[]; rest: Node[]; input?: string } {
   if (node.type === "heredoc_redirect")
     return { steps: [{ kind: "unparsed", text: node.text, why: UNCLOSED }], rest: [] };
   const { children } = node;
@@ -84,9 +84,9 @@ function redirect(node: Node, context: ParseContext): { steps: Step[]; rest: Nod
 }
 
 /** `parts` are in the order of the text. With a `body`, they are the redirects of that compound command. */
-function command(parts: Node[], context: ParseContext, body?: Step): Step {
-  const run: Run = { kind: "run", words: [] };
-  const before: Step[] = [];
+function command(parts: Node[], context: ParseContext, body?: ScriptStep): ScriptStep {
+  const run: SimpleCommand = { kind: "run", words: [] };
+  const before: ScriptStep[] = [];
   const hasProgram = parts.some(({ type }) => type !== "variable_assignment" && !type.endsWith("_redirect"));
   let wordEnd = -1;
 
@@ -117,13 +117,13 @@ function command(parts: Node[], context: ParseContext, body?: Step): Step {
 }
 
 /** In `[ … ]` the operators of the shell keep their meaning, which the grammar does not know. */
-function testCommand(node: Node, context: ParseContext): Step {
+function testCommand(node: Node, context: ParseContext): ScriptStep {
   const double = node.firstChild?.type === "[[";
   const leavesOf = (part: Node): Node[] =>
     /^(binary|unary|parenthesized)_expression$/.test(part.type) ? part.children.flatMap(leavesOf) : [part];
   const leaves = node.children.flatMap(leavesOf);
   const words = leaves.map((leaf) => textOf(leaf, context));
-  const steps = leaves.flatMap((leaf, index): Step[] => {
+  const steps = leaves.flatMap((leaf, index): ScriptStep[] => {
     const text = words[index] as string;
     if (double && /^-(eq|ne|lt|le|gt|ge)$/.test(text)) {
       const operands = [words[index - 1], words[index + 1]].map((side) => side?.replaceAll('"', ""));
@@ -148,7 +148,7 @@ function testCommand(node: Node, context: ParseContext): Step {
 }
 
 /** The steps of an `if` or `elif`: its condition, its body, and what follows. Each `elif` goes inside the one before. */
-function conditional(children: Node[], stepsOf: (nodes: Node[]) => Step[]): Step {
+function conditional(children: Node[], stepsOf: (nodes: Node[]) => ScriptStep[]): ScriptStep {
   const then = children.findIndex(({ type }) => type === "then");
   const isClause = ({ type }: Node): boolean => type.endsWith("_clause");
   const condition = sequence(stepsOf(children.slice(0, then)));
@@ -160,20 +160,20 @@ function conditional(children: Node[], stepsOf: (nodes: Node[]) => Step[]): Step
 }
 
 /** The grammar reads `a && b > f | c` as `(a && b > f) | c`. This moves the pipe to `b`, where the shell has it. */
-function pipeline([first, ...later]: Step[]): Step {
+function pipeline([first, ...later]: ScriptStep[]): ScriptStep {
   const list = first?.kind === "sequence" && first.steps.length === 1 ? first.steps[0] : first;
   if (list?.kind === "pipeline") return { kind: "pipeline", steps: [...list.steps, ...later] };
   if (list?.kind !== "and" && list?.kind !== "or") return { kind: "pipeline", steps: first ? [first, ...later] : [] };
   return { kind: list.kind, steps: [...list.steps.slice(0, -1), pipeline([...list.steps.slice(-1), ...later])] };
 }
 
-function group(node: Node, kind: Grouping, context: ParseContext, redirects: Node[]): Step {
+function group(node: Node, kind: StepGrouping, context: ParseContext, redirects: Node[]): ScriptStep {
   const { children } = node;
   const whole: [number, number] | undefined = node.type === "program" ? [0, context.source.length] : undefined;
   const clauses = children.filter(({ type }) => type === "elif_clause");
   const skipped = [node, ...clauses].flatMap((part) => checkGaps(part.children, context, false, whole));
-  const stepsOf = (nodes: Node[]): Step[] =>
-    nodes.flatMap((child, index): Step[] => {
+  const stepsOf = (nodes: Node[]): ScriptStep[] =>
+    nodes.flatMap((child, index): ScriptStep[] => {
       if (!child.isNamed) return child.type === "``" ? [ambiguous(node.text)] : [];
       if (child.type === "variable_name") return [{ kind: "set", name: child.text }];
       if (!isStatement(child) || child.type.endsWith("_substitution")) return wordSteps(child, context);
@@ -190,7 +190,7 @@ function group(node: Node, kind: Grouping, context: ParseContext, redirects: Nod
 }
 
 /** `redirects` follow the statement in the text, and belong to its last command. */
-export function statement(node: Node, context: ParseContext, redirects: Node[] = []): Step {
+export function statement(node: Node, context: ParseContext, redirects: Node[] = []): ScriptStep {
   const { type, children } = node;
   if (type === "redirected_statement") {
     const [body, ...own] = children;

@@ -1,6 +1,6 @@
 // A script as the checks see it: what it runs, reads, writes and sets, and in what order. Words keep their quotes.
 
-export interface Run {
+export interface SimpleCommand {
   kind: "run";
   words: string[];
   /** The `NAME=value` words before the program. */
@@ -9,8 +9,8 @@ export interface Run {
   input?: string;
 }
 
-export type Step =
-  | Run
+export type ScriptStep =
+  | SimpleCommand
   | { kind: "read"; source: string }
   | { kind: "write"; target: string; appends: boolean }
   /**
@@ -22,9 +22,9 @@ export type Step =
   | { kind: "unparsed"; text: string; why: string }
   /** Text that makes the shell evaluate a value, which could hold a command. */
   | { kind: "evaluates"; text: string }
-  | { kind: "function"; name: string; steps: Step[] }
+  | { kind: "function"; name: string; steps: ScriptStep[] }
   /** A `for` loop has `each`, and its last step is its body. */
-  | { kind: Grouping; steps: Step[]; each?: { name: string; words: string[] } };
+  | { kind: StepGrouping; steps: ScriptStep[]; each?: { name: string; words: string[] } };
 
 /**
  * - `sequence`: one after another.
@@ -35,14 +35,15 @@ export type Step =
  * - `loop`: in any order, any number of times.
  * - `subshell`, `pipeline`: in other processes.
  */
-export type Grouping = "sequence" | "and" | "or" | "not" | "if" | "branch" | "loop" | "subshell" | "pipeline";
+export type StepGrouping = "sequence" | "and" | "or" | "not" | "if" | "branch" | "loop" | "subshell" | "pipeline";
 
-export function* allSteps(step: Step): Generator<Step> {
+export function* allSteps(step: ScriptStep): Generator<ScriptStep> {
   for (const pending = [step]; pending.length; ) {
-    const next = pending.pop() as Step;
+    const next = pending.pop() as ScriptStep;
     yield next;
     if ("steps" in next) for (const inner of next.steps.toReversed()) pending.push(inner);
   }
 }
 
-export const runsIn = (step: Step): Run[] => [...allSteps(step)].filter((inner) => inner.kind === "run");
+export const runsIn = (step: ScriptStep): SimpleCommand[] =>
+  [...allSteps(step)].filter((inner) => inner.kind === "run");

@@ -2,7 +2,7 @@
 // tree is checked against a pattern for text in which the shell runs nothing.
 import type { Node } from "web-tree-sitter";
 import { ambiguous, evaluates, type ParseContext, startOf, textOf } from "./parse-context.ts";
-import { allSteps, type Step } from "./steps.ts";
+import { allSteps, type ScriptStep } from "./steps.ts";
 
 const ESCAPES = /\\./gs;
 /** What opens a substitution or an expansion, zsh's `$~x` and `$x[i]` included. */
@@ -11,11 +11,11 @@ const PARAMETER = /^\$\{#?(?:\w+(?:\[(?:[@*]|-?\d+)\])?|[@*#?$!-])(?:(?:: ?-?\d+
 const MAX_CLOSERS_TRIED = 12;
 
 /** Only arithmetic on numbers is safe. The shell evaluates a variable's value too, and a subscript there can run a command. */
-export function arithmetic(text: string): Step[] {
+export function arithmetic(text: string): ScriptStep[] {
   return /^\$?[([][\d\s+*/%()<>=!&|^~?:,;-]*[)\]]$/.test(text.replace(/\$[?#$]/g, "0")) ? [] : [evaluates(text)];
 }
 
-function parameter(text: string, context: ParseContext): Step[] {
+function parameter(text: string, context: ParseContext): ScriptStep[] {
   const match = PARAMETER.exec(text);
   const { steps, rest } = embedded(match ? (match[1] ?? "") : text.slice(2, -1), context);
   // With quotes or braces inside, the shell may end the expansion at another brace than the grammar did.
@@ -25,7 +25,7 @@ function parameter(text: string, context: ParseContext): Step[] {
 }
 
 /** The substitution or expansion at the start of `text`: up to the first closer with which it parses. */
-function firstEmbedded(text: string, context: ParseContext): { length: number; steps: Step[] } | undefined {
+function firstEmbedded(text: string, context: ParseContext): { length: number; steps: ScriptStep[] } | undefined {
   const closer = { "(": ")", "{": "}", "[": "]" }[text[1] as string];
   if (text[0] === "`") {
     const length = text.indexOf("`", 1) + 1;
@@ -44,9 +44,9 @@ function firstEmbedded(text: string, context: ParseContext): { length: number; s
 }
 
 /** The steps in text where only `$` and backticks are special, and the text without them. */
-export function embedded(text: string, context: ParseContext): { steps: Step[]; rest: string } {
+export function embedded(text: string, context: ParseContext): { steps: ScriptStep[]; rest: string } {
   const opener = new RegExp(OPENER);
-  const steps: Step[] = [];
+  const steps: ScriptStep[] = [];
   let [rest, at] = ["", 0];
   for (let hit = opener.exec(text); hit; hit = opener.exec(text)) {
     const from = text.slice(hit.index);
@@ -60,7 +60,7 @@ export function embedded(text: string, context: ParseContext): { steps: Step[]; 
 }
 
 /** The grammar makes one substitution of two that stand side by side, so the text is split here. */
-function backticks(text: string, context: ParseContext): Step[] {
+function backticks(text: string, context: ParseContext): ScriptStep[] {
   const parts = text.split("`");
   const between = parts.filter((_, index) => index % 2 === 0);
   if (/\\[`$\\"\n]/.test(text) || parts.length % 2 === 0 || between.some((part) => /[^ \t]/.test(part))) {
@@ -70,8 +70,8 @@ function backticks(text: string, context: ParseContext): Step[] {
 }
 
 /** Substitutions are read by the grammar; the text between them is searched for any that it missed. */
-function doubleQuoted(node: Node, context: ParseContext): Step[] {
-  const steps: Step[] = [];
+function doubleQuoted(node: Node, context: ParseContext): ScriptStep[] {
+  const steps: ScriptStep[] = [];
   let [plain, at] = ["", node.startIndex + 1];
   for (const child of node.namedChildren) {
     if (child.type === "string_content" || child.type === "simple_expansion") continue;
@@ -85,16 +85,16 @@ function doubleQuoted(node: Node, context: ParseContext): Step[] {
   return closed ? [...steps, ...missed] : [ambiguous(node.text)];
 }
 
-function joined(node: Node, context: ParseContext): Step[] {
+function joined(node: Node, context: ParseContext): ScriptStep[] {
   const { children } = node;
   const apart = children.some((child, index) => index && startOf(child, context) !== children[index - 1]?.endIndex);
   return apart ? [ambiguous(node.text)] : children.flatMap((child) => wordSteps(child, context));
 }
 
 /** The steps that expanding one word takes. */
-export function wordSteps(node: Node, context: ParseContext): Step[] {
+export function wordSteps(node: Node, context: ParseContext): ScriptStep[] {
   const text = textOf(node, context);
-  const plainIf = (plain: boolean): Step[] => (plain ? [] : [ambiguous(text)]);
+  const plainIf = (plain: boolean): ScriptStep[] => (plain ? [] : [ambiguous(text)]);
   switch (node.type) {
     case "command_name":
     case "concatenation":
