@@ -1,18 +1,81 @@
-// What a call hides from the model.
+// What a call hides from the model, and the check that keeps a placeholder from being written over the real value.
+import { appendFileSync } from "node:fs";
+import { Refusal } from "../runtime/refusal.ts";
+import { resource } from "../runtime/resources.ts";
 import type { Settings } from "../runtime/settings.ts";
-import { findSecrets, type Redactor, redact, unfinishedTail } from "../secrets/redact.ts";
+import type { KnownValues } from "../secrets/known-values.ts";
+import { createRedactor, NO_REDACTOR, PLACEHOLDER, placeholder, type Redactor } from "../secrets/redact.ts";
+import { type Thread, threadDir } from "../threads/thread.ts";
+import { readPlainFile } from "../workspace/plain-file.ts";
 import type { Context } from "./context.ts";
+import { knownSecretsOf } from "./known-secrets.ts";
 
-const HIDING: Redactor = { redact, findSecrets, unfinishedTail };
-const SHOWING: Redactor = { redact: (text) => text, findSecrets: () => [], unfinishedTail: () => 0 };
-
-/** Without a thread, only what is a secret by its own shape is hidden. */
-export function redactorFor(settings: Settings, _scope?: Pick<Context, "thread" | "permissions">): Redactor {
-  return settings.redact ? HIDING : SHOWING;
+/**
+ * The thread's known secrets are looked up at each use, since a command may have set one since the call began. Uses
+ * with no `await` between them share one look.
+ */
+export function threadRedactor(thread: Thread, hiddenFiles: () => string[] = () => []): Redactor {
+  let current: KnownValues[] | undefined;
+  return createRedactor(() => {
+    if (!current) {
+      current = knownSecretsOf(thread, hiddenFiles());
+      queueMicrotask(() => {
+        current = undefined;
+      });
+    }
+    return current;
+  });
 }
 
+/** Without a thread, only what is a secret by its shape or its name is hidden. */
+export function redactorFor(settings: Settings, scope?: Pick<Context, "thread" | "permissions">): Redactor {
+  if (!settings.redact) return NO_REDACTOR;
+  return scope ? threadRedactor(scope.thread) : createRedactor();
+}
+
+/** Holds a line for each placeholder that the thread has been shown, by any server. */
+const shownFile = (thread: Thread): string => threadDir(thread.id, "placeholders");
+
+/** `<thread> <placeholder>` for those that this server has noted, and whether the file has it. */
+const noted = resource(() => new Map<string, boolean>());
+const MOST_NOTED = 4096;
+
+const PLACEHOLDERS = new RegExp(PLACEHOLDER, "g");
+
 /** Called with every reply's text as it is sent. */
-export function noteShown(_context: Context, _text: string): void {}
+export function noteShown({ thread, settings }: Pick<Context, "thread" | "settings">, text: string): void {
+  if (!settings.redact || !text.includes("[REDACTED:")) return;
+  const known = noted.get();
+  if (known.size > MOST_NOTED) known.clear();
+  const fresh = [...new Set(text.match(PLACEHOLDERS))].filter((shown) => !known.get(`${thread.id} ${shown}`));
+  if (!fresh.length) return;
+  let saved = true;
+  try {
+    appendFileSync(shownFile(thread), `${fresh.join("\n")}\n`, { mode: 0o600 });
+  } catch {
+    // On a full disk this server still knows, and the next reply that shows one tries again.
+    saved = false;
+  }
+  for (const shown of fresh) known.set(`${thread.id} ${shown}`, saved);
+}
+
+/** A shell drops the backslash of `\]`, so that spelling writes a placeholder too. */
+const IN_COMMAND = /\[REDACTED\\?:([a-z-]+)\\?\]/g;
 
 /** Called with every command and typed text before it reaches a shell. Throws a `Refusal` to stop it. */
-export function checkPlaceholders(_context: Context, _text: string): void {}
+export function checkPlaceholders({ thread }: Context, text: string): void {
+  if (!text.includes("[REDACTED")) return;
+  const saved = new Set(
+    readPlainFile(shownFile(thread), 1 << 20)
+      ?.bytes.toString()
+      .split("\n"),
+  );
+  const held = Array.from(text.matchAll(IN_COMMAND), ([, kind = ""]) => placeholder(kind));
+  const shown = held.find((one) => saved.has(one) || noted.get().has(`${thread.id} ${one}`));
+  if (!shown) return;
+  throw new Refusal(
+    `${shown} only stands for a hidden value, and a shell would use or write it as it is. Nothing was run. ` +
+      "To change a file that holds the value, use EditFiles, which keeps the real one. " +
+      'To use or copy the value, let the shell get it: "$NAME", `. ./.env`, or `grep ^NAME= old >> new`.',
+  );
+}

@@ -148,6 +148,9 @@ const VALUE_MAY_FOLLOW = /[ \t]|[=:"'\\\]>&\x1b|?!\r\n]|<[-/]|\(["']|\[\d*\] =|,
 /** A value that is more than a plain word has a digit or a symbol in its first word, or capitals all through it. */
 const MAY_BE_MIXED = /\S{0,80}?(?:[\d!#@$%^&*]|[a-z][A-Z]\w{0,4}[a-z][A-Z])|[[|>]?[-+]?\s|"""|'''/y;
 
+/** A test runner's `PASS: name`, and the shell's own folder. */
+const NO_SETTING = /PASS(?! *=|["']|[\w.-])|PWD["']?[=:] ?["']?\//y;
+
 const stricter = (threshold: Threshold): Threshold => (threshold === "any" ? "mixed" : "generated");
 
 function find(text: string, index: number, lead: string, found: Secret[]): number {
@@ -157,8 +160,7 @@ function find(text: string, index: number, lead: string, found: Secret[]): numbe
   const start = nameStart(text, index);
   const name = text.slice(start, end);
   const own = thresholdOf(name);
-  // A test runner's `PASS: name` is no setting.
-  if (!own || (name === "PASS" && text[end] !== "=" && !/^["']? *=|^["']/.test(text.slice(end, end + 9)))) return end;
+  if (!own || (/^P[AW]/.test(name) && matchAt(NO_SETTING, text, start))) return end;
   let prefix = lineBefore(text, start);
   if (prefix.includes("\x1b")) prefix = prefix.replace(/\x1b\[[\d;]*[mK]/g, "");
   const xmlEnd =

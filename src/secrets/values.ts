@@ -34,7 +34,7 @@ const NO_VALUE =
 /** Where a secret is kept, or a form of it that tells nothing. A password inside a URL is found by another rule. */
 const POINTER =
   /^(?:[a-z][a-z\d+.-]*:\/\/|(?:arn|file|env|vault|classpath|ssm|secret|keyring):|ENC[[(]|\$ANSIBLE_VAULT|projects\/|(?:~|\.\.?)\/[\w./ @-]*$|[A-Z]:\\)|^[\w./-]+\.(?:pem|key|json|txt|p12|pfx|jks|ya?ml|env|gpg|enc|crt|pub|[jt]sx?|py|rb|php|go|sh|html|md|svg|png)$/;
-const PATH = /^\/[\w.@-]*(?:\/[\w.@=:+ /-]*)?$/;
+const PATH = /^\/[\p{L}\w.@-]*(?:\/[^!#$%^*<>|?;]*)?$/u;
 
 const wordSet = (words: string): Set<string> => new Set(words.trim().split(/\s+/));
 

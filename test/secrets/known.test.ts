@@ -1,0 +1,139 @@
+// Values from .env files and from the shell's environment, which are hidden wherever they appear.
+import { expect, test } from "bun:test";
+import { rmSync } from "node:fs";
+import * as fc from "fast-check";
+import {
+  secretsOfEnvFile,
+  secretsOfExports,
+  secretsOfHiddenFile,
+  secretsOfVariables,
+} from "../../src/secrets/environment.ts";
+import { knownValuesOf } from "../../src/secrets/known-values.ts";
+import { createRedactor } from "../../src/secrets/redact.ts";
+import { makeBox } from "../support/box.ts";
+import { ok, seeded, testWith } from "../support/checks.ts";
+import { streamed } from "./samples.ts";
+
+const HIDDEN = "[REDACTED:password]";
+const knowing = (secrets) => createRedactor(() => [knownValuesOf(new Map(secrets))]);
+
+test("the search finds the longest value at each place, as a plain one does", async () => {
+  const word = (minLength, maxLength) =>
+    fc.string({ unit: fc.constantFrom(..."aaab"), minLength, maxLength, size: "max" });
+  let withMatches = 0;
+  const property = fc.property(fc.array(word(6, 9), { maxLength: 12 }), word(0, 60), (values, text) => {
+    const found = [];
+    knownValuesOf(new Map(values.map((value) => [value, "secret"]))).find(text, found);
+    const plain = [...text].flatMap((_, start) => {
+      const lengths = values.filter((value) => text.startsWith(value, start)).map(({ length }) => length);
+      return lengths.length ? { start, end: start + Math.max(...lengths), kind: "secret" } : [];
+    });
+    withMatches += Number(plain.length > 0);
+    expect(found.sort((a, b) => a.start - b.start)).toEqual(plain);
+  });
+  await fc.assert(property, seeded(1000));
+  expect(withMatches).toBeGreaterThan(300);
+});
+
+test("a value is hidden as programs read and print it", () => {
+  const { redact } = knowing(
+    secretsOfEnvFile('\ufeffA_PASSWORD="blue \\"Fox\\" 7"\r\nURL=pg://me:red%40Owl9@db/a\r\nB_PASS=green7Elk#2\r\n'),
+  );
+  const printed = ['blue "Fox" 7', 'blue \\"Fox\\" 7', "blue%20%22Fox%22%207", "red@Owl9", "green7Elk#2", "green7Elk"];
+  expect(printed.filter((text) => !/^x\[REDACTED:[a-z-]+\]x$/.test(redact(`x${text}x`)))).toEqual([]);
+});
+
+test("short values, ordinary words, names and stand-ins are not known", () => {
+  const variables = {
+    A_PASSWORD: "ab12",
+    B_PASSWORD: "postgres",
+    C_PASSWORD: "shop_dev",
+    DB_NAME: "shop_dev",
+    D_PASSWORD: "123456",
+    API_KEY: "your-key-here",
+    PWD: "/a (1)/b2",
+    TOKEN_FILE: "a/b22.x",
+  };
+  expect(secretsOfVariables(Object.entries(variables))).toEqual([]);
+  expect(
+    secretsOfEnvFile(
+      Object.entries(variables)
+        .map(([name, value]) => `${name}=${value}\n`)
+        .join(""),
+    ),
+  ).toEqual([]);
+});
+
+test("exports are read as bash and zsh print them", () => {
+  const { redact } = knowing(
+    secretsOfExports(`declare -x A_TOKEN="one\\$Two\\"3"\ndeclare -x B="plain123"\nexport C_PASS=$'it\\'s 44 four'\n`),
+  );
+  expect(redact(`one$Two"3 plain123 it's 44 four`)).toBe(`[REDACTED:secret] plain123 ${HIDDEN}`);
+});
+
+test("a long value is hidden whole, and any value across a cut", () => {
+  const long = Array.from({ length: 300 }, (_, index) => `k${index}X`).join("");
+  const redactor = knowing([
+    [long, "secret"],
+    ["summer-Garden-42", "password"],
+  ]);
+  expect(redactor.redact(`a ${long} b`)).toBe("a [REDACTED:secret] b");
+  for (let cut = 4; cut <= 16; cut++) {
+    const chunks = [`a ${"summer-Garden-42".slice(0, cut)}`, `${"summer-Garden-42".slice(cut)} b`];
+    expect(streamed(chunks, redactor)).toBe(`a ${HIDDEN} b`);
+  }
+});
+
+test("the lines of a hidden file are masked, and a placeholder is not masked again", () => {
+  const { redact } = knowing([
+    ...secretsOfHiddenFile("def pay():\r\n    return 987654\r\n}\r\n"),
+    ["hidden-file", "secret"],
+  ]);
+  const shown = "a.py:1:[REDACTED:hidden-file]\n    [REDACTED:hidden-file]\n}\n";
+  expect([redact("a.py:1:def pay():\n    return 987654\n}\n"), redact(shown)]).toEqual([shown, shown]);
+});
+
+test("a value from a .env file is hidden from the moment that the file has it, and after it has gone", async () => {
+  const box = makeBox();
+  box.put(".env.example", "DB_PASSWORD=sesame-Street-1\n");
+  box.put("notes.txt", "it is autumn-Forest-17\n");
+  const chat = await box.open();
+  const echo = async (text) => (await chat.run(`echo ${text}`)).output;
+  expect(await echo("summer-Garden-42 sesame-Street-1")).toBe("summer-Garden-42 sesame-Street-1");
+  box.put(".env", "DB_PASSWORD=summer-Garden-42\n");
+  expect(await echo("summer-Garden-42")).toBe(HIDDEN);
+  box.put(".env", "DB_PASSWORD=summer-Garden-43\n");
+  box.put("apps/api/.env.local", "SMTP_PASS=autumn-Forest-17\n");
+  expect(await echo("summer-Garden-42 summer-Garden-43")).toBe(`${HIDDEN} ${HIDDEN}`);
+  expect(ok(await chat.read("notes.txt")).text).toContain(`it is ${HIDDEN}`);
+  rmSync(box.path(".env"));
+  expect((await chat.run("v=spring-$((6*7))-x; echo A_PASSWORD=$v > .env; echo $v")).output).toBe(HIDDEN);
+});
+
+for (const shell of ["bash", "zsh"]) {
+  testWith(shell)(
+    `what ${shell} exports is hidden in that thread alone, and the server's variables in all`,
+    async () => {
+      const box = makeBox();
+      box.put("../home/.zshrc", "");
+      const env = { ...box.env, SHELL: Bun.which(shell), DEPLOY_PASSWORD: "winter-Lake-88" };
+      const chat = await box.open({}, [], { env });
+      expect(
+        (await chat.run('export MY_PASSWORD="red Fox\\$$((6*7))"; echo $MY_PASSWORD $DEPLOY_PASSWORD')).output,
+      ).toBe(`${HIDDEN} ${HIDDEN}`);
+      const other = await box.serve([], { env });
+      other.thread = chat.thread;
+      expect((await other.run("echo $MY_PASSWORD")).output).toBe(HIDDEN);
+      chat.thread = undefined;
+      await chat.initialize({ any_workspace_path: box.ws });
+      expect((await chat.run("echo 'red Fox$42' $DEPLOY_PASSWORD")).output).toBe(`red Fox$42 ${HIDDEN}`);
+    },
+  );
+}
+
+test("a password that is also the project's name leaves paths readable", async () => {
+  const box = makeBox();
+  box.put("shop-2031/.env", "DB_PASSWORD=shop-2031\n");
+  const chat = await box.open({ any_workspace_path: box.path("shop-2031") });
+  expect((await chat.run("pwd")).output).toBe(box.path("shop-2031"));
+});
