@@ -3,6 +3,8 @@ import type { Secret } from "./leads.ts";
 
 /** A shorter value occurs by chance too often to be hidden everywhere. */
 export const SHORTEST_KNOWN = 6;
+/** The shortest start of a value that is hidden at the end of a text. */
+const TELLING_START = 10;
 /** A longer value is known in pieces, which bounds the work at each place in a text. */
 const LONGEST_PIECE = 512;
 
@@ -66,25 +68,41 @@ export function knownValuesOf(kinds: ReadonlyMap<string, string>): KnownValues {
     return undefined;
   }
 
-  return {
-    find(text, found) {
-      if (!sorted.length) return;
-      for (let at = 0, last = text.length - 4; at <= last; at += STRIDE) {
-        const offsets = slots[slotAt(text, at)] as number;
-        for (let offset = 0; offsets >> offset; offset++) {
-          const start = at - offset;
-          const value = offsets & (1 << offset) && start >= 0 && longestPrefix(text.slice(start, start + longest));
-          if (value) found.push({ start, end: start + value.length, kind: pieces.get(value) as string });
-        }
+  function unfinishedStart(line: string): number {
+    // Fewer than four characters give nothing away, and would often hold back the end of a prompt.
+    for (let start = Math.max(0, line.length - longest); start <= line.length - 4; start++) {
+      if (!((slots[slotAt(line, start)] as number) & 1)) continue;
+      const begun = line.slice(start);
+      if (sorted[rank(begun)]?.startsWith(begun)) return start;
+    }
+    return line.length;
+  }
+
+  /** A screen, or the output of a program that waits, may end in the middle of a value. */
+  function findUnfinished(text: string, found: Secret[]): void {
+    const written = text.trimEnd();
+    const start = unfinishedStart(written);
+    const begun = written.slice(start);
+    if (begun.length < TELLING_START || /^[A-Za-z][a-z]*$/.test(begun)) return;
+    found.push({ start, end: written.length, kind: pieces.get(sorted[rank(begun)] as string) as string });
+  }
+
+  function findWhole(text: string, found: Secret[]): void {
+    for (let at = 0, last = text.length - 4; at <= last; at += STRIDE) {
+      const offsets = slots[slotAt(text, at)] as number;
+      for (let offset = 0; offsets >> offset; offset++) {
+        const start = at - offset;
+        const value = offsets & (1 << offset) && start >= 0 && longestPrefix(text.slice(start, start + longest));
+        if (value) found.push({ start, end: start + value.length, kind: pieces.get(value) as string });
       }
-    },
-    unfinishedStart(line) {
-      // Fewer than four characters give nothing away, and would often hold back the end of a prompt.
-      for (let start = Math.max(0, line.length - longest); start <= line.length - 4; start++) {
-        const begun = line.slice(start);
-        if (sorted[rank(begun)]?.startsWith(begun)) return start;
-      }
-      return line.length;
-    },
-  };
+    }
+  }
+
+  function find(text: string, found: Secret[]): void {
+    if (!sorted.length) return;
+    findWhole(text, found);
+    findUnfinished(text, found);
+  }
+
+  return { find, unfinishedStart };
 }

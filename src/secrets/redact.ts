@@ -42,12 +42,12 @@ const VAGUE_KINDS = ["hidden-file", "secret", "password", SECRET_LINE, "url-pass
 const precision = (kind: string): number =>
   kind === "private-key" ? Infinity : VAGUE_KINDS.indexOf(kind) + 1 || VAGUE_KINDS.length + 1;
 
-/** Joins the secrets that overlap. */
+/** Joins the secrets that overlap or touch. */
 function merged(found: Secret[]): Secret[] {
   const secrets: Secret[] = [];
   for (const secret of found.sort((a, b) => a.start - b.start)) {
     const last = secrets.at(-1);
-    if (!last || secret.start >= last.end) secrets.push(secret);
+    if (!last || secret.start > last.end) secrets.push(secret);
     else {
       last.end = Math.max(last.end, secret.end);
       if (precision(secret.kind) > precision(last.kind)) last.kind = secret.kind;

@@ -21,16 +21,20 @@ test("the search finds the longest value at each place, as a plain one does", as
   const word = (minLength, maxLength) =>
     fc.string({ unit: fc.constantFrom(..."aaab"), minLength, maxLength, size: "max" });
   let withMatches = 0;
-  const property = fc.property(fc.array(word(6, 9), { maxLength: 12 }), word(0, 60), (values, text) => {
-    const found = [];
-    knownValuesOf(new Map(values.map((value) => [value, "secret"]))).find(text, found);
-    const plain = [...text].flatMap((_, start) => {
-      const lengths = values.filter((value) => text.startsWith(value, start)).map(({ length }) => length);
-      return lengths.length ? { start, end: start + Math.max(...lengths), kind: "secret" } : [];
-    });
-    withMatches += Number(plain.length > 0);
-    expect(found.sort((a, b) => a.start - b.start)).toEqual(plain);
-  });
+  const property = fc.property(
+    fc.array(word(6, 9), { maxLength: 12 }),
+    word(0, 60).map((text) => `${text}.`),
+    (values, text) => {
+      const found = [];
+      knownValuesOf(new Map(values.map((value) => [value, "secret"]))).find(text, found);
+      const plain = [...text].flatMap((_, start) => {
+        const lengths = values.filter((value) => text.startsWith(value, start)).map(({ length }) => length);
+        return lengths.length ? { start, end: start + Math.max(...lengths), kind: "secret" } : [];
+      });
+      withMatches += Number(plain.length > 0);
+      expect(found.sort((a, b) => a.start - b.start)).toEqual(plain);
+    },
+  );
   await fc.assert(property, seeded(1000));
   expect(withMatches).toBeGreaterThan(300);
 });

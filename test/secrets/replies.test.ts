@@ -65,7 +65,11 @@ testWith("git")("a chosen password and a known value are in no reply and no save
     "lines beside a failure": await chat.run("echo a.py:3: error; false"),
     outline: await chat.call("CodeMap", { operation: "outline", path: "a.py" }),
     references: await chat.call("CodeMap", { operation: "references", name: "login" }),
-    miss: await chat.edit({ file_path: "a.py", search: "def logon(user=", replace: "" }),
+    miss: await chat.edit({
+      file_path: "a.py",
+      search: 'def logon(user="[REDACTED:password]", password=',
+      replace: "",
+    }),
     diff: await chat.edit({ file_path: "a.py", search: "    return 1", replace: "    return 2" }),
     "syntax error": await chat.edit({ file_path: "a.py", search: "def login(", replace: "def login((" }),
   };
@@ -86,7 +90,7 @@ test("nor in the log, an approval, the list of shells or the history of changes"
   const held = await chat.run(`${secrets}; rm -rf ${box.path("b")}`);
   await chat.run(`${secrets}; read`, { wait_for_seconds: 0.1 });
   const texts = {
-    busy: (await chat.run("true")).text,
+    busy: (await chat.run("true", { wait_for_seconds: 0.1 })).text,
     "running jobs": (await chat.initialize({ any_workspace_path: box.ws })).text,
     log: (await box.cli("log")).stdout,
     list: (await box.cli("list")).stdout,
