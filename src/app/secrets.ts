@@ -9,6 +9,7 @@ import { type Thread, threadDir } from "../threads/thread.ts";
 import { readPlainFile } from "../workspace/plain-file.ts";
 import type { Context } from "./context.ts";
 import { knownSecretsOf } from "./known-secrets.ts";
+import { makeStatePrivate } from "./private-state.ts";
 
 /**
  * The thread's known secrets are looked up at each use, since a command may have set one since the call began. Uses
@@ -29,6 +30,8 @@ export function threadRedactor(thread: Thread, hiddenFiles: () => string[] = () 
 
 /** Without a thread, only what is a secret by its shape or its name is hidden. */
 export function redactorFor(settings: Settings, scope?: Pick<Context, "thread" | "permissions">): Redactor {
+  // Every call comes through here before it stores anything.
+  makeStatePrivate();
   if (!settings.redact) return NO_REDACTOR;
   return scope ? threadRedactor(scope.thread) : createRedactor();
 }

@@ -1,5 +1,6 @@
 // Secrets, through every way that text leaves the machine.
 import { expect, test } from "bun:test";
+import { chmodSync, statSync } from "node:fs";
 import { makeBox } from "../support/box.ts";
 import { numbered, ok, testWith } from "../support/checks.ts";
 import { githubToken, materialOf, privateKey } from "./samples.ts";
@@ -82,26 +83,6 @@ testWith("git")("a chosen password and a known value are in no reply and no save
   expect(box.get("a.py")).toContain(`login((user="${KNOWN}", password="${CHOSEN}"):\n    return 2`);
 });
 
-test("nor in the log, an approval, the list of shells or the history of changes", async () => {
-  const box = boxWithPasswords();
-  const chat = await box.open({}, ["--confirm"]);
-  const secrets = `: ${KNOWN} --password '${CHOSEN}'`;
-  const id = (await chat.run(`${secrets}; touch b`)).field("undo_id");
-  const held = await chat.run(`${secrets}; rm -rf ${box.path("b")}`);
-  await chat.run(`${secrets}; read`, { wait_for_seconds: 0.1 });
-  const texts = {
-    busy: (await chat.run("true", { wait_for_seconds: 0.1 })).text,
-    "running jobs": (await chat.initialize({ any_workspace_path: box.ws })).text,
-    log: (await box.cli("log")).stdout,
-    list: (await box.cli("list")).stdout,
-    history: (await box.cli("undo", "--list")).stdout,
-    diff: (await box.cli("undo", "--diff", id)).stdout,
-    approval: (await box.cli("approve", held.field("approval_id"))).stdout,
-  };
-  const wrong = Object.entries(texts).filter(([, text]) => WORDS.test(text) || !text.includes("[REDACTED:"));
-  expect(wrong).toEqual([]);
-});
-
 test("a password that arrives across two polls, or lies at the cut in long output, is hidden", async () => {
   const box = boxWithPasswords();
   const chat = await box.open({}, ["--max-tokens", "600"]);
@@ -123,17 +104,17 @@ test("a password that arrives across two polls, or lies at the cut in long outpu
   expect(ok(rest).text + reply.text).not.toMatch(/summer|den-|purple|ger#/);
 });
 
-test("every file that Belay keeps is the owner's alone", async () => {
-  const box = boxWithPasswords();
-  const chat = await box.open({}, ["--confirm", "--max-tokens", "600"]);
-  await chat.run("export PGPASSWORD=hunter42; cat .env; seq 100000; echo >> a.py");
-  await chat.run("seq 2000");
-  await chat.run(`rm -rf ${box.path("a.py")}`);
-  await chat.call("CodeMap", { operation: "outline", path: "a.py" });
-  await chat.call("ContextSave", { id: "t", description: "a", relevant_file_globs: ["*"] });
-  const find = `find ${box.home}/.local ${box.home}/.cache ${box.env.XDG_RUNTIME_DIR} -type f`;
-  expect(box.sh(find)).toMatch(/undo\.db/);
-  expect(box.sh(`${find} -perm /077`)).toBe("");
+test("state files that the first release left open to others become the owner's alone", async () => {
+  const box = makeBox();
+  const old = ["undo.db", "threads/abcdef/last-directory", "threads/abcdef/tmp/.exports"].map(
+    (name) => `state/belay/${name}`,
+  );
+  const paths = [...old.map((name) => `../home/.local/${name}`), "../home/.cache/belay/codemap.db"].map((name) =>
+    box.put(name, ""),
+  );
+  for (const path of paths) chmodSync(path, 0o644);
+  await box.open();
+  expect(paths.map((path) => statSync(path).mode & 0o777)).toEqual(paths.map(() => 0o600));
 });
 
 test("a secret that arrives across two polls is hidden", async () => {

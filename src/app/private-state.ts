@@ -1,0 +1,37 @@
+// The first release left state files that hold secrets readable by others, inside a private folder.
+import { chmodSync, lstatSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { exportsFile } from "../policy/own-files.ts";
+import { lazy } from "../runtime/resources.ts";
+import { cacheDir, stateDir } from "../store/folders.ts";
+import { tempDir, threadDir } from "../threads/thread.ts";
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
+
+const pathsIn = (folder: string): string[] => namesIn(folder).map((name) => join(folder, name));
+
+/** True if others could read the file. A symlink is left alone, since a shell can put one in its temp folder. */
+function makePrivate(path: string): boolean {
+  try {
+    const stats = lstatSync(path);
+    if (!stats.isFile() || !(stats.mode & 0o077)) return false;
+    chmodSync(path, stats.mode & 0o700);
+    return true;
+  } catch {
+    // It is gone, or on a disk that has no modes.
+    return false;
+  }
+}
+
+/** Runs once in a process. The threads' folders are many, so they are visited only if a database was open to others. */
+export const makeStatePrivate: () => void = lazy(() => {
+  if (![stateDir(), cacheDir()].flatMap(pathsIn).filter(makePrivate).length) return;
+  for (const id of namesIn(stateDir("threads")))
+    [...pathsIn(threadDir(id)), exportsFile(tempDir(id))].forEach(makePrivate);
+});
