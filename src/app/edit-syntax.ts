@@ -1,7 +1,7 @@
 // Finds the syntax errors that a batch of edits introduced.
 import { describeProblem, newSyntaxErrors } from "../code/syntax/check.ts";
 import { formatOf } from "../code/syntax/format.ts";
-import type { Outcome, Planner } from "../files/edit/plan.ts";
+import type { PlanContext } from "../files/edit/plan.ts";
 import { displayPath } from "../workspace/paths.ts";
 
 /** The edit is made by now, so its reply must come before the client gives up. */
@@ -15,21 +15,19 @@ export interface SyntaxReport {
 }
 
 /** Each file is checked once: as the batch found it, against what the batch leaves. Never rejects. */
-export async function checkSyntax({ places, cwd, redactor }: Planner, outcomes: Outcome[]): Promise<SyntaxReport> {
-  const byFile = Map.groupBy(outcomes, ({ file }) => file);
+export async function checkSyntax({ paths, cwd, redactor }: PlanContext): Promise<SyntaxReport> {
   const deadline = performance.now() + BATCH_PARSE_MS;
   const report: SyntaxReport = { errors: [], unparsed: [] };
-  for (const [path, { now }] of places) {
-    const rewrites = (now && byFile.get(now)?.flatMap(({ rewritten }) => rewritten ?? [])) ?? [];
-    const [first, last] = [rewrites[0], rewrites.at(-1)];
-    if (!now?.bytes || !first || !last) continue;
+  for (const [path, { now }] of paths) {
+    if (!now?.texts) continue;
+    const { before, after } = now.texts;
     const problems =
       performance.now() > deadline
         ? undefined
-        : await newSyntaxErrors(path, now.origin && first.was, last.text, redactor.redact).catch(() => undefined);
+        : await newSyntaxErrors(path, now.origin && before, after, redactor.redact).catch(() => undefined);
     const name = displayPath(path, cwd);
     if (problems) report.errors.push(...problems.map((problem) => describeProblem(name, problem)));
-    else if (formatOf(path, last.text)) report.unparsed.push(name);
+    else if (formatOf(path, after)) report.unparsed.push(name);
   }
   return report;
 }

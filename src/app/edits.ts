@@ -1,10 +1,10 @@
 // Makes a batch of edits: checks the permissions, locks the files, plans the edits, and writes them through the journal.
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { editsOf } from "../files/edit/draft.ts";
-import type { Failure } from "../files/edit/failure.ts";
-import { type Outcome, type Planner, planBatch } from "../files/edit/plan.ts";
-import type { Entry } from "../files/edit/request.ts";
-import { type Step, stepOf } from "../files/edit/step.ts";
+import type { FailedEntry } from "../files/edit/failure.ts";
+import { type PlanContext, type PlannedEdit, planBatch } from "../files/edit/plan.ts";
+import type { EditEntry } from "../files/edit/request.ts";
+import { type ResolvedEntry, resolveEntry } from "../files/edit/request.ts";
 import { saveRecord } from "../files/read-records.ts";
 import { commitEdit } from "../undo/history/edit.ts";
 import { lockFiles } from "../undo/history/journal.ts";
@@ -21,13 +21,13 @@ export interface EditOptions {
 
 /** Nothing was changed. */
 export interface RefusedEdits {
-  failures: Failure[];
+  failures: FailedEntry[];
   /** Every entry of the batch, with its path as it is shown. */
   entries: { name: string }[];
 }
 
 export interface MadeEdits {
-  outcomes: Outcome[];
+  planned: PlannedEdit[];
   syntax: SyntaxReport;
   /** Absent after a dry run, and when no byte changed. */
   undoId?: string;
@@ -35,54 +35,60 @@ export interface MadeEdits {
   approved: string[];
 }
 
-function saveRecords({ places, threadId }: Planner, undoId: string): void {
-  for (const [path, { was, now }] of places) {
+function saveRecords({ paths, threadId }: PlanContext, undoId: string): void {
+  for (const [path, { was, now }] of paths) {
     if (!now?.record || (now === was && !now.bytes)) continue;
     const earlier = was?.origin?.record;
     const before = earlier && { undoId, record: { ...earlier, before: undefined } };
-    saveRecord(threadId, path, { ...now.record, before }, true);
+    saveRecord(threadId, path, { ...now.record, warned: undefined, before }, true);
   }
 }
 
-type Attempt = { failures: Failure[] } | { outcomes: Outcome[]; syntax: Promise<SyntaxReport>; undoId?: string };
+type BatchResult =
+  { failures: FailedEntry[] } | { planned: PlannedEdit[]; syntax: Promise<SyntaxReport>; undoId?: string };
 
 /** Runs while the files are locked. */
-async function planAndWrite(context: Context, steps: (Step | Failure)[], dryRun: boolean): Promise<Attempt> {
+async function planAndWrite(
+  context: Context,
+  resolved: (ResolvedEntry | FailedEntry)[],
+  dryRun: boolean,
+): Promise<BatchResult> {
   const { thread, redactor, files, signal } = context;
-  const planner: Planner = {
+  const plan: PlanContext = {
     threadId: thread.id,
     cwd: thread.cwd,
-    places: new Map(),
+    workspace: thread.workspace,
+    paths: new Map(),
     redactor,
     mayName: files.mayRead,
     signal,
   };
-  const { outcomes, failures } = await planBatch(planner, steps);
+  const { planned, failures } = await planBatch(plan, resolved);
   if (failures.length) return { failures };
-  const edits = editsOf(planner);
+  const edits = editsOf(plan);
   // Started first, so that a parser in another thread works while the journal writes.
-  const syntax = checkSyntax(planner, outcomes);
-  if (dryRun) return { outcomes, syntax };
+  const syntax = checkSyntax(plan);
+  if (dryRun) return { planned, syntax };
   await nextTurn();
   signal.throwIfAborted();
   const author = { principal: thread.principal, threadId: thread.id, workspace: thread.workspace };
   const undoId = await commitEdit(author, edits);
   // The files are written now, so nothing from here on may fail the call.
   if (undoId) {
-    saveRecords(planner, undoId);
-    const text = [...new Set(outcomes.flatMap(({ step }) => [step.target, step.to ?? []].flat()))].join(" ");
+    saveRecords(plan, undoId);
+    const text = [...new Set(planned.flatMap(({ entry }) => [entry.target, entry.to ?? []].flat()))].join(" ");
     logActivity(context, { kind: "edit", text, outcome: "done", undoId });
   }
-  return { outcomes, syntax, undoId };
+  return { planned, syntax, undoId };
 }
 
 export async function makeEdits(
   context: Context,
-  entries: Entry[],
+  entries: EditEntry[],
   { dryRun = false, verify }: EditOptions = {},
 ): Promise<RefusedEdits | MadeEdits> {
-  const steps = entries.map((entry, index) => stepOf(entry, index, context.thread.cwd));
-  const valid = steps.filter((step) => "request" in step);
+  const resolved = entries.map((entry, index) => resolveEntry(entry, index, context.thread.cwd));
+  const valid = resolved.filter((entry) => "request" in entry);
   const paths = valid.flatMap(({ request, target }) =>
     request.mode === "delete" || request.mode === "move" ? [] : target,
   );
@@ -90,9 +96,9 @@ export async function makeEdits(
     to ? [target, to] : request.mode === "delete" ? target : [],
   );
   // Nobody is asked about a call that is already sure to fail.
-  const willWrite = !dryRun && valid.length === steps.length;
+  const willWrite = !dryRun && valid.length === resolved.length;
   const identity = JSON.stringify(entries);
   const approved = await authorizeWrite(context, { paths, links, identity, dryRun: !willWrite, verify });
-  const result = await lockFiles([...paths, ...links], () => planAndWrite(context, steps, dryRun));
-  return "failures" in result ? { ...result, entries: steps } : { ...result, syntax: await result.syntax, approved };
+  const result = await lockFiles([...paths, ...links], () => planAndWrite(context, resolved, dryRun));
+  return "failures" in result ? { ...result, entries: resolved } : { ...result, syntax: await result.syntax, approved };
 }

@@ -1,20 +1,22 @@
-// Gets the rows that a path spec asks for, as far as the thread may see them.
-
+// Reads the lines that a path spec asks for, if the thread may see them, and notes what may be wrong with their decoding.
 import { isUtf8 } from "node:buffer";
-import { lacking, type Range, spelled, union } from "../files/ranges.ts";
-import { type Excerpt, shownBy } from "../files/read/excerpt.ts";
+import { lineEndKind } from "../files/line-ends.ts";
+import { formatRange, type LineRange, mergeRanges, subtractRanges } from "../files/ranges.ts";
+import { type FileExcerpt, shownLinesOf } from "../files/read/excerpt.ts";
 import type { PathSpec } from "../files/read/path-spec.ts";
-import { type Limits, type Row, restOfLine, rowsOf } from "../files/read/rows.ts";
-import { type TextFile, withTextFile } from "../files/read/text-file.ts";
+import { type ExcerptRow, type RowLimits, restOfLine, rowsOf } from "../files/read/rows.ts";
+import { CHUNK, type TextFile, withTextFile } from "../files/read/text-file.ts";
 import { findRecord, recordShown } from "../files/read-records.ts";
 import { messageOf, Refusal } from "../runtime/refusal.ts";
-import { isPlainlyUtf8, UNDECODED, UTF8 } from "../text/encoding.ts";
+import { isGarbledBy, sevenBitEncodingOf, UNDECODED, UTF8 } from "../text/encoding.ts";
+import { firstFew } from "../text/wording.ts";
+import { withDiskCase } from "../workspace/letter-case.ts";
 import { displayPath, realPath } from "../workspace/paths.ts";
 import type { Context } from "./context.ts";
 
 export interface ReadRequest extends PathSpec {
   /** Instead of `first` and `last`. What lies past the end of the file is dropped. */
-  ranges?: Range[];
+  ranges?: LineRange[];
   encoding?: string;
   /** The length at which lines are cut, where it is not the usual one. */
   width?: number;
@@ -25,70 +27,92 @@ const LINE_WIDTH = 4000;
 const SHORT_DEFINITIONS = 200;
 const LISTED_DEFINITIONS = 30;
 
-type Choice = Pick<Excerpt, "wanted" | "notices">;
+type LineSelection = Pick<FileExcerpt, "wanted" | "notices">;
 
-async function symbolLines(file: TextFile, name: string, path: string, symbol: string): Promise<Choice> {
+async function symbolLines(file: TextFile, name: string, path: string, symbol: string): Promise<LineSelection> {
   if (!file.bytes) throw new Refusal(`${name} is too large to parse. Read it by range, as in ${name}:1-100.`);
   const { findSymbol } = await import("../code/map/symbols.ts");
   const text = file.codec.decode(file.bytes.subarray(file.mark)).replaceAll(file.lineEnd, "\n");
   const found = await findSymbol(path, text, symbol).catch((error) => {
     throw new Refusal(`${name}#${symbol}: ${messageOf(error)}`);
   });
-  const wanted = union(found.map(({ start, end }) => [start, Math.min(end, file.total)]));
+  const wanted = mergeRanges(found.map(({ start, end }) => [start, Math.min(end, file.total)]));
   if (found.length === 1) return { wanted, notices: [] };
   const listed = found
     .slice(0, LISTED_DEFINITIONS)
-    .map((match) => `${match.name} ${spelled([match.start, match.end])}`);
+    .map((match) => `${match.name} ${formatRange([match.start, match.end])}`);
   const matches = `${found.length} matches: ${listed.join(", ")}`;
   const length = wanted.reduce((sum, [first, last]) => sum + last - first + 1, 0);
   if (length <= SHORT_DEFINITIONS) return { wanted, notices: [`[${matches}]`] };
   return { wanted: [], notices: [`[${matches}. Read one by its range or its full name]`] };
 }
 
-function rangeLines({ total }: TextFile, name: string, { first = 1, last = total, ranges }: ReadRequest): Choice {
+function rangeLines(
+  { total }: TextFile,
+  name: string,
+  { first = 1, last = total, ranges }: ReadRequest,
+): LineSelection {
   if (total && first > total) throw new Refusal(`${name} ends at line ${total}. Ask for a range within it.`);
   const asked = ranges ?? [[first, last]];
-  return { wanted: union(asked.map(([from, to]) => [Math.max(1, from), Math.min(to, total)])), notices: [] };
+  return { wanted: mergeRanges(asked.map(([from, to]) => [Math.max(1, from), Math.min(to, total)])), notices: [] };
 }
 
-function encodingNotices({ codec, bytes }: TextFile, rows: Row[]): string[] {
-  if (codec !== UTF8 && bytes && isPlainlyUtf8(bytes)) return ["[It is valid UTF-8: read it without encoding]"];
-  const undecoded = codec === UTF8 && bytes ? !isUtf8(bytes) : rows.some(({ text }) => text.includes(UNDECODED));
-  const advice = `[Bytes that are not ${codec.name} show as ${UNDECODED}. Give the file's encoding, such as latin1]`;
-  return undecoded ? [advice] : [];
+/** U+0A00 is unassigned, and is what a line feed becomes in UTF-16 of the wrong byte order. */
+const SWAPPED_LINE_FEED = "\u0a00";
+
+function encodingNotice({ codec, mark, bytes }: TextFile, rows: ExcerptRow[]): string | undefined {
+  const shows = (character: string): boolean => rows.some(({ text }) => text.includes(character));
+  if (bytes && isGarbledBy(bytes, codec)) return "[It is valid UTF-8: read it without encoding]";
+  if (codec.newline.length === 2 && !mark && shows(SWAPPED_LINE_FEED)) {
+    return "[The byte order is wrong: give the other of utf-16le and utf-16be as encoding]";
+  }
+  const sevenBit = sevenBitEncodingOf(bytes ?? Buffer.from(rows.map(({ text }) => text).join("")));
+  if (sevenBit && codec.newline.length === 1) {
+    return `[It is in the encoding ${sevenBit}, so text outside ASCII shows as escape codes. Convert it with iconv to read that]`;
+  }
+  const undecoded = codec === UTF8 && bytes ? !isUtf8(bytes) : shows(UNDECODED);
+  if (!undecoded) return undefined;
+  return `[Bytes that are not ${codec.name} show as ${UNDECODED}. Give the file's encoding, such as latin1 or shift_jis]`;
+}
+
+/** A client may show a NUL as nothing, and a model that copied the line would then drop it. */
+function nulNotice(rows: ExcerptRow[]): string | undefined {
+  const lines = rows.filter(({ text }) => text.includes("\0")).map(({ line }) => String(line));
+  return lines.length ? `[A NUL character, \\u0000 in JSON, is on line ${firstFew(lines, 5)}]` : undefined;
 }
 
 /** The rest of a cut line, and the lines after it unless the reply that cut it went on to show them. */
-async function continued(
+async function continueLine(
   file: TextFile,
   request: ReadRequest,
-  seen: Range[],
-  limits: Limits,
-): Promise<[Row[], Range[]]> {
+  seen: LineRange[],
+  limits: RowLimits,
+): Promise<[ExcerptRow[], LineRange[]]> {
   const { first = 1, column = 1 } = request;
   const row = await restOfLine(file, first, column, { ...limits, width: limits.characters });
   if (column > 1 && !row.text) throw new Refusal(`Line ${first} ends before character ${column}. Use a lower one.`);
-  const last = row.next || !lacking([[first + 1, first + 1]], seen).length ? first : file.total;
+  const last = row.next || !subtractRanges([[first + 1, first + 1]], seen).length ? first : file.total;
   return [[row, ...(await rowsOf(file, [[first + 1, last]], limits))], [[first, last]]];
 }
 
-export async function excerptOf(context: Context, request: ReadRequest): Promise<Excerpt> {
+export async function excerptOf(context: Context, request: ReadRequest): Promise<FileExcerpt> {
   const { thread, files, redactor, signal } = context;
   files.checkRead(request.path);
   const { cwd } = thread;
   const { encoding } = request;
   const name = displayPath(request.path, cwd);
-  const opening = { cwd, encoding, signal, mayName: files.mayRead };
-  return withTextFile(request.path, opening, async (file) => {
+  const openOptions = { cwd, encoding, signal, mayName: files.mayRead, workspace: thread.workspace };
+  return withTextFile(request.path, openOptions, async (file) => {
     const { revision, total } = file;
-    const path = realPath(request.path);
+    const path = withDiskCase(realPath(request.path));
     if (file.binary) {
       // The thread now knows what is there, which is all that deleting it needs.
       recordShown(thread.id, path, { revision, lines: [] });
-      const ways = "ReadImage shows an image, encoding reads UTF-16, BashCommand inspects the rest";
+      const ways =
+        "ReadImage shows an image, encoding utf-16le or utf-16be reads UTF-16 text, BashCommand inspects the rest";
       throw new Refusal(`${name} is binary (${file.size} bytes). ${ways}.`);
     }
-    const choice = request.symbol
+    const selection = request.symbol
       ? await symbolLines(file, name, path, request.symbol)
       : rangeLines(file, name, request);
     const { characters } = context.budget;
@@ -100,15 +124,16 @@ export async function excerptOf(context: Context, request: ReadRequest): Promise
     const known = request.column ? findRecord(thread.id, path) : undefined;
     const [rows, wanted] =
       request.column && total
-        ? await continued(file, request, known?.revision === revision ? known.lines : [], limits)
-        : [await rowsOf(file, choice.wanted, limits), choice.wanted];
-    const notices = [...choice.notices, ...encodingNotices(file, rows)];
-    return { name, path, revision, encoding, total, wanted, rows, notices };
+        ? await continueLine(file, request, known?.revision === revision ? known.lines : [], limits)
+        : [await rowsOf(file, selection.wanted, limits), selection.wanted];
+    const notices = [...selection.notices, encodingNotice(file, rows) ?? [], nulNotice(rows) ?? []].flat();
+    const lineEnds = lineEndKind(file.bytes ?? file.read(0, CHUNK), file);
+    return { name, path, revision, encoding, lineEnds, total, wanted, rows, notices };
   });
 }
 
 /** Records that the thread was shown the excerpt, which an edit of those lines needs. */
-export function countAsRead({ thread, signal }: Context, excerpt: Excerpt): void {
+export function countAsRead({ thread, signal }: Context, excerpt: FileExcerpt): void {
   const shown = excerpt.rows.length || !excerpt.total;
-  if (shown && !signal.aborted) recordShown(thread.id, excerpt.path, shownBy(excerpt));
+  if (shown && !signal.aborted) recordShown(thread.id, excerpt.path, shownLinesOf(excerpt));
 }

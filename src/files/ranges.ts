@@ -36,4 +36,3 @@ export function subtractRanges(wanted: LineRange[], have: LineRange[]): LineRang
 }
 
 export const formatRange = ([first, last]: LineRange): string => `${first}-${last}`;
-export { formatRange as spelled, type LineRange as Range, mergeRanges as union, subtractRanges as lacking }; // SHIM

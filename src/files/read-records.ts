@@ -16,11 +16,13 @@ export interface ReadRecord {
   partial?: Record<number, number>;
   /** Lines that the thread's own edits have moved down by `by` since they were shown. */
   moved?: { lines: LineRange; by: number }[];
-  /** The hash of an edit that was refused as a likely mistake. The same edit is accepted the second time. */
+  /** The hashes, joined by spaces, of edits that were refused as likely mistakes. They are accepted the second time. */
   warned?: string;
   /** The record as it was before the thread's last edit. */
   before?: { undoId: string; record: ReadRecord };
 }
+
+const MAX_WARNINGS = 16;
 
 const store = stateStore("reads", [
   `CREATE TABLE reads (
@@ -86,6 +88,12 @@ export function recordShown(threadId: string, path: string, { pieces = [], ...sh
     else partial[line] = Math.max(reached, to);
   }
   saveRecord(threadId, path, { ...kept, ...shown, lines: mergeRanges(lines), partial });
+}
+
+export function recordWarning(threadId: string, path: string, hash: string): void {
+  const record = findRecord(threadId, path);
+  const hashes = [...(record?.warned?.split(" ") ?? []), hash].slice(-MAX_WARNINGS);
+  if (record) saveRecord(threadId, path, { ...record, warned: hashes.join(" ") });
 }
 
 /** When a thread undoes its own last edit of a file, the record from before that edit is valid again. */

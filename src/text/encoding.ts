@@ -79,8 +79,6 @@ export function isGarbledBy(bytes: Buffer, codec: Codec): boolean {
   return codec.newline.length > 1 ? bytes.includes(0x0a) && !bytes.includes(0) : !isAscii(bytes);
 }
 
-export const isPlainlyUtf8 = (bytes: Buffer): boolean => !isAscii(bytes) && isUtf8(bytes) && !bytes.includes(0); // SHIM
-
 /** Whether the name is one of UTF-16 or UTF-32. */
 export const isWideEncoding = (name: string): boolean => /^(?:utf[-_]?(?:16|32)|ucs)/i.test(name);
 

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import iconv from "iconv-lite";
-import { seeded } from "../support/checks.ts";
-import { edited, rewritten, token } from "./support.ts";
+import { ok, seeded } from "../support/checks.ts";
+import { edited, rewritten, token, withFiles } from "./support.ts";
 
 const all = (search, replace) => ({ search, replace, replace_all: true });
 
@@ -42,4 +42,15 @@ test("converting line ends changes nothing else, in any encoding", async () => {
     fc.asyncProperty(fc.array(line), fc.constantFrom("", "end"), names, fc.boolean(), holds),
     seeded(300),
   );
+});
+
+test("replies name line ends other than LF, and say how to change them", async () => {
+  const { box, chat, read } = await withFiles({ lf: "a\n", crlf: "a\r\n", cr: "a\r", mixed: "a\r\nb\n" });
+  expect(read.text.match(/(?<=^line ends = ).*/gm)).toEqual(["CRLF", "CR", "mixed CRLF and LF"]);
+  const same = ok(await chat.edit({ file_path: "crlf", content: "a\n" }));
+  expect(same.text).toContain(String.raw`CRLF line ends, send search "\r\n", replace "\n" and replace_all`);
+  expect(ok(await chat.edit({ file_path: "crlf", ...all("\r\n", "\n") })).text).toMatch(/line ends are LF now/);
+  // The thread still knows every line.
+  ok(await chat.edit({ file_path: "crlf", content: "b\n" }));
+  expect(box.get("crlf")).toBe("b\n");
 });

@@ -84,3 +84,14 @@ test("a write that drops most of a long file is refused once", async () => {
   ok(await chat.edit({ file_path: "a", content: "short files are exempt\n" }));
   ok(await chat.edit({ file_path: "b", content: long.slice(0, long.length * 0.6) }));
 });
+
+test("likely mistakes in later entries for one file are accepted the second time too", async () => {
+  const { box, chat } = await withFiles({ a: CODE });
+  const entries = [
+    { file_path: "a", search: "import a", replace: "import b" },
+    { file_path: "a", content: "// ... rest unchanged\n" },
+  ];
+  refused(await chat.edit(...entries), /send the same again/);
+  ok(await chat.edit(...entries));
+  expect(box.get("a")).toBe("// ... rest unchanged\n");
+});

@@ -3,6 +3,7 @@ import { symlinkSync } from "node:fs";
 import { displayPath, missingFile, realPath, resolvePath } from "../../src/workspace/paths.ts";
 import { driveMount, fromWindowsPath } from "../../src/workspace/windows-paths.ts";
 import { makeBox } from "../support/box.ts";
+import { ok, refused } from "../support/checks.ts";
 
 const wsl = { distribution: "Ubuntu", mountOf: (drive) => `/mnt/${drive}` };
 
@@ -78,4 +79,17 @@ test("a missing file's message suggests near names", () => {
   expect(message("readme")).toContain("README.md");
   expect(message("config.json")).toContain("src/deep/config.json");
   expect(message("nothing-like-it")).toBe(`nothing-like-it does not exist in ${box.ws}. Check the path.`);
+});
+
+test("after a cd, a path from the workspace's root is suggested first, and is not created below the shell", async () => {
+  const box = makeBox();
+  for (const name of ["src/context.ts", "src/jsx/context.ts"]) box.put(name, "a\n");
+  const chat = await box.open();
+  await chat.run("cd src/jsx");
+  const suggestion = new RegExp(`Did you mean ${box.path("src/context.ts")}`);
+  refused(await chat.read("src/context.ts"), suggestion);
+  refused(await chat.edit({ file_path: "src/context.ts", search: "a", replace: "b" }), suggestion);
+  refused(await chat.edit({ file_path: "src/context.ts", content: "b\n" }), suggestion);
+  ok(await chat.edit({ file_path: "hooks/use.ts", content: "b\n" }));
+  expect(box.sh("ls src/jsx")).toBe("context.ts\nhooks\n");
 });

@@ -11,7 +11,7 @@ const pointer = (reply) => /read on with ([^\s\],]+)/.exec(reply.text)?.[1];
 test("a file comes with its range, total and revision", async () => {
   const { read } = await withFiles({ "a.txt": "one\r\n\r\nthree", "empty.txt": "" });
   expect(read.text).toMatch(
-    /^a\.txt: lines 1-3 of 3\nrevision = \w+\n1 one\n2 \n3 three\n\nempty\.txt: empty\nrevision = \w+$/,
+    /^a\.txt: lines 1-3 of 3\nrevision = \w+\nline ends = CRLF\n1 one\n2 \n3 three\n\nempty\.txt: empty\nrevision = \w+$/,
   );
 });
 

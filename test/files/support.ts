@@ -1,6 +1,6 @@
 import { documentOf } from "../../src/files/edit/document.ts";
 import { requestOf } from "../../src/files/edit/request.ts";
-import { applyTextEdit } from "../../src/files/edit/rewrite.ts";
+import { applyTextEdit } from "../../src/files/edit/text-edit.ts";
 import { revisionOf } from "../../src/files/read/text-file.ts";
 import * as redactor from "../../src/secrets/redact.ts";
 import { makeBox } from "../support/box.ts";

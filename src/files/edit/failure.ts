@@ -17,7 +17,7 @@ interface RetryHelp {
 export class EditRefusal extends Refusal {
   constructor(
     message: string,
-    readonly remedy: RetryHelp,
+    readonly help: RetryHelp,
   ) {
     super(message);
   }
@@ -29,6 +29,5 @@ export interface FailedEntry {
   name: string;
   message: string;
   /** Also names the file and revision that the line numbers refer to. */
-  remedy?: RetryHelp & { path: string; revision: string; encoding?: string };
+  help?: RetryHelp & { path: string; revision: string; encoding?: string };
 }
-export type Failure = FailedEntry; // SHIM

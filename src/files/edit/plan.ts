@@ -1,28 +1,40 @@
 // Plans a batch, entry by entry, on a draft of the files. Every entry that fails is reported.
 import { isUtf8 } from "node:buffer";
+import { dirname, join, relative } from "node:path";
 import { paced } from "../../runtime/pace.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import type { Redactor } from "../../secrets/redact.ts";
 import { emptyFile, formatOf, isGarbledBy, isWideEncoding } from "../../text/encoding.ts";
 import { mayWrite } from "../../undo/inspect.ts";
-import { displayPath, isInside, type MayName, missingFile } from "../../workspace/paths.ts";
+import { foldCase, ignoresCase } from "../../workspace/letter-case.ts";
+import { displayPath, fromWorkspaceRoot, isInside, type MayName, missingFile } from "../../workspace/paths.ts";
 import { statsOf } from "../../workspace/plain-file.ts";
 import { revisionOf } from "../read/text-file.ts";
 import { documentOf } from "./document.ts";
-import { type BatchDraft, bytesOf, type DraftFile, isLink, pathState, refuseSecondHardLink } from "./draft.ts";
+import {
+  type BatchDraft,
+  bytesOf,
+  claimOtherSpelling,
+  type DraftFile,
+  isLink,
+  pathState,
+  refuseSecondHardLink,
+} from "./draft.ts";
 import { EditRefusal, type FailedEntry } from "./failure.ts";
 import type { ResolvedEntry, TextEdit } from "./request.ts";
-import { applyTextEdit, notSeen, type TextEditResult, withContext } from "./rewrite.ts";
+import { applyTextEdit, type EditSummary, notSeen, withContext } from "./text-edit.ts";
 
 /** A reply has room to show the nearest text for only this many failed entries. */
 const EXPLAINED_FAILURES = 8;
+/** Each further entry on a file leaves several copies of it as garbage, which the runtime is slow to collect unasked. */
+const BYTES_BETWEEN_COLLECTIONS = 16 * 2 ** 20;
 
 export interface PlannedEdit {
-  step: ResolvedEntry;
+  entry: ResolvedEntry;
   verb: "created" | "edited" | "unchanged" | "deleted" | "moved";
   file: DraftFile;
-  /** For an edit of the file's text. `was` is the text before it. */
-  rewritten?: TextEditResult & { was: string };
+  /** For an edit of the file's text. */
+  textEdit?: EditSummary;
 }
 
 export interface PlanContext extends BatchDraft {
@@ -34,23 +46,25 @@ export interface PlanContext extends BatchDraft {
 function existingFile(context: PlanContext, path: string): DraftFile {
   const { was, now } = pathState(context, path);
   if (now) return now;
-  throw was ? new Refusal("An earlier entry moves or deletes it.") : missingFile(path, context.cwd, context.mayName);
+  throw was
+    ? new Refusal("An earlier entry moves or deletes it.")
+    : missingFile(path, context.cwd, context.mayName, context.workspace);
 }
 
 /**
  * An entry that names no encoding uses the one that the file was read with, unless the file is UTF-8 text. UTF-16
  * without a byte order mark is often valid UTF-8 too, but it has NULs.
  */
-function encodingOf(step: ResolvedEntry, file: DraftFile, bytes: Buffer): string | undefined {
+function encodingOf(entry: ResolvedEntry, file: DraftFile, bytes: Buffer): string | undefined {
   const read = file.record?.encoding;
-  if (step.encoding || !read) return step.encoding;
+  if (entry.encoding || !read) return entry.encoding;
   const isUtf8Text = isUtf8(bytes) && !(isWideEncoding(read) && bytes.includes(0));
   return file.bytes || !isUtf8Text ? read : undefined;
 }
 
 /** A UTF-8 file that was read in another encoding looked garbled, and an edit would write that garbled text back. */
-async function refuseMisread(step: ResolvedEntry, { record, origin }: DraftFile, bytes: Buffer): Promise<void> {
-  if (step.encoding || !record?.encoding || bytes !== origin?.bytes || record.revision !== revisionOf(bytes)) return;
+async function refuseMisread(entry: ResolvedEntry, { record, origin }: DraftFile, bytes: Buffer): Promise<void> {
+  if (entry.encoding || !record?.encoding || bytes !== origin?.bytes || record.revision !== revisionOf(bytes)) return;
   if (!isGarbledBy(bytes, (await formatOf(bytes, record.encoding)).codec)) return;
   throw new Refusal(`It was read as ${record.encoding}, but is valid UTF-8. Read it again without encoding.`);
 }
@@ -58,16 +72,37 @@ async function refuseMisread(step: ResolvedEntry, { record, origin }: DraftFile,
 const makesFile = (request: TextEdit): boolean =>
   "content" in request || (request.mode === "search_replace" && request.pairs.every(({ search }) => !search));
 
-/** Refuses a new file that clashes with a folder, or whose name is an existing file's plus a line range or a space. */
-function checkNewPath({ places, cwd, mayName }: PlanContext, path: string): void {
-  const [clash] =
-    [...places].find(
-      ([other, { now }]) =>
-        now && !now.origin?.stats.isDirectory() && other !== path && (isInside(other, path) || isInside(path, other)),
-    ) ?? [];
-  if (clash) {
-    throw new Refusal(`An earlier entry has ${displayPath(clash, cwd)}, and no name can be both a file and a folder.`);
+/** Whether the first component in which two paths differ is the same name in another case. */
+function differInCase(path: string, other: string): boolean {
+  const [names, otherNames] = [path.split("/"), other.split("/")];
+  const at = names.findIndex((name, index) => name !== otherNames[index]);
+  return at >= 0 && foldCase(names[at] as string) === foldCase(otherNames[at] ?? "");
+}
+
+/** After `cd src/ui`, a new `src/a.ts` would land in `src/ui/src`, which the model hardly means. */
+function refuseForgottenCd({ cwd, workspace }: PlanContext, path: string): void {
+  const rooted = isInside(cwd, workspace) && fromWorkspaceRoot(path, cwd, workspace);
+  const [top = ""] = relative(workspace, cwd).split("/");
+  if (!rooted || !isInside(path, join(cwd, top)) || statsOf(join(cwd, top))) return;
+  throw new Refusal(
+    `The shell is in ${cwd}, so this would create ${path}. Did you mean ${rooted}? If not, make the folder first.`,
+  );
+}
+
+/** Refuses a new file that clashes with an earlier entry, or whose path looks like a mistake. */
+function checkNewPath(context: PlanContext, path: string): void {
+  const { paths, cwd, mayName } = context;
+  for (const [other, { now }] of paths) {
+    if (!now || now.origin?.stats.isDirectory() || other === path) continue;
+    const earlier = `An earlier entry has ${displayPath(other, cwd)}`;
+    if (isInside(other, path) || isInside(path, other)) {
+      throw new Refusal(`${earlier}, and no name can be both a file and a folder.`);
+    }
+    if (differInCase(path, other) && ignoresCase(dirname(path))) {
+      throw new Refusal(`${earlier}, and this disk ignores case. Spell both the same way.`);
+    }
   }
+  refuseForgottenCd(context, path);
   const meant = path.replace(/(?::\d+-\d*|\s)$/, "");
   if (meant !== path && statsOf(meant)?.isFile() && mayName(meant)) {
     throw new Refusal(`It does not exist. To change ${displayPath(meant, cwd)}, give just that path.`);
@@ -76,39 +111,46 @@ function checkNewPath({ places, cwd, mayName }: PlanContext, path: string): void
 
 async function planTextEdit(
   context: PlanContext,
-  step: ResolvedEntry,
+  entry: ResolvedEntry,
   request: TextEdit,
   skipHints: boolean,
 ): Promise<PlannedEdit> {
-  const state = pathState(context, step.target);
-  if (isLink(state.now) || (step.linkPath !== step.target && context.places.has(step.linkPath))) {
+  const state = pathState(context, entry.target);
+  if (isLink(state.now) || (entry.linkPath !== entry.target && context.paths.has(entry.linkPath))) {
     throw new Refusal("It is a symlink that an earlier entry moves or deletes. Use two calls.");
   }
-  const file =
-    state.now ?? (makesFile(request) ? { bytes: await emptyFile(step.encoding) } : existingFile(context, step.target));
-  if (!state.now) checkNewPath(context, step.target);
+  const file: DraftFile =
+    state.now ??
+    (makesFile(request) ? { bytes: await emptyFile(entry.encoding) } : existingFile(context, entry.target));
+  if (!state.now) checkNewPath(context, entry.target);
   const bytes = bytesOf(file, context.cwd);
   const { origin } = file;
   if (origin && !(origin.stats.mode & 0o222 && mayWrite(origin.path))) {
     throw new Refusal("It is read-only. Run chmod u+w on it if it should change.");
   }
   refuseSecondHardLink(context, file);
-  await refuseMisread(step, file, bytes);
-  const encoding = encodingOf(step, file, bytes);
+  await refuseMisread(entry, file, bytes);
+  const encoding = encodingOf(entry, file, bytes);
   const document = await documentOf(bytes, encoding);
-  const rewritten = applyTextEdit(document, request, file.record, context.redactor, skipHints);
-  const verb = !state.now ? "created" : rewritten.bytes.equals(bytes) ? "unchanged" : "edited";
-  if (verb !== "unchanged") Object.assign(file, { bytes: rewritten.bytes, record: { ...rewritten.record, encoding } });
+  const result = applyTextEdit(document, request, file.record, context.redactor, skipHints);
+  const verb = !state.now ? "created" : result.bytes.equals(bytes) ? "unchanged" : "edited";
+  if (verb !== "unchanged") {
+    file.bytes = result.bytes;
+    file.texts = { before: file.texts?.before ?? document.text, after: result.text };
+    file.record = { ...result.record, encoding, warned: file.record?.warned };
+  }
   state.now = file;
-  return { step, verb, file, rewritten: { ...rewritten, was: document.text } };
+  // Only the summary is kept, or 200 entries on one file would hold 200 copies of it.
+  const { diff, notes, strayPlaceholder, revision } = result;
+  return { entry, verb, file, textEdit: { diff, notes, strayPlaceholder, revision } };
 }
 
-async function planDelete(context: PlanContext, step: ResolvedEntry): Promise<PlannedEdit> {
-  const file = existingFile(context, step.target);
+async function planDelete(context: PlanContext, entry: ResolvedEntry): Promise<PlannedEdit> {
+  const file = existingFile(context, entry.target);
   // Deleting a symlink loses no content.
   const bytes = isLink(file) ? undefined : bytesOf(file, context.cwd);
   if (bytes?.length && file.record?.revision !== revisionOf(bytes)) {
-    const { binary, total } = await documentOf(bytes, encodingOf(step, file, bytes));
+    const { binary, total } = await documentOf(bytes, encodingOf(entry, file, bytes));
     if (!binary && total)
       throw new EditRefusal(notSeen(file.record), { unseen: [[1, total]], needed: withContext([], total) });
     throw new EditRefusal(
@@ -116,75 +158,93 @@ async function planDelete(context: PlanContext, step: ResolvedEntry): Promise<Pl
       { shown: [] },
     );
   }
-  pathState(context, step.target).now = undefined;
-  return { step, verb: "deleted", file };
+  pathState(context, entry.target).now = undefined;
+  return { entry, verb: "deleted", file };
 }
 
-function planMove(context: PlanContext, step: ResolvedEntry, to: string): PlannedEdit {
-  const file = existingFile(context, step.target);
+function planMove(context: PlanContext, entry: ResolvedEntry, to: string): PlannedEdit {
+  const file = existingFile(context, entry.target);
   if (file.origin && !file.origin.stats.isFile() && !isLink(file))
     throw new Refusal("Only files can be moved here. Use BashCommand for it.");
-  const destination = pathState(context, to);
-  if (destination.now) {
-    const next = destination.now.origin?.stats.isDirectory()
-      ? "Add the file's name to it"
-      : "Choose another name, or delete it first";
-    throw new Refusal(`${displayPath(to, context.cwd)} already exists. ${next}.`);
+  if (to === entry.target) {
+    throw new Refusal("It is at that path already. To change the case of a folder's name, use mv in BashCommand.");
   }
-  checkNewPath(context, to);
-  destination.now = file;
-  pathState(context, step.target).now = undefined;
-  return { step, verb: "moved", file };
+  const source = pathState(context, entry.target);
+  source.now = undefined;
+  try {
+    claimOtherSpelling(context, to);
+    const destination = pathState(context, to);
+    if (destination.now) {
+      const isFolder = destination.now.origin?.stats.isDirectory();
+      const next = isFolder ? "Add the file's name to it" : "Choose another name, or delete it first";
+      throw new Refusal(`${displayPath(to, context.cwd)} already exists. ${next}.`);
+    }
+    checkNewPath(context, to);
+    destination.now = file;
+  } catch (error) {
+    source.now = file;
+    throw error;
+  }
+  return { entry, verb: "moved", file };
 }
 
-function failedEntryOf(context: PlanContext, step: ResolvedEntry, error: unknown): FailedEntry {
+function failedEntryOf(context: PlanContext, entry: ResolvedEntry, error: unknown): FailedEntry {
   if (!(error instanceof Refusal)) throw error;
-  const failure = { index: step.index, name: step.name, message: error.message };
-  const file = context.places.get(step.target)?.now;
+  const failure = { index: entry.index, name: entry.name, message: error.message };
+  const file = context.paths.get(entry.target)?.now;
   if (!(error instanceof EditRefusal) || !file?.origin?.bytes) return failure;
-  if (file.bytes)
-    return { ...failure, message: `${error.message}\n(This is judged after the earlier entries for this file.)` };
   const { path, bytes } = file.origin;
-  return {
-    ...failure,
-    remedy: { ...error.remedy, path, revision: revisionOf(bytes), encoding: encodingOf(step, file, bytes) },
-  };
+  const onDisk = { path, revision: revisionOf(bytes), encoding: encodingOf(entry, file, bytes) };
+  if (!file.bytes) return { ...failure, help: { ...error.help, ...onDisk } };
+  // The refusal's line numbers are those of the draft, so they say nothing about the file on disk.
+  const message = `${error.message}\n(This is judged after the earlier entries for this file.)`;
+  return { ...failure, message, help: { warned: error.help.warned, ...onDisk } };
 }
 
 /** Refuses a batch that removes a secret from one file and writes its placeholder into another, losing the value. */
-function lostSecrets({ places, redactor }: PlanContext, outcomes: PlannedEdit[]): FailedEntry[] {
-  const strays = outcomes.filter(({ rewritten }) => rewritten?.strayPlaceholder);
+function lostSecrets({ paths, redactor }: PlanContext, planned: PlannedEdit[]): FailedEntry[] {
+  const strays = planned.filter(({ textEdit }) => textEdit?.strayPlaceholder);
   const count = (bytes: Buffer | undefined): number => redactor.findSecrets(bytes?.toString() ?? "").length;
-  const kept = new Set([...places.values()].map(({ now }) => now));
+  const kept = new Set([...paths.values()].map(({ now }) => now));
   const loses = ({ file }: PlannedEdit): boolean =>
     count(file.origin?.bytes) > count(kept.has(file) ? (file.bytes ?? file.origin?.bytes) : undefined);
   const message =
     "Its placeholder would be written as text while another entry removes the real value. Move the value with BashCommand.";
-  return strays.length && outcomes.some(loses)
-    ? strays.map(({ step }) => ({ index: step.index, name: step.name, message }))
+  return strays.length && planned.some(loses)
+    ? strays.map(({ entry }) => ({ index: entry.index, name: entry.name, message }))
     : [];
 }
 
-async function planEntry(context: PlanContext, step: ResolvedEntry, skipHints: boolean): Promise<PlannedEdit> {
-  const { request } = step;
-  if (request.mode === "move") return planMove(context, step, step.to as string);
-  return request.mode === "delete" ? planDelete(context, step) : planTextEdit(context, step, request, skipHints);
+/** Once an earlier entry has removed a file, another spelling of its name is a path of its own. */
+const asOwnPath = (context: PlanContext, entry: ResolvedEntry): ResolvedEntry =>
+  claimOtherSpelling(context, entry.asSent) ? { ...entry, linkPath: entry.asSent, target: entry.asSent } : entry;
+
+async function planEntry(context: PlanContext, entry: ResolvedEntry, skipHints: boolean): Promise<PlannedEdit> {
+  const { request } = entry;
+  if (request.mode === "move") return planMove(context, entry, entry.to as string);
+  return request.mode === "delete" ? planDelete(context, entry) : planTextEdit(context, entry, request, skipHints);
 }
 
 export async function planBatch(
   context: PlanContext,
-  steps: (ResolvedEntry | FailedEntry)[],
-): Promise<{ outcomes: PlannedEdit[]; failures: FailedEntry[] }> {
-  const [outcomes, failures]: [PlannedEdit[], FailedEntry[]] = [[], []];
-  const plan = async (step: ResolvedEntry | FailedEntry): Promise<unknown> => {
-    if (!("request" in step)) return failures.push(step);
+  resolved: (ResolvedEntry | FailedEntry)[],
+): Promise<{ planned: PlannedEdit[]; failures: FailedEntry[] }> {
+  const [planned, failures]: [PlannedEdit[], FailedEntry[]] = [[], []];
+  let sinceCollection = 0;
+  const plan = async (given: ResolvedEntry | FailedEntry): Promise<unknown> => {
+    if (!("request" in given)) return failures.push(given);
+    const entry = asOwnPath(context, given);
+    sinceCollection += context.paths.get(entry.target)?.now?.origin?.bytes?.length ?? 0;
+    if (sinceCollection > BYTES_BETWEEN_COLLECTIONS) {
+      sinceCollection = 0;
+      Bun.gc(true);
+    }
     try {
-      return outcomes.push(await planEntry(context, step, failures.length >= EXPLAINED_FAILURES));
+      return planned.push(await planEntry(context, entry, failures.length >= EXPLAINED_FAILURES));
     } catch (error) {
-      return failures.push(failedEntryOf(context, step, error));
+      return failures.push(failedEntryOf(context, entry, error));
     }
   };
-  await paced(steps, plan, { deadline: Infinity, signal: context.signal });
-  return { outcomes, failures: [...failures, ...lostSecrets(context, outcomes)] };
+  await paced(resolved, plan, { deadline: Infinity, signal: context.signal });
+  return { planned, failures: [...failures, ...lostSecrets(context, planned)] };
 }
-export type { PlanContext as Planner, PlannedEdit as Outcome }; // SHIM

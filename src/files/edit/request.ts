@@ -3,6 +3,7 @@
 import { basename, dirname, join } from "node:path";
 import { Refusal } from "../../runtime/refusal.ts";
 import { brief } from "../../text/strings.ts";
+import { listedName, withDiskCase } from "../../workspace/letter-case.ts";
 import { displayPath, realPath, resolvePath } from "../../workspace/paths.ts";
 import { holdsBlock, opensWithBlock, parseBlocks } from "./blocks.ts";
 import type { FailedEntry } from "./failure.ts";
@@ -107,7 +108,6 @@ export function requestOf(entry: EditEntry): EditRequest {
 }
 
 /** An entry with its paths resolved. Permission checks and file locks need these before planning starts. */
-
 export interface ResolvedEntry {
   /** Its position in the call, from 0. */
   index: number;
@@ -119,13 +119,15 @@ export interface ResolvedEntry {
   linkPath: string;
   /** What the entry changes. A write follows a symlink; a move or delete acts on the link itself. */
   target: string;
-  /** The destination of a move, resolved like `linkPath`. */
+  /** Like `linkPath`, but with the file's name as it was sent. They differ only on a disk that ignores case. */
+  asSent: string;
+  /** The destination of a move, resolved like `asSent`. */
   to?: string;
 }
 
 const LONGEST_NAME = 255;
 
-function resolveLinkPath(input: string, cwd: string): { path: string; linkPath: string } {
+function resolveFolders(input: string, cwd: string): { path: string; asSent: string } {
   const path = resolvePath(input, cwd);
   if (/(^|\/)\.{0,2}$/.test(input))
     throw new Refusal(`${input} names a folder. Give the path of a file, its name included.`);
@@ -133,20 +135,20 @@ function resolveLinkPath(input: string, cwd: string): { path: string; linkPath: 
   const lengthOf = (name: string): number => (process.platform === "linux" ? Buffer.byteLength(name) : name.length);
   const long = path.split("/").find((name) => lengthOf(name) > LONGEST_NAME);
   if (long) throw new Refusal(`${brief(long, 40)} is too long for a name. Shorten it.`);
-  return { path, linkPath: join(realPath(dirname(path)), basename(path)) };
+  return { path, asSent: join(withDiskCase(realPath(dirname(path))), basename(path)) };
 }
 
 export function resolveEntry(given: EditEntry, index: number, cwd: string): ResolvedEntry | FailedEntry {
   try {
     if (!given.file_path) throw new Refusal("file_path is missing.");
     const request = requestOf(given);
-    const { path, linkPath } = resolveLinkPath(given.file_path, cwd);
-    const target = request.mode === "delete" || request.mode === "move" ? linkPath : realPath(linkPath);
-    const to = request.mode === "move" ? resolveLinkPath(request.to, cwd).linkPath : undefined;
-    return { index, request, encoding: given.encoding, name: displayPath(path, cwd), linkPath, target, to };
+    const { path, asSent } = resolveFolders(given.file_path, cwd);
+    const linkPath = join(dirname(asSent), listedName(asSent));
+    const target = request.mode === "delete" || request.mode === "move" ? linkPath : withDiskCase(realPath(linkPath));
+    const to = request.mode === "move" ? resolveFolders(request.to, cwd).asSent : undefined;
+    return { index, request, encoding: given.encoding, name: displayPath(path, cwd), linkPath, target, asSent, to };
   } catch (error) {
     if (error instanceof Refusal) return { index, name: given.file_path || `files[${index}]`, message: error.message };
     throw error;
   }
 }
-export type Entry = EditEntry; // SHIM

@@ -1,5 +1,6 @@
 // Lays out the rows of one file for a reply, within a budget, and says what is left to read.
 import { type Budget, share, spend, take } from "../../text/budget.ts";
+import type { LineEndKind } from "../line-ends.ts";
 import { formatRange, type LineRange, subtractRanges } from "../ranges.ts";
 import type { ShownLines } from "../read-records.ts";
 import { cutRow, type ExcerptRow } from "./rows.ts";
@@ -11,6 +12,7 @@ export interface FileExcerpt {
   path: string;
   revision: string;
   encoding?: string;
+  lineEnds: LineEndKind;
   total: number;
   wanted: LineRange[];
   rows: ExcerptRow[];
@@ -43,11 +45,12 @@ const rowText = (name: string, row: ExcerptRow): string =>
 const readOn = ({ name, total }: FileExcerpt, left: LineRange[]): string =>
   `[Cut to fit; read on with ${specsFor(name, left, total)}]`;
 
-function heading({ name, total, rows, revision }: FileExcerpt, shown: LineRange[]): string {
+function heading({ name, total, rows, revision, lineEnds }: FileExcerpt, shown: LineRange[]): string {
   const column = rows[0]?.column ?? 1;
+  const ends = lineEnds === "LF" ? "" : `\nline ends = ${lineEnds}`;
   const from = column > 1 ? `, from character ${column}` : "";
   const lines = shown.length ? `lines ${shown.map(formatRange).join(", ")} of ${total}${from}` : `${total} lines`;
-  return `${name}: ${total ? lines : "empty"}\nrevision = ${revision}`;
+  return `${name}: ${total ? lines : "empty"}\nrevision = ${revision}${ends}`;
 }
 
 export function renderExcerpt(excerpt: FileExcerpt): string {
@@ -102,4 +105,3 @@ export function shownLinesOf({ revision, encoding, rows }: FileExcerpt): ShownLi
     pieces: pieces.map(({ line, column, next }) => ({ line, from: column, to: next })),
   };
 }
-export { type FileExcerpt as Excerpt, fitExcerpt as fitted, renderExcerpt as render, shownLinesOf as shownBy }; // SHIM

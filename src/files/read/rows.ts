@@ -118,4 +118,3 @@ export async function rowsOf(file: TextFile, ranges: LineRange[], limits: RowLim
   }
   return rows;
 }
-export type { ExcerptRow as Row, RowLimits as Limits }; // SHIM

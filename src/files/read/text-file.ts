@@ -102,19 +102,21 @@ export interface OpenOptions {
   cwd: string;
   encoding?: string;
   signal: AbortSignal;
+  /** These two shape the suggestions for a file that does not exist. */
   mayName?: MayName;
+  workspace?: string;
 }
 
 export async function withTextFile<T>(
   path: string,
-  opening: OpenOptions,
+  options: OpenOptions,
   use: (file: TextFile) => Promise<T>,
 ): Promise<T> {
-  const { fd, stats } = openFile(path, opening.cwd, opening.mayName);
+  const { fd, stats } = openFile(path, options.cwd, options.mayName, options.workspace);
   try {
     const source = sourceOf(fd, stats);
-    const format = await formatOf(source.bytes ?? source.read(0, CHUNK), opening.encoding);
-    return await use({ ...source, ...format, ...(await indexOf(source, format, opening.signal)) });
+    const format = await formatOf(source.bytes ?? source.read(0, CHUNK), options.encoding);
+    return await use({ ...source, ...format, ...(await indexOf(source, format, options.signal)) });
   } finally {
     closeSync(fd);
   }

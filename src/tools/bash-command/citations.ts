@@ -2,15 +2,23 @@
 
 import { resolve } from "node:path";
 import type { Context } from "../../app/context.ts";
+import { countAsRead, excerptOf } from "../../app/reads.ts";
+import { type LineRange, mergeRanges, subtractRanges } from "../../files/ranges.ts";
+import type { FileExcerpt } from "../../files/read/excerpt.ts";
+import type { ExcerptRow } from "../../files/read/rows.ts";
 import { hasCapability } from "../../policy/principal.ts";
 import { isInside } from "../../workspace/paths.ts";
 import { statsOf } from "../../workspace/plain-file.ts";
-import { showPlaces } from "../read-files/reply.ts";
+import { showParts } from "../read-files/reply.ts";
 
 const SHOWN_PLACES = 3;
 /** More than this is a listing, in which no place stands out. */
 const MOST_PLACES = 12;
 const MOST_CANDIDATES = 200;
+const CONTEXT_LINES = 4;
+const ROW_WIDTH = 300;
+/** A shorter line, such as a lone brace, may be in the output by chance. */
+const MIN_UNNUMBERED_QUOTE = 8;
 
 /** Each gives a path and a line. */
 const PLACES = [
@@ -64,10 +72,47 @@ export function citedPlaces(output: string, cwd: string, workspace: string): Sou
 /** In `(cd sub && make)` the paths are relative to a folder that the shell is no longer in. */
 const SUBSHELL_FOLDER = /\(\s*cd\s+(?:"([^"]+)"|'([^']+)'|([^\s;&|)]+))/;
 
+/**
+ * Whether the output quotes the row. Most tools put its number in front, as in `12 | text`. Python and Clang quote the
+ * cited line without one.
+ */
+function isQuoted({ line, text, next }: ExcerptRow, outputLines: string[], isCited: boolean): boolean {
+  const source = text.trim();
+  const numbered = new RegExp(`(?<!\\d)${line}\\W*$`);
+  return outputLines.some((printed) => {
+    if (next || !printed.endsWith(source)) return false;
+    const gutter = printed.slice(0, printed.length - source.length).slice(-ROW_WIDTH);
+    return numbered.test(gutter) || (/^[\s>]*$/.test(gutter) && source.length >= (isCited ? 1 : MIN_UNNUMBERED_QUOTE));
+  });
+}
+
+/** The lines around the cited ones, without what the command has printed itself, which counts as read all the same. */
+async function excerptAround(context: Context, path: string, cited: number[], output: string): Promise<FileExcerpt> {
+  const around = (line: number): LineRange => [line - CONTEXT_LINES, line + CONTEXT_LINES];
+  const excerpt = await excerptOf(context, { path, ranges: cited.map(around), width: ROW_WIDTH });
+  const outputLines = output.split("\n").map((line) => line.trimEnd());
+  const quoted = excerpt.rows.filter((row) => isQuoted(row, outputLines, cited.includes(row.line)));
+  countAsRead(context, { ...excerpt, rows: quoted });
+  // A command that has printed a line together with its neighbours has given the context already.
+  const quotedNear = (line: number): number[] => quoted.map((row) => row.line - line).filter((by) => Math.abs(by) <= 2);
+  const lacksContext = (line: number): boolean => !quotedNear(line).includes(0) || quotedNear(line).length < 2;
+  const covered = subtractRanges(excerpt.wanted, mergeRanges(cited.filter(lacksContext).map(around)));
+  const skipped = mergeRanges([...covered, ...quoted.map(({ line }): LineRange => [line, line])]);
+  const rows = excerpt.rows.filter(({ line }) => subtractRanges([[line, line]], skipped).length);
+  return { ...excerpt, rows, wanted: subtractRanges(excerpt.wanted, skipped) };
+}
+
 export async function citedRows(context: Context, command: string, output: string): Promise<string> {
   const { thread, permissions } = context;
   if (!hasCapability(permissions, "read")) return "";
   const folder = SUBSHELL_FOLDER.exec(command)?.slice(1).join("") ?? ".";
   const places = citedPlaces(output, resolve(thread.cwd, folder), thread.workspace);
-  return places.length ? showPlaces(context, places) : "";
+  const excerpts: FileExcerpt[] = [];
+  for (const [path, group] of Map.groupBy(places, (place) => place.path)) {
+    if (!context.files.mayRead(path)) continue;
+    const cited = group.map(({ line }) => line);
+    const excerpt = await excerptAround(context, path, cited, output).catch(() => undefined);
+    if (excerpt?.rows.length) excerpts.push(excerpt);
+  }
+  return excerpts.length ? (await showParts(context, excerpts)).text : "";
 }

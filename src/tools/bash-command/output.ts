@@ -2,9 +2,10 @@
 import { LOOKBEHIND, type Redactor } from "../../secrets/redact.ts";
 import { openSpill } from "../../shell/output/spill.ts";
 import type { Report } from "../../shell/protocol.ts";
-import { type Budget, fits, roughHead, roughTail, share, surelyFits } from "../../text/budget.ts";
+import { type Budget, fits, roughHead, roughTail, share, surelyFits, take } from "../../text/budget.ts";
 import { estimateTokens } from "../../text/estimate.ts";
 import { countLines, countNewlines } from "../../text/strings.ts";
+import { statsOf } from "../../workspace/plain-file.ts";
 
 /** Left with the guardian between polls, so that a secret which arrives across two of them is still hidden. */
 export interface Memo {
@@ -22,6 +23,8 @@ export interface Shown {
 
 /** Past this many times the budget by the estimate, text is cut without the cost of an exact count. */
 const WORTH_COUNTING = 4;
+/** Output of more than this many times the budget is a flood. */
+const FLOOD = 3;
 
 async function fitsWhole(text: string, budget: Budget): Promise<boolean> {
   if (surelyFits(text, budget)) return true;
@@ -30,9 +33,40 @@ async function fitsWhole(text: string, budget: Budget): Promise<boolean> {
   );
 }
 
-function cut(head: string, tail: string, lines: number, file: string | undefined, budget: Budget): string {
-  // Errors and summaries are at the end, and the rest is one read away.
-  const [start, end] = [roughHead(head, share(budget, 0.1)), roughTail(tail, share(budget, 0.25))];
+/** Output that does not fit, with its two ends. `size` is its whole length, roughly. */
+interface LongOutput {
+  head: string;
+  tail: string;
+  size: number;
+  lines: number;
+  file: string | undefined;
+  /** The most characters that may be shown of each end. */
+  longestEnd: number;
+}
+
+/**
+ * Output that is a little too long fills the budget, just as output that fits does. Of a flood only a third of that is
+ * kept, since its errors and summary are at the end and the rest is one read away.
+ */
+async function shorten(output: LongOutput, budget: Budget): Promise<string> {
+  const { head, tail, size, longestEnd } = output;
+  const sample = roughTail(tail, share(budget, 0.25));
+  const short = joinEnds(output, roughHead(head, share(budget, 0.1)), sample);
+  // The estimate can tell a large flood without the cost of loading the tokenizer.
+  const estimatedRoom = 4 * sample.length;
+  if (size > FLOOD * Math.min(budget.characters, WORTH_COUNTING * estimatedRoom)) return short;
+  const room = (await take(head + tail, budget)).head.length;
+  if (size > FLOOD * room) return short;
+  const upTo = (characters: number): Budget => ({ tokens: Infinity, characters: Math.floor(characters) });
+  for (let length = Math.min(room, size) * 0.98; length > short.length; length *= 0.95) {
+    const end = roughTail(tail, upTo(Math.min(length * 0.7, longestEnd)));
+    const text = joinEnds(output, roughHead(head, upTo(Math.min(length - end.length, longestEnd))), end);
+    if (await fits(text, budget)) return text;
+  }
+  return short;
+}
+
+function joinEnds({ tail, lines, file }: LongOutput, start: string, end: string): string {
   const first = countNewlines(start) + 1;
   const last = Math.max(first, lines - countLines(end) + (tail[tail.length - end.length - 1] === "\n" ? 0 : 1));
   const next = file ? `ReadFiles ${file}:${first}-${last}` : "the disk is full, so they were not kept";
@@ -46,7 +80,8 @@ export async function fitted(text: string, budget: Budget, tempDir: string, whol
   const spill = openSpill(tempDir);
   spill.write(whole);
   const file = spill.finish();
-  return { file, text: cut(text, text, countLines(text), file, budget) };
+  const output = { head: text, tail: text, size: text.length, lines: countLines(text), file, longestEnd: Infinity };
+  return { file, text: await shorten(output, budget) };
 }
 
 export async function showOutput(report: Report, redactor: Redactor, budget: Budget, tempDir: string): Promise<Shown> {
@@ -62,7 +97,11 @@ export async function showOutput(report: Report, redactor: Redactor, budget: Bud
   const shown = { memo: report.status === "exited" ? undefined : memo };
   if (output.cut) {
     const { lines, file } = output.cut;
-    return { ...shown, file, text: cut(redactor.redact(start, before), tail, lines, file, budget) };
+    const size = (file && statsOf(file)?.size) || Infinity;
+    // A secret may cross the inner edge of either end, where it cannot be recognized, so the edges are never shown.
+    const head = redactor.redact(start, before);
+    const longestEnd = Math.max(0, Math.min(head.length, tail.length) - LOOKBEHIND);
+    return { ...shown, file, text: await shorten({ head, tail, size, lines, file, longestEnd }, budget) };
   }
   return { ...shown, ...(await fitted(tail, budget, tempDir, given)) };
 }

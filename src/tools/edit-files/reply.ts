@@ -1,13 +1,13 @@
 // Makes a batch of edits, and words how it went.
 import type { Context } from "../../app/context.ts";
 import { type EditOptions, makeEdits } from "../../app/edits.ts";
-import type { Entry } from "../../files/edit/request.ts";
+import type { EditEntry } from "../../files/edit/request.ts";
 import type { Reply } from "../tool.ts";
 import { refusalText } from "./refusal.ts";
 import { successText } from "./report.ts";
 import { withVerification } from "./verify.ts";
 
-export async function editReply(context: Context, entries: Entry[], options: EditOptions = {}): Promise<Reply> {
+export async function editReply(context: Context, entries: EditEntry[], options: EditOptions = {}): Promise<Reply> {
   const result = await makeEdits(context, entries, options);
   if ("failures" in result) return { text: await refusalText(context, result.failures, result.entries), isError: true };
   const text = successText(result, Boolean(options.dryRun), context.thread.cwd, context.budget);

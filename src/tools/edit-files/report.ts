@@ -1,31 +1,29 @@
-// What EditFiles says of a batch that was made.
-
+// The reply to a batch that succeeded: a short diff of each entry, new syntax errors and the undo id.
 import { BATCH_PARSE_MS, type SyntaxReport } from "../../app/edit-syntax.ts";
 import type { MadeEdits } from "../../app/edits.ts";
 import { MAX_PARSE_BYTES, MAX_PARSE_MS } from "../../code/syntax/limits.ts";
-import type { Outcome } from "../../files/edit/plan.ts";
-import { shortDiff } from "../../files/edit/short-diff.ts";
+import type { PlannedEdit } from "../../files/edit/plan.ts";
+import { MAX_SAMPLED_LINES, shortDiff } from "../../files/edit/short-diff.ts";
 import { type Budget, roughHead, share, surelyFits } from "../../text/budget.ts";
 import { firstFew } from "../../text/wording.ts";
 import { displayPath } from "../../workspace/paths.ts";
 
 /** The changed lines shown for each entry: the first of these with which the reply fits. */
 const DIFF_LINES = [12, 4, 0];
-const PREVIEW_LINES = [400, 60, ...DIFF_LINES];
+const PREVIEW_LINES = [MAX_SAMPLED_LINES, 60, ...DIFF_LINES];
 const WOULD = { created: "create", edited: "edit", deleted: "delete", moved: "move", unchanged: "not change" };
 
-function describe({ step, verb, rewritten }: Outcome, cwd: string, dryRun: boolean, limit: number): string[] {
-  const action = `${dryRun ? `would ${WOULD[verb]}` : verb} ${step.name}`;
-  if (!rewritten) return [step.to ? `${action} to ${displayPath(step.to, cwd)}` : action];
-  const { total } = rewritten.shown.after;
+function describe({ entry, verb, textEdit }: PlannedEdit, cwd: string, dryRun: boolean, limit: number): string[] {
+  const action = `${dryRun ? `would ${WOULD[verb]}` : verb} ${entry.name}`;
+  if (!textEdit) return [entry.to ? `${action} to ${displayPath(entry.to, cwd)}` : action];
+  const { total } = textEdit.diff;
   const notes = [
     ...(verb === "created" ? [`${total} line${total === 1 ? "" : "s"}`] : []),
-    ...rewritten.notes,
-    ...(verb === "unchanged" ? ["the new text equals the old; line ends do not count"] : []),
-    ...(rewritten.strayPlaceholder ? ["its placeholder is plain text, not the hidden value"] : []),
+    ...textEdit.notes,
+    ...(textEdit.strayPlaceholder ? ["its placeholder is plain text, not the hidden value"] : []),
   ];
   const heading = notes.length ? `${action} (${notes.join("; ")})` : action;
-  return verb === "edited" ? [heading, ...shortDiff(step.name, rewritten, limit)] : [heading];
+  return verb === "edited" ? [heading, ...shortDiff(entry.name, textEdit.diff, limit)] : [heading];
 }
 
 function syntaxLines({ errors, unparsed }: SyntaxReport): string[] {
@@ -35,12 +33,12 @@ function syntaxLines({ errors, unparsed }: SyntaxReport): string[] {
 }
 
 export function successText(
-  { outcomes, syntax, undoId }: MadeEdits,
+  { planned, syntax, undoId }: MadeEdits,
   dryRun: boolean,
   cwd: string,
   budget: Budget,
 ): string {
-  const lastOf = new Map(outcomes.filter(({ verb }) => verb !== "moved").map((outcome) => [outcome.file, outcome]));
+  const lastOf = new Map(planned.filter(({ verb }) => verb !== "moved").map((edit) => [edit.file, edit]));
   const allProblems = syntaxLines(syntax).join("\n");
   const problems = roughHead(allProblems, share(budget, 0.4)).trimEnd();
   const ending = [
@@ -51,12 +49,9 @@ export function successText(
   ].filter(Boolean);
   let text = "";
   for (const limit of dryRun ? PREVIEW_LINES : DIFF_LINES) {
-    const entries = outcomes.flatMap((outcome) => {
-      const final = !dryRun && outcome.rewritten && lastOf.get(outcome.file) === outcome;
-      return [
-        ...describe(outcome, cwd, dryRun, limit),
-        ...(final ? [`revision = ${outcome.rewritten?.record.revision}`] : []),
-      ];
+    const entries = planned.flatMap((edit) => {
+      const final = !dryRun && edit.textEdit && lastOf.get(edit.file) === edit;
+      return [...describe(edit, cwd, dryRun, limit), ...(final ? [`revision = ${edit.textEdit?.revision}`] : [])];
     });
     text = [...entries, ...ending].join("\n");
     if (surelyFits(text, dryRun ? budget : share(budget, 0.5))) break;

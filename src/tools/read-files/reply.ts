@@ -1,35 +1,37 @@
 // Shows files to a thread within a budget, and records what it was shown.
 
+import { withBudget } from "../../app/calls.ts";
 import type { Context } from "../../app/context.ts";
+import { newInstructionsFor } from "../../app/folder-instructions.ts";
 import { countAsRead, excerptOf } from "../../app/reads.ts";
-import type { Range } from "../../files/ranges.ts";
-import { type Excerpt, fitted, render } from "../../files/read/excerpt.ts";
+import { type FileExcerpt, fitExcerpt, renderExcerpt } from "../../files/read/excerpt.ts";
 import { parseSpec } from "../../files/read/path-spec.ts";
 import { messageOf, Refusal } from "../../runtime/refusal.ts";
-import { type Budget, fits, share, spend, surelyFits } from "../../text/budget.ts";
+import { type Budget, fits, share, spend, surelyFits, take } from "../../text/budget.ts";
 import { brief } from "../../text/strings.ts";
+import { displayPath } from "../../workspace/paths.ts";
 import type { Reply } from "../tool.ts";
 
-/** An excerpt, or what is said in its place. */
-type Part = Excerpt | string;
+/** An excerpt, or a message about a path that could not be read. */
+type ReplyPart = FileExcerpt | string;
 
 /** Files are opened until they hold this many times what a reply can, since the small ones among them may fit. */
 const LOOK_AHEAD = 8;
 const NAMED_SPECS = 20;
-const ROWS_AROUND = 4;
-const PLACE_WIDTH = 300;
+/** The part of a reply that folders' instructions may take. */
+const INSTRUCTIONS_SHARE = 0.3;
 
-const textOf = (part: Part): string => (typeof part === "string" ? part : render(part));
-const withoutRows = (part: Part): Part => (typeof part === "string" ? part : { ...part, rows: [] });
+const textOf = (part: ReplyPart): string => (typeof part === "string" ? part : renderExcerpt(part));
+const withoutRows = (part: ReplyPart): ReplyPart => (typeof part === "string" ? part : { ...part, rows: [] });
 
 /** Parts within an even share are shown whole. The others take what is left, in order. */
-async function shared(parts: Part[], texts: string[], budget: Budget): Promise<Part[]> {
+async function fitParts(parts: ReplyPart[], texts: string[], budget: Budget): Promise<ReplyPart[]> {
   const even = share(budget, 1 / parts.length);
   const small = texts.map((text) => surelyFits(text, even));
   let left = spend(budget, parts.map((part, at) => (small[at] ? texts[at] : textOf(withoutRows(part)))).join("\n\n"));
-  const result: Part[] = [];
+  const result: ReplyPart[] = [];
   for (const [index, part] of parts.entries()) {
-    const fit = small[index] || typeof part === "string" ? undefined : await fitted(part, left);
+    const fit = small[index] || typeof part === "string" ? undefined : await fitExcerpt(part, left);
     result.push(fit?.excerpt ?? part);
     left = fit?.left ?? left;
   }
@@ -37,35 +39,55 @@ async function shared(parts: Part[], texts: string[], budget: Budget): Promise<P
 }
 
 /** Rows are redacted as they are read. Any other text may hold a secret, as a path can. */
-function hidesAll(context: Context, parts: Part[]): boolean {
+function hasNoSecretOutsideRows(context: Context, parts: ReplyPart[]): boolean {
   const rest = parts.map((part) => (typeof part === "string" ? part : [part.name, ...part.notices].join("\n")));
   return !context.redactor.findSecrets(rest.join("\n\n")).length;
 }
 
-async function show(context: Context, all: Part[]): Promise<Reply> {
+/** Fits the parts into the budget, and records the lines that are shown as read. */
+export async function showParts(context: Context, all: ReplyPart[]): Promise<Reply> {
   const texts = all.map(textOf);
   const whole = texts.join("\n\n");
-  const parts = surelyFits(whole, context.budget) ? all : await shared(all, texts, context.budget);
+  const parts = surelyFits(whole, context.budget) ? all : await fitParts(all, texts, context.budget);
   const text = parts === all ? whole : parts.map(textOf).join("\n\n");
-  // Where even the notes overflow, the reply is cut blindly, and nothing can be taken as seen.
+  // If even the headings do not fit, the dispatcher cuts the reply at an unknown point, so nothing counts as read.
   if (parts !== all && !(await fits(text, context.budget))) return { text };
   for (const part of parts) if (typeof part !== "string") countAsRead(context, part);
-  return { text, vetted: hidesAll(context, parts) };
+  return { text, vetted: hasNoSecretOutsideRows(context, parts) };
 }
 
-function unread(specs: string[]): string {
+function noRoomNote(specs: string[]): string {
   const more = specs.length > NAMED_SPECS ? ` and the ${specs.length - NAMED_SPECS} after them` : "";
   return `[No room in this reply; read ${specs.slice(0, NAMED_SPECS).join(", ")}${more}]`;
+}
+
+/** The instructions that are due with these excerpts, cut to their share of the budget. */
+async function instructionsText(context: Context, parts: ReplyPart[]): Promise<string> {
+  const paths = parts.flatMap((part) => (typeof part === "string" ? [] : part.path));
+  const { files, markShown } = await newInstructionsFor(context, paths);
+  if (!files.length) return "";
+  const { fitTexts } = await import("../../overview/file-texts.ts");
+  const { thread, redactor, budget } = context;
+  const texts = files.map(({ path, text, caveat }) => {
+    const name = displayPath(path, thread.cwd);
+    const heading = redactor.redact(`# Instructions from ${name}${caveat}`);
+    return { heading, text: redactor.redact(text), firstLine: 1, readablePath: () => name };
+  });
+  const text = `${(await fitTexts(texts, share(budget, INSTRUCTIONS_SHARE))).join("\n\n")}\n\n`;
+  // With a tiny budget even the headings do not fit, and the instructions wait for a later read.
+  if (!(await fits(text, share(budget, 2 * INSTRUCTIONS_SHARE)))) return "";
+  markShown();
+  return text;
 }
 
 /** The reply of ReadFiles. It is an error only if no path could be read. */
 export async function readPaths(context: Context, specs: string[], encoding?: string): Promise<Reply> {
   const distinct = [...new Set(specs)];
-  const parts: Part[] = [];
+  const parts: ReplyPart[] = [];
   let [held, notes] = [0, share(context.budget, 0.5)];
   for (const spec of distinct) {
     if (held > LOOK_AHEAD * context.budget.characters || !notes.tokens || !notes.characters) break;
-    let part: Part;
+    let part: ReplyPart;
     try {
       part = await excerptOf(context, { ...parseSpec(spec, context.thread.cwd), encoding });
     } catch (error) {
@@ -77,18 +99,9 @@ export async function readPaths(context: Context, specs: string[], encoding?: st
     notes = spend(notes, textOf(withoutRows(part)));
   }
   const isError = parts.every((part) => typeof part === "string");
-  if (parts.length < distinct.length) parts.push(unread(distinct.slice(parts.length)));
-  return { ...(await show(context, parts)), isError };
-}
-
-/** The rows around each place, by file. A file that cannot be read is passed over. */
-export async function showPlaces(context: Context, places: { path: string; line: number }[]): Promise<string> {
-  const parts: Excerpt[] = [];
-  for (const [path, group] of Map.groupBy(places, (place) => place.path)) {
-    if (!context.files.mayRead(path)) continue;
-    const ranges = group.map(({ line }): Range => [line - ROWS_AROUND, line + ROWS_AROUND]);
-    const excerpt = await excerptOf(context, { path, ranges, width: PLACE_WIDTH }).catch(() => undefined);
-    if (excerpt?.rows.length) parts.push(excerpt);
-  }
-  return (await show(context, parts)).text;
+  if (parts.length < distinct.length) parts.push(noRoomNote(distinct.slice(parts.length)));
+  const instructions = await instructionsText(context, parts);
+  const { left } = await take(instructions, context.budget);
+  const reply = await showParts(withBudget(context, left), parts);
+  return { text: instructions + reply.text, vetted: reply.vetted && !instructions, isError };
 }

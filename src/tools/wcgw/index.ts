@@ -3,7 +3,7 @@
 import * as z from "zod";
 import type { Context } from "../../app/context.ts";
 import { opensWithBlock } from "../../files/edit/blocks.ts";
-import type { Entry } from "../../files/edit/request.ts";
+import type { EditEntry } from "../../files/edit/request.ts";
 import { defineTool, type Reply, type Tool } from "../tool.ts";
 
 const annotations = { destructiveHint: true, openWorldHint: false };
@@ -15,7 +15,7 @@ old lines
 new lines
 >>>>>>> REPLACE`;
 
-async function editOne(context: Context, entry: Entry): Promise<Reply> {
+async function editOne(context: Context, entry: EditEntry): Promise<Reply> {
   return (await import("../edit-files/reply.ts")).editReply(context, [entry]);
 }
 

@@ -19,16 +19,21 @@ import { patchSplices, unseenByPatches } from "./line-patch.ts";
 import { matchedLines, type SearchRequest, searchSplices } from "./match/search-replace.ts";
 import { mistakeInContent, mistakeInPatches } from "./mistakes.ts";
 import type { TextEdit } from "./request.ts";
+import { type DiffSample, sampleDiff } from "./short-diff.ts";
 
-export interface TextEditResult {
-  bytes: Buffer;
-  text: string;
-  hunks: EditHunk[];
-  /** The two texts as they may be shown, with secrets hidden. */
-  shown: { before: IndexedText; after: IndexedText };
+/** What a reply says of an edit. It is small, however large the file. */
+export interface EditSummary {
+  diff: DiffSample;
   notes: string[];
   /** The new text has a placeholder that stands for no value of this file. */
   strayPlaceholder: boolean;
+  revision: string;
+}
+
+export interface TextEditResult extends EditSummary {
+  bytes: Buffer;
+  text: string;
+  hunks: EditHunk[];
   record: ReadRecord;
 }
 
@@ -142,10 +147,21 @@ function refuseLikelyMistake({ document, current }: EditedFile, request: TextEdi
       : request.mode === "replace" && mistakeInContent(document, request.content, hunks);
   if (!mistake) return;
   const warned = revisionOf(JSON.stringify(request));
-  if (current?.warned !== warned) throw new EditRefusal(`${mistake} If it is meant, send the same again.`, { warned });
+  if (current?.warned?.includes(warned)) return;
+  throw new EditRefusal(`${mistake} If it is meant, send the same again.`, { warned });
 }
 
-/** For a file that had no secrets. A new one can only be near a change, so the rest is scanned only if one is there. */
+/** A model that sends the same text again is often trying to change the line ends. */
+function unchangedNote(document: EditDocument, request: TextEdit): string {
+  const note = "the new text equals the old";
+  const kind = lineEndKind(document.bytes, document);
+  const sentCrlf = "content" in request && request.content.includes("\r\n");
+  if (kind === "LF" && !sentCrlf) return note;
+  const fields = sentCrlf ? String.raw`search "\n", replace "\r\n"` : String.raw`search "\r\n", replace "\n"`;
+  return `${note}; to change its ${kind} line ends, send ${fields} and replace_all`;
+}
+
+/** A new secret can only be near a change, so the whole text is scanned again only if one is found there. */
 function withNewSecretsHidden(after: IndexedText, hunks: EditHunk[], redactor: Redactor): IndexedText {
   const [first, last] = [hunks[0], hunks.at(-1)];
   if (!first || !last) return after;
@@ -163,7 +179,9 @@ export function applyTextEdit(
   skipHints = false,
 ): TextEditResult {
   if (document.binary)
-    throw new Refusal("It is binary. If it is UTF-16 text, give encoding; to replace it, delete it first.");
+    throw new Refusal(
+      "It is binary. If it is UTF-16 text, give encoding utf-16le or utf-16be; to replace it, delete it first.",
+    );
   const view = maskSecrets(document.text, redactor);
   const revision = revisionOf(document.bytes);
   const current = known?.revision === revision ? known : undefined;
@@ -190,14 +208,15 @@ export function applyTextEdit(
     notes.push(`line ends are ${lineEndKind(bytes, { ...document, lineEnd: "\n" })} now`);
   }
   if (bytes.length > MAX_EDIT_BYTES) throw tooLarge("The result would be");
+  if (document.total && bytes.equals(document.bytes)) notes.push(unchangedNote(document, request));
 
   // A masked value stays masked in the diff, even if the edit removes the name that marked it as a secret.
-  const after = view.hidden.length
-    ? indexText(redactor.redact(applySplices(view.text, splices)))
-    : withNewSecretsHidden(lines, hunks, redactor);
+  const masked = view.hidden.length ? indexText(applySplices(view.text, splices)) : lines;
+  const after = withNewSecretsHidden(masked, hunks, redactor);
   const strayPlaceholder =
     !view.hidden.length && splices.some((splice) => PLACEHOLDER.test(splice.text)) && !PLACEHOLDER.test(document.text);
   const seen = "content" in request ? { lines: mergeRanges([[1, after.total]]) } : seenAfterEdit(current, hunks);
   const record = { revision: revisionOf(bytes), ...seen };
-  return { bytes, text, hunks, shown: { before: file.shown, after }, notes, strayPlaceholder, record };
+  const diff = sampleDiff(hunks, file.shown, after);
+  return { bytes, text, hunks, diff, notes, strayPlaceholder, revision: record.revision, record };
 }

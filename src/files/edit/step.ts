@@ -1,1 +1,0 @@
-export { type ResolvedEntry as Step, resolveEntry as stepOf } from "./request.ts"; // SHIM
