@@ -2,7 +2,7 @@
 // Replays real commits through the built executable. Fails on a wrong result or a missed goal.
 import { rmSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { formatOf } from "../../src/code/syntax/format.ts";
+import { syntaxOf } from "../../src/code/syntax/detect.ts";
 import { makeBox } from "../../test/support/box.ts";
 import { broken } from "./breaks.ts";
 import { changesOf, expressible, linesOf, sampleCommits } from "./history.ts";
@@ -56,7 +56,7 @@ function firstDifference(expected, actual = "") {
 }
 
 async function replaySyntax(change, { outcome, warned, text }, counts) {
-  const format = formatOf(change.path, change.after);
+  const format = syntaxOf(change.path, change.after);
   if (!format || outcome !== "right") return;
   counts.add(["syntax", format], { valid: true, warned });
   if (warned) note("warning", change, text.slice(text.search(/^syntax error/m)));

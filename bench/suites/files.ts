@@ -7,6 +7,7 @@ import { figure, inTurn, median, timed } from "../measure.ts";
 import { functionAt, source } from "../source.ts";
 
 const onLinux = process.platform === "linux";
+const numbered = (count, line) => Array.from({ length: count }, (_, index) => `${line(index + 1)}\n`).join("");
 
 async function* misses(box) {
   const chat = await box.open();
@@ -43,8 +44,47 @@ async function* hugeLog(box) {
   if (onLinux) yield figure("Peak memory for the 1 GB log over that for the 100 MB log", peaks[1] / peaks[0], "×", 1.2);
 }
 
+/** Blocks without their indentation, one for every 50 lines. A dry run leaves the file for the next round. */
+async function* looseBlocks(box) {
+  const chat = await box.open();
+  const editOf = async (lines) => {
+    const file_path = box.put(
+      `${lines}.txt`,
+      numbered(lines, (n) => `    step${n}();`),
+    );
+    await chat.read(`${file_path}:1-1`);
+    const content = numbered(lines / 50, (n) => `<<<<<<< SEARCH\nstep${n * 50}();\n=======\ndone();\n>>>>>>> REPLACE`);
+    return async () => {
+      const { text } = await chat.call("EditFiles", { files: [{ file_path, content }], dry_run: true });
+      assert(text.includes(`${lines / 50} blocks matched at another indentation`), text);
+    };
+  };
+  const { small, large } = await inTurn({ small: await editOf(20_000), large: await editOf(200_000) }, { rounds: 5 });
+  yield figure("Match 4,000 unindented blocks in 200,000 lines", median(large), "ms");
+  yield figure("That over 400 blocks in 20,000 lines", median(large) / median(small), "×", 12);
+}
+
+/** A new server makes each batch, so that each peak is its own. */
+async function* manyEntries(box) {
+  const line = (n) => `const v${n} = ${n};`;
+  const peaks = [];
+  for (const count of [20, 200]) {
+    const file_path = box.put("entries.txt", numbered(180_000, line));
+    const chat = await box.open();
+    await chat.read(`${file_path}:1-1`);
+    const entries = Array.from({ length: count }, (_, n) => ({ file_path, search: line(n * 900 + 1), replace: "x" }));
+    const [elapsed, { isError, text }] = await timed(() => chat.edit(...entries));
+    assert(!isError, text);
+    if (count === 200) yield figure("200 entries on one 4 MB file", elapsed, "ms");
+    if (onLinux) peaks.push(peakMb(chat.pid));
+  }
+  if (!onLinux) return;
+  yield figure("Peak memory for those 200 entries", peaks[1], "MB", 300);
+  yield figure("That over the peak for 20 entries", peaks[1] / peaks[0], "×", 2);
+}
+
 export async function* suite() {
-  for (const part of [misses, hugeLog]) {
+  for (const part of [misses, looseBlocks, manyEntries, hugeLog]) {
     const box = makeBox();
     yield* part(box);
     await box.close();

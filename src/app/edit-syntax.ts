@@ -1,6 +1,6 @@
 // Finds the syntax errors that a batch of edits introduced.
 import { describeProblem, newSyntaxErrors } from "../code/syntax/check.ts";
-import { formatOf } from "../code/syntax/format.ts";
+import { syntaxOf } from "../code/syntax/detect.ts";
 import type { PlanContext } from "../files/edit/plan.ts";
 import { displayPath } from "../workspace/paths.ts";
 
@@ -27,7 +27,7 @@ export async function checkSyntax({ paths, cwd, redactor }: PlanContext): Promis
         : await newSyntaxErrors(path, now.origin && before, after, redactor.redact).catch(() => undefined);
     const name = displayPath(path, cwd);
     if (problems) report.errors.push(...problems.map((problem) => describeProblem(name, problem)));
-    else if (formatOf(path, after)) report.unparsed.push(name);
+    else if (syntaxOf(path, after)) report.unparsed.push(name);
   }
   return report;
 }

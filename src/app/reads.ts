@@ -8,7 +8,7 @@ import { type ExcerptRow, type RowLimits, restOfLine, rowsOf } from "../files/re
 import { CHUNK, type TextFile, withTextFile } from "../files/read/text-file.ts";
 import { findRecord, recordShown } from "../files/read-records.ts";
 import { messageOf, Refusal } from "../runtime/refusal.ts";
-import { isGarbledBy, sevenBitEncodingOf, UNDECODED, UTF8 } from "../text/encoding.ts";
+import { isGarbledBy, needsEncoding, sevenBitEncodingOf, UNDECODED, UTF8 } from "../text/encoding.ts";
 import { firstFew } from "../text/wording.ts";
 import { withDiskCase } from "../workspace/letter-case.ts";
 import { displayPath, realPath } from "../workspace/paths.ts";
@@ -33,9 +33,11 @@ async function symbolLines(file: TextFile, name: string, path: string, symbol: s
   if (!file.bytes) throw new Refusal(`${name} is too large to parse. Read it by range, as in ${name}:1-100.`);
   const { findSymbol } = await import("../code/map/symbols.ts");
   const text = file.codec.decode(file.bytes.subarray(file.mark)).replaceAll(file.lineEnd, "\n");
-  const found = await findSymbol(path, text, symbol).catch((error) => {
-    throw new Refusal(`${name}#${symbol}: ${messageOf(error)}`);
-  });
+  const found = await findSymbol(path, text, symbol, file.codec === UTF8 && needsEncoding(file.bytes)).catch(
+    (error) => {
+      throw new Refusal(`${name}#${symbol}: ${messageOf(error)}`);
+    },
+  );
   const wanted = mergeRanges(found.map(({ start, end }) => [start, Math.min(end, file.total)]));
   if (found.length === 1) return { wanted, notices: [] };
   const listed = found

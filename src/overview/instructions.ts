@@ -25,7 +25,7 @@ const NAMES = ["AGENTS.md", "CLAUDE.md", ".github/copilot-instructions.md"];
 /** Instructions in these folders were written for another project. */
 const DEPENDENCY_FOLDER = /\/(?:node_modules|site-packages|vendor|third_party|\.git)(?:\/|$)/;
 /** Far more than any reply can show. */
-const MOST_BYTES = 2 ** 20;
+const MAX_BYTES = 2 ** 20;
 
 const filesIn = (folders: string[]): string[] =>
   folders.flatMap((folder) => NAMES.map((name) => join(folder, name))).filter((path) => existsSync(path));
@@ -57,7 +57,7 @@ export async function loadInstructions(
   const { files, skipped }: Instructions = { files: [], skipped: [] };
   for (const path of paths) {
     const usersOwn = users.includes(path);
-    const file = allowed(path) ? readPlainFile(path, MOST_BYTES) : undefined;
+    const file = allowed(path) ? readPlainFile(path, MAX_BYTES) : undefined;
     const decoded = file && (await textOfBytes(file.bytes));
     const text = decoded?.text.replaceAll("\r\n", "\n") ?? "";
     const isNews = text.trim() && !files.some((other) => other.text.trim() === text.trim());

@@ -8,7 +8,7 @@ import { asSpelledOnDisk, nearPaths } from "./near-names.ts";
 import { currentWsl, fromWindowsPath, isWindowsPath } from "./windows-paths.ts";
 
 const LONGEST_PATH = 4095;
-const MOST_LINKS = 40;
+const MAX_LINKS = 40;
 
 function fromUri(uri: string): string {
   const [, host = "", encoded = ""] = /^file:(?:\/\/([^/]*))?(.*)$/is.exec(uri) ?? [];
@@ -80,9 +80,9 @@ export function realPath(path: string, links = 0): string {
   try {
     return realpathSync.native(path);
   } catch (error) {
-    if (codeOf(error) === "ELOOP") links = MOST_LINKS;
+    if (codeOf(error) === "ELOOP") links = MAX_LINKS;
   }
-  if (links >= MOST_LINKS)
+  if (links >= MAX_LINKS)
     throw new Refusal(`${path} leads into a loop of symlinks. Mend the link or use another path.`);
   const folder = realPath(dirname(path), links);
   const joined = join(folder, basename(path));

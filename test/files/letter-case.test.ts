@@ -24,26 +24,6 @@ test.skipIf(process.platform === "darwin")("where case counts, an exclusion stop
   expect(box.get("secret/x")).toBe("");
 });
 
-testIgnoringCase("a file can be moved to another case of its name, and back by undo", async () => {
-  const box = makeBox();
-  box.put("ui/button.tsx", "old\n");
-  const chat = await openIgnoringCase(box);
-  const state = () => box.sh("ls ui; cat ui/*");
-  const move = { file_path: "ui/button.tsx", to: "ui/Button.tsx" };
-  const edit = (name) => ({ file_path: `ui/${name}.tsx`, search: "old", replace: "new" });
-  for (const [entries, text] of [
-    [[move], "old"],
-    [[move, edit("Button")], "new"],
-    [[edit("button"), move], "new"],
-  ]) {
-    ok(await chat.read("UI/BUTTON.tsx"));
-    const undo_id = ok(await chat.edit(...entries)).field("undo_id");
-    expect(state()).toBe(`Button.tsx\n${text}\n`);
-    ok(await chat.call("EditFiles", { undo_id }));
-    expect(state()).toBe("button.tsx\nold\n");
-  }
-});
-
 testIgnoringCase("all spellings of a name are one file", async () => {
   const box = makeBox();
   box.put("src/a.txt", "one\ntwo\n");

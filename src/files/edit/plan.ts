@@ -1,8 +1,8 @@
 // Plans a batch, entry by entry, on a draft of the files. Every entry that fails is reported.
 import { isUtf8 } from "node:buffer";
 import { dirname, join, relative } from "node:path";
-import { paced } from "../../runtime/pace.ts";
 import { Refusal } from "../../runtime/refusal.ts";
+import { forEachYielding } from "../../runtime/yielding.ts";
 import type { Redactor } from "../../secrets/redact.ts";
 import { emptyFile, formatOf, isGarbledBy, isWideEncoding } from "../../text/encoding.ts";
 import { mayWrite } from "../../undo/inspect.ts";
@@ -245,6 +245,6 @@ export async function planBatch(
       return failures.push(failedEntryOf(context, entry, error));
     }
   };
-  await paced(resolved, plan, { deadline: Infinity, signal: context.signal });
+  await forEachYielding(resolved, plan, { deadline: Infinity, signal: context.signal });
   return { planned, failures: [...failures, ...lostSecrets(context, planned)] };
 }

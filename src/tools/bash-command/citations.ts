@@ -11,62 +11,64 @@ import { isInside } from "../../workspace/paths.ts";
 import { statsOf } from "../../workspace/plain-file.ts";
 import { showParts } from "../read-files/reply.ts";
 
-const SHOWN_PLACES = 3;
-/** More than this is a listing, in which no place stands out. */
-const MOST_PLACES = 12;
-const MOST_CANDIDATES = 200;
+const SHOWN_LOCATIONS = 3;
+/** Output that cites more locations is a listing, in which none stands out. */
+const MAX_LOCATIONS = 12;
+const MAX_CANDIDATES = 200;
 const CONTEXT_LINES = 4;
 const ROW_WIDTH = 300;
 /** A shorter line, such as a lone brace, may be in the output by chance. */
 const MIN_UNNUMBERED_QUOTE = 8;
 
 /** Each gives a path and a line. */
-const PLACES = [
+const LOCATION_FORMS = [
   /File "([^"\n]{1,400})", line (\d+)/,
   / at (\S{1,400}) line (\d+)/,
   // `a.c:3`, `file:///a.js:3`, `a.ts(3,5)`, `A.java:[3,5]` and `a.sh: line 3`
   /(?<![^\s("'`[<])(?:file:\/\/)?([^\s:()"'`[\]<>]{1,400})(?::\[?|\(|: line )(\d{1,7})\b/,
 ];
-const PLACE = new RegExp(PLACES.map(({ source }) => source).join("|"), "g");
+const LOCATION = new RegExp(LOCATION_FORMS.map(({ source }) => source).join("|"), "g");
 /** Compilers start a line with the path, which may hold spaces. */
-const PLACE_AT_START = /^([^\s:][^:]{0,400}):(\d{1,7}):/;
+const LOCATION_AT_START = /^([^\s:][^:]{0,400}):(\d{1,7}):/;
 /** After this, make's paths are relative to that folder. */
 const MAKE_MOVES = /^g?make(?:\[\d+\])?: (Entering|Leaving) directory ['`](.+)'$/;
 const NOT_THE_PROJECT = /\/(node_modules|site-packages|vendor|\.git)\//;
 
 const isFile = (path: string): boolean => statsOf(path)?.isFile() ?? false;
 
-type SourceLine = { path: string; line: number };
+type SourceLocation = { path: string; line: number };
 
-function placesIn(row: string, folder: string): SourceLine[] {
-  const place = ([, ...groups]: string[]): SourceLine => {
+function locationsIn(row: string, folder: string): SourceLocation[] {
+  const location = ([, ...groups]: string[]): SourceLocation => {
     const [name = "", line] = groups.filter(Boolean);
     return { path: /[./]|^\w*[Mm]akefile$/.test(name) ? resolve(folder, name) : "", line: Number(line) };
   };
-  const first = PLACE_AT_START.exec(row);
-  return first?.[1]?.includes(" ") && isFile(place(first).path) ? [place(first)] : [...row.matchAll(PLACE)].map(place);
+  const first = LOCATION_AT_START.exec(row);
+  return first?.[1]?.includes(" ") && isFile(location(first).path)
+    ? [location(first)]
+    : [...row.matchAll(LOCATION)].map(location);
 }
 
-export function citedPlaces(output: string, cwd: string, workspace: string): SourceLine[] {
-  const candidates = new Map<string, SourceLine>();
+export function citedPlaces(output: string, cwd: string, workspace: string): SourceLocation[] {
+  const candidates = new Map<string, SourceLocation>();
   const entered: string[] = [];
   for (const row of output.split("\n")) {
     const [, move, folder = ""] = MAKE_MOVES.exec(row) ?? [];
     if (move === "Entering") entered.push(resolve(cwd, folder));
     if (move === "Leaving") entered.pop();
-    for (const { path, line } of placesIn(row, entered.at(-1) ?? cwd)) {
+    for (const { path, line } of locationsIn(row, entered.at(-1) ?? cwd)) {
       if (line && isInside(path, workspace) && !NOT_THE_PROJECT.test(path.slice(workspace.length))) {
         candidates.set(`${path}:${line}`, { path, line });
       }
     }
-    if (candidates.size > MOST_CANDIDATES) return [];
+    if (candidates.size > MAX_CANDIDATES) return [];
   }
-  const places = [...candidates.values()].filter(({ path }) => isFile(path));
-  if (places.length > MOST_PLACES) return [];
+  const locations = [...candidates.values()].filter(({ path }) => isFile(path));
+  if (locations.length > MAX_LOCATIONS) return [];
   // Python lists the innermost frame last; all others put what matters first.
   return output.includes("Traceback (most recent call last)")
-    ? places.slice(-SHOWN_PLACES)
-    : places.slice(0, SHOWN_PLACES);
+    ? locations.slice(-SHOWN_LOCATIONS)
+    : locations.slice(0, SHOWN_LOCATIONS);
 }
 
 /** In `(cd sub && make)` the paths are relative to a folder that the shell is no longer in. */
@@ -106,9 +108,9 @@ export async function citedRows(context: Context, command: string, output: strin
   const { thread, permissions } = context;
   if (!hasCapability(permissions, "read")) return "";
   const folder = SUBSHELL_FOLDER.exec(command)?.slice(1).join("") ?? ".";
-  const places = citedPlaces(output, resolve(thread.cwd, folder), thread.workspace);
+  const locations = citedPlaces(output, resolve(thread.cwd, folder), thread.workspace);
   const excerpts: FileExcerpt[] = [];
-  for (const [path, group] of Map.groupBy(places, (place) => place.path)) {
+  for (const [path, group] of Map.groupBy(locations, (location) => location.path)) {
     if (!context.files.mayRead(path)) continue;
     const cited = group.map(({ line }) => line);
     const excerpt = await excerptAround(context, path, cited, output).catch(() => undefined);

@@ -8,17 +8,17 @@ import { countLines, countNewlines } from "../../text/strings.ts";
 import { statsOf } from "../../workspace/plain-file.ts";
 
 /** Left with the guardian between polls, so that a secret which arrives across two of them is still hidden. */
-export interface Memo {
+export interface RedactionMemo {
   /** The end of what was delivered. */
   before: string;
   /** What came after that and may be the start of a secret. */
   held: string;
 }
 
-export interface Shown {
+export interface ShownOutput {
   text: string;
   file?: string;
-  memo?: Memo;
+  memo?: RedactionMemo;
 }
 
 /** Past this many times the budget by the estimate, text is cut without the cost of an exact count. */
@@ -75,7 +75,12 @@ function joinEnds({ tail, lines, file }: LongOutput, start: string, end: string)
 }
 
 /** `text` if it fits; else its head and tail, with `whole` in a file. */
-export async function fitted(text: string, budget: Budget, tempDir: string, whole: string = text): Promise<Shown> {
+export async function fitted(
+  text: string,
+  budget: Budget,
+  tempDir: string,
+  whole: string = text,
+): Promise<ShownOutput> {
   if (await fitsWhole(text, budget)) return { text };
   const spill = openSpill(tempDir);
   spill.write(whole);
@@ -84,8 +89,13 @@ export async function fitted(text: string, budget: Budget, tempDir: string, whol
   return { file, text: await shorten(output, budget) };
 }
 
-export async function showOutput(report: Report, redactor: Redactor, budget: Budget, tempDir: string): Promise<Shown> {
-  const { before = "", held = "" } = (report.memo ?? {}) as Partial<Memo>;
+export async function showOutput(
+  report: Report,
+  redactor: Redactor,
+  budget: Budget,
+  tempDir: string,
+): Promise<ShownOutput> {
+  const { before = "", held = "" } = (report.memo ?? {}) as Partial<RedactionMemo>;
   const { output } = report;
   const [start, context] = [held + output.head, output.cut ? "" : before];
   const raw = output.cut?.tail ?? start;
@@ -105,3 +115,4 @@ export async function showOutput(report: Report, redactor: Redactor, budget: Bud
   }
   return { ...shown, ...(await fitted(tail, budget, tempDir, given)) };
 }
+export type Shown = ShownOutput; // SHIM

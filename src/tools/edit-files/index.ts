@@ -4,7 +4,7 @@ import { isRecord, unquoted } from "../arguments.ts";
 import { defineTool } from "../tool.ts";
 import { undoFields, undoReply } from "./undo.ts";
 
-const MOST_FILES = 200;
+const MAX_ENTRIES = 200;
 
 const patch = z.object({
   start_line: z.number().int().min(1),
@@ -37,7 +37,7 @@ function reshape(raw: Record<string, unknown>): Record<string, unknown> {
 
 export const editFiles = defineTool({
   name: "EditFiles",
-  description: `Edit up to ${MOST_FILES} files, all or nothing. Read an existing file first. Modes (inferred if plain):
+  description: `Edit up to ${MAX_ENTRIES} files, all or nothing. Read an existing file first. Modes (inferred if plain):
 - search_replace: search + replace; search must be unique unless replace_all. Or content with blocks, each matched against the original:
 <<<<<<< SEARCH
 old
@@ -51,7 +51,7 @@ Replies with a diff, new syntax errors and an undo_id: no need to read again.`,
   capability: "edit",
   family: "belay",
   fields: {
-    files: z.array(entry).max(MOST_FILES, `at most ${MOST_FILES} entries in one call; split it`).optional(),
+    files: z.array(entry).max(MAX_ENTRIES, `at most ${MAX_ENTRIES} entries in one call; split it`).optional(),
     verify_command: z.string().optional().describe("Shell command to run after the edit, e.g. tests"),
     dry_run: z.boolean().optional(),
     ...undoFields,

@@ -1,7 +1,7 @@
 // The reply to a batch that succeeded: a short diff of each entry, new syntax errors and the undo id.
 import { BATCH_PARSE_MS, type SyntaxReport } from "../../app/edit-syntax.ts";
 import type { MadeEdits } from "../../app/edits.ts";
-import { MAX_PARSE_BYTES, MAX_PARSE_MS } from "../../code/syntax/limits.ts";
+import { MAX_PARSE_BYTES, MAX_PARSE_MS } from "../../code/syntax/languages.ts";
 import type { PlannedEdit } from "../../files/edit/plan.ts";
 import { MAX_SAMPLED_LINES, shortDiff } from "../../files/edit/short-diff.ts";
 import { type Budget, roughHead, share, surelyFits } from "../../text/budget.ts";
