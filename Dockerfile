@@ -16,6 +16,8 @@ RUN useradd --uid 1000 --no-create-home --home-dir /home/belay --shell /bin/bash
 COPY --from=build /source/dist/belay /usr/local/bin/belay
 USER 1000
 ENV HOME=/home/belay LANG=C.UTF-8 SHELL=/bin/bash
+# The container is the boundary, so the server runs --unprotected. As a variable, this leaves `belay doctor` usable.
+ENV BELAY_UNPROTECTED=1
 WORKDIR /workspace
 # tini reaps the processes that commands leave behind.
 ENTRYPOINT ["tini", "--", "belay"]

@@ -59,7 +59,6 @@ export const VERSIONS = { "Desktop Commander": COMMANDER[1], "server-filesystem"
 /** Starts a server as a client does, and gives the connection and the server's ways of working. */
 export async function open({ start, ways }, box) {
   const chat = await start(box);
-  const greetedAt = performance.now();
   chat.tools = (await chat.client.listTools()).tools;
-  return { chat, greetedAt, ways: ways(chat, box) };
+  return { chat, ways: ways(chat, box) };
 }

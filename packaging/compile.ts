@@ -20,17 +20,21 @@ const RUNTIME = {
   autoloadBunfig: false,
   // Leaves out Bun's own command-line tools, which are almost half of it.
   trim: true,
-  // `main.ts` lifts this once the start is over.
+  // Delays JIT compilation, which during the start would only compile code that runs once. main.ts ends the delay.
   jitPolicy: 8,
 };
 
-/** Returns the files that went into the executable. `aot` is for comparisons only: see docs/contributing.md. */
+/**
+ * Returns the files that went into the executable. `aot` is for comparisons only: such a build starts sooner, but has no
+ * JIT, so it takes seconds to count a large file's tokens in WASM, and it cannot be made for another system.
+ */
 export async function compile(options: CompileBuildOptions & { aot?: boolean }): Promise<string[]> {
   const workers = [...new Bun.Glob("src/**/*.worker.ts").scanSync({ cwd: root, absolute: true })].sort();
   const { metafile } = await Bun.build({
     entrypoints: [join(root, "src/main.ts"), ...workers],
     naming: { entry: "[name].[ext]" },
     format: "esm",
+    // With bytecode split at each `await import()`, a start loads only what it uses and parses no source.
     splitting: true,
     bytecode: !options.aot,
     minify: true,

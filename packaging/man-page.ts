@@ -14,7 +14,9 @@ const roff = (text: string): string =>
 
 const item = (term: string, text: string): string => `.TP\n\\fB${roff(term)}\\fR\n${roff(text)}`;
 
-export const sentence = (text: string): string => `${text.charAt(0).toUpperCase()}${text.slice(1).replace(/\.$/, "")}.`;
+/** A first word such as `code_writer` is a name, and keeps its spelling. */
+export const sentence = (text: string): string =>
+  `${text.replace(/^[a-z](?![a-z]*_)/, (letter) => letter.toUpperCase()).replace(/\.$/, "")}.`;
 
 /** `mark` wraps each value that a person would type. */
 export function explain(part: FlagUsage | OperandUsage, mark: (value: string) => string = String): string {

@@ -6,7 +6,6 @@ import { describeTool } from "../src/tools/listing.ts";
 import { PROMPTS } from "../src/tools/prompts.ts";
 import { TOOLS } from "../src/tools/registry.ts";
 import type { Tool } from "../src/tools/tool.ts";
-import { wcgwEditors } from "../src/tools/wcgw/index.ts";
 import { explain, ownFlags, sentence } from "./man-page.ts";
 import { root } from "./project.ts";
 
@@ -27,82 +26,81 @@ const code = (text: string): string => `\`${text}\``;
 const prose = (text: string): string =>
   text.replace(/`[^`]*`|[<*~$]/g, (found) => (found.length > 1 ? found : `\\${found}`));
 
-function table(head: string[], rows: string[][]): string[] {
-  const line = (cells: string[]): string =>
-    `| ${cells.map((cell) => cell.replaceAll("|", "\\|").replaceAll("\n", "<br>")).join(" | ")} |`;
-  return rows.length ? [[head, head.map(() => "---"), ...rows].map(line).join("\n")] : [];
+const bullets = (items: string[]): string[] => (items.length ? [items.map((item) => `- ${item}`).join("\n")] : []);
+
+/** What a field takes. Strings, the usual case, go unmarked. */
+function typeOf({ type, items, enum: choices }: Schema): string | undefined {
+  if (choices) return choices.map(code).join(", ");
+  if (items) return items.type === "string" || items.type === "object" ? "list" : `list of ${items.type}s`;
+  return type === "string" ? undefined : type;
 }
 
-const typeOf = (schema: Schema): string =>
-  schema.items ? `list of ${typeOf(schema.items)}` : (schema.enum?.map(code).join(", ") ?? String(schema.type));
-
-function fieldRows({ properties = {}, required = [] }: Schema, prefix = ""): string[][] {
-  return Object.entries(properties).flatMap(([name, field]) => [
-    [
-      code(prefix + name),
-      typeOf(field) + (required.includes(name) ? ", required" : ""),
-      prose(field.description ?? ""),
-    ],
-    ...fieldRows(field.items ?? field, `${prefix}${name}${field.items ? "[]" : ""}.`),
-  ]);
+/** One line for all the fields without a description, then one for each other. The fields of a list's items follow it. */
+function fieldLines({ properties = {}, required = [] }: Schema): string[] {
+  const fields = Object.entries(properties).filter(([name]) => name !== "thread_id");
+  const label = ([name, field]: [string, Schema]): string => {
+    const notes = [typeOf(field), required.includes(name) && "required"].filter(Boolean).join("; ");
+    return notes ? `${code(name)} (${notes})` : code(name);
+  };
+  const hasOwnLine = ([, field]: [string, Schema]): boolean => Boolean(field.description || field.items?.properties);
+  const bare = fields.filter((field) => !hasOwnLine(field));
+  return [
+    ...(bare.length ? [`- ${bare.map(label).join(", ")}`] : []),
+    ...fields.filter(hasOwnLine).flatMap((entry) => {
+      const { description, items = {} } = entry[1];
+      const line = `- ${label(entry)}${description ? `: ${prose(description).replaceAll("\n", " ")}` : ""}`;
+      return [line, ...fieldLines(items).map((inner) => `  ${inner}`)];
+    }),
+  ];
 }
 
 function toolPart(tool: Tool, heading: string): string[] {
-  const hints = Object.entries(tool.annotations).map(([hint, value]) => code(`${hint}: ${value}`));
-  const notes = [
-    ...(tool.unlisted?.length ? [`Also accepted, and not advertised: ${tool.unlisted.map(code).join(", ")}.`] : []),
-    ...(hints.length ? [`Annotations: ${hints.join(", ")}.`] : []),
-  ];
+  const unlisted = tool.unlisted?.length
+    ? [`- Accepted but not advertised: ${tool.unlisted.map(code).join(", ")}`]
+    : [];
   return [
     `${heading} ${tool.name}`,
     prose(tool.description).replace(/^=/gm, "\\=").replace(/^>/gm, "\\>").replaceAll("\n", "  \n"),
-    ...table(["Field", "Type", "Notes"], fieldRows(describeTool(tool).inputSchema)),
-    ...notes,
+    [...fieldLines(describeTool(tool).inputSchema), ...unlisted].join("\n"),
   ];
 }
 
 function toolsPage(): string[] {
+  const readOnly = TOOLS.filter(({ annotations }) => annotations.readOnlyHint).map(({ name }) => code(name));
   return [
     "# Tools",
     GENERATED,
     "This is what a model is told. The rules behind it are in [terminal](terminal.md), [files](files.md), " +
-      "[code map](codemap.md), [images](images.md), [context](context.md) and [undo](undo.md).",
-    [
-      "- `thread_id` names a conversation's workspace, mode and shells. On stdio it defaults to the thread last used.",
-      "- Arguments are coerced toward their type: a list, number or boolean sent as a JSON string is parsed, a lone " +
-        "string is a list of one, `null` means absent, and unknown fields are ignored. A string is never parsed.",
-      "- A reply is text or an image. Facts for programs are lines of the form `name = value`.",
-      "- A failure has `isError`, names the cause and the next step, and has changed nothing. A non-zero exit code is " +
+      "[code map](codemap.md), [context](context.md) and [undo](undo.md).",
+    ...bullets([
+      "Every tool takes `thread_id`, which names a chat's workspace, mode and shells. On stdio it defaults to the " +
+        "thread last used.",
+      "A field is a string unless it says otherwise. A list, number or boolean may come as a string of JSON, a lone " +
+        "string is a list of one, `null` means absent, and unknown fields are ignored.",
+      "A reply is text or an image. Facts for programs are lines of the form `name = value`.",
+      "A failure has `isError`, names the cause and the next step, and has changed nothing. A non-zero exit code is " +
         "not a failure.",
-      "- A reply that is cut to its token budget (`--max-tokens`) says what was left out and which call gets it.",
-    ].join("\n"),
-    ...TOOLS.filter((tool) => !wcgwEditors.includes(tool)).flatMap((tool) => toolPart(tool, "##")),
+      "A reply that is cut to its budget says which call gets the rest.",
+      `${readOnly.join(", ")} are marked read-only, so many clients run them without asking.`,
+    ]),
+    ...TOOLS.filter(({ family }) => family !== "wcgw").flatMap((tool) => toolPart(tool, "##")),
     "## wcgw's editing tools",
     "These can always be called. `--tools wcgw` advertises them in place of `EditFiles`.",
-    ...wcgwEditors.flatMap((tool) => toolPart(tool, "###")),
+    ...TOOLS.filter(({ family }) => family === "wcgw").flatMap((tool) => toolPart(tool, "###")),
     "## Prompts",
-    ...table(
-      ["Prompt", "Purpose"],
-      PROMPTS.map(({ name, description }) => [code(name), prose(description)]),
-    ),
+    ...bullets(PROMPTS.map(({ name, description }) => `${code(name)}: ${prose(description)}`)),
   ];
 }
 
 function commandPart(command: CommandUsage): string[] {
   const flags = ownFlags(command);
-  const width = flags.some((flag) => flag.variable) ? 3 : 2;
-  const rows = [
-    ...command.operands.map((operand) => [code(operand.name), prose(explain(operand, code))]),
-    ...flags.map((flag) => [code(flag.usage), prose(explain(flag, code)), flag.variable ? code(flag.variable) : ""]),
-  ];
   return [
     `## belay ${command.name}`,
-    `    belay ${command.name} ${command.synopsis}`,
     prose(sentence(command.description)),
-    ...table(
-      ["Argument", "Meaning", "Variable"].slice(0, width),
-      rows.map((row) => row.slice(0, width)),
-    ),
+    ...bullets([
+      ...command.operands.map((operand) => `${code(`<${operand.name}>`)}: ${prose(explain(operand, code))}`),
+      ...flags.map((flag) => `${code(flag.usage)}: ${prose(explain(flag, code))}`),
+    ]),
   ];
 }
 
@@ -110,8 +108,8 @@ function commandLinePage(program: CommandUsage): string[] {
   return [
     "# Command line",
     GENERATED,
-    "Plain `belay` is `belay serve`, and takes its flags. Every command takes `--help` and `--version`. A flag wins " +
-      "over its variable; `0`, `false`, `no`, `off` or nothing in the variable of a switch leaves it off.",
+    "Plain `belay` is `belay serve`, and takes its flags. Each of those flags is also a variable: `--no-rc` is " +
+      "`BELAY_NO_RC`. A flag wins over its variable, and `0`, `false`, `no`, `off` or an empty value leaves a switch off.",
     ...program.commands.flatMap(commandPart),
   ];
 }

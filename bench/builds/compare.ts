@@ -1,4 +1,5 @@
-// Compares builds of Belay by processor time and idle memory, which a busy machine disturbs little. Linux only.
+// Compares builds of Belay by processor time and idle memory, which a busy machine disturbs little, and by the time on
+// the clock from the start to the list of tools. Linux only.
 //   bun bench/builds/compare.ts <executable> <executable> ...
 import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
@@ -40,8 +41,10 @@ async function session(executable) {
     );
     let chat = {};
     await measure("start and tools/list", 1, async () => {
+      const from = performance.now();
       chat = await box.serve([], { argv: [executable] });
       await chat.client.listTools();
+      figures["start to the list of tools, ms on the clock"] = performance.now() - from;
     });
     await measure("first command", 1, () => chat.run("echo hi"));
     figures["idle server and guardian, MB"] = pssMb(own(box, executable));
