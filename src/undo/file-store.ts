@@ -100,7 +100,7 @@ async function cloned(source: string, target: string, device: number): Promise<b
     await fs.promises.copyFile(onDisk(source), onDisk(target), COPYFILE_FICLONE_FORCE | COPYFILE_EXCL);
     return true;
   } catch (error) {
-    if (/^(ENOTSUP|EOPNOTSUPP|EXDEV|ENOSYS|ENOTTY)$/.test(codeOf(error) ?? "")) devicesWithoutClones.add(device);
+    if (/^(ENOTSUP|EOPNOTSUPP|EXDEV|EINVAL|ENOSYS|ENOTTY)$/.test(codeOf(error) ?? "")) devicesWithoutClones.add(device);
     return false;
   }
 }

@@ -1,4 +1,6 @@
 // Random git commands, and what real git says of the repositories in a workspace.
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import * as fc from "fast-check";
 
 export const GIT_ENV = {
@@ -81,39 +83,125 @@ const COMMANDS = [
 /** One line of bash, to run in the workspace. It may fail, as people's commands do. */
 export const gitCommand = fc.tuple(fc.noBias(fc.nat(COMMANDS.length - 1)), choices).map(([n, c]) => COMMANDS[n](c));
 
-function eachRepository(workspace, script, env) {
-  const all = `find . -name .git -prune | sort | while read -r git; do (
-    cd "\${git%/.git}"; export GIT_DIR=.git; git rev-parse --git-dir >/dev/null 2>&1 || exit; echo "@\${git%/.git}"; ${script}) done`;
-  const options = { cwd: workspace, env: { ...env, ...GIT_ENV, GIT_OPTIONAL_LOCKS: "0" } };
-  return Bun.spawnSync(["bash", "-c", all], options).stdout.toString();
+/** Every git folder in the workspace: each `.git`, and those of submodules and linked worktrees inside it. */
+function gitFolders(workspace) {
+  const found = [];
+  const visit = (folder, inGit) => {
+    const entries = readdirSync(join(workspace, folder), { withFileTypes: true });
+    const isGit = inGit && entries.some(({ name }) => name === "HEAD");
+    if (isGit) found.push(folder);
+    for (const { name } of entries.filter((entry) => entry.isDirectory())) {
+      if (!isGit || name === "modules" || name === "worktrees") visit(join(folder, name), inGit || name === ".git");
+    }
+  };
+  if (existsSync(workspace)) visit(".", false);
+  return found.sort();
 }
 
-const MEANING = String.raw`
-  git for-each-ref --format='ref %(refname)%09%(objectname)' --sort=refname | grep -v '^ref refs/remotes/'
-  printf 'ref HEAD\t%s\n' "$(git symbolic-ref -q HEAD || git rev-parse HEAD)"
-  git reflog show --format='stashes%x09%H' refs/stash -- 2>/dev/null
-  git -c core.quotePath=false ls-files -sv | sed -E 's/(.*)\t(.*)/index \2\t\1/'
-  git config --local -l | sed -E 's/([^=]*)=?/config \1\t/'
-  for name in CHERRY_PICK_HEAD REVERT_HEAD; do git rev-parse -q --verify $name | sed "s/^/operation\t$name /"; done
-  { read -r own; read -r common; } < <(git rev-parse --absolute-git-dir --path-format=absolute --git-common-dir)
-  (cd "$own"; find rebase-merge rebase-apply sequencer MERGE_HEAD BISECT_START BISECT_LOG -type f -exec cksum {} + 2>/dev/null | sort -k3 | sed 's/^/operation\t/')
-  cd "$common"; find hooks info/exclude -type f -exec cksum {} + 2>/dev/null | sed -E 's/([0-9 ]*) (.*)/file \2\t\1/'`;
+function git(workspace, folder, env, ...args) {
+  const variables = { ...env, ...GIT_ENV, GIT_DIR: folder, GIT_WORK_TREE: ".", GIT_OPTIONAL_LOCKS: "0" };
+  const { stdout, stderr } = Bun.spawnSync(["git", "-c", "core.quotePath=false", ...args], {
+    cwd: workspace,
+    env: variables,
+  });
+  return `${stdout}${args[0] === "fsck" ? stderr : ""}`.split("\n").filter(Boolean);
+}
 
-/** Everything that counts as git's state, such as `". ref refs/heads/main"` and `"./part index f"`, with its value. */
+const filesAt = (folder, pattern) =>
+  [...new Bun.Glob(pattern).scanSync({ cwd: folder, dot: true })]
+    .sort()
+    .map((name) => [name, Bun.hash(readFileSync(join(folder, name)))]);
+
+/** Everything that counts as git's state, under keys such as `.git ref refs/heads/main` and `inner/.git index f`. */
 export function gitMeaning(workspace, env = process.env) {
   const meaning = {};
-  let repository = "";
-  for (const line of eachRepository(workspace, MEANING, env).split("\n").filter(Boolean)) {
-    if (line.startsWith("@")) repository = line.slice(1);
-    const [name, value = "present"] = line.startsWith("@") ? ["repository"] : line.split("\t");
-    const key = `${repository} ${name}`;
-    meaning[key] = key in meaning ? `${meaning[key]}\n${value}` : value;
+  for (const folder of gitFolders(workspace)) {
+    const ask = (...args) => git(workspace, folder, env, ...args);
+    const add = (name, value) => {
+      const key = `${folder} ${name}`;
+      meaning[key] = key in meaning ? `${meaning[key]}\n${value}` : String(value);
+    };
+    const path = join(workspace, folder);
+    add("repository", "present");
+    add("ref HEAD", ask("symbolic-ref", "-q", "HEAD")[0] ?? ask("rev-parse", "HEAD")[0]);
+    for (const [entry, name] of ask("ls-files", "-sv", "--sparse").map((line) => line.split("\t")))
+      add(`index ${name}`, entry);
+    const operation = "{rebase-merge/**,rebase-apply/**,sequencer/**,MERGE_HEAD,BISECT_START,BISECT_LOG}";
+    for (const file of operation
+      .slice(1, -1)
+      .split(",")
+      .flatMap((pattern) => filesAt(path, pattern)))
+      add("operation", file);
+    for (const line of ask("rev-list", "--no-walk", "--ignore-missing", "CHERRY_PICK_HEAD", "REVERT_HEAD"))
+      add("operation", line);
+    if (existsSync(join(path, "commondir"))) continue;
+    for (const [name, id] of ask("for-each-ref", "--format=%(refname) %(objectname)").map((line) => line.split(" "))) {
+      if (name === "refs/stash") add("stashes", ask("reflog", "show", "--format=%H", name, "--").join("\n"));
+      else if (!name.startsWith("refs/remotes/"))
+        add(/^refs\/(bisect|rewritten)/.test(name) ? "operation" : `ref ${name}`, id);
+    }
+    for (const [, name, value] of ask("config", "--local", "-l").map((line) => line.match(/([^=]*)=?(.*)/)))
+      add(`config ${name}`, value);
+    for (const [name, hash] of [...filesAt(path, "hooks/**"), ...filesAt(path, "info/exclude")])
+      add(`file ${name}`, hash);
   }
   return meaning;
 }
 
 /** What `git fsck` complains of. Empty if every repository is sound. */
 export function fsck(workspace, env = process.env) {
-  const output = eachRepository(workspace, "git fsck --no-dangling --no-progress 2>&1", env);
-  return output.replace(/^(@|notice: ).*\n/gm, "");
+  const lines = gitFolders(workspace).flatMap((folder) =>
+    git(workspace, folder, env, "fsck", "--no-dangling", "--no-progress"),
+  );
+  return lines.filter((line) => !line.startsWith("notice: ")).join("\n");
 }
+
+const differing = (a, b) => Object.keys({ ...a, ...b }).filter((key) => a[key] !== b[key]);
+
+/**
+ * Judges the undo of a command that took git's state from `before` to `after`, when it is `now`. `wanted` is the state
+ * that an undo must bring about, and is absent if it must be refused. `mayRefuse` is true where later work touches the
+ * command's only indirectly: a worktree has moved on, a name is taken, or a repository has come or gone.
+ */
+export function judgeGitUndo({ before, after }, now) {
+  const changed = differing(before, after);
+  const later = differing(after, now);
+  const wanted = { ...now };
+  for (const key of changed) {
+    // An index that moved with a branch stays when another has been checked out since.
+    const [folder, kind] = key.split(" ");
+    const [was, left, is] = [before, after, now].map((state) => state[`${folder} ref HEAD`]);
+    const moved =
+      changed.includes(`${folder.replace(/.worktrees.[^/]+$/, "")} ref ${left}`) ||
+      changed.includes(`${folder} operation`);
+    if (kind === "index" && is && is !== left && was === left && moved) continue;
+    let value = before[key];
+    if (key.endsWith(" stashes") && now[key] !== after[key]) {
+      const [was, left, is] = [before, after, now].map((state) => state[key]?.split("\n").filter(Boolean) ?? []);
+      const newer = is.filter((id) => !was.includes(id) && !left.includes(id));
+      value = [...newer, ...was.filter((id) => is.includes(id) || !left.includes(id))].join("\n") || undefined;
+    } else if (now[key] !== after[key] && now[key] !== before[key]) return { mayRefuse: true };
+    if (value === undefined) delete wanted[key];
+    else wanted[key] = value;
+  }
+  // Nothing may be left of a repository that goes, or be missing from one that is written to.
+  if (Object.keys(wanted).some((key) => !wanted[`${key.split(" ")[0]} repository`])) return { mayRefuse: true };
+  const checkedOut = [before, now].flatMap((state) =>
+    Object.keys(state)
+      .filter((key) => key.endsWith(" ref HEAD"))
+      .map((key) => state[key]),
+  );
+  const isIndirect = (key) =>
+    / (repository|operation|stashes|ref HEAD|ref refs\/heads\/fix.*)$/.test(key) ||
+    checkedOut.some((name) => key.endsWith(` ref ${name}`));
+  const isWhole = changed.some((key) => / (repository|operation)$/.test(key));
+  return { wanted, mayRefuse: later.some((key) => isWhole || isIndirect(key)) };
+}
+
+/** Reftables came with git 2.45. BELAY_TEST_GIT names such a git where the system's is older. */
+const newGit = process.env.BELAY_TEST_GIT ?? Bun.which("git");
+
+/** Variables under which new repositories use reftables. Absent if no git here can. */
+export const REFTABLE_ENV = Bun.spawnSync([newGit, "init", "-h"]).stdout.includes("ref-format")
+  ? { PATH: `${dirname(newGit)}:/usr/bin:/bin`, GIT_DEFAULT_REF_FORMAT: "reftable" }
+  : undefined;

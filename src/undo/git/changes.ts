@@ -2,7 +2,7 @@
 import { statsOf } from "../../workspace/plain-file.ts";
 import { compareParts, type GitParts, type GitScope, type PartChange, partsOf } from "./meaning.ts";
 import { isConnected, lostObjects } from "./objects.ts";
-import { fromGitName, type GitFiles, lostObjectFile, readTree, sameFile } from "./tree.ts";
+import { fromGitName, type GitFiles, lostObjectFile, parentOf, readTree, sameFile } from "./tree.ts";
 import { describeParts, whereIs } from "./wording.ts";
 
 export { gitKeys } from "./tree.ts";
@@ -64,8 +64,9 @@ async function damagedRepositories(
     if (main || changes.some((change) => change.prefix === prefix && change.whole)) continue;
     const { paths, corrupt } = await lostObjects(before, after, prefix, hashBytes);
     if (!paths.length) continue;
-    // `git lfs prune` leaves the folder.
-    const emptied = ["objects", "lfs/objects"].some((name) => before.has(prefix + name) && !after.has(prefix + name));
+    // `git lfs prune` leaves the folders, and git cannot be asked about a repository with no `objects`.
+    const hasLostFolder = (path: string): boolean => path.startsWith(`${prefix}lfs/`) && !after.has(parentOf(path));
+    const emptied = !after.has(`${prefix}objects`) || paths.some(hasLostFolder);
     const folder = `${span.gitDir}/${fromGitName(prefix)}`;
     const everything = ["--objects", "--all", "--indexed-objects"];
     if (corrupt || emptied || !(await isConnected(folder, workspace, everything))) damaged.push(prefix);

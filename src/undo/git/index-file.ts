@@ -56,6 +56,8 @@ function parse(file: GitFile, hashBytes: number): GitIndex {
     extensions.set(text.slice(at, at + 4), bytes.subarray(at + 8, next));
     at = next;
   }
+  // An extension whose name has no capital first cannot be dropped, so an index with an unknown one is left whole.
+  if (extensions.keys().some((name) => !/^([A-Z]|link|sdir)/.test(name))) throw new RangeError("not a known index");
   return { version, entries, extensions };
 }
 

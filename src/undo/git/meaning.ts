@@ -110,6 +110,8 @@ export function workTreeOf({ prefix, main, files }: GitPart, gitDir: string): st
   return !prefix && basename(gitDir) === ".git" ? dirname(gitDir) : undefined;
 }
 
+/** The prefix of the repository that holds the part's branches and objects. */
+export const repositoryOf = (part: GitPart): string => (part.main ?? part).prefix;
 export const refValue = (part: GitPart | undefined, name: string): string | undefined => part?.refs()?.values.get(name);
 export const branchOf = (part: GitPart | undefined): string | undefined =>
   refValue(part, "HEAD")?.match(/^ref: (.+)/s)?.[1];
@@ -139,7 +141,7 @@ export function positionOf(part: GitPart | undefined): string | undefined {
 
 /** What a fetch between the two states wrote to FETCH_HEAD, in any worktree of the repository. Empty if there was none. */
 export function fetchedBetween(before: GitParts, after: GitParts, prefix: string): string {
-  const users = [...after.values()].filter((part) => (part.main ?? part).prefix === prefix);
+  const users = [...after.values()].filter((part) => repositoryOf(part) === prefix);
   return users
     .map(({ prefix: own, files }) => {
       const [was, now] = [before.get(own)?.files.get("FETCH_HEAD"), files.get("FETCH_HEAD")];
@@ -182,10 +184,11 @@ export function comparePart(
     return { ...change, whole: true };
   }
   const names = differing(before.files, after.files, sameFile);
+  // Beside reftables, HEAD's file only marks the folder as a repository.
+  const isSetting = (name: string): boolean =>
+    SETTING.test(name) || ESSENTIAL.includes(name) || (name === "HEAD" && after.files.has(TABLE_LIST));
   change.files = names.filter(
-    (name) =>
-      (SETTING.test(name) || ESSENTIAL.includes(name)) &&
-      !sameSetting(name, before.files.get(name), after.files.get(name)),
+    (name) => isSetting(name) && !sameSetting(name, before.files.get(name), after.files.get(name)),
   );
   if (names.some((name) => /^(index$|sharedindex\.)/.test(name))) {
     const [was, now] = [before.index(), after.index()];
@@ -212,10 +215,12 @@ function leaveOutOthers(changes: PartChange[], { gitDir, workspace }: GitScope):
     const folder = after && workTreeOf(after, gitDir);
     if (!after || !folder || isInside(folder, workspace) || isInside(workspace, folder)) continue;
     const headLog = (part?: GitPart): string | undefined => part?.refs()?.logs.get("HEAD");
-    if (!before || (!isChanged(change) && headLog(before) === headLog(after))) continue;
+    const isActive =
+      change.refs.includes("HEAD") || change.staged || change.operation || headLog(before) !== headLog(after);
+    if (!before || !isActive) continue;
     const theirs = [before, after].flatMap((part) => [branchOf(part), rebasedBranch(part)]);
     Object.assign(change, { refs: change.refs.filter((name) => name !== "HEAD"), staged: undefined, operation: false });
-    const main = changes.find(({ prefix }) => prefix === (after.main ?? after).prefix) as PartChange;
+    const main = changes.find(({ prefix }) => prefix === repositoryOf(after)) as PartChange;
     main.refs = main.refs.filter((name) => !theirs.includes(name) || !refValue(main.after, name));
   }
 }

@@ -1,14 +1,20 @@
-// Takes one change out of a git folder's files, in memory. Each thing that the change touched goes back if it is still
-// as the change left it, and is a conflict if it has changed again. Everything else stays as it is now.
-import { isInside } from "../../workspace/paths.ts";
+// Takes one change out of a git folder's files, in memory: out of each part, and then with the objects that they need.
 import type { GitChange } from "./changes.ts";
-import { changedVariables, configValues, revertConfig } from "./config.ts";
-import { restoredIndex, revertIndex } from "./index-file.ts";
-import * as meaning from "./meaning.ts";
-import { type GitPart, type GitParts, MIRRORED, OF_OPERATION, type PartChange, partsOf } from "./meaning.ts";
+import {
+  branchOf,
+  comparePart,
+  compareParts,
+  fetchedBetween,
+  type GitPart,
+  type GitParts,
+  OF_OPERATION,
+  partsOf,
+  positionOf,
+  repositoryOf,
+} from "./meaning.ts";
 import { isConnected, lostObjects } from "./objects.ts";
-import { revertStashes, STASH, setOrDelete, storesRefs, writeRefs } from "./refs.ts";
-import type { GitRefs } from "./reftable.ts";
+import { storesRefs } from "./refs.ts";
+import { type GitReversal, restore, revertPart } from "./revert-part.ts";
 import {
   bytesOf,
   differing,
@@ -16,233 +22,17 @@ import {
   type GitFiles,
   parentOf,
   putContent,
-  putFile,
   readTree,
   sameFile,
   textOf,
 } from "./tree.ts";
-import { describeRef, describeVariables, listNames, shownName, whereIs } from "./wording.ts";
-
-interface GitReversal {
-  change: GitChange;
-  /** The present files, which become the result. */
-  files: GitFiles;
-  old: GitFiles;
-  before: GitParts;
-  after: GitParts;
-  now: GitParts;
-}
-
-/** One part before the change, after it, and now. */
-type Versions = [before: GitPart, after: GitPart, now: GitPart];
-
-/** Git leaves these behind for the next command. They are no change, but go back with one where they can. */
-const NOTE = /^(COMMIT_EDITMSG|MERGE_RR|ORIG_HEAD|AUTO_MERGE)$/;
-/** Restored by other rules, or made anew by git. */
-const NEVER_LOOSE =
-  /^(objects\/|(lfs|annex)\/objects\/|index$|sharedindex\.|shallow$|info\/refs$|gc\.|FETCH_HEAD$|worktrees(\/|$)|modules(\/|$))/;
-
-function restore({ files, old }: GitReversal, path: string): boolean {
-  const file = old.get(path);
-  if (file) return putFile(files, path, file, old);
-  // A folder goes at the end, if it is empty by then.
-  if (files.get(path)?.kind !== "folder") files.delete(path);
-  return true;
-}
-
-/** What goes is removed first, since it may have the place of what comes. Gives the names whose place is still taken. */
-function restoreAll(reversal: GitReversal, { prefix, files }: GitPart, names: string[]): string[] {
-  const ordered = [...names.filter((name) => !files.has(name)), ...names.filter((name) => files.has(name)).sort()];
-  for (const name of ordered.toReversed()) {
-    if (!files.has(name) && OF_OPERATION.test(name)) reversal.files.delete(prefix + name);
-  }
-  return ordered.filter((name) => !restore(reversal, prefix + name));
-}
-
-function restoreIndex({ files, old }: GitReversal, { prefix, index, hashBytes }: GitPart): void {
-  const path = `${prefix}index`;
-  setOrDelete(files, path, old.get(path));
-  const parsed = old.has(path) && index();
-  if (parsed) putContent(files, path, restoredIndex(parsed, hashBytes));
-}
-
-function namesOf({ whole, refs, stashes, staged, operation, files, after }: PartChange): string[] {
-  if (whole) return ["the repository"];
-  return [
-    ...refs.slice(0, 5).map(describeRef),
-    ...(stashes ? ["the stashes"] : []),
-    ...(staged ? [`the index${staged.length ? ` (${listNames(staged)})` : ""}`] : []),
-    ...(operation ? [`the ${meaning.operationOf(after) ?? "operation that was"} under way`] : []),
-    ...(files.length ? [listNames(files)] : []),
-  ];
-}
-
-/** For a part that came, went or changed its format. Gives the later work that is in the way. */
-function revertWhole(reversal: GitReversal, { prefix, before, after }: PartChange): string[] {
-  const { files } = reversal;
-  const now = reversal.now.get(prefix);
-  if (!meaning.isChanged(meaning.comparePart(prefix, before, now))) return [];
-  const later = namesOf(
-    meaning.comparePart(prefix, after, now, meaning.fetchedBetween(reversal.after, reversal.now, prefix)),
-  );
-  const added = [...reversal.now.keys()].filter(
-    (other) => other !== prefix && other.startsWith(prefix) && !reversal.after.has(other),
-  );
-  if (later.length || added.length) return later.length ? later : [listNames(added)];
-  const pathOf = (name: string): string => (name ? prefix + name : prefix.slice(0, -1));
-  for (const name of now?.files.keys() ?? []) files.delete(pathOf(name));
-  if (!before) return [];
-  if (![...before.files.keys()].sort().every((name) => restore(reversal, pathOf(name)))) return ["the repository"];
-  restoreIndex(reversal, before);
-  return [];
-}
-
-function revertSettings(reversal: GitReversal, names: string[], [before, after, now]: Versions): string[] {
-  const conflicts: string[] = [];
-  const isAs = (part: GitPart, name: string): boolean =>
-    meaning.sameSetting(name, part.files.get(name), now.files.get(name));
-  const away = names.filter((name) => !isAs(before, name));
-  for (const name of away.filter((name) => !isAs(after, name))) {
-    if (!name.startsWith("config") || now.files.get(name)?.kind !== "file") {
-      conflicts.push(shownName(name));
-      continue;
-    }
-    const merged = revertConfig(
-      textOf(before.files.get(name)),
-      textOf(after.files.get(name)),
-      textOf(now.files.get(name)),
-    );
-    if (merged.conflicts.length) conflicts.push(`${name} (${describeVariables(merged.conflicts)})`);
-    else putContent(reversal.files, now.prefix + name, bytesOf(merged.text));
-  }
-  return [
-    ...conflicts,
-    ...restoreAll(
-      reversal,
-      before,
-      away.filter((name) => isAs(after, name)),
-    ).map(shownName),
-  ];
-}
-
-function revertStaged(reversal: GitReversal, [before, after, now]: Versions): string[] {
-  const [was, left, index] = [before.index(), after.index(), now.index()];
-  if (!was || !left || !index) {
-    const isAs = (part: GitPart): boolean => !meaning.comparePart(now.prefix, part, now).staged;
-    if (isAs(before)) return [];
-    if (!isAs(after)) return ["the index"];
-    restoreIndex(reversal, before);
-    return [];
-  }
-  const { bytes, conflicts } = revertIndex([was, left, index], now.hashBytes);
-  if (bytes) putContent(reversal.files, `${now.prefix}index`, bytes);
-  return conflicts.length ? [`the index (${listNames(conflicts)})`] : [];
-}
-
-/**
- * Remote-tracking refs tell what another repository held, which an undo does not alter. So those that a fetch or a
- * push moved stay, unless their remote itself came or went.
- */
-function mirrorsToRestore([before, after]: Versions, [was, left]: [GitRefs, GitRefs], fetched: boolean): string[] {
-  const [old, next] = [textOf(before.files.get("config")), textOf(after.files.get("config"))];
-  const [had, has] = [configValues(old), configValues(next)];
-  const remotes = changedVariables(old, next)
-    .filter((name) => had.has(name) !== has.has(name))
-    .flatMap((name) => /^remote\.(.+)\.url$/s.exec(name)?.[1] ?? []);
-  return differing(was.values, left.values).filter((name) => {
-    if (!MIRRORED.test(name)) return false;
-    if (remotes.some((remote) => name.startsWith(`refs/remotes/${remote}/`))) return true;
-    const [oldLog = "", log] = [was.logs.get(name), left.logs.get(name)];
-    return log === undefined ? !fetched : !(log.length > oldLog.length && log.startsWith(oldLog));
-  });
-}
-
-/** A log goes back with its ref, unless it has grown since. */
-function revertLogs(was: GitRefs, left: GitRefs, now: GitRefs, wanted: GitRefs): void {
-  for (const name of differing(was.logs, left.logs)) {
-    if (name === STASH || wanted.values.get(name) !== was.values.get(name)) continue;
-    if (now.logs.get(name) === left.logs.get(name)) setOrDelete(wanted.logs, name, was.logs.get(name));
-  }
-  for (const name of now.values.keys()) if (!wanted.values.has(name)) wanted.logs.delete(name);
-}
-
-function revertRefs(reversal: GitReversal, part: PartChange, versions: Versions): string[] {
-  const [before, after, now] = versions;
-  const [was, left, refs] = versions.map((version) => version.refs());
-  if (!was || !left || !refs) return part.refs.length || part.stashes || part.operation ? ["the refs"] : [];
-  const wanted = {
-    values: new Map(refs.values),
-    logs: new Map(refs.logs),
-    peeled: new Map([...was.peeled, ...refs.peeled]),
-  };
-  const isAs = ({ values }: GitRefs, name: string): boolean => values.get(name) === refs.values.get(name);
-  const conflicts = part.refs.filter((name) => !isAs(was, name) && !isAs(left, name)).map(describeRef);
-  const operation = meaning.operationState(now);
-  if (part.operation && ![before, after].some((version) => meaning.operationState(version) === operation)) {
-    conflicts.push(
-      `the ${meaning.operationOf(now) ?? meaning.operationOf(after) ?? meaning.operationOf(before)} under way`,
-    );
-  }
-  // What is left of an operation that has ended goes back too, but never into another operation.
-  const withOperation = part.operation ? operation === meaning.operationState(after) : !operation;
-  const follows = (name: string): boolean => NOTE.test(name) || (withOperation && OF_OPERATION.test(name));
-  const notes = differing(before.files, after.files, sameFile).filter((name) => follows(name) && !storesRefs(name));
-  restoreAll(
-    reversal,
-    before,
-    notes.filter((name) => sameFile(after.files.get(name), now.files.get(name))),
-  );
-
-  const fetched = Boolean(meaning.fetchedBetween(reversal.before, reversal.after, now.prefix));
-  const names = [
-    ...part.refs,
-    ...differing(was.values, left.values).filter(follows),
-    ...mirrorsToRestore(versions, [was, left], fetched),
-  ];
-  for (const name of names) if (isAs(left, name)) setOrDelete(wanted.values, name, was.values.get(name));
-  // A stash of a larger work tree holds changes that the workspace's undo does not bring back.
-  const { gitDir, workspace } = reversal.change;
-  const keepAdded = [...reversal.after.values()].some((other) => {
-    const folder = meaning.workTreeOf(other, gitDir);
-    return (
-      folder && folder !== workspace && isInside(workspace, folder) && !isWorkTree(reversal.after, reversal.change)
-    );
-  });
-  if (part.stashes && !revertStashes(was, left, wanted, keepAdded)) conflicts.push("the stashes");
-  revertLogs(was, left, refs, wanted);
-  return [...conflicts, ...writeRefs(reversal.files, now.prefix, refs, wanted, now.hashBytes).map(describeRef)];
-}
-
-const isWorkTree = (parts: GitParts, { gitDir, workspace }: GitChange): boolean =>
-  parts.values().some((part) => meaning.workTreeOf(part, gitDir) === workspace);
-
-function revertPart(reversal: GitReversal, part: PartChange): string[] {
-  const { before, after } = part;
-  if (!before || !after || part.whole) return revertWhole(reversal, part);
-  const now = reversal.now.get(part.prefix);
-  if (now?.hashBytes !== after.hashBytes) return ["the repository"];
-  const versions: Versions = [before, after, now];
-  const conflicts = [
-    ...revertRefs(reversal, part, versions),
-    ...(part.staged ? revertStaged(reversal, versions) : []),
-    ...revertSettings(reversal, part.files, versions),
-  ];
-  // Other programs keep files here too, such as rerere's resolutions. What the change deleted of those comes back.
-  const isLoose = (name: string): boolean => !NEVER_LOOSE.test(name) && !storesRefs(name) && !OF_OPERATION.test(name);
-  restoreAll(
-    reversal,
-    before,
-    [...before.files.keys()].filter((name) => !after.files.has(name) && !now.files.has(name) && isLoose(name)),
-  );
-  return conflicts;
-}
+import { describeRef, whereIs } from "./wording.ts";
 
 /** A worktree may be moved only from where the change left it, and only to where it was, or its index would not fit. */
 function misplacedWorktrees({ before, after, now, change }: GitReversal, result: GitParts): string[] {
-  const { positionOf, branchOf } = meaning;
   const sharers = (parts: GitParts, part: GitPart): number =>
     [...parts.values()].filter(
-      (other) => (other.main ?? other).prefix === (part.main ?? part).prefix && branchOf(other) === branchOf(part),
+      (other) => repositoryOf(other) === repositoryOf(part) && branchOf(other) === branchOf(part),
     ).length;
   return [...result].flatMap(([prefix, part]) => {
     const [position, present] = [positionOf(part), now.get(prefix)];
@@ -261,8 +51,8 @@ async function restoreShallow(reversal: GitReversal, prefix: string): Promise<vo
   const { before, after, now, files, change } = reversal;
   const path = `${prefix}shallow`;
   const isAsLeft = sameFile(after.get(prefix)?.files.get("shallow"), files.get(path));
-  const fetched = meaning.fetchedBetween(before, after, prefix);
-  if (isAsLeft && !fetched && !meaning.comparePart(prefix, after.get(prefix), now.get(prefix)).refs.length) {
+  const fetched = fetchedBetween(before, after, prefix);
+  if (isAsLeft && !fetched && !comparePart(prefix, after.get(prefix), now.get(prefix)).refs.length) {
     return void restore(reversal, path);
   }
   const idsIn = (tree: GitFiles): Set<string> => new Set(textOf(tree.get(path)).match(/^[0-9a-f]+$/gm));
@@ -272,38 +62,26 @@ async function restoreShallow(reversal: GitReversal, prefix: string): Promise<vo
     isConnected(`${change.gitDir}/${fromGitName(prefix)}`, change.workspace, commits);
   if (!dropped.length || (await isWhole(dropped))) return;
   for (const id of dropped) if (!(await isWhole([id]))) ids.add(id);
-  putContent(
-    files,
-    path,
-    bytesOf(
-      [...ids]
-        .sort()
-        .map((id) => `${id}\n`)
-        .join(""),
-    ),
-  );
+  if (ids.size) putContent(files, path, bytesOf(`${[...ids].sort().join("\n")}\n`));
 }
 
-/** Objects are only ever added, so later work keeps all of its own. */
-async function restoreObjects(reversal: GitReversal, { prefix, hashBytes }: GitPart): Promise<void> {
-  for (const path of (await lostObjects(reversal.old, reversal.files, prefix, hashBytes)).paths)
-    restore(reversal, path);
-  if (reversal.now.has(prefix)) await restoreShallow(reversal, prefix);
+/** The repositories whose refs, index or operation the reversal has written, and which may so need older objects. */
+function repositoriesWritten(result: GitParts, paths: string[]): string[] {
+  const namesObjects = (name: string): boolean => name === "index" || storesRefs(name) || OF_OPERATION.test(name);
+  const isWritten = ({ prefix }: GitPart): boolean =>
+    paths.some((path) => path.startsWith(prefix) && namesObjects(path.slice(prefix.length)));
+  return [...result.values()].filter(isWritten).map(repositoryOf);
 }
 
 /** Removes the folders that the reversal has emptied, unless they were there before the change. */
 function removeEmptied({ files, old }: GitReversal, present: GitFiles): void {
   const counts = new Map<string, number>();
-  for (const path of files.keys()) if (path) counts.set(parentOf(path), (counts.get(parentOf(path)) ?? 0) + 1);
-  for (const path of present.keys()) {
-    if (files.has(path)) continue;
-    for (
-      let folder = parentOf(path);
-      files.has(folder) && !counts.get(folder) && !old.has(folder);
-      folder = parentOf(folder)
-    ) {
-      files.delete(folder);
-      counts.set(parentOf(folder), (counts.get(parentOf(folder)) ?? 0) - 1);
+  const count = (folder: string, step: number): unknown => counts.set(folder, (counts.get(folder) ?? 0) + step);
+  for (const path of files.keys()) if (path) count(parentOf(path), 1);
+  for (const path of present.keys().filter((path) => !files.has(path))) {
+    for (let folder = parentOf(path); !counts.get(folder) && !old.has(folder); folder = parentOf(folder)) {
+      if (!files.delete(folder)) break;
+      count(parentOf(folder), -1);
     }
   }
 }
@@ -314,32 +92,25 @@ export async function revertChange(
   change: GitChange,
 ): Promise<{ files: GitFiles; conflicts: string[] }> {
   const [old, files] = [await readTree(change.before, true), new Map(present)];
-  const [before, after, now] = [partsOf(old), partsOf(await readTree(change.after, true)), partsOf(present)];
+  const [before, after, now] = [partsOf(old), partsOf(await readTree(change.after, false)), partsOf(present)];
   const reversal: GitReversal = { change, files, old, before, after, now };
-  const conflicts: string[] = [];
-  const changed = meaning.compareParts(before, after, change);
-  for (const part of changed) {
-    const where = whereIs(part.after ?? part.before, change);
-    conflicts.push(...revertPart(reversal, part).map((what) => what + where));
-  }
+  const conflicts = compareParts(before, after, change).flatMap((part) =>
+    revertPart(reversal, part).map((what) => what + whereIs(part.after ?? part.before, change)),
+  );
+  const { damaged = [] } = change;
   const result = partsOf(files);
+  for (const prefix of damaged)
+    if (!result.has(prefix)) conflicts.push(`the repository${whereIs(after.get(prefix), change)}`);
   if (!conflicts.length) conflicts.push(...misplacedWorktrees(reversal, result));
-  if (conflicts.length) return { files: present, conflicts };
-  const reverted = meaning.compareParts(now, result, { ...change, unsure: false });
-  if (!reverted.length && !change.damaged) return { files: present, conflicts };
+  const isUndone = !damaged.length && !compareParts(now, result, { ...change, unsure: false }).length;
+  if (conflicts.length || isUndone) return { files: present, conflicts };
 
-  const paths = differing(present, files, sameFile);
-  for (const part of before.values()) {
-    const isUsed = (other: GitPart): boolean =>
-      (other.main ?? other).prefix === part.prefix &&
-      paths.some((path) => path.startsWith(other.prefix) && mayNameObjects(path.slice(other.prefix.length)));
-    if (change.damaged?.includes(part.prefix) && !result.has(part.prefix))
-      conflicts.push(`the repository${whereIs(part, change)}`);
-    else if (change.damaged?.includes(part.prefix) || result.values().some(isUsed))
-      await restoreObjects(reversal, part);
+  // Objects are only ever added, so later work keeps all of its own.
+  for (const prefix of new Set([...damaged, ...repositoriesWritten(result, differing(present, files, sameFile))])) {
+    const { paths } = await lostObjects(old, files, prefix, (result.get(prefix) as GitPart).hashBytes);
+    for (const path of paths) restore(reversal, path);
+    if (now.has(prefix)) await restoreShallow(reversal, prefix);
   }
   removeEmptied(reversal, present);
   return { files, conflicts };
 }
-
-const mayNameObjects = (name: string): boolean => name === "index" || storesRefs(name) || OF_OPERATION.test(name);

@@ -136,6 +136,8 @@ export async function gitKeys(roots: Iterable<string | undefined>): Promise<Set<
 
 /** Adds a file and the folders above it. False, with nothing added, if another file has the place of one of them. */
 export function putFile(files: GitFiles, path: string, file: GitFile, models?: GitFiles): boolean {
+  // A ref's name comes from a file's content, and must not lead out of the folder.
+  if (path && /(^|\/)\.{0,2}(\/|$)|\0/.test(path)) return false;
   const missing: string[] = [];
   let above = parentOf(path);
   for (; above && !files.has(above); above = parentOf(above)) missing.push(above);
