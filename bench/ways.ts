@@ -8,7 +8,7 @@
 //   read(...paths), readAround(path, line), readFunction(path, name), callers(name)
 //   edit(changes, command)   a { path, search, replace } for each file; then the command, if there is one
 import assert from "node:assert/strict";
-import { quoted } from "../src/shell/client/quote.ts";
+import { quoted } from "../src/shell/quote.ts";
 
 const WAIT_SECONDS = 50;
 /** For a server that cannot tell when a command is ready or asks. Only calls and tokens are counted there. */

@@ -2,8 +2,10 @@
 import { writeSync } from "node:fs";
 import { Refusal } from "../runtime/refusal.ts";
 import { serveGuardian } from "../shell/guardian/serve.ts";
+import { MATCH_FLAG, serveMatches } from "../shell/output/pattern.ts";
 
 export async function run([socket, folder]: string[]): Promise<void> {
+  if (socket === MATCH_FLAG) return serveMatches();
   if (!socket || !folder)
     throw new Refusal("A guardian is started by the server. To join a terminal, use belay attach.");
   const serving = await serveGuardian(socket, folder);

@@ -1,13 +1,13 @@
 // What a guardian and its clients say to each other, as lines of JSON on a Unix socket.
 //
 // A guardian outlives upgrades, so within one version fields may be added but never changed or required. The marks
-// and variables in `init.bash` and `init.zsh` belong to the version too: a new server writes them for an old guardian.
+// and variables in `scripts/` belong to the version too: a new server writes them for an old guardian.
 import { join } from "node:path";
 import { runtimeDir } from "../store/folders.ts";
 
 export const PROTOCOL = 1;
 
-export const socketPath = (threadId: string): string => join(runtimeDir(), `${threadId}.sock`);
+export const socketPath = (threadId: string): string => join(runtimeDir(), `${threadId}.sock`); // SHIM
 
 /** The guardian speaks first. It serves a client only after that has created the file `proof` beside the socket. */
 export interface Greeting {
@@ -16,16 +16,32 @@ export interface Greeting {
 }
 
 /**
- * The first line of the proof file, which both ends keep open: the requests whose replies are just being written, with
- * their memos. A chat client that gets a reply can kill its server before that has settled the request, and a message
- * sent ahead would wake the guardian and so delay the reply. This is read only if the server is gone.
+ * The replies that a server is just writing to its chat client. The client may kill the server as soon as it has one,
+ * before the server can settle the request. So the server first notes them in the proof file, which both ends keep open,
+ * and the guardian reads that if the connection closes. A message would wake the guardian and delay every reply.
  */
-export type Leaving = { settle: number; memo?: unknown }[];
+export type OutgoingReplies = { settle: number; memo?: unknown }[];
+
+export interface ShellProgram {
+  path: string;
+  kind: "bash" | "zsh";
+}
+
+export interface LaunchAttempt {
+  argv: string[];
+  env: Record<string, string>;
+  /** Typed as soon as the shell runs, in place of a start-up file that the disk could not take. */
+  typed?: string;
+}
 
 /** How to start a shell. The server has already written its start-up files to `folder`. */
 export interface Launch {
   /** Tried in turn until one reaches its prompt: with the user's rc files, then without. */
-  attempts: { argv: string[]; env: Record<string, string> }[];
+  attempts: LaunchAttempt[];
+  /** Tried after the first attempt if the rc files left the shell, or kept it from marking its prompt. */
+  guarded?: LaunchAttempt;
+  /** Absent from a server of the first release, whose shells can neither take a typed script nor hand over their state. */
+  program?: ShellProgram;
   cwd: string;
   /** Where its process starts, if `cwd` cannot be spelled in UTF-8. Its start-up file goes the rest of the way. */
   startIn?: string;
@@ -46,6 +62,10 @@ export interface Wait {
   ms: number;
   /** A regular expression that ends the wait. */
   pattern?: string;
+  /** The wait is at most this long if there is unread output when it begins. */
+  unreadMs?: number;
+  /** The chat client may drop a reply without saying so. Asked again about an ended command, give all its output again. */
+  repeatable?: boolean;
   /** Longer output comes as a head and a tail of this length, and goes whole to a file in `tempDir`. */
   characters: number;
   tempDir: string;
@@ -77,10 +97,17 @@ export interface Report extends Job {
   repeated?: boolean;
   /** The shell ended with it. */
   shellEnded?: boolean;
-  /** The shell never took it up. */
+  /** No shell ran it. If there is output, that gives the cause. */
   neverRan?: boolean;
   /** What the client left with the last delivery of this command's output. */
   memo?: unknown;
+}
+
+/** A background command that ended while no call was waiting for it. */
+export interface Ending extends Job {
+  exitCode: number;
+  /** The end of its output, as plain text. */
+  tail: string;
 }
 
 export type Notice =
@@ -102,9 +129,10 @@ export interface Expectation {
 }
 
 export type Readiness =
-  | { state: "ready"; cwd: string }
+  | { state: "ready"; cwd: string; program?: ShellProgram }
   | { state: "absent" }
-  | { state: "busy"; job?: Job; person?: boolean }
+  /** `waiting`: the job waits for input. */
+  | { state: "busy"; job?: Job; person?: boolean; waiting?: boolean }
   | { state: "failed"; output: string };
 
 export interface Cell {
@@ -143,6 +171,9 @@ export interface Status {
   activeAt: number;
 }
 
+/** As the `background` of a `watch`: whichever background command ends first. */
+export const ANY_BACKGROUND = "any";
+
 /** Absent for the main shell. */
 type Target = { background?: string };
 type Method<Params, Result> = { params: Params; result: Result };
@@ -154,9 +185,20 @@ export interface Methods {
   /** What a new shell takes over from the main one. `rc` is false once the rc files have failed. */
   inheritance: Method<{ confinement: string; life: Life }, { cwd?: string; exports?: string; rc: boolean }>;
   launch: Method<Launch, Done>;
-  /** Starts a command: in the prepared main shell, or with `launch` in a background shell. */
+  /**
+   * Starts a command: in the prepared main shell, or with `launch` in a background shell. With `temporary` it is a command
+   * of the main shell that runs in a process of its own. Only a guardian whose readiness has a `program` knows that field.
+   */
   run: Method<
-    { id: string; text: string; script?: string; wait: Wait; launch?: Launch; expect?: Expectation },
+    {
+      id: string;
+      text: string;
+      script?: string;
+      wait: Wait;
+      launch?: Launch;
+      temporary?: Launch;
+      expect?: Expectation;
+    },
     Delivery | { busy: true }
   >;
   watch: Method<Target & { wait: Wait }, Delivery>;
@@ -165,6 +207,8 @@ export interface Methods {
   kill: Method<Target & { wait: Wait }, Delivery>;
   screen: Method<Target & { cells: boolean }, { screen: ScreenView; report?: Report; cwd?: string }>;
   status: Method<Done, Status>;
+  /** The ends stay unannounced until the request is settled as delivered. `more`: ask again, since a reply may yet be cancelled. */
+  endings: Method<Done, { endings: Ending[]; more: boolean }>;
   reset: Method<{ which: "main" | "all" }, { ended: number }>;
   shutdown: Method<Done, Done>;
   /** A passive viewer does not keep the shells alive. `banner` is shown on the top row, once. */
@@ -173,14 +217,15 @@ export interface Methods {
 
 export type ClientMessage =
   | { proved: true }
-  | { id: number; method: keyof Methods; params: unknown }
+  /** A guardian that reads the request only after the time `expires` refuses it, since the client has given up by then. */
+  | { id: number; method: keyof Methods; params: unknown; expires?: number }
   /** Ends a request: cancels it, or consumes the output that it returned. */
   | { settle: number; delivered: boolean; memo?: unknown }
   | { keys: string }
   | { resize: [columns: number, rows: number] };
 
 export type GuardianEvent =
-  | { event: "ended"; command: string; exitCode: number; awaited: boolean }
+  | { event: "ended"; command: string; background?: string; exitCode: number; awaited: boolean }
   /** For a viewer: Latin-1 for the bytes to show. */
   | { event: "show"; data: string }
   | { event: "closed"; reason: string };

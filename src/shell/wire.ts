@@ -1,4 +1,4 @@
-// Lines of JSON on a socket, for both ends.
+// Lines of JSON on a socket, for both state.
 import type { Socket, SocketHandler } from "bun";
 
 /** The longest message: a request of the largest size, escaped. */
@@ -19,7 +19,7 @@ export interface Listener<Incoming> {
   closed(): void;
 }
 
-interface Ends {
+interface SocketState {
   listener: Listener<never>;
   unsent: Buffer[];
   unsentBytes: number;
@@ -27,47 +27,47 @@ interface Ends {
   partialBytes: number;
 }
 
-function flush(socket: Socket<Ends>): void {
-  const ends = socket.data;
-  for (let next = ends.unsent[0]; next; next = ends.unsent[0]) {
+function flush(socket: Socket<SocketState>): void {
+  const state = socket.data;
+  for (let next = state.unsent[0]; next; next = state.unsent[0]) {
     const written = Math.max(0, socket.write(next));
-    ends.unsentBytes -= written;
+    state.unsentBytes -= written;
     if (written < next.length) {
-      ends.unsent[0] = next.subarray(written);
+      state.unsent[0] = next.subarray(written);
       return;
     }
-    ends.unsent.shift();
+    state.unsent.shift();
   }
 }
 
-function receive(ends: Ends, chunk: Buffer): void {
+function receive(state: SocketState, chunk: Buffer): void {
   let start = 0;
   for (let end = chunk.indexOf(10); end >= 0; start = end + 1, end = chunk.indexOf(10, start)) {
-    const line = ends.partial.length ? Buffer.concat([...ends.partial, chunk.subarray(start, end)]) : undefined;
-    [ends.partial, ends.partialBytes] = [[], 0];
-    ends.listener.message(JSON.parse(line?.toString() ?? chunk.toString("utf8", start, end)) as never);
+    const line = state.partial.length ? Buffer.concat([...state.partial, chunk.subarray(start, end)]) : undefined;
+    [state.partial, state.partialBytes] = [[], 0];
+    state.listener.message(JSON.parse(line?.toString() ?? chunk.toString("utf8", start, end)) as never);
   }
   if (start === chunk.length) return;
-  ends.partial.push(Buffer.from(chunk.subarray(start)));
-  ends.partialBytes += chunk.length - start;
-  if (ends.partialBytes > MAX_LINE_BYTES) throw new RangeError("line too long");
+  state.partial.push(Buffer.from(chunk.subarray(start)));
+  state.partialBytes += chunk.length - start;
+  if (state.partialBytes > MAX_LINE_BYTES) throw new RangeError("line too long");
 }
 
 /** The handlers for `Bun.listen` or `Bun.connect`. `opened` is given each new connection. */
 export function wireHandlers<Incoming, Outgoing>(
   opened: (wire: Wire<Outgoing>) => Listener<Incoming>,
-): SocketHandler<Ends> {
+): SocketHandler<SocketState> {
   return {
     open(socket) {
-      const ends = { unsent: [] as Buffer[], unsentBytes: 0, partial: [], partialBytes: 0 };
-      socket.data = ends as unknown as Ends;
+      const state = { unsent: [] as Buffer[], unsentBytes: 0, partial: [], partialBytes: 0 };
+      socket.data = state as unknown as SocketState;
       socket.data.listener = opened({
         send(message) {
           const bytes = Buffer.from(`${JSON.stringify(message)}\n`);
-          ends.unsentBytes += bytes.length;
-          if (ends.unsent.push(bytes) === 1) flush(socket);
+          state.unsentBytes += bytes.length;
+          if (state.unsent.push(bytes) === 1) flush(socket);
         },
-        backlog: () => ends.unsentBytes,
+        backlog: () => state.unsentBytes,
         close: () => void socket.end(),
       });
     },

@@ -2,7 +2,7 @@
 import { existsSync, lstatSync, mkdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
-import { Refusal } from "../runtime/refusal.ts";
+import { codeOf, Refusal } from "../runtime/refusal.ts";
 
 /** XDG says that a relative path in one of its variables is to be ignored. */
 function xdg(variable: string): string | undefined {
@@ -25,6 +25,9 @@ export const cacheDir = (...parts: string[]): string => join(cacheHome(), "belay
 export const stateDir = (...parts: string[]): string =>
   join(xdg("XDG_STATE_HOME") ?? join(homedir(), ".local/state"), "belay", ...parts);
 
+/** Everything that is kept for a thread, apart from its rows in the databases. */
+export const threadDir = (id: string, ...parts: string[]): string => stateDir("threads", id, ...parts);
+
 /** Makes a folder and its parents, for the user alone, and returns it. */
 export function privateDir(path: string): string {
   mkdirSync(path, { recursive: true, mode: 0o700 });
@@ -32,19 +35,47 @@ export function privateDir(path: string): string {
 }
 
 /**
- * The folder of guardians' sockets. Whoever can write there can pose as a guardian, so it must be the user's own.
- * Most clients start Belay without XDG_RUNTIME_DIR or TMPDIR, and it must find the folder that a terminal finds.
+ * The folders that may hold guardians' sockets, in order of preference. A later one is used only when the earlier ones
+ * cannot be made or are full. /dev/shm and /tmp come last, since sandboxed commands may write there; the first release
+ * used /tmp. What lies under /run/user is the login manager's to make.
  */
-export function runtimeDir(): string {
+export function runtimeDirs(): string[] {
   const uid = process.getuid?.();
-  const base = [xdg("XDG_RUNTIME_DIR"), `/run/user/${uid}`].find((folder) => folder && existsSync(folder));
-  const path = privateDir(base ? join(base, "belay") : `/tmp/belay-${uid}`);
-  const stats = lstatSync(path);
-  if (!stats.isDirectory() || stats.uid !== uid || stats.mode & 0o077) {
-    throw new Refusal(
-      `The runtime folder ${path} must be a real folder that is yours and private (mode 700). ` +
-        "Remove it or run chmod 700 on it, or set XDG_RUNTIME_DIR to another folder.",
-    );
-  }
-  return path;
+  const own = [xdg("XDG_RUNTIME_DIR"), `/run/user/${uid}`].flatMap((base) =>
+    base && (!base.startsWith("/run/user/") || existsSync(base)) ? join(base, "belay") : [],
+  );
+  const shared = ["/var/tmp", "/dev/shm", "/tmp"].filter(existsSync).map((base) => join(base, `belay-${uid}`));
+  return [...new Set([...own, ...shared])];
 }
+
+/** Whoever can write to a runtime folder can pose as a guardian, so it must be the user's own. */
+export function isPrivateDir(path: string): boolean {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  return stats?.isDirectory() === true && stats.uid === process.getuid?.() && !(stats.mode & 0o077);
+}
+
+/** Makes the runtime folder at `path` if need be, and refuses one that is not private. */
+export function checkedRuntimeDir(path: string): string {
+  if (isPrivateDir(path) || isPrivateDir(privateDir(path))) return path;
+  throw new Refusal(
+    `The runtime folder ${path} must be a real folder that is yours and private (mode 700). ` +
+      "Remove it or run chmod 700 on it, or set XDG_RUNTIME_DIR to another folder.",
+  );
+}
+
+/** Runs `work` in the first runtime folder in which it meets no system error, such as a full disk. */
+export function inRuntimeDir<Result>(work: (folder: string) => Result, folders: string[] = runtimeDirs()): Result {
+  const errors: unknown[] = [];
+  for (const folder of folders) {
+    try {
+      return work(checkedRuntimeDir(folder));
+    } catch (error) {
+      if (!codeOf(error)) throw error;
+      errors.push(error);
+    }
+  }
+  throw errors[0];
+}
+
+/** The first runtime folder that exists or can be made. */
+export const runtimeDir = (): string => inRuntimeDir((folder) => folder);

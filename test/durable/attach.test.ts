@@ -53,7 +53,7 @@ forEachShell("a line that the person left half typed is not run", async (flags) 
 test("what a person types at a hidden prompt is stored nowhere", async () => {
   const box = makeBox();
   const chat = await box.open();
-  expect(status(await chat.run('read -rsp "Password: " word; echo "got ${#word}"'))).toBe("waiting for input");
+  expect(status(await chat.run('read -rsp "Password: " word; echo; echo "got ${#word}"'))).toBe("waiting for input");
   const person = await attached(box);
   person.type("correct-horse-77\r");
   await person.sees(/got 16/);

@@ -120,3 +120,19 @@ test("a thread is left over once its chat has long been silent", async () => {
     new RegExp(`^warning: .*3 h.*1 command.*belay kill ${chat.thread}`),
   );
 });
+
+test("damaged databases, files that were set aside and uncaught errors are named", async () => {
+  const box = makeBox();
+  const state = "../home/.local/state/belay";
+  expect((await doctor(box)).on("errors")).toStartWith("ok");
+  const damaged = ["undo.db", "approvals.db"].map((name) => box.put(`${state}/${name}`, "x".repeat(5000)));
+  const setAside = box.put(`${state}/reads.db.damaged-17`, "x");
+  const entry = (days, text) =>
+    JSON.stringify({ time: new Date(Date.now() - days * 86_400_000), source: "server", text });
+  box.put(`${state}/errors.jsonl`, `${entry(8, "old")}\n${entry(1, "TypeError: new\n  at x")}\n{"cut sh`);
+  const { healthy, on } = await doctor(box);
+  expect(healthy).toBe(false);
+  for (const path of damaged) expect(on("databases")).toContain(`problem: ${path} is damaged`);
+  expect(on("databases")).toContain(`warning: ${setAside}`);
+  expect(on("errors")).toMatch(/^warning: 1 internal error.*server.*TypeError: new .*errors\.jsonl/);
+});

@@ -2,14 +2,14 @@
 import { expect, test } from "bun:test";
 import { existsSync, truncateSync, utimesSync } from "node:fs";
 import * as fc from "fast-check";
-import { restoreScript } from "../../src/shell/client/exports.ts";
-import { parsePs } from "../../src/shell/guardian/os.ts";
+import { restoreScript } from "../../src/shell/carry-over.ts";
 import { append, createLog, gap, read, release } from "../../src/shell/output/log.ts";
 import { render, unfinishedBytes } from "../../src/shell/output/render.ts";
 import { createScanner } from "../../src/shell/output/scanner.ts";
 import { DEFAULT_SIZE } from "../../src/shell/output/screen.ts";
 import { pruneSpills } from "../../src/shell/output/spill.ts";
 import { createEmulator, rowsAsText, written } from "../../src/shell/output/xterm.ts";
+import { parsePs } from "../../src/shell/processes.ts";
 import { makeBox } from "../support/box.ts";
 import { seeded } from "../support/checks.ts";
 
@@ -141,12 +141,13 @@ test("saved variables come back as they were, and nothing else in their file run
   fc.assert(property, seeded(25));
 });
 
-test("the process table of macOS is read", () => {
-  const table =
-    "    1     0     1     0 Ss   2-03:04:05\n  501   500   501   501 R+        00:07\n  502   501   501   501 Z+  00:01\n";
+test("the process table of macOS is read, and each session is asked of the system", () => {
+  const { pid } = process;
+  const session = Number(Bun.spawnSync(["python3", "-c", `import os; print(os.getsid(${pid}))`]).stdout);
+  const table = `${pid}     0     1     0 Ss   2-03:04:05\n  ${pid}   500   501   501 R+        00:07\n  502   501   501   501 Z+  00:01\n`;
   expect(parsePs(table, 200_000_000)).toEqual([
-    { pid: 1, parent: 0, group: 1, foreground: 0, running: false, startedAt: 200_000_000 - 183_845_000 },
-    { pid: 501, parent: 500, group: 501, foreground: 501, running: true, startedAt: 200_000_000 - 7000 },
+    { pid, parent: 0, group: 1, session, foreground: 0, running: false, startedAt: 200_000_000 - 183_845_000 },
+    { pid, parent: 500, group: 501, session, foreground: 501, running: true, startedAt: 200_000_000 - 7000 },
   ]);
 });
 

@@ -21,7 +21,7 @@ forEachShell("an rc file that asks, hangs or exits does not cost the first comma
   const rcFiles = {
     "read answer </dev/tty": /ask|finish/,
     "sleep 1000": /finish/,
-    "exit 3": /ended/,
+    "set -e; false; kill -KILL $$": /ended/,
     "read answer": /^/,
   };
   const tries = Object.entries(rcFiles).map(async ([rc, notice]) => {

@@ -4,6 +4,7 @@ import { checkConfigs, type FlagCheck } from "./configs.ts";
 import { type Finding, problem } from "./finding.ts";
 import { checkRcFiles } from "./rc-files.ts";
 import { checkShell, checkThreads } from "./shell.ts";
+import { checkDatabases, checkErrors } from "./state.ts";
 import { checkFolders, checkSandbox, checkWatches } from "./system.ts";
 
 export type Result = { check: string } & Finding;
@@ -22,6 +23,9 @@ function inTime(work: Finding[] | Promise<Finding[]>): Promise<Finding[]> {
 export async function* checkup(shell: string | undefined, checkFlags: FlagCheck): AsyncGenerator<Result> {
   const checks: Record<string, () => Finding[] | Promise<Finding[]>> = {
     folders: checkFolders,
+    // Before the trial of a shell, which would set a damaged database aside.
+    databases: checkDatabases,
+    errors: checkErrors,
     shell: () => checkShell(shell),
     "rc files": () => checkRcFiles(shell),
     sandbox: checkSandbox,
@@ -43,7 +47,7 @@ export async function* checkup(shell: string | undefined, checkFlags: FlagCheck)
 }
 
 export function describeResult(result: Result): string {
-  const lead = `${result.status.padEnd(9)}${result.check.padEnd(10)}`;
+  const lead = `${result.status.padEnd(9)}${result.check.padEnd(11)}`;
   const lines = result.status === "ok" ? [result.text] : [result.text, `Cure: ${result.cure}`];
   return lead + lines.join("\n").replaceAll("\n", `\n${" ".repeat(lead.length)}`);
 }

@@ -3,10 +3,12 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { randomId } from "../../runtime/ids.ts";
+import { Refusal } from "../../runtime/refusal.ts";
 import { writeLaunch } from "../../shell/client/launch.ts";
 import { findShell, type ShellProgram } from "../../shell/client/program.ts";
-import { quoted } from "../../shell/client/quote.ts";
 import { plainText } from "../../shell/output/render.ts";
+import type { LaunchAttempt } from "../../shell/protocol.ts";
+import { quoted } from "../../shell/quote.ts";
 import { brief } from "../../text/strings.ts";
 import { type Finding, fine, warning } from "./finding.ts";
 
@@ -23,9 +25,9 @@ interface Trial {
   path?: string;
 }
 
-async function loadRcFiles(program: ShellProgram): Promise<Trial> {
+async function loadRcFiles(program: ShellProgram, guarded: boolean): Promise<Trial> {
   const threadId = `doctor-${randomId(6)}`;
-  const { attempts, folder, cwd } = writeLaunch({
+  const launch = writeLaunch({
     threadId,
     program,
     rc: true,
@@ -35,7 +37,9 @@ async function loadRcFiles(program: ShellProgram): Promise<Trial> {
     confinement: "",
     confine: (argv) => ({ argv, env: {} }),
   });
-  const [{ argv, env }] = attempts as [(typeof attempts)[number]];
+  const { folder, cwd } = launch;
+  const { argv, env, typed } = (guarded ? launch.guarded : launch.attempts[0]) as LaunchAttempt;
+  if (typed) throw new Refusal(`They were not tried, since ${dirname(dirname(folder))} is full.`);
   const result = join(folder, "path");
   const start = performance.now();
   let printed = "";
@@ -70,7 +74,10 @@ async function loadRcFiles(program: ShellProgram): Promise<Trial> {
 
 export async function checkRcFiles(shell: string | undefined): Promise<Finding[]> {
   const program = findShell(shell);
-  const { ms, printed, path } = await loadRcFiles(program);
+  const first = await loadRcFiles(program, false);
+  // A guardian makes the same second try.
+  const leaves = first.path === undefined && first.ms < HUNG_MS;
+  const { ms, printed, path } = leaves ? await loadRcFiles(program, true) : first;
   const file = `~/.${program.kind}rc`;
   const skip = `Put [ -n "$BELAY_THREAD_ID" ] && return above that part of ${file} or your profile, or use --no-rc.`;
   const lines = printed.split("\n").map((line) => brief(line.replace(/\p{Cc}/gu, " ")));
@@ -80,6 +87,7 @@ export async function checkRcFiles(shell: string | undefined): Promise<Finding[]
   }
   const lost = COMMON_TOOLS.flatMap((tool) => (Bun.which(tool, { PATH: path }) ? [] : (Bun.which(tool) ?? [])));
   const findings = [
+    leaves && warning("They end the shell with exec or exit, so a chat loads them a second time without those", skip),
     ms > SLOW_MS && warning(`They take ${ms} ms, which every new shell waits for`, skip),
     printed !== "" && warning(`They print what no chat sees, and it may be an error: ${lines[0]}`, skip),
     lost.length > 0 &&

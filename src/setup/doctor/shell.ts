@@ -4,6 +4,7 @@ import type { ClientRequest } from "../../app/context.ts";
 import { UNRESTRICTED } from "../../policy/mode.ts";
 import { LOCAL } from "../../policy/principal.ts";
 import type { Settings } from "../../runtime/settings.ts";
+import { surveyGuardians } from "../../shell/client/guardians.ts";
 import { findShell } from "../../shell/client/program.ts";
 import { removeThread } from "../../threads/life.ts";
 import { liveThreads } from "../../threads/shells.ts";
@@ -53,7 +54,7 @@ export async function checkShell(shell: string | undefined): Promise<Finding[]> 
 }
 
 export async function checkThreads(): Promise<Finding[]> {
-  const live = await liveThreads();
+  const [live, { stuck }] = await Promise.all([liveThreads(), surveyGuardians()]);
   const left = live.filter(({ thread, status }) => !status.attached && Date.now() - thread.usedAt > LEFT_OVER_MS);
   const findings = left.map(({ thread, status }) => {
     const hours = Math.floor((Date.now() - thread.usedAt) / 3_600_000);
@@ -63,5 +64,8 @@ export async function checkThreads(): Promise<Finding[]> {
       `Look with belay attach ${thread.id}, or end it with belay kill ${thread.id}.`,
     );
   });
+  for (const id of stuck) {
+    findings.push(problem(`The guardian of thread ${id} is stopped or stuck`, `End it with belay kill ${id}.`));
+  }
   return findings.length ? findings : [fine(`${live.length} with a live shell, none left over`)];
 }

@@ -1,25 +1,41 @@
-// Finds and starts guardians. The folder of sockets is the only registry.
-import { readdirSync } from "node:fs";
+// Finds, starts and ends guardians.
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { createQueue } from "../../runtime/queue.ts";
 import { Refusal } from "../../runtime/refusal.ts";
+import { resource } from "../../runtime/resources.ts";
 import { selfArgv } from "../../runtime/self.ts";
-import { runtimeDir } from "../../store/folders.ts";
-import { type GuardianEvent, type Status, socketPath } from "../protocol.ts";
-import { connectGuardian, type Link } from "./link.ts";
+import { isPrivateDir, runtimeDir, runtimeDirs, stateDir, threadDir } from "../../store/folders.ts";
+import { ADDRESS_FILE, guardianPids, launchesFolder, RESTORE_SIGNAL, socketPaths } from "../address.ts";
+import { endProcesses, listProcesses, processesOf, signal, startedWith, withDescendants } from "../processes.ts";
+import { type GuardianEvent, LAST_DIRECTORY, type Status } from "../protocol.ts";
+import { connectGuardian, GuardianStuck, type Link, LinkLost } from "./link.ts";
 
 const MAX_GUARDIANS = 64;
 /** The size of `sun_path` on macOS, less its NUL. */
 const MAX_SOCKET_PATH = 103;
+/** How long a guardian may be silent before a listing goes on without it, or `endGuardian` uses signals. */
+const BRIEF_SILENCE_MS = 3000;
+const START_MS = 30_000;
 
-/** The threads that have a socket, live or stale. */
-export const guardedThreads = (): string[] =>
-  readdirSync(runtimeDir()).flatMap((name) => (name.endsWith(".sock") ? [name.slice(0, -".sock".length)] : []));
+/** The guardians that this process is starting. They are counted against the limit one at a time, and start side by side. */
+const starts = resource(() => ({ admissions: createQueue(), spawns: new Set<Promise<void>>() }));
+
+/** The threads of this state folder that have a guardian, or had one that was killed. */
+export function guardedThreads(): string[] {
+  runtimeDir();
+  const sockets = new Set(runtimeDirs().flatMap((folder) => (isPrivateDir(folder) ? readdirSync(folder) : [])));
+  const threads = existsSync(stateDir("threads")) ? readdirSync(stateDir("threads")) : [];
+  return threads.filter((id) => sockets.has(`${id}.sock`) || existsSync(threadDir(id, ADDRESS_FILE)));
+}
 
 /** Connects, does `work`, and leaves. Gives nothing if the thread has no guardian. */
 export async function visit<Result>(
   threadId: string,
   work: (link: Link) => Promise<Result>,
+  silenceMs?: number,
 ): Promise<Result | undefined> {
-  const link = await connectGuardian(threadId);
+  const link = await connectGuardian(threadId, undefined, silenceMs);
   try {
     return link && (await work(link));
   } finally {
@@ -27,27 +43,71 @@ export async function visit<Result>(
   }
 }
 
-/** The guardians that answer, by thread id. */
-export async function liveGuardians(wanted: (threadId: string) => boolean = () => true): Promise<Map<string, Status>> {
-  const ask = async (id: string): Promise<[string, Status][]> => {
-    const status = await visit(id, (link) => link.ask("status", {})).catch(() => undefined);
-    return status ? [[id, status]] : [];
+/** The status of each guardian that answers, and the threads of those that are stopped or stuck. */
+export async function surveyGuardians(
+  wanted: (threadId: string) => boolean = () => true,
+): Promise<{ live: Map<string, Status>; stuck: string[] }> {
+  const survey = { live: new Map<string, Status>(), stuck: [] as string[] };
+  const ask = async (id: string): Promise<void> => {
+    try {
+      const status = await visit(id, (link) => link.ask("status", {}), BRIEF_SILENCE_MS);
+      if (status) survey.live.set(id, status);
+    } catch (error) {
+      if (error instanceof GuardianStuck) survey.stuck.push(id);
+    }
   };
-  return new Map((await Promise.all(guardedThreads().filter(wanted).map(ask))).flat());
+  await Promise.all(guardedThreads().filter(wanted).map(ask));
+  return survey;
+}
+
+export async function liveGuardians(wanted?: (threadId: string) => boolean): Promise<Map<string, Status>> {
+  return (await surveyGuardians(wanted)).live;
+}
+
+/** Removes what a guardian that was killed has left. */
+export function removeGuardianFiles(threadId: string): void {
+  for (const socket of socketPaths(threadId).filter((path) => isPrivateDir(dirname(path)))) {
+    for (const path of [socket, launchesFolder(socket)]) rmSync(path, { recursive: true, force: true });
+  }
+  rmSync(threadDir(threadId, ADDRESS_FILE), { force: true });
+}
+
+/** Ends a guardian that cannot be asked to, and all that its shells started. False if there was none. */
+async function killGuardian(threadId: string): Promise<boolean> {
+  const pids = guardianPids(threadId);
+  if (!pids.length) return false;
+  const shells = listProcesses().flatMap(({ pid, parent }) => (pids.includes(parent) ? pid : []));
+  const family = () => {
+    const all = listProcesses();
+    const guardians = all.filter(({ pid }) => pids.includes(pid));
+    const daemons = startedWith(`BELAY_TEMP_DIR=${threadDir(threadId)}/`, all);
+    const found = withDescendants([...guardians, ...daemons, ...processesOf([], shells, all)], all);
+    return found.filter(({ pid }) => pid !== process.pid);
+  };
+  // The guardian goes first and at once: woken from a stop, it would carry out the requests that were given up on.
+  await endProcesses(() => pids.flatMap((pid) => listProcesses(pid)), ["SIGKILL"]);
+  await endProcesses(family, ["SIGHUP", "SIGTERM"]);
+  removeGuardianFiles(threadId);
+  return true;
 }
 
 /** Returns when the guardian and all that its shells started have ended. False if there was none. */
 export async function endGuardian(threadId: string): Promise<boolean> {
-  const ended = visit(threadId, async (link) => {
-    link.ask("shutdown", {}).catch(() => {});
-    await link.closed;
-    return true;
-  });
-  return (await ended) ?? false;
+  // The request is never answered: the connection closes instead.
+  const shutDown = (link: Link): Promise<boolean> =>
+    link.ask("shutdown", {}).then(
+      () => true,
+      (error) => (error instanceof LinkLost ? true : Promise.reject(error)),
+    );
+  try {
+    return (await visit(threadId, shutDown, BRIEF_SILENCE_MS)) ?? false;
+  } catch {
+    return killGuardian(threadId);
+  }
 }
 
-async function makeRoom(starting: number): Promise<void> {
-  if (guardedThreads().length + starting < MAX_GUARDIANS) return;
+async function makeRoom(spawns: Set<Promise<void>>): Promise<void> {
+  if (guardedThreads().length + spawns.size < MAX_GUARDIANS) return;
   await Promise.allSettled(spawns);
   const live = [...(await liveGuardians())];
   if (live.length < MAX_GUARDIANS) return;
@@ -63,22 +123,33 @@ async function makeRoom(starting: number): Promise<void> {
 }
 
 async function spawnGuardian(threadId: string, folder: string, env: Record<string, string>): Promise<void> {
-  const socket = socketPath(threadId);
+  const socket = join(runtimeDir(), `${threadId}.sock`);
   if (Buffer.byteLength(socket) > MAX_SOCKET_PATH) {
     throw new Refusal(`${socket} is too long for a socket. Ask the user to set XDG_RUNTIME_DIR to a shorter folder.`);
   }
-  const argv = [...selfArgv(), "guardian", socket, folder];
+  // Some clients end their server's whole process tree when they quit. `sh` exits at once, and so takes the guardian out of it.
+  const argv = ["/bin/sh", "-c", '"$@" &', "sh", ...selfArgv(), "guardian", socket, folder];
   const child = Bun.spawn(argv, { cwd: "/", env, detached: true, stdio: ["ignore", "pipe", "pipe"] });
   child.unref();
   // It prints a line when it is listening.
   const reader = child.stdout.getReader();
-  const { done } = await reader.read();
+  const late = setTimeout(() => void killGuardian(threadId), START_MS);
+  const { done } = await reader.read().finally(() => clearTimeout(late));
   if (done) throw new Refusal(`No guardian could be started for the shell: ${(await child.stderr.text()).trim()}`);
   await Promise.all([reader.cancel(), child.stderr.cancel()]);
 }
 
-const spawns = new Set<Promise<void>>();
-let admissions: Promise<unknown> = Promise.resolve();
+/** Connects to a guardian that is just starting or can put its socket back. One of the first release cannot, and is ended. */
+async function revive(threadId: string, pids: number[], onEvent: (event: GuardianEvent) => void) {
+  const alive = (): number[] => pids.flatMap((pid) => guardianPids(threadId, pid));
+  for (const deadline = performance.now() + BRIEF_SILENCE_MS; alive().length; await Bun.sleep(50)) {
+    const link = await connectGuardian(threadId, onEvent);
+    if (link) return link;
+    if (performance.now() > deadline) await killGuardian(threadId);
+    else for (const pid of alive()) signal(pid, RESTORE_SIGNAL);
+  }
+  return undefined;
+}
 
 /** Starts a guardian for the thread. At the limit, the one that has been idle longest gives way. */
 export async function startGuardian(
@@ -87,16 +158,19 @@ export async function startGuardian(
   env: Record<string, string>,
   onEvent: (event: GuardianEvent) => void,
 ): Promise<Link> {
-  // Counted one at a time, and started side by side.
-  const admitted = admissions.then(async () => {
-    await makeRoom(spawns.size);
+  // The thread has had shells. Their guardian may be alive but out of reach, if a cleaner took its socket and it has no address.
+  const lost = existsSync(join(folder, LAST_DIRECTORY)) ? guardianPids(threadId) : [];
+  const revived = lost.length ? await revive(threadId, lost, onEvent) : undefined;
+  if (revived) return revived;
+  const { admissions, spawns } = starts.get();
+  const admitted = admissions.run(async () => {
+    await makeRoom(spawns);
     const spawn = spawnGuardian(threadId, folder, env);
     const forget = (): boolean => spawns.delete(spawn);
     spawns.add(spawn);
     spawn.then(forget, forget);
     return { spawn };
   });
-  admissions = admitted.catch(() => {});
   await (await admitted).spawn;
   const link = await connectGuardian(threadId, onEvent);
   if (!link)

@@ -1,18 +1,18 @@
 // Writes a shell's start-up files and says how to start it.
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { randomId } from "../../runtime/ids.ts";
+import { codeOf, Refusal } from "../../runtime/refusal.ts";
 import { privateDir, runtimeDir } from "../../store/folders.ts";
-import type { Launch } from "../protocol.ts";
-import { bytesOf, isLossy, nearest } from "./directory.ts";
-import { restoreScript } from "./exports.ts";
-import bashInit from "./init.bash" with { type: "text" };
-import zshInit from "./init.zsh" with { type: "text" };
-import type { ShellProgram } from "./program.ts";
-import { quoted, quotedBytes } from "./quote.ts";
-
-type Attempt = Launch["attempts"][number];
+import { restoreScript } from "../carry-over.ts";
+import type { Launch, LaunchAttempt, ShellProgram } from "../protocol.ts";
+import { quoted, quotedBytes } from "../quote.ts";
+import common from "../scripts/common.bash" with { type: "text" };
+import bashInit from "../scripts/init.bash" with { type: "text" };
+import zshInit from "../scripts/init.zsh" with { type: "text" };
+import { bytesOf, canEnter, isLossy, nearest } from "./directory.ts";
+import { commandFolder, sessionVariables } from "./environment.ts";
 
 export interface ShellPlan {
   threadId: string;
@@ -28,11 +28,16 @@ export interface ShellPlan {
   exports?: string;
   exportsFile?: string;
   confinement: string;
-  confine(argv: string[]): Attempt;
+  /** Puts the shell's argv inside the sandbox. The `env` that it returns is added to the shell's. */
+  confine(argv: string[]): LaunchAttempt;
 }
 
+/** `guarded` loads the rc files too, but keeps them from leaving the shell. `temporary` gets its state from the main shell. */
+type StartKind = "rc" | "guarded" | "plain" | "temporary";
+
 const PAGERS = ["PAGER", "GIT_PAGER", "GH_PAGER", "MANPAGER", "SYSTEMD_PAGER", "AWS_PAGER", "BAT_PAGER", "PSQL_PAGER"];
-const NO_PAGERS = Object.fromEntries(PAGERS.map((name) => [name, "cat"]));
+/** Test runners and other tools print less when AI_AGENT is set. */
+const FOR_MODELS = { ...Object.fromEntries(PAGERS.map((name) => [name, "cat"])), AI_AGENT: "belay" };
 const MAC = process.platform === "darwin";
 
 /** Login files are read too: a GUI client or `ssh host belay` starts Belay with a bare PATH, which they fill. */
@@ -48,51 +53,115 @@ function bashRcFiles(): string[] {
 /** Each is looked up when its turn comes, since `.zshenv` may move ZDOTDIR. */
 const ZSH_RC_FILES = [".zshenv", ".zprofile", ".zshrc", ".zlogin"].map((name) => `"\${ZDOTDIR:-$HOME}/${name}"`);
 
-function startupScript(plan: ShellPlan, rc: boolean, restoreFile: string): string {
-  const bash = plan.program.kind === "bash";
-  const rcFiles = !rc ? [] : bash ? bashRcFiles() : ZSH_RC_FILES;
-  const fixed = Object.entries({ ...NO_PAGERS, ...plan.fixed }).map(([name, value]) => `${name}=${quoted(value)}`);
+function rcLines({ program, env }: ShellPlan, guarded: boolean): string[] {
+  const files = program.kind === "bash" ? bashRcFiles() : ZSH_RC_FILES;
+  const loginShell = env.SHELL ?? "";
   return [
-    bash ? bashInit : zshInit,
-    ...rcFiles.map((file) => `if [[ -f ${file} ]]; then builtin . ${file} </dev/null; fi`),
+    ...(guarded ? ["__belay_keep_shell; __belay_arm"] : []),
+    ...files.map((file) => `if [[ -f ${file} ]]; then builtin . ${file} </dev/null; fi`),
+    ...(basename(loginShell) === "fish" ? [`__belay_import ${quoted(loginShell)}`] : []),
+  ];
+}
+
+function startupScript(plan: ShellPlan, kind: StartKind): string {
+  const fixed = Object.entries(plan.fixed).map(([name, value]) => `${name}=${quoted(value)}`);
+  // Restored inside the shell and not through its environment, where they would act before the sandbox is on.
+  const restore = plan.exports && restoreScript(plan.exports, Object.keys(plan.env));
+  const bin = kind === "temporary" ? undefined : commandFolder();
+  return [
+    plan.program.kind === "bash" ? bashInit : zshInit,
+    common,
+    ...(kind === "rc" || kind === "guarded" ? rcLines(plan, kind === "guarded") : []),
     `__belay_finish ${quotedBytes(bytesOf(plan.cwd))}`,
     `builtin export ${fixed.join(" ")}`,
     ...(plan.withheld ?? []).map((name) => `builtin unset -v ${quoted(name)} 2>/dev/null`),
-    ...(plan.exports ? [`builtin . ${quoted(restoreFile)} 2>/dev/null`] : []),
+    ...(restore ? [`builtin eval ${quotedBytes(Buffer.from(restore, "latin1"))} 2>/dev/null`] : []),
+    ...(bin ? [`[[ :$PATH: == *:${quoted(bin)}:* ]] || PATH=\${PATH:+$PATH:}${quoted(bin)}`] : []),
     "",
   ].join("\n");
 }
 
-function attempt(plan: ShellPlan, rc: boolean, folder: string): Attempt {
-  const { path, kind } = plan.program;
-  const home = privateDir(join(folder, rc ? "rc" : "plain"));
-  const startup = join(home, `.${kind}rc`);
-  const flags = kind === "bash" ? ["--rcfile", startup] : !rc ? ["--no-globalrcs"] : MAC ? ["--login"] : [];
-  const confined = plan.confine([path, ...flags, "-i"]);
-  const fixed = { ...plan.fixed, ...confined.env };
-  writeFileSync(startup, startupScript({ ...plan, fixed }, rc, join(folder, "restore")));
-  const locale = plan.env.LC_ALL || plan.env.LANG ? undefined : { LANG: MAC ? "en_US.UTF-8" : "C.UTF-8" };
-  const zsh = kind === "zsh" ? { ZDOTDIR: home, BELAY_ZDOTDIR: plan.env.ZDOTDIR ?? "" } : undefined;
-  const terminal = { TERM: "xterm-256color", BASH_SILENCE_DEPRECATION_WARNING: "1", PWD: plan.cwd };
-  return { argv: confined.argv, env: { ...plan.env, ...locale, ...zsh, ...terminal, ...fixed } };
+function flagsFor(shell: ShellProgram["kind"], kind: StartKind, startupFile: string | undefined): string[] {
+  if (kind === "temporary") return shell === "bash" ? ["--norc", "--noediting"] : ["--no-rcs", "--no-zle"];
+  if (shell === "bash") return startupFile ? ["--rcfile", startupFile] : ["--norc"];
+  if (!startupFile) return ["--no-rcs"];
+  return kind === "plain" ? ["--no-globalrcs"] : MAC ? ["--login"] : [];
 }
 
-export function writeLaunch(plan: ShellPlan): Launch {
-  const folder = privateDir(join(runtimeDir(), plan.threadId, randomId(4)));
-  // Restored inside the shell and not through its environment, where they would act before the sandbox is on.
-  if (plan.exports)
-    writeFileSync(join(folder, "restore"), restoreScript(plan.exports, Object.keys(plan.env)), "latin1");
-  const attempts = (plan.rc ? [true, false] : [false]).map((rc) => attempt(plan, rc, folder));
-  const { cwd, confinement, exportsFile } = plan;
-  return { attempts, folder, cwd, startIn: nearest(cwd, (path) => !isLossy(path)), confinement, exportsFile };
+/** With no `folder` for a start-up file, the script goes in a variable, and the guardian types the line that runs it. */
+function attempt(plan: ShellPlan, kind: StartKind, folder?: string): LaunchAttempt {
+  const { program } = plan;
+  const home = folder && privateDir(join(folder, kind));
+  const file = home && join(home, `.${program.kind}rc`);
+  const confined = plan.confine([program.path, ...flagsFor(program.kind, kind, file), "-i"]);
+  const fixed = { ...FOR_MODELS, ...plan.fixed, ...confined.env };
+  const script = startupScript({ ...plan, fixed }, kind);
+  if (file) writeFileSync(file, script);
+  const locale = plan.env.LC_ALL || plan.env.LANG ? undefined : { LANG: MAC ? "en_US.UTF-8" : "C.UTF-8" };
+  const zsh = program.kind === "zsh" && { ...(home && { ZDOTDIR: home }), BELAY_ZDOTDIR: plan.env.ZDOTDIR ?? "" };
+  const terminal = { TERM: "xterm-256color", BASH_SILENCE_DEPRECATION_WARNING: "1", PWD: plan.cwd };
+  const env = { ...plan.env, ...locale, ...zsh, ...terminal, ...fixed };
+  if (file) return { argv: confined.argv, env };
+  return { argv: confined.argv, env: { ...env, BELAY_STARTUP: script }, typed: ' eval "$BELAY_STARTUP"\n' };
+}
+
+function launchOf(plan: ShellPlan): Omit<Launch, "attempts"> {
+  const { threadId, program, cwd, confinement, exportsFile } = plan;
+  const folder = join(runtimeDir(), threadId, randomId(4));
+  return { folder, program, cwd, startIn: nearest(cwd, (path) => !isLossy(path)), confinement, exportsFile };
+}
+
+export function writeLaunch(given: ShellPlan): Launch {
+  const plan = { ...given, env: { ...sessionVariables(), ...given.env } };
+  const launch = launchOf(plan);
+  const withAttempts = (folder?: string): Launch => ({
+    ...launch,
+    attempts: [...(plan.rc ? [attempt(plan, "rc", folder)] : []), attempt(plan, "plain", folder)],
+    guarded: plan.rc ? attempt(plan, "guarded", folder) : undefined,
+  });
+  try {
+    return withAttempts(launch.folder);
+  } catch (error) {
+    // A shell must start on a full disk too, so that space can be freed.
+    if (!codeOf(error)) throw error;
+    discardLaunch(launch);
+    return withAttempts();
+  }
+}
+
+/** For a launch that is not sent to the guardian, which would otherwise remove its files. */
+export function discardLaunch({ folder }: Pick<Launch, "folder">): void {
+  rmSync(folder, { recursive: true, force: true });
+}
+
+/** The `temporary` of a `run`: a shell for one command, which `plan.confine` gives other rights than `main` has. */
+export function temporaryLaunch(main: { program?: ShellProgram }, given: ShellPlan): Launch {
+  const { program } = main;
+  if (!program) {
+    throw new Refusal(
+      "Not run: this thread's shell was started by an older Belay, which cannot give one command other rights. " +
+        `Call Initialize for a new thread, or ask the user to run: belay kill ${given.threadId}`,
+    );
+  }
+  if (!canEnter(given.cwd)) {
+    throw new Refusal(
+      `Not run: the shell's directory ${given.cwd} is gone. First cd to another, in a call of its own.`,
+    );
+  }
+  const plan = { ...given, program, exports: undefined, exportsFile: undefined };
+  return { ...launchOf(plan), attempts: [attempt(plan, "temporary")] };
 }
 
 const STOPS_ON_UNSET = /\bset\s+(?:[-+]\w+\s+(?:[a-z]+\s+)?)*-\w*(?:u|o\s+nounset)|\$\{\w+:?\?/;
+/** Assigns to `path` or `status` as a script for bash would. `path=(…)` is zsh's own way to set PATH. */
+const SETS_ZSH_NAME =
+  /(?:^|[\s;&|({])(?:(?:path|status)=(?!\()|(?:for|local|read(?: +[-\w]+){0,8}) +(?:path|status)(?![\w./-]))/;
 
-/**
- * The script to source for `command`, where that is not the command itself. An unset variable under `set -u` makes an
- * interactive bash drop only the current command and go on to the next line, so such a script becomes one command.
- */
+/** The script to source for `command`, where that is not the command itself. */
 export function scriptFor(command: string, program: ShellProgram): string | undefined {
-  return program.kind === "bash" && STOPS_ON_UNSET.test(command) ? `{ ${command}\n\n}` : undefined;
+  // An unset variable under `set -u` makes an interactive bash drop only the current command, so the script becomes one.
+  if (program.kind === "bash") return STOPS_ON_UNSET.test(command) ? `{ ${command}\n\n}` : undefined;
+  // In zsh `path` is PATH and `status` is read-only. Only inside a function can they be ordinary variables.
+  if (!SETS_ZSH_NAME.test(command)) return undefined;
+  return `() { local -h path status; () { return $1 } $1 && :; ${command}\n\n} $?`;
 }

@@ -2,11 +2,9 @@
 import { realpathSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { Refusal } from "../../runtime/refusal.ts";
+import type { ShellProgram } from "../protocol.ts";
 
-export interface ShellProgram {
-  path: string;
-  kind: "bash" | "zsh";
-}
+export type { ShellProgram };
 
 function locate(name: string): string | undefined {
   const PATH = `${process.env.PATH ?? ""}:/usr/local/bin:/opt/homebrew/bin:/usr/bin:/bin`;

@@ -1,37 +1,38 @@
-// A command's life, from the request to its end.
-import { rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+// A command's life in the guardian: it is recorded, typed into a shell, and ends.
+import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { messageOf } from "../../runtime/refusal.ts";
+import { checkedRuntimeDir, privateDir } from "../../store/folders.ts";
 import { brief } from "../../text/strings.ts";
-import { createLog, release } from "../output/log.ts";
+import { append, createLog, release } from "../output/log.ts";
+import { screenText } from "../output/screen.ts";
+import { quotedBytes } from "../quote.ts";
 import { type Command, type Guardian, type Pane, runningIn, type Shell, wake } from "./state.ts";
 import { announce, tidyScreen } from "./viewers.ts";
-import { screenText } from "./waiting.ts";
 
 /** Results that nobody asks for are kept up to this many. */
 const KEPT_RESULTS = 64;
+/** Escaped, this many bytes still fit the 1,024 that a terminal in line mode takes on macOS. */
+const TYPED_LINE_BYTES = 200;
+const NOT_STARTED = 127;
 
 export const scriptPath = (folder: string): string => join(folder, "command");
 
-export interface Order {
+export interface CommandRequest {
   id: string;
   text: string;
+  /** What the shell runs, if that is not `text`. */
   script?: string;
   background?: string;
 }
 
-/** The line editor would complete tabs and expand `!`, so the script goes in a file and only an alias is typed. */
-export function addCommand(guardian: Guardian, pane: Pane, folder: string, order: Order): Command {
-  const { id, text, script = text, background } = order;
-  // A new file each time: truncating one is slow on some file systems.
-  rmSync(scriptPath(folder), { force: true });
-  writeFileSync(scriptPath(folder), script, { mode: 0o600 });
+export function addCommand(guardian: Guardian, pane: Pane, { id, text, background }: CommandRequest): Command {
   const command: Command = {
     id,
     text: brief(text, 200),
     background,
     startedAt: Date.now(),
     lastJobPid: 0,
-    scriptPath: scriptPath(folder),
     log: createLog(guardian.folder),
     delivered: 0,
     readers: 0,
@@ -39,6 +40,7 @@ export function addCommand(guardian: Guardian, pane: Pane, folder: string, order
     activeAt: performance.now(),
     endDelivered: false,
   };
+  for (const earlier of pane.commands) if (earlier.endDelivered && !earlier.claimed) release(earlier.log);
   const unread = pane.commands.filter((earlier) => !earlier.endDelivered);
   if (unread.length >= KEPT_RESULTS && !unread[0]?.readers) release((unread.shift() as Command).log);
   pane.commands = [...unread, command];
@@ -46,10 +48,46 @@ export function addCommand(guardian: Guardian, pane: Pane, folder: string, order
   return command;
 }
 
-export function trigger(pane: Pane, shell: Shell, text: string): void {
+function writeScript(folder: string, script: string): void {
+  // A cleaner may have removed the folder, and another user may then have made one of the same name.
+  checkedRuntimeDir(dirname(dirname(folder)));
+  if (!existsSync(folder)) privateDir(folder);
+  // A new file each time: truncating one is slow on some file systems.
+  rmSync(scriptPath(folder), { force: true });
+  writeFileSync(scriptPath(folder), script, { mode: 0o600 });
+}
+
+/** One word for the shell's prompt, continued over as many lines as it takes. */
+export function typedWord(bytes: Buffer): string {
+  const lines = Array.from({ length: Math.ceil(bytes.length / TYPED_LINE_BYTES) || 1 }, (_, index) =>
+    quotedBytes(bytes.subarray(index * TYPED_LINE_BYTES, (index + 1) * TYPED_LINE_BYTES)),
+  );
+  return lines.join("\\\n");
+}
+
+/**
+ * Makes the shell run the pane's latest command. The line editor would complete tabs and expand `!`, so the script goes
+ * in a file and only an alias is typed. If the file cannot be written, as on a full disk, the script is typed, escaped.
+ * `prefix` is typed first, on the same line.
+ */
+export function trigger(guardian: Guardian, pane: Pane, shell: Shell, request: CommandRequest, prefix = ""): void {
+  const { text, script = text } = request;
+  const { folder, program } = shell.launch;
+  let line = " __belay\n";
+  try {
+    writeScript(folder, script);
+  } catch (error) {
+    if (!program) {
+      failCommand(guardian, pane, messageOf(error));
+      return;
+    }
+    line = ` __belay_text=${typedWord(Buffer.from(script))}; __belay_typed\n`;
+  }
+  const command = runningIn(pane);
+  if (command) command.scriptPath = scriptPath(folder);
   shell.phase = "triggered";
   shell.person = undefined;
-  shell.pty.write(" __belay\n");
+  shell.pty.write(prefix + line);
   announce(pane, text);
 }
 
@@ -62,10 +100,19 @@ export function endCommand(guardian: Guardian, pane: Pane, end: NonNullable<Comm
   const command = runningIn(pane);
   if (!command) return;
   command.end = end;
+  command.endedAt = performance.now();
   guardian.activeAt = Date.now();
-  if (pane.screen.alternate) command.lastScreen = screenText(pane);
+  if (pane.screen.alternate) command.lastScreen = screenText(pane.screen);
   tidyScreen(pane);
-  const event = { event: "ended", command: command.id, exitCode: end.exitCode, awaited: command.readers > 0 } as const;
+  const { id, background, readers } = command;
+  const event = { event: "ended", command: id, background, exitCode: end.exitCode, awaited: readers > 0 } as const;
   for (const client of guardian.clients) if (!client.viewing) client.wire.send(event);
   wake(guardian);
+}
+
+/** Ends a command that no shell could run, with the cause as its output. */
+export function failCommand(guardian: Guardian, pane: Pane, cause: string): void {
+  const command = runningIn(pane);
+  if (command) append(command.log, Buffer.from(cause));
+  endCommand(guardian, pane, { exitCode: NOT_STARTED, neverRan: true });
 }

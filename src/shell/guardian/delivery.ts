@@ -4,10 +4,11 @@ import { join } from "node:path";
 import { excerpt } from "../output/excerpt.ts";
 import { gap, read, release } from "../output/log.ts";
 import { redrawsScreen, unfinishedBytes } from "../output/render.ts";
+import { screenText } from "../output/screen.ts";
 import { type Delivery, type Output, type Report, UNSURE_OUTPUT, type Wait } from "../protocol.ts";
 import { personRuns } from "./readiness.ts";
-import { type Command, type Guardian, jobOf, nap, type Pane, wake } from "./state.ts";
-import { type Outcome, screenText, waitOn } from "./waiting.ts";
+import { type Command, type Guardian, type GuardianRequest, jobOf, nextChange, type Pane, wake } from "./state.ts";
+import { type WaitResult, waitOn } from "./waiting.ts";
 
 /** Output this fresh is probably in the middle of its line. */
 const FLOWING_MS = 20;
@@ -15,15 +16,7 @@ const TAIL_BYTES = 64 << 10;
 /** How long another request may hold a command's output before its server is taken to be stuck. */
 const CLAIM_MS = 10_000;
 
-export interface Request {
-  cancelled: boolean;
-  /** What it was answered with. */
-  sent?: { reports: Report[]; tempDir: string };
-  /** Run once, when the client settles the request or goes away. */
-  onSettle: ((delivered: boolean, memo: unknown) => void)[];
-}
-
-function hold(guardian: Guardian, command: Command, request: Request): void {
+function addReader(guardian: Guardian, command: Command, request: GuardianRequest): void {
   command.readers++;
   request.onSettle.push(() => {
     command.readers--;
@@ -37,7 +30,7 @@ export function statusOf(command: Command, waiting: boolean): Omit<Report, "outp
 }
 
 /** Where a running command's output can be cut, and whether it only makes sense as a screen. */
-function deliverable(pane: Pane, command: Command, outcome: Outcome): { to: number; redraws: boolean } {
+function deliverable(pane: Pane, command: Command, outcome: WaitResult): { to: number; redraws: boolean } {
   const { log, delivered } = command;
   const from = Math.max(delivered, log.length - TAIL_BYTES, gap(log)[1]);
   const tail = read(log, from, log.length);
@@ -47,7 +40,7 @@ function deliverable(pane: Pane, command: Command, outcome: Outcome): { to: numb
   return { to: from + (lineEnd && !redraws ? lineEnd : tail.length - unfinishedBytes(tail)), redraws };
 }
 
-/** Of output that redrew the screen, only the lines that have scrolled off that are news. */
+/** Adds the screen to the output. If the output drew that screen, only its lines that have scrolled off are kept. */
 function withScreen(output: Output, screen: string, redrawn: boolean): Output {
   const { head, cut } = output;
   if (cut) return { ...output, cut: { ...cut, tail: `${cut.tail}\n${screen}` }, screen: true };
@@ -55,9 +48,16 @@ function withScreen(output: Output, screen: string, redrawn: boolean): Output {
   return { ...output, head: above + (above && !above.endsWith("\n") ? "\n" : "") + screen, screen: true };
 }
 
-async function claim(pane: Pane, command: Command, outcome: Outcome, wait: Wait, request: Request): Promise<Report> {
+async function claim(
+  pane: Pane,
+  command: Command,
+  outcome: WaitResult,
+  wait: Wait,
+  request: GuardianRequest,
+): Promise<Report> {
   const status = statusOf(command, outcome === "waiting");
-  const { activeAt, delivered, log, end } = command;
+  const { activeAt, log, end } = command;
+  const repeats = wait.repeatable && command.endDelivered && !log.released;
   const { to, redraws } = end ? { to: log.length, redraws: false } : deliverable(pane, command, outcome);
   command.claimed = true;
   request.onSettle.push((arrived, memo) => {
@@ -67,30 +67,31 @@ async function claim(pane: Pane, command: Command, outcome: Outcome, wait: Wait,
     command.memo = end ? undefined : memo;
     command.toldWaitingAt = outcome === "waiting" ? activeAt : undefined;
     command.endDelivered ||= Boolean(end);
-    if (!end) return;
+    if (!end || wait.repeatable) return;
     command.lastScreen = undefined;
     release(log);
   });
   // Taken first, so that it shows the same moment as the log.
-  const shown = end ? command.lastScreen : pane.screen.alternate || redraws ? screenText(pane) : undefined;
-  const output = await excerpt(log, [delivered, to], pane.screen.size, wait, command.scriptPath);
+  const shown = end ? command.lastScreen : pane.screen.alternate || redraws ? screenText(pane.screen) : undefined;
+  const output = await excerpt(log, [repeats ? 0 : command.delivered, to], pane.screen.size, wait, command.scriptPath);
   const screen = (await shown)?.trimEnd();
   return { ...status, output: screen === undefined ? output : withScreen(output, screen, redraws) };
 }
 
 /** Waits on the pane's latest command, then reports it after any earlier results that nobody has read. */
-export async function deliver(guardian: Guardian, pane: Pane, wait: Wait, request: Request): Promise<Delivery> {
+export async function deliver(guardian: Guardian, pane: Pane, wait: Wait, request: GuardianRequest): Promise<Delivery> {
   const command = pane.commands.at(-1);
   const reports: Report[] = [];
   if (command && !request.cancelled) {
-    hold(guardian, command, request);
+    addReader(guardian, command, request);
     const outcome = await waitOn(guardian, pane, command, wait, request);
-    // Nothing may be awaited between the last look at `claimed` and the claim.
-    const patience = performance.now() + CLAIM_MS;
-    while (command.claimed && !request.cancelled && performance.now() < patience) await nap(guardian, CLAIM_MS / 10);
+    // Nothing may be awaited between the end of this loop and the claim, or two requests could claim the same output.
+    const deadline = performance.now() + CLAIM_MS;
+    while (command.claimed && !request.cancelled && performance.now() < deadline)
+      await nextChange(guardian, CLAIM_MS / 10);
     const earlier = pane.commands.slice(0, Math.max(0, pane.commands.indexOf(command)));
     const unread = request.cancelled ? [] : earlier.filter((other) => !other.endDelivered && !other.readers);
-    for (const other of unread) hold(guardian, other, request);
+    for (const other of unread) addReader(guardian, other, request);
     const wanted = request.cancelled ? [] : [...unread, command];
     reports.push(...(await Promise.all(wanted.map((each) => claim(pane, each, outcome, wait, request)))));
   }
@@ -105,8 +106,11 @@ export async function deliver(guardian: Guardian, pane: Pane, wait: Wait, reques
 
 const textOf = ({ output: { head, cut } }: Report): string => (cut ? `[in ${cut.file}]\n` : head);
 
-/** Replies that were leaving when their server died have all but surely arrived. Gives whether to count them so. */
-export function keepUnsure(guardian: Guardian, requests: Request[]): boolean {
+/**
+ * A reply that was being written when its server died has almost surely arrived, so it is not repeated. In case it has
+ * not, its output is saved to a file that the next reply names. Returns false if that failed.
+ */
+export function keepUnsure(guardian: Guardian, requests: GuardianRequest[]): boolean {
   const sent = requests.flatMap((request) => request.sent ?? []);
   const text = sent.flatMap(({ reports }) => reports.map(textOf)).join("");
   if (!sent[0] || !text) return true;

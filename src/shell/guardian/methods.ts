@@ -2,49 +2,53 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { view } from "../output/screen.ts";
-import { LAST_DIRECTORY, type Life, type Methods } from "../protocol.ts";
-import { paneFor, startBackground } from "./background.ts";
+import { ANY_BACKGROUND, LAST_DIRECTORY, type Life, type Methods } from "../protocol.ts";
+import { firstToEnd, paneFor, startBackground, takeEndings } from "./background.ts";
 import { addCommand, trigger } from "./commands.ts";
-import { deliver, type Request, statusOf } from "./delivery.ts";
+import { deliver, statusOf } from "./delivery.ts";
 import { typeInto } from "./input.ts";
 import { shutDown } from "./life.ts";
 import { personRuns, prepare, readyShell } from "./readiness.ts";
-import { closePane, startShell } from "./shells.ts";
-import { type Client, type Guardian, jobOf, panes, runningIn, until } from "./state.ts";
+import { abandonShell, closePane, startShell } from "./shells.ts";
+import { type Connection, type Guardian, type GuardianRequest, jobOf, panes, runningIn, until } from "./state.ts";
 import { stopCommand } from "./stopping.ts";
+import { runInTemporaryShell } from "./temporary.ts";
 import { redraw, resizePane } from "./viewers.ts";
 import { probe } from "./waiting.ts";
 
-export interface Asked {
+export interface RequestContext {
   guardian: Guardian;
-  client: Client;
-  request: Request;
+  client: Connection;
+  request: GuardianRequest;
 }
 
 type Handlers = {
-  [M in keyof Methods]: (params: Methods[M]["params"], asked: Asked) => Promise<Methods[M]["result"]>;
+  [M in keyof Methods]: (params: Methods[M]["params"], context: RequestContext) => Promise<Methods[M]["result"]>;
 };
 
 /** A shell that has not taken up a typed alias by then never will. */
 const TRIGGER_MS = 20_000;
 const SETTLE_MS = 200;
 
-function adopt({ guardian, client }: Asked, life?: Life): Guardian {
-  client.holds = true;
+/** A server that uses the shells keeps them alive, and says how long they are to last without it. */
+function adopt({ guardian, client }: RequestContext, life?: Life): Guardian {
+  client.keepsAlive = true;
   guardian.life = life ?? guardian.life;
   return guardian;
 }
 
 export const METHODS: Handlers = {
-  prepare: ({ confinement, waitMs, life }, asked) => prepare(adopt(asked, life), confinement, waitMs, asked.request),
+  prepare: ({ confinement, waitMs, life }, context) =>
+    prepare(adopt(context, life), confinement, waitMs, context.request),
 
-  async inheritance({ confinement, life }, asked) {
-    const { main, rcFailed } = adopt(asked, life);
+  async inheritance({ confinement, life }, context) {
+    const { main, rcFailed } = adopt(context, life);
     // A `cd` or `export` that was sent just before counts. Variables are saved at the prompt, after the result has left.
     const justStarted = Date.now() - (runningIn(main)?.startedAt ?? 0) < SETTLE_MS;
     const settled = (): boolean => !main.shell || main.shell.phase === "idle";
-    if (justStarted) await until(asked.guardian, () => !runningIn(main), SETTLE_MS);
-    if (main.shell?.phase === "closing") await until(asked.guardian, settled, 10 * SETTLE_MS);
+    if (justStarted) await until(context.guardian, () => !runningIn(main), SETTLE_MS);
+    if (!runningIn(main) && main.shell && main.shell.phase !== "starting")
+      await until(context.guardian, settled, 10 * SETTLE_MS);
     return { cwd: main.cwd, exports: main.confinement === confinement ? main.exports : undefined, rc: !rcFailed };
   },
 
@@ -55,38 +59,47 @@ export const METHODS: Handlers = {
     return {};
   },
 
-  async run({ wait, launch, expect, ...order }, { guardian, request }) {
-    if (launch) return deliver(guardian, startBackground(guardian, launch, order), wait, request);
+  async run({ wait, launch, temporary, expect, ...sent }, { guardian, request }) {
+    if (launch) return deliver(guardian, startBackground(guardian, launch, sent), wait, request);
     const { main } = guardian;
     const shell = readyShell(guardian);
     const changed = expect && (expect.cwd !== (main.cwd ?? "/") || expect.confinement !== main.confinement);
     if (!shell || changed) return { busy: true };
-    const command = addCommand(guardian, main, shell.launch.folder, order);
-    trigger(main, shell, order.text);
+    if (temporary) runInTemporaryShell(guardian, shell, temporary, sent);
+    else {
+      addCommand(guardian, main, sent);
+      trigger(guardian, main, shell, sent);
+    }
+    const command = runningIn(main);
     clearTimeout(shell.triggerTimer);
     shell.triggerTimer = setTimeout(() => {
-      if (shell.phase === "triggered" && !command.end) void closePane(guardian, main);
+      if (main.shell?.phase === "triggered" && !command?.end) void abandonShell(guardian, main);
     }, TRIGGER_MS);
     return deliver(guardian, main, wait, request);
   },
 
-  watch: ({ background, wait }, asked) =>
-    deliver(adopt(asked), paneFor(asked.guardian, background), wait, asked.request),
-
-  async type({ background, pieces, confinement, wait }, asked) {
-    const pane = paneFor(adopt(asked), background);
-    await typeInto(asked.guardian, pane, pieces, confinement);
-    return deliver(asked.guardian, pane, wait, asked.request);
+  async watch({ background, wait }, context) {
+    const [guardian, { request }] = [adopt(context), context];
+    if (background !== ANY_BACKGROUND) return deliver(guardian, paneFor(guardian, background), wait, request);
+    return deliver(guardian, await firstToEnd(guardian, wait, request), { ...wait, ms: 0 }, request);
   },
 
-  async kill({ background, wait }, asked) {
-    const pane = paneFor(adopt(asked), background);
-    await stopCommand(asked.guardian, pane);
-    return deliver(asked.guardian, pane, wait, asked.request);
+  endings: async (_, { guardian, request }) => takeEndings(guardian, request),
+
+  async type({ background, pieces, confinement, wait }, context) {
+    const pane = paneFor(adopt(context), background);
+    await typeInto(context.guardian, pane, pieces, confinement);
+    return deliver(context.guardian, pane, wait, context.request);
   },
 
-  async screen({ background, cells }, asked) {
-    const pane = paneFor(adopt(asked), background);
+  async kill({ background, wait }, context) {
+    const pane = paneFor(adopt(context), background);
+    await stopCommand(context.guardian, pane);
+    return deliver(context.guardian, pane, wait, context.request);
+  },
+
+  async screen({ background, cells }, context) {
+    const pane = paneFor(adopt(context), background);
     const screen = await view(pane.screen, cells);
     const command = pane.commands.at(-1);
     const report = command && { ...statusOf(command, probe(pane, command)), output: { head: "" } };
@@ -96,7 +109,7 @@ export const METHODS: Handlers = {
   async status(_, { guardian }) {
     const { main, clients, activeAt } = guardian;
     const jobs = panes(guardian).flatMap((pane) => runningIn(pane) ?? []);
-    const attached = [...clients].filter(({ viewing, holds }) => viewing && holds).length;
+    const attached = [...clients].filter(({ viewing, keepsAlive }) => viewing && keepsAlive).length;
     const person = Boolean(main.shell && personRuns(main.shell));
     return { pid: process.pid, cwd: main.cwd, jobs: jobs.map(jobOf), attached, person, activeAt };
   },
@@ -106,8 +119,10 @@ export const METHODS: Handlers = {
     const chosen = which === "all" ? panes(guardian) : [main];
     const ended = chosen.filter((pane) => pane !== main && runningIn(pane)).length;
     await Promise.all(chosen.map((pane) => Promise.resolve(pane.starting).then(() => closePane(guardian, pane))));
+    // The reply says how many were ended, so they need no notices.
+    for (const pane of chosen) for (const command of pane.commands) command.endAnnounced = true;
     Object.assign(main, { cwd: undefined, exports: undefined, confinement: undefined });
-    guardian.rcFailed = false;
+    Object.assign(guardian, { rcFailed: false, rcNeedsGuard: false });
     rmSync(join(guardian.folder, LAST_DIRECTORY), { force: true });
     return { ended };
   },
@@ -116,7 +131,7 @@ export const METHODS: Handlers = {
 
   async attach({ background, passive, banner, size }, { guardian, client }) {
     const pane = paneFor(guardian, background);
-    client.holds = !passive;
+    client.keepsAlive = !passive;
     client.viewing = { pane, behind: false };
     pane.viewers.add(client);
     if (size) resizePane(pane, ...size);

@@ -1,7 +1,8 @@
 // The one place that touches Bun's PTY.
+import type { TerminalSize } from "../output/xterm.ts";
+import { LINUX } from "../processes.ts";
 
-import type { Size } from "../output/xterm.ts";
-import { TTY_FLAGS } from "./os.ts";
+export const TTY_FLAGS = LINUX ? { icanon: 0x2, echo: 0x8, ixon: 0x400 } : { icanon: 0x100, echo: 0x8, ixon: 0x200 };
 
 /** After the process has exited, how long its last output may take when others still hold the terminal open. */
 const LAST_OUTPUT_MS = 30;
@@ -10,7 +11,7 @@ const MODES = ["inputFlags", "outputFlags", "localFlags"] as const;
 export interface Pty {
   pid: number;
   write(data: string | Buffer): void;
-  resize(size: Size): void;
+  resize(size: TerminalSize): void;
   localFlags(): number;
   /** Puts back the modes that the terminal started with. */
   restoreModes(): void;
@@ -33,7 +34,7 @@ function freshModes(): number[] {
 
 export function openPty(
   program: { argv: string[]; env: Record<string, string>; cwd: string },
-  size: Size,
+  size: TerminalSize,
   onData: (bytes: Buffer) => void,
 ): Pty {
   const endOfFile = Promise.withResolvers<void>();

@@ -1,22 +1,47 @@
-// A guardian's socket: who is served, and how their messages reach the shells.
-import { linkSync, lstatSync, rmSync } from "node:fs";
+// A guardian's connections: who is served, and how their messages reach the shells.
+//
+// A sandboxed command can connect to a socket, but cannot write to the folder that it is in. So a client is served only
+// after it has created a file there, the proof, under a name that the guardian chooses.
+import { closeSync, openSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { randomId } from "../../runtime/ids.ts";
-import { codeOf, messageOf } from "../../runtime/refusal.ts";
-import { type ClientMessage, type GuardianMessage, PROTOCOL } from "../protocol.ts";
+import { messageOf, Refusal } from "../../runtime/refusal.ts";
+import { type ClientMessage, type GuardianMessage, type OutgoingReplies, PROTOCOL } from "../protocol.ts";
 import { type Listener, type Wire, wireHandlers } from "../wire.ts";
-import { keepUnsure, type Request } from "./delivery.ts";
+import { keepUnsure } from "./delivery.ts";
 import { reviewLife, shutDown } from "./life.ts";
 import { METHODS } from "./methods.ts";
-import { closeProof, takeProof } from "./proof.ts";
-import { type Client, createGuardian, type Guardian, wake } from "./state.ts";
+import { stayReachable } from "./socket.ts";
+import { type Connection, createGuardian, type Guardian, type GuardianRequest, reportError, wake } from "./state.ts";
 import { leave, personTypes, redraw, resizePane } from "./viewers.ts";
 
 const PROOF_MS = 10_000;
 
+/** Opens the proof and removes its name. Nothing if the client did not make it. */
+function takeProof(path: string): number | undefined {
+  try {
+    return openSync(path, "r");
+  } catch {
+    return undefined;
+  } finally {
+    rmSync(path, { force: true });
+  }
+}
+
+/** Returns what the client wrote there last. */
+function closeProof(fd: number): OutgoingReplies {
+  try {
+    return JSON.parse(readFileSync(fd, "utf8").split("\n")[0] || "[]");
+  } catch {
+    return [];
+  } finally {
+    closeSync(fd);
+  }
+}
+
 function accept(guardian: Guardian, wire: Wire<GuardianMessage>): Listener<ClientMessage> {
-  const client: Client = { wire, holds: false };
-  const requests = new Map<number, Request & { answered: boolean }>();
+  const client: Connection = { wire, keepsAlive: false };
+  const requests = new Map<number, GuardianRequest & { answered: boolean }>();
   const proof = `proof-${randomId(12)}`;
   const proofPath = join(dirname(guardian.socket), proof);
   let proofFd: number | undefined;
@@ -38,13 +63,20 @@ function accept(guardian: Guardian, wire: Wire<GuardianMessage>): Listener<Clien
     wake(guardian);
   }
 
-  async function answer({ id, method, params }: Extract<ClientMessage, { id: number }>): Promise<void> {
+  async function answer({
+    id,
+    method,
+    params,
+    expires = Infinity,
+  }: Extract<ClientMessage, { id: number }>): Promise<void> {
     const request = { cancelled: false, answered: false, onSettle: [] };
     requests.set(id, request);
     try {
-      if (!Object.hasOwn(METHODS, method)) throw new Error(`This thread's guardian is too old for ${method}.`);
+      if (!Object.hasOwn(METHODS, method)) throw new Refusal(`This thread's guardian is too old for ${method}.`);
+      if (Date.now() > expires) throw new Refusal("The thread's guardian was held up, and did nothing. Try again.");
       wire.send({ id, result: await METHODS[method](params as never, { guardian, client, request }) });
     } catch (error) {
+      if (!(error instanceof Refusal)) reportError(guardian, error);
       wire.send({ id, error: messageOf(error) });
       request.cancelled = true;
     }
@@ -82,50 +114,22 @@ function accept(guardian: Guardian, wire: Wire<GuardianMessage>): Listener<Clien
       for (const id of requests.keys()) settle(id, false);
       rmSync(proofPath, { force: true });
       leave(client);
-      if (client.holds) guardian.heldAt = Date.now();
+      if (client.keepsAlive) guardian.usedAt = Date.now();
       reviewLife(guardian);
     },
   };
 }
 
-const inode = (path: string): number | undefined => lstatSync(path, { throwIfNoEntry: false })?.ino;
-
-/** Gives the socket its public name, unless a live guardian has that. Two servers may start one at the same time. */
-async function publish(bound: string, socket: string): Promise<boolean> {
-  for (;;) {
-    try {
-      linkSync(bound, socket);
-      return true;
-    } catch (error) {
-      if (codeOf(error) !== "EEXIST") throw error;
-    }
-    const stale = inode(socket);
-    const rival = await Bun.connect({ unix: socket, socket: { data() {} } }).catch(() => undefined);
-    if (rival) return false;
-    if (inode(socket) === stale) rmSync(socket, { force: true });
-  }
-}
-
-/** Resolves once a guardian is listening at `socket`: this one if it gives true. */
+/** Resolves once the thread has a guardian that listens: this one if it gives true. */
 export async function serveGuardian(socket: string, folder: string): Promise<boolean> {
   const guardian = createGuardian(socket, folder);
-  const bound = join(dirname(socket), `${randomId(6)}.new`);
-  Bun.listen({ unix: bound, socket: wireHandlers<ClientMessage, GuardianMessage>((wire) => accept(guardian, wire)) });
-  const own = inode(bound);
-  const published = await publish(bound, socket).finally(() => rmSync(bound));
-  if (!published) return false;
-  const clearLaunches = (): void => rmSync(socket.replace(/\.sock$/, ""), { recursive: true, force: true });
-  // A guardian that was killed leaves its shells' start-up files behind.
-  clearLaunches();
-  guardian.unlisten = () => {
-    if (inode(socket) !== own) return;
-    rmSync(socket, { force: true });
-    clearLaunches();
-  };
+  const handlers = wireHandlers<ClientMessage, GuardianMessage>((wire) => accept(guardian, wire));
+  const onReplaced = (): void => void shutDown(guardian, "another guardian has taken over the thread");
+  if (!(await stayReachable(guardian, handlers, onReplaced))) return false;
   process.on("SIGTERM", () => void shutDown(guardian, "the guardian was told to end"));
   // One failed request must not cost the thread its shells.
-  process.on("uncaughtException", () => {});
-  process.on("unhandledRejection", () => {});
+  process.on("uncaughtException", (error) => reportError(guardian, error));
+  process.on("unhandledRejection", (error) => reportError(guardian, error));
   reviewLife(guardian);
   return true;
 }

@@ -1,16 +1,16 @@
 // Starting and ending shells.
-import { rmSync } from "node:fs";
+import { closeSync, constants, fchmodSync, openSync, rmSync } from "node:fs";
 import { randomId } from "../../runtime/ids.ts";
 import { messageOf } from "../../runtime/refusal.ts";
 import { plainText } from "../output/render.ts";
 import { createScanner } from "../output/scanner.ts";
-import type { Launch, Notice } from "../protocol.ts";
+import { endProcesses, MARKER, type ProcessInfo, processesOf, START_ERROR_MS, withDescendants } from "../processes.ts";
+import type { Launch, LaunchAttempt, Notice } from "../protocol.ts";
+import { awaitsInput } from "./blocked.ts";
 import { endCommand, scriptPath } from "./commands.ts";
-import { endProcesses, MARKER, processesOf } from "./kill.ts";
-import { awaitsInput } from "./os.ts";
 import { openPty } from "./pty.ts";
-import { type Guardian, nap, type Pane, runningIn, type Shell, wake } from "./state.ts";
-import { onPiece } from "./stream.ts";
+import { type Command, type Guardian, nextChange, type Pane, runningIn, type Shell, wake } from "./state.ts";
+import { onStreamEvent } from "./stream.ts";
 import { tell } from "./viewers.ts";
 
 /** How long rc files may sit idle, and how long they may take in all, before the shell is started without them. */
@@ -18,8 +18,25 @@ const RC_IDLE_MS = 4500;
 const RC_MS = 15_000;
 const PLAIN_START_MS = 30_000;
 const PROBE_MS = 150;
+const MAX_JOB_POLL_MS = 10_000;
 
-function spawnShell(guardian: Guardian, pane: Pane, launch: Launch, attempt: Launch["attempts"][number]): Shell {
+/** The shell would create the file under the person's umask, and it holds their secrets. */
+function createPrivately(path: string): void {
+  try {
+    const fd = openSync(
+      path,
+      constants.O_CREAT | constants.O_RDWR | constants.O_NOFOLLOW | constants.O_NONBLOCK,
+      0o600,
+    );
+    fchmodSync(fd, 0o600);
+    closeSync(fd);
+  } catch {
+    // On a full disk the shell runs without saving its variables.
+  }
+}
+
+export function spawnShell(guardian: Guardian, pane: Pane, launch: Launch, attempt: LaunchAttempt): Shell {
+  if (launch.exportsFile) createPrivately(launch.exportsFile);
   const nonce = randomId(12);
   const marker = `${guardian.id}-${randomId(6)}`;
   const scan = createScanner(nonce);
@@ -29,29 +46,38 @@ function spawnShell(guardian: Guardian, pane: Pane, launch: Launch, attempt: Lau
     cwd: launch.startIn ?? launch.cwd,
     env: { ...attempt.env, ...own, [MARKER]: marker },
   };
-  let printed = "";
   const pty = openPty(program, pane.screen.size, (bytes) => {
-    if (pane.shell !== shell) return;
-    if (shell.phase === "starting") printed = (printed + bytes.toString()).slice(-1000);
-    for (const piece of scan(bytes)) onPiece(guardian, pane, shell, piece);
+    if (pane.shell !== shell && !pane.parked.has(shell)) return;
+    if (shell.phase === "starting") shell.printed = (shell.printed + plainText(bytes.toString())).slice(-1000);
+    for (const event of scan(bytes)) onStreamEvent(guardian, pane, shell, event);
   });
-  const shell: Shell = { launch, pty, nonce, marker, phase: "starting", applicationKeys: false };
+  const shell: Shell = { launch, pty, nonce, marker, phase: "starting", applicationKeys: false, printed: "" };
   pane.shell = shell;
   pane.markers.push(marker);
-  void pty.exited.then((exitCode) => {
-    pty.close();
-    if (pane.shell !== shell) return;
-    if (pane === guardian.main && shell.phase !== "starting" && !runningIn(pane))
-      guardian.notices.add("shell-replaced");
-    if (shell.phase !== "starting") return forget(guardian, pane, shell, exitCode);
-    pane.shell = undefined;
-    pane.failure = plainText(printed).trim() || `exit code ${exitCode}`;
-    wake(guardian);
-  });
+  if (attempt.typed) pty.write(attempt.typed);
+  void pty.exited.then((exitCode) => onExit(guardian, pane, shell, exitCode));
   return shell;
 }
 
-function forget(guardian: Guardian, pane: Pane, shell: Shell, exitCode: number): void {
+function onExit(guardian: Guardian, pane: Pane, shell: Shell, exitCode: number): void {
+  shell.exited = true;
+  wake(guardian);
+  // The jobs of a temporary shell keep its terminal.
+  if (!shell.temporary) shell.pty.close();
+  if (pane.shell !== shell) return;
+  if (shell.temporary) {
+    if (!pane.starting) endCommand(guardian, pane, { exitCode, neverRan: shell.phase === "triggered" });
+  } else if (shell.phase === "starting") {
+    pane.shell = undefined;
+    pane.failure = shell.printed.trim() || `exit code ${exitCode}`;
+  } else {
+    if (pane === guardian.main && !runningIn(pane)) guardian.notices.add("shell-replaced");
+    forgetShell(guardian, pane, shell, exitCode);
+  }
+}
+
+/** Takes the shell out of its pane, and ends the command that it was running. */
+export function forgetShell(guardian: Guardian, pane: Pane, shell: Shell, exitCode: number): void {
   pane.shell = undefined;
   rmSync(shell.launch.folder, { recursive: true, force: true });
   endCommand(guardian, pane, { exitCode, shellEnded: true, neverRan: shell.phase === "triggered" });
@@ -62,7 +88,7 @@ function forget(guardian: Guardian, pane: Pane, shell: Shell, exitCode: number):
 /** Why the shell did not reach its prompt, if it did not. */
 async function awaitPrompt(guardian: Guardian, pane: Pane, shell: Shell, rc: boolean): Promise<Notice | undefined> {
   const start = performance.now();
-  for (let asking = 0, idle = 0, probes = 1; pane.shell === shell; await nap(guardian, PROBE_MS)) {
+  for (let asking = 0, idle = 0, probes = 1; pane.shell === shell; await nextChange(guardian, PROBE_MS)) {
     const elapsed = performance.now() - start;
     if (shell.phase !== "starting") return undefined;
     if (elapsed > (rc ? RC_MS : PLAIN_START_MS)) return "rc-hung";
@@ -70,29 +96,35 @@ async function awaitPrompt(guardian: Guardian, pane: Pane, shell: Shell, rc: boo
     probes = Math.floor(elapsed / PROBE_MS) + 1;
     asking = awaitsInput(shell.pty.pid, shell.pty.localFlags()) ? asking + 1 : 0;
     if (asking === 3) return "rc-asked";
-    if (!processesOf([], shell.pty.pid).some(({ running }) => running)) idle += PROBE_MS;
+    if (!processesOf([], [shell.pty.pid]).some(({ running }) => running)) idle += PROBE_MS;
     if (idle > RC_IDLE_MS) return "rc-hung";
   }
   return "rc-exited";
 }
 
+/** Why the attempt gave no shell at its prompt, if it gave none. */
+async function tryAttempt(guardian: Guardian, pane: Pane, launch: Launch, attempt: LaunchAttempt) {
+  const shell = spawnShell(guardian, pane, launch, attempt);
+  const failure = await awaitPrompt(guardian, pane, shell, attempt !== launch.attempts.at(-1));
+  pane.failure = failure && (pane.failure ?? "it never reached its prompt");
+  if (!failure) return undefined;
+  pane.shell = undefined;
+  shell.pty.close();
+  await endProcesses(() => processesOf([shell.marker], [shell.pty.pid]), ["SIGKILL"]);
+  return failure;
+}
+
 async function tryAttempts(guardian: Guardian, pane: Pane, launch: Launch): Promise<void> {
-  let trouble: Notice | undefined;
-  for (const [index, attempt] of launch.attempts.entries()) {
-    const shell = spawnShell(guardian, pane, launch, attempt);
-    const failure = await awaitPrompt(guardian, pane, shell, index + 1 < launch.attempts.length);
-    if (!failure) {
-      pane.failure = undefined;
-      if (trouble) guardian.notices.add(trouble);
-      guardian.rcFailed ||= Boolean(trouble);
-      return;
-    }
-    trouble = failure;
-    pane.shell = undefined;
-    pane.failure ??= "it never reached its prompt";
-    shell.pty.close();
-    await endProcesses(guardian, () => processesOf([shell.marker], shell.pty.pid), ["SIGKILL"]);
+  const { guarded } = launch;
+  const [first, plain] = launch.attempts as [LaunchAttempt, LaunchAttempt?];
+  let trouble = await tryAttempt(guardian, pane, launch, (guardian.rcNeedsGuard && guarded) || first);
+  if (guarded && trouble && trouble !== "rc-hung" && !guardian.rcNeedsGuard && !guardian.ending) {
+    trouble = await tryAttempt(guardian, pane, launch, guarded);
+    guardian.rcNeedsGuard = !trouble;
   }
+  if (!trouble || !plain || guardian.ending || (await tryAttempt(guardian, pane, launch, plain))) return;
+  guardian.notices.add(trouble);
+  guardian.rcFailed = true;
 }
 
 /** Returns at once. `pane.starting` settles when there is a shell at its prompt, or a `pane.failure`. */
@@ -110,11 +142,51 @@ export function startShell(guardian: Guardian, pane: Pane, launch: Launch): void
     });
 }
 
-/** Hangs up on the shell and ends all that the pane's shells have started. */
+/** The id of a shell that has exited may soon be another process's. */
+const livePids = (shells: Shell[]): number[] => shells.flatMap(({ exited, pty }) => (exited ? [] : pty.pid));
+
+/** Hangs up on one shell and ends all that it has started. */
+export async function endShell(shell: Shell): Promise<void> {
+  const pids = livePids([shell]);
+  await endProcesses(() => processesOf([shell.marker], pids), ["SIGHUP", "SIGTERM"]);
+  shell.pty.close();
+  rmSync(shell.launch.folder, { recursive: true, force: true });
+}
+
+/** Hangs up on the pane's shells and ends all that they have started. */
 export async function closePane(guardian: Guardian, pane: Pane): Promise<void> {
-  const { shell } = pane;
-  const markers = pane.markers.splice(0);
-  if (shell) forget(guardian, pane, shell, 129);
-  await endProcesses(guardian, () => processesOf(markers, shell?.pty.pid), ["SIGHUP", "SIGTERM"]);
-  shell?.pty.close();
+  const shells = [...pane.parked, ...(pane.shell ? [pane.shell] : [])];
+  const [markers, pids] = [pane.markers.splice(0), livePids(shells)];
+  pane.parked.clear();
+  if (pane.shell) forgetShell(guardian, pane, pane.shell, 129);
+  await endProcesses(() => processesOf(markers, pids), ["SIGHUP", "SIGTERM"]);
+  for (const { pty, launch } of shells) {
+    pty.close();
+    rmSync(launch.folder, { recursive: true, force: true });
+  }
+}
+
+/** For a shell that does not come back to its prompt. A temporary one goes alone, and the main shell lives on. */
+export function abandonShell(guardian: Guardian, pane: Pane): Promise<void> {
+  return pane.shell?.temporary ? endShell(pane.shell) : closePane(guardian, pane);
+}
+
+/** Those of the shell's processes that `command` started. Jobs of earlier commands, and their children, are left out. */
+export function startedBy(command: Command, shell: Shell): ProcessInfo[] {
+  const family = processesOf([shell.marker], [shell.pty.pid]).filter(({ pid }) => pid !== shell.pty.pid);
+  const pids = new Set(family.map(({ pid }) => pid));
+  const isNew = ({ pid, startedAt }: ProcessInfo): boolean =>
+    Math.abs(startedAt - command.startedAt) > START_ERROR_MS ? startedAt > command.startedAt : pid > command.lastJobPid;
+  // `fg` makes an older job the command's own.
+  const inFront = ({ group, foreground }: ProcessInfo): boolean => group === foreground && group !== shell.pty.pid;
+  const roots = family.filter(
+    (process) =>
+      !pids.has(process.parent) && (isNew(process) || (process.parent === shell.pty.pid && inFront(process))),
+  );
+  return withDescendants(roots, family);
+}
+
+/** Resolves when `hasJobs` gives false. Nothing signals the end of a daemon, so it is asked at growing intervals. */
+export async function whileJobsRun(hasJobs: () => boolean): Promise<void> {
+  for (let pause = 100; hasJobs(); pause = Math.min(2 * pause, MAX_JOB_POLL_MS)) await Bun.sleep(pause);
 }

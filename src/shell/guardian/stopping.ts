@@ -1,8 +1,8 @@
 // `kill`: ends a command and all that it started, and keeps the shell if that can be done.
 import { Refusal } from "../../runtime/refusal.ts";
-import { endProcesses, signal, startedBy } from "./kill.ts";
+import { endProcesses, signal } from "../processes.ts";
 import { personRuns } from "./readiness.ts";
-import { closePane } from "./shells.ts";
+import { abandonShell, closePane, startedBy } from "./shells.ts";
 import { type Guardian, type Pane, runningIn, until } from "./state.ts";
 
 const RETURN_MS = 2000;
@@ -13,15 +13,15 @@ async function freeShell(guardian: Guardian, pane: Pane): Promise<void> {
   const { shell } = pane;
   if (!shell) return;
   const person = personRuns(shell);
-  if (person && [...pane.viewers].some(({ holds }) => holds)) {
+  if (person && [...pane.viewers].some(({ keepsAlive }) => keepsAlive)) {
     throw new Refusal("That is the person's own command, and they are attached. Ask them, or use is_background.");
   }
   const free = (): boolean => pane.shell !== shell || (shell.phase === "idle" && !personRuns(shell));
   if (!person && (await until(guardian, free, RETURN_MS))) return;
   shell.pty.write("\x03");
   if (await until(guardian, free, RETURN_MS)) return;
-  guardian.notices.add("shell-replaced");
-  await closePane(guardian, pane);
+  if (!shell.temporary) guardian.notices.add("shell-replaced");
+  await abandonShell(guardian, pane);
 }
 
 export async function stopCommand(guardian: Guardian, pane: Pane): Promise<void> {
@@ -32,18 +32,21 @@ export async function stopCommand(guardian: Guardian, pane: Pane): Promise<void>
   const { shell } = pane;
   if (!shell) return;
   command.killed = true;
-  // The shell acts on this when its child has ended: it drops the rest of the script.
+  // Once its current child has ended, the shell's trap for SIGURG drops the rest of the script.
   if (!command.end) for (const name of ["SIGURG", "SIGCONT"] as const) signal(shell.pty.pid, name);
   const before = new Set(startedBy(command, shell).map(({ pid }) => pid));
-  // This ends a builtin that blocks. Bash 3 dies of it if it comes during the trap for the first.
+  // SIGINT ends a builtin that blocks. Bash 3 dies of it while it runs the trap for SIGURG, so it comes later.
   if (!(await until(guardian, () => command.end, TRAP_MS))) signal(shell.pty.pid, "SIGINT");
   // Once the command has ended, new processes are the prompt's or the next command's.
   const find = () =>
     startedBy(command, shell).filter(({ pid, parent }) => !command.end || before.has(pid) || before.has(parent));
-  const left = await endProcesses(guardian, find, ["SIGTERM"]);
+  const left = await endProcesses(find, ["SIGTERM"]);
   if (left.length) {
     const pids = left.map(({ pid }) => pid).join(", ");
     throw new Refusal(`Process ${pids} could not be ended; it may belong to another user. Try send_specials Ctrl-c.`);
   }
-  if (!(await until(guardian, () => command.end, RETURN_MS)) || pane !== guardian.main) await closePane(guardian, pane);
+  if (!(await until(guardian, () => command.end, RETURN_MS)) || pane !== guardian.main) {
+    await abandonShell(guardian, pane);
+    await until(guardian, () => command.end, RETURN_MS);
+  }
 }

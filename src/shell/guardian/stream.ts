@@ -2,7 +2,7 @@
 import { closeSync, constants, openSync, readSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { append } from "../output/log.ts";
-import type { Mark, Piece } from "../output/scanner.ts";
+import type { Mark, StreamEvent } from "../output/scanner.ts";
 import { catchUp, feed } from "../output/screen.ts";
 import { LAST_DIRECTORY } from "../protocol.ts";
 import { endCommand, endInput } from "./commands.ts";
@@ -12,7 +12,7 @@ import { show } from "./viewers.ts";
 /** The exit code of a script that `kill` cut short, if the shell says 0 because its last step did. */
 const INTERRUPTED = 130;
 
-/** More than the system lets a process's environment be. Only the part that is read into takes memory. */
+/** Larger than any environment that the system allows. Only the part that is filled takes memory. */
 const exportsBuffer = Buffer.allocUnsafe(4 << 20);
 
 function readExports(path: string): string | undefined {
@@ -38,7 +38,7 @@ function noteDirectory(guardian: Guardian, pane: Pane, cwd: string): void {
   try {
     writeFileSync(join(guardian.folder, LAST_DIRECTORY), cwd);
   } catch {
-    // On a full disk the thread's own record, which a server keeps, has to do.
+    // On a full disk, the next guardian starts from the directory that the server has recorded.
   }
 }
 
@@ -60,13 +60,15 @@ function onMark(guardian: Guardian, pane: Pane, shell: Shell, mark: Mark): void 
     if (ours) endCommand(guardian, pane, { exitCode: Number(mark.value) || (command?.killed ? INTERRUPTED : 0) });
   } else if (mark.kind === "P" || mark.kind === "X") {
     if (shell.launch.exportsFile) pane.exports = readExports(shell.launch.exportsFile) ?? pane.exports;
-    if (mark.kind === "P" && (shell.phase === "starting" || shell.phase === "closing")) shell.phase = "idle";
+    if (mark.kind === "P" && (shell.phase === "starting" || shell.phase === "closing")) {
+      shell.phase = shell.temporary ? "parked" : "idle";
+    }
     if (shell.person) shell.person = { ...shell.person, entered: false, at: performance.now() };
   }
   wake(guardian);
 }
 
-/** Programs wait for the answer. One that comes after the asker has ended would be typed into the next. */
+/** Answers a program's question to the terminal. If its command has ended meanwhile, the answer is dropped, or the next would read it. */
 function answerQuery(pane: Pane, shell: Shell, query: Buffer): void {
   const asker = runningIn(pane);
   void catchUp(pane.screen, () => {
@@ -81,21 +83,37 @@ function answerQuery(pane: Pane, shell: Shell, query: Buffer): void {
   });
 }
 
-function onOutput(pane: Pane, shell: Shell, piece: Exclude<Piece, Mark>): void {
+function onOutput(pane: Pane, shell: Shell, event: Exclude<StreamEvent, Mark>): void {
   const command = shell.phase === "running" ? runningIn(pane) : undefined;
   if (command) command.activeAt = performance.now();
-  if (piece.type === "query") answerQuery(pane, shell, piece.bytes);
-  if (piece.type === "application-keys") shell.applicationKeys = piece.on;
-  // The echo of what the guardian itself types is nobody's business.
-  if (piece.type === "query" || shell.phase === "triggered" || shell.phase === "closing") return;
-  show(pane, piece.bytes);
-  if (piece.type === "alternate-screen") {
-    pane.screen.alternate = piece.on;
+  if (event.type === "query") answerQuery(pane, shell, event.bytes);
+  if (event.type === "application-keys") shell.applicationKeys = event.on;
+  // In these phases the terminal only echoes what the guardian typed.
+  if (event.type === "query" || shell.phase === "triggered" || shell.phase === "closing") return;
+  if (shell.temporary && shell.phase === "starting") return;
+  show(pane, event.bytes);
+  if (event.type === "alternate-screen") {
+    pane.screen.alternate = event.on;
     void catchUp(pane.screen, () => {});
-  } else if (command && !pane.screen.alternate) append(command.log, piece.bytes);
+  } else if (command && !pane.screen.alternate) append(command.log, event.bytes);
 }
 
-export function onPiece(guardian: Guardian, pane: Pane, shell: Shell, piece: Piece): void {
-  if (piece.type === "mark") onMark(guardian, pane, shell, piece);
-  else onOutput(pane, shell, piece);
+/** Only its jobs print on a parked shell's terminal. That shows in the pane, as if they were jobs of the shell that has it. */
+function onParkedEvent(guardian: Guardian, pane: Pane, shell: Shell, event: StreamEvent): void {
+  if (event.type === "mark" && event.kind === "L") {
+    shell.phase = "parked";
+    wake(guardian);
+  } else if (event.type === "text" && shell.phase !== "triggered") {
+    const command = pane.shell?.phase === "running" ? runningIn(pane) : undefined;
+    show(pane, event.bytes);
+    if (!command || pane.screen.alternate) return;
+    command.activeAt = performance.now();
+    append(command.log, event.bytes);
+  }
+}
+
+export function onStreamEvent(guardian: Guardian, pane: Pane, shell: Shell, event: StreamEvent): void {
+  if (pane.parked.has(shell)) onParkedEvent(guardian, pane, shell, event);
+  else if (event.type === "mark") onMark(guardian, pane, shell, event);
+  else onOutput(pane, shell, event);
 }

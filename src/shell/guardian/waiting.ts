@@ -1,12 +1,14 @@
 // Waits until a command ends, asks for input or prints what the caller is waiting for.
 import { gap, read } from "../output/log.ts";
+import { createMatcher } from "../output/pattern.ts";
 import { plainText } from "../output/render.ts";
-import { view } from "../output/screen.ts";
+import { screenText } from "../output/screen.ts";
 import type { Wait } from "../protocol.ts";
-import { awaitsInput } from "./os.ts";
-import { type Command, type Guardian, nap, type Pane } from "./state.ts";
+import { awaitsInput } from "./blocked.ts";
+import { type Command, type Guardian, nextChange, type Pane, reportError, wake } from "./state.ts";
 
-const QUIET_MS = 60;
+/** A command is asked whether it waits for input only after this long without output. */
+export const QUIET_MS = 60;
 const SECOND_PROBE_MS = 25;
 const MAX_PROBE_MS = 400;
 const PATTERN_MS = 10;
@@ -14,33 +16,74 @@ const PATTERN_MS = 10;
 const OVERLAP_BYTES = 8192;
 const SEARCH_BYTES = 1 << 20;
 
-export type Outcome = "over" | "waiting" | "matched";
+/** `over`: the command has ended, the time is up, or the request was cancelled. */
+export type WaitResult = "over" | "waiting" | "matched";
 
-export async function screenText(pane: Pane): Promise<string> {
-  const { rows } = await view(pane.screen, false);
-  return rows.map(({ text }, y) => (rows[y + 1]?.wrapped ? text : `${text.trimEnd()}\n`)).join("");
+interface PatternSearch {
+  matched: boolean;
+  /** Some output has not been searched to its end yet. */
+  busy: boolean;
+  /** Starts on any new output, and returns at once. */
+  advance(): void;
+  stop(): void;
 }
 
-/** Gives a function that says whether output that is still undelivered matches. Each byte is searched about once. */
-function searcher(pane: Pane, command: Command, pattern: RegExp): () => Promise<boolean> {
-  let [searched, searchedAt] = [command.delivered, command.toldWaitingAt];
-  return async () => {
-    const { log } = command;
-    while (!command.endDelivered && searched < log.length) {
-      const [gapStart, gapEnd] = gap(log);
-      const wanted = Math.max(command.delivered, searched - OVERLAP_BYTES);
-      const from = wanted + SEARCH_BYTES > gapStart ? Math.max(wanted, gapEnd) : wanted;
-      searched = Math.min(log.length, from + SEARCH_BYTES);
-      const bytes = read(log, from, searched);
-      const lineStart = from === command.delivered ? 0 : bytes.subarray(0, OVERLAP_BYTES / 2).indexOf(10) + 1;
-      if (pattern.test(plainText(bytes.toString("utf8", lineStart)))) return true;
+/** Searches the undelivered output beside the wait, so that a slow search never prolongs it. Each byte is searched about once. */
+function createSearch(guardian: Guardian, pane: Pane, command: Command, pattern: string): PatternSearch {
+  const matcher = createMatcher(pattern);
+  const { log } = command;
+  let [searchedTo, screenSearchedAt] = [command.delivered, command.toldWaitingAt];
+  let stopped = false;
+  const hasNewOutput = (): boolean => !stopped && !command.endDelivered && searchedTo < log.length;
+  const hasNewScreen = (): boolean => !stopped && pane.screen.alternate && screenSearchedAt !== command.activeAt;
+
+  function nextStretch(): string {
+    const [gapStart, gapEnd] = gap(log);
+    const wanted = Math.max(command.delivered, searchedTo - OVERLAP_BYTES);
+    const from = wanted + SEARCH_BYTES > gapStart ? Math.max(wanted, gapEnd) : wanted;
+    searchedTo = Math.min(log.length, from + SEARCH_BYTES);
+    const bytes = read(log, from, searchedTo);
+    const lineStart = from === command.delivered ? 0 : bytes.subarray(0, OVERLAP_BYTES / 2).indexOf(10) + 1;
+    return plainText(bytes.toString("utf8", lineStart));
+  }
+
+  async function searchNew(): Promise<boolean> {
+    while (hasNewOutput()) {
+      if (await matcher.test(nextStretch())) return true;
+      await new Promise(setImmediate);
     }
-    if (!pane.screen.alternate || searchedAt === command.activeAt) return false;
-    searchedAt = command.activeAt;
-    return pattern.test(await screenText(pane));
+    if (!hasNewScreen()) return false;
+    screenSearchedAt = command.activeAt;
+    return matcher.test(await screenText(pane.screen));
+  }
+
+  async function run(): Promise<void> {
+    search.busy = true;
+    try {
+      search.matched = await searchNew();
+    } catch (error) {
+      reportError(guardian, error);
+      search.stop();
+    }
+    search.busy = false;
+    if (search.matched) wake(guardian);
+  }
+
+  const search: PatternSearch = {
+    matched: false,
+    busy: false,
+    advance() {
+      if (!search.busy && !search.matched && (hasNewOutput() || hasNewScreen())) void run();
+    },
+    stop() {
+      stopped = true;
+      matcher.close();
+    },
   };
+  return search;
 }
 
+/** Whether the command waits for input at this instant. */
 export function probe(pane: Pane, command: Command): boolean {
   const { shell } = pane;
   if (shell?.phase !== "running" || command.end || pane.screen.answer || pane.screen.behindBytes) return false;
@@ -53,25 +96,36 @@ export async function waitOn(
   command: Command,
   wait: Wait,
   request: { cancelled: boolean },
-): Promise<Outcome> {
-  const deadline = performance.now() + wait.ms;
-  const matches = wait.pattern === undefined ? undefined : searcher(pane, command, new RegExp(wait.pattern, "m"));
-  let [probeAt, suspected] = [0, -1];
-  while (!command.end && !request.cancelled) {
-    if (matches && (await matches())) return "matched";
-    const now = performance.now();
-    const { activeAt } = command;
-    const told = command.toldWaitingAt === activeAt;
-    if (now - activeAt >= QUIET_MS && (now >= probeAt || now >= deadline)) {
-      const asking = probe(pane, command);
-      // A watcher that takes keys always waits for input. Someone who knows that and waits for a pattern keeps waiting.
-      if (asking && (now >= deadline || ((told || suspected === activeAt) && !(matches && told)))) return "waiting";
-      probeAt = now + (asking && !told ? SECOND_PROBE_MS : Math.min(MAX_PROBE_MS, (now - activeAt) / 3));
-      suspected = asking ? activeAt : -1;
+): Promise<WaitResult> {
+  const unread = command.delivered < command.log.length;
+  const deadline = performance.now() + Math.min(wait.ms, (unread ? wait.unreadMs : undefined) ?? wait.ms);
+  const search = wait.pattern === undefined ? undefined : createSearch(guardian, pane, command, wait.pattern);
+  // One probe can catch a program between two steps, so it takes two with no output in between.
+  let [probeAt, suspectedAt] = [0, -1];
+  try {
+    while (!command.end && !request.cancelled) {
+      search?.advance();
+      if (search?.matched) return "matched";
+      const now = performance.now();
+      const { activeAt } = command;
+      const told = command.toldWaitingAt === activeAt;
+      if (now - activeAt >= QUIET_MS && (now >= deadline || (now >= probeAt && !search?.busy))) {
+        const asking = probe(pane, command);
+        // A watcher that takes keys always waits for input. A caller who was told so and waits for a pattern keeps waiting.
+        const isNews = told ? !search : suspectedAt === activeAt;
+        if (asking && (now >= deadline || isNews)) return "waiting";
+        probeAt = now + (asking && !told ? SECOND_PROBE_MS : Math.min(MAX_PROBE_MS, (now - activeAt) / 3));
+        suspectedAt = asking ? activeAt : -1;
+      }
+      if (now >= deadline) break;
+      const nextProbe = search?.busy ? deadline : Math.max(probeAt, activeAt + QUIET_MS);
+      await nextChange(
+        guardian,
+        Math.max(1, Math.min(deadline, nextProbe, search ? now + PATTERN_MS : deadline) - now),
+      );
     }
-    if (now >= deadline) break;
-    const next = Math.min(deadline, Math.max(probeAt, activeAt + QUIET_MS), matches ? now + PATTERN_MS : Infinity);
-    if (!command.end) await nap(guardian, Math.max(1, next - now));
+    return "over";
+  } finally {
+    search?.stop();
   }
-  return "over";
 }

@@ -2,16 +2,18 @@
 import { isUtf8 } from "node:buffer";
 import { boundary, countNewlines } from "../../text/strings.ts";
 import type { Output, Wait } from "../protocol.ts";
-import { gap, type Log, read } from "./log.ts";
+import { gap, type OutputLog, read } from "./log.ts";
 import { render, unfinishedBytes } from "./render.ts";
 import { openSpill, type Spill } from "./spill.ts";
-import type { Size } from "./xterm.ts";
+import type { TerminalSize } from "./xterm.ts";
 
 const BLOCK_BYTES = 1 << 20;
+/** Emulating megabytes of cursor movements would hold the reply for many seconds. */
+const EMULATION_MS = 1000;
 
 /** Whole lines where there are any. A number stands for that many bytes that are no longer kept. */
-function* blocks(log: Log, from: number, to: number): Generator<Buffer | number> {
-  for (let start = from; start < to; ) {
+function* blocks(log: OutputLog, from: number, to: number): Generator<Buffer | number> {
+  for (let start = from; start < to && !log.released; ) {
     // Asked anew each time: the command may be overwriting the ring while this renders.
     const [gapStart, gapEnd] = gap(log);
     if (start >= gapStart && start < gapEnd) {
@@ -34,16 +36,19 @@ const isBinary = (block: Buffer): boolean =>
   !isUtf8(block) || (block.includes(0) && /^[^\x1b\r\n]*\0/m.test(block.toString("latin1")));
 
 export async function excerpt(
-  log: Log,
+  log: OutputLog,
   [from, to]: [number, number],
-  size: Size,
+  size: TerminalSize,
   { characters, tempDir }: Pick<Wait, "characters" | "tempDir">,
-  scriptPath: string,
+  scriptPath: string = "script",
 ): Promise<Output> {
   const output: Output = { head: "" };
   let spill: Spill | undefined;
   let [tail, newlines] = ["", 0];
+  const deadline = performance.now() + EMULATION_MS;
   for (const block of blocks(log, from, to)) {
+    // Other requests get a turn between the blocks of a long output.
+    if (spill) await new Promise(setImmediate);
     let text: string;
     if (typeof block === "number") {
       output.droppedBytes = (output.droppedBytes ?? 0) + block;
@@ -51,7 +56,7 @@ export async function excerpt(
     } else {
       if (isBinary(block)) output.binary = true;
       // The shell's errors name the file that the command was put in, which means nothing to the model.
-      text = (await render(block.toString(), size)).replaceAll(scriptPath, "script");
+      text = (await render(block.toString(), size, deadline)).replaceAll(scriptPath, "script");
     }
     if (!spill) {
       text = output.head + text;

@@ -6,7 +6,7 @@ import { randomId } from "../../runtime/ids.ts";
 const KEPT_BYTES = 64 << 20;
 const BUFFER_BYTES = 256 << 10;
 
-export interface Log {
+export interface OutputLog {
   folder: string;
   /** The file holds this many bytes of head, then as many of tail in a ring. */
   half: number;
@@ -15,16 +15,22 @@ export interface Log {
   buffer: Buffer;
   buffered: number;
   fd?: number;
+  released?: boolean;
   /** What a full disk did not take. */
   unwritten?: [from: number, to: number];
 }
 
-export function createLog(folder: string, kept: number = KEPT_BYTES): Log {
+export function createLog(folder: string, kept: number = KEPT_BYTES): OutputLog {
   return { folder, half: kept / 2, length: 0, buffer: Buffer.alloc(0), buffered: 0 };
 }
 
 /** Calls `transfer` for each stretch of the file that holds part of these bytes. */
-function eachStretch(log: Log, from: number, size: number, transfer: (at: number, size: number, to: number) => number) {
+function eachStretch(
+  log: OutputLog,
+  from: number,
+  size: number,
+  transfer: (at: number, size: number, to: number) => number,
+) {
   for (let done = 0; done < size; ) {
     const offset = from + done;
     const position = offset < log.half ? offset : log.half + (offset % log.half);
@@ -34,7 +40,7 @@ function eachStretch(log: Log, from: number, size: number, transfer: (at: number
   }
 }
 
-function spill(log: Log): void {
+function spill(log: OutputLog): void {
   const from = log.length - log.buffered;
   try {
     if (log.fd === undefined) {
@@ -49,7 +55,7 @@ function spill(log: Log): void {
   log.buffered = 0;
 }
 
-export function append(log: Log, bytes: Buffer): void {
+export function append(log: OutputLog, bytes: Buffer): void {
   if (log.buffered && log.buffered + bytes.length > BUFFER_BYTES) spill(log);
   const needed = log.buffered + bytes.length;
   if (needed > log.buffer.length) {
@@ -62,15 +68,15 @@ export function append(log: Log, bytes: Buffer): void {
   log.length += bytes.length;
 }
 
-/** The stretch that is no longer kept; empty if all is. */
-export function gap(log: Log): [from: number, to: number] {
+/** The range of bytes that is no longer kept. It is empty if all are. */
+export function gap(log: OutputLog): [from: number, to: number] {
   const overwritten = log.length - log.buffered - log.half;
   if (log.unwritten) return [Math.min(log.unwritten[0], log.half), Math.max(log.unwritten[1], overwritten)];
   return overwritten > log.half ? [log.half, overwritten] : [0, 0];
 }
 
 /** A copy of bytes that are all kept. */
-export function read(log: Log, from: number, to: number): Buffer {
+export function read(log: OutputLog, from: number, to: number): Buffer {
   const bytes = Buffer.allocUnsafe(to - from);
   const onDisk = log.length - log.buffered;
   const fromDisk = Math.max(0, Math.min(to, onDisk) - from);
@@ -80,7 +86,7 @@ export function read(log: Log, from: number, to: number): Buffer {
 }
 
 /** Frees the storage once everything has been delivered. */
-export function release(log: Log): void {
+export function release(log: OutputLog): void {
   if (log.fd !== undefined) closeSync(log.fd);
-  Object.assign(log, { fd: undefined, buffer: Buffer.alloc(0), buffered: 0 });
+  Object.assign(log, { fd: undefined, buffer: Buffer.alloc(0), buffered: 0, released: true });
 }

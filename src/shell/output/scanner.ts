@@ -7,7 +7,7 @@ export interface Mark {
   cwd: string;
 }
 
-export type Piece =
+export type StreamEvent =
   | Mark
   | { type: "text" | "query"; bytes: Buffer }
   | { type: "alternate-screen" | "application-keys"; on: boolean; bytes: Buffer };
@@ -20,7 +20,7 @@ const MODE = String.raw`\x1b\[\?([\d;]{1,24})([hl])`;
 const QUERY = String.raw`\x1b\[(?:\??[56]n|>?0?c|\??\d{1,5}\$p|\?u|>0?q|1[468]t)|\x1b\]1[012];\?(?:\x07|\x1b\\)`;
 const UNFINISHED = /\x1b(?:\[[?>]?[\d;]{0,24}\$?|\](?:1[012]?(?:;(?:\?\x1b?)?)?)?)?$/;
 
-function modePiece(numbers: string, on: boolean, bytes: Buffer): Piece | undefined {
+function modePiece(numbers: string, on: boolean, bytes: Buffer): StreamEvent | undefined {
   const modes = numbers.split(";");
   if (modes.some((mode) => ["1049", "1047", "47"].includes(mode))) return { type: "alternate-screen", on, bytes };
   return modes.includes("1") ? { type: "application-keys", on, bytes } : undefined;
@@ -38,7 +38,7 @@ function uncertainFrom(text: string, opening: string): number {
 }
 
 /** Gives a function to feed each read to. Only marks that carry `nonce` count. */
-export function createScanner(nonce: string): (chunk: Buffer) => Piece[] {
+export function createScanner(nonce: string): (chunk: Buffer) => StreamEvent[] {
   const opening = `\x1b]7770;${nonce};`;
   const mark = String.raw`\x1b\]7770;${nonce};(\w);(\d*);((?:(?!${nonce})[^]){0,8192});${nonce}\x07`;
   const wanted = new RegExp(`${mark}|${MODE}|${QUERY}`, "g");
@@ -48,11 +48,11 @@ export function createScanner(nonce: string): (chunk: Buffer) => Piece[] {
     if (!held && !chunk.includes(ESC)) return [{ type: "text", bytes: chunk }];
     const bytes = held ? Buffer.concat([held, chunk]) : chunk;
     const text = bytes.toString("latin1");
-    const pieces: Piece[] = [];
+    const pieces: StreamEvent[] = [];
     let done = 0;
     for (const { 0: whole, 1: kind, 2: value = "", 3: cwd = "", 4: modes, 5: action, index } of text.matchAll(wanted)) {
       const own = bytes.subarray(index, index + whole.length);
-      const piece: Piece | undefined = kind
+      const piece: StreamEvent | undefined = kind
         ? { type: "mark", kind, value, cwd: Buffer.from(cwd.replaceAll("\r\n", "\n"), "latin1").toString() }
         : modes
           ? modePiece(modes, action === "h", own)

@@ -1,16 +1,16 @@
 // What a terminal shows. Emulating every byte would halve the speed of a flood, so bytes wait until somebody looks.
 import type { IBufferCell, Terminal } from "@xterm/headless";
 import type { Cell, ScreenView } from "../protocol.ts";
-import { createEmulator, rowsAsText, type Size, written } from "./xterm.ts";
+import { createEmulator, rowsAsText, type TerminalSize, written } from "./xterm.ts";
 
-export const DEFAULT_SIZE: Size = { columns: 160, rows: 40 };
+export const DEFAULT_SIZE: TerminalSize = { columns: 160, rows: 40 };
 const WAITING_BYTES = 128 << 10;
 const SCROLLBACK = 500;
 /** How far the emulator may fall behind a full-screen program before its bytes are skipped too. */
 const MAX_BEHIND_BYTES = 4 << 20;
 
 export interface Screen {
-  size: Size;
+  size: TerminalSize;
   alternate: boolean;
   waiting: Buffer;
   waitingBytes: number;
@@ -69,7 +69,7 @@ export function feed(screen: Screen, bytes: Buffer): void {
   }
 }
 
-export function resize(screen: Screen, size: Size): void {
+export function resize(screen: Screen, size: TerminalSize): void {
   void catchUp(screen, (terminal) => terminal.resize(size.columns, size.rows));
   screen.size = size;
 }
@@ -107,6 +107,11 @@ export function view(screen: Screen, withCells: boolean): Promise<ScreenView> {
     const above = rowsAsText(terminal, Math.max(0, buffer.baseY - 100), buffer.baseY);
     return { columns: terminal.cols, rows, cursor, above };
   });
+}
+
+export async function screenText(screen: Screen): Promise<string> {
+  const { rows } = await view(screen, false);
+  return rows.map(({ text }, y) => (rows[y + 1]?.wrapped ? text : `${text.trimEnd()}\n`)).join("");
 }
 
 /** Bytes that draw the screen and its scrollback on another terminal. */

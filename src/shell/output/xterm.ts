@@ -1,17 +1,32 @@
 // The terminal emulator, loaded only when something needs it.
 import type { Terminal } from "@xterm/headless";
 
-export interface Size {
+export interface TerminalSize {
   columns: number;
   rows: number;
 }
 
-export async function createEmulator(size: Size, scrollback: number): Promise<Terminal> {
+interface CsiHooks {
+  registerCsiHandler(id: { final: string }, handler: (sequence: { params: Int32Array }) => boolean): void;
+}
+
+/** xterm repeats these sequences as often as their count says, which may be billions of times. The public hooks get only a copy of it. */
+function limitCounts(terminal: Terminal): void {
+  for (const final of "LMSTIZb") {
+    (terminal as unknown as { _core: CsiHooks })._core.registerCsiHandler({ final }, ({ params }) => {
+      params[0] = Math.min(params[0] ?? 0, "LMST".includes(final) ? terminal.rows : terminal.cols);
+      return false;
+    });
+  }
+}
+
+export async function createEmulator(size: TerminalSize, scrollback: number): Promise<Terminal> {
   const [headless, unicode] = await Promise.all([import("@xterm/headless"), import("@xterm/addon-unicode11")]);
   const options = { cols: size.columns, rows: size.rows, scrollback, allowProposedApi: true, logLevel: "off" } as const;
   const terminal = new headless.Terminal(options);
   terminal.loadAddon(new unicode.Unicode11Addon());
   terminal.unicode.activeVersion = "11";
+  limitCounts(terminal);
   return terminal;
 }
 

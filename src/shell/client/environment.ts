@@ -1,0 +1,88 @@
+// What a shell needs beyond the server's own environment, which most chat clients cut down to a few variables.
+import { existsSync, readFileSync, readlinkSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { randomId } from "../../runtime/ids.ts";
+import { lazy } from "../../runtime/resources.ts";
+import { COMPILED, installedPath, selfArgv } from "../../runtime/self.ts";
+import { privateDir, stateDir } from "../../store/folders.ts";
+import { quoted } from "../quote.ts";
+
+/** How programs reach the SSH agent, the screen, the keyring and the person's own services. */
+const SESSION_NAMES = [
+  "SSH_AUTH_SOCK",
+  "DISPLAY",
+  "WAYLAND_DISPLAY",
+  "XAUTHORITY",
+  "DBUS_SESSION_BUS_ADDRESS",
+  "XDG_RUNTIME_DIR",
+  "XDG_SESSION_TYPE",
+  "XDG_CURRENT_DESKTOP",
+];
+const ASK_MS = 1000;
+
+type Variables = Record<string, string | undefined>;
+
+/** What the program prints, or nothing if it is missing, fails or is slow. */
+function outputOf([name = "", ...args]: string[], env: Variables): string {
+  const program = Bun.which(name, { PATH: `${env.PATH ?? ""}:/usr/bin:/bin` });
+  if (!program) return "";
+  const { success, stdout } = Bun.spawnSync([program, ...args], { env, timeout: ASK_MS, stderr: "ignore" });
+  return success ? stdout.toString().trim() : "";
+}
+
+function fromSystemd(env: Variables): Variables {
+  const folder = env.XDG_RUNTIME_DIR || `/run/user/${process.getuid?.()}`;
+  if (!existsSync(join(folder, "systemd"))) return {};
+  const listing = outputOf(["systemctl", "--user", "show-environment"], { ...env, XDG_RUNTIME_DIR: folder });
+  // A value with unusual characters is printed in shell quotes, and is left out.
+  const pairs = [...listing.matchAll(/^(\w+)=(?!\$')(.+)$/gm)].map(([, name = "", value]) => [name, value] as const);
+  return Object.fromEntries(pairs.filter(([name]) => SESSION_NAMES.includes(name)));
+}
+
+function fromLaunchd(env: Variables): Variables {
+  const agent = (): string | undefined => {
+    const service = outputOf(["launchctl", "print", `gui/${process.getuid?.()}/com.openssh.ssh-agent`], env);
+    return /\bSSH_AUTH_SOCK => (.+)/.exec(service)?.[1];
+  };
+  return {
+    TMPDIR: env.TMPDIR || outputOf(["getconf", "DARWIN_USER_TEMP_DIR"], env),
+    SSH_AUTH_SOCK: env.SSH_AUTH_SOCK || outputOf(["launchctl", "getenv", "SSH_AUTH_SOCK"], env) || agent(),
+  };
+}
+
+/** The variables of the person's login session that `env` lacks, from the service manager that a terminal gets them from. */
+export function missingSessionVariables(env: Variables, platform: NodeJS.Platform): Record<string, string> {
+  const found = Object.entries(platform === "darwin" ? fromLaunchd(env) : fromSystemd(env));
+  return Object.fromEntries(
+    found.flatMap(([name, value]) => (value && env[name] === undefined ? [[name, value]] : [])),
+  );
+}
+
+export const sessionVariables: () => Record<string, string> = lazy(() =>
+  missingSessionVariables(process.env, process.platform),
+);
+
+/** A folder that holds only `belay`, for the end of a shell's PATH. Nothing if it cannot be made. */
+export function commandFolder(): string | undefined {
+  const [folder, target] = [stateDir("bin"), installedPath()];
+  const [path, draft] = [join(folder, "belay"), join(folder, `.${randomId(6)}`)];
+  if (!target) return undefined;
+  const script = `#!/bin/sh\nexec ${selfArgv().map(quoted).join(" ")} "$@"\n`;
+  const current = attempt(() => readlinkSync(path)) ?? attempt(() => readFileSync(path, "utf8"));
+  if (current === (COMPILED ? target : script)) return folder;
+  return attempt(() => {
+    privateDir(folder);
+    if (COMPILED) symlinkSync(target, draft);
+    else writeFileSync(draft, script, { mode: 0o700 });
+    renameSync(draft, path);
+    return folder;
+  });
+}
+
+function attempt<Result>(work: () => Result): Result | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
