@@ -199,6 +199,12 @@ test("a layer that reaches far off the canvas keeps the layers inside it", async
   expect(await difference(await from(-900), await from(0))).toBeLessThanOrEqual(2);
 });
 
+test("an SVG on which the renderer still crashes is refused with a way out", async () => {
+  const { view } = await viewer();
+  const mask = `<mask id="m"><rect width="99" height="99" fill="white"/>${OFF_CANVAS.opacity}</mask>`;
+  refused(await view(svg(`${mask}<rect width="50" height="50" mask="url(#m)"/>`)), /renderer crashed.*rsvg-convert/);
+});
+
 test("an SVG shows the images that it holds, and loads none", async () => {
   const { box, view } = await viewer();
   const red = png(4, 4, () => 0xff0000ff);

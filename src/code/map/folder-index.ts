@@ -2,11 +2,11 @@
 import { resource } from "../../runtime/resources.ts";
 import { forEachConcurrently, forEachYielding, type TimeLimit } from "../../runtime/yielding.ts";
 import { needsEncoding } from "../../text/encoding.ts";
-import { stampOf, statsOf } from "../../workspace/plain-file.ts";
+import { stampOf } from "../../workspace/plain-file.ts";
 import { cachedSummary, cacheSummary, contentKey, withCache } from "./cache.ts";
 import { countWords } from "./names.ts";
 import { inWorkerBy, JOBS_AT_ONCE } from "./parser-pool.ts";
-import { addToVersion, type SourceFile, type SourceScope } from "./scope.ts";
+import { fileVersion, linkStatsOf, type SourceFile, type SourceScope } from "./scope.ts";
 import { decodeSource, isMinified, isSkip, readSource, type SkippedFile, type SkipReason } from "./source.ts";
 import { type FileSummary, tableOf, unpackSummary } from "./summary.ts";
 import { pathWeight } from "./weights.ts";
@@ -33,6 +33,8 @@ export interface FolderIndex {
 interface IndexEntry {
   /** Absent for a file that changed so recently that a second change could leave the same stamp. */
   stamp?: string;
+  /** Its `fileVersion`, kept so that unchanged files are not hashed at every call. */
+  version: number;
   key?: bigint;
   /** Absent while the file waits to be parsed. */
   result?: MappedFile | SkipReason;
@@ -44,7 +46,7 @@ interface RecentFolder {
   expiry: Timer;
 }
 
-type StaleFile = SourceFile & Pick<IndexEntry, "stamp">;
+type StaleFile = SourceFile & Pick<IndexEntry, "stamp" | "version">;
 
 const KEEP_MS = 10 * 60_000;
 const MAX_FOLDERS = 4;
@@ -106,8 +108,8 @@ async function refresh(
   priorityOf: (path: string) => number,
   limit: TimeLimit,
 ): Promise<void> {
-  const record = ({ path, stamp }: StaleFile, result: IndexEntry["result"], key?: bigint): undefined => {
-    entries.set(path, { stamp, key, result });
+  const record = ({ path, stamp, version }: StaleFile, result: IndexEntry["result"], key?: bigint): undefined => {
+    entries.set(path, { stamp, version, key, result });
   };
   const unparsed: (StaleFile & { priority: number })[] = [];
   function lookUp(file: StaleFile): undefined {
@@ -156,13 +158,15 @@ export async function indexFolder(
   const unchanged: IndexEntry["result"][] = [];
   let version = 0;
   function check(file: SourceFile, index: number): void {
-    const stats = statsOf(scope.root + file.path);
+    const stats = linkStatsOf(scope.root + file.path);
     const stamp = stampOf(stats);
-    version = addToVersion(version, file.path, stamp);
     const before = entries.get(file.path);
-    unchanged[index] = isCurrent(before, stamp) ? before.result : undefined;
+    const current = isCurrent(before, stamp) ? before : undefined;
+    const own = current?.version ?? fileVersion(file.path, stamp);
+    version += own;
+    unchanged[index] = current?.result;
     if (unchanged[index]) return;
-    stale.push({ ...file, stamp: stats && isOlderThanTick(stats.ctimeMs, now) ? stamp : undefined });
+    stale.push({ ...file, version: own, stamp: stats && isOlderThanTick(stats.ctimeMs, now) ? stamp : undefined });
   }
   const checked = scope.files.slice(0, await forEachYielding(scope.files, check, limit));
   if (stale.length) await withCache(() => refresh(scope.root, stale, entries, priorityOf, limit));

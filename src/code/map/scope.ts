@@ -1,8 +1,8 @@
 // The source files that a path stands for: one file, a folder, or a glob.
-import { statSync } from "node:fs";
+import { lstatSync, type Stats, statSync } from "node:fs";
 import { codeOf } from "../../runtime/refusal.ts";
 import { forEachYielding, type TimeLimit } from "../../runtime/yielding.ts";
-import { readPlainFile, stampOf, statsOf } from "../../workspace/plain-file.ts";
+import { readPlainFile, stampOf } from "../../workspace/plain-file.ts";
 import { walk } from "../../workspace/walk.ts";
 import { type Grammar, languageOf, languageOfScript } from "../syntax/languages.ts";
 import type { SkippedFile } from "./source.ts";
@@ -38,14 +38,22 @@ const OTHER_CODE =
   /\.(vue|svelte|astro|swift|dart|mm?|erb|ejs|cshtml|razor|erl|hs|ml|clj|groovy|p[lm]|r|jl|fs|vb|nim|sol|cu|pyx|ipynb|zsh|ps1)$/i;
 const SHEBANG_BYTES = 200;
 
-/** A version is a hash of many files' paths and stamps, in any order. This adds one file to it. */
-export const addToVersion = (version: number, path: string, stamp: string): number =>
-  (version + Bun.hash.xxHash32(path, Bun.hash.xxHash32(stamp))) >>> 0;
+/** Symlinks are not followed, just as `readSource` does not follow them. */
+export function linkStatsOf(path: string): Stats | undefined {
+  try {
+    return lstatSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The version of a set of files is the sum of these hashes, so that their order does not matter. */
+export const fileVersion = (path: string, stamp: string): number => Bun.hash.xxHash32(`${path}\0${stamp}`);
 
 export async function versionOf({ root, files }: SourceScope): Promise<number> {
   let version = 0;
   await forEachYielding(files, ({ path }) => {
-    version = addToVersion(version, path, stampOf(statsOf(root + path)));
+    version += fileVersion(path, stampOf(linkStatsOf(root + path)));
   });
   return version;
 }
