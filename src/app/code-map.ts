@@ -30,21 +30,22 @@ const LEAST_TOKENS = 100;
 const WAIT_SECONDS = 15;
 const TOUCHED_FILES = 30;
 
-function isFolder(path: string, cwd: string): boolean {
+function isFolder({ thread, files }: Context, path: string): boolean {
   try {
     return statSync(path).isDirectory();
   } catch (error) {
-    throw unreachable(error, path, cwd);
+    throw unreachable(error, path, thread.cwd, files.mayRead, thread.workspace);
   }
 }
 
 const onOneLine = (path: string): string => (/\p{Cc}/u.test(path) ? JSON.stringify(path) : path);
 
-function targetOf({ thread, files, redactor }: Context, input: string | undefined): MapTarget {
+function targetOf(context: Context, input: string | undefined): MapTarget {
+  const { thread, files, redactor } = context;
   const { cwd } = thread;
   const { base: path, pattern } = splitGlob(input || thread.workspace, cwd);
   files.checkRead(path);
-  const isFile = !isFolder(path, cwd);
+  const isFile = !isFolder(context, path);
   if (isFile) closeSync(files.open(path).fd);
   const real = realPath(path);
   const root = join(isFile ? dirname(real) : real, "/");

@@ -115,3 +115,14 @@ test("secrets are hidden in signatures and rows, and paths outside --allow-path 
   box.sh("ln -s ../home/b.py link.py");
   for (const path of ["../home", "../home/*.py", "link.py"]) refused(await chat.map({ path }), /may not be read/);
 });
+
+test("a secret whose name is on the line above is hidden too", async () => {
+  const { chat } = await openMap({
+    "a.js": 'const login = {\n  name: "DB_PASSWORD",\n  value: "xK9mQ2vLp7Zr", tag: label,\n};\n',
+    "b.py": 'name = "DB_PASSWORD"\nvalue = "xK9mQ2vLp7Zr"\n',
+  });
+  for (const reply of [await chat.ask("references", "label"), await chat.outline({ path: "b.py" })]) {
+    expect(reply.text).toContain("[REDACTED:");
+    expect(reply.text).not.toContain("xK9mQ2vLp7Zr");
+  }
+});

@@ -9,6 +9,8 @@ export type MentionKind = "references" | "callers" | "callees";
 export interface Mention {
   line: number;
   source: string;
+  /** For a line with a string, the text above it, where the redactor may find a secret's name. */
+  before?: string;
   mark?: "definition" | "declaration";
   /** The function around it, with its owner. */
   within?: string;
@@ -19,6 +21,8 @@ export interface Mentions {
   /** Whether the file defines the name. */
   defines: boolean;
 }
+
+const REDACTION_CONTEXT = 300;
 
 /** Where the name stands as code. `inTree` is false where the parser did not take it apart, as in a macro's body. */
 function identifiers({ grammar, root, text, prepared }: ParsedFile, name: string): { at: number; inTree: boolean }[] {
@@ -91,7 +95,10 @@ export function findMentions(
   const rows = new Map<number, Mention>();
   const add = (at: number, details: Partial<Mention>): void => {
     const line = lines.at(at);
-    if (!rows.has(line)) rows.set(line, { line, source: lines.text(line), ...details });
+    if (rows.has(line)) return;
+    const source = lines.text(line);
+    const before = /["'`]/.test(source) ? lines.before(line, REDACTION_CONTEXT) : undefined;
+    rows.set(line, { line, source, before, ...details });
   };
   if (question === "references") {
     for (const { name: span, definition } of named) {

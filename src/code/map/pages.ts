@@ -14,7 +14,8 @@ import type { MentionResults } from "./search.ts";
 export interface RowDisplay {
   /** The form that a reply gives to a path relative to the root. */
   path(path: string): string;
-  redact(text: string): string;
+  /** `before` is the text above, since a secret's name may be on an earlier line than its value. */
+  redact(text: string, before?: string): string;
 }
 
 export interface MapPage {
@@ -60,7 +61,8 @@ function ancestry(definitions: Definition[], index: number): number[] {
 
 function outlineRow(definitions: Definition[], index: number, { redact }: RowDisplay): string {
   const { start, end, signature } = definitions[index] as Definition;
-  return `${" ".repeat(ancestry(definitions, index).length - 1)}${start}-${end} ${redact(signature)}`;
+  const above = definitions[index - 1]?.signature;
+  return `${" ".repeat(ancestry(definitions, index).length - 1)}${start}-${end} ${redact(signature, above && `${above}\n`)}`;
 }
 
 /** Names that share one declaration share one row. */
@@ -110,9 +112,9 @@ function excerpt(source: string, name: string): string {
 }
 
 export function mentionPager(rows: MentionResults["rows"], name: string, display: RowDisplay): Pager {
-  return rowPager(rows, ({ path, line, source, mark, within }) => {
+  return rowPager(rows, ({ path, line, source, before, mark, within }) => {
     const note = mark ?? (within && `in ${within}`);
-    return `${display.path(path)}:${line}: ${excerpt(display.redact(source), name)}${note ? ` [${note}]` : ""}`;
+    return `${display.path(path)}:${line}: ${excerpt(display.redact(source, before), name)}${note ? ` [${note}]` : ""}`;
   });
 }
 

@@ -94,7 +94,10 @@ export function isMinified(text: string): boolean {
 export interface LineIndex {
   /** The 1-based line that holds a character. */
   at(index: number): number;
+  /** Without its indentation. */
   text(line: number): string;
+  /** Up to `length` characters that come before what `text` gives. */
+  before(line: number, length: number): string;
 }
 
 export function linesOf(text: string): LineIndex {
@@ -103,6 +106,10 @@ export function linesOf(text: string): LineIndex {
   return {
     at: (index) => countUpTo(starts, index),
     text: (line) => text.slice(starts[line - 1], starts[line]).trim(),
+    before(line, length) {
+      const end = (starts[line] ?? text.length) - text.slice(starts[line - 1], starts[line]).trimStart().length;
+      return text.slice(Math.max(0, end - length), end);
+    },
   };
 }
 
