@@ -2,8 +2,6 @@
 import { xmlText } from "./draw.ts";
 import { MAX_IMAGE_BYTES } from "./limits.ts";
 
-type Redact = (text: string) => string;
-
 const NAMED_ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'" };
 const PROLOG_PART = /\s*(?:<\?[\s\S]*?\?>|<!--[\s\S]*?-->|<!DOCTYPE[^[>]*(?:\[[\s\S]*?\]\s*)?>)/iy;
 const ROOT = /\s*<(?:[\w-]+:)?svg(?=[\s>/]|$)/y;
@@ -41,7 +39,7 @@ function shownText(markup: string, entities: Map<string, string>): string {
  * Redacts the text that the SVG displays, not its markup, since tags may split a secret. All `text` elements are
  * redacted together as the lines of one document, since a private key spans several.
  */
-function redactTexts(svg: string, redact: Redact): string {
+function redactTexts(svg: string, redact: (text: string) => string): string {
   const declared = [...svg.slice(0, rootEnd(svg)).matchAll(/<!ENTITY\s+([\w.-]+)\s+(["'])([^<]*?)\2/g)];
   const entities = new Map(Object.entries(NAMED_ENTITIES));
   // However often they are used, entities cannot make the text longer than the largest image.
@@ -66,7 +64,7 @@ function redactTexts(svg: string, redact: Redact): string {
   return parts.join("");
 }
 
-export function prepareSvg(source: string, redact: Redact): { svg: string; notes: string[] } {
+export function prepareSvg(source: string, redact: (text: string) => string): { svg: string; notes: string[] } {
   const notes: string[] = [];
   // resvg's WASM build takes every generic family for the default one.
   let svg = redactTexts(source, redact).replace(

@@ -19,7 +19,7 @@ export interface CellRun {
   dim?: boolean;
 }
 
-export interface Screen {
+export interface StyledScreen {
   columns: number;
   rows: CellRun[][];
   cursor?: { row: number; column: number };
@@ -89,7 +89,7 @@ function drawRun(run: CellRun, row: number): { behind: string; ink: string } {
   };
 }
 
-export function terminalSvg({ columns, rows, cursor }: Screen): string {
+export function terminalSvg({ columns, rows, cursor }: StyledScreen): string {
   const runs = rows.flatMap((row, index) => row.map((run) => drawRun(run, index)));
   const [width, height] = [columns * CELL_WIDTH + 2 * MARGIN, rows.length * CELL_HEIGHT + 2 * MARGIN];
   const cursorPaint = `fill="${FOREGROUND}" fill-opacity="0.45" stroke="${FOREGROUND}"`;
@@ -103,7 +103,7 @@ export function terminalSvg({ columns, rows, cursor }: Screen): string {
   ].join("");
 }
 
-export async function drawTerminal(screen: Screen): Promise<Picture> {
+export async function drawTerminal(screen: StyledScreen): Promise<Picture> {
   const { png } = await draw(terminalSvg(screen), BACKGROUND);
   const { data, mimeType } = await fit(Uint8Array.fromBase64(png), true);
   return { data, mimeType };

@@ -44,6 +44,7 @@ const ignoreFile = fc
 test("the walk and the single-path test agree with git on generated ignore files", async () => {
   box.sh("git init -q");
   const files = fc.array(fc.tuple(folder, fileName), { minLength: 8, maxLength: 30 });
+  let partlyIgnored = 0;
   const property = fc.asyncProperty(
     files,
     fc.array(fc.tuple(folder, ignoreFile), { maxLength: 4 }),
@@ -61,9 +62,11 @@ test("the walk and the single-path test agree with git on generated ignore files
       expect(await filesOf(box.ws)).toEqual(expected);
       const ignored = await ignoreTest(box.ws);
       expect(paths.filter((path) => ignored(path, false) === expected.includes(path))).toEqual([]);
+      if (new Set(paths.map((path) => expected.includes(path))).size === 2) partlyIgnored++;
     },
   );
   await fc.assert(property, seeded(150));
+  expect(partlyIgnored).toBeGreaterThan(seeded(150).numRuns / 4);
 });
 
 test("rules from above the start, the user's excludes file and a worktree's main repository all bind", async () => {

@@ -10,13 +10,13 @@ import {
   afterAnnotations,
   annotate,
   bodilessSignatureOf,
+  type SourceSpan,
   signatureOf,
-  type TextSpan,
   trimmedEnd,
   withAnnotations,
   withKeywords,
 } from "./signature.ts";
-import type { LineIndex, SkipReason } from "./source.ts";
+import type { SkipReason, SourceLines } from "./source.ts";
 
 export interface ParsedFile {
   grammar: Grammar;
@@ -107,12 +107,12 @@ export interface Definition extends QualifiedName {
 }
 
 /** A definition with its place in the text. */
-export interface LocatedDefinition extends TextSpan {
+export interface LocatedDefinition extends SourceSpan {
   definition: Definition;
-  name: TextSpan;
+  name: SourceSpan;
 }
 
-interface DefinitionMatch extends TextSpan {
+interface DefinitionMatch extends SourceSpan {
   kind: DefinitionKind;
   node: Node;
   name: Node;
@@ -130,7 +130,7 @@ export const isFunctionLike = ({ kind }: Definition): boolean => kind === "funct
 /** False for an `impl` block or a test, which is named after something that is defined elsewhere. */
 export const ownsName = ({ kind }: Definition): boolean => kind !== "extension" && kind !== "test";
 
-export const spanOf = (node: Node): TextSpan => ({ from: node.startIndex, to: node.endIndex });
+export const spanOf = (node: Node): SourceSpan => ({ from: node.startIndex, to: node.endIndex });
 
 /** Where several patterns match one name, or one function, the first pattern wins. */
 function gather({ matches, text }: ParsedFile): { found: DefinitionMatch[]; annotated: AnnotatedText } {
@@ -168,7 +168,7 @@ function signature(annotated: AnnotatedText, { kind, node, name, match, to }: De
   return signatureOf(annotated, { from, to: headEnd });
 }
 
-export function locateDefinitions(parsed: ParsedFile, lines: LineIndex): LocatedDefinition[] | SkipReason {
+export function locateDefinitions(parsed: ParsedFile, lines: SourceLines): LocatedDefinition[] | SkipReason {
   const { found, annotated } = gather(parsed);
   const textOf = (node: Node): string => parsed.text.slice(node.startIndex, node.endIndex);
   const located: LocatedDefinition[] = [];

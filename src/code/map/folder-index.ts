@@ -30,7 +30,7 @@ export interface FolderIndex {
   version: number;
 }
 
-interface IndexEntry {
+interface IndexedFile {
   /** Absent for a file that changed so recently that a second change could leave the same stamp. */
   stamp?: string;
   /** Its `fileVersion`, kept so that unchanged files are not hashed at every call. */
@@ -41,12 +41,12 @@ interface IndexEntry {
 }
 
 interface RecentFolder {
-  entries: Map<string, IndexEntry>;
+  entries: Map<string, IndexedFile>;
   files: MappedFile[];
   expiry: Timer;
 }
 
-type StaleFile = SourceFile & Pick<IndexEntry, "stamp" | "version">;
+type StaleFile = SourceFile & Pick<IndexedFile, "stamp" | "version">;
 
 const KEEP_MS = 10 * 60_000;
 const MAX_FOLDERS = 4;
@@ -64,7 +64,7 @@ const recentFolders = resource(
 /** File times advance in ticks: a few milliseconds, or up to two seconds on a disk that keeps no fractions. */
 const isOlderThanTick = (changedAt: number, now: number): boolean => now - changedAt > (changedAt % 1000 ? 50 : 2000);
 
-const isCurrent = (entry: IndexEntry | undefined, stamp: string | undefined): entry is IndexEntry =>
+const isCurrent = (entry: IndexedFile | undefined, stamp: string | undefined): entry is IndexedFile =>
   stamp !== undefined && entry?.stamp === stamp;
 
 function recentFolder(root: string): RecentFolder {
@@ -84,7 +84,7 @@ function recentFolder(root: string): RecentFolder {
   return folder;
 }
 
-function keepOnly(entries: Map<string, IndexEntry>, files: SourceFile[]): void {
+function keepOnly(entries: Map<string, IndexedFile>, files: SourceFile[]): void {
   const present = new Set(files.map(({ path }) => path));
   for (const path of entries.keys()) if (!present.has(path)) entries.delete(path);
 }
@@ -104,11 +104,11 @@ function fromCache(file: SourceFile, key: bigint, bytes: Buffer): MappedFile | u
 async function refresh(
   root: string,
   stale: StaleFile[],
-  entries: Map<string, IndexEntry>,
+  entries: Map<string, IndexedFile>,
   priorityOf: (path: string) => number,
   limit: TimeLimit,
 ): Promise<void> {
-  const record = ({ path, stamp, version }: StaleFile, result: IndexEntry["result"], key?: bigint): undefined => {
+  const record = ({ path, stamp, version }: StaleFile, result: IndexedFile["result"], key?: bigint): undefined => {
     entries.set(path, { stamp, version, key, result });
   };
   const unparsed: (StaleFile & { priority: number })[] = [];
@@ -155,7 +155,7 @@ export async function indexFolder(
   const { entries } = folder;
   const stale: StaleFile[] = [];
   const now = Date.now();
-  const unchanged: IndexEntry["result"][] = [];
+  const unchanged: IndexedFile["result"][] = [];
   let version = 0;
   function check(file: SourceFile, index: number): void {
     const stats = linkStatsOf(scope.root + file.path);

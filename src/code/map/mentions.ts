@@ -1,8 +1,8 @@
 // The places in one parsed file that use, call or are called by a name.
 import { isFunctionLike, type LocatedDefinition, ownsName, type ParsedFile, spanOf } from "./definitions.ts";
 import { isNamed, type QualifiedName, splitName, wholeWords } from "./names.ts";
-import type { TextSpan } from "./signature.ts";
-import { countUpTo, type LineIndex } from "./source.ts";
+import type { SourceSpan } from "./signature.ts";
+import { countUpTo, type SourceLines } from "./source.ts";
 
 export type MentionKind = "references" | "callers" | "callees";
 
@@ -59,7 +59,7 @@ function enclosing(located: LocatedDefinition[]): (at: number) => LocatedDefinit
 }
 
 /** Finds the one of some spans, none inside another, that holds a place. */
-function spanFinder<T extends TextSpan>(spans: T[]): (at: number) => T | undefined {
+function spanFinder<T extends SourceSpan>(spans: T[]): (at: number) => T | undefined {
   const sorted = spans.toSorted((a, b) => a.from - b.from);
   const starts = sorted.map(({ from }) => from);
   return (at) => {
@@ -73,9 +73,9 @@ function calls({ matches, text }: ParsedFile, located: LocatedDefinition[]): { a
     matches.flatMap((match) => match.captures),
     ({ name }) => name,
   );
-  const spans = (role: string): TextSpan[] => (captures.get(role) ?? []).map(({ node }) => spanOf(node));
+  const spans = (role: string): SourceSpan[] => (captures.get(role) ?? []).map(({ node }) => spanOf(node));
   const around = enclosing(located);
-  const scoped = ({ from, to }: TextSpan): string => `${around(from)?.from} ${text.slice(from, to)}`;
+  const scoped = ({ from, to }: SourceSpan): string => `${around(from)?.from} ${text.slice(from, to)}`;
   const locals = new Set(spans("local").map(scoped));
   const [isName, isNoCall] = [spanFinder(located.map(({ name }) => name)), spanFinder(spans("notCall"))];
   return [...spans("call"), ...spans("bare").filter((span) => !locals.has(scoped(span)))]
@@ -86,7 +86,7 @@ function calls({ matches, text }: ParsedFile, located: LocatedDefinition[]): { a
 export function findMentions(
   parsed: ParsedFile,
   located: LocatedDefinition[],
-  lines: LineIndex,
+  lines: SourceLines,
   question: MentionKind,
   asked: QualifiedName,
 ): Mentions {

@@ -15,7 +15,7 @@ import {
 import { findMentions, type MentionKind, type Mentions } from "./mentions.ts";
 import type { QualifiedName } from "./names.ts";
 import { candidateBlocks, unparsedLines } from "./recovery.ts";
-import { isSkip, type LineIndex, linesOf, type SkipReason, type SourceText } from "./source.ts";
+import { isSkip, linesOf, type SkipReason, type SourceLines, type SourceText } from "./source.ts";
 import { summarize } from "./summary.ts";
 
 export interface Outline {
@@ -41,7 +41,7 @@ const MAYBE_NOT_ASCII = /(?<=\P{ASCII})[@[\\\]^`{|}~]|(?<=\p{Cc}\$)(?<!\s\$)\P{C
 async function analyze<T>(
   { language, text, lossy }: ParseInput,
   queryKind: QueryKind,
-  read: (parsed: ParsedFile, located: LocatedDefinition[], lines: LineIndex) => T,
+  read: (parsed: ParsedFile, located: LocatedDefinition[], lines: SourceLines) => T,
   rowsOf?: (result: T) => unknown,
 ): Promise<T | SkipReason> {
   const parseAs = (source: string) =>

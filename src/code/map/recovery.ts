@@ -2,7 +2,7 @@
 import type { Node } from "web-tree-sitter";
 import type { ParsedFile } from "./definitions.ts";
 import { wholeWords } from "./names.ts";
-import type { LineIndex } from "./source.ts";
+import type { SourceLines } from "./source.ts";
 
 const MAX_BLOCKS = 8;
 /** The parser recovers from a shorter error without losing definitions. */
@@ -41,7 +41,7 @@ export function isolate(lines: string[], at: number): string {
 }
 
 /** In a file with errors, the blocks that may define `name`, each as a text of its own with its lines in place. */
-export function candidateBlocks({ root, text }: ParsedFile, lines: LineIndex, name: string): string[] {
+export function candidateBlocks({ root, text }: ParsedFile, lines: SourceLines, name: string): string[] {
   if (!root.hasError) return [];
   const rows = text.split("\n");
   const places = wholeWords(text, name).filter((at) => !root.descendantForIndex(at)?.type.includes("comment"));

@@ -1,12 +1,12 @@
 // The text around a definition: the comments and decorators above it, and its one-line signature.
 import { countUpTo } from "./source.ts";
 
-export interface TextSpan {
+export interface SourceSpan {
   from: number;
   to: number;
 }
 
-export interface Annotation extends TextSpan {
+export interface Annotation extends SourceSpan {
   isDecorator: boolean;
 }
 
@@ -80,7 +80,7 @@ export function withAnnotations({ text, annotations, starts }: AnnotatedText, fr
   return start;
 }
 
-function codeIn({ text, annotations, starts }: AnnotatedText, { from, to }: TextSpan): string {
+function codeIn({ text, annotations, starts }: AnnotatedText, { from, to }: SourceSpan): string {
   const end = Math.min(to, from + MAX_SCANNED);
   let [code, at] = ["", from];
   for (let index = countUpTo(starts, from - 1); (annotations[index]?.from ?? end) < end; index++) {
@@ -100,11 +100,11 @@ function oneLine(code: string, length: number): string {
 }
 
 /** All of `span`, which ends where a body starts. */
-export const signatureOf = (annotated: AnnotatedText, span: TextSpan): string =>
+export const signatureOf = (annotated: AnnotatedText, span: SourceSpan): string =>
   oneLine(codeIn(annotated, span), MAX_SIGNATURE);
 
 /** The signature of a definition without a body, such as a constant: all of it if it is short, else its first line. */
-export function bodilessSignatureOf(annotated: AnnotatedText, span: TextSpan, name: TextSpan): string {
+export function bodilessSignatureOf(annotated: AnnotatedText, span: SourceSpan, name: SourceSpan): string {
   const lineEnd = span.from + annotated.text.slice(span.from, span.to).indexOf("\n");
   if (lineEnd < span.from) return oneLine(codeIn(annotated, span), MAX_VALUE + name.to - span.from);
   const first = oneLine(codeIn(annotated, { from: span.from, to: lineEnd }), MAX_VALUE);

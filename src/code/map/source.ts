@@ -91,7 +91,7 @@ export function isMinified(text: string): boolean {
   return false;
 }
 
-export interface LineIndex {
+export interface SourceLines {
   /** The 1-based line that holds a character. */
   at(index: number): number;
   /** Without its indentation. */
@@ -100,7 +100,7 @@ export interface LineIndex {
   before(line: number, length: number): string;
 }
 
-export function linesOf(text: string): LineIndex {
+export function linesOf(text: string): SourceLines {
   const starts = [0];
   for (let end = text.indexOf("\n"); end >= 0; end = text.indexOf("\n", end + 1)) starts.push(end + 1);
   return {

@@ -1,1 +1,0 @@
-export { syntaxOf as formatOf } from "./detect.ts"; // SHIM
