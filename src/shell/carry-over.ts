@@ -62,6 +62,15 @@ export function parseState(dump: string): ShellState | undefined {
   return state;
 }
 
+/** Private names, in which prompt themes keep the descriptors and helpers of their own process. Python's tools keep settings there. */
+const PROMPT_STATE = /^(_(?!OLD_|CE_|CONDA_|JAVA_|_belay_)|GITSTATUS_|P9K_)/;
+
+/** For a shell that has loaded the rc files itself, and so has a prompt of its own. */
+export function withoutPromptState(state: ShellState): ShellState {
+  const isShared = ([name]: [string, string]): boolean => !PROMPT_STATE.test(name);
+  return { ...state, variable: new Map([...state.variable].filter(isShared)) };
+}
+
 const literal = (text: string): string => `$'${text.replaceAll("\\", "\\x5c").replaceAll("'", "\\x27")}'`;
 
 /** The attributes of a variable, and whether it has a value. An assignment cannot take those away; only `unset` can. */

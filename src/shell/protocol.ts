@@ -2,12 +2,8 @@
 //
 // A guardian outlives upgrades, so within one version fields may be added but never changed or required. The marks
 // and variables in `scripts/` belong to the version too: a new server writes them for an old guardian.
-import { join } from "node:path";
-import { runtimeDir } from "../store/folders.ts";
 
 export const PROTOCOL = 1;
-
-export const socketPath = (threadId: string): string => join(runtimeDir(), `${threadId}.sock`); // SHIM
 
 /** The guardian speaks first. It serves a client only after that has created the file `proof` beside the socket. */
 export interface Greeting {
@@ -40,6 +36,10 @@ export interface Launch {
   attempts: LaunchAttempt[];
   /** Tried after the first attempt if the rc files left the shell, or kept it from marking its prompt. */
   guarded?: LaunchAttempt;
+  /** For the `temporary` of a `run`: this shell replaces the main one, whose jobs live on. */
+  keep?: boolean;
+  /** The shell's commands may use the `inspect` method. */
+  inspectOutside?: boolean;
   /** Absent from a server of the first release, whose shells can neither take a typed script nor hand over their state. */
   program?: ShellProgram;
   cwd: string;
@@ -209,6 +209,11 @@ export interface Methods {
   status: Method<Done, Status>;
   /** The ends stay unannounced until the request is settled as delivered. `more`: ask again, since a reply may yet be cancelled. */
   endings: Method<Done, { endings: Ending[]; more: boolean }>;
+  /** Runs one of the programs in `inspectors.ts` for the shell with this marker. Its output comes as `printed` events. */
+  inspect: Method<
+    { marker: string; program: string; args: string[]; cwd: string; waitMs: number },
+    { exitCode: number }
+  >;
   reset: Method<{ which: "main" | "all" }, { ended: number }>;
   shutdown: Method<Done, Done>;
   /** A passive viewer does not keep the shells alive. `banner` is shown on the top row, once. */
@@ -228,6 +233,7 @@ export type GuardianEvent =
   | { event: "ended"; command: string; background?: string; exitCode: number; awaited: boolean }
   /** For a viewer: Latin-1 for the bytes to show. */
   | { event: "show"; data: string }
+  | { event: "printed"; stream: "stdout" | "stderr"; data: string }
   | { event: "closed"; reason: string };
 
 export type GuardianMessage = Greeting | GuardianEvent | { id: number; result?: unknown; error?: string };

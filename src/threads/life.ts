@@ -1,13 +1,12 @@
 // How long a thread and its shells last.
 
-import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { forgetApprovals } from "../activity/approvals.ts";
 import { forgetReads } from "../files/read-records.ts";
 import { resource } from "../runtime/resources.ts";
 import type { Settings } from "../runtime/settings.ts";
-import { endGuardian, liveGuardians } from "../shell/client/guardians.ts";
-import { type Life, socketPath } from "../shell/protocol.ts";
+import { endGuardian, liveGuardians, removeGuardianFiles } from "../shell/client/guardians.ts";
+import type { Life } from "../shell/protocol.ts";
 import { forgetEvents } from "./events.ts";
 import { allThreads, deleteThread, threadDir } from "./thread.ts";
 
@@ -21,10 +20,8 @@ export function shellLife({ ephemeral }: Settings): Life {
 /** Ends the thread's shells and deletes all that was kept for it. */
 export async function removeThread(id: string): Promise<void> {
   await endGuardian(id);
-  const socket = socketPath(id);
-  for (const path of [socket, socket.replace(/\.sock$/, ""), threadDir(id)]) {
-    if (existsSync(path)) await rm(path, { recursive: true, force: true });
-  }
+  removeGuardianFiles(id);
+  await rm(threadDir(id), { recursive: true, force: true });
   await Promise.all([forgetReads(id), forgetEvents(id), forgetApprovals(id)]);
   await deleteThread(id);
 }

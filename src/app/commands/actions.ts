@@ -23,6 +23,9 @@ import {
 } from "./results.ts";
 import { existingLink, prepareShell, shellsOf } from "./shells.ts";
 
+/** A check that states no wait gives the unread output of a background command after this long, since a server never ends. */
+const GLANCE_MS = 500;
+
 export type ShellAction =
   | { kind: "watch" | "kill" | "screen" | "screenshot" }
   /** `pieces` are Latin-1 for the bytes to type. `text` is the same input as the checks read it. */
@@ -85,7 +88,11 @@ export async function actOnShell(
       call.leave();
       return { kind: "screen", ...(await answerTo(context, pending)) };
     }
-    const wait = waitFor(context, waitMs(context, waitSeconds), pattern);
+    const glances = action.kind === "watch" && background && waitSeconds === undefined && pattern === undefined;
+    const wait = {
+      ...waitFor(context, waitMs(context, waitSeconds), pattern),
+      unreadMs: glances ? GLANCE_MS : undefined,
+    };
     const pending = request(context, link, action, { background, wait });
     call.leave();
     return await resultOf(context, pending, await answerTo(context, pending));

@@ -2,9 +2,9 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { messageOf } from "../../runtime/refusal.ts";
-import { argvOf, CLIENTS, type Client, ENTRY, enabledServers, rivalsIn } from "../clients.ts";
+import { argvOf, type ChatClient, CLIENTS, ENTRY, enabledServers, rivalsIn } from "../clients.ts";
 import { readConfig } from "../config-file.ts";
-import { ConfigFault, type Data } from "../config-format.ts";
+import { type ConfigData, ConfigFault } from "../config-format.ts";
 import { type Host, localHost, windowsHost, wslDistribution } from "../host.ts";
 import { rivalNotice } from "../install.ts";
 import { type Finding, fine, problem, warning } from "./finding.ts";
@@ -51,9 +51,10 @@ function judge([command, ...args]: string[], file: string, again: string, checkF
 }
 
 /** An entry that was written by hand may have any name. */
-const isBelay = ([name, entry]: [string, Data]): boolean => name === ENTRY || PROGRAM.test(argvOf(entry)[0] ?? "");
+const isBelay = ([name, entry]: [string, ConfigData]): boolean =>
+  name === ENTRY || PROGRAM.test(argvOf(entry)[0] ?? "");
 
-function checkConfig(name: string, client: Client, host: Host, checkFlags: FlagCheck): Finding[] {
+function checkConfig(name: string, client: ChatClient, host: Host, checkFlags: FlagCheck): Finding[] {
   const file = client.file(host);
   const windows = host.system === "windows";
   const side = wslDistribution() && windows !== client.desktop ? (windows ? " --windows" : " --no-windows") : "";

@@ -1,10 +1,20 @@
 // What a shell needs beyond the server's own environment, which most chat clients cut down to a few variables.
-import { existsSync, readFileSync, readlinkSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import {
+  existsSync,
+  lstatSync,
+  readFileSync,
+  readlinkSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
 import { randomId } from "../../runtime/ids.ts";
 import { lazy } from "../../runtime/resources.ts";
 import { COMPILED, installedPath, selfArgv } from "../../runtime/self.ts";
 import { privateDir, stateDir } from "../../store/folders.ts";
+import { INSPECT_FLAG, installedInspectors } from "../inspectors.ts";
 import { quoted } from "../quote.ts";
 
 /** How programs reach the SSH agent, the screen, the keyring and the person's own services. */
@@ -62,27 +72,38 @@ export const sessionVariables: () => Record<string, string> = lazy(() =>
   missingSessionVariables(process.env, process.platform),
 );
 
-/** A folder that holds only `belay`, for the end of a shell's PATH. Nothing if it cannot be made. */
-export function commandFolder(): string | undefined {
-  const [folder, target] = [stateDir("bin"), installedPath()];
-  const [path, draft] = [join(folder, "belay"), join(folder, `.${randomId(6)}`)];
-  if (!target) return undefined;
-  const script = `#!/bin/sh\nexec ${selfArgv().map(quoted).join(" ")} "$@"\n`;
-  const current = attempt(() => readlinkSync(path)) ?? attempt(() => readFileSync(path, "utf8"));
-  if (current === (COMPILED ? target : script)) return folder;
-  return attempt(() => {
-    privateDir(folder);
-    if (COMPILED) symlinkSync(target, draft);
-    else writeFileSync(draft, script, { mode: 0o700 });
+/** Puts a link or a script at `path`, unless it is there already. Shells that are running may be using the old one. */
+function install(path: string, wanted: { link: string } | { script: string }): void {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  const found =
+    stats && (stats.isSymbolicLink() ? { link: readlinkSync(path) } : { script: readFileSync(path, "utf8") });
+  if (Bun.deepEquals(found, wanted)) return;
+  const draft = join(privateDir(dirname(path)), `.${randomId(6)}`);
+  try {
+    if ("link" in wanted) symlinkSync(wanted.link, draft);
+    else writeFileSync(draft, wanted.script, { mode: 0o700 });
     renameSync(draft, path);
-    return folder;
-  });
+  } finally {
+    rmSync(draft, { force: true });
+  }
 }
 
-function attempt<Result>(work: () => Result): Result | undefined {
+const forwarding = (argv: string[]): { script: string } => ({
+  script: `#!/bin/sh\nexec ${argv.map(quoted).join(" ")} "$@"\n`,
+});
+
+/** The folders to add to a shell's PATH: `last` holds `belay`, and `first` the stand-ins for `lsof` and its like. */
+export function pathFolders(inspectOutside: boolean): { first?: string; last?: string } {
+  const [last, first, target] = [stateDir("bin"), stateDir("bin-inspect"), installedPath()];
+  const inspectors = inspectOutside ? installedInspectors() : [];
+  if (!target) return {};
   try {
-    return work();
+    const belay = join(last, "belay");
+    install(belay, COMPILED ? { link: target } : forwarding(selfArgv()));
+    for (const name of inspectors) install(join(first, name), forwarding([belay, "guardian", INSPECT_FLAG, name]));
+    return { first: inspectors.length ? first : undefined, last };
   } catch {
-    return undefined;
+    // A shell must start on a full disk too.
+    return {};
   }
 }

@@ -12,7 +12,7 @@ import common from "../scripts/common.bash" with { type: "text" };
 import bashInit from "../scripts/init.bash" with { type: "text" };
 import zshInit from "../scripts/init.zsh" with { type: "text" };
 import { bytesOf, canEnter, isLossy, nearest } from "./directory.ts";
-import { commandFolder, sessionVariables } from "./environment.ts";
+import { pathFolders, sessionVariables } from "./environment.ts";
 
 export interface ShellPlan {
   threadId: string;
@@ -28,6 +28,10 @@ export interface ShellPlan {
   exports?: string;
   exportsFile?: string;
   confinement: string;
+  /** `lsof`, `fuser`, `ss` and `netstat` are run outside the sandbox, where they can see other processes. */
+  inspectOutside?: boolean;
+  /** For `temporaryLaunch`: the shell replaces the main one. It then loads the rc files, for their prompt hooks. */
+  keep?: boolean;
   /** Puts the shell's argv inside the sandbox. The `env` that it returns is added to the shell's. */
   confine(argv: string[]): LaunchAttempt;
 }
@@ -67,7 +71,7 @@ function startupScript(plan: ShellPlan, kind: StartKind): string {
   const fixed = Object.entries(plan.fixed).map(([name, value]) => `${name}=${quoted(value)}`);
   // Restored inside the shell and not through its environment, where they would act before the sandbox is on.
   const restore = plan.exports && restoreScript(plan.exports, Object.keys(plan.env));
-  const bin = kind === "temporary" ? undefined : commandFolder();
+  const { first, last } = kind === "temporary" ? {} : pathFolders(Boolean(plan.inspectOutside));
   return [
     plan.program.kind === "bash" ? bashInit : zshInit,
     common,
@@ -76,7 +80,8 @@ function startupScript(plan: ShellPlan, kind: StartKind): string {
     `builtin export ${fixed.join(" ")}`,
     ...(plan.withheld ?? []).map((name) => `builtin unset -v ${quoted(name)} 2>/dev/null`),
     ...(restore ? [`builtin eval ${quotedBytes(Buffer.from(restore, "latin1"))} 2>/dev/null`] : []),
-    ...(bin ? [`[[ :$PATH: == *:${quoted(bin)}:* ]] || PATH=\${PATH:+$PATH:}${quoted(bin)}`] : []),
+    ...(first ? [`[[ $PATH == ${quoted(first)}:* ]] || PATH=${quoted(first)}\${PATH:+:$PATH}`] : []),
+    ...(last ? [`[[ :$PATH: == *:${quoted(last)}:* ]] || PATH=\${PATH:+$PATH:}${quoted(last)}`] : []),
     "",
   ].join("\n");
 }
@@ -96,7 +101,7 @@ function attempt(plan: ShellPlan, kind: StartKind, folder?: string): LaunchAttem
   const confined = plan.confine([program.path, ...flagsFor(program.kind, kind, file), "-i"]);
   const fixed = { ...FOR_MODELS, ...plan.fixed, ...confined.env };
   const script = startupScript({ ...plan, fixed }, kind);
-  if (file) writeFileSync(file, script);
+  if (file) writeFileSync(file, script, { mode: 0o600 });
   const locale = plan.env.LC_ALL || plan.env.LANG ? undefined : { LANG: MAC ? "en_US.UTF-8" : "C.UTF-8" };
   const zsh = program.kind === "zsh" && { ...(home && { ZDOTDIR: home }), BELAY_ZDOTDIR: plan.env.ZDOTDIR ?? "" };
   const terminal = { TERM: "xterm-256color", BASH_SILENCE_DEPRECATION_WARNING: "1", PWD: plan.cwd };
@@ -106,9 +111,10 @@ function attempt(plan: ShellPlan, kind: StartKind, folder?: string): LaunchAttem
 }
 
 function launchOf(plan: ShellPlan): Omit<Launch, "attempts"> {
-  const { threadId, program, cwd, confinement, exportsFile } = plan;
+  const { threadId, program, cwd, confinement, exportsFile, inspectOutside } = plan;
   const folder = join(runtimeDir(), threadId, randomId(4));
-  return { folder, program, cwd, startIn: nearest(cwd, (path) => !isLossy(path)), confinement, exportsFile };
+  const startIn = nearest(cwd, (path) => !isLossy(path));
+  return { folder, program, cwd, startIn, confinement, exportsFile, inspectOutside };
 }
 
 export function writeLaunch(given: ShellPlan): Launch {
@@ -148,7 +154,8 @@ export function temporaryLaunch(main: { program?: ShellProgram }, given: ShellPl
       `Not run: the shell's directory ${given.cwd} is gone. First cd to another, in a call of its own.`,
     );
   }
-  const plan = { ...given, program, exports: undefined, exportsFile: undefined };
+  const plan = { ...given, program, exports: undefined };
+  if (plan.keep) return { ...writeLaunch(plan), keep: true };
   return { ...launchOf(plan), attempts: [attempt(plan, "temporary")] };
 }
 

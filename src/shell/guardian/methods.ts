@@ -1,6 +1,8 @@
 // What a guardian does for each request of the protocol.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { Refusal } from "../../runtime/refusal.ts";
+import { startInspector } from "../inspectors.ts";
 import { view } from "../output/screen.ts";
 import { ANY_BACKGROUND, LAST_DIRECTORY, type Life, type Methods } from "../protocol.ts";
 import { firstToEnd, paneFor, startBackground, takeEndings } from "./background.ts";
@@ -112,6 +114,24 @@ export const METHODS: Handlers = {
     const attached = [...clients].filter(({ viewing, keepsAlive }) => viewing && keepsAlive).length;
     const person = Boolean(main.shell && personRuns(main.shell));
     return { pid: process.pid, cwd: main.cwd, jobs: jobs.map(jobOf), attached, person, activeAt };
+  },
+
+  async inspect({ marker, ...invocation }, { guardian, client, request }) {
+    const shells = panes(guardian).flatMap(({ shell, parked }) => [...parked, shell ?? []].flat());
+    if (!shells.some((shell) => shell.marker === marker && shell.launch.inspectOutside)) {
+      throw new Refusal("This shell may not run programs outside its sandbox.");
+    }
+    const { exitCode, stop } = startInspector(invocation, async (stream, data) => {
+      client.wire.send({ event: "printed", stream, data });
+      while (client.wire.backlog() && !request.cancelled) await Bun.sleep(5);
+    });
+    let ended = false;
+    void until(guardian, () => ended || request.cancelled).then(stop);
+    try {
+      return { exitCode: await exitCode };
+    } finally {
+      ended = true;
+    }
   },
 
   async reset({ which }, { guardian }) {

@@ -114,7 +114,8 @@ async function tryAttempt(guardian: Guardian, pane: Pane, launch: Launch, attemp
   return failure;
 }
 
-async function tryAttempts(guardian: Guardian, pane: Pane, launch: Launch): Promise<void> {
+/** Ends with a shell at its prompt in the pane, or with a `pane.failure`. */
+export async function tryAttempts(guardian: Guardian, pane: Pane, launch: Launch): Promise<void> {
   const { guarded } = launch;
   const [first, plain] = launch.attempts as [LaunchAttempt, LaunchAttempt?];
   let trouble = await tryAttempt(guardian, pane, launch, (guardian.rcNeedsGuard && guarded) || first);
@@ -145,10 +146,10 @@ export function startShell(guardian: Guardian, pane: Pane, launch: Launch): void
 /** The id of a shell that has exited may soon be another process's. */
 const livePids = (shells: Shell[]): number[] => shells.flatMap(({ exited, pty }) => (exited ? [] : pty.pid));
 
-/** Hangs up on one shell and ends all that it has started. */
-export async function endShell(shell: Shell): Promise<void> {
+/** Ends one shell and all that it has started. */
+export async function endShell(shell: Shell, signals: NodeJS.Signals[]): Promise<void> {
   const pids = livePids([shell]);
-  await endProcesses(() => processesOf([shell.marker], pids), ["SIGHUP", "SIGTERM"]);
+  await endProcesses(() => processesOf([shell.marker], pids), signals);
   shell.pty.close();
   rmSync(shell.launch.folder, { recursive: true, force: true });
 }
@@ -168,7 +169,7 @@ export async function closePane(guardian: Guardian, pane: Pane): Promise<void> {
 
 /** For a shell that does not come back to its prompt. A temporary one goes alone, and the main shell lives on. */
 export function abandonShell(guardian: Guardian, pane: Pane): Promise<void> {
-  return pane.shell?.temporary ? endShell(pane.shell) : closePane(guardian, pane);
+  return pane.shell?.temporary ? endShell(pane.shell, ["SIGHUP", "SIGTERM"]) : closePane(guardian, pane);
 }
 
 /** Those of the shell's processes that `command` started. Jobs of earlier commands, and their children, are left out. */

@@ -36,7 +36,7 @@ function noteDirectory(guardian: Guardian, pane: Pane, cwd: string): void {
   if (pane !== guardian.main) return;
   if (pane.shell?.person) guardian.notices.add("person-moved");
   try {
-    writeFileSync(join(guardian.folder, LAST_DIRECTORY), cwd);
+    writeFileSync(join(guardian.folder, LAST_DIRECTORY), cwd, { mode: 0o600 });
   } catch {
     // On a full disk, the next guardian starts from the directory that the server has recorded.
   }

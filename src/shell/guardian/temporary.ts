@@ -5,16 +5,18 @@
 // 2. The temporary shell takes the pane, runs a script that makes up the difference, and then the command.
 // 3. It writes its state again. The main shell takes the pane back, and runs a script of what the command changed.
 // 4. The temporary shell stays for as long as the command's jobs run, since they write to its terminal.
+//
+// With `keep`, steps 3 and 4 change places: the new shell stays as the main one, and the old one only for its jobs.
 import { closeSync, fstatSync, openSync, readSync, rmSync, statfsSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { randomId } from "../../runtime/ids.ts";
 import { messageOf, Refusal } from "../../runtime/refusal.ts";
 import { checkedRuntimeDir, privateDir, runtimeDirs } from "../../store/folders.ts";
-import { changeScript, parseState, type ShellState } from "../carry-over.ts";
+import { changeScript, parseState, type ShellState, withoutPromptState } from "../carry-over.ts";
 import { processesOf } from "../processes.ts";
 import type { Launch, LaunchAttempt } from "../protocol.ts";
 import { addCommand, type CommandRequest, failCommand, trigger, typedWord } from "./commands.ts";
-import { endShell, forgetShell, spawnShell, whileJobsRun } from "./shells.ts";
+import { endShell, forgetShell, spawnShell, tryAttempts, whileJobsRun } from "./shells.ts";
 import { type Command, type Guardian, type Shell, until, wake } from "./state.ts";
 
 /** How long either shell may take to write its state. */
@@ -100,28 +102,52 @@ interface Loan {
 
 const hasWrittenState = ({ phase, exited }: Shell): boolean => phase === "parked" || Boolean(exited);
 
-async function lend(guardian: Guardian, loan: Loan, launch: Launch, request: CommandRequest): Promise<void> {
-  const { main, handover, command } = loan;
+/** Resolves when the shell has written its state to the file, or has failed to. */
+async function startTemporary(guardian: Guardian, loan: Loan, launch: Launch, file: StateFile): Promise<Shell> {
+  const attempt = launch.attempts[0] as LaunchAttempt;
+  const env = { ...attempt.env, BELAY_STATE: file.path };
+  const shell = spawnShell(guardian, guardian.main, launch, { ...attempt, env });
+  shell.temporary = true;
+  loan.temporary = { shell, file };
+  await until(guardian, () => loan.command.end || hasWrittenState(shell), HANDOVER_MS);
+  if (shell.phase !== "parked") throw new Refusal(`No shell could be started for this command: ${shell.printed}`);
+  return shell;
+}
+
+/** The same, for a shell that is to replace the main one. */
+async function startSuccessor(guardian: Guardian, loan: Loan, launch: Launch, file: StateFile): Promise<Shell> {
   const pane = guardian.main;
+  await tryAttempts(guardian, pane, launch);
+  const { shell, failure } = pane;
+  pane.failure = undefined;
+  if (!shell) throw new Refusal(`No shell could be started for this command: ${failure}`);
+  loan.temporary = { shell, file };
+  shell.phase = "closing";
+  shell.pty.write(` __belay_dump ${typedWord(Buffer.from(file.path))}\n`);
+  await until(guardian, () => loan.command.end || shell.phase !== "closing", HANDOVER_MS);
+  return shell;
+}
+
+async function lend(guardian: Guardian, loan: Loan, given: Launch, request: CommandRequest): Promise<void> {
+  const { main, handover, command } = loan;
+  const launch = { ...given, exportsFile: main.launch.exportsFile };
   handover.prefix = join(roomiestFolder(main), `.state-${randomId(8)}`);
   const [mainFile, file] = [createStateFile(handover), createStateFile(handover)];
   main.phase = "triggered";
-  pane.parked.add(main);
+  guardian.main.parked.add(main);
   main.pty.write(` __belay_lend ${typedWord(Buffer.from(mainFile.path))}; builtin eval "$__belay_reply"\n`);
-  const attempt = launch.attempts[0] as LaunchAttempt;
-  const [env, { exportsFile }] = [{ ...attempt.env, BELAY_STATE: file.path }, main.launch];
-  const shell = spawnShell(guardian, pane, { ...launch, exportsFile }, { ...attempt, env });
-  shell.temporary = true;
-  loan.temporary = { shell, file };
-  await until(guardian, () => command.end || (hasWrittenState(main) && hasWrittenState(shell)), HANDOVER_MS);
+  const shell = await (launch.keep ? startSuccessor : startTemporary)(guardian, loan, launch, file);
+  await until(guardian, () => command.end || hasWrittenState(main), HANDOVER_MS);
   if (command.end) return;
-  if (shell.phase !== "parked") throw new Refusal(`No shell could be started for this command: ${shell.printed}`);
   // A command must never run without its variables: `rm -r "$dir"/*` would mean something else.
-  const [fresh, state] = [file.take(), mainFile.take()];
+  const [fresh, state] = [file.take(), mainFile.take()].map((each) =>
+    launch.keep ? each && withoutPromptState(each) : each,
+  );
   if (!fresh || !state) throw new Refusal(hasWrittenState(main) ? NO_STATE : "The main shell did not answer.");
+  const change = writeChange(handover, shell, fresh, state);
   loan.state = state;
   command.startedAt = Date.now();
-  trigger(guardian, pane, shell, request, ` ${writeChange(handover, shell, fresh, state)} || builtin exit;`);
+  trigger(guardian, guardian.main, shell, request, ` ${change} || builtin exit;`);
 }
 
 /** The words that give the main shell what the command changed. If its shell wrote no state, that is only the directory. */
@@ -138,7 +164,10 @@ function changeBack(guardian: Guardian, { main, handover, temporary, state }: Lo
 async function takeBack(guardian: Guardian, loan: Loan): Promise<void> {
   const { main, command, temporary } = loan;
   const pane = guardian.main;
+  const replaced = loan.state && temporary?.shell.launch.keep;
+  if (replaced) void keepForJobs(guardian, main);
   await until(guardian, () => command.end);
+  if (replaced) return;
   if (temporary && loan.state) await until(guardian, () => hasWrittenState(temporary.shell), HANDOVER_MS);
   // The main shell is not parked if the thread's shells were reset meanwhile, or if it was never asked.
   if (!pane.parked.delete(main)) return;
@@ -165,7 +194,7 @@ async function keepForJobs(guardian: Guardian, shell: Shell): Promise<void> {
   await Bun.sleep(50);
   if (shell.phase === "parked" || shell.exited) await whileJobsRun(() => parked.has(shell) && others().length > 0);
   if (!parked.delete(shell)) return;
-  await endShell(shell);
+  await endShell(shell, ["SIGKILL"]);
   if (markers.includes(shell.marker)) markers.splice(markers.indexOf(shell.marker), 1);
 }
 

@@ -162,8 +162,11 @@ __belay_prompt() {
 
 __belay_exit() {
   ((ZSH_SUBSHELL)) && return 0
-  { __belay_save; __belay_mark X } 2>/dev/null
+  { builtin unsetopt local_options err_exit err_return xtrace; builtin setopt unset; __belay_save; __belay_mark X } 2>/dev/null
 }
+
+# A failure under `set -e` runs only this trap, and not the exit hooks. Those serve a script that sets its own trap.
+trap __belay_exit EXIT
 
 # A trap function that returns a failure interrupts the script, whatever that does about SIGINT.
 TRAPURG() {

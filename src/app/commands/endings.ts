@@ -1,0 +1,53 @@
+// Tells the model that a background command has ended, with the next reply of any tool.
+import { existsSync } from "node:fs";
+import { ADDRESS_FILE } from "../../shell/address.ts";
+import { takeEndings } from "../../shell/client/link.ts";
+import type { Ending } from "../../shell/protocol.ts";
+import { threadDir } from "../../store/folders.ts";
+import { brief } from "../../text/strings.ts";
+import { findResult } from "../../threads/events.ts";
+import type { Context } from "../context.ts";
+import { postNotice } from "../notices.ts";
+import type { CommandResult } from "./life.ts";
+import { existingLink, shellsOf } from "./shells.ts";
+
+/** A reply waits no longer than this for a slow guardian. The notice then comes with a later one. */
+const WAIT_MS = 500;
+
+function noticeOf({ redactor }: Context, { id, background, text, exitCode, tail }: Ending): string {
+  // Secrets are hidden before the text is cut, since a part of one cannot be recognised.
+  const lastLine = redactor.redact(tail).trimEnd().split("\n").at(-1)?.trim();
+  const undoId = findResult<CommandResult>(id)?.result.changes.undoId;
+  return [
+    `Background command ${background} (\`${brief(redactor.redact(text), 40)}\`) ended with exit code ${exitCode}.`,
+    undoId && `It changed files (undo_id ${undoId}).`,
+    lastLine && `status_check gives its unread output. Last line: ${brief(lastLine, 200)}`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+async function post(context: Context): Promise<void> {
+  const link = await existingLink(context.thread);
+  const news = link && (await takeEndings(link));
+  if (!news) return;
+  let posted = false;
+  try {
+    for (const ending of news.endings)
+      postNotice(context.thread.id, ending.background ?? ending.id, noticeOf(context, ending));
+    posted = true;
+  } finally {
+    news.settle(posted);
+  }
+}
+
+/** Call this after a tool's own work, and before its notices are taken. It never rejects. */
+export async function postEndings(context: Context): Promise<void> {
+  const { thread } = context;
+  if (!shellsOf(thread).link && !existsSync(threadDir(thread.id, ADDRESS_FILE))) return;
+  const late = Promise.withResolvers<void>();
+  const timer = setTimeout(late.resolve, WAIT_MS);
+  // A guardian that cannot be reached is reported by the next call that needs it.
+  await Promise.race([post(context).catch(() => {}), late.promise]);
+  clearTimeout(timer);
+}
