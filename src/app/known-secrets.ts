@@ -140,7 +140,9 @@ function stateOf({ id, workspace }: Thread): ThreadSecrets {
   return state;
 }
 
-function hiddenValues(paths: string[], state: ThreadSecrets): KnownValues {
+/** The lines of files that the thread may not see, as they are on disk now. */
+export function hiddenLinesOf(thread: Thread, paths: string[]): KnownValues {
+  const state = stateOf(thread);
   const stamps = paths.map((path) => `${path}\0${stampOf(statsOf(path))}`).join("\0");
   if (state.hidden?.stamps === stamps) return state.hidden.values;
   let left = MAX_HIDDEN_BYTES;
@@ -154,8 +156,8 @@ function hiddenValues(paths: string[], state: ThreadSecrets): KnownValues {
   return state.hidden.values;
 }
 
-/** The values as they are on disk now. Each line of `hiddenFiles` is one more. */
-export function knownSecretsOf(thread: Thread, hiddenFiles: string[] = []): KnownValues[] {
+/** The values as they are on disk now. */
+export function knownSecretsOf(thread: Thread): KnownValues {
   const state = stateOf(thread);
   const isDue = performance.now() >= state.nextSearch;
   if (isDue) searchWorkspace(state);
@@ -168,5 +170,5 @@ export function knownSecretsOf(thread: Thread, hiddenFiles: string[] = []): Know
   });
   const exports = changedText(exportsFile(tempDir(thread.id)), state);
   remember(exports ? [...secrets, ...secretsOfExports(exports)] : secrets, state);
-  return hiddenFiles.length ? [state.values, hiddenValues(hiddenFiles, state)] : [state.values];
+  return state.values;
 }

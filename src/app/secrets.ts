@@ -8,24 +8,39 @@ import { createRedactor, NO_REDACTOR, PLACEHOLDER, placeholder, type Redactor } 
 import { type Thread, threadDir } from "../threads/thread.ts";
 import { readPlainFile } from "../workspace/plain-file.ts";
 import type { Context } from "./context.ts";
-import { knownSecretsOf } from "./known-secrets.ts";
+import { hiddenLinesOf, knownSecretsOf } from "./known-secrets.ts";
 import { makeStatePrivate } from "./private-state.ts";
 
 /**
- * The thread's known secrets are looked up at each use, since a command may have set one since the call began. Uses
+ * Known values are looked up at each use of a redactor, since a command may have set one since the call began. Uses
  * with no `await` between them share one look.
  */
-export function threadRedactor(thread: Thread, hiddenFiles: () => string[] = () => []): Redactor {
+function oncePerTurn(look: () => KnownValues[]): () => KnownValues[] {
   let current: KnownValues[] | undefined;
-  return createRedactor(() => {
+  return () => {
     if (!current) {
-      current = knownSecretsOf(thread, hiddenFiles());
+      current = look();
       queueMicrotask(() => {
         current = undefined;
       });
     }
     return current;
-  });
+  };
+}
+
+/** `hiddenFiles` gives the files whose lines are masked too, for systems that cannot keep them from the shell. */
+export function threadRedactor(thread: Thread, hiddenFiles?: () => string[]): Redactor {
+  return createRedactor(
+    oncePerTurn(() => [knownSecretsOf(thread), ...(hiddenFiles ? [hiddenLinesOf(thread, hiddenFiles())] : [])]),
+  );
+}
+
+/** Masks the lines of hidden files and nothing else, since `--no-redact` does not lift `--hide`. */
+export function hiddenFilesRedactor(thread: Thread, hiddenFiles: () => string[]): Redactor {
+  return createRedactor(
+    oncePerTurn(() => [hiddenLinesOf(thread, hiddenFiles())]),
+    false,
+  );
 }
 
 /** Without a thread, only what is a secret by its shape or its name is hidden. */

@@ -2,7 +2,7 @@
 // This module makes that text, and puts the real values back into an edit before it is written.
 
 import { Refusal } from "../runtime/refusal.ts";
-import { PLACEHOLDER, placeholder, type Redactor } from "../secrets/redact.ts";
+import { MULTILINE_KINDS, PLACEHOLDER, placeholder, type Redactor } from "../secrets/redact.ts";
 import { type IndexedText, indexText, lineAt, lineOf, startOf } from "./lines.ts";
 import {
   applySplices,
@@ -32,7 +32,7 @@ export function isInsideSpan(spans: TextSpan[], offset: number): boolean {
   return span !== undefined && offset < span.end;
 }
 
-/** Consecutive placeholders that stand for one value. A private key has one for each of its lines. */
+/** Consecutive placeholders that stand for one value. A private key, for example, has one for each of its lines. */
 interface PlaceholderRun extends TextSpan {
   parts: TextSpan[];
   /** The placeholders' text, which a copy must repeat. */
@@ -41,10 +41,12 @@ interface PlaceholderRun extends TextSpan {
   splice: number;
 }
 
-const KEY_LINE = placeholder("private-key");
+const LINE_PLACEHOLDERS = MULTILINE_KINDS.map(placeholder);
 const ANY_PLACEHOLDER = new RegExp(PLACEHOLDER, "g");
 /** How far up the lines above a placeholder are compared, to tell which value it stands for. */
 const CONTEXT_LINES = 20;
+/** How many new lines with a placeholder are compared with every old line. */
+const MOST_COMPARED = 20;
 
 function runsIn(text: string, regions: TextSpan[]): PlaceholderRun[] {
   const runs: PlaceholderRun[] = [];
@@ -53,7 +55,7 @@ function runsIn(text: string, regions: TextSpan[]): PlaceholderRun[] {
       const part = { start: region.start + index, end: region.start + index + shape.length };
       const run = runs.at(-1);
       if (
-        shape === KEY_LINE &&
+        LINE_PLACEHOLDERS.includes(shape) &&
         run?.splice === splice &&
         run.shape.endsWith(shape) &&
         /^\s+$/.test(text.slice(run.end, part.start))
@@ -113,9 +115,30 @@ const ambiguousPlaceholder = (line: number, text: string): Refusal =>
       "Leave the value out of the edit, or use a search that holds just that one value, placeholders as they were shown.",
   );
 
+/** The quote that directly encloses a run, if any. */
+function quoteAround(text: string, { start, end }: TextSpan): string {
+  const quote = text[start - 1] ?? "";
+  return /["']/.test(quote) && text[end] === quote ? quote : "";
+}
+
+/** The characters that are special, in shells and in most formats, without quotes and inside each kind. */
+const SPECIAL: Record<string, RegExp> = { "": /[^\w./+=@:%,-]/, '"': /["\\$`]/, "'": /['\\]/ };
+
+/** The model cannot see what a value holds, so it cannot tell whether other quotes would break it. */
+const meansTheSame = (value: string, from: string, to: string): boolean =>
+  from === to || value.includes("\n") || !(SPECIAL[to]?.test(value) || (from && /\\|''/.test(value)));
+
+const requoted = (line: number): Refusal =>
+  new Refusal(
+    `The hidden value on new line ${line} has characters that its new quoting would break. Keep the quotes that it has.`,
+  );
+
 /** Converts splices of the masked text to splices of the real text, with each placeholder's value put back. */
 export function restoreSecrets(view: MaskedText, splices: Splice[]): Splice[] {
-  if (!view.hidden.length) return splices;
+  if (!view.hidden.length) {
+    for (const splice of splices) refuseOverwriting(view.text, splice);
+    return splices;
+  }
   const after = indexText(applySplices(view.text, splices));
   const regions = splicedSpans(splices);
   const replaced = runsIn(view.text, splices);
@@ -124,6 +147,9 @@ export function restoreSecrets(view: MaskedText, splices: Splice[]): Splice[] {
   for (const run of runsIn(after.text, regions)) {
     const origin = originOf(run);
     if (!origin) throw ambiguousPlaceholder(lineAt(after, run.start), PLACEHOLDER.exec(run.shape)?.[0] ?? "");
+    const value = view.source.slice(view.toSource(origin.start), view.toSource(origin.end));
+    if (!meansTheSame(value, quoteAround(view.text, origin), quoteAround(after.text, run)))
+      throw requoted(lineAt(after, run.start));
     const base = (regions[run.splice] as TextSpan).start;
     for (const [index, { start, end }] of run.parts.entries()) {
       const old = origin.parts[index] as TextSpan;
@@ -146,4 +172,26 @@ function refuseMangled(view: MaskedText, { start, end, text }: Splice): void {
   throw new Refusal(
     "The new text has a changed placeholder where a hidden value is. Copy the placeholder as it was shown.",
   );
+}
+
+/**
+ * In a file with nothing hidden, a placeholder is plain text. But a value can stop being hidden between a read and an
+ * edit, as when another server makes the edit, and its placeholder must not then take its place.
+ */
+function refuseOverwriting(text: string, splice: Splice): void {
+  if (splice.start === splice.end || !PLACEHOLDER.test(splice.text)) return;
+  const old = text.slice(splice.start, splice.end);
+  if (PLACEHOLDER.test(old)) return;
+  const oldLines = old.split("\n");
+  const newLines = splice.text.split("\n").filter((line) => PLACEHOLDER.test(line));
+  for (const line of newLines.slice(0, MOST_COMPARED)) {
+    const parts = line.split(PLACEHOLDER);
+    const [before = "", after = ""] = [parts[0], parts.at(-1)];
+    const holdsValue = (one: string): boolean =>
+      one.length > before.length + after.length && one.startsWith(before) && one.endsWith(after);
+    if (!before.trim() || !oldLines.some(holdsValue)) continue;
+    throw new Refusal(
+      `${PLACEHOLDER.exec(line)?.[0]} would be written as text over a real value, which is not hidden now. Read the file again, and copy that line as it is shown.`,
+    );
+  }
 }

@@ -3,15 +3,14 @@ import { SHORTEST_KNOWN } from "./known-values.ts";
 import { isSecret, kindOf } from "./literals.ts";
 import { thresholdOf } from "./names.ts";
 import { findSecrets } from "./redact.ts";
+import { isUnpronounceable } from "./values.ts";
 
 /** A value, and the kind in its placeholder. */
 export type KnownSecret = [value: string, kind: string];
 
 /** Without a dictionary, a word is a few letters that can be pronounced. */
 function isOrdinaryWord(value: string): boolean {
-  return (
-    /^(?:\p{Lu}?\p{Ll}+|\p{Lu}+)$/u.test(value) && value.length <= 14 && !/[b-df-hj-np-tv-xz]{5}|q[^ul]/i.test(value)
-  );
+  return /^(?:\p{Lu}?\p{Ll}+|\p{Lu}+)$/u.test(value) && value.length <= 14 && !isUnpronounceable(value);
 }
 
 /** Whether a value says enough to be taken for the secret wherever it stands. Short numbers are also sizes and times. */

@@ -21,10 +21,10 @@ const PATH = /^[&*@:!$\\-]{0,2}[A-Za-z_]\w*(?:(?:\??\.|::|->|\\(?=[A-Z])|:(?=\w+
 const NUMBER_IN_CODE = /^-?(?:0x[\da-fA-F]{1,16}|[\d._]+)[a-zA-Z]{0,3}(?:[,;)](?:\s|$)|\s+[-+*/<|]\s|\.[a-z]+$)/;
 /** An operator, a list, a substitution, a regular expression or one of Ruby's and Elixir's literals. */
 const PUNCTUATION =
-  /^(?:[-([{<>=|\\/%&*!?~^.+#]+(?:\s|$)|[!&*-]*[([{](?:["'\s]|[\w$.([{-]*(?:[,;:]?\s|[)\]}]+(?:[\s,;.]|$)|$))|\$[({]|\/.*\/[a-z]*[,;]?$|%[a-zA-Z][([{]|~[a-z]["(/]|<<|\|\w+\||\[\]\w+[({]|-> ?[({])/;
+  /^(?:[-([{<>=|\\/%&*!?~^.+#]+(?:\s|$)|[!&*-]*[([{](?:["'\s]|[\w$.([{-]*(?:[,;:]?\s|[)\]}]+(?:[\s,;.]|$)|$))|\$[({]|\/.*\/[a-z]*[,;]?$|%[a-zA-Z][([{]|~[a-z]["(/]|<<[-~]?["'A-Z]+$|<[a-z]+ \w+=|\[\\[A-Z]|\|\w+\||\[\]\w+[({]|-> ?[({])/;
 /** The brackets of a call, an index or a generic type, which close before a word's end or stay open at the line's. */
 const BRACKETS =
-  /^[!?]?(?:\(|\[|<(?=[A-Za-z&'([])|\{)(?:[\w$.]*[([{,]\s*$|$|["'`]|\S*[,:=|] |.*\);$|[\w$.&*@:"'([<>\]),=+ -]*[)\]>}](?:$|[\s,;:.?!)\]]))/;
+  /^[!?]?(?:\(|\[|<(?=[A-Za-z&'([{])|\{)(?:[\w$.]*[([{,]\s*$|$|["'`]|\S*[,:=|] |\w+ \| |.*\);$|[\w$.&*@:"'([<>\]),=+ -]*[)\]>}](?:$|[\s,;:.?!)\]]))/;
 const KEYWORD =
   /^(?:await|new|not|typeof|yield|lambda|if|match|case|try|function|async|fn|func|mut|impl|dyn|const|unsafe)\s/;
 const TYPE =
@@ -32,6 +32,11 @@ const TYPE =
 const OPERATOR = /^[!?]*\s+(?:[-+*/%|&?=<>:.]+|or|and|if|unless|as|in|do|\{)(?:\s|$)/;
 const WELL_KNOWN_OBJECT =
   /^(?:self|this|args|opts|options|config|conf|cfg|settings|process|os|env|request|req|params|var|local)\./;
+/** A row of `grep` that names a file of source code. */
+const SOURCE_FILE = /^[^\s:]+\.(?:py|rb|[cm]?[jt]sx?|go|rs|java|kt|swift|php|lua|exs?|cs|c|cpp|scala|dart)[:-]/;
+/** The last word of many a variable's name, and of hardly any password. */
+const PROGRAMMERS_WORD =
+  /(?:^|_|(?<=[a-z])(?=[A-Z]))(?i:input|value|val|hash|digest|str|text|data|raw|plain|arg|param|field|result|name|bytes|given|entered|stored|decoded|encoded|candidate)$/;
 const DECLARATION = /(?:\b(?:let|const|var|val|local|mut|final|pub)\s|[$@.>]|\w, )$/;
 const LINE_OF_CODE =
   /^(?![\s\d]*[#;])(?:.*(?:[{(]|\)[:,;]?)|[\s\d+-]*(?:def|class|import|return|let|const|var|val|func|fn|end|local|if|elif|else)(?: (?![=:]).*|:)?|.*\w\.\w+\(.*)\r?$/m;
@@ -53,9 +58,15 @@ function isVariable(path: string, after: string, { prefix, name, separator, lead
   // Formatters put spaces around `=` in code, except in a call's arguments.
   if (separator === "=" && !inList) return WELL_KNOWN_OBJECT.test(path) || /^(?:self|this)\./.test(name);
   if (/^[&*$\\]|^[@:!-][A-Za-z_.]*$/.test(path) || TYPE.test(path) || WELL_KNOWN_OBJECT.test(path)) return true;
-  if (/^(?:self|this)\./.test(name) || /:=|<-/.test(separator) || /^[!?]*;/.test(after) || OPERATOR.test(after))
+  if (
+    /^(?:self|this)\./.test(name) ||
+    (/:=|<-/.test(separator) && /[a-z]/.test(name)) ||
+    /^[!?]*;/.test(after) ||
+    OPERATOR.test(after)
+  )
     return true;
   if (separator.includes(" =") && DECLARATION.test(prefix)) return true;
+  if (SOURCE_FILE.test(prefix) || (separator !== ": " && PROGRAMMERS_WORD.test(path))) return true;
   const [first = ""] = path.split(".");
   // People end a password in digits far more often than a variable's name.
   if (/\d\d$|\d{3}|\d[A-Za-z]+\d|^[A-Z][a-z]+\d$/.test(path)) return isDeclared(first, above());

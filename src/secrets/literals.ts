@@ -37,13 +37,13 @@ export function isSecret(value: string, setting: SettingName): boolean {
   const { name, threshold } = setting;
   if (!isShellVariable(setting)) return isSecretValue(value, threshold) && !namesSecret(value) && !isProse(value);
   // A variable is hardly ever a label, a lexer's token or another setting's name.
-  const isSentence = /^[A-Z][a-z]* [a-z]/.test(value) && isProse(value);
-  return !isSentence && isSecretValue(value, threshold === "mixed" && /(?:TOKEN|KEY)$/.test(name) ? "any" : threshold);
+  const isMessage = /^[A-Z][a-z]* [a-z]/.test(value) && isProse(value);
+  return !isMessage && isSecretValue(value, threshold === "mixed" && /(?:TOKEN|KEY)$/.test(name) ? "any" : threshold);
 }
 
 const OPENING_QUOTE = /(?:[bru@L]|\$(?='))?("""|'''|\\?["']|`|&quot;)/y;
 /** What follows a quote that closes a string instead of opening one, as in `"password=" + password + "&"`. */
-const AFTER_STRING = /^\s*[+.,;)%]\s|^[+.,]\$?[\w.>-]+(?:[+.,[(]|\)+;?$)|^\s|^[,;)\]}]+$|^\)?\.\w+\(/;
+const AFTER_STRING = /^\s*[+.,;)%]\s|^\.\.\w|^[+.,]\$?[\w.>-]+(?:[+.,[(]|\)+;?$)|^\s|^[,;)\]}]+$|^\)?\.\w+\(/;
 
 /** The offset of the quote that closes a string, or of the end of the line or of `limit`, whichever comes first. */
 function closingQuote(text: string, from: number, quote: string, limit: number, manyLines = false): number {
@@ -92,11 +92,19 @@ function addQuoted(
   const value = text.slice(start, end);
   const inString = setting.prefix.split(quote).length % 2 === 0 && !setting.separator.includes(quote);
   if (inString && AFTER_STRING.test(value)) return undefined;
-  if (!closed && value.length < JUDGED && !inString && (quote.length === 3 || isShellVariable(setting))) {
+  if (
+    !closed &&
+    value.length < JUDGED &&
+    !inString &&
+    (quote.length === 3 || isShellVariable(setting) || LINE_START.test(setting.prefix))
+  ) {
     const blockEnd = addQuotedLines(text, start, quote, setting, found);
     if (blockEnd) return blockEnd;
   }
-  if (!isSecret(value, setting) || (quote === "`" && isShellVariable(setting) && value.includes(" "))) return undefined;
+  // A shell expands nothing between single quotes, so a `$` there is part of the value.
+  const literal = quote === "'" && isShellVariable(setting) ? value.replace(/^\$(?=[a-z])/, "") : value;
+  if (!isSecret(literal, setting) || (quote === "`" && isShellVariable(setting) && value.includes(" ")))
+    return undefined;
   const whole = closed ? end : closingQuote(text, start, quote, text.length);
   found.push({ start, end: whole, kind: kindOf(setting.name) });
   return whole;
@@ -178,6 +186,8 @@ function surroundingOf(rest: string, setting: SettingName): keyof typeof TERMINA
   return isVariable ? "variableLine" : /[=:]/.test(separator) ? "settingLine" : "word";
 }
 
+const CONTINUATION = /(?:\r?\n[^\r\n]*\\(?=\r?\n)){0,100}\r?\n[^\r\n]+/y;
+
 function addUnquoted(text: string, start: number, setting: SettingName, found: Secret[]): number | undefined {
   const { name, prefix, separator } = setting;
   const rest = /^[^\r\n]*/.exec(text.slice(start, start + JUDGED))?.[0] ?? "";
@@ -201,8 +211,11 @@ function addUnquoted(text: string, start: number, setting: SettingName, found: S
     if (isExpression({ name, prefix, separator, rest, above, leadsLine: LINE_START.test(prefix) })) return undefined;
   }
   const end = value.length < JUDGED ? start + value.length : (matchAt(terminator, text, start)?.index ?? text.length);
-  found.push({ start, end, kind: kindOf(name) });
-  return end;
+  // In a properties file, a backslash continues the value on the next line.
+  const continued = surrounding.endsWith("Line") && text[end - 1] === "\\" && matchAt(CONTINUATION, text, end);
+  if (!continued) found.push({ start, end, kind: kindOf(name) });
+  else addLines(text, { start, end: end + continued[0].length, kind: SECRET_LINE }, found);
+  return end + (continued ? continued[0].length : 0);
 }
 
 const BLOCK_SCALAR = /[|>][-+\d]{0,2}[ \t]{0,40}(?:#[^\r\n]{0,200})?(?=\r?\n)/y;

@@ -76,12 +76,12 @@ const ENDINGS = ["", '")', "')", '\n"""', '\n"', "@tcp(", "]]></"].flatMap((clos
   `q7Zr2Lm9Xv4Tb8Kd1Wn6${closer}`,
 ]);
 
-/** A redactor that also hides the values that `known` gives at the time of each use. */
-export function createRedactor(known: () => KnownValues[] = () => []): Redactor {
+/** A redactor that also hides the values that `known` gives at the time of each use. Without `rules`, it hides only those. */
+export function createRedactor(known: () => KnownValues[] = () => [], rules = true): Redactor {
   const allKnown = (): KnownValues[] => [ownTokens.get().values, ...known()];
 
   function scan(text: string): Secret[] {
-    const found = scanner()(text);
+    const found = rules ? scanner()(text) : [];
     for (const values of allKnown()) values.find(text, found);
     return merged(outsidePlaceholders(text, found));
   }
@@ -106,6 +106,8 @@ export function createRedactor(known: () => KnownValues[] = () => []): Redactor 
 
   /** Where a secret may have begun in the last line of `recent`, as an offset in that line. */
   function unfinishedStart(recent: string, line: string): number {
+    const knownStart = Math.min(...allKnown().map((values) => values.unfinishedStart(line)));
+    if (!rules) return knownStart;
     if (endsInsideKey(recent)) return 0;
     const above = recent.slice(0, -line.length).slice(-500);
     // Any port could become a URL's password, so URLs are left to the rule for unfinished tokens.
@@ -113,7 +115,7 @@ export function createRedactor(known: () => KnownValues[] = () => []): Redactor 
       ({ end, kind }) => end >= line.length && kind !== "url-password",
     );
     const starts = [...unfinishedTokenScanner()(line), ...completed].map(({ start }) => start);
-    return Math.min(line.length, ...starts, ...allKnown().map((values) => values.unfinishedStart(line)));
+    return Math.min(knownStart, ...starts);
   }
 
   function unfinishedTail(text: string, before = ""): number {

@@ -87,6 +87,8 @@ const SYNTAXES: SettingSyntax[] = [
   syntax(
     String.raw`${QUOTE}?\]?${COLOUR}${SPACE}(?:=>(?=[\s"'])|[:?]?=(?![=~]\s)|<-(?= )|:(?=[\s"'\\\x1b&])|(?<=["']):)${COLOUR}${SPACE}${COLOUR}`,
   ),
+  // Markdown's `**Password:** …`
+  syntax(String.raw`(?::\*\*|\*\*:) `, { certain: never }),
   // `X-Api-Key:…`, `Password:…`
   syntax(":(?![:/])", { prefix: /(?:^|[\s"'{,[])$/, certain: never }),
   // `define('DB_PASSWORD', '…')`, `getenv("DB_PASSWORD", "…")`
@@ -144,12 +146,14 @@ function nameStart(text: string, index: number): number {
 }
 
 /** Rules out, at little cost, the many names in code that no value follows. */
-const VALUE_MAY_FOLLOW = /[ \t]|[=:"'\\\]>&\x1b|?!\r\n]|<[-/]|\(["']|\[\d*\] =|, ?"?value/y;
-/** A value that is more than a plain word has a digit or a symbol in its first word, or capitals all through it. */
-const MAY_BE_MIXED = /\S{0,80}?(?:[\d!#@$%^&*]|[a-z][A-Z]\w{0,4}[a-z][A-Z])|[[|>]?[-+]?\s|"""|'''/y;
+const VALUE_MAY_FOLLOW = /[ \t]|[=:"'\\\]>&\x1b|?!\r\n]|\*\*:|<[-/]|\(["']|\[\d*\] =|, ?"?value/y;
+/** A value that is more than a plain word has a digit, a symbol, many capitals or many letters in its first word. */
+const MAY_BE_MIXED = /\S{0,80}?(?:[\d!#@$%^&*]|[a-z][A-Z]\w{0,4}[a-z][A-Z]|[a-z]{12}|[A-Z]{12})|[[|>]?[-+]?\s|"""|'''/y;
 
 /** A test runner's `PASS: name`, and the shell's own folder. */
 const NO_SETTING = /PASS(?! *=|["']|[\w.-])|PWD["']?[=:] ?["']?\//y;
+
+const QUALIFIER = /\b(?:api|secret|access|auth|private|license|refresh) $/i;
 
 const stricter = (threshold: Threshold): Threshold => (threshold === "any" ? "mixed" : "generated");
 
@@ -159,7 +163,10 @@ function find(text: string, index: number, lead: string, found: Secret[]): numbe
   if (!matchAt(VALUE_MAY_FOLLOW, text, end)) return end;
   const start = nameStart(text, index);
   const name = text.slice(start, end);
-  const own = thresholdOf(name);
+  // `API key` and `Access token` are one name.
+  const qualifier =
+    text[start - 1] === " " && /^(?:key|token)$/i.test(name) ? QUALIFIER.exec(lineBefore(text, start, 12))?.[0] : "";
+  const own = thresholdOf((qualifier ?? "") + name);
   if (!own || (/^P[AW]/.test(name) && matchAt(NO_SETTING, text, start))) return end;
   let prefix = lineBefore(text, start);
   if (prefix.includes("\x1b")) prefix = prefix.replace(/\x1b\[[\d;]*[mK]/g, "");

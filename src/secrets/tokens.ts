@@ -127,7 +127,7 @@ export const TOKEN_FORMATS: TokenFormat[] = [
   { kind: "basic-auth", leads: ['"auth"', "_auth"], rest: assigned(/[A-Za-z\d+/]{12,}={0,2}/), plausible: isLogin },
   {
     kind: "url-password",
-    leads: ["://"],
+    leads: ["://", ":\\/\\/"],
     // Passwords often hold an unescaped `@`, so the last one before the host ends it. `@sha256:` follows an image's tag.
     rest: /[^\s:/?#"'`<>[\]\\]{0,128}:([^\s/"'`<>{}[\]\\]{1,256})@(?!sha\d{3}:)(?=[\w[$%{</-])/,
     plausible: isPassword,
@@ -198,7 +198,9 @@ export function unfinishedTokenRules(): SecretRule[] {
     leads,
     find(line, index, lead, found) {
       if (weak && !startsWord(line, index)) return undefined;
-      const open = (lead === "://" ? OPEN_LOGIN : OPEN_VALUE).exec(line.slice(index + lead.length));
+      const open = (lead.endsWith("/") && kind === "url-password" ? OPEN_LOGIN : OPEN_VALUE).exec(
+        line.slice(index + lead.length),
+      );
       if (!open) return undefined;
       // A setting's name is no secret, and may be a prompt.
       found.push({ start: index + (open[1] ? lead.length + open[1].length : 0), end: line.length, kind });

@@ -12,20 +12,22 @@ export const isGenerated = (value: string): boolean =>
 
 /** A field of a template or a format string, or a shell's variable or substitution. */
 const FIELD =
-  /\\?\$\{\{.*?\}\}|\\?\$\{[\w.#!](?:[^{}]|\{[^{}]*\})*\}|\{\{.*?\}\}|\{%.*?%\}|<%.*?%>|[#%]\{[\w@.$][^{}]*\}|\{[\w.]*(?:\[[^{}]*\]|\([^{}]*\))?(?:![rs])?\}|\\?\$\(.*\)|%\(\w+\)s|\\\(\w+\)|`.*`/g;
+  /\\?\$\{\{.*?\}\}|\\?\$\{[\w.#!:](?:[^{}]|\{[^{}]*\})*\}|\{\{.*?\}\}|\{%.*?%\}|<%.*?%>|[#%]\{[\w@.$][^{}]*\}|\{[\w.]*(?:\[[^{}]*\]|\([^{}]*\))?(?:![rs])?\}|\\?\$\(.*\)|%\(\w+\)s|\\\(\w+\)|`.*`/g;
 const VARIABLE = /\\?\$(?:env:\w+|[A-Z_][A-Z_\d]*\b|[a-z_][A-Za-z_]*\d?\b|\d\b|[@*]$)/;
 /** A whole value that is a variable, a note in brackets, a format, a mask, or the start of a field that goes on. */
 const STAND_INS = [
-  new RegExp(String.raw`^(?:[\w-]*[ :=-])?${VARIABLE.source}(?:$|[@/:.\s[-](?:\$|[\w./'" \]-]*(?:$|:\$)))`),
+  new RegExp(String.raw`^(?:[A-Z][a-z]+ |[\w-]*[:=-])?${VARIABLE.source}(?:$|[@/:.\s[-](?:\$|[\w./'" \]-]*(?:$|:\$)))`),
   /^(?:%[\w.:()]+%|@[\w.]+@|__\w+__|<[\w .:/'-]*>|\[[\w .:/-]*\]|\([\w .:/-]*\)|(?:[\w-]*[ :])?%[-+#.\d]*[a-z](?:[\s:\\].*)?)$/,
   /^[^\p{L}\d]*$|^(.)\1*$|^[\w-]{0,16}(?:\*{3,}|x{5,}|X{5,}|•{3,}|\.{3}|…)[\w-]{0,4}$|^[\w-]{0,12}[xX*]{4}[xX*-]+$|\s\.{3}|\[REDACTED:/u,
   /^(?:\$?\{\{(?:[\s.-]|[\w.]*$)|<%[\s=]|\\?\$\([a-z<]+(?:\s|$)|\\?\$\{[A-Z_]+(?::|$)|%\{\$)/,
 ];
 
+const isScrambled = (part: string): boolean => isRandom(part) || /\d[A-Za-z]*[A-Z]|[A-Z][a-z]*[A-Z]\w*\d/.test(part);
+
 /** True if the value is made of fields, and what lies between them is too plain to be a secret. */
 function isTemplate(value: string): boolean {
   const between = value.replace(FIELD, " ");
-  return between !== value && /^[\w\s./:@=,+'"\\$-]*$/.test(between) && !isRandom(between);
+  return between !== value && /^[\w\s./:@=,+'"\\$-]*$/.test(between) && !between.split(" ").some(isScrambled);
 }
 
 /** A version or a range of them, as under a package's name, and a validator's rules or a union of types. */
@@ -41,21 +43,25 @@ const wordSet = (words: string): Set<string> => new Set(words.trim().split(/\s+/
 /** Values that switch something, and the names of types. */
 const KEYWORDS = wordSet(`true false yes no on off null nil none undefined empty unset auto default required optional
   enabled disabled inherit include omit read write always never prompt ask hidden masked filtered redacted sensitive hashed encrypted confirmed
-  string str text bytes int integer number bool boolean any object unknown void char varchar function basic bearer ok
-  passwort kennwort contraseña senha wachtwoord lösenord hasło heslo salasana adgangskode passord parola şifre jelszó`);
+  string str text bytes int integer number bool boolean any object unknown void char varchar function basic bearer ok`);
+/** What a translation file has under the name `password`. */
+const TRANSLATIONS =
+  wordSet(`passwort kennwort contraseña contrasenya senha passe palavra-passe wachtwoord lösenord hasło heslo
+  geslo lozinka salasana adgangskode passord parola parolă parool şifre jelszó sandi`);
 const SECRET_WORDS = wordSet("password passwd pass pwd pw passphrase secret secrets token key apikey credentials auth");
 /** Words that ask the reader to put the real value there. */
 const INVITATIONS = wordSet(`your yours yourpassword example sample placeholder changeme changethis replaceme change
   replace insert enter paste here todo tbd fixme dummy fake mock xxx xxxx foo bar`);
 /** A stand-in may be made of these and a secret's words alone, as in `my-api-key`. */
-const FILLERS = wordSet("a the my some test new old user db api access client app value p");
-/** Words of a sentence, which a passphrase hardly ever has. */
-const SENTENCE_WORDS = wordSet("the a an is are was be must not no to of for or if with in that this please cannot");
-
+const FILLERS = wordSet("a the my some test new old user db database api access client app value p");
+/** Words of a sentence or a message, which a passphrase seldom has. */
+const SENTENCE_WORDS = wordSet(`the a an is are was be must not no to of for or if with in that this please cannot too
+  required optional invalid incorrect wrong bad missing empty short long updated changed expired failed error enter
+  confirm forgot reset characters string str de`);
 /** True for a value that only stands where the real one would. */
 export function isStandIn(value: string): boolean {
   if (STAND_INS.some((standIn) => standIn.test(value)) || isTemplate(value) || POINTER.test(value)) return true;
-  if (KEYWORDS.has(value.toLowerCase()) || NO_VALUE.test(value)) return true;
+  if (KEYWORDS.has(value.toLowerCase()) || TRANSLATIONS.has(value.toLowerCase()) || NO_VALUE.test(value)) return true;
   if (isGenerated(value)) return PATH.test(value) && /[._-]|^(?:\/[A-Z]?[a-z][A-Za-z]+){3}/.test(value);
   if (PATH.test(value)) return true;
   if (!/^[A-Za-z][A-Za-z_. -]*$/.test(value))
@@ -69,27 +75,37 @@ export function isStandIn(value: string): boolean {
   );
 }
 
-/** True for another setting's name, such as `x-api-key` or `db.password`. */
+/** True for another setting's or variable's name, such as `x-api-key` or `db.password`. */
 export function namesSecret(value: string): boolean {
-  if (!/^[A-Za-z_:@$-][A-Za-z_.:/-]*$/.test(value)) return false;
+  if (!/^[A-Za-z_:@$-][A-Za-z_.:/-]*=?$/.test(value)) return false;
   const words = wordsOf(value);
-  return words.some((word) => SECRET_WORDS.has(word)) && !words.some((word) => /^(?:super|very|top)$/.test(word));
+  // People join the words of a password with dashes, and may use `secret` as one of them.
+  const telling = /^[A-Za-z][a-z]*(?:-[A-Za-z][a-z]*)+$/.test(value) ? words.slice(-1) : words;
+  return telling.some((word) => SECRET_WORDS.has(word)) && !words.some((word) => /^(?:super|very|top)$/.test(word));
 }
 
 /** True for a label or a message, such as `Password is required` or its translation. */
 export function isProse(value: string): boolean {
-  if (!/\s/.test(value)) return /^[\p{L}\p{M}]+[:：]?$/u.test(value) && /[^\0-\u024f]/.test(value);
-  if (value.split(/\s+/).some((word) => isGenerated(word))) return false;
+  if (/^[^\d]*[^\0-\u024f][^\d]*$/.test(value) && /^[\p{L}\p{M}\s.,:：。!?]+$/u.test(value)) return true;
+  if (!/\s/.test(value) || value.split(/\s+/).some((word) => isGenerated(word))) return false;
   const words = value.toLowerCase().split(/[\s.,:;!?'"()`]+/);
-  if (words.some((word) => SECRET_WORDS.has(word) || KEYWORDS.has(word))) return true;
-  const small = words.filter((word) => SENTENCE_WORDS.has(word)).length;
-  if (/\d/.test(value)) return small > 1 || /\w \(.*\)$/.test(value);
-  return small > 0 || /^[^a-z]|[.:?]$|[^ -~]/.test(value);
+  const signs = [
+    ...words.filter((word) => SENTENCE_WORDS.has(word)),
+    words.some((word) => SECRET_WORDS.has(word) || TRANSLATIONS.has(word)),
+    /^\p{Lu}\p{Ll}* \p{Ll}/u.test(value),
+    /[.:?]$|\w \(.*\)$|`/.test(value),
+    words.length > 7,
+  ];
+  return signs.filter(Boolean).length > 1;
 }
+
+/** Too many consonants in a row for a word. */
+export const isUnpronounceable = (letters: string): boolean => /[b-df-hj-np-tv-xz]{5}|q[^ul]/i.test(letters);
 
 /** Letters together with digits, or with symbols that no name has. */
 export function isMixed(value: string): boolean {
-  if (value.length < 7 || /\s/.test(value) || !/[A-Za-z]{2}|[A-Za-z]\d[A-Za-z]/.test(value)) return false;
+  if (/^(?:[a-z]{12,}|[A-Z]{12,})$/.test(value)) return value.length > 20 || isUnpronounceable(value);
+  if (value.length < 6 || /\s/.test(value) || !/[A-Za-z]{2}|[A-Za-z]\d[A-Za-z]/.test(value)) return false;
   // Such as `utf8_string`, `h1.title` or `Base64`.
   if (/^[A-Za-z_.:/-]*(?:8|16|32|64|128|256|512)?[A-Za-z_.:/-]*$|^[a-z]\d[a-z_.-]+$/.test(value)) return false;
   return /\d/.test(value)

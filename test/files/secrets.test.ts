@@ -20,6 +20,19 @@ test.each([
   ],
   ["the first of two like lines", `one:\n  key: ${a}\ntwo:\n  key: ${b}\n`, `two:\n  key: ${b}\n`],
   ["the host after a password", "url = pg://me:s3cr3t@old/db\n", "url = pg://me:s3cr3t@new/db\n"],
+  [
+    "the order of two chosen passwords",
+    "A_PASS='blue fox #7'\nB_PASS=red!Owl9\n",
+    "B_PASS=red!Owl9\nA_PASS='blue fox #7'\n",
+  ],
+  ["the quotes of a plain password", "password: hunter42\n", 'password: "hunter42"\n'],
+  ["a connection string", "Server=a;Password=p#ss w0rd;\n", "Server=b;Password=p#ss w0rd;Port=1\n"],
+  ["a .pgpass file", "a:5432:x:me:first1\nb:5432:x:me:second2\n", "b:5432:x:me:second2\n"],
+  [
+    "the indentation of a block scalar",
+    "password: |\n  one 1\n  two 2\n",
+    "db:\n  password: |\n    one 1\n    two 2\n",
+  ],
   ["the indentation of a key block", `key: |\n${keyBlock(1)}`, `tls: |\n${keyBlock(1).replace(/^(?=.)/gm, "  ")}`],
   ["the order of two key blocks", `a:\n${keyBlock(1)}b:\n${keyBlock(2)}`, `b:\n${keyBlock(2)}a:\n${keyBlock(1)}`],
 ])("a whole-file replace that changes %s keeps each value in its place", async (_, before, after) => {
@@ -62,6 +75,26 @@ test.each([
   ["a key block that lost a line", keyBlock(1, 5), redact(keyBlock(1, 4))],
 ])("a placeholder for %s is refused", async (_, before, content) => {
   await expect(edited(before, { mode: "replace", content })).rejects.toThrow(/placeholder/);
+});
+
+test("quotes are not changed around a value that needs them", async () => {
+  for (const content of ["PASS=[REDACTED:password]\n", 'PASS="[REDACTED:password]"\n'])
+    await expect(edited("PASS='blue $fox 7'\n", { mode: "replace", content })).rejects.toThrow(/Keep the quotes/);
+});
+
+test("a placeholder does not replace a value that is no longer hidden", async () => {
+  const content = "note: [REDACTED:password]\nport: 2\n";
+  await expect(edited("note: blue7\nport: 1\n", { mode: "replace", content })).rejects.toThrow(/over a real value/);
+  expect(await edited("port: 1\n", { mode: "replace", content })).toBe(content);
+});
+
+test("a value that is hidden because the .env file has it is kept by an edit", async () => {
+  const { box, chat } = await withFiles({
+    ".env": "DB_PASSWORD=summer-Garden-42\n",
+    "a.py": 'go("summer-Garden-42", 1)\n',
+  });
+  ok(await chat.edit({ file_path: "a.py", mode: "replace", content: 'go("[REDACTED:password]", 2)\n' }));
+  expect(box.get("a.py")).toBe('go("summer-Garden-42", 2)\n');
 });
 
 test("a value is not lost by writing its placeholder into another file", async () => {

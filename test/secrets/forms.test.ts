@@ -77,5 +77,6 @@ test("each line of a value that has several is hidden", () => {
   expect(redact("a:\n  password: |\n    first line\n\n    - second\n  b: 1\n")).toBe(
     `a:\n  password: |\n    ${line}\n\n    ${line}\n  b: 1\n`,
   );
+  expect(redact("db.password=first\\\n  second\nb=1\n")).toBe(`db.password=${line}\n  ${line}\nb=1\n`);
   expect(redact('APP_SECRET="first\nsecond"\nB=1\n')).toBe(`APP_SECRET="${line}\n${line}"\nB=1\n`);
 });

@@ -15,7 +15,13 @@ export const VALUES = {
   "②": CHOSEN,
   "③": WORDS,
   "④": SYMBOLS,
-  "⑤": [...SYMBOLS, "correct horse battery staple", "purple Tiger 77; jumps"],
+  "⑤": [
+    ...SYMBOLS,
+    "correct horse battery staple",
+    "purple Tiger 77; jumps",
+    "Wide Open Sesame",
+    "my secret garden gate",
+  ],
 };
 
 /** Each form with each of its values: the text, and the text before and after the value. */
@@ -66,6 +72,7 @@ export const FORMS = [
   "setenv DB_PASSWORD ③",
   '$env:DB_PASSWORD = "⑤"',
   "set DB_PASSWORD=③",
+  "DB_PASSWORD := ③",
   "echo 'DB_PASSWORD=④' >> .env",
   ': "${DB_PASSWORD:-③}"',
   "+DB_PASSWORD=④",
@@ -249,6 +256,9 @@ export const FORMS = [
   "[Entrypoint] GENERATED ROOT PASSWORD: ②",
   "A temporary password is generated for root@localhost: ②",
   "Root Token: ②",
+  "API key: ②",
+  "**Password:** ②",
+  '{"url":"pg:\\/\\/app:③@db"}',
   "Unseal Key 1: ①",
   "Your new password is ②",
   "Key         Value\n---         -----\npassword    ②",
@@ -290,6 +300,8 @@ export const SHOWN = [
   "def save(raw):\n    password = raw",
   "password = args.password",
   "password = hashed_password",
+  "password = user_input",
+  "app.py:12:    password = typed",
   "password = getpass()",
   "password = None",
   "password = await ask()",
