@@ -54,7 +54,7 @@ function isDeclared(variable: string, above: string): boolean {
 
 /** A value such as `given`, `user.pw` or `hunter2` could be either, so the punctuation and the lines above decide. */
 function isVariable(path: string, after: string, { prefix, name, separator, leadsLine, above }: BareValue): boolean {
-  const inList = /^[!?]*\s*[,)\]}]/.test(after);
+  const inList = /^[!?]*\s*[,)\]}]/.test(after) && !(/^,\w+=/.test(after) && !prefix.includes("("));
   // Formatters put spaces around `=` in code, except in a call's arguments.
   if (separator === "=" && !inList) return WELL_KNOWN_OBJECT.test(path) || /^(?:self|this)\./.test(name);
   if (/^[&*$\\]|^[@:!-][A-Za-z_.]*$/.test(path) || TYPE.test(path) || WELL_KNOWN_OBJECT.test(path)) return true;

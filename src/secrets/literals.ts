@@ -2,7 +2,7 @@
 import { isExpression } from "./expressions.ts";
 import { addLines, matchAt, type Secret, type TextSpan } from "./leads.ts";
 import type { Threshold } from "./names.ts";
-import { isGenerated, isProse, isSecretValue, namesSecret } from "./values.ts";
+import { isGenerated, isMixed, isProse, isSecretValue, namesSecret } from "./values.ts";
 
 /** A secret's name, and what stands around it. */
 export interface SettingName {
@@ -201,6 +201,8 @@ function addUnquoted(text: string, start: number, setting: SettingName, found: S
   // A generated value may be followed by other words, as in a log.
   const [word = ""] = value.split(" ", 1);
   if (word !== value && isGenerated(word) && isProse(value.slice(word.length))) value = word;
+  // A password is typed with no echo, so what a program prints next lands on the line of its prompt.
+  if (word !== value && /^Pass(?:word|phrase)$/.test(name) && separator === ": " && !isMixed(word)) return undefined;
   if (!isSecret(surrounding === "braces" ? value.slice(1, -1) : value, setting)) return undefined;
   const isHeader = /(?:-H|--header) ["']$/.test(prefix);
   // In a .env file, only what Python passes to a call is taken for code.
@@ -219,6 +221,8 @@ function addUnquoted(text: string, start: number, setting: SettingName, found: S
 }
 
 const BLOCK_SCALAR = /[|>][-+\d]{0,2}[ \t]{0,40}(?:#[^\r\n]{0,200})?(?=\r?\n)/y;
+/** A formatter moves a long string to the line below its name. A string with a colon after it is a key instead. */
+const WRAPPED_STRING = /\(?\r?\n[+-]?[ \t]{1,80}(?=(["'])(?!\1)(?![^"'\r\n]{0,200}["'] ?(?::|=>)))/y;
 /** YAML lets an anchor or a tag come before a value. */
 const YAML_PROPERTY = /(?:&[\w-]{1,60}|!!(?:str|binary)) +/y;
 
@@ -226,8 +230,9 @@ const YAML_PROPERTY = /(?:&[\w-]{1,60}|!!(?:str|binary)) +/y;
 export function addValue(text: string, at: number, setting: SettingName, found: Secret[]): number | undefined {
   const isYaml = setting.separator.includes(":");
   const start = at + ((isYaml && matchAt(YAML_PROPERTY, text, at)?.[0].length) || 0);
-  const opening = matchAt(OPENING_QUOTE, text, start);
-  if (opening) return addQuoted(text, start + opening[0].length, opening[1] as string, setting, found);
+  const wrapped = /[=:]/.test(setting.separator) && !isShellVariable(setting) && matchAt(WRAPPED_STRING, text, start);
+  const opening = matchAt(OPENING_QUOTE, text, start + (wrapped ? wrapped[0].length : 0));
+  if (opening) return addQuoted(text, opening.index + opening[0].length, opening[1] as string, setting, found);
   const block = isYaml && matchAt(BLOCK_SCALAR, text, start);
   if (block) return addBlockScalar(text, start + block[0].length, setting, found);
   if (text[start] === "\n" || text[start] === "\r")

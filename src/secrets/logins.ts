@@ -64,6 +64,16 @@ function commandRules(): SecretRule[] {
       ["htpasswd"],
       String.raw` -[A-Za-z]{0,4}(?:b[A-Za-z]{0,4} (?:-\w )*\S{1,200} [\w.@-]{1,80}|nb[A-Za-z]? \S{1,80}|bn[A-Za-z]? \S{1,80}) ${WORD}`,
     ),
+    flag(["twine"], "-p +"),
+    afterWord(["stats auth "], String.raw`[\w.-]{1,80}:${WORD}`),
+    afterWord(["BUNDLE_"], String.raw`\w{1,100}__\w{1,100}(?:: |=)["']?[\w.@-]{1,80}:([^\s"']{1,256})`),
+    // A password that is piped to the program that takes it
+    afterWord(
+      ["echo "],
+      String.raw`(?:-n )?${WORD} ?\| ?(?:sudo -S|[^\r\n|;&]{0,200}(?:--password-stdin|--with-token|passwd --stdin))`,
+    ),
+    afterWord(["echo "], String.raw`["']?[\w.-]{1,40}:([^\r\n|]{1,256}?)["']? ?\| ?(?:sudo )?chpasswd`),
+    afterWord(["chpasswd:"], String.raw`\s{1,40}list: \|\s{1,40}[\w.-]{1,40}:(\S{1,256})`),
     userFlag(["curl"], "(?:-[A-Za-z]{0,4}[uU] ?|--(?:proxy-)?user[ =])", ":"),
     userFlag(["smbclient"], "-U ?", "%"),
     // Oracle's `user/password@host`

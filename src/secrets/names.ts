@@ -12,7 +12,22 @@ export type Threshold = "any" | "mixed" | "generated";
 /** Every secret's name holds one of these. */
 export const NAME_LEADS: string[] = [
   ...["pass", "pwd", "psw", "_pw", ".pw", "-pw", "tpw", "dpw", "bpw", "npw", "psk"],
-  ...["secret", "token", "key", "auth", "cred", "salt", "pepper", "mnemonic", "phrase", "_pat", "_pin", "senha"],
+  ...[
+    "secret",
+    "token",
+    "key",
+    "auth",
+    "cred",
+    "salt",
+    "pepper",
+    "mnemonic",
+    "phrase",
+    "_pat",
+    "_pin",
+    "_cookie",
+    "sonar.login",
+    "senha",
+  ],
 ];
 
 const oneOf = (words: string): string => `(?:${words.trim().split(/\s+/).join("|")})`;
@@ -30,14 +45,14 @@ const ENDINGS: [Threshold | undefined, RegExp][] = (
   [
     [undefined, "(?:^|_)(?:old_?pwd|no_?passw(?:or)?d)"],
     [undefined, `(?:^|_)${OTHER_PASSES}_?pass|(?:ssh|git|sudo)_askpass`],
-    [undefined, "(?:pub|publishable|site|host|cache|primary|foreign|idempotency|object|gpg|socket)_?key"],
+    [undefined, "(?:pub|publishable|site|host|cache|foreign|idempotency|object|gpg|socket)_?key"],
     [undefined, "(?:page|next|continuation|sync|cancel|cancellation|key)_?token"],
     ["any", "pass_?(?:word|wort|wd|wrd|phrase|code)|senha|psw[dr]?|secret|secret_?key_?base|masterauth|mnemonic"],
     ["any", "pass|pwd|(?:_|root|bind|db|admin)pw|(?:^|_)psk|(?:seed|recovery|secret)_?phrase"],
     ["any", `(?:api|secret|secret_?access)_?key|${SECRET_TOKENS}_?token`],
     ["mixed", `token|${SECRET_KEYS}_?key|(?:^|_)(?:auth|authorization|creds?|credentials?|salt|pepper)`],
     ["mixed", "(?:password|secret|api_?key|api_?token)s|(?:github|gh|gitlab|azure|devops|ado|docker|hub)_pat|_pin"],
-    ["generated", "keys?|tokens"],
+    ["generated", "keys?|tokens|secret_id|erlang_cookie|sonar_login"],
   ] as const
 ).map(([threshold, ending]) => [threshold, new RegExp(`(?:${ending})$`)]);
 

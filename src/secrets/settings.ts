@@ -2,6 +2,7 @@
 import { lineBefore, matchAt, type Secret, type SecretRule } from "./leads.ts";
 import { addValue, isSecret, kindOf, type SettingName } from "./literals.ts";
 import { NAME_LEADS, type Threshold, thresholdOf } from "./names.ts";
+import { isSecretValue } from "./values.ts";
 
 /** A name in a text, with the line before it. */
 interface NameInText {
@@ -51,7 +52,8 @@ function isDirective({ text, start, name, prefix }: NameInText): boolean {
 /** Whether a flag stands in a command, and not in a sentence or a help text. */
 function isInCommand({ text, end, prefix }: NameInText): boolean {
   const inSentence =
-    /(?:^\W*|[,`] |\b(?:the|use|with|or|and|a|to|of|if) )--?$/i.test(prefix) && !/", "--$/.test(prefix);
+    /(?:^\W*|[,`] |\b(?:the|use|with|or|and|a|to|of|if) )--?$/i.test(prefix) &&
+    !/", "--$|\s-[\w-]+ \S+ --?$/.test(prefix);
   return !inSentence && !/^ +(?:[A-Z_]+\b|(?:is|to|or|and|for|flag|option|instead)\s)/.test(text.slice(end, end + 40));
 }
 
@@ -75,6 +77,12 @@ const SYNTAXES: SettingSyntax[] = [
       neverCode: true,
     },
   ),
+  // `"adminPassword": {"value": "…"}`, and a parameter's `Default: …` in YAML
+  syntax(
+    String.raw`"?:${SPACE}(?:\{\s{0,80}|\r?\n(?:[ \t]{1,60}(?i:type|description|noecho): [^\r\n]{1,200}\r?\n){0,3}[ \t]{1,60})"?(?i:value|default|defaultValue)"?: +`,
+  ),
+  // SQL's `SET PASSWORD FOR dev = '…'`
+  syntax(String.raw` (?i:for) \S{1,100} = (?:PASSWORD\()?(?=')`),
   // Terraform's `variable "db_password" { default = "…" }`
   syntax(String.raw`" \{[^{}]{0,300}?\bdefault${SPACE}=${SPACE}`, { prefix: /variable "$/ }),
   // `password: str = "…"`, `const PASSWORD: &str = "…"`, `password string = "…"`
@@ -157,6 +165,36 @@ const QUALIFIER = /\b(?:api|secret|access|auth|private|license|refresh) $/i;
 
 const stricter = (threshold: Threshold): Threshold => (threshold === "any" ? "mixed" : "generated");
 
+function addSetting(named: NameInText, own: Threshold, found: Secret[]): number | undefined {
+  const { text, end, name, prefix } = named;
+  for (const way of SYNTAXES) {
+    const separator = matchAt(way.separator, text, end)?.[0];
+    if (separator === undefined || way.prefix?.test(prefix) === false) continue;
+    const certain = way.certain?.(named);
+    const threshold = certain === false ? stricter(own) : own;
+    const at = end + separator.length;
+    const wordMayDo = threshold === "any" || (separator === "=" && !/[a-z]/.test(name));
+    if (!wordMayDo && !matchAt(MAY_BE_MIXED, text, at)) return undefined;
+    const neverCode = way.neverCode || (certain && !separator.includes("="));
+    return addValue(text, at, { name, prefix, separator, threshold, neverCode }, found);
+  }
+  return undefined;
+}
+
+/** A long word that stands by itself later on the line, or on the next if the line ends in a way that announces it. */
+const NEARBY =
+  /(?![=:] ?[^\s>])[^\r\n]{0,100}?(?:(?:=>|:)\r?\n[^\r\n:=]{0,20}?)?(?<=[\s"'])([\w+/-]{20,1000}={0,2})(?=\\?["']|\s|$)/dy;
+
+/** In a syntax that is not known, a generated value close behind a name such as `password` is still taken for it. */
+function addNearby({ text, end: nameEnd, name }: NameInText, found: Secret[]): number | undefined {
+  const [start, end] = matchAt(NEARBY, text, nameEnd)?.indices?.[1] ?? [0, 0];
+  const value = text.slice(start, end);
+  const isCommitOrDigest = /^[a-f\d]{40}$|^sha\d+-/.test(value);
+  if (isCommitOrDigest || !/\d/.test(value) || !isSecretValue(value, "generated")) return undefined;
+  found.push({ start, end, kind: kindOf(name) });
+  return end;
+}
+
 function find(text: string, index: number, lead: string, found: Secret[]): number {
   let end = index + lead.length;
   while (isInName(text, end) && end - index < LONGEST_NAME) end++;
@@ -175,18 +213,8 @@ function find(text: string, index: number, lead: string, found: Secret[]): numbe
     XML_NAME.test(prefix) &&
     addXmlText(text, end, { name, threshold: own, prefix, separator: ">" }, found);
   if (xmlEnd) return xmlEnd;
-  for (const way of SYNTAXES) {
-    const separator = matchAt(way.separator, text, end)?.[0];
-    if (separator === undefined || way.prefix?.test(prefix) === false) continue;
-    const certain = way.certain?.({ text, start, end, name, prefix });
-    const threshold = certain === false ? stricter(own) : own;
-    const at = end + separator.length;
-    if (threshold !== "any" && (separator !== "=" || /[a-z]/.test(name)) && !matchAt(MAY_BE_MIXED, text, at))
-      return end;
-    const neverCode = way.neverCode || (certain && !separator.includes("="));
-    return addValue(text, at, { name, prefix, separator, threshold, neverCode }, found) ?? end;
-  }
-  return end;
+  const named = { text, start, end, name, prefix };
+  return addSetting(named, own, found) ?? (own === "any" ? addNearby(named, found) : undefined) ?? end;
 }
 
 export const SETTINGS: SecretRule = { leads: NAME_LEADS, anyCase: true, find };
