@@ -15,15 +15,15 @@ export interface KnownValues {
   unfinishedStart(line: string): number;
 }
 
-const SLOTS = 1 << 16;
+const SLOTS = 1 << 15;
 const slotAt = (text: string, at: number): number =>
   (text.charCodeAt(at) * 29_791 +
     text.charCodeAt(at + 1) * 961 +
     text.charCodeAt(at + 2) * 31 +
     text.charCodeAt(at + 3)) &
   (SLOTS - 1);
-/** The slot covers four characters, so every value has one that starts at a multiple of this. */
-const STRIDE = SHORTEST_KNOWN - 3;
+/** A slot has a bit for each offset in a value. */
+const LONGEST_STRIDE = 16;
 
 function piecesOf(value: string): string[] {
   const count = Math.ceil(value.length / LONGEST_PIECE);
@@ -38,10 +38,12 @@ export function knownValuesOf(kinds: ReadonlyMap<string, string>): KnownValues {
     if (value.length >= SHORTEST_KNOWN) for (const piece of piecesOf(value)) pieces.set(piece, kind);
   const sorted = [...pieces.keys()].sort();
   const longest = sorted.reduce((most, value) => Math.max(most, value.length), 0);
+  // A slot covers four characters, so each occurrence of a value holds one that starts at a multiple of the stride.
+  const stride = sorted.reduce((least, value) => Math.min(least, value.length - 3), LONGEST_STRIDE);
   /** Bit n says that some value has these four characters at its offset n. */
-  const slots = new Uint8Array(sorted.length ? SLOTS : 0);
+  const slots = new Uint16Array(sorted.length ? SLOTS : 0);
   for (const value of sorted)
-    for (let offset = 0; offset < STRIDE; offset++)
+    for (let offset = 0; offset < stride; offset++)
       slots[slotAt(value, offset)] = (slots[slotAt(value, offset)] as number) | (1 << offset);
 
   /** How many values sort before `probe`, or equal it. */
@@ -88,7 +90,7 @@ export function knownValuesOf(kinds: ReadonlyMap<string, string>): KnownValues {
   }
 
   function findWhole(text: string, found: Secret[]): void {
-    for (let at = 0, last = text.length - 4; at <= last; at += STRIDE) {
+    for (let at = 0, last = text.length - 4; at <= last; at += stride) {
       const offsets = slots[slotAt(text, at)] as number;
       for (let offset = 0; offsets >> offset; offset++) {
         const start = at - offset;
