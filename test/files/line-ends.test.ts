@@ -26,7 +26,7 @@ test.each([
 });
 
 test("a file with no CRLF has none to replace, and CR is changed all at once", async () => {
-  await expect(edited("a\nb\n", all("\r\n", " "))).rejects.toThrow(/no match/);
+  await expect(edited("a\nb\n", all("\r\n", " "))).rejects.toThrow(/no CRLF/);
   await expect(edited("a\rb\r", { search: "a\r", replace: "a\n" })).rejects.toThrow(/all at once/);
 });
 

@@ -90,6 +90,7 @@ test("after a cd, a path from the workspace's root is suggested first, and is no
   refused(await chat.read("src/context.ts"), suggestion);
   refused(await chat.edit({ file_path: "src/context.ts", search: "a", replace: "b" }), suggestion);
   refused(await chat.edit({ file_path: "src/context.ts", content: "b\n" }), suggestion);
-  ok(await chat.edit({ file_path: "hooks/use.ts", content: "b\n" }));
+  const { text } = ok(await chat.edit({ file_path: "hooks/use.ts", content: "b\n" }));
+  expect(text).toContain(`created ${box.path("src/jsx/hooks/use.ts")}`);
   expect(box.sh("ls src/jsx")).toBe("context.ts\nhooks\n");
 });

@@ -144,3 +144,22 @@ test("a symbol is read by name, and several matches are listed", async () => {
   expect(ok(await chat.read("C#/m.py#run")).text).toContain("2 matches: A.run 2-3, B.run 6-7");
   refused(await chat.read("C#/m.py#rnu"), /m\.py/);
 });
+
+test("a glob, a link's range and another client's field names are understood", async () => {
+  const { box, chat } = await withFiles({});
+  for (const name of ["a/x.txt", "a/y.txt", "a/z.md", "star*"]) box.put(name, numbered(9));
+  const headings = async (args) => ok(await chat.call("ReadFiles", args)).text.match(/^.*: lines \S+/gm);
+  expect(await headings({ file_paths: ["a/*.txt", "star*"] })).toEqual(
+    ["a/x.txt", "a/y.txt", "star*"].map((name) => `${name}: lines 1-9`),
+  );
+  refused(await chat.read("a/*.ts"), /does not exist/);
+  for (const args of [
+    { file_paths: ["a/x.txt#L3-L4"] },
+    { file_path: "a/x.txt", offset: 3, limit: 2 },
+    { path: "a/x.txt", start_line: "3", end_line: 4 },
+  ]) {
+    expect(await headings(args)).toEqual(["a/x.txt: lines 3-4"]);
+  }
+  ok(await chat.edit({ path: "a/x.txt", old_string: "3", new_string: "three" }));
+  expect(box.get("a/x.txt")).toContain("\nthree\n");
+});

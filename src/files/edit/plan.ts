@@ -142,11 +142,13 @@ async function planTextEdit(
   state.now = file;
   // Only the summary is kept, or 200 entries on one file would hold 200 copies of it.
   const { diff, notes, strayPlaceholder, revision } = result;
+  if (verb === "created" && result.text.startsWith("#!")) notes.push("not executable");
   return { entry, verb, file, textEdit: { diff, notes, strayPlaceholder, revision } };
 }
 
 async function planDelete(context: PlanContext, entry: ResolvedEntry): Promise<PlannedEdit> {
   const file = existingFile(context, entry.target);
+  if (file.origin?.stats.isDirectory()) throw new Refusal("It is a folder. Use rm -r in BashCommand for it.");
   // Deleting a symlink loses no content.
   const bytes = isLink(file) ? undefined : bytesOf(file, context.cwd);
   if (bytes?.length && file.record?.revision !== revisionOf(bytes)) {

@@ -62,7 +62,7 @@ export const tooLarge = (what: string): Refusal =>
   new Refusal(`${what} over ${MAX_EDIT_BYTES / 2 ** 20} MiB, the limit for an edit. Use BashCommand for it.`);
 
 export const notSeen = (known: ReadRecord | undefined): string =>
-  known ? "It has changed since you read it." : "You have not read it yet.";
+  known?.revision ? "It has changed since you read it." : "You have not read it yet.";
 
 /** Widens ranges by a few lines of context. With no ranges, returns the start of the file. */
 export function withContext(ranges: LineRange[], total: number): LineRange[] {
@@ -106,8 +106,9 @@ function planSearch(file: EditedFile, request: SearchRequest, skipHints: boolean
     throw new EditRefusal(notSeen(known), { unseen: [[1, total]], needed });
   }
   // Replacing every CRLF must leave the plain line feeds alone, as in a CSV file with line breaks inside its fields.
-  const onlyCrlf = request.all && spelled?.spellsCrlf && (kind !== "LF" || !spelled.search.trim());
-  const accepts = onlyCrlf ? crlfTest(bytes, document, shown) : undefined;
+  const allCrlf = request.all && spelled?.spellsCrlf;
+  if (allCrlf && kind === "LF" && !spelled.search.trim()) throw new Refusal("It has no CRLF: its line ends are LF.");
+  const accepts = allCrlf && kind !== "LF" ? crlfTest(bytes, document, shown) : undefined;
   const found = searchSplices(view, shown, { pairs, all: request.all, accepts }, known ?? { lines: [] }, skipHints);
   return { ...found, newEnds: spelled?.newEnds };
 }

@@ -18,6 +18,9 @@ const RANGE = /:(?=-?\d)(\d+)?(?:-(\d+)?|@(\d+))?$/;
 /** `:line:column`, as compilers print it. The column is ignored. */
 const CITATION = /:(\d+):\d+:?$/;
 
+/** `#L10-L40`, as in a link to GitHub. `#L10` alone could be a symbol. */
+const LINK_RANGE = /[#:]L(\d+)-L?(\d+)$/;
+
 const numberIn = (digits: string | undefined): number | undefined =>
   digits === undefined ? undefined : Math.max(1, Number(digits));
 
@@ -40,7 +43,9 @@ export function parseSpec(spec: string, cwd: string): PathSpec {
   if (!spec.trim()) throw new Refusal("A path is empty. Give a file's path.");
   const path = resolvePath(spec, cwd);
   if (!/[:#]/.test(spec) || existsSync(path)) return { path };
-  const ranges = [RANGE, CITATION].flatMap((pattern) => [pattern.exec(spec)].filter((found) => found !== null));
+  const ranges = [RANGE, CITATION, LINK_RANGE].flatMap((pattern) =>
+    [pattern.exec(spec)].filter((found) => found !== null),
+  );
   const pathBefore = ({ index }: RegExpExecArray): string => resolvePath(spec.slice(0, index), cwd);
   const range = ranges.find((found) => existsSync(pathBefore(found))) ?? ranges.at(-1);
   if (!range && !spec.includes("#")) refuseBadRange(spec, cwd);

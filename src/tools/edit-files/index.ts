@@ -25,11 +25,22 @@ const entry = z.object({
   encoding: z.string().optional(),
 });
 
+/** Models also send the field names of their own client's edit tool. */
+function withOwnNames(file: unknown): unknown {
+  if (!isRecord(file)) return file;
+  return {
+    ...file,
+    file_path: file.file_path ?? file.path,
+    search: file.search ?? file.old_string ?? file.old_str,
+    replace: file.replace ?? file.new_string ?? file.new_str,
+  };
+}
+
 /** Winx asks for an undo in an entry, and a model with one edit may leave out the list around it. */
 function reshape(raw: Record<string, unknown>): Record<string, unknown> {
-  const files = [unquoted(raw.files ?? (raw.file_path ? raw : []))].flat().map(unquoted);
+  const files = [unquoted(raw.files ?? (raw.file_path || raw.path ? raw : []))].flat().map(unquoted);
   const undo = files.find((file) => isRecord(file) && String(file.mode).toLowerCase() === "undo");
-  if (!isRecord(undo)) return raw.files ? raw : { ...raw, files };
+  if (!isRecord(undo)) return { ...raw, files: files.filter((file) => file !== "").map(withOwnNames) };
   if (files.length > 1 || !(undo.undo_id || raw.undo_id))
     throw new Refusal("An undo is a call of its own, with undo_id and no other entry.");
   return { ...raw, files: undefined, undo_id: undo.undo_id || raw.undo_id };

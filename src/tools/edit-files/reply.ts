@@ -10,6 +10,6 @@ import { withVerification } from "./verify.ts";
 export async function editReply(context: Context, entries: EditEntry[], options: EditOptions = {}): Promise<Reply> {
   const result = await makeEdits(context, entries, options);
   if ("failures" in result) return { text: await refusalText(context, result.failures, result.entries), isError: true };
-  const text = successText(result, Boolean(options.dryRun), context.thread.cwd, context.budget);
+  const text = successText(result, Boolean(options.dryRun), context.thread, context.budget);
   return { text: await withVerification(context, text, options, result.approved) };
 }

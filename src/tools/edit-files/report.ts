@@ -6,6 +6,7 @@ import type { PlannedEdit } from "../../files/edit/plan.ts";
 import { MAX_SAMPLED_LINES, shortDiff } from "../../files/edit/short-diff.ts";
 import { type Budget, roughHead, share, surelyFits } from "../../text/budget.ts";
 import { firstFew } from "../../text/wording.ts";
+import type { Thread } from "../../threads/thread.ts";
 import { displayPath } from "../../workspace/paths.ts";
 
 /** The changed lines shown for each entry: the first of these with which the reply fits. */
@@ -13,9 +14,12 @@ const DIFF_LINES = [12, 4, 0];
 const PREVIEW_LINES = [MAX_SAMPLED_LINES, 60, ...DIFF_LINES];
 const WOULD = { created: "create", edited: "edit", deleted: "delete", moved: "move", unchanged: "not change" };
 
-function describe({ entry, verb, textEdit }: PlannedEdit, cwd: string, dryRun: boolean, limit: number): string[] {
-  const action = `${dryRun ? `would ${WOULD[verb]}` : verb} ${entry.name}`;
-  if (!textEdit) return [entry.to ? `${action} to ${displayPath(entry.to, cwd)}` : action];
+function describe({ entry, verb, textEdit }: PlannedEdit, thread: Thread, dryRun: boolean, limit: number): string[] {
+  // A model that has forgotten its own `cd` would take a relative name for one in the workspace's root.
+  const newName = (path: string): string => (thread.cwd === thread.workspace ? displayPath(path, thread.cwd) : path);
+  const name = verb === "created" && thread.cwd !== thread.workspace ? entry.target : entry.name;
+  const action = `${dryRun ? `would ${WOULD[verb]}` : verb} ${name}`;
+  if (!textEdit) return [entry.to ? `${action} to ${newName(entry.to)}` : action];
   const { total } = textEdit.diff;
   const notes = [
     ...(verb === "created" ? [`${total} line${total === 1 ? "" : "s"}`] : []),
@@ -35,7 +39,7 @@ function syntaxLines({ errors, unparsed }: SyntaxReport): string[] {
 export function successText(
   { planned, syntax, undoId }: MadeEdits,
   dryRun: boolean,
-  cwd: string,
+  thread: Thread,
   budget: Budget,
 ): string {
   const lastOf = new Map(planned.filter(({ verb }) => verb !== "moved").map((edit) => [edit.file, edit]));
@@ -51,7 +55,7 @@ export function successText(
   for (const limit of dryRun ? PREVIEW_LINES : DIFF_LINES) {
     const entries = planned.flatMap((edit) => {
       const final = !dryRun && edit.textEdit && lastOf.get(edit.file) === edit;
-      return [...describe(edit, cwd, dryRun, limit), ...(final ? [`revision = ${edit.textEdit?.revision}`] : [])];
+      return [...describe(edit, thread, dryRun, limit), ...(final ? [`revision = ${edit.textEdit?.revision}`] : [])];
     });
     text = [...entries, ...ending].join("\n");
     if (surelyFits(text, dryRun ? budget : share(budget, 0.5))) break;

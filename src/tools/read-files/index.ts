@@ -1,6 +1,16 @@
 import * as z from "zod";
 import { defineTool } from "../tool.ts";
 
+/** Models also send the arguments of their own client's read tool: one path, and a range in fields of its own. */
+function reshape(raw: Record<string, unknown>): Record<string, unknown> {
+  const given = raw.file_paths ?? raw.file_path ?? raw.paths ?? raw.path;
+  const [path, another] = [given].flat();
+  const first = Math.max(1, Number(raw.start_line ?? raw.offset ?? 1));
+  const last = Number(raw.end_line ?? (raw.limit ? first + Number(raw.limit) - 1 : 0));
+  const hasRange = (first > 1 || last > 0) && typeof path === "string" && !another && !/#|:[\d-]+$|^\[/.test(path);
+  return { ...raw, file_paths: hasRange ? `${path}:${first}-${last > 0 ? last : ""}` : given };
+}
+
 export const readFiles = defineTool({
   name: "ReadFiles",
   description:
@@ -13,7 +23,7 @@ export const readFiles = defineTool({
   },
   annotations: { readOnlyHint: true, openWorldHint: false },
   tokens: 24_000,
-  reshape: (raw) => ({ ...raw, file_paths: raw.file_paths ?? raw.file_path }),
+  reshape,
   handle: async (context, { file_paths, encoding }) =>
     (await import("./reply.ts")).readPaths(context, file_paths, encoding),
 });

@@ -80,9 +80,21 @@ async function instructionsText(context: Context, parts: ReplyPart[]): Promise<s
   return text;
 }
 
+/** Replaces each glob by the files that it matches. One that matches nothing stays, and is reported as missing. */
+async function withGlobsExpanded({ thread, files }: Context, specs: string[]): Promise<string[]> {
+  const expanded: string[][] = [];
+  for (const spec of specs) {
+    const isGlob = spec.includes("*") && !spec.startsWith("!");
+    const globs = isGlob ? await import("../../workspace/globs.ts") : undefined;
+    const found = await globs?.expandGlobs([spec], thread.cwd, files.mayRead).catch(() => undefined);
+    expanded.push(found?.paths.length ? found.paths.map((path) => displayPath(path, thread.cwd)) : [spec]);
+  }
+  return expanded.flat();
+}
+
 /** The reply of ReadFiles. It is an error only if no path could be read. */
 export async function readPaths(context: Context, specs: string[], encoding?: string): Promise<Reply> {
-  const distinct = [...new Set(specs)];
+  const distinct = [...new Set(await withGlobsExpanded(context, specs))];
   const parts: ReplyPart[] = [];
   let [held, notes] = [0, share(context.budget, 0.5)];
   for (const spec of distinct) {
