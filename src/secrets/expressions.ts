@@ -1,5 +1,6 @@
 // Tells an expression from a literal where a value has no quotes: `password = given` is Python, and
 // `password = sunshine` is INI. It goes by the text alone, so that a read, an edit and `cat` of one file agree.
+import { anyOf } from "./leads.ts";
 import { isGenerated } from "./values.ts";
 
 /** A value without quotes, and what stands around it. */
@@ -19,12 +20,22 @@ export interface BareValue {
 /** A name, or names joined as in `self.config.password` and `Type::method`, with a sigil such as `$` or `&`. */
 const PATH = /^[&*@:!$\\-]{0,2}[A-Za-z_]\w*(?:(?:\??\.|::|->|\\(?=[A-Z])|:(?=\w+\(["']))[$#]?[A-Za-z_]\w*)*/;
 const NUMBER_IN_CODE = /^-?(?:0x[\da-fA-F]{1,16}|[\d._]+)[a-zA-Z]{0,3}(?:[,;)](?:\s|$)|\s+[-+*/<|]\s|\.[a-z]+$)/;
-/** An operator, a list, a substitution, a regular expression or one of Ruby's and Elixir's literals. */
-const PUNCTUATION =
-  /^(?:[-([{<>=|\\/%&*!?~^.+#]+(?:\s|$)|[!&*-]*[([{](?:["'\s]|[\w$.([{-]*(?:[,;:]?\s|[)\]}]+(?:[\s,;.]|$)|$))|\$[({]|\/.*\/[a-z]*[,;]?$|%[a-zA-Z][([{]|~[a-z]["(/]|<<[-~]?["'A-Z]+$|<[a-z]+ \w+=|\[\\[A-Z]|\|\w+\||\[\]\w+[({]|-> ?[({])/;
-/** The brackets of a call, an index or a generic type, which close before a word's end or stay open at the line's. */
-const BRACKETS =
-  /^[!?]?(?:\(|\[|<(?=[A-Za-z&'([{])|\{)(?:[\w$.]*[([{,]\s*$|$|["'`]|\S*[,:=|] |\w+ \| |.*\);$|[\w$.&*@:"'([<>\]),=+ -]*[)\]>}](?:$|[\s,;:.?!)\]]))/;
+/** How an expression starts that does not start with a name. */
+const PUNCTUATION = anyOf([
+  /^[-([{<>=|\\/%&*!?~^.+#]+(?:\s|$)/, // an operator, or a bracket at the end of the line
+  /^[!&*-]*[([{](?:["'\s]|[\w$.([{-]*(?:[,;:]?\s|[)\]}]+(?:[\s,;.]|$)|$))/, // a list, a tuple or an object
+  /^\$[({]|^<<[-~]?["'A-Z]+$/, // a substitution or a here-document
+  /^\/.*\/[a-z]*[,;]?$|^%[a-zA-Z][([{]|^~[a-z]["(/]/, // a regular expression, or a literal of Ruby or Elixir
+  /^\|\w+\||^-> ?[({]/, // a closure
+  /^<[a-z]+ \w+=|^\[\\[A-Z]|^\[\]\w+[({]/, // an HTML tag, a list of PHP's classes, or Go's `[]byte(…)`
+]);
+/** The bracket of a call, an index or a generic type, and what tells it from a bracket in a password. */
+const OPENING_BRACKET = /^[!?]?(?:[([{]|<(?=[A-Za-z&'([{]))/;
+const AFTER_BRACKET = anyOf([
+  /^[\w$.]*[([{,]\s*$|^$/, // it stays open at the end of the line
+  /^["'`]|^\S*[,:=|] |^\w+ \| |\);$/, // arguments follow
+  /^[\w$.&*@:"'([<>\]),=+ -]*[)\]>}](?:$|[\s,;:.?!)\]])/, // it closes, and no word goes on after it
+]);
 const KEYWORD =
   /^(?:await|new|not|typeof|yield|lambda|if|match|case|try|function|async|fn|func|mut|impl|dyn|const|unsafe)\s/;
 const TYPE =
@@ -86,13 +97,9 @@ export function isExpression(value: BareValue): boolean {
   if (!path) return NUMBER_IN_CODE.test(rest) || PUNCTUATION.test(rest);
   if (isGenerated(path) && /\d/.test(path) && !/\.[a-z]+\./i.test(path)) return false;
   const after = rest.slice(path.length);
-  if (
-    BRACKETS.test(after) ||
-    /^\$\w* [=?|&]/.test(after) ||
-    KEYWORD.test(rest) ||
-    (TYPE.test(path) && /^[|)]/.test(after))
-  )
-    return true;
+  const bracket = OPENING_BRACKET.exec(after)?.[0];
+  if (bracket && AFTER_BRACKET.test(after.slice(bracket.length))) return true;
+  if (/^\$\w* [=?|&]/.test(after) || KEYWORD.test(rest) || (TYPE.test(path) && /^[|)]/.test(after))) return true;
   const endsThere = /^[,;)\]}!?]*(?:\s|$|["'`]|\\n)|^,\w+=|^\)[.:]/.test(after) || /^\.["']/.test(after);
   return endsThere && isVariable(path, after, value);
 }

@@ -75,6 +75,10 @@ export function scannerOf(rules: SecretRule[]): (text: string) => Secret[] {
   };
 }
 
+/** One pattern that matches wherever one of these does. */
+export const anyOf = (patterns: RegExp[], flags = ""): RegExp =>
+  new RegExp(patterns.map(({ source }) => source).join("|"), flags);
+
 /** What a sticky pattern matches at `index`. */
 export function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray | null {
   pattern.lastIndex = index;

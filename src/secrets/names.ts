@@ -10,31 +10,14 @@ import { lazy } from "../runtime/resources.ts";
 export type Threshold = "any" | "mixed" | "generated";
 
 /** Every secret's name holds one of these. */
-export const NAME_LEADS: string[] = [
-  ...["pass", "pwd", "psw", "_pw", ".pw", "-pw", "tpw", "dpw", "bpw", "npw", "psk"],
-  ...[
-    "secret",
-    "token",
-    "key",
-    "auth",
-    "cred",
-    "salt",
-    "pepper",
-    "mnemonic",
-    "phrase",
-    "_pat",
-    "_pin",
-    "_cookie",
-    "sonar.login",
-    "senha",
-  ],
-];
+export const NAME_LEADS: string[] = `pass pwd psw _pw .pw -pw tpw dpw bpw npw psk senha phrase mnemonic
+  secret token key auth cred salt pepper _pat _pin _cookie sonar.login`.split(/\s+/);
 
 const oneOf = (words: string): string => `(?:${words.trim().split(/\s+/).join("|")})`;
 
 /** Words before `pass` that make it a stage of some work, or a test's result. */
 const OTHER_PASSES = oneOf(`first second third last next final each this single multi two render shadow depth compiler
-  test tests all did does should must will can num count total proxy fastcgi uwsgi grpc low high band by com sur tres ask`);
+  tests all did does should must will can num count total fastcgi uwsgi grpc low high band by com sur tres ask`);
 const SECRET_KEYS =
   oneOf(`api secret access private priv signing encryption master licen[cs]e app application auth account
   subscription shared preshared service role admin jwt hmac consumer deploy write client crypto cipher aes webhook unseal`);
@@ -45,8 +28,9 @@ const ENDINGS: [Threshold | undefined, RegExp][] = (
   [
     [undefined, "(?:^|_)(?:old_?pwd|no_?passw(?:or)?d)"],
     [undefined, `(?:^|_)${OTHER_PASSES}_?pass|(?:ssh|git|sudo)_askpass`],
-    [undefined, "(?:pub|publishable|site|host|cache|foreign|idempotency|object|gpg|socket)_?key"],
-    [undefined, "(?:page|next|continuation|sync|cancel|cancellation|key)_?token"],
+    [undefined, "(?:^|_)(?:pub|publishable|site|host|cache|foreign|idempotency|object|gpg|socket)_?key"],
+    [undefined, "(?:^|_)(?:page|next|continuation|sync|cancel|cancellation|key)_?token"],
+    ["mixed", "(?:^|_)test_pass"],
     ["any", "pass_?(?:word|wort|wd|wrd|phrase|code)|senha|psw[dr]?|secret|secret_?key_?base|masterauth|mnemonic"],
     ["any", "pass|pwd|(?:_|root|bind|db|admin)pw|(?:^|_)psk|(?:seed|recovery|secret)_?phrase"],
     ["any", `(?:api|secret|secret_?access)_?key|${SECRET_TOKENS}_?token`],

@@ -1,10 +1,11 @@
 // The redactor: runs every rule over a text, and puts a placeholder where each secret was.
 import { lazy, resource } from "../runtime/resources.ts";
 import { brief } from "../text/strings.ts";
+import { commandRules } from "./commands.ts";
 import { type KnownValues, knownValuesOf } from "./known-values.ts";
 import { type Secret, scannerOf } from "./leads.ts";
 import { SECRET_LINE } from "./literals.ts";
-import { loginRules } from "./logins.ts";
+import { LOGIN_RULES } from "./logins.ts";
 import { endsInsideKey, LOOKBEHIND, PRIVATE_KEYS } from "./private-keys.ts";
 import { SETTINGS } from "./settings.ts";
 import { tokenRules, unfinishedTokenRules } from "./tokens.ts";
@@ -25,7 +26,7 @@ export const PLACEHOLDER = /\[REDACTED:[a-z-]+\]/;
 /** The kinds of which a value has a placeholder on each of its lines. */
 export const MULTILINE_KINDS: string[] = ["private-key", SECRET_LINE];
 
-const scanner = lazy(() => scannerOf([PRIVATE_KEYS, ...tokenRules(), SETTINGS, ...loginRules()]));
+const scanner = lazy(() => scannerOf([PRIVATE_KEYS, ...tokenRules(), SETTINGS, ...commandRules(), ...LOGIN_RULES]));
 const unfinishedTokenScanner = lazy(() => scannerOf(unfinishedTokenRules()));
 
 /** The server's own tokens, which no principal may see. */

@@ -158,8 +158,8 @@ const VALUE_MAY_FOLLOW = /[ \t]|[=:"'\\\]>&\x1b|?!\r\n]|\*\*:|<[-/]|\(["']|\[\d*
 /** A value that is more than a plain word has a digit, a symbol, many capitals or many letters in its first word. */
 const MAY_BE_MIXED = /\S{0,80}?(?:[\d!#@$%^&*]|[a-z][A-Z]\w{0,4}[a-z][A-Z]|[a-z]{12}|[A-Z]{12})|[[|>]?[-+]?\s|"""|'''/y;
 
-/** A test runner's `PASS: name`, and the shell's own folder. */
-const NO_SETTING = /PASS(?! *=|["']|[\w.-])|PWD["']?[=:] ?["']?\//y;
+/** A test runner's `PASS: name`, the shell's own folder, and nginx's `proxy_pass`. */
+const NO_SETTING = /PASS(?! *=|["']|[\w.-])|PWD["']?[=:] ?["']?\/|proxy_pass[ \t]+[^=:\s]/y;
 
 const QUALIFIER = /\b(?:api|secret|access|auth|private|license|refresh) $/i;
 
@@ -205,7 +205,7 @@ function find(text: string, index: number, lead: string, found: Secret[]): numbe
   const qualifier =
     text[start - 1] === " " && /^(?:key|token)$/i.test(name) ? QUALIFIER.exec(lineBefore(text, start, 12))?.[0] : "";
   const own = thresholdOf((qualifier ?? "") + name);
-  if (!own || (/^P[AW]/.test(name) && matchAt(NO_SETTING, text, start))) return end;
+  if (!own || matchAt(NO_SETTING, text, start)) return end;
   let prefix = lineBefore(text, start);
   if (prefix.includes("\x1b")) prefix = prefix.replace(/\x1b\[[\d;]*[mK]/g, "");
   const xmlEnd =

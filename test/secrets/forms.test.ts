@@ -65,7 +65,13 @@ test("a name counts in any case and with any separators", () => {
 test("a password of any letters, digits and symbols is hidden whole", async () => {
   const unit = fc.constantFrom(..."abcdefgKLMNOP0123456789!#$%&*+,-./:;=?@^_~é");
   const password = fc.string({ unit, minLength: 8, maxLength: 400, size: "max" }).map((rest) => `k7#${rest}`);
-  const form = fc.constantFrom("DB_PASSWORD=¤", "PASS='¤' run", '{"password":"¤"}', "<password>¤</password>");
+  const form = fc.constantFrom(
+    "DB_PASSWORD=¤",
+    "PASS='¤' run",
+    '{"password":"¤"}',
+    "<password>¤</password>",
+    "mysql -p'¤' a",
+  );
   const property = fc.property(password, form, (value, text) => {
     expect(redact(text.replace("¤", () => value)).replace(PLACEHOLDER, "¤")).toBe(text);
   });
