@@ -28,8 +28,8 @@ test("code that only handles a secret, and stand-ins, are shown", () => {
 });
 
 test("a value stays hidden wherever a stream is cut inside it", () => {
-  // A Secret's kind may come below its data, and then arrives too late.
-  const cases = FORMS.filter((form) => !form.endsWith("kind: Secret")).flatMap((form) => [
+  // In these two, what marks the value as a secret comes after it.
+  const cases = FORMS.filter((form) => !/(?:kind: Secret|--password-stdin)$/.test(form)).flatMap((form) => [
     casesOf(form)[0],
     casesOf(form).at(-1),
   ]);

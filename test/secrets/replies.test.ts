@@ -159,3 +159,16 @@ test("--no-redact shows them", async () => {
   const chat = await box.open({}, ["--no-redact"]);
   for (const reply of [await chat.read("a"), await chat.run("cat a")]) expect(reply.text).toContain(githubToken);
 });
+
+test("every file that Belay keeps is the owner's alone", async () => {
+  const box = boxWithPasswords();
+  const chat = await box.open({}, ["--confirm", "--max-tokens", "600"]);
+  await chat.run("export PGPASSWORD=hunter42; cat .env; seq 100000; echo >> a.py");
+  await chat.run("seq 2000");
+  await chat.run(`rm -rf ${box.path("a.py")}`);
+  await chat.call("CodeMap", { operation: "outline", path: "a.py" });
+  await chat.call("ContextSave", { id: "t", description: "a", relevant_file_globs: ["*"] });
+  const find = `find ${box.home}/.local ${box.home}/.cache ${box.env.XDG_RUNTIME_DIR} -type f`;
+  expect(box.sh(find)).toMatch(/undo\.db/);
+  expect(box.sh(`${find} -perm /077`)).toBe("");
+});
