@@ -55,6 +55,8 @@ table("words", {
   'for n in a b; do cp f.txt ~/docs/"$(basename "$n.txt")"; done': "overwrite docs/a.txt, overwrite docs/b.txt",
   'rm "$PWD/f.txt" "$(pwd)/src/g.txt"': "remove project/f.txt^, remove project/src/g.txt^",
   't=$(mktemp); sort ~/.zshrc > "$t" && mv "$t" ~/.zshrc': "overwrite .zshrc^",
+  'rm -r "${XDG_CONFIG_HOME:-$HOME/.config}/tool"': "remove .config/tool^",
+  "cp ~/.zshrc ~/rc.$(date +%Y)": `create rc.${new Date().getFullYear()}`,
   "rm -rf tests/ patches/ ~/": "remove ~^",
 });
 
@@ -101,7 +103,8 @@ table("cd", {
   "if [ -d ~/old ]; then cd ~/old; rm x.log; else rm f.txt; fi": "remove old/x.log^, remove project/f.txt^",
   "cd ~/old && ls 2>&1 | tee x.log": "overwrite old/x.log",
   "for d in docs old; do cd ~/$d; touch n; done": "create docs/n, create old/n",
-  "pushd ~/old; rm x.log; popd; rm f.txt": "remove old/x.log^, ?",
+  "pushd ~/old; rm x.log; popd; rm f.txt": "remove old/x.log^, remove project/f.txt^",
+  "cd ~/old && cd - && rm f.txt; cd -; cd -; cd +1; rm x.log": "remove project/f.txt^, ?",
   "rm link/../.zshrc": "remove .zshrc^",
 });
 
@@ -148,6 +151,7 @@ table("text programs", {
   "awk '$1 > 2 { print $2 }' f.txt": "",
   "awk '{ print > $1 }' f.txt": "+",
   "sort -u -o ~/.zshrc ~/.zshrc": "overwrite .zshrc",
+  "sort -o ~/n f.txt": "create n^",
   "patch ~/.zshrc < a.diff": "modify .zshrc^, create .zshrc.orig^, create .zshrc.rej^",
   "patch -p1 -d ~/other -i a.diff": "modify other",
   "sqlite3 ~/docs/a.txt 'select 1'": "",
@@ -191,6 +195,8 @@ table("wrappers", {
   "find ~/docs -type f -print0 | xargs -0 rm": "remove docs",
   "find ~/docs -type f | xargs rm": "remove docs, +",
   "echo ~/.zshrc | xargs -I % rm %": "remove .zshrc^",
+  'find ~/docs | while IFS= read -r f; do shred "$f"; done': "overwrite docs, +",
+  "grep -rl keep ~/docs | xargs sed -i d": "modify docs, +",
   "ssh host rm -r docs": "+",
   "clean() { rm -r ~/old; }; clean": "remove old^, +",
 });
@@ -204,15 +210,17 @@ table("git", {
   "cd ~ && git clone git@host:me/tool.git": "create tool^",
   "mkdir ~/n && cd ~/n && git init -b main": "create n^",
   "git init ~/docs": "create docs/.git^",
-  "git worktree add -b topic ~/topic": "create topic^, modify project/.git",
+  "git worktree add -b topic ~/topic": "modify project/.git, create topic^",
   "git -C ~/other/src add .": "modify other/.git",
-  "git -C ~/other commit -m a": "modify other/.git, +",
+  "git -C ~/other commit -m a": "modify other/.git",
   "git -C ~/other clean -fdx": "remove other",
   "git clean -n": "",
-  "cd ~/other/src && git reset --hard": "overwrite other, modify other/.git, +",
-  "git checkout .": "overwrite project, modify project/.git, +",
-  "git checkout -b topic": "modify project/.git, +",
-  "git stash": "overwrite project, modify project/.git, +",
+  "cd ~/other/src && git reset --hard": "modify other/.git, overwrite other",
+  "git checkout .": "modify project/.git, overwrite project",
+  "git checkout -b topic": "modify project/.git",
+  "git stash": "modify project/.git, overwrite project",
+  "git -C ~/hooked commit -m a": "modify hooked/.git, +",
+  "git -C ~/hooked push origin main": "modify hooked/.git, modify old, +",
   "git my-alias": "+",
 });
 
@@ -224,7 +232,8 @@ table("developers' tools", {
   "python3 -m venv --clear ~/docs": "remove docs",
   "cargo new --lib ~/crate": "create crate^",
   "npx create-vite@latest ~/app --template react": "create app^",
-  "make -C ~/other clean": "modify other, +",
+  "make -C ~/other clean": "+",
+  "pip install --target ~/libs a": "create libs^, +",
   "ssh-keygen -t ed25519 -N '' -f ~/key": "create key, create key.pub",
   "ssh-keygen -R host": "modify .ssh/known_hosts^, create .ssh/known_hosts.old^",
   "rm ~/.zshrc; python3 a.py": "remove .zshrc^, +",
@@ -355,6 +364,21 @@ test("what an accident would hit is listed apart from the targets", async () => 
   expect(await hit("cd $UNSET && shred .zshrc")).toEqual(["overwrite .zshrc"]);
   expect(await hit("rm -r ~/docs/*")).toEqual(["remove docs/.hidden^"]);
   expect(await hit('rm "$FILE"; rm ~/.zshrc')).toEqual([]);
+});
+
+test("a large folder is no target for a command that changes little of it", async () => {
+  const box = makeBox();
+  const judge = judgeIn(box.home);
+  box.sh("truncate -s 100M ~/docs/tax/scan");
+  for (const script of ["tar xf a.tar -C ~/docs", "unzip a.zip -d ~/docs", "chmod 700 ~/docs"]) {
+    expect(await judge(script)).toMatchObject({ targets: [], unknownTargets: [], judgedWhole: false });
+  }
+  expect(brief((await judge("chmod -R 700 ~/docs")).targets, box.home)).toEqual(["modify docs"]);
+});
+
+test("past a limit of work, the remaining targets are unknown and holds are still found", async () => {
+  const effects = await judgeIn(makeBox().home)(`rm ~/.zshrc ${"f ".repeat(30_000)}; sudo ls`);
+  expect([effects.targets.length, effects.unknownTargets.length, effects.holds.length]).toEqual([1, 1, 1]);
 });
 
 test("the folders that a script enters are listed", async () => {

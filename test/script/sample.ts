@@ -6,7 +6,7 @@ import { scriptEffects } from "../../src/policy/effects/effects.ts";
 const FILES = [
   ...["docs/a.txt", "docs/b.txt", "docs/my notes.md", "docs/.hidden", "docs/tax/c.txt", "old/x.log", "old/y.log.gz"],
   ...[".zshrc", ".config/tool/c", ".ssh/known_hosts", "dotfiles/vimrc", "other/.git/HEAD", "other/src/m.c"],
-  ...["project/.git/HEAD", "project/f.txt", "project/src/g.txt"],
+  ...["hooked/.git/hooks/pre-commit", "project/.git/HEAD", "project/f.txt", "project/src/g.txt"],
 ];
 
 export function fillHome(home) {
@@ -14,6 +14,7 @@ export function fillHome(home) {
     mkdirSync(dirname(join(home, name)), { recursive: true });
     writeFileSync(join(home, name), `${name}\nkeep\n`);
   }
+  writeFileSync(join(home, "hooked/.git/config"), '[remote "origin"]\n\turl = ../old\n');
   symlinkSync("dotfiles/vimrc", join(home, ".vimrc"));
   symlinkSync("../docs", join(home, "project/link"));
 }

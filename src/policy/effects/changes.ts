@@ -16,6 +16,13 @@ export interface PathChange {
   leaves?: PathContent;
   /** The command names only a folder to work in. If that is the home folder or one above it, the target is unknown. */
   implied?: boolean;
+  /**
+   * The program changes little of a folder at this path. A large one is then no target, since saving it would cost far more
+   * than the command does. The sandbox still stops the program from replacing what is in it.
+   */
+  onlyIfSmall?: boolean;
+  /** It sets the file's size after opening it, which a sandbox forbids even for a file that the program has just made. */
+  resizes?: boolean;
   /** If the program succeeds, the path is a folder. */
   makesFolder?: boolean;
   /** The program also works if an empty folder is there already. */
@@ -87,6 +94,13 @@ export const populate = (folder: string, scope: ProgramScope, action: FileAction
   scope.isFolder(folder)
     ? { ...within(folder, action), leaves: "tree" }
     : { ...makeFolder(folder), needsParent: true, leaves: "tree" };
+
+/** Adds files to a folder, and may replace some. */
+export const unpackInto = (folder: string, scope: ProgramScope): PathChange => ({
+  ...populate(folder, scope, "overwrite"),
+  onlyIfSmall: true,
+});
+export const resize = (path: string): PathChange => ({ ...overwrite(path), resizes: true });
 
 /** A path in the home folder. */
 export const atHome = (scope: ProgramScope, name: string): string => `${scope.variable("HOME") || UNKNOWN}/${name}`;

@@ -35,7 +35,9 @@ function tool(valued: string, subcommands: Record<string, Subcommand>, folderOpt
         const name = pattern.exec(line)?.[0];
         if (name !== undefined) return changes(parsed.operands.slice(name.split(" ").length), scope, parsed);
       }
-      return [...parsed.values(folderOptions).map((folder) => populate(folder, scope)), OTHER_FILES];
+      // A folder that exists may be as large as ~/.local. If it is a project, it is covered because the tool enters it.
+      const missing = parsed.values(folderOptions).filter((folder) => !scope.exists(folder));
+      return [...missing.map((folder) => populate(folder, scope)), OTHER_FILES];
     },
   };
 }

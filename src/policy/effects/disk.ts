@@ -91,6 +91,22 @@ export function namesIn(folder: string, planned: PlannedChanges): string[] {
   return [...names];
 }
 
+const SMALL_FOLDER = { entries: 500, bytes: 64 << 20 };
+
+/** Whether the path is a folder that holds more than `SMALL_FOLDER`. It stops counting there. */
+export function isLargeFolder(path: string): boolean {
+  const paths = statOf(path)?.isDirectory() ? [path] : [];
+  let bytes = 0;
+  for (const next of paths) {
+    const stats = statOf(next);
+    const names = stats?.isDirectory() ? namesIn(next, new Map()) : [];
+    bytes += stats?.size ?? 0;
+    if (bytes > SMALL_FOLDER.bytes || paths.length + names.length > SMALL_FOLDER.entries) return true;
+    paths.push(...names.map((name) => join(next, name)));
+  }
+  return false;
+}
+
 /** The outermost of the path and its ancestors that does not exist now. Undefined if the path exists. */
 export function firstMissing(path: string): string | undefined {
   let missing: string | undefined;

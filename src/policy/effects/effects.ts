@@ -31,7 +31,10 @@ export interface ScriptEffects {
   accidentalTargets: ScriptTarget[];
   /** The folders that it enters, by `cd` or by an option such as git's `-C`. They need not exist yet. */
   cds: string[];
-  /** It changes no file but its targets, and the caches and temporary files of its programs. False when in doubt. */
+  /**
+   * It changes no file but its targets, and the caches and temporary files of its programs. False when in doubt.
+   * A name made with `date` is given for the present moment, so the file that the script makes may be a second younger.
+   */
   judgedWhole: boolean;
   /** It is judged whole and has no target. */
   writesNothing: boolean;
@@ -57,6 +60,7 @@ function traced(
     planned: new Map(),
     removals: new Map(),
     count: 0,
+    lookups: 0,
     complete: true,
     guessed: false,
     unknownTargets: new Set(),

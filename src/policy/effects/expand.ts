@@ -115,7 +115,9 @@ function parameterValue(inside: string, scope: ExpansionScope): string | undefin
   const [, name = "", operator, operand = ""] = /^(\w+)(?:(:?[-?=]|%%?|##?|\/\/?)(.*))?$/s.exec(inside) ?? [];
   const value = scope.variable(name);
   if (!operator || (value && /[-?=]/.test(operator))) return value;
-  if (/[-=]/.test(operator)) return scope.assumeAccident ? expandValue(operand, scope) : undefined;
+  // The XDG variables are of use only when exported, so one that is absent is not set.
+  const usesDefault = scope.assumeAccident || (name.startsWith("XDG_") && value === undefined);
+  if (/[-=]/.test(operator)) return usesDefault ? expandValue(operand, scope) : undefined;
   // `${name:?}` stops the script rather than expand to nothing.
   if (operator.includes("?")) return UNKNOWN;
   if (!isKnown(value) || value.length > 255 || /['"$`\\~(]/.test(operand)) return undefined;
@@ -124,9 +126,30 @@ function parameterValue(inside: string, scope: ExpansionScope): string | undefin
   return from && (operator === "/" ? value.replace(from, to) : value.replaceAll(from, to));
 }
 
+/** What `date +FORMAT` prints now, for the numeric formats with which backups are named. */
+function formatDate(format: string): string | undefined {
+  const now = new Date();
+  const [Y, m, d, H, M, S] = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().split(/\D/);
+  const fields: Record<string, unknown> = {
+    Y,
+    m,
+    d,
+    H,
+    M,
+    S,
+    F: `${Y}-${m}-${d}`,
+    T: `${H}:${M}:${S}`,
+    s: Math.floor(now.getTime() / 1000),
+  };
+  const text = format.replace(/%(.?)/g, (_, letter) => String(fields[letter] ?? UNKNOWN));
+  return isKnown(text) ? text : undefined;
+}
+
 /** The output of the few commands that are commonly used to build a path. */
 function substitutionValue(command: string, scope: ExpansionScope): string | undefined {
   if (command === "pwd") return scope.variable("PWD");
+  const format = /^date (['"]?)\+(['"]?)([\w%.:-]+)\2\1$/.exec(command)?.[3];
+  if (format) return formatDate(format);
   if (/^mktemp( -[dq]+)*$/.test(command)) return TEMP_FILE;
   const [, program, word = "", suffix] =
     /^(basename|dirname) (?:-- )?("[^"`(]*"|[\w$~./{}-]+)(?: ([\w.]+))?$/.exec(command) ?? [];

@@ -12,6 +12,7 @@ import {
   type ProgramTable,
   remove,
   replace,
+  resize,
   rewrite,
 } from "./changes.ts";
 import { ANYTHING, TEMP_FILE, UNKNOWN } from "./expand.ts";
@@ -89,9 +90,12 @@ const attributes = (skipsFirst: (parsed: ParsedArguments) => boolean): ProgramRu
   valued: "--reference --from",
   opaque: "-L",
   changes: (parsed) =>
-    parsed.operands
-      .slice(skipsFirst(parsed) && !parsed.has("--reference") ? 1 : 0)
-      .map((path) => ({ path, action: "modify", follows: !parsed.has("-h --no-dereference") })),
+    parsed.operands.slice(skipsFirst(parsed) && !parsed.has("--reference") ? 1 : 0).map((path) => ({
+      path,
+      action: "modify",
+      follows: !parsed.has("-h --no-dereference"),
+      onlyIfSmall: !parsed.has("-R --recursive"),
+    })),
 });
 
 const operandsAre = (change: (path: string) => PathChange, valued = ""): ProgramRule => ({
@@ -132,11 +136,14 @@ export const FILE_PROGRAMS: ProgramTable = {
     changes: ({ operands, has }) => operands.map((path) => makeFolder(path, has("-p --parents"))),
   },
   mkfifo: operandsAre((path) => ({ path, action: "create", leaves: "file" }), "-m --mode"),
-  touch: { ...operandsAre(modify, "-d --date -t -r --reference -A"), opaque: "-h --no-dereference" },
+  touch: {
+    ...operandsAre((path) => ({ ...modify(path), onlyIfSmall: true }), "-d --date -t -r --reference -A"),
+    opaque: "-h --no-dereference",
+  },
   mktemp: { opaque: "-p --tmpdir", changes: ({ operands }) => (operands.length ? [OTHER_FILES] : []) },
   tee: { changes: (parsed) => parsed.operands.map(parsed.has("-a --append") ? modify : overwrite) },
   sponge: operandsAre(rewrite),
-  truncate: operandsAre(overwrite, "-s --size -r --reference"),
+  truncate: operandsAre(resize, "-s --size -r --reference"),
   fallocate: operandsAre(overwrite, "-l --length -o --offset"),
   dd: {
     changes: ({ operands }) => operands.filter((arg) => arg.startsWith("of=")).map((arg) => overwrite(arg.slice(3))),

@@ -1,9 +1,8 @@
 // What git commands change.
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import {
   atHome,
-  modify,
   OTHER_FILES,
   overwrite,
   type PathChange,
@@ -15,10 +14,11 @@ import {
   under,
   within,
 } from "./changes.ts";
-import { statOf, withAncestors } from "./disk.ts";
-import { ANYTHING, UNKNOWN } from "./expand.ts";
+import { namesIn, statOf, withAncestors } from "./disk.ts";
+import { UNKNOWN } from "./expand.ts";
 import { type ParsedArguments, parseArguments } from "./options.ts";
 
+const MAX_CONFIG_BYTES = 1 << 20;
 const READERS =
   /^(|status|log|diff|show|blame|grep|ls-files|ls-tree|ls-remote|rev-parse|rev-list|cat-file|shortlog|merge-base|describe|show-ref|for-each-ref|check-ignore|diff-tree|name-rev|count-objects|var|version|help)$/;
 /** These change only what is in the `.git` folder. */
@@ -26,8 +26,10 @@ const CHANGE_METADATA =
   /^(add|commit|fetch|push|branch|tag|remote|notes|gc|prune|repack|reflog|update-ref|update-index|symbolic-ref|pack-refs|maintenance)$/;
 const CHANGE_FILES =
   /^(pull|merge|rebase|cherry-pick|revert|am|apply|mv|submodule|bisect|sparse-checkout|lfs|filter-branch|filter-repo)$/;
-/** These run no hooks, so nothing changes but the repository. */
+/** These run no hooks. */
 const WITHOUT_HOOKS = /^(add|remote|clean|rm|mv|apply)$/;
+/** These can run programs other than hooks, or change files outside the repository. */
+const RUN_OTHER_PROGRAMS = /^(push|rebase|submodule|bisect|lfs|filter-branch|filter-repo|maintenance)$/;
 const VALUED: Record<string, string> = {
   clone:
     "-b --branch -o --origin --depth -c --config --reference --template -j --jobs --filter -u --upload-pack --separate-git-dir --shallow-since",
@@ -52,24 +54,47 @@ export function readGitCommand(args: string[]): GitCommand {
   return { verb, global, ...parseArguments(rest, { valued: Object.hasOwn(VALUED, verb) ? VALUED[verb] : "--output" }) };
 }
 
+/** Empty for what is missing, large or no plain file. */
+function textOf(path: string): string {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats?.isFile() && stats.size < MAX_CONFIG_BYTES ? readFileSync(path, "utf8") : "";
+  } catch {
+    return "";
+  }
+}
+
 /** The top of the working tree that holds `folder`, and the folder with its history, which a linked worktree shares. */
 function repositoryAt(folder: string, scope: ProgramScope): { top: string; gitFolder: string } {
   const start = scope.resolve(folder);
   const top = start && withAncestors(start).find((at) => scope.exists(`${at}/.git`));
   if (!top)
     return { top: start ?? UNKNOWN, gitFolder: start && statOf(`${start}/HEAD`) ? start : `${start ?? UNKNOWN}/.git` };
-  try {
-    const pointer = statOf(`${top}/.git`)?.isFile() && /^gitdir: (.*)/.exec(readFileSync(`${top}/.git`, "utf8"))?.[1];
-    return { top, gitFolder: pointer ? resolve(top, pointer).replace(/\/worktrees\/[^/]+$/, "") : `${top}/.git` };
-  } catch {
-    return { top, gitFolder: UNKNOWN };
-  }
+  const pointer = /^gitdir: (.*)/.exec(textOf(`${top}/.git`))?.[1];
+  return { top, gitFolder: pointer ? resolve(top, pointer).replace(/\/worktrees\/[^/]+$/, "") : `${top}/.git` };
 }
 
 function globalConfigFile(scope: ProgramScope): string {
   const usual = atHome(scope, ".gitconfig");
   const xdg = `${scope.variable("XDG_CONFIG_HOME") || atHome(scope, ".config")}/git/config`;
   return scope.variable("GIT_CONFIG_GLOBAL") || (!scope.exists(usual) && scope.exists(xdg) ? xdg : usual);
+}
+
+function hasHooks(gitFolder: string, scope: ProgramScope): boolean {
+  const hooks = scope.resolve(`${gitFolder}/hooks`);
+  if (!hooks || namesIn(hooks, new Map()).some((name) => !name.endsWith(".sample"))) return true;
+  return [`${gitFolder}/config`, globalConfigFile(scope)].some((file) =>
+    /hookspath|\[(include|hook)/i.test(textOf(file)),
+  );
+}
+
+/** The folder that a push writes to, if the remote is on this machine. */
+function localRemote(remote: string, gitFolder: string): string | undefined {
+  const section = textOf(`${gitFolder}/config`)
+    .split(/^\[/m)
+    .find((text) => text.startsWith(`remote "${remote}"]`));
+  const url = /^\s*url\s*=\s*(.*\S)/m.exec(section ?? "")?.[1] ?? remote;
+  return /^(?:file:\/\/)?([./].*)/.exec(url)?.[1];
 }
 
 function configChanges(git: GitCommand, folder: string, scope: ProgramScope): PathChange[] {
@@ -161,14 +186,14 @@ function gitChanges(git: GitCommand, scope: ProgramScope): PathChange[] {
   const top = workTree ? under(folder, workTree) : gitFolder ? folder : found.top;
   const files = workingTreeChanges(git, workTree ? top : folder, top, scope);
   if (!files) return [OTHER_FILES];
-  const history = verb === "clean" ? [] : [within(gitFolder ? under(folder, gitFolder) : found.gitFolder, "modify")];
-  // A push to a folder on this machine writes there.
-  const pushed =
-    verb === "push" && /^[./]/.test(operands[0] ?? "")
-      ? [modify(`${under(folder, operands[0] as string)}/${ANYTHING}`)]
-      : [];
-  const runsHooks = !WITHOUT_HOOKS.test(verb) && !(verb === "worktree" && operands[0] !== "list");
-  return [...files, ...history, ...pushed, ...(runsHooks ? [OTHER_FILES] : [])];
+  const historyFolder = gitFolder ? under(folder, gitFolder) : found.gitFolder;
+  const history = verb === "clean" ? [] : [within(historyFolder, "modify")];
+  const remote = verb === "push" ? localRemote(operands[0] ?? "origin", found.gitFolder) : undefined;
+  const pushed = remote ? [within(under(top, remote), "modify")] : [];
+  const runsCode =
+    RUN_OTHER_PROGRAMS.test(verb) ||
+    (!WITHOUT_HOOKS.test(verb) && (Boolean(gitFolder) || hasHooks(historyFolder, scope)));
+  return [...history, ...files, ...pushed, ...(runsCode ? [OTHER_FILES] : [])];
 }
 
 export const git: ProgramRule = {

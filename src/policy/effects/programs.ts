@@ -15,7 +15,7 @@ const RULES: ProgramTable = { ...FILE_PROGRAMS, ...TEXT_PROGRAMS, ...TRANSFER_PR
 /** A sandbox hides other processes' open files from these. `ss` and `netstat` need those only for `-p`. */
 const OPEN_FILE_TOOLS = /^(lsof|fuser|pwdx|pmap)$/;
 const SOCKET_TOOLS = /^(ss|netstat)$/;
-const PROCESS_TOOLS = /^(ps|pgrep|pidof|pstree|kill|pkill|killall)$/;
+const PROCESS_TOOLS = /^(ps|top|pgrep|pidof|pstree|kill|pkill|killall)$/;
 /** A path under `/proc/PID`, where the number may be computed. */
 export const PROCESS_FOLDER = /\/proc\/?(["'$*[{\d]|$)/;
 
@@ -28,7 +28,7 @@ const CHANGE_NO_FILE: ReadonlySet<string> = new Set([
     " ",
   ),
   ..."sha1sum sha512sum shasum strings sw_vers sync tput tty uptime whereis yes zcat zgrep clear".split(" "),
-  ..."lsof fuser pwdx pmap ss netstat pgrep pidof pstree kill pkill killall".split(" "),
+  ..."lsof fuser pwdx pmap ss netstat top pgrep pidof pstree kill pkill killall".split(" "),
 ]);
 const TEXT_FILTERS = /^([gm]?awk|sed|sort|uniq|rg|find|tee)$/;
 

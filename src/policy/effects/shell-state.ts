@@ -20,6 +20,10 @@ export interface ShellState {
   madeFolders: ReadonlyMap<string, number>;
 }
 
+const MAX_ASSIGNED = 200;
+/** The folders that `cd -` and `popd` return to are kept as variables. The stack has a folder on each line. */
+export const PREVIOUS_FOLDER = "OLDPWD";
+export const FOLDER_STACK = "folder stack";
 /** The shell changes these by itself, so an inherited value is out of date. */
 const DYNAMIC = /^(PWD|OLDPWD|_|RANDOM|SECONDS|LINENO|REPLY|SHLVL)$/;
 
@@ -30,6 +34,8 @@ export function variableIn(state: ShellState, name: string): ShellVariable | und
 }
 
 export function assign(state: ShellState, name: string, value: string | undefined, exports = false): ShellState {
+  // Each assignment copies the map, so it must stay small.
+  if (state.assigned.size > MAX_ASSIGNED) return assign(forgetAllVariables(state), name, value, exports);
   const exported = exports || Boolean(variableIn(state, name)?.exported);
   return {
     ...state,
@@ -49,6 +55,11 @@ export const forgetAllVariables = (state: ShellState): ShellState => ({
   assigned: new Map(),
 });
 
+export const inUnknownFolder = (state: ShellState): ShellState => ({
+  ...forgetVariables(state, [PREVIOUS_FOLDER, FOLDER_STACK]),
+  folders: undefined,
+});
+
 /** The state in which a new shell starts. */
 export const inChildShell = (state: ShellState): ShellState =>
   forgetVariables(state, [...state.assigned.keys().filter((name) => !state.assigned.get(name)?.exported)]);
@@ -66,7 +77,8 @@ export function forgetChangesBy(step: ScriptStep, state: ShellState): ShellState
     return inner.kind === "set" ? [inner.name] : inner.kind === "run" ? variablesSetBy(inner.words) : [];
   });
   const lost = step.kind === "function" || changesFolder(step);
-  return { ...forgetVariables(state, names), folders: lost ? undefined : state.folders };
+  const forgotten = forgetVariables(state, names);
+  return lost ? inUnknownFolder(forgotten) : forgotten;
 }
 
 export function joinStates(first: ShellState, second: ShellState): ShellState {

@@ -4,6 +4,7 @@ import { isInside, realPath } from "../../workspace/paths.ts";
 import type { FileAction, PathChange, ProgramScope } from "./changes.ts";
 import {
   firstMissing,
+  isLargeFolder,
   isReplaced,
   locate,
   mayAccess,
@@ -43,16 +44,21 @@ export interface ChangeLog {
   /** Whether the result rests on a glob, or lacks a path that could not be told. */
   guessed: boolean;
   assumeAccident: boolean;
+  /** Roughly how many paths have been looked up. Past `MAX_LOOKUPS`, every further path is unknown. */
+  lookups: number;
 }
 
 const STREAMS = /^\/dev\/(null|zero|stdout|stderr|stdin|tty|fd\/\d+|(tcp|udp)\/.*)$/;
+const MAX_LOOKUPS = 20_000;
+/** Comparing this many names costs about as much as one lookup. */
+const NAMES_PER_LOOKUP = 20;
 const HAS_MARKER = /[\0-\x02]/;
 
 export const isStream = (path: string): boolean => STREAMS.test(path);
 
 /** Where `path` is, if that is the same from every folder that the shell may be in. */
 function locateFrom(state: ShellState, path: string, follows: boolean, log: ChangeLog): ReturnType<typeof locate> {
-  if (!path || HAS_MARKER.test(path)) return undefined;
+  if (!path || HAS_MARKER.test(path) || ++log.lookups > MAX_LOOKUPS) return undefined;
   const starts = isAbsolute(path) ? ["/"] : (state.folders ?? []);
   // A path such as /proc/self/cwd means one thing to the shell and another to the server.
   if (starts.some((start) => /^\/(proc|dev\/fd)\//.test(resolve(start, path)))) return undefined;
@@ -91,7 +97,9 @@ export function scopeAt(state: ShellState, log: ChangeLog): ExpansionScope & Pro
     list(folder) {
       log.guessed = true;
       const found = physical(folder);
-      return found === undefined ? undefined : namesIn(found, log.planned);
+      const names = found === undefined ? undefined : namesIn(found, log.planned);
+      log.lookups += ((names?.length ?? 0) + log.planned.size) / NAMES_PER_LOOKUP;
+      return names;
     },
   };
 }
@@ -127,7 +135,7 @@ function addTarget(path: string, change: PathChange, needsParent: boolean, log: 
   const destroys =
     needsParent ||
     (change.action !== "create" && change.path.includes(ANYTHING)) ||
-    (change.action === "overwrite" && log.planned.has(path));
+    (change.action === "overwrite" && (change.resizes || log.planned.has(path)));
   const accepts = earlier
     ? earlier.acceptsEmptyFolder && !(needsParent && path === missing && !change.acceptsFolder)
     : change.acceptsFolder || (change.makesFolder && path !== missing && needsParent);
@@ -165,7 +173,8 @@ export function recordChange(change: PathChange, state: ShellState, log: ChangeL
         !isReplaced(path, log.planned)));
   // The system refuses to remove or rename `.` and `..`.
   const needsParent = Boolean(change.needsParent) && !inFolder && !/(^|\/)\.\.?\/*$/.test(named);
-  addTarget(path, change, needsParent, log);
+  if (change.onlyIfSmall && isLargeFolder(path)) log.complete = false;
+  else addTarget(path, change, needsParent, log);
   log.complete &&= found.certain && !merges;
   const key = inFolder ? join(path, ANYTHING) : path;
   const staysFolder =

@@ -6,6 +6,7 @@ import {
   type ProgramRule,
   type ProgramTable,
   replace,
+  resize,
   rewrite,
   under,
   within,
@@ -13,10 +14,10 @@ import {
 
 /** A sed script made only of commands that print, delete, substitute or add text, so not `w`, `e` or `s///w`. */
 function onlyEditsText(script: string): boolean {
-  const address = String.raw`(?:[\d$,~+! ]|/(?:[^/\\]|\\.)*/I?)*`;
+  const address = String.raw`(?:[\d$,~+! ]|/(?:[^/\\]|\\.)*/I?|\\\|[^|]*\||\\#[^#]*#)*`;
   const substitute = String.raw`[sy]([^\\\n\w ])(?:(?:(?!\1)[^\\]|\\.)*\1){2}[gpiImM\d]*`;
   const command = new RegExp(
-    String.raw`[\s;]*${address}(?:${substitute}|[aic](?:[^\n\\]|\\.)*|[{}dDpPnNgGhHxqQl=])[\s;]*`,
+    String.raw`[\s;]*${address}(?:${substitute}|[aic](?:[^\n\\]|\\.)*|[:btT]\w*|[{}dDpPnNgGhHxqQl=])[\s;]*`,
     "gsy",
   );
   return script.length < 10_000 && script.replace(command, "") === "";
@@ -79,8 +80,8 @@ const awk: ProgramRule = {
         undefined,
         false,
       );
-    const code = script.replaceAll("||", "");
-    return /system|getline|[@\0]|printf?\b.*[>|]/s.test(code) ? [OTHER_FILES] : [];
+    const printing = /\bprint.*/s.exec(script.replaceAll("||", ""))?.[0] ?? "";
+    return /system|getline|[@\0]/.test(script) || /[>|]/.test(printing) ? [OTHER_FILES] : [];
   },
 };
 
@@ -88,7 +89,11 @@ export const TEXT_PROGRAMS: ProgramTable = {
   sed,
   perl,
   ...each("awk gawk mawk", awk),
-  sort: { valued: "-k --key -t --field-separator -S -T", outputs: "-o --output", opaque: "--compress-program" },
+  sort: {
+    valued: "-k --key -t --field-separator -S -T -o --output",
+    opaque: "--compress-program",
+    changes: (parsed) => parsed.values("-o --output").map(resize),
+  },
   uniq: { valued: "-f -s -w", changes: ({ operands }) => operands.slice(1).map(overwrite) },
   ...each("shuf iconv base64 tree", { outputs: "-o --output", opaque: "-R" }),
   rg: { opaque: "--pre --hostname-bin", trustsArguments: true },
@@ -108,7 +113,7 @@ export const TEXT_PROGRAMS: ProgramTable = {
         .values("-r --reject-file")
         .filter((path) => path !== "-")
         .map((path) => replace(under(folder, path)));
-      if (file === undefined) return [within(folder ?? ".", "modify"), ...rejects];
+      if (file === undefined) return [{ ...within(folder ?? ".", "modify"), onlyIfSmall: true }, ...rejects];
       return [...["", ".orig", ".rej"].map((suffix) => rewrite(under(folder, file) + suffix, false)), ...rejects];
     },
   },

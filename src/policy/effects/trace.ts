@@ -21,13 +21,15 @@ import {
 } from "./programs.ts";
 import {
   assign,
+  FOLDER_STACK,
   forgetAllVariables,
   forgetChangesBy,
   forgetVariables,
   inChildShell,
+  inUnknownFolder,
   joinStates,
+  PREVIOUS_FOLDER,
   type ShellState,
-  variableIn,
   variablesSetBy,
 } from "./shell-state.ts";
 import { type ChangeLog, canEnter, canMakeFolder, isStream, recordChange, scopeAt } from "./targets.ts";
@@ -67,13 +69,17 @@ const MAX_UNROLLED_COMMANDS = 3000;
 /** These change how later words are expanded. */
 const EXPANSION_SETTINGS = /^(IFS|GLOBIGNORE|CDPATH|cdpath)$/;
 const HARMLESS_SET = /^([-+][euxvEo]+|pipefail|errexit|nounset|xtrace)$/;
-const JUMPS_TO_FOLDER = /^(popd|z|zi|j|workon)$/;
+/** Shell functions that people commonly have, and that change the folder. */
+const JUMPS_TO_FOLDER = /^(z|zi|j|workon)$/;
+const MAX_MADE_FOLDERS = 100;
 
 function applyChanges(changes: PathChange[], text: string, state: ShellState, trace: ScriptTrace): NextStates {
   let [ok, failed, mayFail] = [state, state, changes.length === 0];
   const withFolder = (before: ShellState, path: string): ShellState => ({
     ...before,
-    madeFolders: new Map([...before.madeFolders, ...withAncestors(path).map((at) => [at, trace.count] as const)]),
+    madeFolders: new Map(
+      [...before.madeFolders, ...withAncestors(path).map((at) => [at, trace.count] as const)].slice(-MAX_MADE_FOLDERS),
+    ),
   });
   for (const change of changes) {
     const folder = change.leaves === "folder" ? scopeAt(state, trace).resolve(change.path) : undefined;
@@ -100,15 +106,40 @@ function changeFolder(path: string | undefined, state: ShellState, trace: Script
   return { ok, failed: entered && canEnter(entered, state, trace) ? undefined : state };
 }
 
+function traceFolderBuiltin(builtin: string, args: string[], state: ShellState, trace: ScriptTrace): NextStates {
+  // The change would last only in the thread's own shell.
+  trace.onlyFilters = false;
+  const { variable } = scopeAt(state, trace);
+  const { operands, has } = parseArguments(args);
+  const [given = builtin === "cd" ? variable("HOME") : undefined, extra] = operands;
+  const [here = UNKNOWN, stack = ""] = [variable("PWD"), variable(FOLDER_STACK)];
+  const [top, ...below] = stack.split("\n");
+  const path = builtin === "popd" ? top : given === "-" ? variable(PREVIOUS_FOLDER) : given;
+  const understood = extra === undefined && !has("-n") && !args.some((arg) => /^[-+]\d/.test(arg));
+  const { ok = state, failed } = changeFolder(understood ? path : undefined, state, trace);
+  // With zsh's AUTO_PUSHD, `cd` adds to the stack too.
+  const newStack =
+    !understood || builtin === "cd" ? undefined : builtin === "pushd" ? `${here}\n${stack}` : below.join("\n");
+  return { ok: assign(assign(ok, PREVIOUS_FOLDER, here), FOLDER_STACK, newStack), failed };
+}
+
 /** The state of a program that moves to `folder` itself. Unlike `cd`, it resolves symlinks before `..`. */
 const enterFolder = (folder: string, state: ShellState, trace: ScriptTrace): ShellState =>
   changeFolder(scopeAt(state, trace).resolve(folder), state, trace).ok as ShellState;
 
-/** The arguments that xargs gets, if they come straight from `find` or `echo`. */
+/** The lines that `xargs` or `read` gets, if they come straight from `find`, `grep -l` or `echo`. */
 function inputOf(run: SimpleCommand, splitsSafely: boolean, state: ShellState, trace: ScriptTrace): string[] {
   const scope = scopeAt(state, trace);
   const [program, ...args] = trace.producers.get(run)?.words.flatMap((word) => expandWord(word, scope)) ?? [];
   if (program === "echo" && !splitsSafely && args.every((arg) => /^[^-\s'"\\][^\s'"\\]*$/.test(arg))) return args;
+  const search = /^(grep|rg)$/.test(program ?? "")
+    ? parseArguments(args, { valued: "-g -t -e -f -m --include --exclude --exclude-dir" })
+    : undefined;
+  if (search?.has("-l --files-with-matches") && !search.has("-e -f") && !args.some((arg) => arg.includes(UNKNOWN))) {
+    trace.complete &&= splitsSafely && search.has("-Z -0 --null");
+    const roots = search.operands.length > 1 ? search.operands.slice(1) : ["."];
+    return roots.map((root) => (scope.isFolder(root) ? `${root}/${ANYTHING}` : root));
+  }
   const found = program === "find" ? readFind(args, scope) : undefined;
   if (!found || found.commands.length || found.tests.includes("-printf")) return [UNKNOWN_WORDS];
   // xargs splits a name at its blanks, and the parts can name other files.
@@ -184,17 +215,11 @@ function traceCommand(command: TracedCommand, state: ShellState, trace: ScriptTr
   trace.readsOpenFiles ||= readsOpenFiles(program, args);
   trace.handlesProcesses ||= handlesProcesses(program);
   trace.onlyFilters &&= filtersText(program);
-  if (word === "cd" || word === "pushd") {
-    const { operands, has } = parseArguments(args);
-    const path = operands.length === 0 && word === "cd" ? variableIn(state, "HOME")?.value : operands[0];
-    // A `cd` lasts only in the thread's own shell.
-    trace.onlyFilters = false;
-    return changeFolder(operands.length > 1 || has("-n") || /^[-+]/.test(path ?? "") ? undefined : path, state, trace);
-  }
+  if (/^(cd|pushd|popd)$/.test(word)) return traceFolderBuiltin(word, args, state, trace);
   if (word === "exit") return {};
   if (JUMPS_TO_FOLDER.test(word) || word.includes(UNKNOWN)) {
-    trace.complete &&= word === "popd";
-    return { ok: { ...state, folders: undefined }, failed: state };
+    trace.complete = false;
+    return { ok: inUnknownFolder(state), failed: state };
   }
   if (changesNoFile(program) || (word === "set" && args.every((arg) => HARMLESS_SET.test(arg)))) return either(state);
   if (program === "find") traceFindCommands(command, state, trace);
@@ -236,17 +261,20 @@ function traceRun(run: SimpleCommand, state: ShellState, trace: ScriptTrace, out
   const head = /^\[\[?$/.test(words[0] ?? "") ? words.slice(0, 1) : expandWord(words[0] ?? "", scope);
   // Expanding a glob reads the disk, which is wasted on a program whose arguments do not matter here.
   const program = programName(head[0]);
-  const matters = ruleFor(program) || unwrap([program, ...words.slice(1, 4)]) || /^(cd|pushd)$/.test(program);
+  const matters = ruleFor(program) || unwrap([program, ...words.slice(1, 4)]) || /^(cd|pushd|popd)$/.test(program);
   const args = [...head, ...(matters ? words.slice(1).flatMap((word) => expandWord(word, scope)) : words.slice(1))];
   const command = { ...outer, run, args };
-  if (run.assignments) {
-    const assignments = run.assignments.map((word) => word.replace(/(?<==).*/s, (value) => expandValue(value, scope)));
-    if (assignments.some((word) => !/^\w+=/.test(word))) trace.complete = false;
-    traceWrapped({ args, assignments }, command, state, trace);
-    return either(forgetChangesBy(run, state));
-  }
-  const after = traceCommand(command, state, trace);
+  const assignments = run.assignments?.map((word) => word.replace(/(?<==).*/s, (value) => expandValue(value, scope)));
+  if (assignments?.some((word) => !/^\w+=/.test(word))) trace.complete = false;
+  if (assignments) traceWrapped({ args, assignments }, command, state, trace);
+  const after = assignments ? either(forgetChangesBy(run, state)) : traceCommand(command, state, trace);
   const changed = variablesSetBy(words);
+  if (words[0] === "read" && changed.length === 1 && trace.producers.has(run)) {
+    const [line = "", ...others] = inputOf(run, false, state, trace);
+    // One value can stand for all lines only if they are all in one folder.
+    if (line.endsWith(ANYTHING) && others.every((other) => line.startsWith(other)))
+      return either(assign(state, changed[0] as string, line));
+  }
   return changed.length ? either(forgetVariables(state, changed)) : after;
 }
 
@@ -267,7 +295,7 @@ function unroll(
   const start = exact ? state : forgetChangesBy(loop, state);
   let at = start;
   for (const value of values) {
-    if (trace.commandCount > MAX_UNROLLED_COMMANDS) return undefined;
+    if (trace.commandCount++ > MAX_UNROLLED_COMMANDS) return undefined;
     const { ok, failed } = follow(body, assign(exact ? at : start, name, value.replace(/\0+/g, UNKNOWN)), rules);
     at = ok && failed ? rules.join(ok, failed) : (ok ?? failed ?? at);
   }
@@ -311,18 +339,17 @@ function rulesFor(trace: ScriptTrace, outer: Nesting): FlowRules<ShellState> {
           return undefined;
         case "pipeline":
           for (const [index, inner] of step.steps.entries()) {
-            const [producers, consumer] = [
-              runsIn(step.steps[index - 1] ?? { kind: "sequence", steps: [] }),
-              runsIn(inner).at(-1),
-            ];
-            if (consumer && producers.length === 1) trace.producers.set(consumer, producers[0] as SimpleCommand);
+            const [producer, ...others] = index ? runsIn(step.steps[index - 1] as ScriptStep) : [];
+            const runs = runsIn(inner);
+            const consumer = runs[0]?.words[0] === "read" ? runs[0] : runs.length === 1 ? runs[0] : undefined;
+            if (consumer && producer && others.length === 0) trace.producers.set(consumer, producer);
           }
           return undefined;
         case "loop": {
           const unrolled = unroll(step, state, trace, rules);
           // A later round finds the disk as the first has left it, so the body is traced here and once more by `follow`.
           if (!unrolled && trace.commandCount < MAX_UNROLLED_COMMANDS)
-            follow({ kind: "branch", steps: step.steps }, forgetChangesBy(step, state), rules);
+            follow({ kind: "sequence", steps: step.steps }, forgetChangesBy(step, state), rules);
           return unrolled;
         }
         default:

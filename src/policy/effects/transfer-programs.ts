@@ -11,8 +11,10 @@ import {
   populate,
   remove,
   replace,
+  resize,
   rewrite,
   under,
+  unpackInto,
   within,
 } from "./changes.ts";
 import { ANYTHING, UNKNOWN } from "./expand.ts";
@@ -77,8 +79,7 @@ const tar: ProgramRule = {
   },
   changes(parsed, scope) {
     const folder = parsed.values("-C --directory").reduce(under, ".");
-    if (parsed.has("-x --extract --get"))
-      return parsed.has("-O --to-stdout") ? [] : [populate(folder, scope, "overwrite")];
+    if (parsed.has("-x --extract --get")) return parsed.has("-O --to-stdout") ? [] : [unpackInto(folder, scope)];
     const archive = parsed.values("-f --file").filter((path) => path !== "-");
     const removals = parsed.has("--remove-files") ? parsed.operands.map((path) => remove(under(folder, path))) : [];
     if (parsed.has("-c --create")) return [...archive.map(overwrite), ...removals];
@@ -135,7 +136,8 @@ const wget: ProgramRule = {
     const folder = parsed.value("-P --directory-prefix") ?? ".";
     // Without these options wget picks a new name rather than touch a file that exists.
     const action = parsed.has("-N --timestamping -c --continue") ? "overwrite" : "create";
-    if (parsed.has("-r --recursive -m --mirror -p -x -i")) return [within(folder, "overwrite")];
+    if (parsed.has("-r --recursive -m --mirror -p -x -i"))
+      return [{ ...within(folder, "overwrite"), onlyIfSmall: true }];
     return [
       ...parsed.operands.map((url) => ({ ...overwrite(`${folder}/${downloadName(url)}`), action }) as const),
       OTHER_FILES,
@@ -162,14 +164,14 @@ export const TRANSFER_PROGRAMS: ProgramTable = {
         scope,
       )
         .filter(([, path]) => !/^[^/]*:/.test(path))
-        .map(([, path]) => ({ ...overwrite(path), leaves: "tree" })),
+        .map(([, path]) => ({ ...resize(path), leaves: "tree" })),
   },
   ...each("tar bsdtar", tar),
   unzip: {
     valued: "-d -P",
     harmless: "-l -t -p -c -v -z -Z",
     opaque: "-:",
-    changes: (parsed, scope) => [populate(parsed.value("-d") ?? ".", scope, "overwrite")],
+    changes: (parsed, scope) => [unpackInto(parsed.value("-d") ?? ".", scope)],
   },
   zip: {
     valued: "-P -b -n -t",
