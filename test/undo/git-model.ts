@@ -176,7 +176,7 @@ export function judgeGitUndo({ before, after }, now) {
       changed.includes(`${folder} operation`);
     if (kind === "index" && is && is !== left && was === left && moved) continue;
     let value = before[key];
-    if (key.endsWith(" stashes") && now[key] !== after[key]) {
+    if (key.endsWith(" stashes") && now[key] !== after[key] && now[key] !== before[key]) {
       const [was, left, is] = [before, after, now].map((state) => state[key]?.split("\n").filter(Boolean) ?? []);
       const newer = is.filter((id) => !was.includes(id) && !left.includes(id));
       value = [...newer, ...was.filter((id) => is.includes(id) || !left.includes(id))].join("\n") || undefined;
