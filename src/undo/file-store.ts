@@ -137,6 +137,12 @@ async function duplicate(
 }
 
 async function put(key: string, path: string, stats: fs.Stats, options: KeepOptions): Promise<void> {
+  // A link is whole at once, so it needs no temporary name. A repository can need many thousands.
+  if (options.link && store.get().devicesWithoutClones.has(stats.dev) && linked(path, keptPath(key))) {
+    const made = lstat(keptPath(key));
+    if (isSameFile(made, stats) && looksLike(key, made)) return;
+    await removeKept(key);
+  }
   const temporary = temporaryPath();
   try {
     await duplicate(path, temporary, stats, stats.dev, options);

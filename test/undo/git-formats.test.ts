@@ -52,9 +52,9 @@ for (const format of ["--index-version 2", "--index-version 4", "--split-index"]
     const listed = () => box.sh("git ls-files -sv 2>&1; git diff --cached --name-status 2>&1");
     const before = listed();
     const index = (await part()).index();
-    expect(index.entries.length).toBe(706);
+    expect(index.starts.length).toBe(706);
     box.sh("rm -f .git/index .git/sharedindex.*");
-    writeFileSync(box.path(".git/index"), restoredIndex(index, 20));
+    writeFileSync(box.path(".git/index"), restoredIndex(index));
     expect(listed()).toBe(before);
   });
 }

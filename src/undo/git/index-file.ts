@@ -1,64 +1,86 @@
 // Reads and writes git's index, as `man gitformat-index` describes it. What counts is which content is staged at which
 // path. The times and sizes beside that are a cache, which `git status` rewrites.
-import { bytesOf, contentOf, differing, type GitFile } from "./tree.ts";
+import { bytesOf, contentOf, type GitFile } from "./tree.ts";
 import { type ByteCursor, readVarint, varint } from "./varint.ts";
 
-export interface IndexEntry {
-  path: string;
-  /** The ten numbers from `stat`, as they are stored. The seventh is the mode. */
-  stat: string;
-  /** The object's id, and the flags without the path's length. The stage is among them. */
-  staged: string;
+/**
+ * Each entry has ten numbers from `stat`, the object's id, two or four bytes of flags, and the whole path. They are
+ * sorted by path, and then by stage. An index can have very many, so they stay in one buffer.
+ */
+interface IndexEntries {
+  bytes: Buffer;
+  starts: Uint32Array;
+  ends: Uint32Array;
 }
 
-export interface GitIndex {
+export interface GitIndex extends IndexEntries {
   version: number;
-  /** Sorted by path, and then by stage. */
-  entries: IndexEntry[];
+  hashBytes: number;
   extensions: Map<string, Buffer>;
 }
 
-const STAT_BYTES = 40;
-const [MTIME_AT, MODE_AT, SIZE_AT] = [8, 24, 36];
-const EXTENDED = 0x4000;
-const LONGEST_NAME = 0xfff;
+const [MTIME_AT, MODE_AT, SIZE_AT, ID_AT] = [8, 24, 36, 40];
+/** Parts of the flags. */
+const [EXTENDED, STAGE, NAME_LENGTH] = [0x4000, 0x3000, 0xfff];
 
 export const hashAlgorithm = (hashBytes: number): "sha1" | "sha256" => (hashBytes === 32 ? "sha256" : "sha1");
 
+const flagsOf = (entry: Buffer, hashBytes: number): number => entry.readUInt16BE(ID_AT + hashBytes);
+const pathStart = (entry: Buffer, hashBytes: number): number =>
+  ID_AT + hashBytes + (flagsOf(entry, hashBytes) & EXTENDED ? 4 : 2);
+const pathOf = (entry: Buffer, hashBytes: number): string => entry.toString("latin1", pathStart(entry, hashBytes));
+
+const entryAt = ({ bytes, starts, ends }: IndexEntries, n: number): Buffer | undefined =>
+  n < starts.length ? bytes.subarray(starts[n], ends[n]) : undefined;
+const entriesOf = (index: IndexEntries): Buffer[] => Array.from(index.starts, (_, n) => entryAt(index, n) as Buffer);
+
+function packEntries(entries: Buffer[]): IndexEntries {
+  let at = 0;
+  const ends = Uint32Array.from(entries, ({ length }) => (at += length));
+  return { bytes: Buffer.concat(entries), starts: ends.map((_, n) => ends[n - 1] ?? 0), ends };
+}
+
 function parse(file: GitFile, hashBytes: number): GitIndex {
   const bytes = contentOf(file);
-  const text = bytes.toString("latin1");
   const [version, end] = [bytes.readUInt32BE(4), bytes.length - hashBytes];
   const checksum = bytes.subarray(end);
   // With `index.skipHash` the checksum is all zeros.
   const sound =
     !checksum.some(Boolean) || checksum.equals(Bun.CryptoHasher.hash(hashAlgorithm(hashBytes), bytes.subarray(0, end)));
-  if (!text.startsWith("DIRC") || version < 2 || version > 4 || !sound) throw new RangeError("not an index");
+  if (bytes.toString("latin1", 0, 4) !== "DIRC" || version < 2 || version > 4 || !sound)
+    throw new RangeError("not an index");
   const cursor: ByteCursor = { bytes, at: 12 };
-  const entries: IndexEntry[] = [];
-  for (let left = bytes.readUInt32BE(8), path = ""; left; left--) {
+  const count = bytes.readUInt32BE(8);
+  if (count * ID_AT > end) throw new RangeError("not an index");
+  const [starts, ends] = [new Uint32Array(count), new Uint32Array(count)];
+  const expanded: Buffer[] = [];
+  for (let n = 0, path = ""; n < count; n++) {
     const start = cursor.at;
-    const flagsAt = start + STAT_BYTES + hashBytes;
-    const flags = bytes.readUInt16BE(flagsAt);
-    cursor.at = flagsAt + (flags & EXTENDED ? 4 : 2);
-    const extended = text.slice(flagsAt + 2, cursor.at);
-    const shared = version === 4 ? path.slice(0, path.length - readVarint(cursor)) : "";
-    const nameEnd = text.indexOf("\0", cursor.at);
-    if (nameEnd < 0) throw new RangeError("not an index");
-    path = shared + text.slice(cursor.at, nameEnd);
-    cursor.at = version === 4 ? nameEnd + 1 : start + ((nameEnd - start + 8) & ~7);
-    const staged = text.slice(start + STAT_BYTES, flagsAt) + String.fromCharCode((flags >> 8) & 0xf0) + extended;
-    entries.push({ path, stat: text.slice(start, start + STAT_BYTES), staged });
+    cursor.at += ID_AT + hashBytes + (bytes.readUInt16BE(start + ID_AT + hashBytes) & EXTENDED ? 4 : 2);
+    const fixed = cursor.at - start;
+    // Version 4 says how much to cut from the last path, and what to add.
+    if (version === 4) path = path.slice(0, path.length - readVarint(cursor));
+    const pathEnd = bytes.indexOf(0, cursor.at);
+    if (pathEnd < 0) throw new RangeError("not an index");
+    if (version === 4) {
+      path += bytes.toString("latin1", cursor.at, pathEnd);
+      const entry = Buffer.allocUnsafe(fixed + path.length);
+      entry.write(path, bytes.copy(entry, 0, start, start + fixed), "latin1");
+      expanded.push(entry);
+    }
+    starts[n] = start;
+    ends[n] = pathEnd;
+    cursor.at = version === 4 ? pathEnd + 1 : start + ((pathEnd - start + 8) & ~7);
   }
   const extensions = new Map<string, Buffer>();
   for (let at = cursor.at; at < end; ) {
     const next = at + 8 + bytes.readUInt32BE(at + 4);
-    extensions.set(text.slice(at, at + 4), bytes.subarray(at + 8, next));
+    extensions.set(bytes.toString("latin1", at, at + 4), bytes.subarray(at + 8, next));
     at = next;
   }
   // An extension whose name has no capital first cannot be dropped, so an index with an unknown one is left whole.
   if (extensions.keys().some((name) => !/^([A-Z]|link|sdir)/.test(name))) throw new RangeError("not a known index");
-  return { version, entries, extensions };
+  return { version, hashBytes, extensions, ...(version === 4 ? packEntries(expanded) : { bytes, starts, ends }) };
 }
 
 /** The positions of the set bits of an EWAH bitmap, which alternates runs of equal words with literal words. */
@@ -80,47 +102,49 @@ function readBitmap(cursor: ByteCursor): number[] {
   return set;
 }
 
-function inOrder(entries: IndexEntry[], hashBytes: number): IndexEntry[] {
-  const stage = ({ staged }: IndexEntry): number => staged.charCodeAt(hashBytes) & 0x30;
-  return entries.sort((a, b) => (a.path === b.path ? stage(a) - stage(b) : a.path < b.path ? -1 : 1));
+function compareEntries(a: Buffer, b: Buffer, hashBytes: number): number {
+  const byPath = a.compare(b, pathStart(b, hashBytes), b.length, pathStart(a, hashBytes));
+  return byPath || (flagsOf(a, hashBytes) & STAGE) - (flagsOf(b, hashBytes) & STAGE);
 }
 
-/** A split index holds only its differences from a shared one. */
-function joinSplit(own: IndexEntry[], shared: IndexEntry[], link: Buffer, hashBytes: number): IndexEntry[] {
+/** A split index holds only its differences from a shared one. An entry that replaces another has no path. */
+function joinSplit(own: Buffer[], shared: Buffer[], link: Buffer, hashBytes: number): Buffer[] {
   const cursor = { bytes: link, at: hashBytes };
   const [deleted, replaced] =
     link.length > hashBytes ? [new Set(readBitmap(cursor)), readBitmap(cursor)] : [undefined, []];
-  for (const [n, at] of replaced.entries())
-    shared[at] = { ...(own[n] as IndexEntry), path: (shared[at] as IndexEntry).path };
-  return inOrder([...shared.filter((_, at) => !deleted?.has(at)), ...own.slice(replaced.length)], hashBytes);
-}
-
-/**
- * Git trusts an entry's cached time only if that is older than the index file. A rewritten index is newer, so such an
- * entry loses its cached size, as it does when git rewrites the index. Otherwise a change to its file would go unseen.
- */
-function distrustRecent(entries: IndexEntry[], writtenMs: number): void {
-  const second = Buffer.alloc(4);
-  second.writeUInt32BE(Math.floor(writtenMs / 1000) >>> 0);
-  const limit = second.toString("latin1");
-  for (const entry of entries) {
-    if (entry.stat.slice(MTIME_AT, MTIME_AT + 4) >= limit) entry.stat = `${entry.stat.slice(0, SIZE_AT)}\0\0\0\0`;
+  for (const [n, at] of replaced.entries()) {
+    const [old, next] = [shared[at], own[n]] as [Buffer, Buffer];
+    const entry = Buffer.concat([
+      next.subarray(0, pathStart(next, hashBytes)),
+      old.subarray(pathStart(old, hashBytes)),
+    ]);
+    entry.writeUInt16BE(flagsOf(next, hashBytes) | (flagsOf(old, hashBytes) & NAME_LENGTH), ID_AT + hashBytes);
+    shared[at] = entry;
   }
+  const entries = shared.filter((_, at) => !deleted?.has(at)).concat(own.slice(replaced.length));
+  return entries.sort((a, b) => compareEntries(a, b, hashBytes));
 }
 
 /** The index among the `files` of one worktree. It is empty if there is none, and absent if it is damaged. */
 export function readIndex(files: ReadonlyMap<string, GitFile>, hashBytes: number): GitIndex | undefined {
   const file = files.get("index");
-  if (!file) return { version: 2, entries: [], extensions: new Map() };
+  if (!file) return { version: 2, hashBytes, extensions: new Map(), ...packEntries([]) };
   try {
     const index = parse(file, hashBytes);
     const link = index.extensions.get("link");
     if (link?.subarray(0, hashBytes).some(Boolean)) {
       const shared = files.get(`sharedindex.${link.toString("hex", 0, hashBytes)}`);
       if (!shared) return undefined;
-      index.entries = joinSplit(index.entries, parse(shared, hashBytes).entries, link, hashBytes);
+      Object.assign(
+        index,
+        packEntries(joinSplit(entriesOf(index), entriesOf(parse(shared, hashBytes)), link, hashBytes)),
+      );
     }
-    distrustRecent(index.entries, file.mtime ?? 0);
+    // Git trusts an entry's cached time only if that is older than the index file. A rewritten index is newer, so a
+    // younger entry loses its cached size, as it does in git. Otherwise a change to its file would go unseen.
+    const written = Math.floor((file.mtime ?? 0) / 1000);
+    const { bytes, starts } = index;
+    for (const at of starts) if (bytes.readUInt32BE(at + MTIME_AT) >= written) bytes.writeUInt32BE(0, at + SIZE_AT);
     return index;
   } catch (error) {
     if (error instanceof RangeError || error instanceof TypeError) return undefined;
@@ -128,86 +152,89 @@ export function readIndex(files: ReadonlyMap<string, GitFile>, hashBytes: number
   }
 }
 
-const meaningOf = ({ stat, staged }: IndexEntry): string => stat.slice(MODE_AT, MODE_AT + 4) + staged;
-
-function byPath(entries: IndexEntry[]): Map<string, string> {
-  const meanings = new Map<string, string>();
-  for (const entry of entries) meanings.set(entry.path, (meanings.get(entry.path) ?? "") + meaningOf(entry));
-  return meanings;
+function stagesTheSame(a: IndexEntries, i: number, b: IndexEntries, j: number): boolean {
+  const [x, y] = [a.starts[i], b.starts[j]];
+  if (x === undefined || y === undefined) return false;
+  const sameMode = a.bytes.readUInt32BE(x + MODE_AT) === b.bytes.readUInt32BE(y + MODE_AT);
+  return sameMode && !a.bytes.compare(b.bytes, y + ID_AT, b.ends[j], x + ID_AT, a.ends[i]);
 }
 
-/** The paths at which two indexes stage different things. */
-export function changedPaths({ entries: a }: GitIndex, { entries: b }: GitIndex): string[] {
-  const same = (x?: IndexEntry, y?: IndexEntry): boolean =>
-    Boolean(x && y && x.path === y.path && meaningOf(x) === meaningOf(y));
-  let [start, tail] = [0, 0];
-  while (same(a[start], b[start])) start++;
-  while (start + tail < Math.min(a.length, b.length) && same(a.at(-1 - tail), b.at(-1 - tail))) tail++;
-  return differing(byPath(a.slice(start, a.length - tail)), byPath(b.slice(start, b.length - tail)));
-}
-
-/** Paths that are staged as a file while something is staged below them. A sparse index stages folders as `name/`. */
-function clashes(entries: IndexEntry[]): Set<string> {
-  const paths = new Set(entries.map(({ path }) => path));
-  const found = new Set<string>();
-  for (const path of paths) {
-    for (let end = path.indexOf("/"); end > 0 && end < path.length - 1; end = path.indexOf("/", end + 1)) {
-      for (const above of [path.slice(0, end), path.slice(0, end + 1)]) if (paths.has(above)) found.add(above);
+/** The paths at which two indexes stage different things, in order. */
+export function changedPaths(a: GitIndex, b: GitIndex): Set<string> {
+  const paths = new Set<string>();
+  for (let i = 0, j = 0; i < a.starts.length || j < b.starts.length; ) {
+    let order = 0;
+    if (!stagesTheSame(a, i, b, j)) {
+      const [x, y] = [entryAt(a, i), entryAt(b, j)];
+      order = !x ? 1 : !y ? -1 : compareEntries(x, y, a.hashBytes);
+      paths.add(pathOf((order > 0 ? y : x) as Buffer, a.hashBytes));
     }
+    if (order <= 0) i++;
+    if (order >= 0) j++;
   }
-  return found;
+  return paths;
 }
 
-function serialize({ version: wanted, entries, extensions }: GitIndex, hashBytes: number): Buffer {
-  const version = wanted === 4 ? 4 : entries.some(({ staged }) => staged.length > hashBytes + 1) ? 3 : 2;
-  const number = (value: number): string =>
-    String.fromCharCode(value >>> 24, (value >> 16) & 255, (value >> 8) & 255, value & 255);
-  const parts = ["DIRC", number(version), number(entries.length)];
+/** The paths above `path`. A sparse index stages a folder as `name/`. */
+const pathsAbove = (path: string): string[] =>
+  [...path.matchAll(/\/(?=.)/gs)].flatMap(({ index }) => [path.slice(0, index), path.slice(0, index + 1)]);
+
+/** The paths that would be staged as a file in one of two lists while the other stages something below them. */
+function clashes(a: Set<string>, b: Set<string>): string[] {
+  const within = (paths: Set<string>, others: Set<string>): string[] =>
+    [...paths].flatMap(pathsAbove).filter((above) => others.has(above));
+  return [...new Set([...within(a, b), ...within(b, a)])];
+}
+
+function uint32(value: number): Buffer {
+  const bytes = Buffer.allocUnsafe(4);
+  bytes.writeUInt32BE(value);
+  return bytes;
+}
+
+/** Of the extensions only `kept` are written. The others are caches of the working files at another time. */
+function serialize({ version: wanted, hashBytes, extensions }: GitIndex, entries: Buffer[], kept: string[]): Buffer {
+  const version = wanted === 4 ? 4 : entries.some((entry) => flagsOf(entry, hashBytes) & EXTENDED) ? 3 : 2;
+  const tail = [...extensions].flatMap(([name, data]) =>
+    kept.includes(name) ? [bytesOf(name), uint32(data.length), data] : [],
+  );
+  if (entries.some((entry) => entry.at(-1) === "/".charCodeAt(0))) tail.push(bytesOf("sdir"), uint32(0));
+  const bytes = Buffer.alloc([...entries, ...tail].reduce((sum, { length }) => sum + length + 8, 12 + hashBytes));
+  let at = Buffer.concat([bytesOf("DIRC"), uint32(version), uint32(entries.length)]).copy(bytes);
   let last = "";
-  for (const { path, stat, staged } of entries) {
-    const flags = number((staged.charCodeAt(hashBytes) << 8) | Math.min(path.length, LONGEST_NAME)).slice(2);
-    const fixed = stat + staged.slice(0, hashBytes) + flags + staged.slice(hashBytes + 1);
+  for (const entry of entries) {
     if (version === 4) {
+      const path = pathOf(entry, hashBytes);
       let shared = 0;
       while (shared < last.length && last[shared] === path[shared]) shared++;
-      parts.push(fixed, varint(last.length - shared), path.slice(shared), "\0");
-    } else parts.push(fixed, path, "\0".repeat(8 - ((fixed.length + path.length) % 8)));
-    last = path;
+      at += entry.copy(bytes, at, 0, entry.length - path.length);
+      at += bytes.write(`${varint(last.length - shared)}${path.slice(shared)}\0`, at, "latin1");
+      last = path;
+    } else at += (entry.copy(bytes, at) + 8) & ~7;
   }
-  for (const [name, data] of extensions) parts.push(name, number(data.length), data.toString("latin1"));
-  if (entries.some(({ path }) => path.endsWith("/"))) parts.push("sdir", number(0));
-  const body = bytesOf(parts.join(""));
-  return Buffer.concat([body, Bun.CryptoHasher.hash(hashAlgorithm(hashBytes), body)]);
+  for (const part of tail) at += part.copy(bytes, at);
+  at += Bun.CryptoHasher.hash(hashAlgorithm(hashBytes), bytes.subarray(0, at)).copy(bytes, at);
+  return bytes.subarray(0, at);
 }
 
-/** The other extensions are caches that describe the working files at another time, and git rebuilds them. */
-const keeping = (index: GitIndex, names: string[]): GitIndex => ({
-  ...index,
-  extensions: new Map([...index.extensions].filter(([name]) => names.includes(name))),
-});
-
 /** The bytes to restore for an index, with its cached trees and its record of resolved conflicts. */
-export const restoredIndex = (index: GitIndex, hashBytes: number): Buffer =>
-  serialize(keeping(index, ["TREE", "REUC"]), hashBytes);
+export const restoredIndex = (index: GitIndex): Buffer => serialize(index, entriesOf(index), ["TREE", "REUC"]);
 
 /** Takes the change from `before` to `after` out of `now`. With no bytes and no conflicts, it is out already. */
-export function revertIndex(
-  [before, after, now]: [GitIndex, GitIndex, GitIndex],
-  hashBytes: number,
-): { bytes?: Buffer; conflicts: string[] } {
-  const [later, away] = [new Set(changedPaths(after, now)), new Set(changedPaths(before, now))];
-  const paths = new Set(changedPaths(before, after)).intersection(away);
-  const conflicts = [...paths.intersection(later)];
+export function revertIndex(before: GitIndex, after: GitIndex, now: GitIndex): { bytes?: Buffer; conflicts: string[] } {
+  const away = changedPaths(before, now);
+  const paths = changedPaths(before, after).intersection(away);
+  const conflicts = [...changedPaths(after, now).intersection(paths)];
   if (conflicts.length || !paths.size) return { conflicts };
-  if (paths.size === away.size) return { bytes: restoredIndex(before, hashBytes), conflicts };
-  const entries = [
-    ...now.entries.filter(({ path }) => !paths.has(path)),
-    ...before.entries.filter(({ path }) => paths.has(path)),
-  ];
-  const clashing = clashes(entries).difference(clashes(now.entries)).difference(clashes(before.entries));
-  if (clashing.size) return { conflicts: [...clashing] };
-  return {
-    bytes: serialize({ ...keeping(now, ["REUC"]), entries: inOrder(entries, hashBytes) }, hashBytes),
-    conflicts,
-  };
+  if (paths.size === away.size) return { bytes: restoredIndex(before), conflicts };
+  const path = (entry: Buffer): string => pathOf(entry, now.hashBytes);
+  const restored = entriesOf(before).filter((entry) => paths.has(path(entry)));
+  const staying = entriesOf(now).filter((entry) => !paths.has(path(entry)));
+  const later = staying
+    .values()
+    .map(path)
+    .filter((name) => away.has(name));
+  const entries = staying.concat(restored).sort((a, b) => compareEntries(a, b, now.hashBytes));
+  const clashing = clashes(new Set(restored.map(path)), new Set(later));
+  return { bytes: clashing.length ? undefined : serialize(now, entries, ["REUC"]), conflicts: clashing };
 }

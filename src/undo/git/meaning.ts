@@ -192,7 +192,7 @@ export function comparePart(
   );
   if (names.some((name) => /^(index$|sharedindex\.)/.test(name))) {
     const [was, now] = [before.index(), after.index()];
-    const paths = was && now ? changedPaths(was, now) : [];
+    const paths = was && now ? [...changedPaths(was, now)] : [];
     if (paths.length || (!(was && now) && (was || now || names.includes("index")))) change.staged = paths;
   }
   if (!names.some((name) => storesRefs(name) || OF_OPERATION.test(name))) return change;

@@ -47,11 +47,11 @@ function restoreAll(reversal: GitReversal, { prefix, files }: GitPart, names: st
   return ordered.filter((name) => !restore(reversal, prefix + name));
 }
 
-function restoreIndex({ files, old }: GitReversal, { prefix, index, hashBytes }: GitPart): void {
+function restoreIndex({ files, old }: GitReversal, { prefix, index }: GitPart): void {
   const path = `${prefix}index`;
   setOrDelete(files, path, old.get(path));
   const parsed = old.has(path) && index();
-  if (parsed) putContent(files, path, restoredIndex(parsed, hashBytes));
+  if (parsed) putContent(files, path, restoredIndex(parsed));
 }
 
 function namesOf({ whole, refs, stashes, staged, operation, files, after }: PartChange): string[] {
@@ -119,7 +119,7 @@ function revertStaged(reversal: GitReversal, [before, after, now]: Versions): st
     restoreIndex(reversal, before);
     return [];
   }
-  const { bytes, conflicts } = revertIndex([was, left, index], now.hashBytes);
+  const { bytes, conflicts } = revertIndex(was, left, index);
   if (bytes) putContent(reversal.files, `${now.prefix}index`, bytes);
   return conflicts.length ? [`the index (${listNames(conflicts)})`] : [];
 }
