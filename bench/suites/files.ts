@@ -75,11 +75,11 @@ async function* manyEntries(box) {
     const entries = Array.from({ length: count }, (_, n) => ({ file_path, search: line(n * 900 + 1), replace: "x" }));
     const [elapsed, { isError, text }] = await timed(() => chat.edit(...entries));
     assert(!isError, text);
-    if (count === 200) yield figure("200 entries on one 4 MB file", elapsed, "ms");
+    yield figure(`${count} entries on one 4 MB file`, elapsed, "ms");
     if (onLinux) peaks.push(peakMb(chat.pid));
   }
   if (!onLinux) return;
-  yield figure("Peak memory for those 200 entries", peaks[1], "MB", 300);
+  yield figure("Peak memory for the 200 entries", peaks[1], "MB", 300);
   yield figure("That over the peak for 20 entries", peaks[1] / peaks[0], "×", 2);
 }
 

@@ -241,3 +241,16 @@ test("a verify_command that may not run stops the edit, and a dry run does not r
   ok(await chat.call("EditFiles", { files, verify_command: "touch g", dry_run: true }));
   expect(box.sh("ls")).toBe("");
 });
+
+test("many entries on a large file still build on each other, and fail one by one", async () => {
+  const { box, chat } = await withFiles({});
+  const line = (n) => `const v${n} = ${n};`;
+  const file_path = box.put("large.txt", numbered(50_000, line));
+  ok(await chat.read("large.txt:1-1"));
+  const entries = Array.from({ length: 100 }, (_, n) => ({ file_path, search: line(n + 1), replace: `w${n + 1};` }));
+  const twin = { file_path, search: line(900), replace: line(80) };
+  refused(await chat.edit(twin, ...entries), /1 of 101 entries failed.*\n.*\(entry 81\): The search has 2 matches/);
+  const { text } = ok(await chat.edit(...entries, { file_path, search: "w7;", replace: "seven" }));
+  expect(text).toMatch(/^edited large.txt \(entries 1-50\)/);
+  expect(box.get(file_path)).toBe(numbered(50_000, (n) => (n === 7 ? "seven" : n <= 100 ? `w${n};` : line(n))));
+});

@@ -207,3 +207,39 @@ test("many blocks are matched as each would be alone", () => {
     expect(strategies[name], name).toBeGreaterThan(20);
   }
 });
+
+test("entries that are planned as one edit give what they would give one by one", async () => {
+  const word = fc.tuple(fc.constantFrom("", "", "  ", "x "), fc.nat(40), fc.constantFrom("", "", " ", ";"));
+  const line = fc.oneof({ weight: 6, arbitrary: word.map(([a, n, b]) => `${a}<${n}>${b}`) }, fc.constant(""));
+  const choice = fc.tuple(
+    fc.nat(),
+    fc.nat(1),
+    fc.boolean(),
+    fc.array(line, { maxLength: 2 }),
+    fc.constantFrom("", "", "\n"),
+  );
+  const counts = { merged: 0, dependent: 0 };
+  const holds = async (lines, choices, end) => {
+    const text = lines.join("\n") + end;
+    const pairs = choices.map(([at, more, trim, added, newline]) => {
+      const search = lines.slice(at % lines.length, (at % lines.length) + 1 + more).join("\n");
+      return { search: (trim ? search.trim() : search) + newline, replace: added.join("\n"), block: false };
+    });
+    const request = { mode: "search_replace", pairs, all: false, firstEntry: 1 };
+    const merged = await edited(text, { request }).catch((error) => {
+      if (/depend/.test(error.message)) counts.dependent++;
+    });
+    if (merged === undefined) return;
+    counts.merged++;
+    let expected = text;
+    for (const { search, replace } of pairs) expected = await edited(expected, { search, replace });
+    expect(merged).toBe(expected);
+  };
+  const [lines, choices] = [
+    fc.array(line, { minLength: 12, maxLength: 20 }),
+    fc.array(choice, { minLength: 2, maxLength: 3 }),
+  ];
+  await fc.assert(fc.asyncProperty(lines, choices, fc.constantFrom("", "\n"), holds), seeded(3000));
+  expect(counts.merged).toBeGreaterThan(200);
+  expect(counts.dependent).toBeGreaterThan(200);
+});

@@ -8,11 +8,11 @@ import { makeBox } from "../support/box.ts";
 export const block = (search, replace, marker = "") =>
   `<<<<<<< SEARCH${marker}\n${search}\n=======\n${replace === undefined ? "" : `${replace}\n`}>>>>>>> REPLACE\n`;
 
-/** The pure engine's result for an entry, on a file that has been read whole. */
+/** The pure engine's result for an entry, or for its ready-made `request`, on a file that has been read whole. */
 export async function rewritten(before, entry) {
   const document = await documentOf(Buffer.from(before), entry.encoding);
   const revision = revisionOf(document.bytes);
-  const request = requestOf({ expected_revision: revision, ...entry });
+  const request = entry.request ?? requestOf({ expected_revision: revision, ...entry });
   return applyTextEdit(document, request, { revision, lines: [[1, document.total]] }, redactor);
 }
 

@@ -2,7 +2,7 @@
 import { isUtf8 } from "node:buffer";
 import { dirname, join, relative } from "node:path";
 import { Refusal } from "../../runtime/refusal.ts";
-import { forEachYielding } from "../../runtime/yielding.ts";
+import { shouldYield, yieldToEventLoop } from "../../runtime/yielding.ts";
 import type { Redactor } from "../../secrets/redact.ts";
 import { emptyFile, formatOf, isGarbledBy, isWideEncoding } from "../../text/encoding.ts";
 import { mayWrite } from "../../undo/inspect.ts";
@@ -22,6 +22,7 @@ import {
 } from "./draft.ts";
 import { EditRefusal, type FailedEntry } from "./failure.ts";
 import type { ResolvedEntry, TextEdit } from "./request.ts";
+import { mergeRun, runsOf, splitRun } from "./runs.ts";
 import { applyTextEdit, type EditSummary, notSeen, withContext } from "./text-edit.ts";
 
 /** A reply has room to show the nearest text for only this many failed entries. */
@@ -233,20 +234,31 @@ export async function planBatch(
 ): Promise<{ planned: PlannedEdit[]; failures: FailedEntry[] }> {
   const [planned, failures]: [PlannedEdit[], FailedEntry[]] = [[], []];
   let sinceCollection = 0;
-  const plan = async (given: ResolvedEntry | FailedEntry): Promise<unknown> => {
-    if (!("request" in given)) return failures.push(given);
-    const entry = asOwnPath(context, given);
-    sinceCollection += context.paths.get(entry.target)?.now?.origin?.bytes?.length ?? 0;
-    if (sinceCollection > BYTES_BETWEEN_COLLECTIONS) {
-      sinceCollection = 0;
-      Bun.gc(true);
-    }
+
+  function collectGarbage({ target }: ResolvedEntry): void {
+    sinceCollection += context.paths.get(target)?.now?.origin?.bytes?.length ?? 0;
+    if (sinceCollection <= BYTES_BETWEEN_COLLECTIONS) return;
+    sinceCollection = 0;
+    Bun.gc(true);
+  }
+
+  /** A run that cannot be planned as one edit is halved, until the entries that stand in the way are alone. */
+  async function planRun(run: ResolvedEntry[]): Promise<void> {
+    if (shouldYield()) await yieldToEventLoop();
+    context.signal.throwIfAborted();
+    const entry = asOwnPath(context, mergeRun(run));
+    collectGarbage(entry);
     try {
-      return planned.push(await planEntry(context, entry, failures.length >= EXPLAINED_FAILURES));
+      planned.push(await planEntry(context, entry, run.length > 1 || failures.length >= EXPLAINED_FAILURES));
     } catch (error) {
-      return failures.push(failedEntryOf(context, entry, error));
+      if (run.length === 1) failures.push(failedEntryOf(context, entry, error));
+      else for (const part of splitRun(run)) await planRun(part);
     }
-  };
-  await forEachYielding(resolved, plan, { deadline: Infinity, signal: context.signal });
+  }
+
+  for (const run of runsOf(resolved)) {
+    if (Array.isArray(run)) await planRun(run);
+    else failures.push(run);
+  }
   return { planned, failures: [...failures, ...lostSecrets(context, planned)] };
 }

@@ -109,7 +109,7 @@ function planSearch(file: EditedFile, request: SearchRequest, skipHints: boolean
   const allCrlf = request.all && spelled?.spellsCrlf;
   if (allCrlf && kind === "LF" && !spelled.search.trim()) throw new Refusal("It has no CRLF: its line ends are LF.");
   const accepts = allCrlf && kind !== "LF" ? crlfTest(bytes, document, shown) : undefined;
-  const found = searchSplices(view, shown, { pairs, all: request.all, accepts }, known ?? { lines: [] }, skipHints);
+  const found = searchSplices(view, shown, { ...request, pairs, accepts }, known ?? { lines: [] }, skipHints);
   return { ...found, newEnds: spelled?.newEnds };
 }
 

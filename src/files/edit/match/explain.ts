@@ -37,15 +37,16 @@ export function describeMatch({ text }: IndexedText, matches: TextMatch[], all: 
 }
 
 /** One note for each way in which blocks matched. `descriptions` has an item for each block. */
-export function matchNotes(descriptions: (string | undefined)[]): string[] {
+export function matchNotes(descriptions: (string | undefined)[], firstEntry?: number): string[] {
+  const [one, several] = firstEntry ? ["entry", "entries"] : ["block", "blocks"];
   const notes = [...Map.groupBy(descriptions.keys(), (index) => descriptions[index])].flatMap(
     ([description, indexes]) => {
       if (!description) return [];
-      const numbers = indexes.map((index) => index + 1);
+      const numbers = indexes.map((index) => index + (firstEntry ?? 1));
       const blocks =
         numbers.length > LISTED_BLOCKS
-          ? `${numbers.length} blocks`
-          : `block${numbers.length > 1 ? "s" : ""} ${numbers.join(", ")}`;
+          ? `${numbers.length} ${several}`
+          : `${numbers.length > 1 ? several : one} ${numbers.join(", ")}`;
       return `${descriptions.length > 1 ? `${blocks} ` : ""}matched ${description}`;
     },
   );

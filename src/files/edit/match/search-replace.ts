@@ -7,7 +7,7 @@ import type { LineRange } from "../../ranges.ts";
 import type { Splice, TextSpan } from "../../splice.ts";
 import type { SearchPair } from "../blocks.ts";
 import { EditRefusal } from "../failure.ts";
-import { type BatchMatcher, batchMatcher } from "./candidates.ts";
+import { areIndependent, type BatchMatcher, type BlockSplice, batchMatcher } from "./candidates.ts";
 import { describeMatch, explainAmbiguity, explainMiss, matchNotes } from "./explain.ts";
 import { findNumbered, type SeenLines } from "./line-numbers.ts";
 import { findMatches, findWithin, type TextMatch } from "./match.ts";
@@ -90,10 +90,6 @@ function bestMatches(target: SearchTarget, matcher: BatchMatcher, pair: SearchPa
   return matches.length ? matches : findNumbered(target, pair, seen);
 }
 
-interface BlockSplice extends Splice {
-  block: number;
-}
-
 function overlaps(lines: IndexedText, sorted: BlockSplice[]): string[] {
   const found = new Map<string, string>();
   let furthest = sorted[0];
@@ -110,6 +106,8 @@ function overlaps(lines: IndexedText, sorted: BlockSplice[]): string[] {
 export interface SearchRequest {
   pairs: SearchPair[];
   all: boolean;
+  /** Set if the pairs are consecutive entries, each meant to see the result of those before: the first one's number. */
+  firstEntry?: number;
   /** A further condition on every match. */
   accepts?(span: TextSpan): boolean;
 }
@@ -118,7 +116,7 @@ export interface SearchRequest {
 export function searchSplices(
   view: MaskedText,
   shown: IndexedText,
-  { pairs, all, accepts = () => true }: SearchRequest,
+  { pairs, all, firstEntry, accepts = () => true }: SearchRequest,
   seen: SeenLines,
   skipHints: boolean,
 ): { splices: Splice[]; notes: string[] } {
@@ -154,7 +152,12 @@ export function searchSplices(
   splices.sort((a, b) => a.start - b.start);
   problems.push(...overlaps(lines, splices));
   if (problems.length) throw new EditRefusal(problems.join("\n"), { shown: rows.length ? rows : undefined });
-  return { splices: keepMissingNewline(view.text, splices), notes: matchNotes(descriptions) };
+  if (firstEntry && !areIndependent(lines, pairs, splices)) throw new Refusal("The entries depend on each other.");
+  const entries = firstEntry ? [`entries ${firstEntry}-${firstEntry + pairs.length - 1}`] : [];
+  return {
+    splices: keepMissingNewline(view.text, splices),
+    notes: [...entries, ...matchNotes(descriptions, firstEntry)],
+  };
 }
 
 /** The lines that the searches match, so that a refusal can name what to read. */
