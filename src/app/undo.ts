@@ -1,28 +1,160 @@
-// Takes a change back for a thread.
+// Takes changes back for a thread or for the person, and lists and shows them. Every result is plain data.
+import { basename, dirname, join } from "node:path";
+import { record } from "../activity/log.ts";
 import { recordUndone } from "../files/read-records.ts";
-import { undoChange } from "../undo/undo.ts";
+import { describeGit } from "../undo/git/changes.ts";
+import { sampleOf } from "../undo/history/change.ts";
+import { type ChangeHeading, findChange, recentChanges } from "../undo/history/history.ts";
+import { recoverInterrupted } from "../undo/history/journal.ts";
+import { diffsOf, type FileDiff } from "../undo/history/patch.ts";
+import { forgetChange, setStoreLimit } from "../undo/history/retention.ts";
+import { type StepFilter, selectSteps } from "../undo/history/selection.ts";
+import { type ChangeList, rangeFrom, type UndoProblem, type UndoResult, undoChanges } from "../undo/undo.ts";
+import { isInside, realPath, resolvePath } from "../workspace/paths.ts";
 import { authorizeWrite } from "./access.ts";
 import { logActivity } from "./activity.ts";
+import { finishAbandonedCommands } from "./commands/checkpoints.ts";
 import type { Context } from "./context.ts";
 import type { EditOptions } from "./edits.ts";
+import { postNotice } from "./notices.ts";
+import { listPaths, summaryText } from "./undo-wording.ts";
+
+export interface UndoRequest {
+  id: string;
+  /** Also takes back every later change in its workspace. */
+  later?: boolean;
+  /** Files and folders as they were typed. "." is everything, and a leading "!" leaves a path out. */
+  paths?: string[];
+  dryRun?: boolean;
+}
+
+/** `count` is the number of changes that the undo was about, and `workspace` that of the first. */
+export type UndoAnswer = UndoResult & { count: number; workspace?: string };
+
+export interface ListedChange extends Omit<ChangeHeading, "git" | "snapshots"> {
+  git?: string;
+}
+
+const unknownId = (id: string): UndoAnswer & { problem: UndoProblem } => ({
+  problem: { kind: "unknown id", id },
+  count: 1,
+});
+
+/** With `principal`, only that one's changes are found. */
+function changesFor({ id, later }: UndoRequest, principal?: string): ChangeList | undefined {
+  const first = findChange(id.trim());
+  if (!first || first.principal !== (principal ?? first.principal)) return undefined;
+  return later ? rangeFrom(first, principal) : [first];
+}
+
+/** `everything` tells which resolved paths stand for the whole change, including its parts outside the workspace. */
+function filterOf({ paths = [], later }: UndoRequest, cwd: string, everything: (path: string) => boolean): StepFilter {
+  function resolved(text: string): string {
+    const path = resolvePath(text, cwd);
+    // A symlink that is named is meant itself, so only its folder is resolved.
+    return everything(path) ? "/" : join(realPath(dirname(path)), basename(path));
+  }
+  const { wanted, unwanted = [] } = Object.groupBy(paths, (text) => (text.startsWith("!") ? "unwanted" : "wanted"));
+  return { paths: wanted?.map(resolved), except: unwanted.map((text) => resolved(text.slice(1))), isRange: later };
+}
 
 export interface ThreadUndo {
-  text: string;
+  answer: UndoAnswer;
   /** The reasons for a hold that a person has agreed to, for the `verify` command. */
   approved: string[];
 }
 
-export async function undoForThread(context: Context, id: string, options: EditOptions = {}): Promise<ThreadUndo> {
-  const { dryRun = false, verify } = options;
-  const { thread } = context;
+export async function undoForThread(
+  context: Context,
+  request: UndoRequest,
+  { verify }: EditOptions = {},
+): Promise<ThreadUndo> {
+  const { thread, settings } = context;
+  const { id, dryRun = false } = request;
+  setStoreLimit(settings.undoBytes);
+  const changes = changesFor(request, thread.principal);
+  if (!changes) return { answer: unknownId(id), approved: [] };
   let approved: string[] = [];
   const permit = async (links: string[]): Promise<void> => {
-    approved = await authorizeWrite(context, { paths: [], links, identity: id, dryRun, verify });
+    const identity = JSON.stringify([id, request.later, request.paths]);
+    approved = await authorizeWrite(context, { paths: [], links, identity, dryRun, verify });
   };
+  // Replies show paths relative to the workspace, and a model sends them back as they were shown.
+  const filter = filterOf(request, thread.workspace, (path) => path === thread.workspace);
   const author = { principal: thread.principal, threadId: thread.id, workspace: thread.workspace };
-  const { text, undoId, paths } = await undoChange(id, author, { permit, dryRun });
-  if (dryRun) return { text, approved };
-  for (const path of paths) recordUndone(thread.id, path, id);
-  logActivity(context, { kind: "undo", text: paths.join(" "), outcome: "done", undoId });
-  return { text, approved };
+  const result = await undoChanges(changes, author, { ...filter, permit, dryRun });
+  const { undoId, paths = [] } = result.done ?? {};
+  if (undoId) {
+    for (const path of paths) recordUndone(thread.id, path, id);
+    logActivity(context, { kind: "undo", text: paths.slice(0, 1000).join(" ") || id, outcome: "done", undoId });
+  }
+  return { answer: { ...result, count: changes.length, workspace: thread.workspace }, approved };
+}
+
+// The person owns the store, so the functions below reach every principal's changes.
+
+/** Completes what dead servers left, so that the history is whole. Call this before the others. */
+export async function prepareHistory(): Promise<void> {
+  await recoverInterrupted();
+  await finishAbandonedCommands();
+}
+
+/** The changes in `folder`, newest first. */
+export function listChanges(folder: string, count?: number): ListedChange[] {
+  return recentChanges(folder, count).map(({ git, snapshots: _, ...change }) => ({
+    ...change,
+    git: git && describeGit(git),
+  }));
+}
+
+const personFilter = (request: UndoRequest, cwd: string, [{ workspace }]: ChangeList): StepFilter =>
+  filterOf(request, cwd, (path) => isInside(workspace, path));
+
+export async function undoForPerson(request: UndoRequest, cwd: string): Promise<UndoAnswer> {
+  const changes = changesFor(request);
+  if (!changes) return unknownId(request.id);
+  const [{ id, principal, threadId, workspace }] = changes;
+  const options = { ...personFilter(request, cwd, changes), dryRun: request.dryRun };
+  // It is stored under the thread whose change it takes back, so that a range over that thread's work includes it.
+  const result = await undoChanges(changes, { principal, threadId, workspace }, options);
+  const { done } = result;
+  if (done?.undoId) {
+    const { undoId } = done;
+    const text = `${id}: ${listPaths(sampleOf(done.paths), workspace) || done.git}`;
+    record({ thread: "", principal, kind: "undo", text, outcome: "done", undoId });
+    const written = new Set(done.paths);
+    const affected = changes.filter((change) => change.id === id || change.steps.some(({ path }) => written.has(path)));
+    const what = `${id}${changes.length > 1 ? " and later changes" : ""} (${summaryText(done.summary, workspace, "undo") || done.git})`;
+    for (const thread of new Set(affected.map((change) => change.threadId).filter(Boolean))) {
+      postNotice(thread, undoId, `The user undid ${what}. Read those files again before you rely on them.`);
+    }
+  }
+  return { ...result, count: changes.length, workspace };
+}
+
+export interface ChangeView {
+  workspace: string;
+  /** One path at a time, since a change may be large. */
+  files: Iterable<FileDiff>;
+  git?: string;
+  unsure?: ChangeHeading["unsure"];
+}
+
+/** What the changes did, whether or not an undo would take all of it back. */
+export function viewChanges(request: UndoRequest, cwd: string): ChangeView | { problem: UndoProblem } {
+  const changes = changesFor(request);
+  if (!changes) return unknownId(request.id);
+  const { steps, git, untouched } = selectSteps(changes, { ...personFilter(request, cwd, changes), isRange: false });
+  if (untouched.length) return { problem: { kind: "not touched", paths: sampleOf(untouched) } };
+  const unsure = changes.find((change) => change.unsure)?.unsure;
+  return { workspace: changes[0].workspace, files: diffsOf(steps), git: describeGit(git) || undefined, unsure };
+}
+
+/** Drops a change, and frees what only it kept. It can then no longer be undone. */
+export async function forget(id: string): Promise<UndoProblem | undefined> {
+  const change = findChange(id.trim());
+  if (!change || change.pending) return unknownId(id).problem;
+  await forgetChange(change.seq);
+  record({ thread: "", principal: change.principal, kind: "undo", text: change.id, outcome: "forgotten" });
+  return undefined;
 }

@@ -6,6 +6,7 @@ import type { Settings } from "../runtime/settings.ts";
 import { absolutePath, flag, numberFrom } from "./flags/flag.ts";
 import { httpFlags, startHttp, TOKEN_VARIABLES } from "./flags/http.ts";
 import { operatorPrincipal, policyFlags, policySettings } from "./flags/policy.ts";
+import { undoSizeFlag } from "./flags/undo.ts";
 
 const AT_A_TERMINAL =
   "belay: waiting for an MCP client to write to stdin. A chat client starts Belay itself: " +
@@ -30,6 +31,7 @@ function serverFlags(): Option[] {
     flag("--screen", "also offer each thread as a GNU screen session"),
     flag("--tools <set>", "which editing tools to advertise").choices(["belay", "wcgw"]).default("belay"),
     flag("--no-checkpoints", "do not record what commands change, so that they cannot be undone"),
+    undoSizeFlag(),
   ];
 }
 
@@ -45,6 +47,7 @@ function settingsFrom(options: OptionValues): Settings {
     screen: Boolean(options.screen),
     tools: options.tools,
     checkpoints: options.checkpoints,
+    undoBytes: options.undoSize,
     instructions: WINX_SERVER_INSTRUCTIONS || WCGW_SERVER_INSTRUCTIONS || undefined,
     secretVariables: TOKEN_VARIABLES,
     ...policySettings(options),

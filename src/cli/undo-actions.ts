@@ -1,20 +1,22 @@
-// `belay undo`. The person owns the store, so every principal's changes are theirs to see and take back.
-import { basename, dirname, join, resolve } from "node:path";
-import { record } from "../activity/log.ts";
+// What `belay undo` prints.
+import {
+  forget,
+  type ListedChange,
+  listChanges,
+  prepareHistory,
+  type UndoRequest,
+  undoForPerson,
+  viewChanges,
+} from "../app/undo.ts";
+import { diffText, doneText, problemText, summaryText, UNSURE_BECAUSE } from "../app/undo-wording.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { visible } from "../text/wording.ts";
-import { changesAfter, findChange, type Heading, type Recorded, recentChanges } from "../undo/history/history.ts";
-import { recoverInterrupted } from "../undo/history/journal.ts";
-import { patchOf } from "../undo/history/patch.ts";
-import { selectSteps } from "../undo/history/selection.ts";
-import { storeExists } from "../undo/history/store.ts";
-import { listPaths } from "../undo/history/summary.ts";
-import { undoChanges, unknownId } from "../undo/undo.ts";
-import { isInside, realPath } from "../workspace/paths.ts";
+import type { UndoProblem } from "../undo/undo.ts";
 
-export interface UndoRequest {
+export interface UndoArguments {
   id?: string;
   to?: string;
+  forget?: string;
   path?: string[];
   diff?: boolean;
   dryRun?: boolean;
@@ -29,58 +31,53 @@ async function print(text: string): Promise<void> {
   await new Promise((done) => process.stdout.write(`${safe}\n`, done));
 }
 
-function row({ id, at, kind, title, summary }: Heading): string {
+const refusal = (problem: UndoProblem, id: string, count = 1, folder = process.cwd()): Refusal =>
+  new Refusal(problemText(problem, { reader: "person", id, count, folder }));
+
+function row({ id, at, kind, title, summary, workspace, git, unsure }: ListedChange): string {
   const time = new Date(at).toLocaleString("sv").slice(0, 16);
   const what = `${kind === "command" ? "$" : kind} ${title}`.trimEnd();
-  return `${id}  ${time}  ${what}\n        ${summary}`;
-}
-
-function changesFor(id: string, withLater: boolean): [Recorded, ...Recorded[]] {
-  const first = storeExists() ? findChange(id) : undefined;
-  if (!first) throw unknownId(id);
-  const related = ({ workspace, steps, pending }: Recorded): boolean =>
-    !pending && (workspace === first.workspace || steps.some(({ path }) => isInside(path, first.workspace)));
-  return [first, ...(withLater ? changesAfter(first.seq).filter(related) : [])];
-}
-
-/** A link that is named is meant itself. */
-function named(path: string): string {
-  const absolute = resolve(path);
-  return join(realPath(dirname(absolute)), basename(absolute));
+  const details = [
+    summaryText(summary, workspace, kind),
+    git && `git: ${git}`,
+    unsure && `unsure: ${UNSURE_BECAUSE[unsure]}`,
+  ];
+  return [`${id}  ${time}  ${what}`, ...details.filter(Boolean)].join("\n        ");
 }
 
 async function list(all: boolean): Promise<void> {
-  const changes = storeExists() ? recentChanges(process.cwd(), all ? -1 : LISTED + 1) : [];
+  const changes = listChanges(process.cwd(), all ? undefined : LISTED + 1);
   if (!changes.length) return print(`No changes are recorded in ${process.cwd()}.`);
   const more = !all && changes.splice(LISTED).length ? "; --all lists older ones" : "";
   await print(`${changes.map(row).join("\n")}\n\nNewest first${more}. Take one back with: belay undo <id>`);
 }
 
-export async function runUndo({ id, to, path, diff, dryRun, all }: UndoRequest): Promise<void> {
+async function showDiff(request: UndoRequest): Promise<void> {
+  const view = viewChanges(request, process.cwd());
+  if ("problem" in view) throw refusal(view.problem, request.id);
+  if (view.unsure) await print(`unsure: ${UNSURE_BECAUSE[view.unsure]}, so this may include a person's changes`);
+  if (view.git) await print(`git: ${view.git}`);
+  for (const file of view.files) await print(diffText(file, view.workspace));
+}
+
+export async function runUndo({ id, to, forget: forgotten, path, diff, dryRun, all }: UndoArguments): Promise<void> {
   // A reader such as `head` may leave early.
   process.stdout.on("error", () => process.exit(0));
   if (id && to) throw new Refusal("Give an id or --to <id>, not both.");
-  await recoverInterrupted();
-  const wanted = id ?? to ?? (diff && storeExists() ? recentChanges(process.cwd(), 1)[0]?.id : undefined);
+  if (forgotten && (id || to || path || diff || dryRun))
+    throw new Refusal("--forget takes an id, and no other option.");
+  await prepareHistory();
+  if (forgotten) {
+    const problem = await forget(forgotten);
+    if (problem) throw refusal(problem, forgotten);
+    return print(`Forgot ${forgotten}. It can no longer be undone, and what only it kept is freed.`);
+  }
+  const wanted = id ?? to ?? (diff ? listChanges(process.cwd(), 1)[0]?.id : undefined);
   if (!wanted && (path || dryRun)) throw new Refusal("Name the change first: belay undo <id> --path <file>.");
   if (!wanted) return list(Boolean(all));
-  const changes = changesFor(wanted, Boolean(to));
-  const only = path?.map(named);
-  const [{ principal, workspace }] = changes;
-  if (diff) {
-    for (const piece of patchOf(selectSteps(changes, only).steps, workspace)) await print(piece);
-    return;
-  }
-  const { text, undoId, paths } = await undoChanges(changes, { principal, threadId: "", workspace }, { only, dryRun });
-  if (undoId) {
-    record({
-      thread: "",
-      principal,
-      kind: "undo",
-      text: `${wanted}: ${listPaths(paths, workspace)}`,
-      outcome: "done",
-      undoId,
-    });
-  }
-  await print(text);
+  const request = { id: wanted, later: Boolean(to), paths: path, dryRun };
+  if (diff) return showDiff(request);
+  const { done, problem, count, workspace = process.cwd() } = await undoForPerson(request, process.cwd());
+  if (problem) throw refusal(problem, wanted, count, workspace);
+  await print(doneText(done, { reader: "person", id: wanted, count, folder: workspace, dryRun }));
 }

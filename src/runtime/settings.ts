@@ -11,6 +11,8 @@ export interface Settings {
   tools: "belay" | "wcgw";
   redact: boolean;
   checkpoints: boolean;
+  /** The most that the undo store may hold. */
+  undoBytes?: number;
   confirm: "off" | "risky" | "all";
   /** The operator's own instructions to the model. */
   instructions?: string;

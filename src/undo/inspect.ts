@@ -1,22 +1,30 @@
-// What is at a path now. No symlink is followed and no pipe is waited for.
+// What is at a path now. No symlink is followed, and no pipe is opened.
 import { accessSync, closeSync, constants, lstatSync, openSync, readlinkSync, readSync, type Stats } from "node:fs";
 import { dirname } from "node:path";
 import { codeOf } from "../runtime/refusal.ts";
-import type { Entry } from "./history/change.ts";
+import { readAttributes } from "./attributes.ts";
+import { keyOf } from "./file-store.ts";
+import type { PathEntry } from "./history/change.ts";
 import { hashOf } from "./history/store.ts";
 import { aliases, foldersAbove, nameOf, onDisk } from "./names.ts";
 
+/** A snapshot reads files up to this size into the database. Larger ones go to the file store, unread. */
+export const SMALL_FILE_BYTES = 8 * 2 ** 20;
+/** The largest file that an edit may change. */
 export const EDIT_BYTES = 32 * 2 ** 20;
 /** File times come from a coarser clock than `Date.now`. */
 export const TICK_MS = 10;
+export const SPECIAL_FILE = "not a regular file";
 
-export interface Sight {
+export interface FileState {
   stats: Stats;
-  entry: Entry;
+  entry: PathEntry;
+  /** Only for a file that was small enough to read. */
   bytes?: Buffer;
 }
 
-export function statsOf(path: string): Stats | undefined {
+/** Nothing if the path does not exist. Throws if it lies in a folder that may not be searched. */
+export function lstatOf(path: string): Stats | undefined {
   try {
     return lstatSync(onDisk(path), { throwIfNoEntry: false });
   } catch (error) {
@@ -25,10 +33,18 @@ export function statsOf(path: string): Stats | undefined {
   }
 }
 
-/** A path that is gone is dated by the nearest folder that is left, and one out of reach is taken to have changed. */
+export function lstatIfReachable(path: string): Stats | undefined {
+  try {
+    return lstatOf(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A path that is gone is dated by the nearest folder that is left. One that cannot be reached counts as changed. */
 export function changedSince(path: string, time: number): boolean {
   try {
-    return (statsOf(path)?.ctimeMs ?? foldersAbove(path).map(statsOf).find(Boolean)?.mtimeMs ?? 0) > time - TICK_MS;
+    return (lstatOf(path)?.ctimeMs ?? foldersAbove(path).map(lstatOf).find(Boolean)?.mtimeMs ?? 0) > time - TICK_MS;
   } catch {
     return true;
   }
@@ -44,14 +60,14 @@ function permits(path: string, access: number): boolean {
 }
 
 export const isListable = (folder: string): boolean => permits(folder, constants.R_OK | constants.X_OK);
+export const mayRead = (path: string): boolean => permits(path, constants.R_OK);
 export const mayWrite = (path: string): boolean => permits(path, constants.W_OK);
 
-export const stampOf = ({ ino, size, mtimeMs, ctimeMs }: Stats): string => `${ino}:${size}:${mtimeMs}:${ctimeMs}`;
 export const modeOf = (stats: Stats): number => stats.mode & 0o7777;
 export const ownerOf = (stats: Stats): string => `${stats.uid}:${stats.gid}`;
 
-/** Reads no more than `size` bytes: the file may be growing. */
-function readBytes(path: string, size: number): Buffer {
+/** Reads no more than `size` bytes, since the file may be growing. */
+export function readStart(path: string, size: number): Buffer {
   const bytes = Buffer.allocUnsafe(size);
   const fd = openSync(onDisk(path), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   try {
@@ -65,38 +81,38 @@ function readBytes(path: string, size: number): Buffer {
   }
 }
 
-export function inspect(path: string, stats: Stats, maxBytes: number): Sight {
+/** A file of up to `maxBytes` is read and named by its hash. A larger one is named by its file-store key. */
+export function inspect(path: string, stats: Stats, maxBytes: number): FileState {
   const [mode, owner] = [modeOf(stats), ownerOf(stats)];
-  const sight = (kind: Entry["kind"], data: string, bytes?: Buffer): Sight => ({
-    stats,
-    bytes,
-    entry: { kind, data, mode: kind === "link" ? 0 : mode, owner },
-  });
-  if (stats.isDirectory()) return sight("folder", "");
+  const skipped = (data: string): FileState => ({ stats, entry: { kind: "skipped", data, mode, owner } });
   try {
-    if (stats.isSymbolicLink()) return sight("link", nameOf(Buffer.from(readlinkSync(onDisk(path), "buffer"))));
-    if (!stats.isFile()) return sight("skipped", "not a regular file");
-    if (stats.size > maxBytes) return sight("skipped", `over ${maxBytes / 2 ** 20} MiB`);
-    const bytes = readBytes(path, stats.size);
-    return sight("file", hashOf(bytes), bytes);
+    if (stats.isSymbolicLink()) {
+      const data = nameOf(Buffer.from(readlinkSync(onDisk(path), "buffer")));
+      return { stats, entry: { kind: "link", data, mode: 0, owner } };
+    }
+    if (!stats.isFile() && !stats.isDirectory()) return skipped(SPECIAL_FILE);
+    const attributes = readAttributes(path);
+    if (stats.isDirectory()) return { stats, entry: { kind: "folder", data: "", mode, owner, attributes } };
+    if (stats.size > maxBytes && !mayRead(path)) return skipped("unreadable");
+    const bytes = stats.size > maxBytes ? undefined : readStart(path, stats.size);
+    const [data, size] = bytes ? [hashOf(bytes), bytes.length] : [keyOf(stats), stats.size];
+    const inode = stats.nlink > 1 ? String(stats.ino) : undefined;
+    return { stats, bytes, entry: { kind: "file", data, mode, owner, attributes, inode, size } };
   } catch {
-    return sight("skipped", "unreadable");
+    return skipped("unreadable");
   }
 }
 
-/** Looks at `paths` and the folders above them, for one moment's decisions. Below a symlink there is nothing. */
-export function surveyor(paths: string[]): (path: string) => Sight | undefined {
+/**
+ * An `lstat` for `paths` and the folders above them, to be used for one plan. It finds nothing below a symlink, and
+ * nothing under a name that the file system only takes for another of `paths`.
+ */
+export function strictLstat(paths: string[]): (path: string) => Stats | undefined {
   const misnamed = aliases(paths);
-  const folders = new Map<string, boolean>([["/", true]]);
-
-  function find(path: string): Stats | undefined {
+  const isRealFolder = new Map<string, boolean>([["/", true]]);
+  return function find(path: string): Stats | undefined {
     const folder = dirname(path);
-    if (!folders.has(folder)) folders.set(folder, find(folder)?.isDirectory() ?? false);
-    return folders.get(folder) && !misnamed.has(path) ? statsOf(path) : undefined;
-  }
-
-  return (path) => {
-    const stats = find(path);
-    return stats && inspect(path, stats, EDIT_BYTES);
+    if (!isRealFolder.has(folder)) isRealFolder.set(folder, find(folder)?.isDirectory() ?? false);
+    return isRealFolder.get(folder) && !misnamed.has(path) ? lstatOf(path) : undefined;
   };
 }

@@ -109,7 +109,7 @@ export async function rulesAround(root: string, start: string, skipDependencies 
 }
 
 /**
- * Tells whether a path relative to `root` is ignored, or lies in an ignored folder or in `.git`. Each ignore file is
+ * Tells by the rules alone, whatever git tracks, whether a path relative to `root` is ignored, or lies in an ignored folder or in `.git`. Each ignore file is
  * read once, so make a new test when one changes.
  */
 export async function ignoreTest(root: string): Promise<(path: string, isFolder: boolean) => boolean> {

@@ -2,8 +2,11 @@
 import type { Dirent } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
+import { lazy } from "../runtime/resources.ts";
 import { shouldYield, yieldToEventLoop } from "../runtime/yielding.ts";
 import { type IgnoreRules, isIgnored, rulesAround, rulesInside } from "./ignores.ts";
+import { findRepository, type Repository, repositoryAt } from "./repository.ts";
+import { type TrackedTest, trackedTest } from "./tracked.ts";
 
 export interface WalkOptions {
   /** The one folder of the root to walk. Paths stay relative to the root. */
@@ -42,29 +45,49 @@ interface QueuedFolder {
   around: IgnoreRules;
   /** Levels left to list, this one included. */
   depth: number;
+  /** The folder is ignored, and is entered only for the files in it that git tracks. */
+  ignored?: boolean;
+  /** For the repository that the folder lies in. Git is asked only once something is ignored. */
+  tracked?: () => Promise<TrackedTest>;
   entries?: Promise<Dirent[] | undefined>;
 }
 
 /** How many folders are listed in the background while the entries of an earlier one are classified. */
 const READ_AHEAD = 32;
 
-function classifyEntries(entries: Dirent[], base: string, pending: QueuedFolder, listing: Listing): QueuedFolder[] {
+function trackedIn(repository: Repository | undefined): QueuedFolder["tracked"] {
+  return repository && lazy(() => trackedTest(repository));
+}
+
+async function classifyEntries(
+  entries: Dirent[],
+  base: string,
+  pending: QueuedFolder,
+  listing: Listing,
+): Promise<QueuedFolder[]> {
   const { prefix, around, depth } = pending;
   const folder = base + prefix;
   const has = (name: string): boolean => entries.some((entry) => entry.name === name);
   const rules = rulesInside(around, folder, has(".git"), has(".gitignore"));
+  const repository = has(".git") ? repositoryAt(folder.slice(0, -1)) : undefined;
+  const tracked = trackedIn(repository) ?? pending.tracked;
+  let isTracked: TrackedTest | undefined;
   const below: QueuedFolder[] = [];
   for (const entry of entries) {
     const { name } = entry;
     if (name === ".git") continue;
     const path = prefix + name;
-    if (entry.isFile()) (isIgnored(rules, folder, name) ? listing.ignoredFiles : listing.files).push(path);
-    else if (entry.isSymbolicLink()) (isIgnored(rules, folder, name) ? listing.ignoredLinks : listing.links).push(path);
+    const ignored =
+      (pending.ignored && !repository) || isIgnored(rules, folder, entry.isDirectory() ? `${name}/` : name);
+    if (ignored && tracked) isTracked ??= await tracked();
+    const hidden = ignored && !isTracked?.(folder + name);
+    if (entry.isFile()) (hidden ? listing.ignoredFiles : listing.files).push(path);
+    else if (entry.isSymbolicLink()) (hidden ? listing.ignoredLinks : listing.links).push(path);
     else if (!entry.isDirectory()) listing.special++;
-    else if (isIgnored(rules, folder, `${name}/`)) listing.ignoredFolders.push(path);
+    else if (hidden) listing.ignoredFolders.push(path);
     else {
       listing.folders.push(path);
-      if (depth > 1) below.push({ prefix: `${path}/`, around: rules, depth: depth - 1 });
+      if (depth > 1) below.push({ prefix: `${path}/`, around: rules, depth: depth - 1, ignored, tracked });
     }
   }
   return below;
@@ -92,7 +115,8 @@ export async function walk(root: string, options: WalkOptions = {}): Promise<Lis
   };
   const [base, start] = [join(root, "/"), join(root, under, "/")];
   const around = await rulesAround(root, start, skipDependencies);
-  const queue: QueuedFolder[] = [{ prefix: start.slice(base.length), around, depth }];
+  const tracked = trackedIn(findRepository(join(root, under)));
+  const queue: QueuedFolder[] = [{ prefix: start.slice(base.length), around, depth, tracked }];
   // Listing a folder on a dead network mount never returns, so the wait itself needs the deadline.
   const late = Promise.withResolvers<"late">();
   const wait = Math.max(0, deadline - performance.now());
@@ -109,7 +133,7 @@ export async function walk(root: string, options: WalkOptions = {}): Promise<Lis
       pending.entries = undefined;
       if (entries === "late") return listing;
       if (!entries) listing.unreadable.push(pending.prefix.slice(0, -1));
-      else for (const folder of classifyEntries(entries, base, pending, listing)) queue.push(folder);
+      else for (const folder of await classifyEntries(entries, base, pending, listing)) queue.push(folder);
       seen += entries?.length ?? 0;
       if (shouldYield()) await yieldToEventLoop();
     }

@@ -147,3 +147,21 @@ test("an ignore file with thousands of rules, some of them malformed, works", as
   touch("name4999.c", "(", "a".repeat(200));
   expect(await filesOf(box.ws)).toEqual([".gitignore", "a".repeat(200)]);
 });
+
+test("a file that git tracks is listed, whatever ignore rule matches it", async () => {
+  touch(
+    "build/plan",
+    "build/junk",
+    "build/deep/er/kept",
+    "build/other/junk",
+    "a.log",
+    "b.log",
+    "build-x/y.log",
+    "é.log",
+  );
+  box.put(".gitignore", "build/\n*.log\n");
+  box.sh("git init -q; git add -f build/plan build/deep/er/kept a.log é.log");
+  expect(await filesOf(box.ws)).toEqual([".gitignore", "a.log", "build/deep/er/kept", "build/plan", "é.log"]);
+  box.sh("git add -f b.log");
+  expect(await filesOf(box.ws)).toContain("b.log");
+});

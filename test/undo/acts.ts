@@ -1,9 +1,36 @@
+import { Database } from "bun:sqlite";
 import { expect } from "bun:test";
 import { makeBox } from "../support/box.ts";
 import { ok, until } from "../support/checks.ts";
 import { treeOf } from "./tree.ts";
 
-export const undo = (chat, reply) => chat.call("EditFiles", { undo_id: reply.field("undo_id") });
+export const undo = (chat, reply, more = {}) => chat.call("EditFiles", { undo_id: reply.field("undo_id"), ...more });
+
+/** For a change that is unsure. */
+export const undoAll = (chat, reply) => undo(chat, reply, { undo_paths: ["."] });
+
+export const stateOf = (box) => `${box.home}/.local/state/belay`;
+
+export function sql(box, query) {
+  using database = new Database(`${stateOf(box)}/undo.db`);
+  database.run("PRAGMA busy_timeout = 5000");
+  return database.query(query).values()?.flat();
+}
+
+/** A script that Belay cannot read, so that none of its paths is named. */
+export const opaque = (box, script) => `bash ${box.put(`${box.dir}/script${Math.random()}`, script)}`;
+
+/** Starts a program of the person's, and gives it once it has printed something. */
+export async function startProgram(box, ...argv) {
+  const child = Bun.spawn(argv, { cwd: box.ws, env: box.env, stdin: "pipe" });
+  await child.stdout.getReader().read();
+  return child;
+}
+
+export async function killServer(box, chat) {
+  process.kill(chat.pid, "SIGKILL");
+  await until("the server's end", () => !box.processes().some(({ pid }) => pid === chat.pid));
+}
 
 /** Runs `command` after `setUp`, undoes it, and expects the tree from before it. Gives both replies. */
 export async function roundTrip(setUp, command, env = {}) {

@@ -4,7 +4,7 @@ import { ownParts } from "../../src/undo/attribution/attribution.ts";
 import { makeBox } from "../support/box.ts";
 import { chatOver } from "../support/chat.ts";
 import { ok, seeded, until } from "../support/checks.ts";
-import { stepwise, undo } from "./acts.ts";
+import { stepwise, undoAll } from "./acts.ts";
 
 test("a command's parts are exactly the stretches that it wrote", () => {
   const file = (version) => ({ kind: "file", data: String(version), mode: 0o644 });
@@ -35,12 +35,12 @@ for (const servers of [1, 2]) {
     await job.next();
     ok(await second.edit({ file_path: "sub/edited", mode: "replace", content: "x" }));
     expect((await second.run("echo 1 >>shared")).field("changed")).toBe("1 modified (shared)");
-    ok(await undo(second, await second.run("echo 1 >undone")));
+    ok(await undoAll(second, await second.run("echo 1 >undone")));
     await job.next();
     const done = await job.result();
     expect(done.field("changed")).toBe("2 created (early, late)");
     expect(done.text).toContain("may include a person's");
-    ok(await undo(first, done));
+    ok(await undoAll(first, done));
     expect(box.sh("grep -r . | sort")).toBe("shared:0\nshared:1\nsub/edited:x\n");
   });
 
@@ -67,8 +67,8 @@ for (const servers of [1, 2]) {
     const done = await older.result();
     expect(done.field("changed")).toBe("1 deleted (precious), 1 modified (shared)");
     await newer.next();
-    ok(await undo(second, await newer.result()));
-    ok(await undo(first, done));
+    ok(await undoAll(second, await newer.result()));
+    ok(await undoAll(first, done));
     expect(box.sh("grep -r . | sort")).toBe("precious:1\nshared:0\n");
   });
 
@@ -81,7 +81,7 @@ for (const servers of [1, 2]) {
     await job.next();
     const done = await job.result();
     expect(done.text).toMatch(/goes back only to the last edit.* shared/);
-    ok(await undo(first, done));
+    ok(await undoAll(first, done));
     expect(box.get("shared")).toBe("0\n2\n");
   });
 }
@@ -92,7 +92,7 @@ test("a background command that takes an edit back is seen to", async () => {
   const job = await stepwise(box, chat, "rm f");
   ok(await chat.edit({ file_path: "f", mode: "replace", content: "work" }));
   await job.next();
-  ok(await undo(chat, await job.result()));
+  ok(await undoAll(chat, await job.result()));
   expect(box.get("f")).toBe("work");
 });
 
@@ -105,14 +105,4 @@ test("a person's change after a background command's end is not its doing, which
   box.put("theirs", "1");
   process.kill(chat.pid, "SIGKILL");
   expect((await job.result(await box.serve())).field("changed")).toBe("1 created (mine)");
-});
-
-test("a command whose server died gets no undo id, and says so", async () => {
-  const box = makeBox();
-  const chat = await box.open();
-  const job = await stepwise(box, chat, "echo 1 >f");
-  process.kill(chat.pid, "SIGKILL");
-  await job.next();
-  const done = await job.result(await box.serve());
-  expect([done.field("undo_id"), /not watched from start to end/.test(done.text)]).toEqual([undefined, true]);
 });

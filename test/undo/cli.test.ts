@@ -48,7 +48,9 @@ test("--diff and --dry-run change nothing", async () => {
 
 test("--path restores some files, in their folder as it was, where the whole is refused", async () => {
   const { box, ids, trees } = await threeChanges();
+  box.sh("chmod 755 h");
   expect(await box.cli("undo", ids[1])).toMatchObject({ code: 1, stderr: expect.stringContaining("changes to h.") });
+  box.sh("chmod 700 h");
   expect((await box.cli("undo", ids[1], "--path", "d/f")).code).toBe(0);
   expect(treeOf(box.ws)).toEqual({ ...trees[3], "./d": trees[0]["./d"], "./d/f": trees[0]["./d/f"] });
   expect((await box.cli("undo", ids[1], "--path", "absent")).stderr).toContain("did not touch absent");
@@ -83,6 +85,24 @@ test("the list and --to go by the files that were changed, from whichever worksp
   const beside = await outer.edit({ file_path: "other/g", mode: "replace", content: "x" });
   const { stdout } = await box.cli("undo");
   expect([inside, beside].map((reply) => stdout.includes(reply.field("undo_id")))).toEqual([true, false]);
-  expect((await box.cli("undo", "--to", first)).code).toBe(0);
+  expect((await box.cli("undo", "--to", first)).stdout).toMatch(/Left alone, as a person or another chat.*: g\./);
+  expect(["f", "g", "../other/g"].map(box.has)).toEqual([false, true, true]);
+  expect((await box.cli("undo", "--to", first, "--path", ".")).code).toBe(0);
   expect(["f", "g", "../other/g"].map(box.has)).toEqual([false, false, true]);
+});
+
+test("the thread hears once that the person undid its change", async () => {
+  const box = makeBox();
+  const chat = await box.open();
+  const id = (await chat.run("echo 1 >f")).field("undo_id");
+  await box.cli("undo", id);
+  expect((await chat.run("true")).field("notice")).toContain(`The user undid ${id} (1 removed (f))`);
+  expect((await chat.run("true")).field("notice")).toBeUndefined();
+});
+
+test("--undo-size takes a size with a unit, and nothing else", async () => {
+  const box = makeBox();
+  for (const size of ["64", "lots", "10KiB"]) {
+    expect((await box.cli("serve", "--undo-size", size)).stderr).toContain("such as 500MiB");
+  }
 });

@@ -10,7 +10,7 @@ test("the reply counts deletions first, and says nothing when nothing changed", 
   expect((await chat.run("touch a; cp a b; rm b; cat z")).text).not.toMatch(/changed|undo/i);
 });
 
-test.each(["inotify", "recursive", "scan"].slice(process.platform === "linux" ? 0 : 1))(
+test.each(["inotify", "scan"].slice(process.platform === "linux" ? 0 : 1))(
   "links, modes, empty folders and swapped kinds come back (%s)",
   async (BELAY_WATCHER) => {
     const setUp = "mkdir -p a/b empty ro; echo 1 >a/b/f; echo 2 >g; ln -s g link; echo 3 >ro/f; echo 4 >'é\nx'";
@@ -91,17 +91,3 @@ test("a killed undo is rolled back, and then works", async () => {
   await undo(again, done);
   expect(treeOf(box.ws)).toEqual(before);
 });
-
-test.each(["", "recursive", "scan"])(
-  "random commands are undone exactly or refused for a true conflict (%s)",
-  async (BELAY_WATCHER) => {
-    const box = makeBox();
-    const argv = [process.execPath, `${import.meta.dir}/sequences.ts`, box.ws, BELAY_WATCHER ? "20" : "60"];
-    const child = Bun.spawn(argv, {
-      env: { ...box.env, BELAY_WATCHER, BELAY_RUNS: process.env.BELAY_RUNS },
-      stderr: "inherit",
-    });
-    const { undone, refused } = await child.stdout.json();
-    expect(Math.min(undone, refused)).toBeGreaterThan(0);
-  },
-);

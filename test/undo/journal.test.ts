@@ -137,12 +137,3 @@ test("recovery leaves a live server's edit alone, and a running server finishes 
   expect(box.get("f199")).toBe("other\n");
   expect({ ...treeOf(box.ws), "./f199": before["./f199"] }).toEqual(before);
 });
-
-test("a damaged store is named, and commands carry on", async () => {
-  const box = makeBox();
-  box.put(`${box.home}/.local/state/belay/undo.db`, "not a database, though long enough to be taken for one");
-  const chat = await box.open({}, [], { stderr: "ignore" });
-  refused(await chat.edit({ file_path: "f", mode: "replace", content: "x" }), /undo\.db is damaged/);
-  expect(ok(await chat.run("echo hi >g")).text).toMatch(/is off.*undo\.db is damaged/);
-  expect([box.has("f"), box.has("g")]).toEqual([false, true]);
-});

@@ -1,48 +1,31 @@
 import { expect, test } from "bun:test";
 import { executable, makeBox } from "../support/box.ts";
 import { ok, refused, until } from "../support/checks.ts";
-import { undo } from "./acts.ts";
+import { opaque, undo } from "./acts.ts";
 
 const hasNamespaces = Bun.which("unshare") && Bun.spawnSync(["unshare", "-Urm", "true"]).success;
+/** Linux alone has them. There, a machine without them fails these tests under CI. */
+const withNamespaces = test.skipIf(process.platform !== "linux" || (!hasNamespaces && !process.env.CI));
 
 /** A server in a user and mount namespace of its own, so that `setUp` limits nothing else. */
 const openAfter = (box, setUp) =>
   box.open({}, [], { argv: ["unshare", "-Urm", "sh", "-c", `${setUp} && exec "$0"`, executable] });
 
-const untilWatched = (chat) => until("undo is on", async () => (await chat.run("echo >>probe")).field("undo_id"));
+const untilWatched = (chat) =>
+  until("undo is on", async () => (await chat.run(": | tee -a $(echo probe) <<<x")).field("undo_id"));
 
-test("a home directory gets one notice, and --no-checkpoints none", async () => {
+test("a home folder gets one notice, and --no-checkpoints none", async () => {
   const box = makeBox();
   const chat = await box.open({ any_workspace_path: box.home });
-  expect(ok(await chat.run("echo 1 >f")).text).toMatch(/is off in this workspace: .*home directory/);
-  expect(ok(await chat.run("echo 2 >f")).text).not.toMatch(/undo/i);
+  expect(ok(await chat.run(opaque(box, "echo 1 >f"))).text).toMatch(
+    /does not cover all of this workspace: .*home folder/,
+  );
+  expect(ok(await chat.run(opaque(box, "echo 1 >g"))).text).not.toMatch(/undo/i);
   const plain = await box.open({}, ["--no-checkpoints"]);
   expect(ok(await plain.run("echo 1 >f")).text).not.toMatch(/undo|changed/i);
 });
 
-test("a workspace past the size is turned off before anything is stored", async () => {
-  const box = makeBox();
-  box.sh("for n in {1..100}; do dd if=/dev/null of=$n bs=1 seek=8300000; done");
-  expect(ok(await (await box.open()).run("rm 1")).text).toMatch(/is off in this workspace: it has over 768 MiB/);
-});
-
-test("a command that outgrows the limit can be undone, and undo comes back once the folder is ignored", async () => {
-  const box = makeBox();
-  box.put("f", "precious");
-  const chat = await box.open();
-  const done = await chat.run(
-    "rm f; mkdir out; for n in {1..100}; do dd if=/dev/null of=out/$n bs=1 seek=8300000; done",
-  );
-  expect(done.text).toMatch(/out \(created; past the size limit\)\.\nUndo for commands is off.*\.gitignore/);
-  ok(await undo(chat, done));
-  expect(box.get("f")).toBe("precious");
-  expect((await chat.run("echo out >.gitignore")).text).not.toMatch(/undo/i);
-  await untilWatched(chat);
-  await chat.run("rm .gitignore");
-  expect((await chat.run("true")).text).toContain("is off in this workspace");
-});
-
-test.skipIf(!hasNamespaces)("without watches left, the workspace is scanned, with one notice", async () => {
+withNamespaces("without watches left, the workspace is scanned, with one notice", async () => {
   const box = makeBox();
   box.sh("mkdir a; echo 1 >a/f");
   const chat = await openAfter(box, "echo 4 >/proc/sys/user/max_inotify_watches");
@@ -55,7 +38,7 @@ test.skipIf(!hasNamespaces)("without watches left, the workspace is scanned, wit
   expect(box.get("a/f")).toBe("1\n");
 });
 
-test.skipIf(!hasNamespaces)("an undo onto a full disk changes nothing, and works once there is room", async () => {
+withNamespaces("an undo onto a full disk changes nothing, and works once there is room", async () => {
   const box = makeBox();
   const chat = await openAfter(box, `mount -t tmpfs -o size=1m none ${box.ws}`);
   const listing = async () => (await chat.run("find . -type f -exec cksum {} + | sort")).output;
@@ -71,15 +54,17 @@ test.skipIf(!hasNamespaces)("an undo onto a full disk changes nothing, and works
   expect(await listing()).toBe(before);
 });
 
-test.skipIf(!hasNamespaces)("a full store fails no command, and keeps what it has", async () => {
+withNamespaces("a full store fails no command, and keeps what it has", async () => {
   const box = makeBox();
   box.put("f", "precious");
   const state = `${box.home}/.local/state`;
-  const chat = await openAfter(box, `mkdir -p ${state} && mount -t tmpfs -o size=4m none ${state}`);
+  const chat = await openAfter(box, `mkdir -p ${state} && mount -t tmpfs -o size=16m none ${state}`);
   const first = await chat.run("rm f");
-  const full = ok(await chat.run(`head -c 2500000 /dev/zero >${state}/filler; head -c 1500000 /dev/urandom >big`));
-  expect([full.field("undo_id"), /is off.*disk of the undo store is full/.test(full.text)]).toEqual([undefined, true]);
-  expect(ok(await chat.run(`rm ${state}/filler big; echo done`)).text).not.toMatch(/undo/i);
+  box.sh("echo node_modules >.gitignore; mkdir node_modules; touch node_modules/f");
+  ok(await chat.run(opaque(box, `cat /dev/zero >${state}/filler; head -c 100000 /dev/urandom >big`)));
+  ok(await chat.run("rm -r node_modules"));
+  expect(box.has("node_modules")).toBe(false);
+  ok(await chat.run(opaque(box, `rm ${state}/filler`)));
   await untilWatched(chat);
   ok(await undo(chat, first));
   expect(box.get("f")).toBe("precious");

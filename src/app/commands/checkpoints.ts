@@ -1,38 +1,97 @@
 // The bridge from a command's life to undo. The engine is loaded only if checkpoints are on.
-import { lazy } from "../../runtime/resources.ts";
+import { lazy, resource } from "../../runtime/resources.ts";
 import type { Settings } from "../../runtime/settings.ts";
-import type { CommandChanges } from "../../undo/checkpoints.ts";
+import { liveGuardians } from "../../shell/client/guardians.ts";
+import { brief } from "../../text/strings.ts";
+import type { CommandCover, CommandStart, CommandChanges as EngineChanges, NamedPath } from "../../undo/checkpoints.ts";
 import type { Context } from "../context.ts";
+import { postNotice, withdrawNotice } from "../notices.ts";
+import { summaryText } from "../undo-wording.ts";
 
-export type { CommandChanges };
+export type { CommandCover, NamedPath };
 
-export const NO_CHANGES: CommandChanges = { notices: [] };
+export interface CommandChanges extends EngineChanges {
+  /** The summary in words. */
+  changed?: string;
+}
+
+export interface CheckpointRequest extends Pick<CommandStart, "background" | "folders" | "named" | "readOnly"> {
+  text: string;
+}
+
+export const NO_CHANGES: CommandChanges = { workspace: "/", summary: [], caveats: [] };
+
+const TITLE_LENGTH = 200;
+/** How often a dead server's command that still runs is asked about. */
+const ABANDONED_CHECK_MS = 5000;
 
 const engine = lazy(() => import("../../undo/checkpoints.ts"));
+const abandoned = resource(() => ({ checkedAt: 0 }));
 
-/** Starts the workspace's first snapshot in the background. */
-export async function watchWorkspace({ settings, thread }: Context): Promise<void> {
-  if (settings.checkpoints) (await engine()).prepareCheckpoints(thread.workspace);
+async function engineFor({ undoBytes }: Settings): ReturnType<typeof engine> {
+  const loaded = await engine();
+  loaded.setStoreLimit(undoBytes);
+  return loaded;
 }
 
-/** Await this just before the command starts. What changed until then is not the command's doing. */
-export async function beginCheckpoint({ settings, thread }: Context, commandId: string, text: string): Promise<void> {
-  if (!settings.checkpoints) return;
-  const { workspace, principal } = thread;
-  await (await engine()).beginCommand({ workspace, principal, threadId: thread.id, commandId, command: text });
+const worded = (changes: EngineChanges): CommandChanges => ({
+  ...changes,
+  changed: summaryText(changes.summary, changes.workspace) || undefined,
+});
+
+/** Starts a covered folder's first snapshot in the background. */
+export async function watchWorkspace({ settings, thread }: Context, folder = thread.workspace): Promise<void> {
+  if (settings.checkpoints) (await engineFor(settings)).prepareCheckpoints(folder);
 }
 
-/**
- * Records what the command changed. It may have been begun by a server that has since died. `outlasted` says that no
- * call was waiting for all of its run. Never rejects.
- */
-export async function endCheckpoint(
-  settings: Settings,
+/** Records the commands that have ended since their server died, and tells their threads the ids. Never rejects. */
+export async function finishAbandonedCommands(): Promise<void> {
+  const { abandonedCommands, finishCommand } = await engine();
+  const commands = abandonedCommands();
+  if (!commands.length) return;
+  abandoned.get().checkedAt = Date.now();
+  const guardians = await liveGuardians((id) => commands.some(({ threadId }) => threadId === id)).catch(
+    () => undefined,
+  );
+  for (const { commandId, threadId } of guardians ? commands : []) {
+    if (guardians?.get(threadId)?.jobs.some(({ id }) => id === commandId)) continue;
+    const { undoId, changed, git } = worded(await finishCommand(commandId));
+    const what = `A command outlived its server, and changed ${changed ? `files: ${changed}` : `git: ${git}`}.`;
+    if (undoId) postNotice(threadId, commandId, `${what} Its undo_id is ${undoId}.`);
+  }
+}
+
+/** Await this just before the command starts. What changed until then is not the command's doing. Never rejects. */
+export async function beginCheckpoint(
+  { settings, thread, redactor }: Context,
   commandId: string,
-  outlasted: boolean,
-): Promise<CommandChanges> {
+  { text, ...request }: CheckpointRequest,
+): Promise<CommandCover> {
+  if (!settings.checkpoints) {
+    const unsaved = (request.named ?? []).map(({ path, destroys }) => ({
+      path,
+      destroys,
+      reason: "checkpoints off" as const,
+    }));
+    return { complete: false, unsaved };
+  }
+  const { beginCommand } = await engineFor(settings);
+  if (Date.now() - abandoned.get().checkedAt > ABANDONED_CHECK_MS) await finishAbandonedCommands();
+  const title = brief(redactor.redact(text.slice(0, 16_384)), TITLE_LENGTH);
+  const { workspace, principal, id: threadId } = thread;
+  return beginCommand({ workspace, principal, threadId, commandId, command: text, title, ...request });
+}
+
+/** For a command that was begun, and then held or refused. It leaves no trace. */
+export async function cancelCheckpoint(settings: Settings, commandId: string): Promise<void> {
+  if (settings.checkpoints) await (await engine()).cancelCommand(commandId);
+}
+
+/** Records what the command changed. It may have been begun by a server that has since died. Never rejects. */
+export async function endCheckpoint(settings: Settings, commandId: string): Promise<CommandChanges> {
   if (!settings.checkpoints) return NO_CHANGES;
-  const { endCommand, changesOf } = await engine();
-  void endCommand(commandId, { outlasted });
-  return changesOf(commandId);
+  const changes = await (await engineFor(settings)).finishCommand(commandId);
+  // The caller gives the model the id, so a notice that `finishAbandonedCommands` left would only repeat it.
+  if (changes.recoveredFor) withdrawNotice(changes.recoveredFor, commandId);
+  return worded(changes);
 }

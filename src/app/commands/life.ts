@@ -13,7 +13,13 @@ import { findResult, openResults, saveResult } from "../../threads/events.ts";
 import { type Actor, logActivity } from "../activity.ts";
 import type { Context } from "../context.ts";
 import { postNotice, withdrawNotice } from "../notices.ts";
-import { beginCheckpoint, type CommandChanges, endCheckpoint, NO_CHANGES } from "./checkpoints.ts";
+import {
+  beginCheckpoint,
+  type CommandChanges,
+  endCheckpoint,
+  finishAbandonedCommands,
+  NO_CHANGES,
+} from "./checkpoints.ts";
 
 /** How long a live owner may take to record a command before another server stops waiting for it. */
 const OWNER_WAIT_MS = 30_000;
@@ -44,13 +50,13 @@ const ownerOf = ({ thread, redactor, settings }: Context): OwnedCommand["owner"]
 /** Await this just before the command is sent to the guardian. Gives its id, which names this process as its owner. */
 export async function beginCommand(context: Context, text: string, background: boolean): Promise<string> {
   const id = `${process.pid}-${randomId(12)}`;
-  await beginCheckpoint(context, id, text);
+  await beginCheckpoint(context, id, { text, background });
   owned.get().set(id, { id, text, owner: ownerOf(context), outlasted: background });
   return id;
 }
 
-async function record({ id, text, owner, outlasted }: OwnedCommand, outcome: string): Promise<CommandResult> {
-  const changes = await endCheckpoint(owner.settings, id, outlasted);
+async function record({ id, text, owner }: OwnedCommand, outcome: string): Promise<CommandResult> {
+  const changes = await endCheckpoint(owner.settings, id);
   const result = { title: brief(owner.redactor.redact(text.slice(0, 1000)), 60), changes };
   // After the reply, which needs neither of these.
   setImmediate(() => {
@@ -130,12 +136,13 @@ export async function endCommandsOf(threadId: string): Promise<void> {
 export async function recoverResults(context: Context, latestIsTold: boolean): Promise<CommandChanges> {
   const { thread } = context;
   await endCommandsOf(thread.id);
+  if (context.settings.checkpoints) await finishAbandonedCommands();
   const stored = openResults<CommandResult>(thread.id);
   const latest = stored.at(-1);
   for (const entry of stored.filter(({ told }) => !told)) {
     const { title, changes } = entry.result;
     if (changes.undoId && !(latestIsTold && entry === latest)) {
-      const what = `The output of \`${title}\` was lost with its shell. It changed files: ${changes.changed}.`;
+      const what = `The output of \`${title}\` was lost with its shell. It changed ${changes.changed ? `files: ${changes.changed}` : `git: ${changes.git}`}.`;
       postNotice(thread.id, entry.id, `${what} Its undo_id is ${changes.undoId}.`);
     }
     saveResult({ ...entry, told: true });

@@ -44,14 +44,14 @@ export function checkSandbox(): Finding[] {
 }
 
 /** Watches a scratch folder, as undo watches a workspace, and sees whether a write there is reported. */
-async function watchesWork(kind: string): Promise<boolean> {
+async function watchesWork(): Promise<boolean> {
   const folder = fs.realpathSync(fs.mkdtempSync(join(runtimeDir(), "doctor-")));
-  const watcher = startWatcher(folder, kind);
+  const watcher = startWatcher("inotify");
   try {
     watcher.add(folder);
-    await watcher.take();
+    watcher.take();
     fs.writeFileSync(join(folder, "written"), "");
-    return (await watcher.take())?.has(join(folder, "written")) ?? false;
+    return watcher.take()?.has(join(folder, "written")) ?? false;
   } finally {
     watcher.close();
     fs.rmSync(folder, { recursive: true });
@@ -60,20 +60,15 @@ async function watchesWork(kind: string): Promise<boolean> {
 
 export async function checkWatches(): Promise<Finding[]> {
   const [here, slower] = [process.cwd(), "so undo scans the whole workspace around each command"];
-  const kind = watcherKind(here, Number.POSITIVE_INFINITY);
+  const kind = watcherKind(here);
+  if (process.platform !== "linux") return [fine("Undo scans the workspace around each command that may write")];
   if (kind === "scan") {
     return [warning(`${here} cannot be watched, ${slower}`, "Keep projects on a local disk (under WSL, not in /mnt).")];
   }
   const raise = "Raise fs.inotify.max_user_watches and fs.inotify.max_user_instances with sysctl.";
-  if (!(await watchesWork(kind))) {
-    return [
-      warning(
-        `A write was not reported, ${slower}`,
-        kind === "inotify" ? raise : "If that is slow, use --no-checkpoints.",
-      ),
-    ];
+  if (!(await watchesWork())) {
+    return [warning(`A write was not reported, ${slower}`, raise)];
   }
-  if (kind !== "inotify") return [fine("Writes are reported")];
   const limit = Number(fs.readFileSync("/proc/sys/fs/inotify/max_user_watches", "utf8"));
   const text = `Writes are reported, for up to ${limit} folders`;
   return [limit >= LEAST_WATCHES ? fine(text) : warning(text, raise)];

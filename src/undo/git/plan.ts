@@ -4,7 +4,7 @@ import { hostname } from "node:os";
 import { paced } from "../../runtime/pace.ts";
 import { codeOf, messageOf } from "../../runtime/refusal.ts";
 import { isFileKey, sizeOfKey } from "../file-store.ts";
-import type { Entry, Step } from "../history/change.ts";
+import type { PathEntry, PathStep } from "../history/change.ts";
 import { hashOf } from "../history/store.ts";
 import { nameOf, shown } from "../names.ts";
 import { captureGit, SMALL_BYTES } from "./capture.ts";
@@ -32,7 +32,7 @@ export interface GitPlan {
   /** Other reasons to refuse, as whole sentences. */
   obstacles: string[];
   /** As if a command had made them: `before` is what must come back, and `after` what is there now. */
-  steps: Step[];
+  steps: PathStep[];
   /** By hash, for both sides of the steps. The other entries hold keys of the file store. */
   contents: Map<string, Uint8Array>;
   /** What the undo itself does to git. */
@@ -61,7 +61,7 @@ function locksInTheWay(now: GitFiles, paths: string[]): string[] {
   return [...now].filter((entry) => isLock(entry) && written.has(partOf(entry[0]))).map(([path]) => path);
 }
 
-function entryOf(file: GitFile | undefined, byKey: boolean, contents: GitPlan["contents"]): Entry | undefined {
+function entryOf(file: GitFile | undefined, byKey: boolean, contents: GitPlan["contents"]): PathEntry | undefined {
   if (!file) return undefined;
   const { kind, data, mode, owner } = file;
   if (kind === "folder") return { kind, data: "", mode, owner };

@@ -6,55 +6,149 @@ export interface Author {
   workspace: string;
 }
 
-/** What is at a path. Nothing at all is `undefined`. */
-export interface Entry {
+/** What is at a path. An absent path is `undefined`. */
+export interface PathEntry {
   kind: "file" | "link" | "folder" | "skipped";
-  /** A file's hash, a link's target, or why the path is skipped. */
+  /** A file's hash or file-store key, a link's target, or the reason why the path is skipped. */
   data: string;
   /** Absent where the system is left to choose. */
   mode?: number;
   /** `uid:gid`. It is restored where the system allows, so it is never compared. */
   owner?: string;
+  /** The extended attributes, encoded by `readAttributes`. Empty if there are none, and absent if unknown. */
+  attributes?: string;
+  /** Only for a file with several hard links, so that its names can be linked again. */
+  inode?: string;
+  size?: number;
 }
 
-export interface Step {
+/** How one path changed. */
+export interface PathStep {
   path: string;
-  before?: Entry;
-  after?: Entry;
-  /** The other end of a move. */
-  twin?: string;
-  /** `after` is another file than `before`, so the names that share it must not be written through. */
+  before?: PathEntry;
+  after?: PathEntry;
+  /** The source or the destination, if this is one end of a move. */
+  otherEnd?: string;
+  /** `after` is a different inode than `before`, so an undo must not write through its hard links. */
   replaced?: boolean;
-  /** `after` came from a place that is not covered, so no other copy of it is known. */
+  /** `after` was moved here from a place that undo does not cover, so it is the only known copy. */
   movedIn?: boolean;
-  /** Overwritten, not swapped, so a kill can leave a mix of both contents. */
+  /** The file was overwritten rather than renamed over, so a kill can leave a mix of both contents. */
   inPlace?: boolean;
+  /** `before` may be older than what the command found. */
+  stale?: boolean;
+  /** A path that did not change, and was a hard link to `before`. */
+  linkedTo?: string;
+  /** The other files of this path's database that did not change, as they were then. */
+  companions?: Record<string, PathEntry>;
+  /** The path lies in a git folder. Such steps are stored only while an undo is being written. */
+  inGit?: boolean;
 }
 
-export interface Change extends Author {
-  id: string;
-  kind: "edit" | "command" | "undo";
-  /** The command, or what was undone. */
-  title: string;
-  /** What undoing it leaves as it is. */
-  caveat?: string;
-  startedAt: number;
-  steps: Step[];
+/** Why a person or another chat may have made part of a command's change. */
+export type UnsureReason = "background" | "slow" | "overlap";
+
+/** The first few of a list that may be very long. */
+export interface Sample<Item = string> {
+  first: Item[];
+  count: number;
 }
 
-export function same(a: Entry | undefined, b: Entry | undefined): boolean {
+export type ChangeVerb = "deleted" | "modified" | "created";
+
+export interface UncoveredPath {
+  /** A folder's ends in "/". */
+  path: string;
+  verb: ChangeVerb;
+  movedTo?: string;
+  reason: string;
+}
+
+/** Something that a person should know about a command's undo. */
+export type Caveat =
+  /** An undo leaves these as they are. */
+  | { kind: "uncovered"; paths: Sample<UncoveredPath> }
+  /** No usable copy of these is kept, so an undo that includes them is refused. */
+  | { kind: "lost"; paths: Sample }
+  | { kind: "moved in"; paths: Sample }
+  /** Another change came between two of the command's writes to these. Only the last write can be taken back. */
+  | { kind: "interrupted"; paths: Sample }
+  /** What changed after a later command began is counted as that command's. */
+  | { kind: "later command" }
+  /** Part or all of a folder was not saved when the command began. */
+  | { kind: "incomplete"; folder: string; reason: string }
+  | { kind: "keeps"; bytes: number }
+  | { kind: "no watches" }
+  /** As the first release stored it. */
+  | { kind: "text"; text: string };
+
+/** The steps of a change that share a verb. */
+export interface StepGroup {
+  verb: ChangeVerb;
+  count: number;
+  /** A folder's path ends in "/", and may stand for all that it holds. */
+  examples: string[];
+  hasMore: boolean;
+}
+
+export const sampleOf = <Item>(items: Item[], length = 20): Sample<Item> => ({
+  first: items.slice(0, length),
+  count: items.length,
+});
+
+/** Extended attributes are left out, since the system changes some of them when a file is merely opened. */
+export function same(a: PathEntry | undefined, b: PathEntry | undefined): boolean {
   if (!a || !b) return a === b;
   return a.kind === b.kind && a.data === b.data && (a.mode ?? b.mode) === (b.mode ?? a.mode);
 }
 
-/** Two steps on one path as one. */
-export function chain(first: Step, second: Step): Step {
+export const sameAttributes = (a: PathEntry | undefined, b: PathEntry | undefined): boolean =>
+  (a?.attributes ?? b?.attributes) === (b?.attributes ?? a?.attributes);
+
+export const identical = (a: PathEntry | undefined, b: PathEntry | undefined): boolean =>
+  same(a, b) && sameAttributes(a, b);
+
+/** Joins two consecutive steps on one path. */
+export function chain(first: PathStep, second: PathStep): PathStep {
+  const { path, before, stale, linkedTo } = first;
   const replaced = first.replaced || second.replaced || !second.before || undefined;
   const movedIn = second.after && (first.movedIn || second.movedIn);
-  return { path: first.path, before: first.before, after: second.after, replaced, movedIn };
+  const companions = (first.companions || second.companions) && { ...first.companions, ...second.companions };
+  return { path, before, after: second.after, replaced, movedIn, stale, linkedTo, companions };
 }
 
-export const isFolder = (entry: Entry | undefined): boolean => entry?.kind === "folder";
+export const isFolder = (entry: PathEntry | undefined): boolean => entry?.kind === "folder";
+export const contentOf = (entry: PathEntry | undefined): string | undefined =>
+  entry?.kind === "file" ? entry.data : undefined;
+export const verbOf = ({ before, after }: PathStep): ChangeVerb =>
+  !after ? "deleted" : before ? "modified" : "created";
 
 /** A folder sorts before what it holds. */
-export const byPath = (a: Step, b: Step): number => (a.path < b.path ? -1 : 1);
+export const byPath = (a: PathStep, b: PathStep): number => (a.path < b.path ? -1 : 1);
+
+const EXAMPLES = 4;
+const parentOf = (path: string): string => path.slice(0, path.lastIndexOf("/"));
+
+export const markedPath = ({ path, before, after }: PathStep): string => path + (isFolder(after ?? before) ? "/" : "");
+
+/** Leaves out the folders that only came or went with what they hold. */
+export function notableSteps(steps: PathStep[]): PathStep[] {
+  const parents = new Set(steps.map(({ path }) => parentOf(path)));
+  return steps.filter(({ path, before, after }) => (before && after) || !parents.has(path));
+}
+
+/** Counts the steps, deletions first. Where there are many, a folder that came or went whole is the example. */
+export function summarize(steps: PathStep[], workspace: string): StepGroup[] {
+  const groups = Map.groupBy(notableSteps(steps), verbOf);
+  return (["deleted", "modified", "created"] as const).flatMap((verb) => {
+    const group = groups.get(verb) ?? [];
+    let named = group;
+    if (group.length > EXAMPLES && verb !== "modified") {
+      const all = steps.filter((step) => verbOf(step) === verb && step.path !== workspace);
+      const paths = new Set(all.map(({ path }) => path));
+      named = all.filter(({ path }) => !paths.has(parentOf(path)));
+    }
+    const examples = named.slice(0, EXAMPLES).map(markedPath);
+    return group.length ? { verb, count: group.length, examples, hasMore: named.length > EXAMPLES } : [];
+  });
+}

@@ -1,10 +1,11 @@
 // Turns the file operations of one edit call into a change.
 import { dirname } from "node:path";
 import { codeOf, Refusal } from "../../runtime/refusal.ts";
-import { EDIT_BYTES, inspect, mayWrite, type Sight, statsOf } from "../inspect.ts";
+import { foldCase, isOtherSpelling } from "../../workspace/letter-case.ts";
+import { EDIT_BYTES, type FileState, inspect, lstatOf, mayWrite } from "../inspect.ts";
 import { foldersAbove, shown } from "../names.ts";
-import type { Plan } from "./apply.ts";
-import { type Author, type Entry, isFolder, type Step, same } from "./change.ts";
+import type { WritePlan } from "./apply.ts";
+import { type Author, isFolder, type PathEntry, type PathStep, same } from "./change.ts";
 import { commit } from "./journal.ts";
 import { hashOf } from "./store.ts";
 import { needsInPlace } from "./write.ts";
@@ -17,42 +18,48 @@ export type FileEdit =
 
 const CHANGED = "was changed by something else during this call. Read it and try again";
 
-function planEdits(edits: FileEdit[], workspace: string): Plan {
-  const steps = new Map<string, Step>();
+function planEdits(edits: FileEdit[], workspace: string): WritePlan {
+  const steps = new Map<string, PathStep>();
   const contents = new Map<string, Uint8Array>();
-  const seen: Plan["seen"] = new Map();
+  const seen: WritePlan["seen"] = new Map();
 
   function refuse(path: string, cause: string): never {
     throw new Refusal(`${shown(path, workspace)} ${cause}. Nothing was changed.`);
   }
 
-  function add(step: Step): void {
+  function add(step: PathStep): void {
     if (steps.has(step.path)) refuse(step.path, "is needed twice in this call. Use one call for each");
     steps.set(step.path, step);
   }
 
-  function find(path: string): ReturnType<typeof statsOf> {
+  function find(path: string): ReturnType<typeof lstatOf> {
     try {
-      return statsOf(path);
+      return lstatOf(path);
     } catch (error) {
       return refuse(path, codeOf(error) === "ENAMETOOLONG" ? "has too long a name" : "is in a folder closed to you");
     }
   }
 
-  function existing(path: string, was?: Uint8Array): Sight {
-    const sight = inspect(path, find(path) ?? refuse(path, "does not exist"), EDIT_BYTES);
-    const { entry, bytes, stats } = sight;
+  function existing(path: string, was?: Uint8Array): FileState {
+    const state = inspect(path, find(path) ?? refuse(path, "does not exist"), EDIT_BYTES);
+    const { entry, bytes, stats } = state;
     if (isFolder(entry)) refuse(path, "is a folder. Use a shell command for it");
     if (entry.kind === "skipped") refuse(path, `is ${entry.data}. Use a shell command for it`);
+    if (entry.kind === "file" && !bytes)
+      refuse(path, `is over ${EDIT_BYTES / 2 ** 20} MiB. Use a shell command for it`);
     if (bytes && was && !bytes.equals(was)) refuse(path, CHANGED);
     if (bytes) contents.set(entry.data, bytes);
     seen.set(path, stats);
-    return sight;
+    return state;
   }
 
-  function create(path: string, after: Entry, twin?: string): void {
-    if (find(path)) refuse(path, twin ? "already exists. Choose another name, or delete it first" : CHANGED);
-    add({ path, after, twin });
+  function create(path: string, after: PathEntry, otherEnd?: string): void {
+    // On a disk that ignores case, the file that this call renames or deletes also answers to the new spelling.
+    const isRespelled = (): boolean =>
+      edits.some((edit) => edit.kind !== "write" && foldCase(edit.path) === foldCase(path)) && isOtherSpelling(path);
+    if (find(path) && !isRespelled())
+      refuse(path, otherEnd ? "already exists. Choose another name, or delete it first" : CHANGED);
+    add({ path, after, otherEnd });
     for (const folder of foldersAbove(path)) {
       const stats = find(folder);
       if (stats?.isDirectory() || isFolder(steps.get(folder)?.after)) return;
@@ -64,13 +71,18 @@ function planEdits(edits: FileEdit[], workspace: string): Plan {
   function write({ path, bytes, was, mode }: FileEdit & { kind: "write" }): void {
     const data = hashOf(bytes);
     contents.set(data, bytes);
-    if (was) rewrite(path, was, data, mode);
+    if (was) rewrite(path, was, { data, size: bytes.length }, mode);
     else create(path, { kind: "file", data, mode });
   }
 
-  function rewrite(path: string, was: Uint8Array, data: string, mode: number | undefined): void {
+  function rewrite(
+    path: string,
+    was: Uint8Array,
+    content: { data: string; size: number },
+    mode: number | undefined,
+  ): void {
     const { entry: before, stats } = existing(path, was);
-    const after = { ...before, data, mode: mode ?? before.mode };
+    const after = { ...before, ...content, mode: mode ?? before.mode };
     if (before.kind !== "file") refuse(path, CHANGED);
     if (same(before, after)) return;
     // Root may write anything, but a file that nobody is allowed to write is meant to stay as it is.
@@ -87,7 +99,7 @@ function planEdits(edits: FileEdit[], workspace: string): Plan {
     else if (edit.kind === "delete") add({ path: edit.path, before: existing(edit.path, edit.was).entry });
     else {
       const { entry } = existing(edit.path);
-      add({ path: edit.path, before: entry, twin: edit.to });
+      add({ path: edit.path, before: entry, otherEnd: edit.to });
       create(edit.to, entry, edit.path);
     }
   }
@@ -97,5 +109,7 @@ function planEdits(edits: FileEdit[], workspace: string): Plan {
 /** Call this inside `lockFiles`. Gives the undo id, or nothing if no byte would change. */
 export async function commitEdit(author: Author, edits: FileEdit[]): Promise<string | undefined> {
   const plan = planEdits(edits, author.workspace);
-  return plan.steps.length ? commit({ ...author, kind: "edit", title: "", startedAt: Date.now() }, plan) : undefined;
+  if (!plan.steps.length) return undefined;
+  const { principal, threadId, workspace } = author;
+  return (await commit({ principal, threadId, workspace, kind: "edit", title: "", startedAt: Date.now() }, plan)).id;
 }

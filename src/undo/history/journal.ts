@@ -1,57 +1,49 @@
 // Makes a change all or nothing. It is recorded as pending, with all the content needed to take it back, before any
-// file is touched. Its maker holds the files' locks throughout, so whoever gets them knows that the maker is dead.
+// file is touched. Its writer has the files' locks throughout, so whoever gets them knows that the writer has stopped.
 import { getSystemErrorMap } from "node:util";
-import { paced } from "../../runtime/pace.ts";
 import { codeOf, messageOf, Refusal } from "../../runtime/refusal.ts";
-import { statsOf } from "../inspect.ts";
+import { resource } from "../../runtime/resources.ts";
+import { forEachYielding } from "../../runtime/yielding.ts";
+import { isOutOfSpace } from "../../store/database.ts";
+import { isFileKey, keyOf } from "../file-store.ts";
+import { lstatOf } from "../inspect.ts";
 import { shown } from "../names.ts";
-import { apply, type Plan, removeTemporaries, StepError } from "./apply.ts";
-import { type Change, isFolder } from "./change.ts";
-import { addChange, changeAt, dropChange, historyNow, type Recorded, settleChange } from "./history.ts";
-import { keepToLimits } from "./limits.ts";
+import { apply, removeTemporaries, StepError, type WritePlan } from "./apply.ts";
+import { contentOf, isFolder, type PathStep, same } from "./change.ts";
+import {
+  addChange,
+  type ChangeDraft,
+  changeAt,
+  dropChange,
+  historyNow,
+  type StoredChange,
+  settleChange,
+} from "./history.ts";
 import { isLocked, slotOf, withLocks } from "./locks.ts";
-import { type Accept, asLeft, planReversal } from "./reversal.ts";
-import { getContent, isOutOfSpace, putContent, storeExists, transact } from "./store.ts";
-import { listPaths } from "./summary.ts";
+import { trimSoon } from "./retention.ts";
+import { planReversal, type Resolver } from "./reversal.ts";
+import { getContent, putContent, transact, undoStore } from "./store.ts";
 import { isMixOf } from "./write.ts";
 
-/** The pending changes that this process is making now. */
-const making = new Set<number>();
+/** How long a call that has written its files waits to mark its change as done. After that, the marking goes on alone. */
+const SETTLE_WAIT_MS = 200;
+const SETTLE_RETRY_MS = 60_000;
 
-/** Also takes the states that `apply` passes through. */
-const asLeftOrHalfway: Accept = (step, sight) => {
-  const { before, after } = step;
-  if (asLeft(step, sight)) return true;
-  if (!sight) return isFolder(before) !== isFolder(after);
-  if (isFolder(sight.entry)) return isFolder(before) || isFolder(after);
-  if (sight.entry.data === after?.data || sight.entry.data === before?.data) return Boolean(step.inPlace);
-  if (!step.inPlace || !sight.bytes || !before || !after) return false;
-  return isMixOf(sight.bytes, getContent(before.data), getContent(after.data));
+/** The pending changes that this process is writing now. */
+const writing = resource(() => new Set<number>());
+
+/** Takes a path back from any state that `apply` passes through. */
+const rollBackPath: Resolver<PathStep> = ({ before, after, inPlace }, now, state) => {
+  function isOwnWork(): boolean {
+    if (same(after, now) || same(before, now)) return true;
+    if (!now) return isFolder(before) !== isFolder(after);
+    if (isFolder(now)) return isFolder(before) || isFolder(after);
+    if (now.data === after?.data || now.data === before?.data) return Boolean(inPlace);
+    if (!inPlace || !state?.bytes || !before || !after) return false;
+    return isMixOf(state.bytes, getContent(before.data), getContent(after.data));
+  }
+  return isOwnWork() ? { target: before } : undefined;
 };
-
-async function rollBack(change: Recorded): Promise<void> {
-  try {
-    await removeTemporaries(change.id, change.steps);
-    const plan = await planReversal(change.steps, asLeftOrHalfway);
-    await apply(change.id, plan);
-    if (plan.conflicts.length) {
-      console.error(`belay: rolled back an unfinished ${change.kind}, but for ${listPaths(plan.conflicts, "/")}`);
-    }
-  } catch (error) {
-    await removeTemporaries(change.id, change.steps);
-    // Lack of space passes. Anything else would hold these files for ever, so the change stands and can be undone.
-    if (!isOutOfSpace(error)) settleChange(change.seq);
-    throw new Refusal(
-      `An unfinished ${change.kind} could not be rolled back (${explain(error, change.workspace)}). ` +
-        `Its files may be partly changed. Fix that, then undo ${change.id}.`,
-    );
-  }
-  try {
-    transact(() => dropChange(change.seq));
-  } catch {
-    // The store is full too. The files are as they were, so the next rollback only drops the record.
-  }
-}
 
 function explain(error: unknown, workspace: string): string {
   const code = codeOf(error);
@@ -59,53 +51,109 @@ function explain(error: unknown, workspace: string): string {
   return `${error instanceof StepError ? shown(error.path, workspace) : "the undo store"}: ${known ?? messageOf(error)}`;
 }
 
-/** Call this with the files locked. `check` runs in the transaction that records the change. */
-export async function commit(draft: Omit<Change, "id" | "steps">, plan: Plan, check?: () => void): Promise<string> {
-  let change: Recorded | undefined;
+/** The steps to keep of a written change, if they differ: without those in git folders, and with large files' new keys. */
+function finalSteps({ steps }: StoredChange): PathStep[] | undefined {
+  const restoresLargeFile = ({ after }: PathStep): boolean => isFileKey(contentOf(after) ?? "");
+  if (!steps.some((step) => step.inGit || restoresLargeFile(step))) return undefined;
+  return steps
+    .filter(({ inGit }) => !inGit)
+    .map((step) => {
+      const stats = restoresLargeFile(step) ? lstatOf(step.path) : undefined;
+      return stats && step.after ? { ...step, after: { ...step.after, data: keyOf(stats) } } : step;
+    });
+}
+
+/** Never rejects. A change that stays pending although all of it is written is settled by the next recovery. */
+async function settle(change: StoredChange): Promise<void> {
+  const attempt = async (): Promise<void> => {
+    const steps = finalSteps(change);
+    await transact(() => settleChange(change, steps), SETTLE_RETRY_MS);
+  };
+  const { promise, resolve } = Promise.withResolvers<void>();
+  const late = setTimeout(resolve, SETTLE_WAIT_MS);
+  const settled = attempt()
+    .catch((error) => console.error(`belay: could not mark change ${change.id} as done: ${messageOf(error)}`))
+    .finally(() => writing.get().delete(change.seq));
+  await Promise.race([settled, promise]);
+  clearTimeout(late);
+}
+
+async function rollBack(change: StoredChange): Promise<void> {
   try {
-    change = transact(() => {
+    await removeTemporaries(change.id, change.steps);
+    const plan = await planReversal(change.steps, rollBackPath);
+    await apply(change.id, plan);
+    const [kept] = plan.conflicts;
+    if (kept) console.error(`belay: rolled back an unfinished ${change.kind}, but for later changes such as ${kept}`);
+  } catch (error) {
+    await removeTemporaries(change.id, change.steps);
+    // A full disk can be mended, so the rollback is tried again. After any other error the change stands.
+    if (!isOutOfSpace(error)) await settle(change);
+    throw new Refusal(
+      `An unfinished ${change.kind} could not be rolled back (${explain(error, change.workspace)}). ` +
+        `Its files may be partly changed. Fix that, then undo ${change.id}.`,
+    );
+  }
+  // If the store cannot be written, the next recovery finds the files as they were and only drops the record.
+  await transact(() => dropChange(change.seq)).catch(() => {});
+}
+
+/** Call this with the files locked. `check` runs in the transaction that records the change. */
+export async function commit(
+  draft: Omit<ChangeDraft, "steps">,
+  plan: WritePlan,
+  check?: () => void,
+): Promise<StoredChange> {
+  let change: StoredChange | undefined;
+  try {
+    change = await transact(() => {
       check?.();
       for (const [hash, bytes] of plan.contents ?? []) putContent(hash, bytes);
       return addChange({ ...draft, steps: plan.steps }, true);
     });
-    making.add(change.seq);
+    writing.get().add(change.seq);
     await apply(change.id, plan);
-    settleChange(change.seq);
-    return change.id;
   } catch (error) {
-    if (change) await rollBack(change);
+    const failed = change;
+    if (failed) await rollBack(failed).finally(() => writing.get().delete(failed.seq));
     if (error instanceof Refusal) throw error;
     throw new Refusal(
       `Could not write ${explain(error, draft.workspace)}. Nothing was changed. Fix that and try again.`,
     );
-  } finally {
-    if (change) making.delete(change.seq);
-    keepToLimits();
   }
+  await settle(change);
+  trimSoon();
+  return change;
 }
 
-function othersPending(): Recorded[] {
-  return historyNow().pending.flatMap((seq) => (making.has(seq) ? [] : (changeAt(seq) ?? [])));
+function othersPending(): StoredChange[] {
+  return historyNow().pending.flatMap((seq) => (writing.get().has(seq) ? [] : (changeAt(seq) ?? [])));
 }
 
-/** A folder that a change makes or removes is not locked: two changes may need the same one. */
-function slotsOfChange({ steps }: Recorded): Set<number> {
+/** A folder that a change makes or removes is not locked, since two changes may need the same one. */
+function slotsOfChange({ steps }: StoredChange): Set<number> {
   const files = steps.filter(({ before, after }) => !isFolder(before ?? after) || !isFolder(after ?? before));
   return new Set((files.length ? files : steps).map(({ path }) => slotOf(path)));
 }
 
-function recover(change: Recorded): Promise<void> {
+async function isFullyWritten({ steps }: StoredChange): Promise<boolean> {
+  const { conflicts } = await planReversal(steps, ({ after }, now) => (same(after, now) ? { target: now } : undefined));
+  return !conflicts.length;
+}
+
+function recover(change: StoredChange): Promise<void> {
   return withLocks(slotsOfChange(change), async () => {
-    if (historyNow().pending.includes(change.seq)) await rollBack(change);
+    if (!historyNow().pending.includes(change.seq)) return;
+    await ((await isFullyWritten(change).catch(() => false)) ? settle(change) : rollBack(change));
   });
 }
 
 async function slotsOfPaths(paths: string[]): Promise<Set<number>> {
   const slots = new Set<number>();
-  await paced(paths, (path) => {
+  await forEachYielding(paths, (path) => {
     slots.add(slotOf(path));
     try {
-      const stats = statsOf(path);
+      const stats = lstatOf(path);
       if (stats?.isFile() && stats.nlink > 1) slots.add(slotOf(`${stats.dev}:${stats.ino}`));
     } catch {
       // Whoever reads the file will name the cause.
@@ -114,7 +162,7 @@ async function slotsOfPaths(paths: string[]): Promise<Set<number>> {
   return slots;
 }
 
-/** Runs `work` while no other call, in any server, writes these files. What a dead one left is rolled back first. */
+/** Runs `work` while no other call, in any server, writes these files. What a dead one left is recovered first. */
 export async function lockFiles<T>(paths: string[], work: () => Promise<T>): Promise<T> {
   const slots = await slotsOfPaths(paths);
   for (const recovered = new Set<number>(); ; ) {
@@ -129,19 +177,16 @@ export async function lockFiles<T>(paths: string[], work: () => Promise<T>): Pro
 }
 
 async function recoverAll(): Promise<void> {
-  if (!storeExists()) return;
+  if (!undoStore.exists()) return;
   for (const change of othersPending()) {
-    // A live maker holds every one of its locks. One that is held may be chance, or another server's rollback.
+    // A live writer has every one of its locks. A single taken lock may belong to another path with the same slot.
     if ([...slotsOfChange(change)].every(isLocked)) continue;
     await recover(change).catch((error) => console.error(`belay: ${messageOf(error)}`));
   }
-  keepToLimits();
+  trimSoon();
 }
 
-let recovery: Promise<void> | undefined;
+const recovery = resource(() => recoverAll().catch((error) => console.error(`belay: ${messageOf(error)}`)));
 
 /** Rolls back what a kill cut short. It runs once in a process, and never rejects. */
-export function recoverInterrupted(): Promise<void> {
-  recovery ??= recoverAll().catch((error) => console.error(`belay: the undo store: ${messageOf(error)}`));
-  return recovery;
-}
+export const recoverInterrupted = (): Promise<void> => recovery.get();

@@ -1,46 +1,86 @@
-// Decides how steps can be taken back from the files as they are now, without losing later work.
-
-import { paced } from "../../runtime/pace.ts";
-import { type Sight, surveyor } from "../inspect.ts";
+// Plans how steps are taken back from the files as they are now: which folders must be made, and which cannot go.
+import { forEachYielding } from "../../runtime/yielding.ts";
+import { isFileKey, keyOf, looksLike, sameContent, sizeOfKey } from "../file-store.ts";
+import { EDIT_BYTES, type FileState, inspect, lstatOf, SMALL_FILE_BYTES, strictLstat } from "../inspect.ts";
 import { childOf, foldersAbove, namesIn } from "../names.ts";
-import type { Plan } from "./apply.ts";
-import { byPath, type Entry, isFolder, type Step, same } from "./change.ts";
+import type { WritePlan } from "./apply.ts";
+import { byPath, contentOf, identical, isFolder, type PathEntry, type PathStep, same } from "./change.ts";
+import { hasContent } from "./store.ts";
 import { needsInPlace } from "./write.ts";
 
-export interface Reversal extends Plan {
+export interface Reversal extends WritePlan {
+  contents: Map<string, Uint8Array>;
   /** Paths that hold later work. The steps leave them alone. */
   conflicts: string[];
-  /** Paths that keep a folder from being removed. */
-  strangers: string[];
+  /** Paths that came later, and keep a folder from being removed. */
+  occupants: string[];
+  /** Paths where later work is kept by a merge. */
+  merged: string[];
 }
 
-/** Whether the path is as the step left it. */
-export type Accept = (step: Step, sight: Sight | undefined) => boolean;
-
-export const asLeft: Accept = (step, sight) => same(step.after, sight?.entry);
-
-function reverse(step: Step, sight: Sight | undefined): Step {
-  const { path, twin, replaced, before: after } = step;
-  const rewrites = sight?.entry.kind === "file" && after?.kind === "file" && sight.entry.data !== after.data;
-  const shared = replaced && (sight?.stats.nlink ?? 0) > 1;
-  const inPlace = (rewrites && !shared && needsInPlace(path, sight.stats)) || undefined;
-  return { path, before: sight?.entry, after, twin, inPlace };
+/** What a path should become. `bytes` is the content that a merge has made. */
+export interface Resolution {
+  target: PathEntry | undefined;
+  bytes?: Uint8Array;
 }
 
-export async function planReversal(done: Step[], accept: Accept): Promise<Reversal> {
-  const look = surveyor(done.map(({ path }) => path));
-  const steps = new Map<string, Step>();
-  const plan: Reversal = { steps: [], seen: new Map(), conflicts: [], strangers: [] };
-  const foldersNow = new Map<string, Entry | undefined>();
+/** Gives nothing for a conflict. `now` is the path's entry, named by a key of `step` if it has that key's content. */
+export type Resolver<Done> = (step: Done, now: PathEntry | undefined, state?: FileState) => Resolution | undefined;
+
+/** A restored large file has a new key, so only its bytes show that it is the one that a step means. */
+async function entryAsKnown(step: PathStep, { entry, stats }: FileState): Promise<PathEntry> {
+  for (const key of entry.kind === "file" ? [contentOf(step.after), contentOf(step.before)] : []) {
+    if (!key || !isFileKey(key) || sizeOfKey(key) !== stats.size) continue;
+    const matches = step.inGit ? looksLike(key, stats) : keyOf(stats) === key || (await sameContent(key, step.path));
+    if (matches) return { ...entry, data: key };
+  }
+  return entry;
+}
+
+function readLimit({ after, inGit }: PathStep): number {
+  if (!isFileKey(contentOf(after) ?? "")) return EDIT_BYTES;
+  return inGit ? -1 : SMALL_FILE_BYTES;
+}
+
+/** Whether `path` is now as `entry` describes it. */
+export async function hasContentOf(path: string, entry: PathEntry | undefined): Promise<boolean> {
+  const [stats, step] = [lstatOf(path), { path, after: entry }];
+  return Boolean(stats && same(await entryAsKnown(step, inspect(path, stats, readLimit(step))), entry));
+}
+
+function reversedStep(
+  step: PathStep,
+  state: FileState | undefined,
+  now: PathEntry | undefined,
+  target?: PathEntry,
+): PathStep {
+  const { path, otherEnd, replaced, inGit } = step;
+  // A large file that was rewritten with its size and time kept seems to have its old key still.
+  const before = inGit || state?.entry.data === target?.data ? now : state?.entry;
+  const rewrites = now?.kind === "file" && target?.kind === "file" && now.data !== target.data;
+  const isSmall = rewrites && !isFileKey(target.data) && state?.bytes;
+  const hasOtherLinks = replaced && (state?.stats.nlink ?? 0) > 1;
+  const inPlace = (isSmall && !inGit && !hasOtherLinks && needsInPlace(path, state.stats)) || undefined;
+  // The content stays, so both sides must name it in the same way.
+  const after =
+    before && target && now?.kind === target.kind && now.data === target.data
+      ? { ...target, data: before.data }
+      : target;
+  return { path, before, after, otherEnd, inPlace, inGit };
+}
+
+export async function planReversal<Done extends PathStep>(done: Done[], resolve: Resolver<Done>): Promise<Reversal> {
+  const find = strictLstat(done.map(({ path }) => path));
+  const steps = new Map<string, PathStep>();
+  const plan: Reversal = { steps: [], seen: new Map(), contents: new Map(), conflicts: [], occupants: [], merged: [] };
 
   /** Adds the steps that make the folders above `path`. False if something else has the place of one. */
   function makeWay(path: string): boolean {
     const missing: string[] = [];
     for (const folder of foldersAbove(path)) {
-      if (!steps.has(folder) && !foldersNow.has(folder)) foldersNow.set(folder, look(folder)?.entry);
-      const entry = steps.has(folder) ? steps.get(folder)?.after : foldersNow.get(folder);
-      if (isFolder(entry)) break;
-      if (entry || steps.has(folder)) return false;
+      const [step, stats] = [steps.get(folder), steps.has(folder) ? undefined : find(folder)];
+      if (step ? isFolder(step.after) : stats?.isDirectory()) break;
+      if (step || stats) return false;
       missing.push(folder);
     }
     for (const folder of missing) steps.set(folder, { path: folder, after: { kind: "folder", data: "" } });
@@ -48,27 +88,42 @@ export async function planReversal(done: Step[], accept: Accept): Promise<Revers
   }
 
   const sorted = done.toSorted(byPath);
-  await paced(sorted, (step) => {
-    const sight = look(step.path);
-    if (same(step.before, sight?.entry)) return;
-    if (!accept(step, sight) || (step.before && !makeWay(step.path))) return void plan.conflicts.push(step.path);
-    steps.set(step.path, reverse(step, sight));
-    if (sight) plan.seen.set(step.path, sight.stats);
+  await forEachYielding(sorted, async (step) => {
+    const { path } = step;
+    const stats = find(path);
+    const state = stats && inspect(path, stats, readLimit(step));
+    const now = state && (await entryAsKnown(step, state));
+    const resolution = resolve(step, now, state);
+    if (resolution && identical(resolution.target, now)) return;
+    if (!resolution || (resolution.target && !makeWay(path))) return void plan.conflicts.push(path);
+    const { target, bytes } = resolution;
+    steps.set(path, reversedStep(step, state, now, target));
+    if (state) plan.seen.set(path, state.stats);
+    if (state?.bytes && !hasContent(state.entry.data)) plan.contents.set(state.entry.data, state.bytes);
+    if (bytes && target) plan.contents.set(target.data, bytes);
+    if (!same(target, step.before)) plan.merged.push(path);
   });
 
-  const stuck = new Set(plan.conflicts);
-  await paced(sorted.toReversed(), ({ path }) => {
+  // A file that had a hard link becomes a name of that file again, if that still has its content.
+  await forEachYielding(sorted, async ({ path, linkedTo }) => {
+    const step = steps.get(path);
+    if (!step || !linkedTo || steps.has(linkedTo) || !find(linkedTo)) return;
+    if (!(await hasContentOf(linkedTo, step.after))) return;
+    Object.assign(step, { linkedTo, inPlace: undefined });
+  });
+
+  const blocked = new Set(plan.conflicts);
+  await forEachYielding(sorted.toReversed(), ({ path }) => {
     const step = steps.get(path);
     if (!step || !isFolder(step.before) || isFolder(step.after)) return;
     const staying = namesIn(path)
       .map((name) => childOf(path, name))
-      .filter((child) => !steps.has(child));
+      .filter((child) => !steps.has(child) || steps.get(child)?.after);
     if (!staying.length) return;
     steps.delete(path);
-    const strangers = staying.filter((child) => !stuck.has(child));
-    stuck.add(path);
     if (step.after) plan.conflicts.push(path);
-    else for (const stranger of strangers) plan.strangers.push(stranger);
+    else for (const child of staying) if (!blocked.has(child)) plan.occupants.push(child);
+    blocked.add(path);
   });
   return { ...plan, steps: [...steps.values()] };
 }

@@ -1,49 +1,107 @@
-// Which steps an undo is about: those of one change or of several as one, for all paths or some.
-import { Refusal } from "../../runtime/refusal.ts";
+// Which steps an undo is about: those of one change or of several, for all paths or some.
 import { isInside } from "../../workspace/paths.ts";
-import { statsOf } from "../inspect.ts";
+import type { GitChange } from "../git/changes.ts";
+import { lstatOf } from "../inspect.ts";
 import { foldersAbove } from "../names.ts";
-import { byPath, type Change, chain, type Step, same } from "./change.ts";
-import { listPaths } from "./summary.ts";
+import { byPath, chain, contentOf, identical, type PathStep, same } from "./change.ts";
+import { databaseFinder } from "./databases.ts";
+import type { StoredChange } from "./history.ts";
 
-interface Selection {
-  steps: Step[];
-  /** Paths that something else changed between two of the changes. */
-  conflicts: string[];
+/** What several changes did to one path, from before the first to after the last. */
+export interface NetStep extends PathStep {
+  /** Oldest first. There is more than one where something else changed the path in between. */
+  parts: PathStep[];
 }
 
-function combine(changes: Change[]): Selection {
-  const steps = new Map<string, Step>();
-  const conflicts = new Set<string>();
-  for (const step of changes.flatMap((change) => change.steps)) {
-    const known = steps.get(step.path);
-    // Two servers whose commands start and end in the same instant may both have claimed it.
-    if (known && same(known.before, step.before) && same(known.after, step.after)) continue;
-    const follows = !known || same(known.after, step.before);
-    // A long command is recorded at its end, so after the edits that built on its work.
-    const precedes = !follows && same(step.after, known.before);
-    if (!follows && !precedes) conflicts.add(step.path);
-    steps.set(step.path, !known ? step : precedes ? chain(step, known) : chain(known, step));
-  }
-  return { steps: [...steps.values()].filter(({ before, after }) => !same(before, after)), conflicts: [...conflicts] };
+export interface StepFilter {
+  /** Absolute paths of the files and folders to restore. Naming a path also vouches for it, if it is unsure. */
+  paths?: string[];
+  except?: string[];
+  /** The changes are a range, which passes over what may be someone else's work. */
+  isRange?: boolean;
 }
 
-/** `changes` come oldest first. `only` holds absolute paths of files and folders. */
-export function selectSteps(changes: [Change, ...Change[]], only?: string[]): Selection {
-  const whole = combine(changes);
-  const wanted = (path: string): boolean => only?.some((root) => isInside(path, root)) ?? true;
-  const steps = whole.steps.filter(({ path }) => wanted(path));
-  const missed = only?.filter((root) => !steps.some(({ path }) => isInside(path, root)));
-  if (missed?.length) {
-    const [{ id, workspace }] = changes;
-    throw new Refusal(
-      `That change did not touch ${listPaths(missed, workspace)}. See it with: belay undo ${id} --diff`,
-    );
+export interface StepSelection {
+  steps: NetStep[];
+  git: GitChange[];
+  /** The steps of the changes that were not selected. */
+  others: NetStep[];
+  /** What a range passes over, because it is unsure or another thread's. */
+  leftAlone: string[];
+  /** Those of the filter's paths that the changes did not touch. */
+  untouched: string[];
+}
+
+function addPart(parts: PathStep[], step: PathStep): void {
+  const last = parts.pop();
+  if (!last) parts.push(step);
+  // Two servers whose commands start and end in the same instant may both have claimed it.
+  else if (identical(last.before, step.before) && identical(last.after, step.after)) parts.push(last);
+  else if (same(last.after, step.before)) parts.push(chain(last, step));
+  // A long command is recorded at its end, and so after the edits that built on its work.
+  else if (same(step.after, last.before)) parts.push(chain(step, last));
+  else parts.push(last, step);
+}
+
+function netSteps(changes: StoredChange[]): NetStep[] {
+  const partsByPath = new Map<string, PathStep[]>();
+  for (const step of changes.flatMap(({ steps }) => steps)) {
+    if (!partsByPath.has(step.path)) partsByPath.set(step.path, []);
+    addPart(partsByPath.get(step.path) as PathStep[], step);
   }
-  // A folder that went with a wanted file comes back with it, as it was.
-  const above = new Set(only ? steps.flatMap(({ path, before }) => (before ? [...foldersAbove(path)] : [])) : []);
-  const folders = whole.steps.filter(({ path, after }) => above.has(path) && !wanted(path) && !after && !statsOf(path));
-  // A path that ends as it began needs no undo, whoever changed it on the way.
-  const changed = new Set(steps.map(({ path }) => path));
-  return { steps: [...steps, ...folders].sort(byPath), conflicts: whole.conflicts.filter((path) => changed.has(path)) };
+  return [...partsByPath.values()]
+    .map((parts) => ({ ...parts.reduce(chain), parts }))
+    .filter(({ before, after }) => !identical(before, after) || before?.kind === "skipped");
+}
+
+/** The paths and git folders of a range's unsure changes and of other threads' changes, with their whole databases. */
+function doubtfulPaths(changes: StoredChange[], steps: NetStep[]): Set<string> {
+  const thread = changes[0]?.threadId;
+  // The first release stored a person's undos without a thread.
+  const doubtful = changes.filter(({ unsure, threadId }) => unsure || (threadId && threadId !== thread));
+  const paths = new Set(doubtful.flatMap((change) => change.steps.map(({ path }) => path)));
+  if (paths.size) {
+    const databaseOf = databaseFinder(new Set(steps.map(({ path }) => path)));
+    const databases = new Set([...paths].map(databaseOf).filter(Boolean));
+    for (const { path } of databases.size ? steps : []) if (databases.has(databaseOf(path))) paths.add(path);
+  }
+  for (const { gitDir } of doubtful.flatMap(({ git }) => git ?? [])) paths.add(gitDir);
+  return paths;
+}
+
+/** The unselected deletions from which a selected file was moved. Removing that file puts it back there. */
+function sourcesOfMoves(selected: NetStep[], others: NetStep[]): NetStep[] {
+  const arrived = new Set(selected.filter(({ after }) => after?.size !== 0).map(({ after }) => contentOf(after)));
+  for (const { after } of others) arrived.delete(contentOf(after));
+  for (const { before } of selected) arrived.delete(contentOf(before));
+  arrived.delete(undefined);
+  return others.filter(({ before, after }) => !after && arrived.delete(contentOf(before)));
+}
+
+/** `changes` come oldest first. */
+export function selectSteps(changes: StoredChange[], { paths, except = [], isRange }: StepFilter = {}): StepSelection {
+  const all = netSteps(changes);
+  const allGit = changes.flatMap(({ git }) => git ?? []);
+  const doubtful = isRange && !paths ? doubtfulPaths(changes, all) : new Set<string>();
+  const isAllowed = (path: string): boolean => !doubtful.has(path) && !except.some((root) => isInside(path, root));
+  const isNamed = (path: string): boolean => paths?.some((root) => isInside(path, root)) ?? true;
+
+  const selected = new Set(all.filter(({ path }) => isNamed(path) && isAllowed(path)));
+  const rest = (): NetStep[] => all.filter((step) => !selected.has(step));
+  for (const source of sourcesOfMoves([...selected], rest())) selected.add(source);
+  // A folder that was deleted with a selected file comes back with it, as it was.
+  const others = rest();
+  const restored = others.length ? [...selected].filter(({ before }) => before) : [];
+  const above = new Set(restored.flatMap(({ path }) => [...foldersAbove(path)]));
+  for (const step of others) if (above.has(step.path) && !step.after && !lstatOf(step.path)) selected.add(step);
+
+  const touched = [...all.map(({ path }) => path), ...allGit.map(({ gitDir }) => gitDir)];
+  const leftAlone = [...rest().map(({ path }) => path), ...new Set(allGit.map(({ gitDir }) => gitDir))];
+  return {
+    steps: [...selected].sort(byPath),
+    git: allGit.filter(({ gitDir }) => isNamed(gitDir) && isAllowed(gitDir)),
+    others: rest(),
+    leftAlone: leftAlone.filter((path) => doubtful.has(path)),
+    untouched: paths?.filter((root) => root !== "/" && !touched.some((path) => isInside(path, root))) ?? [],
+  };
 }

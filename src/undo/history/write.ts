@@ -1,34 +1,27 @@
-// The two ways to write one file: a finished copy to rename over it, or in place where a new file would lose something.
+// The two ways to write one file: by renaming a finished copy over it, or in place.
 import * as fs from "node:fs";
 import { dirname } from "node:path";
+import { readAttributes, writeAttributes } from "../attributes.ts";
 import { mayWrite, ownerOf } from "../inspect.ts";
-import { libc } from "../libc.ts";
-import { forLibc, onDisk } from "../names.ts";
-import type { Entry } from "./change.ts";
+import { onDisk } from "../names.ts";
+import type { PathEntry } from "./change.ts";
 
-/** The system gives these to every new file by itself. */
-const AUTOMATIC_ATTRIBUTES = ["security.selinux", "com.apple.provenance"];
 const EXT4 = 0xef53;
 /** Linux's `O_PATH`, which needs no permission on the file. */
 const PATH_ONLY = 0o10000000 | fs.constants.O_NOFOLLOW;
-const attributeNames = Buffer.alloc(1024);
-
-/** On Linux an access control list is one of them. */
-function hasAttributes(path: string): boolean {
-  const length = Number(libc().listxattr(forLibc(path), attributeNames, attributeNames.length, 0));
-  const names = length > 0 ? attributeNames.toString("latin1", 0, length - 1).split("\0") : [];
-  return names.some((name) => !AUTOMATIC_ATTRIBUTES.includes(name));
-}
 
 function canOwn({ uid, gid }: fs.Stats): boolean {
   const user = process.geteuid?.();
   return user === 0 || (uid === user && (gid === process.getegid?.() || Boolean(process.getgroups?.().includes(gid))));
 }
 
-/** A file with another device than its folder is mounted there, and cannot be renamed over. */
+/**
+ * Whether renaming a new file over this one would lose its hard links, owner or attributes, or would fail. A file with
+ * another device than its folder is mounted there.
+ */
 export function needsInPlace(path: string, stats: fs.Stats): boolean {
   const folder = dirname(path);
-  const swappable = stats.nlink === 1 && canOwn(stats) && !hasAttributes(path) && mayWrite(folder);
+  const swappable = stats.nlink === 1 && canOwn(stats) && !readAttributes(path) && mayWrite(folder);
   return !(swappable && fs.statSync(onDisk(folder)).dev === stats.dev) && mayWrite(path);
 }
 
@@ -54,8 +47,8 @@ export function isMixOf(bytes: Uint8Array, a: Uint8Array, b: Uint8Array): boolea
   return bytes.length >= Math.min(a.length, b.length) && bytes.every((byte, at) => byte === a[at] || byte === b[at]);
 }
 
-/** The owner comes first, since changing it clears the set-id bits. */
-export function setOwnerAndMode(path: string, { kind, owner, mode }: Entry): void {
+/** The owner comes first, since changing it clears the set-id bits. The mode comes last, since it may forbid writing. */
+export function setMetadata(path: string, { kind, owner, mode, attributes }: PathEntry): void {
   const stats = fs.lstatSync(onDisk(path));
   if (owner && owner !== ownerOf(stats)) {
     const [uid = -1, gid = -1] = owner.split(":").map(Number);
@@ -66,17 +59,22 @@ export function setOwnerAndMode(path: string, { kind, owner, mode }: Entry): voi
     }
   }
   if (kind === "link" || mode === undefined) return;
-  if (mode !== (stats.mode & 0o7777) || mode & 0o6000) fs.chmodSync(onDisk(path), mode);
+  const setsAttributes = attributes !== undefined && attributes !== readAttributes(path);
+  if (setsAttributes) {
+    if (!mayWrite(path)) fs.chmodSync(onDisk(path), stats.mode | 0o200);
+    writeAttributes(path, attributes);
+  }
+  if (setsAttributes || mode !== (stats.mode & 0o7777) || mode & 0o6000) fs.chmodSync(onDisk(path), mode);
 }
 
-export function writeNew(path: string, entry: Entry, bytes: Uint8Array): void {
+export function writeNew(path: string, entry: PathEntry, bytes: Uint8Array): void {
   const fd = fs.openSync(onDisk(path), "wx", entry.mode === undefined ? 0o666 : entry.mode & 0o700);
   try {
     writeRange(fd, bytes, 0, bytes.length);
   } finally {
     fs.closeSync(fd);
   }
-  setOwnerAndMode(path, entry);
+  setMetadata(path, entry);
 }
 
 /**

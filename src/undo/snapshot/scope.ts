@@ -1,37 +1,76 @@
-// What a checkpoint covers.
+// Which folders a snapshot covers: all of them, except the ignored ones that a tool can rebuild.
 import { homedir } from "node:os";
+import { basename, dirname } from "node:path";
+import { lazy } from "../../runtime/resources.ts";
 import { cacheDir, runtimeDir, stateDir } from "../../store/folders.ts";
 import { ignoreTest } from "../../workspace/ignores.ts";
 import { isInside, realPath } from "../../workspace/paths.ts";
+import { statsOf } from "../../workspace/plain-file.ts";
+import { findRepository } from "../../workspace/repository.ts";
+import { trackedTest } from "../../workspace/tracked.ts";
+import { childOf, foldersAbove } from "../names.ts";
 
-export const CHECKPOINT_BYTES = 8 * 2 ** 20;
-const WORKSPACE_PATHS = 200_000;
-const WORKSPACE_BYTES = 768 * 2 ** 20;
+/** An `ignored` folder is covered, but is saved after the `source` folders. */
+export type FolderKind = "source" | "ignored" | "regenerable";
 
-/** Why a workspace has no checkpoint. The message completes "… is off: ". */
-export class TurnedOff extends Error {}
+/** Names that only tools give to a folder. */
+const TOOL_NAMES = new Set(
+  `node_modules bower_components .pnpm-store .next .nuxt .svelte-kit .turbo .parcel-cache .angular .docusaurus .vite
+   .nyc_output __pycache__ __pypackages__ .venv .tox .nox .eggs .mypy_cache .pytest_cache .ruff_cache htmlcov .gradle
+   .dart_tool .stack-work dist-newstyle elm-stuff .zig-cache zig-cache zig-out DerivedData Pods CMakeFiles`.split(
+    /\s+/,
+  ),
+);
+const TOOL_NAME_PATTERN = /\.egg-info$|^cmake-build-/;
+/** Names that people use too. Inside another ignored folder, such as `data/target`, they are taken for a person's. */
+const BUILD_NAMES = new Set(["build", "dist", "target", "_build", ".build", "obj", "coverage", ".cache"]);
+/** A file that a tool leaves in a folder which it manages. */
+export const TOOL_MARKERS = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta", "CMakeCache.txt", "meson-private"];
 
-export function checkWorkspace(root: string): void {
-  if (isInside(realPath(homedir()), root)) {
-    throw new TurnedOff("it holds the whole home directory. It works in a project's own folder");
-  }
+const belayFolders = lazy(() => [stateDir(), cacheDir(), runtimeDir()].map((folder) => realPath(folder)));
+
+export const isBelayPath = (path: string): boolean => belayFolders().some((folder) => isInside(path, folder));
+
+/** Such a folder is never covered as a whole. */
+export const holdsHome = (folder: string): boolean => isInside(realPath(homedir()), folder);
+
+const has = (folder: string, name: string): boolean => Boolean(statsOf(childOf(folder, name)));
+
+export function isMadeByTool(folder: string): boolean {
+  const name = basename(folder);
+  return TOOL_NAMES.has(name) || TOOL_NAME_PATTERN.test(name) || TOOL_MARKERS.some((marker) => has(folder, marker));
 }
 
-export function checkSize(paths: number, bytes: number): void {
-  if (paths <= WORKSPACE_PATHS && bytes <= WORKSPACE_BYTES) return;
-  const limit = bytes > WORKSPACE_BYTES ? `${WORKSPACE_BYTES / 2 ** 20} MiB` : `${WORKSPACE_PATHS / 1000},000 paths`;
-  throw new TurnedOff(`it has over ${limit} outside ignored folders. Listing the large ones in .gitignore mends that`);
+async function holdsTrackedFiles(folder: string): Promise<boolean> {
+  const repository = findRepository(dirname(folder));
+  return Boolean(repository && (await trackedTest(repository))(folder));
 }
 
-let ownFolders: string[] | undefined;
-
-export function isOwnFolder(folder: string): boolean {
-  ownFolders ??= [stateDir(), cacheDir(), runtimeDir()].map((own) => realPath(own));
-  return ownFolders.includes(folder);
+/** Classifies the folders inside `root`. Each ignore file is read once, so make a new classifier when one changes. */
+export function folderClassifier(root: string): (folder: string) => Promise<FolderKind> {
+  const rules = lazy(() => ignoreTest(root));
+  return async (folder) => {
+    if (folder === root) return "source";
+    if (belayFolders().includes(folder)) return "regenerable";
+    const test = await rules();
+    const isIgnored = (path: string): boolean => path !== root && test(path.slice(childOf(root, "").length), true);
+    /** Below a build folder that holds tracked files, the folders that hold none are still regenerable. */
+    const isRebuilt = (path: string): boolean =>
+      !has(path, ".git") &&
+      (isMadeByTool(path) || (isIgnored(dirname(path)) ? isRebuilt(dirname(path)) : BUILD_NAMES.has(basename(path))));
+    // Virtual environments and some caches ignore themselves, with a .gitignore that matches any name.
+    if (!isIgnored(folder) && !(isIgnored(`${folder}/\x01`) && isMadeByTool(folder))) return "source";
+    if (!isRebuilt(folder)) return "ignored";
+    return (await holdsTrackedFiles(folder)) ? "source" : "regenerable";
+  };
 }
 
-/** Tells the folders of `root` that are left out, by the ignore files as they are now. Paths are absolute. */
-export async function folderTest(root: string): Promise<(folder: string) => boolean> {
-  const ignored = await ignoreTest(root);
-  return (folder) => folder !== root && (isOwnFolder(folder) || ignored(folder.slice(root.length + 1), true));
+/** Whether `path` is a regenerable folder or lies in one. `workspace` gives the ignore rules outside a repository. */
+export async function isRegenerable(path: string, workspace: string): Promise<boolean> {
+  if (isBelayPath(path)) return true;
+  const root = isInside(path, workspace) ? workspace : (findRepository(dirname(path))?.root ?? dirname(path));
+  const classify = folderClassifier(root);
+  const folders = [...(statsOf(path)?.isDirectory() ? [path] : []), ...foldersAbove(path)];
+  for (const folder of folders) if (isInside(folder, root) && (await classify(folder)) === "regenerable") return true;
+  return false;
 }

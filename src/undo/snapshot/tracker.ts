@@ -1,126 +1,215 @@
-// Keeps one workspace's snapshot current, and hands each difference to the latest command that is running there.
-import { paced } from "../../runtime/pace.ts";
+// Keeps one folder's snapshot and git folders current, and gives each difference to the latest command that runs there.
+import { forEachYielding } from "../../runtime/yielding.ts";
+import { isInside } from "../../workspace/paths.ts";
 import { findRepository } from "../../workspace/repository.ts";
-import { announce } from "../attribution/activity.ts";
-import { type Claim, extendClaim } from "../attribution/attribution.ts";
-import { beginLook, type Look, shareOf } from "../attribution/others.ts";
-import type { Head } from "../head.ts";
-import type { Author, Step } from "../history/change.ts";
+import { extendClaim } from "../attribution/attribution.ts";
+import { shareOf } from "../attribution/others.ts";
+import {
+  type HistoryPosition,
+  loadRunning,
+  publishStatus,
+  type RunningCommand,
+  saveClaim,
+  savePosition,
+} from "../attribution/running.ts";
+import { captureGit, type GitSnapshot, gitFoldersOf } from "../git/capture.ts";
+import type { GitSpan } from "../git/changes.ts";
+import { isSharedMemory } from "../history/databases.ts";
 import { historyNow } from "../history/history.ts";
-import { keepToLimits, LIMITS, makeRoom } from "../history/limits.ts";
-import { statsOf } from "../inspect.ts";
-import { type Landmarks, noLandmarks, siftNamed } from "./landmarks.ts";
-import { refreshSnapshot } from "./refresh.ts";
-import { checkWorkspace, TurnedOff } from "./scope.ts";
-import { closeSnapshot, openSnapshot, type Snapshot } from "./snapshot.ts";
+import { snapshotSlot, unlock } from "../history/locks.ts";
+import { trimSoon } from "../history/retention.ts";
+import { execute, GIT_ROOT, selectRows, selectValues } from "../history/store.ts";
+import { lstatOf } from "../inspect.ts";
+import { type WritableMapping, writableMappings } from "../open-files.ts";
+import { type Difference, type NotedPaths, type RefreshResult, refreshSnapshot, traceMoves } from "./refresh.ts";
+import { checkSnapshot, retain, type Snapshot, updateSnapshot } from "./snapshot.ts";
 import { startWatcher, type Watcher, watcherKind } from "./watcher.ts";
 
-export interface Running extends Author, Claim {
-  command: string;
-  startedAt: number;
-  /** By repository. */
-  heads: Map<string, Head | undefined>;
-  /** Ignored folders in which something changed. */
-  stirred: Set<string>;
-  /** What changed for a while fell to a later command that has not ended. */
-  yielded: boolean;
-}
-
-export interface Tracker {
+export interface FolderTracker {
   snapshot: Snapshot;
-  watcher?: Watcher;
-  /** Which folder is at the root, and how it is watched. When either changes, watching starts again. */
-  watching?: { folder: string; kind: string };
-  landmarks: Landmarks;
-  /** The last command took the workspace past its limits. The snapshot served for its undo, and is now of no use. */
-  outgrown?: TurnedOff;
-  last?: Look;
-  /** Folders whose ignore file has changed since they were last held against it. */
-  unjudged: Set<string>;
+  watcher: Watcher;
+  /** Identifies the folder that is watched. If another takes its place, watching starts again. */
+  watchedFolder?: string;
+  /** It lives for one command only, so it is scanned and not watched. */
+  isBrief: boolean;
+  noted: NotedPaths;
+  /** By git folder. */
+  git: Map<string, GitSnapshot>;
+  /** Files that a process was last seen to have mapped for writing. They are read again before every command. */
+  mapped: Set<string>;
+  position?: HistoryPosition;
   /** Oldest first. */
-  running: Running[];
-  /** The snapshot has changed since the last moment when no command ran. */
-  movedOn: boolean;
+  running: RunningCommand[];
+  /** The snapshot has been refreshed since the last moment when no command ran. */
+  refreshed: boolean;
+  /** What a dead server had found, but had not yet given to a command. */
+  inherited: { files?: Difference[]; git?: GitSpan[] }[];
 }
 
-/** Each command pays for two scans. */
-const SCAN_MS = 2000;
-
-export function openTracker(root: string): Tracker {
-  checkWorkspace(root);
-  const landmarks = noLandmarks();
-  const around = findRepository(root);
-  if (around) landmarks.repositories.add(around.root);
-  return { snapshot: openSnapshot(root), landmarks, unjudged: new Set(), running: [], movedOn: false };
+/** For a snapshot whose lock the caller has. It takes over the commands that are stored with the snapshot. */
+export function trackerOf(snapshot: Snapshot, isBrief: boolean): FolderTracker {
+  const { id, root, temporary } = snapshot;
+  const around = temporary ? undefined : findRepository(root)?.root;
+  const noted: NotedPaths = {
+    workTrees: new Set(around ? [around] : []),
+    regenerable: new Set(),
+    unclassified: new Set(),
+    hugeFiles: new Set(),
+    journals: new Set(),
+  };
+  const roots = selectRows<GitSnapshot>("SELECT gitDir, root FROM git_roots WHERE snapshot = ?", id);
+  const batches = selectValues<string>("SELECT batch FROM differences WHERE snapshot = ? ORDER BY rowid", id);
+  return {
+    snapshot,
+    watcher: startWatcher("scan"),
+    isBrief,
+    noted,
+    git: new Map(roots.map((git) => [git.gitDir, git])),
+    mapped: new Set(),
+    ...loadRunning(snapshot),
+    refreshed: false,
+    inherited: batches.map((batch) => JSON.parse(batch)),
+  };
 }
 
-export function closeTracker({ watcher, snapshot }: Tracker, keepSnapshot: boolean): void {
-  watcher?.close();
-  closeSnapshot(snapshot, keepSnapshot);
+export function closeTracker({ watcher, snapshot }: FolderTracker): void {
+  watcher.close();
+  unlock(snapshotSlot(snapshot.id));
 }
 
-export function announceRunning(tracker: Tracker, ending = false): void {
+export function publish(tracker: FolderTracker, ending = false): void {
   const startedAt = tracker.running.at(-1)?.startedAt ?? 0;
-  tracker.movedOn &&= startedAt > 0;
-  announce(tracker.snapshot.id, { startedAt, movedOn: tracker.movedOn, ending });
+  tracker.refreshed &&= startedAt > 0;
+  publishStatus(tracker.snapshot, { startedAt, refreshed: tracker.refreshed, ending });
 }
 
-async function namedPaths(tracker: Tracker): Promise<Set<string> | undefined> {
-  const { root, paths } = tracker.snapshot;
-  const stats = statsOf(root);
+/** Gives nothing if everything must be scanned. */
+function changedPaths(tracker: FolderTracker, exact: boolean): Set<string> | undefined {
+  if (tracker.isBrief) return undefined;
+  const { root } = tracker.snapshot;
+  const stats = lstatOf(root);
   const folder = `${stats?.dev} ${stats?.ino} ${stats?.birthtimeMs}`;
-  const last = tracker.watching?.folder === folder ? tracker.watching.kind : undefined;
-  const kind = last === "inotify" ? last : watcherKind(root, paths);
-  if (tracker.watcher && kind === last) {
-    const named = await tracker.watcher.take();
-    if (named) siftNamed(tracker.landmarks, named, tracker.running.at(-1)?.startedAt);
-    return named;
-  }
-  tracker.watcher?.close();
-  Object.assign(tracker, { watcher: startWatcher(root, kind), watching: { folder, kind } });
+  if (tracker.watchedFolder === folder) return tracker.watcher.take(exact);
+  tracker.watcher.close();
+  Object.assign(tracker, { watcher: startWatcher(watcherKind(root)), watchedFolder: folder });
   return undefined;
 }
 
-/** What a command deleted can still be restored when it also made more than a checkpoint holds. */
-async function differencesOf(tracker: Tracker, named: Set<string> | undefined, rejudge: boolean): Promise<Step[]> {
-  const refresh = { ...tracker, watcher: tracker.watcher as Watcher, since: tracker.running.at(-1)?.startedAt };
-  if (refresh.since && !tracker.movedOn) {
-    tracker.movedOn = true;
-    announceRunning(tracker, !rejudge);
-  }
-  try {
-    return await refreshSnapshot(refresh, named, rejudge);
-  } catch (error) {
-    if (rejudge || !(error instanceof TurnedOff)) throw error;
-    tracker.outgrown = error;
-    return refreshSnapshot({ ...refresh, full: true }, named, rejudge);
-  }
+export function noteMappings(tracker: FolderTracker, mappings: WritableMapping[]): void {
+  const paths = mappings.map(({ path }) => path);
+  tracker.mapped = new Set(paths.filter((path) => isInside(path, tracker.snapshot.root) && !isSharedMemory(path)));
 }
 
-/** Looks at whatever has changed since the last call. Calls on one tracker must not overlap. */
-export async function catchUp(tracker: Tracker, moment: "before a command" | "after a command"): Promise<void> {
-  const { snapshot, last, unjudged, landmarks } = tracker;
+/** A write through `mmap` raises no event, so the saved copy of a mapped file may be older than what the command found. */
+async function markMappedAsStale(tracker: FolderTracker, differences: Difference[]): Promise<void> {
+  const overwritten = differences.filter(({ step }) => step.before?.kind === "file" && !isSharedMemory(step.path));
+  if (!overwritten.length) return;
+  const wasReread = tracker.mapped;
+  const mappings = await writableMappings();
+  noteMappings(tracker, mappings);
+  const inodes = new Set(mappings.filter(({ path }) => tracker.mapped.has(path)).map(({ inode }) => inode));
+  for (const { step, oldInode = "" } of overwritten)
+    if (inodes.has(oldInode) && !wasReread.has(step.path)) step.stale = true;
+}
+
+/** Captures the git folders that `isDue` picks, and any new ones. Gives how they changed while a command ran. */
+export async function refreshGit(
+  tracker: FolderTracker,
+  { revealedWorkTrees }: Pick<RefreshResult, "revealedWorkTrees">,
+  isDue: (gitDir: string) => boolean,
+): Promise<GitSpan[]> {
+  const { snapshot, noted, git, watcher, running } = tracker;
+  for (const folder of noted.workTrees) if (!lstatOf(`${folder}/.git`)) noted.workTrees.delete(folder);
+  const revealed = gitFoldersOf(revealedWorkTrees);
+  const gitDirs = new Set([...git.keys(), ...gitFoldersOf(noted.workTrees)]);
+  const spans: GitSpan[] = [];
+  for (const gitDir of gitDirs) {
+    const last = git.get(gitDir);
+    if (last && !isDue(gitDir)) continue;
+    const now = await captureGit(gitDir, last, watcher.add);
+    if (now.root) git.set(gitDir, now);
+    else git.delete(gitDir);
+    if (now.root === last?.root) continue;
+    // A repository that lies outside, such as that of a new linked worktree, was there before the command.
+    const isChange = running.length && (last || (isInside(gitDir, snapshot.root) && !revealed.includes(gitDir)));
+    const span = { gitDir, before: last?.root, after: now.root };
+    await updateSnapshot(snapshot, () => {
+      execute("DELETE FROM git_roots WHERE snapshot = ? AND gitDir = ?", snapshot.id, gitDir);
+      if (now.root) execute("INSERT INTO git_roots VALUES (?, ?, ?)", snapshot.id, gitDir, now.root);
+      if (!isChange) return;
+      for (const root of [span.before, span.after]) if (root) retain(snapshot, GIT_ROOT + root);
+      execute("INSERT INTO differences VALUES (?, ?)", snapshot.id, JSON.stringify({ git: [span] }));
+    });
+    if (isChange) spans.push(span);
+  }
+  return spans;
+}
+
+async function findDifferences(
+  tracker: FolderTracker,
+  changed: Set<string> | undefined,
+  beforeCommand: boolean,
+): Promise<{ differences: Difference[]; gitSpans: GitSpan[] }> {
+  const { snapshot, watcher, noted } = tracker;
+  const command = tracker.running.at(-1);
+  const touches = (folder: string): boolean =>
+    changed?.values().some((path) => isInside(path, folder) || isInside(folder, path)) ?? true;
+  const dueGitDirs = new Set(tracker.git.keys().filter(touches));
+  // If git has begun to track a file in a regenerable folder, that folder must now be covered.
+  if (changed && dueGitDirs.size) for (const folder of noted.regenerable) noted.unclassified.add(folder);
+  const reread = (changed ?? new Set<string>()).union(beforeCommand ? tracker.mapped : new Set<string>());
+  const workTrees = noted.workTrees.size;
+  const request = { snapshot, watcher, noted, command, reclassify: beforeCommand };
+  const result = await refreshSnapshot(request, changed && reread, reread);
+  const mayHaveNewGit =
+    noted.workTrees.size !== workTrees || (changed?.values().some((path) => path.endsWith("/.git")) ?? true);
+  const knownGitDirs = [...tracker.git.keys()];
+  const gitSpans =
+    dueGitDirs.size || mayHaveNewGit ? await refreshGit(tracker, result, (dir) => dueGitDirs.has(dir)) : [];
+  // A git folder with another name than `.git` is in the snapshot too, but is undone by meaning.
+  const gitDirs = [...knownGitDirs, ...tracker.git.keys()].filter((gitDir) => !gitDir.endsWith("/.git"));
+  const differences = result.differences.filter(({ step }) => !gitDirs.some((dir) => isInside(step.path, dir)));
+  if (command && !command.checkedMappings) await markMappedAsStale(tracker, differences);
+  return { differences, gitSpans };
+}
+
+/**
+ * Looks at whatever has changed since the last call. Calls on one tracker must not overlap. Before a command that may
+ * write, it spares no cost to be exact, since an undo of that command brings back what is found now.
+ */
+export async function catchUp(
+  tracker: FolderTracker,
+  moment: "before a writer" | "before a reader" | "after a command",
+): Promise<void> {
+  const { snapshot, position: from, noted } = tracker;
+  checkSnapshot(snapshot);
   const latest = tracker.running.at(-1);
-  const rejudge = moment === "before a command";
-  const startedAt = Date.now();
-  const look = beginLook();
-  const named = await namedPaths(tracker);
-  const idle = named?.size === 0 && !(rejudge && unjudged.size);
-  const differences = idle ? [] : await differencesOf(tracker, named, rejudge);
-  tracker.last = idle ? look : { ...look, endSeq: historyNow().seq, endedAt: Date.now() };
-  for (const folder of landmarks.stirred) latest?.stirred.add(folder);
-  landmarks.stirred.clear();
-  if (latest && last) {
-    const { parts, yielded } = await shareOf(snapshot, differences, [last, tracker.last], latest.startedAt);
-    if (parts.length) await paced(parts, (part) => extendClaim(latest, part));
-    latest.yielded ||= yielded;
-    if (tracker.watcher?.state !== "watching" && !latest.steps.size && Date.now() - startedAt > SCAN_MS) {
-      throw new TurnedOff(`it cannot be watched, and scanning it takes over ${SCAN_MS / 1000} s`);
-    }
+  const beforeCommand = moment !== "after a command";
+  const start = historyNow();
+  const changed = changedPaths(tracker, moment === "before a writer");
+  const isIdle = changed?.size === 0 && !(beforeCommand && (noted.unclassified.size || tracker.mapped.size));
+  if (!isIdle && latest && !tracker.refreshed) {
+    tracker.refreshed = true;
+    publish(tracker, !beforeCommand);
   }
-  if (idle) return;
-  keepToLimits();
-  if (!latest && !(await makeRoom())) {
-    throw new TurnedOff(`the workspaces in use fill the undo store (${LIMITS.bytes / 2 ** 30} GiB)`);
-  }
+  const found = isIdle ? { differences: [], gitSpans: [] } : await findDifferences(tracker, changed, beforeCommand);
+  const to = { ...start, endSeq: isIdle ? start.seq : historyNow().seq, endedAt: Date.now() };
+  tracker.position = to;
+  if (!isIdle) trimSoon();
+  if (!latest || !from) return;
+
+  const inherited = tracker.inherited.splice(0);
+  const steps = traceMoves([...inherited.flatMap(({ files = [] }) => files), ...found.differences]);
+  const gitSpans = [...inherited.flatMap(({ git = [] }) => git), ...found.gitSpans];
+  const share = await shareOf({ snapshot, from, to, steps, gitSpans }, latest.startedAt);
+  const { claim } = latest;
+  if (share.parts.length) await forEachYielding(share.parts, (part) => extendClaim(claim, part));
+  claim.gitSpans.push(...share.gitSpans);
+  claim.yielded ||= share.yielded;
+  if (!steps.length && !gitSpans.length && !share.parts.length) return;
+  await updateSnapshot(snapshot, () => {
+    saveClaim(snapshot, latest);
+    savePosition(snapshot, to);
+    execute("DELETE FROM differences WHERE snapshot = ?", snapshot.id);
+  });
 }

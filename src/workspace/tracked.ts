@@ -1,0 +1,46 @@
+// Which paths git tracks. Ignore rules do not apply to those.
+import { join } from "node:path";
+import { resource } from "../runtime/resources.ts";
+import { openGit } from "./git.ts";
+import { stampOf, statsOf } from "./plain-file.ts";
+import type { Repository } from "./repository.ts";
+
+/** Whether git tracks the file at an absolute path, or any file in the folder at it. */
+export type TrackedTest = (path: string) => boolean;
+
+const MOST_REPOSITORIES = 64;
+const LIST_LIMITS = { maxBytes: 256 * 2 ** 20, timeoutMs: 20_000 };
+
+/** By repository. Git is asked again only when the index has changed. */
+const lists = resource(() => new Map<string, { stamp: string; list: Promise<Buffer | undefined> }>());
+
+/** Git sorts its list by bytes and ends each path with a zero, so the list is searched as it is, by halving. */
+function hasPathStartingWith(list: Buffer, prefix: Buffer): boolean {
+  for (let [low, high] = [0, list.length]; low < high; ) {
+    const middle = (low + high) >>> 1;
+    const start = middle ? list.lastIndexOf(0, middle - 1) + 1 : 0;
+    const order = list.compare(prefix, 0, prefix.length, start, Math.min(list.length, start + prefix.length));
+    if (order === 0) return true;
+    if (order > 0) high = start;
+    else low = list.indexOf(0, middle) + 1 || high;
+  }
+  return false;
+}
+
+async function listTracked(root: string): Promise<Buffer | undefined> {
+  const output = await (await openGit(root))?.run(["ls-files", "-z"], LIST_LIMITS);
+  return output?.ok ? Buffer.from(output.text) : undefined;
+}
+
+export async function trackedTest({ root, gitDir }: Repository): Promise<TrackedTest> {
+  const stamp = stampOf(statsOf(join(gitDir, "index")));
+  const known = lists.get();
+  if (stamp && known.get(root)?.stamp !== stamp) {
+    if (known.size >= MOST_REPOSITORIES) known.clear();
+    known.set(root, { stamp, list: listTracked(root) });
+  }
+  const list = stamp ? await known.get(root)?.list : undefined;
+  const start = join(root, "/").length;
+  return (path) =>
+    Boolean(list && ["\0", "/"].some((end) => hasPathStartingWith(list, Buffer.from(path.slice(start) + end))));
+}

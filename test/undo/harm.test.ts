@@ -1,0 +1,197 @@
+// An undo never does harm.
+import { Database } from "bun:sqlite";
+import { expect, test } from "bun:test";
+import * as fc from "fast-check";
+import { mergeText } from "../../src/undo/history/merge.ts";
+import { userInLsof } from "../../src/undo/open-files.ts";
+import { makeBox } from "../support/box.ts";
+import { chatOver } from "../support/chat.ts";
+import { numbered, ok, refused, seeded, testWith } from "../support/checks.ts";
+import { opaque, startProgram, stepwise, undo, undoAll } from "./acts.ts";
+import { treeOf } from "./tree.ts";
+
+const withSqlite = testWith("sqlite3");
+
+test("a merge applies edits to different lines, and refuses different edits to one line", () => {
+  const edit = fc.constantFrom("keep", "keep", "keep", "change", "delete");
+  const counts = { merged: 0, refused: 0 };
+  const rows = fc.array(fc.tuple(edit, edit), { minLength: 1, maxLength: 8 });
+  const property = fc.property(rows, fc.constantFrom("\n", "\r\n"), (pairs, end) => {
+    const line = (how, side, n) => ({ keep: `é${n}${end}`, change: `${side}${n}${end}`, delete: "" })[how];
+    const text = (pick) => Buffer.from(pairs.map(pick).join(""));
+    const [base, a, b] = [
+      (_, n) => line("keep", "", n),
+      ([x], n) => line(x, "a", n),
+      ([, y], n) => line(y, "b", n),
+    ].map(text);
+    const merged = mergeText(base, a, b);
+    const overlaps = pairs.filter((pair) => !pair.includes("keep"));
+    if (overlaps.some((pair) => pair.includes("change"))) expect(merged).toBeUndefined();
+    else if (merged || !overlaps.length)
+      expect(merged).toEqual(text(([x, y], n) => (x === "keep" ? line(y, "b", n) : line(x, "a", n))));
+    counts[merged ? "merged" : "refused"]++;
+  });
+  fc.assert(property, seeded(500));
+  expect(Math.min(counts.merged, counts.refused)).toBeGreaterThan(50);
+});
+
+test("a merge glues no lines together, orders no insertions, and leaves binary data alone", () => {
+  const merge = (...texts) => mergeText(...texts.map((text) => Buffer.from(text)))?.toString();
+  expect(merge("a\nb\n", "a\nb", "a\nb\nc\n")).toBeUndefined();
+  expect(merge("a\n", "a\nx\n", "a\ny\n")).toBeUndefined();
+  expect(merge("\0\na\nb\n", "\0\nA\nb\n", "\0\na\nB\n")).toBeUndefined();
+  expect(merge("a\nb", "A\nb", "a\nB")).toBe("A\nB");
+});
+
+test("later changes to other lines are kept, for an edit, a command and a range", async () => {
+  const box = makeBox();
+  const rows = (changes) => numbered(60, (n) => changes[n] ?? `row ${n};`);
+  const chat = await box.open();
+  await chat.read(box.put("f", rows({})));
+  const first = ok(await chat.edit({ file_path: "f", search: "row 51;", replace: "edit" }));
+  box.put("f", rows({ 8: "person", 51: "edit" }));
+  const second = await chat.run("sed 's/row 30;/command/' f >t; mv t f");
+  const undone = ok(await undo(chat, first));
+  expect([undone.text, box.get("f")]).toEqual([
+    expect.stringContaining("Merged with later"),
+    rows({ 8: "person", 30: "command" }),
+  ]);
+  refused(await undo(chat, first), /Nothing to undo/);
+  ok(await undo(chat, undone));
+  ok(await undo(chat, first, { undo_later: true }));
+  expect(box.get("f")).toBe(rows({ 8: "person" }));
+  box.put("f", rows({ 30: "person" }));
+  refused(await undo(chat, second), /would lose later changes to f/);
+});
+
+test("the only copy of a file that was moved in is never removed", async () => {
+  const box = makeBox();
+  box.sh("echo 1 >../download; echo 2 >a; echo 3 >b; echo mine >c; echo theirs >../c; sleep 0.05");
+  const chat = await box.open();
+  const script = "mv ../download ../c .; echo 4 >../t; mv ../t new; mv a a.old; cp -p a.old a; mv b d; echo 5 >>d";
+  const done = await chat.run(opaque(box, script));
+  expect(done.text).toContain("so undo will not remove: c, download.");
+  refused(await undoAll(chat, done), /only copy of c, download/);
+  box.sh("mv c ..");
+  ok(await undo(chat, done, { undo_paths: ["!download"] }));
+  expect(box.sh("grep -r . | sort")).toBe("a:2\nb:3\nc:mine\ndownload:1\n");
+});
+
+test("undoing only the new name of a moved file puts it back", async () => {
+  const box = makeBox();
+  box.sh("mkdir d; echo 1 >d/a; echo 2 >d/b");
+  const chat = await box.open();
+  ok(await undo(chat, await chat.run("mv d/a moved; rm -r d"), { undo_paths: ["moved"] }));
+  expect(box.sh("grep -r .")).toBe("d/a:1\n");
+});
+
+const WITH_JOURNAL = `sqlite3 app.data 'pragma journal_mode=wal; create table t(x); insert into t values (1)'
+  sqlite3 app.data '.dbconfig no_ckpt_on_close on' 'insert into t values (2)'`;
+const rowsOf = (box) => box.sh("sqlite3 app.data 'pragma integrity_check; select group_concat(x) from t'");
+
+withSqlite("a database is restored with its journal, or not at all", async () => {
+  const box = makeBox();
+  box.sh(WITH_JOURNAL);
+  const chat = await box.open();
+  const done = await chat.run("sqlite3 app.data 'delete from t; vacuum'");
+  refused(await undo(chat, done, { undo_paths: ["app.data"] }), /app\.data would be restored without app\.data-wal/);
+  ok(await undo(chat, done));
+  expect(rowsOf(box)).toBe("ok\n1,2\n");
+});
+
+withSqlite("a database is not restored under a journal that came later", async () => {
+  const box = makeBox();
+  box.sh("sqlite3 app.data 'pragma journal_mode=wal; create table t(x); insert into t values (1)'");
+  const chat = await box.open();
+  const done = await chat.run("sqlite3 app.data 'delete from t'");
+  box.sh("sqlite3 app.data '.dbconfig no_ckpt_on_close on' 'insert into t values (3)'");
+  refused(await undo(chat, done), /without app\.data-wal/);
+});
+
+withSqlite("changes to a journal alone are undone one after another", async () => {
+  const box = makeBox();
+  box.sh(WITH_JOURNAL);
+  const chat = await box.open();
+  const first = await chat.run("sqlite3 app.data '.dbconfig no_ckpt_on_close on' 'insert into t values (3)'");
+  const second = await chat.run("sqlite3 app.data 'delete from t'");
+  for (const done of [second, first]) ok(await undo(chat, done));
+  expect(rowsOf(box)).toBe("ok\n1,2\n");
+});
+
+for (const command of ["sqlite3 app.db 'delete from t'", "rm app.db"]) {
+  withSqlite(`a database that a program has open is not restored after: ${command}`, async () => {
+    const box = makeBox();
+    const app = new Database(box.path("app.db"));
+    app.run("create table t(x); insert into t values (1)");
+    const chat = await box.open();
+    const done = await chat.run(command);
+    refused(
+      await undo(chat, done),
+      new RegExp(`process ${process.pid}\\) has the database file app\\.db open.*Stop it`),
+    );
+    app.close();
+    ok(await undo(chat, done));
+    expect(box.sh("sqlite3 app.db 'select x from t'")).toBe("1\n");
+  });
+}
+
+test("a database that is a folder is restored whole, and not while it is open", async () => {
+  const box = makeBox();
+  box.sh("mkdir level; cd level; echo 1 >CURRENT; : >LOCK; echo 1 >000001.log");
+  const chat = await box.open();
+  const done = await chat.run("cd level; echo 2 >CURRENT; rm 000001.log; cd ..");
+  refused(await undo(chat, done, { undo_paths: ["level/CURRENT"] }), /without level\/000001\.log/);
+  const program = await startProgram(box, "sh", "-c", "exec 3<level/LOCK; echo; read line");
+  refused(await undo(chat, done), /level\/LOCK open/);
+  await program.stdin.end();
+  await program.exited;
+  ok(await undo(chat, done));
+});
+
+test("lsof's output names the program that has a file open", () => {
+  const output = "p12\ncnode\nfcwd\nn/w\nf7\nn/w/other\np34\ncmy app\nf3\nn/w/app.db\n";
+  expect(userInLsof(output, (path) => path === "/w/app.db")).toEqual({ path: "/w/app.db", pid: 34, program: "my app" });
+  expect(userInLsof(output, () => false)).toBeUndefined();
+});
+
+test("a slow command is unsure wherever it is shown, and its files must be named", async () => {
+  const box = makeBox();
+  box.env.BELAY_UNSURE_MS = "50";
+  box.sh("echo 1 >mine; echo 1 >gone; echo 1 >also");
+  const chat = await box.open();
+  const done = await chat.run("sleep 0.1; echo 2 >mine; echo 3 >out; rm gone");
+  const id = done.field("undo_id");
+  for (const text of [done.text, (await box.cli("undo")).stdout, (await box.cli("undo", id, "--diff")).stdout]) {
+    expect(text).toContain("unsure: it took over");
+  }
+  refused(await undo(chat, done), /overwrite or remove mine, out\..*undo_paths/);
+  expect((await box.cli("undo", id)).stderr).toContain("--path .");
+  ok(await undo(chat, done, { undo_paths: ["out"] }));
+  expect(box.sh("grep -r . | sort")).toBe("also:1\nmine:2\n");
+  ok(await undoAll(chat, done));
+  ok(await undo(chat, await chat.run("sleep 0.1; rm also")));
+  expect(box.sh("grep -r . | sort")).toBe("also:1\ngone:1\nmine:1\n");
+});
+
+test("a range leaves alone what a person saved beside a server, and what another chat did", async () => {
+  const box = makeBox();
+  box.sh("echo 1 >mine; echo 1 >removed");
+  const chat = await box.open();
+  const other = chatOver(chat.client);
+  await other.initialize({ any_workspace_path: box.ws });
+  const first = await chat.run("mkdir d; echo 1 >d/a");
+  const server = await stepwise(box, chat, ":");
+  box.sh("echo work >mine; echo work >d/new; rm removed");
+  await chat.run("echo 1 >b");
+  await server.next();
+  await server.result();
+  await other.run("echo 1 >theirs");
+  const before = treeOf(box.ws);
+  const undone = ok(await undo(chat, first, { undo_later: true }));
+  expect(undone.text).toMatch(/Left alone.*: d\/new, mine, removed, theirs\./);
+  expect(box.sh("grep -r . | sort")).toBe("d/new:work\nmine:work\ntheirs:1\n");
+  ok(await undo(chat, undone));
+  expect(treeOf(box.ws)).toEqual(before);
+  ok(await undo(chat, first, { undo_later: true, undo_paths: ["."] }));
+  expect(box.sh("grep -r . | sort")).toBe("mine:1\nremoved:1\n");
+});
