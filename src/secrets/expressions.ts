@@ -25,7 +25,7 @@ const PUNCTUATION = anyOf([
   /^[-([{<>=|\\/%&*!?~^.+#]+(?:\s|$)/, // an operator, or a bracket at the end of the line
   /^[!&*-]*[([{](?:["'\s]|[\w$.([{-]*(?:[,;:]?\s|[)\]}]+(?:[\s,;.]|$)|$))/, // a list, a tuple or an object
   /^\$[({]|^<<[-~]?["'A-Z]+$/, // a substitution or a here-document
-  /^\/.*\/[a-z]*[,;]?$|^%[a-zA-Z][([{]|^~[a-z]["(/]/, // a regular expression, or a literal of Ruby or Elixir
+  /^\/\^|^![01][,;}]|^\/.*\/[a-z]*[,;]?$|^%[a-zA-Z][([{]|^~[a-z]["(/]/, // a regular expression, `!0`, or Ruby's and Elixir's literals
   /^\|\w+\||^-> ?[({]/, // a closure
   /^<[a-z]+ \w+=|^\[\\[A-Z]|^\[\]\w+[({]/, // an HTML tag, a list of PHP's classes, or Go's `[]byte(…)`
 ]);
@@ -39,7 +39,7 @@ const AFTER_BRACKET = anyOf([
 const KEYWORD =
   /^(?:await|new|not|typeof|yield|lambda|if|match|case|try|function|async|fn|func|mut|impl|dyn|const|unsafe)\s/;
 const TYPE =
-  /^(?:string|str|null|false|true|[uif](?:8|16|32|64|128)|u?int\d+(?:_t)?|(?:Uint|Int|Base|Sha|SHA|Aes|Utf|[A-Z])(?:8|16|32|64|128|256|512)(?:[A-Z][a-z]+)*)$/;
+  /^(?:string|str|Buffer|Bytes|Data|null|false|true|[uif](?:8|16|32|64|128)|u?int\d+(?:_t)?|(?:Uint|Int|Base|Sha|SHA|Aes|Utf|[A-Z])(?:8|16|32|64|128|256|512)(?:[A-Z][a-z]+)*)$/;
 const OPERATOR = /^[!?]*\s+(?:[-+*/%|&?=<>:.]+|or|and|if|unless|as|in|do|\{)(?:\s|$)/;
 const WELL_KNOWN_OBJECT =
   /^(?:self|this|args|opts|options|config|conf|cfg|settings|process|os|env|request|req|params|var|local)\./;
@@ -47,7 +47,7 @@ const WELL_KNOWN_OBJECT =
 const SOURCE_FILE = /^[^\s:]+\.(?:py|rb|[cm]?[jt]sx?|go|rs|java|kt|swift|php|lua|exs?|cs|c|cpp|scala|dart)[:-]/;
 /** The last word of many a variable's name, and of hardly any password. */
 const PROGRAMMERS_WORD =
-  /(?:^|_|(?<=[a-z])(?=[A-Z]))(?i:input|value|val|hash|digest|str|text|data|raw|plain|arg|param|field|result|name|bytes|given|entered|stored|decoded|encoded|candidate)$/;
+  /(?:^|[_.]|(?<=[a-z])(?=[A-Z]))(?i:input|value|val|hash|digest|str|text|data|raw|plain|arg|param|field|result|name|bytes|given|entered|stored|decoded|encoded|candidate)$/;
 const DECLARATION = /(?:\b(?:let|const|var|val|local|mut|final|pub)\s|[$@.>]|\w, )$/;
 const LINE_OF_CODE =
   /^(?![\s\d]*[#;])(?:.*(?:[{(]|\)[:,;]?)|[\s\d+-]*(?:def|class|import|return|let|const|var|val|func|fn|end|local|if|elif|else)(?: (?![=:]).*|:)?|.*\w\.\w+\(.*)\r?$/m;
@@ -81,12 +81,9 @@ function isVariable(path: string, after: string, { prefix, name, separator, lead
   const [first = ""] = path.split(".");
   // People end a password in digits far more often than a variable's name.
   if (/\d\d$|\d{3}|\d[A-Za-z]+\d|^[A-Z][a-z]+\d$/.test(path)) return isDeclared(first, above());
-  if (
-    /\d/.test(path)
-      ? inList && !/^[a-z]{6,}\d$/.test(path)
-      : inList || first !== path || !(leadsLine || after.startsWith("!"))
-  )
-    return true;
+  const isWords = /^(?:[a-z]{3,}\.)+[a-z]{3,}$/.test(path);
+  const standsAlone = !inList && (first === path || isWords) && (leadsLine || after.startsWith("!"));
+  if (/\d/.test(path) ? inList && !/^[a-z]{6,}\d$/.test(path) : !standsAlone) return true;
   const text = above();
   return isDeclared(first, text) || LINE_OF_CODE.test(text.split("\n").slice(-5, -1).join("\n"));
 }
@@ -94,12 +91,15 @@ function isVariable(path: string, after: string, { prefix, name, separator, lead
 export function isExpression(value: BareValue): boolean {
   const { rest } = value;
   const path = PATH.exec(rest)?.[0];
+  // JSON may hold a password of digits as a number.
+  if (/^\d{4,},?$/.test(rest) && value.separator.startsWith('"')) return false;
   if (!path) return NUMBER_IN_CODE.test(rest) || PUNCTUATION.test(rest);
   if (isGenerated(path) && /\d/.test(path) && !/\.[a-z]+\./i.test(path)) return false;
   const after = rest.slice(path.length);
   const bracket = OPENING_BRACKET.exec(after)?.[0];
   if (bracket && AFTER_BRACKET.test(after.slice(bracket.length))) return true;
-  if (/^\$\w* [=?|&]/.test(after) || KEYWORD.test(rest) || (TYPE.test(path) && /^[|)]/.test(after))) return true;
+  if (/^\$\w* [=?|&]|^=function\(/.test(after) || KEYWORD.test(rest) || (TYPE.test(path) && /^[|)]/.test(after)))
+    return true;
   const endsThere = /^[,;)\]}!?]*(?:\s|$|["'`]|\\n)|^,\w+=|^\)[.:]/.test(after) || /^\.["']/.test(after);
   return endsThere && isVariable(path, after, value);
 }

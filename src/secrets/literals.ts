@@ -35,9 +35,12 @@ const isShellVariable = ({ name, separator }: SettingName): boolean => separator
 
 export function isSecret(value: string, setting: SettingName): boolean {
   const { name, threshold } = setting;
-  if (!isShellVariable(setting)) return isSecretValue(value, threshold) && !namesSecret(value) && !isProse(value);
+  // A passphrase is meant to be a sentence, so only one that speaks of passphrases is taken for a message.
+  const isText = (): boolean =>
+    isProse(value) && !(/phrase$|mnemonic$/i.test(name) && !/pass|phrase|mnemonic/i.test(value));
+  if (!isShellVariable(setting)) return isSecretValue(value, threshold) && !namesSecret(value) && !isText();
   // A variable is hardly ever a label, a lexer's token or another setting's name.
-  const isMessage = /^[A-Z][a-z]* [a-z]/.test(value) && isProse(value);
+  const isMessage = /^[A-Z][a-z]* [a-z]/.test(value) && isText();
   return !isMessage && isSecretValue(value, threshold === "mixed" && /(?:TOKEN|KEY)$/.test(name) ? "any" : threshold);
 }
 
@@ -160,12 +163,16 @@ const TERMINATORS = {
   connectionString: ";|</",
   braces: String.raw`(?<=[^}]\})(?!\})`,
   variableLine: String.raw`[ \t]+(?:#|\\?$)|\t`,
-  settingLine: String.raw`[ \t](?:[#;]|//|\\?$|[ \t])|\t`,
+  settingLine: String.raw`[ \t](?:[#;]|//|\\?$|[ \t])|\t|(?<=^\d+),$`,
   word: String.raw`\s|</[a-zA-Z]+>|,(?=["']?[\w.-]+["']?[=:])|[,;](?=\s+\S)`,
   wordInBrackets: String.raw`\s|</|,(?=["']?[\w.-]+["']?[=:])|[,;)\]}]{1,4}(?![^\s"'])`,
   directive: String.raw`\s`,
   expansion: String.raw`\}`,
 };
+
+/** Tells a connection string from minified code, which also has `a=b;c=d`. */
+const CONNECTION_KEY =
+  /jdbc:|(?:^|[;"'=:\s])(?:server|host|hostname|port|user|user ?id|username|uid|database|dbname|data source|initial catalog|driver|dsn|provider|endpoint|account\w*)=/i;
 
 function surroundingOf(rest: string, setting: SettingName): keyof typeof TERMINATORS {
   const { prefix, separator } = setting;
@@ -174,8 +181,9 @@ function surroundingOf(rest: string, setting: SettingName): keyof typeof TERMINA
   if (setting.neverCode && !separator.trim() && !prefix.endsWith("-")) return "directive";
   if (separator === "=" && (/[?&]$|&amp;$/.test(prefix) || (!isVariable && /^[^\s&]*&[\w.-]+=/.test(rest))))
     return "query";
-  const amongPairs = /=[^;]*;(?: (?=$))?$|:\/\/\S*;$/.test(prefix) && (!isVariable || !prefix.endsWith(" "));
-  if (separator === "=" && (amongPairs || (!isVariable && /^[^;\s]*; ?[A-Za-z][A-Za-z ]*=/.test(rest))))
+  const amongPairs = /=[^;]*; ?$|:\/\/\S*;$/.test(prefix) && (!isVariable || !prefix.endsWith(" "));
+  const beforePairs = !isVariable && /^[^;\s]*; ?[A-Za-z][A-Za-z ]*=/.test(rest);
+  if (separator === "=" && (amongPairs || beforePairs) && CONNECTION_KEY.test(`${prefix};${rest}`))
     return rest.startsWith("{") ? "braces" : "connectionString";
   const [word = ""] = rest.split(/\s/, 1);
   const more = rest.slice(word.length);
@@ -207,7 +215,8 @@ function addUnquoted(text: string, start: number, setting: SettingName, found: S
   const isHeader = /(?:-H|--header) ["']$/.test(prefix);
   // In a .env file, only what Python passes to a call is taken for code.
   const isPlainVariable =
-    surrounding === "variableLine" && !/^[\w.]+[([].*[)\]],?$|^[A-Za-z_.]+,$|^[([]$|^\(.*\)$/.test(rest);
+    surrounding === "variableLine" &&
+    !/^[\w.]+[([](?:["'].*|.*[.,=].*|)[)\]],?$|^[\w.]+[([].*[)\]],$|^[A-Za-z_.]+,$|^[([]$|^\(.*\)$/.test(rest);
   if (!setting.neverCode && !isHeader && !isPlainVariable && /Line$|^word/.test(surrounding)) {
     const above = (): string => text.slice(Math.max(0, start - 1500), start);
     if (isExpression({ name, prefix, separator, rest, above, leadsLine: LINE_START.test(prefix) })) return undefined;

@@ -18,10 +18,11 @@ const oneOf = (words: string): string => `(?:${words.trim().split(/\s+/).join("|
 /** Words before `pass` that make it a stage of some work, or a test's result. */
 const OTHER_PASSES = oneOf(`first second third last next final each this single multi two render shadow depth compiler
   tests all did does should must will can num count total fastcgi uwsgi grpc low high band by com sur tres ask`);
-const SECRET_KEYS =
-  oneOf(`api secret access private priv signing encryption master licen[cs]e app application auth account
+const SECRET_KEYS = oneOf(`priv licen[cs]e app application auth account
   subscription shared preshared service role admin jwt hmac consumer deploy write client crypto cipher aes webhook unseal`);
-const SECRET_TOKENS = oneOf("api access auth bearer bot refresh secret private personal security oauth deploy admin");
+const SECRET_TOKENS = oneOf(
+  "api access auth bearer bot refresh secret private personal security oauth deploy admin github gitlab slack discord telegram npm vault",
+);
 
 /** Each is matched against the end of a name, in small letters and with `_` between its words. The first match decides. */
 const ENDINGS: [Threshold | undefined, RegExp][] = (
@@ -33,7 +34,7 @@ const ENDINGS: [Threshold | undefined, RegExp][] = (
     ["mixed", "(?:^|_)test_pass"],
     ["any", "pass_?(?:word|wort|wd|wrd|phrase|code)|senha|psw[dr]?|secret|secret_?key_?base|masterauth|mnemonic"],
     ["any", "pass|pwd|(?:_|root|bind|db|admin)pw|(?:^|_)psk|(?:seed|recovery|secret)_?phrase"],
-    ["any", `(?:api|secret|secret_?access)_?key|${SECRET_TOKENS}_?token`],
+    ["any", `(?:api|secret|access|private|encryption|signing|master)_?key|${SECRET_TOKENS}_?token`],
     ["mixed", `token|${SECRET_KEYS}_?key|(?:^|_)(?:auth|authorization|creds?|credentials?|salt|pepper)`],
     ["mixed", "(?:password|secret|api_?key|api_?token)s|(?:github|gh|gitlab|azure|devops|ado|docker|hub)_pat|_pin"],
     ["generated", "keys?|tokens|secret_id|erlang_cookie|sonar_login"],

@@ -51,6 +51,8 @@ function isDirective({ text, start, name, prefix }: NameInText): boolean {
 
 /** Whether a flag stands in a command, and not in a sentence or a help text. */
 function isInCommand({ text, end, prefix }: NameInText): boolean {
+  // A long command may have each flag on a line of its own.
+  if (/^[\s\d]*--?$/.test(prefix)) return /^ +[^\sA-Z]\S*(?: \\)?\r?\n/.test(text.slice(end, end + 200));
   const inSentence =
     /(?:^\W*|[,`] |\b(?:the|use|with|or|and|a|to|of|if) )--?$/i.test(prefix) &&
     !/", "--$|\s-[\w-]+ \S+ --?$/.test(prefix);
@@ -83,6 +85,8 @@ const SYNTAXES: SettingSyntax[] = [
   ),
   // SQL's `SET PASSWORD FOR dev = '…'`
   syntax(String.raw` (?i:for) \S{1,100} = (?:PASSWORD\()?(?=')`),
+  // `<ApiKey value="…"/>`
+  syntax(" value=(?=[\"'])", { prefix: /<$/ }),
   // Terraform's `variable "db_password" { default = "…" }`
   syntax(String.raw`" \{[^{}]{0,300}?\bdefault${SPACE}=${SPACE}`, { prefix: /variable "$/ }),
   // `password: str = "…"`, `const PASSWORD: &str = "…"`, `password string = "…"`
@@ -135,6 +139,14 @@ function addXmlText(text: string, from: number, setting: SettingName, found: Sec
   return end;
 }
 
+/** `<add value="…" key="Password"/>` */
+function addEarlierAttribute({ text, start, name, prefix }: NameInText, threshold: Threshold, found: Secret[]): void {
+  const [attributes, value] = /(?<= value=")([^"]+)" +(?:name|key)="$/.exec(prefix) ?? [];
+  if (!attributes || !value || !text.startsWith(attributes, start - attributes.length)) return;
+  if (!isSecret(value, { name, threshold, prefix, separator: "" })) return;
+  found.push({ start: start - attributes.length, end: start - attributes.length + value.length, kind: kindOf(name) });
+}
+
 const LONGEST_NAME = 100;
 const NAME_CHARACTERS = new Uint8Array(128).map((_, code) => Number(/[\w.-]/.test(String.fromCharCode(code))));
 const isInName = (text: string, at: number): boolean => NAME_CHARACTERS[text.charCodeAt(at)] === 1;
@@ -163,6 +175,9 @@ const NO_SETTING = /PASS(?! *=|["']|[\w.-])|PWD["']?[=:] ?["']?\/|proxy_pass[ \t
 
 const QUALIFIER = /\b(?:api|secret|access|auth|private|license|refresh) $/i;
 
+/** Git prints one after a branch's name, which may be `fix-password`. */
+const SHORT_COMMIT = /[a-f\d]{7,12}[ \]]/y;
+
 const stricter = (threshold: Threshold): Threshold => (threshold === "any" ? "mixed" : "generated");
 
 function addSetting(named: NameInText, own: Threshold, found: Secret[]): number | undefined {
@@ -173,6 +188,7 @@ function addSetting(named: NameInText, own: Threshold, found: Secret[]): number 
     const certain = way.certain?.(named);
     const threshold = certain === false ? stricter(own) : own;
     const at = end + separator.length;
+    if (certain === false && !separator.trim() && matchAt(SHORT_COMMIT, text, at)) return undefined;
     const wordMayDo = threshold === "any" || (separator === "=" && !/[a-z]/.test(name));
     if (!wordMayDo && !matchAt(MAY_BE_MIXED, text, at)) return undefined;
     const neverCode = way.neverCode || (certain && !separator.includes("="));
@@ -214,6 +230,7 @@ function find(text: string, index: number, lead: string, found: Secret[]): numbe
     addXmlText(text, end, { name, threshold: own, prefix, separator: ">" }, found);
   if (xmlEnd) return xmlEnd;
   const named = { text, start, end, name, prefix };
+  if (prefix.endsWith('="')) addEarlierAttribute(named, own, found);
   return addSetting(named, own, found) ?? (own === "any" ? addNearby(named, found) : undefined) ?? end;
 }
 

@@ -72,7 +72,7 @@ const SECRET_WORDS = wordSet("password passwd pass pwd pw passphrase secret secr
 const INVITATIONS = wordSet(`your yours yourpassword example sample placeholder changeme changethis replaceme change
   replace insert enter paste here todo tbd fixme dummy fake mock xxx xxxx foo bar`);
 /** A stand-in may be made of these and a secret's words alone, as in `my-api-key`. */
-const FILLERS = wordSet("a the my some test new old user db database api access client app value p");
+const FILLERS = wordSet("a the not real my some test new old user db database api access client app value p");
 /** Words of a sentence or a message, which a passphrase seldom has. */
 const SENTENCE_WORDS = wordSet(`the a an is are was be must not no to of for or if with in that this please cannot too
   required optional invalid incorrect wrong bad missing empty short long updated changed expired failed error enter
@@ -129,7 +129,8 @@ export function isMixed(value: string): boolean {
   if (/^(?:[a-z]{12,}|[A-Z]{12,})$/.test(value)) return value.length > 20 || isUnpronounceable(value);
   if (value.length < 6 || /\s/.test(value) || !/[A-Za-z]{2}|[A-Za-z]\d[A-Za-z]/.test(value)) return false;
   // Such as `utf8_string`, `h1.title` or `Base64`.
-  if (/^[A-Za-z_.:/-]*(?:8|16|32|64|128|256|512)?[A-Za-z_.:/-]*$|^[a-z]\d[a-z_.-]+$/.test(value)) return false;
+  if (/^[A-Za-z_.:/-]*(?:8|16|32|64|128|256|512)?[A-Za-z_.:/-]*$|^token\d$|^[a-z]\d[a-z_.-]+$/.test(value))
+    return false;
   return /\d/.test(value)
     ? !/[\\()[\]{}<>|]/.test(value) || isRandom(value)
     : /^\w+[!#@$%^&*]+\w[\w!#@$%^&*]*$/.test(value);

@@ -28,11 +28,10 @@ test("code that only handles a secret, and stand-ins, are shown", () => {
 });
 
 test("a value stays hidden wherever a stream is cut inside it", () => {
-  // In these two, what marks the value as a secret comes after it.
-  const cases = FORMS.filter((form) => !/(?:kind: Secret|--password-stdin)$/.test(form)).flatMap((form) => [
-    casesOf(form)[0],
-    casesOf(form).at(-1),
-  ]);
+  // In these, what marks the value as a secret comes after it.
+  const cases = FORMS.filter((form) => !/(?:kind: Secret|--password-stdin|key="Password".>)$/.test(form)).flatMap(
+    (form) => [casesOf(form)[0], casesOf(form).at(-1)],
+  );
   const leaked = cases.flatMap((one) => {
     const cuts = Array.from({ length: one.value.length + 1 }, (_, at) => one.before.length + at);
     return cuts
@@ -41,6 +40,21 @@ test("a value stays hidden wherever a stream is cut inside it", () => {
       .slice(0, 1);
   });
   expect(leaked).toEqual([]);
+});
+
+test("passwords that look like code, a number or a sentence are hidden", () => {
+  const texts = [
+    "password = correct.horse",
+    '"password": 12345678,',
+    "DB_PASSWORD=abc(def)",
+    'PASSPHRASE="The quick brown fox"',
+  ];
+  expect(texts.map((text) => redact(text).replace(PLACEHOLDER, "¤"))).toEqual([
+    "password = ¤",
+    '"password": ¤,',
+    "DB_PASSWORD=¤",
+    'PASSPHRASE="¤"',
+  ]);
 });
 
 test("a name counts in any case and with any separators", () => {
