@@ -1,4 +1,5 @@
-// Reads the lines that a path spec asks for, if the thread may see them, and notes what may be wrong with their decoding.
+// Reads the lines that a path spec asks for, if the thread may see them, and notes what may be wrong with their
+// decoding.
 import { isUtf8 } from "node:buffer";
 import { lineEndKind } from "../files/line-ends.ts";
 import { formatRange, type LineRange, mergeRanges, subtractRanges } from "../files/ranges.ts";
@@ -83,7 +84,7 @@ function nulNotice(rows: ExcerptRow[]): string | undefined {
   return lines.length ? `[A NUL character, \\u0000 in JSON, is on line ${firstFew(lines, 5)}]` : undefined;
 }
 
-/** The rest of a cut line, and the lines after it unless the reply that cut it went on to show them. */
+/** Reads the rest of a cut line. The following lines are added too, unless the thread has already seen them. */
 async function continueLine(
   file: TextFile,
   request: ReadRequest,

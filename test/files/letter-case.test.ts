@@ -41,3 +41,33 @@ testIgnoringCase("all spellings of a name are one file", async () => {
   refused(await chat.edit({ file_path: "new/a", content: "" }, { file_path: "NEW/b", content: "" }), /ignores case/);
   expect(box.sh("find . -type f | sort; cat src/*")).toBe("./src/a.txt\n./src/b.txt\n1\n2\nother\n");
 });
+testIgnoringCase("a file can be moved to another case of its name, and back by undo", async () => {
+  const box = makeBox();
+  box.put("ui/button.tsx", "old\n");
+  const chat = await openIgnoringCase(box);
+  const state = () => box.sh("ls ui; cat ui/*");
+  const move = { file_path: "ui/button.tsx", to: "ui/Button.tsx" };
+  const edit = (name) => ({ file_path: `ui/${name}.tsx`, search: "old", replace: "new" });
+  for (const [entries, text] of [
+    [[move], "old"],
+    [[move, edit("Button")], "new"],
+    [[edit("button"), move], "new"],
+  ]) {
+    ok(await chat.read("UI/BUTTON.tsx"));
+    const undo_id = ok(await chat.edit(...entries)).field("undo_id");
+    expect(state()).toBe(`Button.tsx\n${text}\n`);
+    ok(await chat.call("EditFiles", { undo_id }));
+    expect(state()).toBe("button.tsx\nold\n");
+  }
+});
+
+testIgnoringCase("undoing a command that changed only the case of a name loses nothing", async () => {
+  const box = makeBox();
+  box.put("ui/button.tsx", "old\n");
+  const chat = await openIgnoringCase(box);
+  for (const command of ["mv ui/button.tsx t; mv t ui/Button.tsx", "mv ui t; mv t UI"]) {
+    const undo_id = ok(await chat.run(command)).field("undo_id");
+    ok(await chat.call("EditFiles", { undo_id }));
+    expect(box.sh("find . -type f -print -exec cat {} +")).toBe("./ui/button.tsx\nold\n");
+  }
+});

@@ -15,7 +15,9 @@ import type { Reply } from "../tool.ts";
 /** An excerpt, or a message about a path that could not be read. */
 type ReplyPart = FileExcerpt | string;
 
-/** Files are opened until they hold this many times what a reply can, since the small ones among them may fit. */
+/**
+ * Reading stops once the files hold this many budgets. It goes past one budget, since later small files may still fit.
+ */
 const LOOK_AHEAD = 8;
 const NAMED_SPECS = 20;
 /** The part of a reply that folders' instructions may take. */
