@@ -3,9 +3,9 @@
 // A hard link costs no space and outlives deletion and replacement, but a write in place goes through to it.
 import * as fs from "node:fs";
 import { randomId } from "../runtime/ids.ts";
-import { paced } from "../runtime/pace.ts";
 import { codeOf } from "../runtime/refusal.ts";
 import { resource } from "../runtime/resources.ts";
+import { forEachYielding } from "../runtime/yielding.ts";
 import { privateDir, stateDir } from "../store/folders.ts";
 import { onDisk } from "./names.ts";
 
@@ -207,7 +207,7 @@ async function keptNames(): Promise<string[]> {
 
 /** Removes every file whose key is not in `alive`, unless it was kept within the last `graceMs`. */
 export async function sweepFiles(alive: ReadonlySet<string>, graceMs = GRACE_MS): Promise<void> {
-  await paced(await keptNames(), (name) => {
+  await forEachYielding(await keptNames(), (name) => {
     const stats = alive.has(name) ? undefined : lstat(keptPath(name));
     // Another server may be writing a temporary file now, however short the grace is.
     if (!stats || Date.now() - stats.ctimeMs < (isFileKey(name) ? graceMs : GRACE_MS) - TICK_MS) return;
@@ -220,7 +220,7 @@ export async function sweepFiles(alive: ReadonlySet<string>, graceMs = GRACE_MS)
 /** The disk space of the kept files that have no other name. A clone counts in full, though it may share its blocks. */
 export async function ownBytes(keys?: Iterable<string>): Promise<number> {
   let bytes = 0;
-  await paced(keys ?? (await keptNames()), (key) => {
+  await forEachYielding(keys ?? (await keptNames()), (key) => {
     const stats = lstat(keptPath(key));
     if (stats?.nlink === 1) bytes += stats.blocks * 512;
   });

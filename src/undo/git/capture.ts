@@ -3,8 +3,8 @@
 import * as fs from "node:fs";
 import { readlinkSync, type Stats } from "node:fs";
 import { basename } from "node:path";
-import { paced } from "../../runtime/pace.ts";
 import { codeOf } from "../../runtime/refusal.ts";
+import { forEachYielding } from "../../runtime/yielding.ts";
 import { isInside, realPath } from "../../workspace/paths.ts";
 import { stampOf } from "../../workspace/plain-file.ts";
 import { repositoryAt } from "../../workspace/repository.ts";
@@ -112,7 +112,7 @@ async function scan(path: string, name: string, last?: Captured, watch?: WatchFo
     // A file that came between the stamp and the watch shows when the stamps are checked after the scan.
     if (unchanged && isObjectFolder(name) && !name.includes("lfs/objects/")) return last;
     const children = new Map<string, Captured>();
-    await paced(namesInOrder(path), async (child) => {
+    await forEachYielding(namesInOrder(path), async (child) => {
       const own = toGitName(child);
       const found = await scan(`${path}/${child}`, name ? `${name}/${own}` : own, last?.children?.get(own), watch);
       if (found) children.set(own, found);

@@ -2,7 +2,7 @@
 // files, so a file that is gone counts as lost only if it held an object that no present file holds.
 import { basename } from "node:path";
 import { inflateSync } from "node:zlib";
-import { paced } from "../../runtime/pace.ts";
+import { forEachYielding } from "../../runtime/yielding.ts";
 import { statsOf } from "../../workspace/plain-file.ts";
 import { isFileKey, isIntact, keptPath } from "../file-store.ts";
 import { hashAlgorithm } from "./index-file.ts";
@@ -102,7 +102,7 @@ export async function lostObjects(
   const isOwn = (path: string): boolean =>
     path.startsWith(prefix) && /^(\w+\/)?objects\//.test(path.slice(prefix.length)) && isObjectFile(path);
   const [gone, corrupt] = [new Set<string>(), new Set<string>()];
-  await paced(before, ([path, was]) => {
+  await forEachYielding(before, ([path, was]) => {
     const file = now.get(path);
     if (was.data === file?.data || was.kind !== "file" || !isOwn(path)) return;
     if (!file) return gone.add(path);
@@ -125,13 +125,13 @@ export async function lostObjects(
     function* ids({ bytes, first, stride }: PackIndex, count: number): Generator<Buffer> {
       for (let n = 0; whole && n < count; n++) yield bytes.subarray(first + n * stride, first + n * stride + hashBytes);
     }
-    if (index) await paced(ids(index, countUpTo(index, 255)), (id) => (whole = isPresent(id)));
+    if (index) await forEachYielding(ids(index, countUpTo(index, 255)), (id) => (whole = isPresent(id)));
     return whole;
   }
 
   const paths = new Set(corrupt);
   const gonePacks = new Set<string>();
-  await paced(gone, (path) => {
+  await forEachYielding(gone, (path) => {
     const id = looseId(path);
     if (!path.startsWith(`${prefix}objects/pack/`)) {
       if (!id || !isPresent(Buffer.from(id, "hex"))) paths.add(path);

@@ -1,7 +1,7 @@
 // The files of a git folder at one moment. Each folder's listing is kept in the file store and names its files and
 // folders by their keys, so one short string, the root, stands for the whole, and states share what is unchanged.
 // Git's names are bytes, so every name, path and content in this folder's modules is a Latin-1 string.
-import { paced } from "../../runtime/pace.ts";
+import { forEachYielding } from "../../runtime/yielding.ts";
 import { isFileKey, isIntact, keepBytes, readKept } from "../file-store.ts";
 import { nameOf, onDisk } from "../names.ts";
 
@@ -88,7 +88,7 @@ function topOf(root: string): GitFile {
 export async function readTree(root: string | undefined, withObjects: boolean): Promise<GitFiles> {
   const files: GitFiles = new Map(root ? [["", topOf(root)]] : []);
   // A map's iterator also visits what is added on the way.
-  await paced(files, ([path, { kind, data }]) => {
+  await forEachYielding(files, ([path, { kind, data }]) => {
     if (kind !== "folder" || (!withObjects && isObjectFolder(path))) return;
     for (const [name, file] of readListing(data)) files.set(path ? `${path}/${name}` : name, file);
   });
@@ -99,7 +99,7 @@ export async function readTree(root: string | undefined, withObjects: boolean): 
 export async function writeTree(files: GitFiles): Promise<string | undefined> {
   const listings = new Map<string, GitListing>();
   let root: string | undefined;
-  await paced([...files.keys()].sort().reverse(), (path) => {
+  await forEachYielding([...files.keys()].sort().reverse(), (path) => {
     let file = files.get(path) as GitFile;
     if (file.kind === "folder") file = { ...file, data: keepListing(listings.get(path) ?? []), mtime: undefined };
     if (path) listings.getOrInsert(parentOf(path), []).push([path.slice(path.lastIndexOf("/") + 1), file]);
@@ -125,7 +125,7 @@ export function lostObjectFile(before: GitFiles, after: GitFiles): boolean {
 export async function gitKeys(roots: Iterable<string | undefined>): Promise<Set<string>> {
   const keys = new Set<string>();
   const listings = new Set([...roots].flatMap((root) => (root ? topOf(root).data : [])));
-  await paced(listings, (key) => {
+  await forEachYielding(listings, (key) => {
     for (const [, { kind, data }] of isIntact(key) ? readListing(key) : []) {
       if (kind === "folder") listings.add(data);
       else if (isFileKey(data)) keys.add(data);

@@ -1,0 +1,315 @@
+import { describe, expect, test } from "bun:test";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { makeBox } from "../support/box.ts";
+import { ok, refused } from "../support/checks.ts";
+import { fsck, GIT_ENV, GIT_SETUP, gitMeaning, REFTABLE_ENV } from "./git-model.ts";
+import { treeOf } from "./tree.ts";
+
+const CLEAN = "git stash -q";
+const SUBMODULE = `${CLEAN}; git submodule add -q ../up part; git commit -qm part; git -C part commit -q --allow-empty -m unpushed`;
+const PRUNE = "git reflog expire --expire=now --all; git gc -q --prune=now";
+const UPSTREAM_MOVES =
+  "git clone -q ../up ../other; cd ../other; git commit -q --allow-empty -m new; git tag v2; git push -q --tags origin main";
+
+/** A workspace with the repository of `GIT_SETUP`. On a busy machine any command can be unsure, so an undo names all paths. */
+async function setUp(script = "", env = {}, folder = ".") {
+  const box = makeBox();
+  Object.assign(box.env, GIT_ENV, env);
+  box.sh(`${GIT_SETUP}\n${script}`);
+  const chat = await box.open({ any_workspace_path: box.path(folder) });
+  return {
+    box,
+    run: async (command) => ok(await chat.run(command)),
+    undo: (reply) => chat.call("EditFiles", { undo_id: reply.field("undo_id"), undo_paths: ["."] }),
+    chat,
+    state: () => ({
+      tree: treeOf(box.ws),
+      meaning: gitMeaning(box.ws, box.env),
+      said: box.sh(
+        "exec 2>&1; git --no-optional-locks status; git log --all --format='%H %D'; git stash list; git reflog",
+      ),
+    }),
+  };
+}
+
+/** The command is undone, that undo is undone, and so is that one. `between` is done by the person before the first. */
+async function comesBack([script, command, words, between], env) {
+  const { box, run, undo, state } = await setUp(script, env);
+  const before = state();
+  const done = await run(command);
+  expect(done.field("git"), done.text).toMatch(words);
+  if (between) box.sh(between);
+  const after = state();
+  const undone = ok(await undo(done));
+  const exact = (actual, wanted) =>
+    expect(between ? actual.meaning : actual).toEqual(between ? wanted.meaning : wanted);
+  exact(state(), before);
+  expect(fsck(box.ws, box.env)).toBe("");
+  const redone = ok(await undo(undone));
+  expect(state().meaning).toEqual(after.meaning);
+  ok(await undo(redone));
+  exact(state(), before);
+}
+
+/** What is set up, the command, what its reply says, and what the person does before the undo. */
+const COMMANDS = {
+  "a deleted branch": ["", "git branch -D topic", /^branch topic deleted \(was \w{7}\)$/],
+  "a packed tag": ["git pack-refs --all", "git tag -d v1", /^tag v1 deleted/],
+  "a renamed branch": ["git branch -q -u origin/main", "git branch -m main 'größer/x'", /branch größer\/x created/],
+  "an amend": ["", "git commit -q --amend -am other", /^branch main moved from \w{7} to \w{7}; index changed \(g\)$/],
+  "a hard reset, then a gc that prunes": ["git stash clear", "git reset -q --hard HEAD~", /branch main moved/, PRUNE],
+  "a branch deleted and pruned at once": ["git gc -q", `git tag -d v1; git branch -D topic; ${PRUNE}`, /topic/],
+  "a popped stash": ["git checkout -q g", "git stash pop -q", /^stash dropped \(was \w{7}\)$/],
+  "a stash from the middle": [
+    `${CLEAN}; echo 3 >f; ${CLEAN}`,
+    "git stash drop -q 'stash@{1}'",
+    /stash dropped/,
+    "git gc -q --prune=now",
+  ],
+  "a new stash": ["echo u >untracked", "git stash -qu", /^stash added .*index changed \(h\)$/],
+  "a rebase that stopped": [CLEAN, "git rebase topic", /^rebase under way; HEAD moved from main to/],
+  "an aborted rebase": [`${CLEAN}; git rebase topic; echo resolved >f`, "git rebase --abort", /^rebase ended/],
+  "a resolved conflict": [`${CLEAN}; git merge topic; echo resolved >f`, "git add f", /^index changed \(f\)$/],
+  "a finished merge": [
+    `${CLEAN}; git merge topic; git add f`,
+    "git commit -qm merged",
+    /^merge ended; branch main moved/,
+  ],
+  "a cherry-pick": [CLEAN, "git cherry-pick topic main~", /^cherry-pick under way/],
+  "a revert": [CLEAN, "git revert topic", /^revert under way/],
+  "an am": [CLEAN, "git format-patch -1 --stdout topic | git am", /^am under way/],
+  "a bisect": [
+    `${CLEAN}; git commit -q --allow-empty -m 3; git bisect start HEAD HEAD~2`,
+    "git bisect reset",
+    /^bisect ended/,
+  ],
+  "config, a hook and info/exclude": [
+    "",
+    "git config a.b c; echo : >.git/hooks/pre-push; echo x >>.git/info/exclude",
+    /config changed \(a\.b\).*pre-push/,
+  ],
+  "a removed remote": ["", "git remote remove origin", /remote\.origin\.url/],
+  "a split index": ["git update-index --split-index; git add g", "git rm -q --cached f h", /^index changed \(f, h\)$/],
+  "an index of version 4": [
+    "git update-index --index-version 4; echo n >n; git add -N n",
+    "git reset -q",
+    /index changed/,
+  ],
+  "a sparse index": [
+    `${CLEAN}; mkdir a b; touch a/1 b/1; git add -A; git commit -qm d; git sparse-checkout set --sparse-index a`,
+    "git sparse-checkout disable",
+    /index/,
+  ],
+  "a deleted index": ["", "rm .git/index", /^index changed/],
+  "a deleted submodule": [SUBMODULE, "git rm -qf part; rm -rf .git/modules", /submodule part deleted/],
+  "a commit in a submodule": [
+    SUBMODULE,
+    "git -C part reset -q --hard HEAD~",
+    /^branch main moved .* in submodule part$/,
+  ],
+  "a new submodule": [CLEAN, "git submodule add -q ../up part", /submodule part created/],
+  "a git folder moved into its parent's": [
+    "git clone -q ../up part; git submodule add -q ../up part",
+    "git submodule absorbgitdirs",
+    /submodule part created/,
+  ],
+  "a removed worktree": [
+    "git stash clear; git worktree add -q tree topic; echo x >tree/x; git -C tree add x",
+    "git worktree remove -f tree",
+    /^worktree tree deleted$/,
+    PRUNE,
+  ],
+  "a new worktree": ["", "git worktree add -q tree", /branch tree created.*worktree tree created/],
+  "a clone": [
+    "",
+    "git clone -q ../up inner",
+    /^repository created in inner$/,
+    "git -C inner gc -q; git -C inner fetch -q",
+  ],
+  "a deleted nested repository": ["git clone -q . inner", "rm -rf inner", /^repository deleted in inner$/],
+  "a moved nested repository": ["git clone -q . inner", "mv inner moved", /repository created in moved/],
+  "rm -rf .git": [SUBMODULE, "rm -rf .git", /^repository deleted$/],
+  "rm -rf .git, and a fresh start": [
+    "git gc -q",
+    "rm -rf .git; git init -q; git add -A; git commit -qm new",
+    /branch topic deleted/,
+  ],
+  "rm -rf of a shallow clone": [
+    'git clone -q --depth 1 "file://$PWD" inner',
+    "rm -rf inner/.git",
+    /repository deleted/,
+  ],
+  "rm -rf of a clone with alternates": ["git clone -q --shared . inner", "rm -rf inner/.git", /repository deleted/],
+  "sed over every file": [
+    "git repack -q",
+    "find . -type f -exec sed -i s/a/b/ {} +",
+    /objects deleted or damaged|repository replaced/,
+  ],
+};
+
+describe("git comes back after", () => {
+  for (const [name, row] of Object.entries(COMMANDS)) test(name, () => comesBack(row));
+});
+
+describe("git comes back in other formats", () => {
+  const some = [
+    "a hard reset, then a gc that prunes",
+    "a stash from the middle",
+    "a cherry-pick",
+    "a removed worktree",
+    "a split index",
+  ];
+  for (const name of some) {
+    test(`SHA-256: ${name}`, () => comesBack(COMMANDS[name], { GIT_DEFAULT_HASH: "sha256" }));
+    test.skipIf(!REFTABLE_ENV)(`reftable: ${name}`, () => comesBack(COMMANDS[name], REFTABLE_ENV));
+  }
+});
+
+test.skipIf(!existsSync("/dev/shm"))("git comes back from a store on another file system", async () => {
+  const state = mkdtempSync("/dev/shm/belay-test-");
+  try {
+    await comesBack(COMMANDS["rm -rf .git"], { XDG_STATE_HOME: state });
+  } finally {
+    rmSync(state, { recursive: true, force: true, maxRetries: 3 });
+  }
+});
+
+test("looking, fetching and packing are no change, and block no undo", async () => {
+  const { box, run, undo } = await setUp(UPSTREAM_MOVES);
+  const done = await run("git commit -qm three");
+  const idle = await run(
+    "touch f; git status; git fetch -q; git pack-refs --all; git gc -q --prune=now; git update-index --split-index",
+  );
+  expect(idle.text).not.toMatch(/undo_id|git =/);
+  ok(await undo(done));
+  expect(box.sh("git log -1 --format=%s; git log -1 --format=%s origin/main; git tag; git status -s")).toBe(
+    "two\nnew\nv1\nv2\n M g\nA  h\n",
+  );
+});
+
+test("an undo leaves what a push told the remote", async () => {
+  const { box, run, undo } = await setUp();
+  ok(await undo(await run("git commit -qm three; git push -q origin main")));
+  expect(box.sh("git log -1 --format=%s; git log -1 --format=%s origin/main")).toBe("two\nthree\n");
+});
+
+test("deleted packs and LFS objects come back", async () => {
+  const lfs =
+    'id=$(echo big | git hash-object --stdin)000000000000000000000000; mkdir -p .git/lfs/objects/ab/cd; echo big >".git/lfs/objects/ab/cd/$id"';
+  const { box, run, undo } = await setUp(`git gc -q; git commit -qm three; ${lfs}`);
+  for (const command of ["rm -f .git/objects/pack/*", "rm -r .git/lfs"]) {
+    const done = await run(command);
+    expect(done.field("git")).toBe("objects deleted or damaged");
+    ok(await undo(done));
+    expect([fsck(box.ws, box.env), box.sh("cat .git/lfs/objects/*/*/*")]).toEqual(["", "big\n"]);
+  }
+});
+
+test("a shallow branch comes back with its boundary after a gc", async () => {
+  const { box, run, undo } = await setUp(
+    `(${UPSTREAM_MOVES}); git -C ../other commit -q --allow-empty -m far; git fetch -q --depth 1 --no-tags "file://$PWD/../other" main:far`,
+  );
+  const done = await run("git branch -D far");
+  box.sh(PRUNE);
+  expect(box.has(".git/shallow")).toBe(false);
+  ok(await undo(done));
+  expect([fsck(box.ws, box.env), box.sh("git log --format=%s far")]).toEqual(["", "far\n"]);
+});
+
+test("later work on other things is kept", async () => {
+  const { box, run, undo } = await setUp("git branch -q -u origin/main topic");
+  const done = await run("git branch -D topic; git stash drop -q; git add g");
+  box.sh("git branch -q --track other origin/main; echo 9 >f; git stash push -qm later f; echo i >i; git add i");
+  ok(await undo(done));
+  expect(box.sh("git branch --format='%(refname:short) %(upstream:short)'")).toBe(
+    "main \nother origin/main\ntopic origin/main\n",
+  );
+  expect(box.sh("git stash list --format=%s")).toMatch(/^On main: later\nWIP on main: .*\n$/);
+  expect(box.sh("git status -s")).toBe(" M g\nA  h\nA  i\n");
+});
+
+describe("an undo is refused, and changes nothing, after", () => {
+  const cases = {
+    "a later commit on the branch": ["git commit -qm three", "git commit -qam four", /branch main/],
+    "a later commit in a new repository": [
+      "git init -q inner",
+      "git -C inner commit -q --allow-empty -m work",
+      /branch main in inner/,
+    ],
+    "a later branch in a clone": ["git clone -q ../up inner", "git -C inner branch work", /branch work/],
+    "a later checkout of a new branch": ["git branch new", "git checkout -q new", /HEAD/],
+    "a later merge that is under way": ["git commit -qam three", "git merge topic", /HEAD/],
+    "a later branch that takes the name": ["git branch -D topic", "git branch topic/two", /branch topic/],
+    "a later staging of the same file": ["git add g", "echo more >>g; git add g", /the index \(g\)/],
+    "a later value of the same variable": ["git config a.b 1", "git config a.b 2", /config \(a\.b\)/],
+    "a new repository in the old one's place": [
+      "rm -rf .git",
+      "git init -q; git commit -q --allow-empty -m work",
+      /repository/,
+    ],
+    "a git that holds a lock": ["git commit -qm three; echo 1 >made", "touch .git/index.lock", /\.git\/index\.lock/],
+  };
+  for (const [name, [command, later, cause]] of Object.entries(cases)) {
+    test(name, async () => {
+      const { box, run, undo, state } = await setUp();
+      const done = await run(command);
+      box.sh(later);
+      const before = state();
+      refused(await undo(done), cause);
+      expect(state()).toEqual(before);
+    });
+  }
+});
+
+test("the only copy of a repository that was moved in is not deleted", async () => {
+  const { box, run, undo } = await setUp("git clone -q . ../only; mkdir inner; sleep 0.1");
+  await undo(await run("mv ../only/.git inner/"));
+  expect(box.sh("for git in ../only/.git inner/.git; do git --git-dir=$git log -1 --format=%s; done")).toBe("two\n");
+});
+
+test("a file that changed in the second in which it was staged still shows as changed", async () => {
+  const { box, run, undo } = await setUp(
+    "git config core.trustctime false; echo 1 >r; touch -d @1600000000 r; git add r; echo 2 >r; touch -d @1600000000 r .git/index",
+  );
+  ok(await undo(await run("rm -rf .git")));
+  expect(box.sh("git status -s r")).toBe("AM r\n");
+});
+
+test("a workspace that is a subfolder covers its repository, and loses no stashed work from above it", async () => {
+  const { box, run, undo } = await setUp("mkdir sub; echo 1 >sub/s; git add sub", {}, "sub");
+  ok(await undo(await run("git branch -D topic")));
+  expect(box.sh("git log -1 --format=%s topic")).toBe("topic\n");
+  await undo(await run("git stash -q"));
+  expect(box.get("g") + box.sh("git show stash:g")).toContain("draft");
+});
+
+test("a workspace that is a linked worktree covers its own state, and not a long command's neighbours", async () => {
+  const { box, run, undo } = await setUp("git worktree add -q ../tree topic", {}, "../tree");
+  const neighbour = `git -C ${box.ws} commit -qm neighbour`;
+  const done = await run(`git commit -q --allow-empty -m own; ${neighbour}; sleep 2.1`);
+  expect(done.field("git")).toMatch(/^branch topic moved from \w+ to \w+$/);
+  ok(await undo(done));
+  expect(box.sh("git log -1 --format=%s topic; git log -1 --format=%s main")).toBe("topic\nneighbour\n");
+});
+
+test("a range is undone as one step", async () => {
+  const { box, run, state } = await setUp();
+  const before = state().meaning;
+  const first = await run("git commit -qam three");
+  for (const command of ["git checkout -q topic", "git branch -D main", "rm -rf .git"]) await run(command);
+  const { code, stderr } = await box.cli("undo", "--to", first.field("undo_id"), "--path", ".");
+  expect([code, stderr]).toEqual([0, ""]);
+  expect(state().meaning).toEqual(before);
+});
+
+test("no program that the repository names is run, and nothing is written into it", async () => {
+  const { box, run, undo } = await setUp("git gc -q");
+  const trap = box.put("../trap", `#!/bin/sh\ntouch ${box.dir}/ran\n`);
+  box.sh(
+    `chmod +x ${trap}; git config core.fsmonitor ${trap}; for hook in reference-transaction post-index-change; do cp ${trap} .git/hooks/$hook; done`,
+  );
+  const listing = () => box.sh("find .git | sort; find .git -type f ! -name index -exec cksum {} + | sort");
+  const before = listing();
+  ok(await undo(await run("rm -f .git/objects/pack/*.pack; git config a.b c")));
+  expect([box.has("../ran"), listing()]).toEqual([false, before]);
+});
