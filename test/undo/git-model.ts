@@ -64,7 +64,7 @@ const COMMANDS = [
   (c) => `test -e part/.git && git -C part commit -q --allow-empty -m s${c.n}`,
   (c) => `git config ${pick(c, "", "--add", "--unset-all")} model.key${c.n % 2} ${pick(c, c.n, c.n, "")}`,
   (c) =>
-    `test -d .git/hooks && ${pick(c, "echo : >.git/hooks/post-update", "rm -r .git/hooks", "echo '*.o' >>.git/info/exclude")}`,
+    `test -d .git/hooks && ${pick(c, "echo : >.git/hooks/post-update", "rm -r .git/hooks", "echo '*.o' >.git/info/exclude")}`,
   (c) => pick(c, "git gc -q", "git gc -q --prune=now", "git pack-refs --all", "git status", "git fetch -q"),
   () => "git reflog expire --expire=now --all; git gc -q --prune=now",
   (c) => `git update-index ${pick(c, "--split-index", "--index-version 4", "--no-split-index", "--skip-worktree g")}`,

@@ -11,7 +11,7 @@ const PRUNE = "git reflog expire --expire=now --all; git gc -q --prune=now";
 const UPSTREAM_MOVES =
   "git clone -q ../up ../other; cd ../other; git commit -q --allow-empty -m new; git tag v2; git push -q --tags origin main";
 
-/** A workspace with the repository of `GIT_SETUP`. On a busy machine any command can be unsure, so an undo names all paths. */
+/** A workspace with the repository of `GIT_SETUP`. */
 async function setUp(script = "", env = {}, folder = ".") {
   const box = makeBox();
   Object.assign(box.env, GIT_ENV, env);
@@ -20,8 +20,7 @@ async function setUp(script = "", env = {}, folder = ".") {
   return {
     box,
     run: async (command) => ok(await chat.run(command)),
-    undo: (reply) => chat.call("EditFiles", { undo_id: reply.field("undo_id"), undo_paths: ["."] }),
-    chat,
+    undo: (reply, args) => chat.call("EditFiles", { undo_id: reply.field("undo_id"), ...args }),
     state: () => ({
       tree: treeOf(box.ws),
       meaning: gitMeaning(box.ws, box.env),
@@ -228,6 +227,22 @@ test("later work on other things is kept", async () => {
   expect(box.sh("git status -s")).toBe(" M g\nA  h\nA  i\n");
 });
 
+test("later lines in info/exclude are kept", async () => {
+  const { box, run, undo } = await setUp("seq 5 >.git/info/exclude");
+  const done = await run("sed -i 2d .git/info/exclude");
+  box.sh("echo 6 >>.git/info/exclude");
+  ok(await undo(done));
+  expect(box.get(".git/info/exclude")).toBe("1\n2\n3\n4\n5\n6\n");
+});
+
+test("a commit is taken off its branch without touching the branch that is checked out now", async () => {
+  const { box, run, undo } = await setUp();
+  const done = await run("git commit -qam three");
+  box.sh("git checkout -qb later; git commit -q --allow-empty -m four");
+  ok(await undo(done));
+  expect(box.sh("git log -1 --format=%s main; git log -2 --format=%s; git status -s")).toBe("two\nfour\nthree\n");
+});
+
 describe("an undo is refused, and changes nothing, after", () => {
   const cases = {
     "a later commit on the branch": ["git commit -qm three", "git commit -qam four", /branch main/],
@@ -284,11 +299,12 @@ test("a workspace that is a subfolder covers its repository, and loses no stashe
 });
 
 test("a workspace that is a linked worktree covers its own state, and not a long command's neighbours", async () => {
-  const { box, run, undo } = await setUp("git worktree add -q ../tree topic", {}, "../tree");
+  const { box, run, undo } = await setUp("git worktree add -q ../tree topic", { BELAY_UNSURE_MS: "1" }, "../tree");
   const neighbour = `git -C ${box.ws} commit -qm neighbour`;
-  const done = await run(`git commit -q --allow-empty -m own; ${neighbour}; sleep 2.1`);
+  const done = await run(`git commit -q --allow-empty -m own; ${neighbour}`);
   expect(done.field("git")).toMatch(/^branch topic moved from \w+ to \w+$/);
-  ok(await undo(done));
+  refused(await undo(done), /undo_paths/);
+  ok(await undo(done, { undo_paths: ["."] }));
   expect(box.sh("git log -1 --format=%s topic; git log -1 --format=%s main")).toBe("topic\nneighbour\n");
 });
 
@@ -297,7 +313,7 @@ test("a range is undone as one step", async () => {
   const before = state().meaning;
   const first = await run("git commit -qam three");
   for (const command of ["git checkout -q topic", "git branch -D main", "rm -rf .git"]) await run(command);
-  const { code, stderr } = await box.cli("undo", "--to", first.field("undo_id"), "--path", ".");
+  const { code, stderr } = await box.cli("undo", "--to", first.field("undo_id"));
   expect([code, stderr]).toEqual([0, ""]);
   expect(state().meaning).toEqual(before);
 });

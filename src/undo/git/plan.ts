@@ -1,8 +1,8 @@
 // Plans the undo of git changes against the repositories as they are now. The result is ordinary file steps, so that
 // the journal applies them together with those of the working files, all or nothing.
 import { hostname } from "node:os";
-import { paced } from "../../runtime/pace.ts";
 import { codeOf, messageOf } from "../../runtime/refusal.ts";
+import { forEachYielding } from "../../runtime/yielding.ts";
 import { isFileKey, sizeOfKey } from "../file-store.ts";
 import type { PathEntry, PathStep } from "../history/change.ts";
 import { hashOf } from "../history/store.ts";
@@ -99,7 +99,7 @@ async function planFolder(plan: GitPlan, scope: GitScope, changes: GitChange[]):
       `Git is at work: ${shown(pathIn(gitDir, lock), workspace)} exists. Try again when it has ended, or remove that file if no git is running.`,
     );
   }
-  await paced(paths, async (path) => {
+  await forEachYielding(paths, async (path) => {
     const [was, is] = [wanted.get(path), now.get(path)];
     if (was?.kind === "file" && !(await isRestorable(path, was)))
       throw new Error(`the stored copy of ${fromGitName(path)} is damaged`);

@@ -1,6 +1,7 @@
 // Takes a change out of one part of a git folder, in memory. Each thing that the change touched goes back if it is
 // still as the change left it, and is a conflict if it has changed again. Everything else stays as it is now.
 import { isInside } from "../../workspace/paths.ts";
+import { mergeText } from "../history/merge.ts";
 import type { GitChange } from "./changes.ts";
 import { changedVariables, configValues, revertConfig } from "./config.ts";
 import { restoredIndex, revertIndex } from "./index-file.ts";
@@ -8,7 +9,7 @@ import * as meaning from "./meaning.ts";
 import { type GitPart, type GitParts, MIRRORED, OF_OPERATION, type PartChange } from "./meaning.ts";
 import { revertStashes, STASH, setOrDelete, storesRefs, writeRefs } from "./refs.ts";
 import type { GitRefs } from "./reftable.ts";
-import { bytesOf, differing, type GitFiles, putContent, putFile, sameFile, textOf } from "./tree.ts";
+import { bytesOf, contentOf, differing, type GitFiles, putContent, putFile, sameFile, textOf } from "./tree.ts";
 import { describeRef, describeVariables, listNames, shownName } from "./wording.ts";
 
 export interface GitReversal {
@@ -85,26 +86,33 @@ function revertWhole(reversal: GitReversal, { prefix, before, after }: PartChang
   return [];
 }
 
-function revertSettings(reversal: GitReversal, names: string[], [before, after, now]: Versions): string[] {
-  const conflicts: string[] = [];
+/** For a file that has changed again: config is merged by its variables, and any other text by its lines. */
+function mergeSetting({ files }: GitReversal, name: string, versions: Versions): string[] {
+  const [was, left, now] = versions.map((part) => part.files.get(name));
+  const path = versions[0].prefix + name;
+  if (now?.kind === "file" && name.startsWith("config")) {
+    const { text, conflicts } = revertConfig(textOf(was), textOf(left), textOf(now));
+    putContent(files, path, bytesOf(text));
+    return conflicts.length ? [`${name} (${describeVariables(conflicts)})`] : [];
+  }
+  const areFiles = was?.kind === "file" && left?.kind === "file" && now?.kind === "file";
+  const merged = areFiles && mergeText(contentOf(left), contentOf(was), contentOf(now));
+  if (!merged) return [shownName(name)];
+  files.set(path, { ...now, mode: now.mode === left.mode ? was.mode : now.mode });
+  putContent(files, path, merged);
+  return [];
+}
+
+function revertSettings(reversal: GitReversal, names: string[], versions: Versions): string[] {
+  const [before, after, now] = versions;
   const isAs = (part: GitPart, name: string): boolean =>
     meaning.sameSetting(name, part.files.get(name), now.files.get(name));
   const away = names.filter((name) => !isAs(before, name));
-  for (const name of away.filter((name) => !isAs(after, name))) {
-    if (!name.startsWith("config") || now.files.get(name)?.kind !== "file") {
-      conflicts.push(shownName(name));
-      continue;
-    }
-    const merged = revertConfig(
-      textOf(before.files.get(name)),
-      textOf(after.files.get(name)),
-      textOf(now.files.get(name)),
-    );
-    if (merged.conflicts.length) conflicts.push(`${name} (${describeVariables(merged.conflicts)})`);
-    else putContent(reversal.files, now.prefix + name, bytesOf(merged.text));
-  }
-  const asLeft = away.filter((name) => isAs(after, name));
-  return [...conflicts, ...restoreAll(reversal, before, asLeft).map(shownName)];
+  const { asLeft = [], changed = [] } = Object.groupBy(away, (name) => (isAs(after, name) ? "asLeft" : "changed"));
+  return [
+    ...changed.flatMap((name) => mergeSetting(reversal, name, versions)),
+    ...restoreAll(reversal, before, asLeft).map(shownName),
+  ];
 }
 
 function revertStaged(reversal: GitReversal, [before, after, now]: Versions): string[] {
