@@ -15,6 +15,9 @@ export interface KnownValues {
   unfinishedStart(line: string): number;
 }
 
+/** Up to this many values, a plain search for each is faster than one pass for all. */
+const FEW_VALUES = 8;
+
 const SLOTS = 1 << 15;
 const slotAt = (text: string, at: number): number =>
   (text.charCodeAt(at) * 29_791 +
@@ -100,9 +103,15 @@ export function knownValuesOf(kinds: ReadonlyMap<string, string>): KnownValues {
     }
   }
 
+  function findOne(text: string, value: string, found: Secret[]): void {
+    for (let start = text.indexOf(value); start >= 0; start = text.indexOf(value, start + 1))
+      found.push({ start, end: start + value.length, kind: pieces.get(value) as string });
+  }
+
   function find(text: string, found: Secret[]): void {
     if (!sorted.length) return;
-    findWhole(text, found);
+    if (sorted.length > FEW_VALUES) findWhole(text, found);
+    else for (const value of sorted) findOne(text, value, found);
     findUnfinished(text, found);
   }
 

@@ -172,7 +172,7 @@ const TERMINATORS = {
 
 /** Tells a connection string from minified code, which also has `a=b;c=d`. */
 const CONNECTION_KEY =
-  /jdbc:|(?:^|[;"'=:+\s-])(?:server|host|hostname|port|user|user ?id|username|uid|database|dbname|data source|initial catalog|driver|dsn|provider|endpoint|account\w*)=/i;
+  /jdbc:|(?:\b|\\n|\dm)(?:server|host|hostname|port|user|user ?id|username|uid|database|dbname|data source|initial catalog|driver|dsn|provider|endpoint|account\w*)=/i;
 
 function surroundingOf(rest: string, setting: SettingName): keyof typeof TERMINATORS {
   const { prefix, separator } = setting;
