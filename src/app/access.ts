@@ -42,13 +42,13 @@ export function guardedFiles(scope: Omit<Context, "files">): GuardedFiles {
   /** A sandboxed shell could add a filter to the repository's config just as git starts, so git is sandboxed too. */
   async function git(folder: string): Promise<Git | undefined> {
     if (!permissions.write.programs) return openGit(folder);
-    const { confine } = await import("../sandbox/launch.ts");
-    return openGit(folder, (argv) => confine(argv, withoutWriting(permissions)).argv);
+    const confine = (await import("../sandbox/launch.ts")).confiner(withoutWriting(permissions));
+    return openGit(folder, (argv) => confine(argv).argv);
   }
 
   function open(path: string): ReturnType<GuardedFiles["open"]> {
     checkRead(path);
-    return openFile(path, thread.cwd, mayRead);
+    return openFile(path, thread.cwd, mayRead, thread.workspace);
   }
 
   return { mayRead, checkRead, open, walk, git };
@@ -65,6 +65,12 @@ export interface WriteRequest {
   dryRun?: boolean;
   /** The command that the call goes on to run. If the person is asked, one answer covers both. */
   verify?: string;
+}
+
+async function planVerification(context: Context, text: string): Promise<{ holds: string[] }> {
+  const { checkText, planCommand } = await import("./commands/plan.ts");
+  checkText(context, text);
+  return planCommand(context, { text });
 }
 
 /**
@@ -92,8 +98,8 @@ export async function authorizeWrite(context: Context, write: WriteRequest): Pro
   const { requireApproval, CONFIRM_ALL } = await import("./approvals.ts");
   const outside = [...targets].some((path) => !isInside(path, workspace) && !isInside(path, tempDir));
   const own = confirm !== "off" && outside ? ["a write outside the workspace"] : confirm === "all" ? [CONFIRM_ALL] : [];
-  const plan = verify ? await (await import("./commands/plan.ts")).planCommand(context, { text: verify }) : undefined;
-  const reasons = [...new Set([...own, ...(plan?.holdReasons ?? [])])];
+  const plan = verify ? await planVerification(context, verify) : undefined;
+  const reasons = [...new Set([...own, ...(plan?.holds ?? [])])];
   const subject = [...targets, ...(verify ? [`\nand then run this in ${thread.cwd}:\n${verify}`] : [])].join("\n");
   await requireApproval(context, { action: "change these files", subject, reasons, identity });
   return reasons;

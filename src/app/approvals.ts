@@ -1,5 +1,6 @@
 // Holding a call until a person agrees. The client asks at once if it can. Otherwise, or without a yes, the call is
 // refused with an id, which the person can approve before the model makes the same call again.
+
 import {
   type ApprovalScope,
   allowForThread,
@@ -13,6 +14,7 @@ import {
 } from "../activity/approvals.ts";
 import { record } from "../activity/log.ts";
 import { Refusal } from "../runtime/refusal.ts";
+import { redactScript } from "../secrets/scripts.ts";
 import { visible } from "../text/wording.ts";
 import { logActivity, loggedRefusal } from "./activity.ts";
 import type { Answer, Context } from "./context.ts";
@@ -41,7 +43,9 @@ export async function requireApproval(context: Context, proposal: Proposal): Pro
   const reasons = proposal.reasons.filter((reason) => !allowed.includes(reason));
   if (!reasons.length) return;
 
-  const question = visible(redactor.redact(`Allow Belay to ${action}? (${reasons.join("; ")})\n\n${subject}`));
+  const question = visible(
+    `Allow Belay to ${redactor.redact(action)}? (${reasons.join("; ")})\n\n${redactScript(redactor, subject)}`,
+  );
   const hold = (): Promise<string> =>
     holdCall(digest, { thread: thread.id, principal: thread.principal, question, reasons });
   // A yes that comes after the call has stopped waiting lets the same call through when it is made again.

@@ -9,7 +9,7 @@ import { realPath } from "../workspace/paths.ts";
 import { guardedFiles } from "./access.ts";
 import type { Call, Context } from "./context.ts";
 import { redactorFor } from "./secrets.ts";
-import { ceilingRoot } from "./threads.ts";
+import { ceilingRoot } from "./threads/lookup.ts";
 
 export async function contextFor(call: Call, thread: Thread): Promise<Context> {
   const { principal, settings } = call;
@@ -19,8 +19,9 @@ export async function contextFor(call: Call, thread: Thread): Promise<Context> {
     mode: thread.mode,
     workspace: thread.workspace,
     tempDir: realPath(tempDir(thread.id)),
-    ceilingRoot: limitsWorkspace(principal.ceiling) ? await ceilingRoot(call) : thread.workspace,
-    hasSandbox: () => sandboxSupport().kind !== "none",
+    ceilingRoot:
+      limitsWorkspace(principal.ceiling) || principal.ceiling.hide?.length ? await ceilingRoot(call) : thread.workspace,
+    hasSandbox: () => sandboxSupport("read-only").kind !== "none",
   });
   const scope = { ...call, thread, permissions, redactor: redactorFor(settings, { thread, permissions }) };
   return { ...scope, files: guardedFiles(scope) };

@@ -25,6 +25,8 @@ export interface Connection {
 /** One request, as the transport hands it over. */
 export interface ClientRequest extends Connection {
   clientName: string;
+  /** The model that the client says it is running, if it does. */
+  clientModel?: string;
   /** The client's Roots, as `file://` URIs. */
   roots(): Promise<string[]>;
   /**

@@ -1,4 +1,5 @@
 // What a call hides from the model, and the check that keeps a placeholder from being written over the real value.
+
 import { appendFileSync } from "node:fs";
 import { Refusal } from "../runtime/refusal.ts";
 import { resource } from "../runtime/resources.ts";
@@ -8,6 +9,7 @@ import { createRedactor, NO_REDACTOR, PLACEHOLDER, placeholder, type Redactor } 
 import { type Thread, threadDir } from "../threads/thread.ts";
 import { readPlainFile } from "../workspace/plain-file.ts";
 import type { Context } from "./context.ts";
+import { filesToMask } from "./hidden-files.ts";
 import { hiddenLinesOf, knownSecretsOf } from "./known-secrets.ts";
 import { makeStatePrivate } from "./private-state.ts";
 
@@ -47,8 +49,10 @@ export function hiddenFilesRedactor(thread: Thread, hiddenFiles: () => string[])
 export function redactorFor(settings: Settings, scope?: Pick<Context, "thread" | "permissions">): Redactor {
   // Every call comes through here before it stores anything.
   makeStatePrivate();
-  if (!settings.redact) return NO_REDACTOR;
-  return scope ? threadRedactor(scope.thread) : createRedactor();
+  if (!scope) return settings.redact ? createRedactor() : NO_REDACTOR;
+  const hidden = (): string[] => filesToMask(scope.permissions);
+  if (settings.redact) return threadRedactor(scope.thread, hidden);
+  return scope.permissions.read.hidden ? hiddenFilesRedactor(scope.thread, hidden) : NO_REDACTOR;
 }
 
 /** Holds a line for each placeholder that the thread has been shown, by any server. */

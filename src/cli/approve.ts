@@ -2,9 +2,10 @@
 
 import { readFileSync } from "node:fs";
 import type { Command } from "commander";
-import { APPROVAL_MINUTES, type HeldCall } from "../activity/approvals.ts";
+import { APPROVAL_MINUTES, type ApprovalScope, type HeldCall } from "../activity/approvals.ts";
 import { approveCall, heldCalls } from "../app/approvals.ts";
 import { Refusal } from "../runtime/refusal.ts";
+import { isInsideSandbox } from "../sandbox/support.ts";
 
 function processInfo(pid: number): { parent: number; command: string } {
   if (process.platform !== "linux") {
@@ -22,9 +23,12 @@ function processInfo(pid: number): { parent: number; command: string } {
   }
 }
 
-/** The variable is missing after `env -i` or `sudo`, and the guardian is no ancestor after `setsid`: both are tried. */
+/**
+ * No process can leave a sandbox. A shell without one is known by its variable, which `env -i` and `sudo` remove, or by
+ * its guardian, which `setsid` leaves behind.
+ */
 function inBelayShell(): boolean {
-  if (process.env.BELAY_THREAD_ID) return true;
+  if (isInsideSandbox() || process.env.BELAY_THREAD_ID) return true;
   for (let pid = process.ppid; pid > 1; ) {
     const { parent, command } = processInfo(pid);
     if (/(belay[^/ ]*|main\.ts) guardian( |$)/.test(command)) return true;
@@ -36,27 +40,34 @@ function inBelayShell(): boolean {
 const described = ({ id, thread, principal, question }: HeldCall): string =>
   `approval_id = ${id} (thread ${thread}, principal ${principal})\n${question}\n`;
 
-const APPROVED = `Approved once, for ${APPROVAL_MINUTES} minutes. Tell the chat to make the same call again.`;
+async function approve(id: string, scope: ApprovalScope): Promise<string> {
+  const { reasons } = await approveCall(id, scope);
+  const later = scope === "thread" ? `, and the thread's later calls that are held for ${reasons.join(" or ")}` : "";
+  return `Approved once, for ${APPROVAL_MINUTES} minutes${later}. Tell the chat to make the same call again.`;
+}
 
-async function review(waiting: HeldCall[]): Promise<void> {
+async function review(waiting: HeldCall[], scope: ApprovalScope): Promise<void> {
   if (waiting.length === 0) console.log("Nothing is waiting for approval.");
   for (const held of waiting) {
     console.log(described(held));
     if (!process.stdin.isTTY) console.log(`To allow it: belay approve ${held.id}\n`);
-    else if (confirm("Allow it?")) await approveCall(held.id, "once").then(() => console.log(APPROVED));
+    else if (confirm("Allow it?")) console.log(await approve(held.id, scope));
   }
 }
 
-async function run(id: string | undefined): Promise<void> {
+async function run(id: string | undefined, options: { thread?: boolean }): Promise<void> {
   if (inBelayShell()) throw new Refusal("approve does not work from a Belay shell. Run it in a terminal of your own.");
-  if (id === undefined) return review(heldCalls());
-  console.log(`${described(await approveCall(id, "once"))}\n${APPROVED}`);
+  const scope = options.thread ? "thread" : "once";
+  if (id === undefined) return review(heldCalls(), scope);
+  for (const held of heldCalls()) if (held.id === id) console.log(described(held));
+  console.log(await approve(id, scope));
 }
 
 export function define(program: Command): void {
   program
     .command("approve")
-    .description("allow, once, a call that --confirm held")
+    .description("allow a call that is held")
     .argument("[id]", "its approval_id (default: go through all that wait)")
+    .option("--thread", "also allow the thread's later calls that are held for the same reason")
     .action(run);
 }

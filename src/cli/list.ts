@@ -1,6 +1,5 @@
 import type { Command } from "commander";
 import { isDefaultMode } from "../policy/mode.ts";
-import { redact } from "../secrets/redact.ts";
 import { brief } from "../text/strings.ts";
 
 function ago(time: number): string {
@@ -16,6 +15,7 @@ function ago(time: number): string {
 const printable = (text: string): string => brief(text).replace(/\p{Cc}/gu, "?");
 
 async function list({ json }: { json?: boolean }): Promise<void> {
+  const { threadRedactor } = await import("../app/secrets.ts");
   const { liveThreads } = await import("../threads/shells.ts");
   const threads = (await liveThreads()).map(({ thread, status }) => ({
     thread_id: thread.id,
@@ -28,7 +28,7 @@ async function list({ json }: { json?: boolean }): Promise<void> {
     active_at: new Date(status.activeAt),
     jobs: status.jobs.map((job) => ({
       bg_command_id: job.background,
-      command: redact(job.text),
+      command: threadRedactor(thread).redact(job.text),
       started_at: new Date(job.startedAt),
     })),
   }));

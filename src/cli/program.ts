@@ -2,7 +2,7 @@
 import { Command } from "commander";
 import { VERSION } from "../runtime/self.ts";
 
-type Subcommand = { define(program: Command): void };
+type Subcommand = { define(program: Command, wholeProgram: () => Promise<Command>): void };
 
 const SUBCOMMANDS: Record<string, () => Promise<Subcommand>> = {
   serve: () => import("./serve.ts"),
@@ -24,7 +24,7 @@ export async function buildProgram(names: string[] = Object.keys(SUBCOMMANDS)): 
     .description("An MCP server that gives a chat client a real terminal, safe edits, a code map and undo.")
     .version(VERSION)
     .addHelpText("after", "\nPlain `belay` is `belay serve`, and takes its flags. To begin: belay install <client>");
-  for (const name of names) (await SUBCOMMANDS[name]?.())?.define(program);
+  for (const name of names) (await SUBCOMMANDS[name]?.())?.define(program, buildProgram);
   return program;
 }
 

@@ -1,8 +1,7 @@
-// `belay sandbox <jail> <program> <arguments…>` confines itself and becomes the program, keeping its pid and terminal.
-
+// `belay sandbox <rules> <program> <arguments…>` confines itself and becomes the program, keeping its pid and terminal.
 import { Refusal } from "../runtime/refusal.ts";
-import { enterLandlock } from "../sandbox/landlock.ts";
-import type { Jail } from "../sandbox/rules.ts";
+import { enterSandbox } from "../sandbox/landlock.ts";
+import type { SandboxRules } from "../sandbox/rules.ts";
 import { seatbeltArgv } from "../sandbox/seatbelt.ts";
 
 function terminalPath(): string | undefined {
@@ -10,13 +9,13 @@ function terminalPath(): string | undefined {
   return success ? stdout.toString().trim() : undefined;
 }
 
-export async function run([rules, ...command]: string[]): Promise<void> {
-  if (!rules || !command[0] || !process.execve) throw new Refusal("sandbox is started by Belay itself. Use --mode.");
-  const jail: Jail = JSON.parse(rules);
-  const argv = process.platform === "darwin" ? seatbeltArgv(jail, terminalPath(), command) : command;
+export async function run([json, ...command]: string[]): Promise<void> {
+  if (!json || !command[0] || !process.execve) throw new Refusal("sandbox is started by Belay itself. Use --mode.");
+  const rules: SandboxRules = JSON.parse(json);
+  const argv = process.platform === "darwin" ? seatbeltArgv(rules, terminalPath(), command) : command;
   // Bun ignores these, and the shell would inherit that. A signal with a handler starts afresh instead.
   for (const signal of ["SIGPIPE", "SIGXFSZ"]) process.on(signal, () => {});
   // Nothing is awaited from here on: the rules bind one thread, which must be the one that executes.
-  if (process.platform !== "darwin") enterLandlock(jail);
+  if (process.platform !== "darwin") enterSandbox(rules);
   process.execve(argv[0] as string, argv, process.env);
 }

@@ -41,6 +41,8 @@ const Entry = z.strictObject({
   allowed_commands: list,
   allow_write: list,
   allow_paths: list,
+  hide: list,
+  no_network: z.boolean().optional(),
 });
 const PrincipalsFile = z.strictObject({ principals: z.array(Entry).min(1) });
 

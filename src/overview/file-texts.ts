@@ -12,30 +12,35 @@ export interface FileText {
 
 const note = (spec: string): string => `[Cut here. For the rest call ReadFiles with ${JSON.stringify(spec)}]`;
 
-async function fit(file: FileText, budget: Budget): Promise<{ text: string; left: Budget }> {
+async function fit(file: FileText, budget: Budget): Promise<string> {
   const whole = `${file.heading}\n${file.text.trimEnd()}`;
   const all = await take(`${whole}\n\n`, budget);
-  if (all.head.length > whole.length) return { text: whole, left: all.left };
+  if (all.head.length > whole.length) return whole;
   const path = file.readablePath();
   const room = spend(budget, `${file.heading}\n\n${note(`${path}:9999999@9999999`)}\n\n`);
-  const { head, left } = await take(file.text, room);
+  const { head } = await take(file.text, room);
   const lineStart = head.lastIndexOf("\n") + 1;
   const line = file.firstLine + head.split("\n").length - 1;
   const atLineEnd = lineStart >= head.length / 2;
   const range = atLineEnd ? `${line}-` : `${line}@${[...head.slice(lineStart)].length + 1}`;
   const shown = atLineEnd ? head.slice(0, lineStart) : `${head}\n`;
-  return { text: `${file.heading}\n${shown}${note(`${path}:${range}`)}`, left };
+  return `${file.heading}\n${shown}${note(`${path}:${range}`)}`;
 }
 
 /** In the order given. Each may take an equal part of what the shorter ones left. */
 export async function fitTexts(files: FileText[], budget: Budget): Promise<string[]> {
   const fitted = new Map<FileText, string>();
-  let { tokens, characters } = budget;
+  let left = budget;
   for (const file of files.toSorted((a, b) => a.text.length - b.text.length)) {
-    const part = share({ tokens, characters }, 1 / (files.length - fitted.size));
-    const { text, left } = await fit(file, part);
-    tokens -= part.tokens - left.tokens;
-    characters -= part.characters - left.characters;
+    const text = await fit(file, share(left, 1 / (files.length - fitted.size)));
+    left = (
+      await take(
+        `${text}
+
+`,
+        left,
+      )
+    ).left;
     fitted.set(file, text);
   }
   return files.map((file) => fitted.get(file) as string);

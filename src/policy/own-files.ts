@@ -1,17 +1,16 @@
 // Belay's own files, through which a restricted thread could otherwise lift its limits.
-import { readdirSync } from "node:fs";
+
 import { join } from "node:path";
 import { COMPILED } from "../runtime/self.ts";
-import { configDir, dataDir, runtimeDir, stateDir } from "../store/folders.ts";
+import { configDir, dataDir, runtimeDir, runtimeDirs, stateDir } from "../store/folders.ts";
+import { entriesOf } from "../workspace/near-names.ts";
 import { isInside, realPath } from "../workspace/paths.ts";
 
-function configTokens(): string[] {
-  try {
-    return readdirSync(configDir()).flatMap((name) => (/\.md$|^\./i.test(name) ? [] : configDir(name)));
-  } catch {
-    return [];
-  }
-}
+const configTokens = (): string[] =>
+  entriesOf(configDir()).flatMap(({ name }) => (/\.md$|^\./i.test(name) ? [] : configDir(name)));
+
+/** A spare runtime folder lies in a temp folder, which guarding it would partly close. So an unused one is left alone. */
+const hasSockets = (folder: string): boolean => entriesOf(folder).some((entry) => entry.isSocket());
 
 /** The token files that this server was given, and everything in the config folder but instruction files. */
 export const tokenFiles = (given: string[] = []): string[] =>
@@ -19,7 +18,7 @@ export const tokenFiles = (given: string[] = []): string[] =>
 
 /** The folders that hold threads and their modes, approvals, undo history, the log, saved tasks, sockets and tokens. */
 export const ownPaths = (): string[] =>
-  [stateDir(), configDir(), dataDir(), runtimeDir()].map((path) => realPath(path));
+  [stateDir(), configDir(), dataDir(), runtimeDir(), ...runtimeDirs().filter(hasSockets)].map((path) => realPath(path));
 
 /** A thread's next shell takes its variables from here, so writing it would set those that a command may not. */
 export const exportsFile = (tempDir: string): string => join(tempDir, ".exports");

@@ -1,8 +1,12 @@
 // Checks one path against a call's permissions. Each check takes a resolved path, and gives its objection if it has one.
-import { isInside } from "../workspace/paths.ts";
+
+import { stateDir } from "../store/folders.ts";
+import { isInside, realPath } from "../workspace/paths.ts";
 import { matchesGlobs } from "./globs.ts";
+import { isHidden } from "./hidden.ts";
 import { exportsFile, isOwn } from "./own-files.ts";
 import type { Permissions } from "./permissions.ts";
+import { runsLater } from "./run-later.ts";
 
 const OWN = "it is one of Belay's own files, which a restricted thread does not change";
 
@@ -11,6 +15,14 @@ const withinAny = (path: string, folders: string[]): boolean => folders.some((fo
 export function readObjection(path: string, { read, tempDir, restricted }: Permissions): string | undefined {
   if (read.only && !withinAny(path, [tempDir, ...read.only])) {
     return `the operator keeps the file tools to ${[...read.only, "temp_dir"].join(", ")}`;
+  }
+  // Undo's store has copies of hidden files.
+  if (
+    read.hidden &&
+    !isInside(path, tempDir) &&
+    (isHidden(path, read.hidden) || isInside(path, realPath(stateDir())))
+  ) {
+    return "the operator has hidden it";
   }
   // The server's own memory and environment hold its tokens.
   const secret = (restricted && /^\/proc\/.*\/(environ|mem)$/.test(path)) || withinAny(path, read.denied);
@@ -24,6 +36,9 @@ export function redirectTargetObjection(path: string, permissions: Permissions):
   if (isInside(path, tempDir)) return undefined;
   if (write.only?.length === 0) return `${mode.name} mode writes only in $TMPDIR`;
   if (isOwn(path, write.denied)) return OWN;
+  if (write.programs && runsLater(path)) {
+    return `what it names is later run outside the sandbox, so ${mode.name} mode does not change it`;
+  }
   const broken = write.globs.find(({ globs, root }) => !matchesGlobs(globs, root, path));
   if (broken) {
     const who = broken.setBy === "operator" ? "the operator allows writing" : `${mode.name} mode writes`;

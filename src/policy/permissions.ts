@@ -1,6 +1,8 @@
 // What one call may do, computed once from its thread's mode, its principal's ceiling and the server's settings. The
 // checks on paths and commands, the sandbox, and what Initialize tells the model all follow from this one value.
+
 import type { Settings } from "../runtime/settings.ts";
+import type { HiddenRules } from "./hidden.ts";
 import { isDefaultMode, isReadOnly, type Mode, narrowed } from "./mode.ts";
 import { ownPaths, tokenFiles } from "./own-files.ts";
 import { type AllowedTool, type Ceiling, hasCapability, type Principal } from "./principal.ts";
@@ -21,10 +23,15 @@ export interface Permissions {
   restricted: boolean;
   read: ReadRules;
   write: WriteRules;
+  network: boolean;
   commands: CommandRules;
+  /** The safety net: programs may destroy only what undo covers, and what is their own. A restricted mode replaces it. */
+  net: boolean;
+  /** What cannot be taken back waits for a person's agreement. */
+  holds: boolean;
   /** When present, only these tools can be called. */
   tools?: AllowedTool[];
-  /** What waits for a person's agreement, by `--confirm`. */
+  /** What else waits, by `--confirm`. */
   confirm: Settings["confirm"];
 }
 
@@ -33,6 +40,7 @@ export interface ReadRules {
   only?: string[];
   /** Files that may hold Belay's tokens. */
   denied: string[];
+  hidden?: HiddenRules;
 }
 
 export interface GlobRule {
@@ -61,7 +69,7 @@ export interface CommandRules {
 
 export interface PermissionsInput {
   principal: Principal;
-  settings: Pick<Settings, "confirm">;
+  settings: Pick<Settings, "confirm" | "unprotected">;
   mode: Mode;
   workspace: string;
   tempDir: string;
@@ -92,12 +100,21 @@ function allowedCommands(mode: Mode, { principal, hasSandbox }: PermissionsInput
   return isReadOnly(mode) && !hasSandbox() ? "read-only" : (mode.commands ?? "any");
 }
 
+function hiddenRules(ceiling: Ceiling, { workspace, ceilingRoot }: PermissionsInput): HiddenRules | undefined {
+  const { hide: globs = [], hideFolders } = ceiling;
+  if (!globs.length && !hideFolders) return undefined;
+  const shown = hideFolders ? [ceilingRoot, ...ceiling.writable, ...hideFolders.except] : [];
+  return { globs, roots: [...new Set([workspace, ceilingRoot])], folders: hideFolders?.folders ?? [], shown };
+}
+
 export function permissionsFor(input: PermissionsInput): Permissions {
   const { principal, settings, workspace, tempDir } = input;
   const { ceiling, tools } = principal;
   const mode = narrowed(input.mode, ceiling.mode);
   const allowed = allowedCommands(mode, input);
-  const restricted = !isDefaultMode(mode) || ceiling.paths !== undefined || allowed === "none";
+  const hidden = hiddenRules(ceiling, input);
+  const network = ceiling.network ?? true;
+  const restricted = !isDefaultMode(mode) || Boolean(ceiling.paths || hidden) || !network || allowed === "none";
   const tokens = restricted ? tokenFiles(ceiling.secretFiles) : [];
   return {
     mode,
@@ -105,9 +122,12 @@ export function permissionsFor(input: PermissionsInput): Permissions {
     workspace,
     tempDir,
     restricted,
-    read: { only: ceiling.paths && [...new Set([workspace, ...ceiling.paths])], denied: tokens },
+    read: { only: ceiling.paths && [...new Set([workspace, ...ceiling.paths])], denied: tokens, hidden },
     write: { ...writeRules(mode, ceiling, input), denied: restricted ? [...ownPaths(), ...tokens] : [] },
+    network,
     commands: { allowed },
+    net: isDefaultMode(mode) && !settings.unprotected,
+    holds: !settings.unprotected,
     tools,
     confirm: settings.confirm,
   };
@@ -115,5 +135,5 @@ export function permissionsFor(input: PermissionsInput): Permissions {
 
 /** The same permissions for a program that must write nothing. */
 export function withoutWriting(permissions: Permissions): Permissions {
-  return { ...permissions, write: { ...permissions.write, fileTools: false, only: [], programs: [] } };
+  return { ...permissions, net: false, write: { ...permissions.write, fileTools: false, only: [], programs: [] } };
 }

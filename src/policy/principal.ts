@@ -1,10 +1,12 @@
 // Who is calling, and the most that the operator lets them do. Principals are built from the server's flags and from
 // the entries of a principals file.
+
 import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { Refusal } from "../runtime/refusal.ts";
 import { isInside } from "../workspace/paths.ts";
+import { checkGlob } from "./globs.ts";
 import { isDefaultMode, type Mode, modeFrom, narrowed, takesLists } from "./mode.ts";
 
 /** The kind of thing that a tool does. Tool profiles and other rules name these, and never a tool. */
@@ -24,6 +26,12 @@ export interface Ceiling {
   writable: string[];
   /** When present, the file tools stay within the workspace, the temp folder and these folders. */
   paths?: string[];
+  /** Globs of the files that are kept from the model. */
+  hide?: string[];
+  /** Folders that are kept from the model whole, but for the default workspace, `writable` and `except`. */
+  hideFolders?: { folders: string[]; except: string[] };
+  /** False if shells have no network. */
+  network?: boolean;
   /** Files that hold or name tokens. A restricted thread that could read one could come back as another principal. */
   secretFiles?: string[];
 }
@@ -44,6 +52,8 @@ export interface PrincipalEntry {
   allowed_commands?: string[];
   allow_write?: string[];
   allow_paths?: string[];
+  hide?: string[];
+  no_network?: boolean;
   tools?: AllowedTool[];
 }
 
@@ -64,6 +74,11 @@ function existing(text: string): string {
   return realpathSync(path);
 }
 
+function hideGlob(glob: string): string {
+  if (glob.startsWith("!")) throw new Refusal(`"${glob}" cannot be hidden: list only what is to be hidden, without !.`);
+  return checkGlob(glob);
+}
+
 /** The principal that `entry` describes, taken by itself. */
 export function principalOf(entry: PrincipalEntry): Principal {
   const { allowed_globs: globs, allowed_commands: commands } = entry;
@@ -71,7 +86,13 @@ export function principalOf(entry: PrincipalEntry): Principal {
   if (!takesLists(mode.name) && (globs || commands)) {
     throw new Refusal(`Allowed globs and commands bind in code_writer only, and the mode is ${mode.name}. Drop one.`);
   }
-  const ceiling = { mode, writable: entry.allow_write?.map(existing) ?? [], paths: entry.allow_paths?.map(existing) };
+  const ceiling = {
+    mode,
+    writable: entry.allow_write?.map(existing) ?? [],
+    paths: entry.allow_paths?.map(existing),
+    hide: entry.hide?.map(hideGlob),
+    network: !entry.no_network,
+  };
   return { name: entry.name, tools: entry.tools, ceiling };
 }
 
@@ -97,6 +118,8 @@ export function principalFrom(entry: PrincipalEntry, operator: Principal): Princ
     outerGlobs: own.mode.globs && takesLists(outer.mode.name) ? (outer.mode.globs ?? ["**"]) : undefined,
     writable: entry.allow_write ? own.writable : outer.writable,
     paths: own.paths ?? outer.paths,
+    hide: [...(outer.hide ?? []), ...(own.hide ?? [])],
+    network: own.network && (outer.network ?? true),
   };
   return { name, tools: commonTools(tools, operator.tools), ceiling };
 }

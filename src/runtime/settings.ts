@@ -13,6 +13,8 @@ export interface Settings {
   checkpoints: boolean;
   /** The most that the undo store may hold. */
   undoBytes?: number;
+  /** No safety net, and no holds but those of `confirm`. */
+  unprotected?: boolean;
   confirm: "off" | "risky" | "all";
   /** The operator's own instructions to the model. */
   instructions?: string;

@@ -1,61 +1,75 @@
 // Refuses the system calls that change things and that Landlock does not cover.
+
 import { ptr } from "bun:ffi";
 import { constants } from "node:os";
-import { syscall } from "./syscalls.ts";
+import { codeOf } from "../runtime/refusal.ts";
+import { CALLS, syscall } from "./syscalls.ts";
 
-/** A call to refuse: always, or when the low half of one argument is among `values`, or when one is not null. */
-export interface Denial {
+/**
+ * A call that returns `errno` without being made: always, or when the low half of one argument is among `values`, or when
+ * one is not null. With an `errno` of 0 it seems to succeed. The first rule that applies decides.
+ */
+export interface SyscallRule {
   call: number;
   errno?: number;
   when?: { argument: number; values: number[] } | { argument: number; given: true };
 }
 
-const X64 = {
-  audit: 0xc000003e,
-  prctl: 157,
-  capget: 125,
-  capset: 126,
-  ioctl: 16,
-  socket: 41,
-  truncate: 76,
-  utimensat: 280,
-  // chmod, chown, utime and their variants, then the setting and removal of extended attributes.
-  metadata: [90, 91, 268, 92, 93, 94, 260, 132, 235, 261, 188, 189, 190, 197, 198, 199],
-};
-const ARM64 = {
-  audit: 0xc00000b7,
-  prctl: 167,
-  capget: 90,
-  capset: 91,
-  ioctl: 29,
-  socket: 198,
-  truncate: 45,
-  utimensat: 88,
-  metadata: [52, 53, 54, 55, 5, 6, 7, 14, 15, 16],
-};
-const CALLS = process.arch === "arm64" ? ARM64 : X64;
-
 /** fchmodat2, setxattrat, removexattrat and file_setattr have one number everywhere. */
 const NEWER_METADATA = [452, 463, 466, 469];
 const IO_URING_SETUP = 425;
 const [TIOCSTI, TIOCLINUX, FS_IOC_SETFLAGS, FS_IOC_FSSETXATTR] = [0x5412, 0x541c, 0x40086602, 0x401c5820];
-const AF_UNIX = 1;
+const [AF_UNIX, AF_INET, AF_INET6, AF_PACKET] = [1, 2, 10, 17];
+/** No kernel has this `prctl` option, so the answer to it can only come from Belay's filter. */
+const MARKER_OPTION = 0x42454c59;
 
 /** Typing into a terminal, which may be that of a shell outside the sandbox. */
-export const TYPING: Denial = { call: CALLS.ioctl, when: { argument: 1, values: [TIOCSTI, TIOCLINUX] } };
+export const TYPING: SyscallRule = { call: CALLS.ioctl, when: { argument: 1, values: [TIOCSTI, TIOCLINUX] } };
 
-/** A filter cannot see paths, so these fail in the temp folder too. */
-export const METADATA: Denial[] = [
-  ...[...CALLS.metadata, ...NEWER_METADATA].map((call) => ({ call })),
-  // With no path it acts on an open file, which is how `touch` finishes a file that it could open for writing.
-  { call: CALLS.utimensat, when: { argument: 1, given: true } },
-  { call: CALLS.ioctl, when: { argument: 1, values: [FS_IOC_SETFLAGS, FS_IOC_FSSETXATTR] } },
-  // Its operations pass by the filter. Programs fall back when it is absent.
-  { call: IO_URING_SETUP, errno: constants.errno.ENOSYS },
+/** Its operations pass by the filter. Programs fall back when it is absent. */
+const IO_URING: SyscallRule = { call: IO_URING_SETUP, errno: constants.errno.ENOSYS };
+
+/**
+ * A filter cannot see paths, so these apply in the temp folder too. There, `git clone` and `cp -p` give new files the
+ * mode that they have already, and the times of their originals. Those calls seem to succeed, and do nothing.
+ */
+export function metadataRules(umask: number): SyscallRule[] {
+  const usualMode = 0o666 & ~umask;
+  const values = [usualMode, usualMode | 0o100000];
+  return [
+    ...CALLS.chmod.map(([call, argument]) => ({ call, errno: 0, when: { argument, values } })),
+    { call: CALLS.utimensat, errno: 0, when: { argument: 2, given: true } },
+    ...[...CALLS.metadata, ...NEWER_METADATA].map((call) => ({ call })),
+    // With no path it acts on an open file, which is how `touch` finishes a file that it could open for writing.
+    { call: CALLS.utimensat, when: { argument: 1, given: true } },
+    { call: CALLS.ioctl, when: { argument: 1, values: [FS_IOC_SETFLAGS, FS_IOC_FSSETXATTR] } },
+    IO_URING,
+  ];
+}
+
+export const NETWORK: SyscallRule[] = [
+  { call: CALLS.socket, when: { argument: 0, values: [AF_INET, AF_INET6, AF_PACKET] } },
+  IO_URING,
 ];
 
-export const TRUNCATE: Denial = { call: CALLS.truncate };
-export const UNIX_SOCKETS: Denial = { call: CALLS.socket, when: { argument: 0, values: [AF_UNIX] } };
+/** Every sandbox has this rule, and no process can shed it. */
+export const MARKER: SyscallRule = {
+  call: CALLS.prctl,
+  errno: constants.errno.EXDEV,
+  when: { argument: 0, values: [MARKER_OPTION] },
+};
+
+export function hasMarker(): boolean {
+  try {
+    syscall("prctl", CALLS.prctl, MARKER_OPTION);
+    return false;
+  } catch (error) {
+    return codeOf(error) === "EXDEV";
+  }
+}
+
+export const TRUNCATE: SyscallRule = { call: CALLS.truncate };
+export const UNIX_SOCKETS: SyscallRule = { call: CALLS.socket, when: { argument: 0, values: [AF_UNIX] } };
 
 /** A classic BPF instruction: its code, its constant, and how many to skip if a test holds or fails. */
 type Instruction = [code: number, constant: number, ifTrue?: number, ifFalse?: number];
@@ -67,7 +81,7 @@ const X32_CALLS = 0x40000000;
 const ALLOW: Instruction = [RETURN, 0x7fff0000];
 const fail = (errno: number): Instruction => [RETURN, 0x00050000 | errno];
 
-function instructionsOf({ call, when, errno = constants.errno.EPERM }: Denial): Instruction[] {
+function instructionsOf({ call, when, errno = constants.errno.EPERM }: SyscallRule): Instruction[] {
   const low = ARGUMENTS + 8 * (when?.argument ?? 0);
   let body: Instruction[] = [fail(errno)];
   if (when && "values" in when) {
@@ -81,22 +95,33 @@ function instructionsOf({ call, when, errno = constants.errno.EPERM }: Denial): 
 /** `CAP_CHOWN` to `CAP_SETUID`, which concern files, signals and ids, then `CAP_NET_BIND_SERVICE` and `CAP_NET_RAW`. */
 const KEPT_CAPABILITIES = 0xff | (1 << 10) | (1 << 13);
 
-/**
- * Landlock and seccomp need a process to forgo new privileges, which also stops `sudo`. Root gives up most of those
- * that it has, with which it could load a module, set the clock or read the server's environment.
- */
-export function forgoPrivileges(): void {
-  const [PR_SET_NO_NEW_PRIVS, CAPABILITY_VERSION_3] = [38, 0x20080522];
-  syscall("prctl", CALLS.prctl, PR_SET_NO_NEW_PRIVS, 1);
-  // The effective, permitted and inheritable sets: their low halves, then their high ones.
+const CAP_SYS_ADMIN = 1 << 21;
+
+/** The effective, permitted and inheritable sets: their low halves, then their high ones. */
+function capabilities(): { header: Uint32Array; sets: Uint32Array } {
+  const CAPABILITY_VERSION_3 = 0x20080522;
   const [header, sets] = [new Uint32Array([CAPABILITY_VERSION_3, 0]), new Uint32Array(6)];
   syscall("capget", CALLS.capget, header, sets);
+  return { header, sets };
+}
+
+export const isAdministrator = (): boolean => Boolean((capabilities().sets[0] as number) & CAP_SYS_ADMIN);
+
+/** Root gives up most of its powers, with which it could load a module, set the clock or read the server's memory. */
+export function dropCapabilities(): void {
+  const { header, sets } = capabilities();
   const kept = sets.map((set, index) => (index < 3 ? set & KEPT_CAPABILITIES : 0));
   syscall("capset", CALLS.capset, header, kept);
 }
 
+/** Landlock and seccomp need this of every process but an administrator's. It is what stops `sudo`. */
+export function forgoPrivileges(): void {
+  const PR_SET_NO_NEW_PRIVS = 38;
+  syscall("prctl", CALLS.prctl, PR_SET_NO_NEW_PRIVS, 1);
+}
+
 /** Binds this thread and all that it executes. 32-bit programs number their calls differently, so `foreign` decides. */
-export function denySyscalls(denials: Denial[], foreign: "allow" | "deny"): void {
+export function filterSyscalls(rules: SyscallRule[], foreign: "allow" | "deny"): void {
   const otherwise = foreign === "allow" ? ALLOW : fail(constants.errno.ENOSYS);
   const program: Instruction[] = [
     [LOAD, ARCHITECTURE],
@@ -105,7 +130,7 @@ export function denySyscalls(denials: Denial[], foreign: "allow" | "deny"): void
     [LOAD, NUMBER],
     [JUMP_IF_AT_LEAST, X32_CALLS, 0, 1],
     otherwise,
-    ...denials.flatMap(instructionsOf),
+    ...rules.flatMap(instructionsOf),
     ALLOW,
   ];
   // `struct sock_fprog`, and after it the instructions that it points to.

@@ -1,10 +1,13 @@
 // What the running system can enforce, and what it cannot.
-
 import { messageOf } from "../runtime/refusal.ts";
 import { lazy } from "../runtime/resources.ts";
+import { selfArgv } from "../runtime/self.ts";
 import { landlockVersion } from "./landlock.ts";
-import { LANDLOCK } from "./rules.ts";
-import { seatbeltArgv } from "./seatbelt.ts";
+import { LANDLOCK, type SandboxRules } from "./rules.ts";
+import { SANDBOX_EXEC } from "./seatbelt.ts";
+import { hasMarker } from "./seccomp.ts";
+
+export type SandboxUse = "net" | "writes" | "read-only";
 
 export interface SandboxSupport {
   kind: "landlock" | "seatbelt" | "none";
@@ -13,45 +16,67 @@ export interface SandboxSupport {
   gaps: string[];
 }
 
-export type SandboxUse = "read-only" | "writes";
+const MAC = process.platform === "darwin";
 
-interface Probe extends Pick<SandboxSupport, "kind" | "summary"> {
-  version?: number;
+export const NO_TRUNCATION_RULE = "overwriting a file outside with > or cp";
+
+/** `argv` started through `belay sandbox`. */
+export const sandboxed = (rules: SandboxRules, argv: string[]): string[] => [
+  ...selfArgv(),
+  "sandbox",
+  JSON.stringify(rules),
+  ...argv,
+];
+
+/** Starts a program in a sandbox, since a kernel or a container can offer one and still refuse to turn it on. */
+function trial(rules: Pick<SandboxRules, "net" | "write">): void {
+  const argv = sandboxed({ ...rules, read: { deny: [], allow: [] }, network: true }, ["/bin/sh", "-c", ": >/dev/null"]);
+  const { success, stderr } = Bun.spawnSync(argv, { cwd: "/", stdin: "ignore", timeout: 10_000 });
+  if (!success)
+    throw new Error(
+      stderr
+        .toString()
+        .split("\n")[0]
+        ?.replace(/^belay: /, "") || "its trial failed",
+    );
 }
 
-function probeSeatbelt(): Probe {
-  const jail = { strict: false, writable: ["/var"], guarded: ["/var/a"], hidden: ["/var/a"], sockets: [] };
-  const { success, stderr } = Bun.spawnSync(seatbeltArgv(jail, undefined, ["/usr/bin/true"]));
-  if (!success) throw new Error(stderr.toString().split("\n")[0]);
-  return { kind: "seatbelt", summary: "Seatbelt" };
-}
-
-function probe(): Probe {
+function probe(use: "net" | "writes"): Omit<SandboxSupport, "gaps"> & { version?: number } {
   try {
-    if (process.platform === "darwin") return probeSeatbelt();
-    const version = landlockVersion();
-    return { kind: "landlock", summary: `Landlock ABI ${version}`, version };
+    const version = MAC ? undefined : landlockVersion();
+    // With the first version every move between folders fails, which few builds survive.
+    if (use === "net" && version === 1) throw new Error("Landlock ABI 1 is too old; it needs Linux 5.19");
+    if (use === "net") trial({ net: { home: "/var/empty", system: ["/dev"], except: [], grants: [] } });
+    else trial({ write: { allow: ["/var"], temp: [], deny: ["/var/empty"], readOnly: false, sockets: [] } });
+    return version
+      ? { kind: "landlock", summary: `Landlock ABI ${version}`, version }
+      : { kind: "seatbelt", summary: "Seatbelt" };
   } catch (error) {
     return { kind: "none", summary: `no sandbox (${messageOf(error)})` };
   }
 }
 
-export function landlockGaps(version: number, use?: SandboxUse): string[] {
-  const writer = (gap: string): string | false => use !== "read-only" && (use ? gap : `in code_writer, ${gap}`);
+const probed = { net: lazy(() => probe("net")), writes: lazy(() => probe("writes")) };
+
+export function landlockGaps(version: number, use: SandboxUse): string[] {
+  if (use === "net") return version < LANDLOCK.truncate ? [NO_TRUNCATION_RULE] : [];
   return [
-    writer("changes to the permissions and times of files outside"),
-    version < LANDLOCK.sockets && writer("what Docker, tmux or D-Bus is asked to do through its socket"),
+    use === "writes" && "changes to the permissions and times of files outside",
+    use === "writes" && version < LANDLOCK.sockets && "what Docker, tmux or D-Bus is asked to do through its socket",
     version < LANDLOCK.scopes && "signals to your other processes",
     version < LANDLOCK.truncate && "emptying a file by opening it read-only with O_TRUNC",
   ].filter((gap) => gap !== false);
 }
 
-const probed = lazy(probe);
+export function sandboxSupport(use: SandboxUse): SandboxSupport {
+  const { kind, summary, version } = probed[use === "net" ? "net" : "writes"]();
+  return { kind, summary, gaps: version ? landlockGaps(version, use) : [] };
+}
 
-/** With `use`, only the gaps of that kind of sandbox. */
-export function sandboxSupport(use?: SandboxUse): SandboxSupport {
-  const { kind, summary, version } = probed();
-  if (version) return { kind, summary, gaps: landlockGaps(version, use) };
-  const unconfined = "whatever an allowed program writes; architect falls back to a list of read-only commands";
-  return { kind, summary, gaps: kind === "none" ? [unconfined] : [] };
+/** Whether this process runs inside a sandbox of Belay's. No variable or parent process can hide that. */
+export function isInsideSandbox(): boolean {
+  if (!MAC) return hasMarker();
+  // Seatbelt does not nest.
+  const { stderr } = Bun.spawnSync([SANDBOX_EXEC, "-p", "(version 1)(allow default)", "/usr/bin/true"]);
+  return stderr.includes("sandbox_apply");
 }

@@ -1,25 +1,78 @@
-// Raw Linux system calls. Neither Landlock nor seccomp has a wrapper in libc.
-import { dlopen, ptr, read } from "bun:ffi";
+// What the sandbox needs of libc. Neither Landlock nor seccomp has a wrapper there, so they are raw Linux system calls.
+
+import { CString, dlopen, ptr, read, toArrayBuffer } from "bun:ffi";
 import { getSystemErrorName } from "node:util";
+import { lazy } from "../runtime/resources.ts";
+
+const X64 = {
+  audit: 0xc000003e,
+  fcntl: 72,
+  prctl: 157,
+  capget: 125,
+  capset: 126,
+  ioctl: 16,
+  socket: 41,
+  truncate: 76,
+  utimensat: 280,
+  /** chmod, fchmod and fchmodat, each with the place of its mode among the arguments. */
+  chmod: [
+    [90, 1],
+    [91, 1],
+    [268, 2],
+  ] as const,
+  // chmod, chown, utime and their variants, then the setting and removal of extended attributes.
+  metadata: [90, 91, 268, 92, 93, 94, 260, 132, 235, 261, 188, 189, 190, 197, 198, 199],
+};
+const ARM64 = {
+  audit: 0xc00000b7,
+  fcntl: 25,
+  prctl: 167,
+  capget: 90,
+  capset: 91,
+  ioctl: 29,
+  socket: 198,
+  truncate: 45,
+  utimensat: 88,
+  chmod: [
+    [52, 1],
+    [53, 2],
+  ] as const,
+  metadata: [52, 53, 54, 55, 5, 6, 7, 14, 15, 16],
+};
+export const CALLS = process.arch === "arm64" ? ARM64 : X64;
 
 type Argument = number | NodeJS.TypedArray;
 
-function open() {
+const loadLibc = lazy(() => {
   // musl answers to this name too.
   return dlopen("libc.so.6", {
     syscall: { args: ["i64", "i64", "i64", "i64", "i64", "i64"], returns: "i32" },
     __errno_location: { args: [], returns: "ptr" },
   }).symbols;
-}
-
-let libc: ReturnType<typeof open> | undefined;
+});
 
 /** Throws with `name` and the error's code. An array is passed as a pointer to its bytes. */
 export function syscall(name: string, number: number, ...args: Argument[]): number {
-  libc ??= open();
+  const libc = loadLibc();
   const errno = libc.__errno_location();
   const [a = 0, b = 0, c = 0, d = 0, e = 0] = args.map((arg) => (typeof arg === "number" ? arg : ptr(arg)));
   const result = libc.syscall(number, a, b, c, d, e);
   if (result >= 0) return result;
-  throw new Error(`${name} failed: ${errno ? getSystemErrorName(-read.i32(errno)) : "unknown error"}`);
+  const code = errno ? getSystemErrorName(-read.i32(errno)) : "unknown error";
+  throw Object.assign(new Error(`${name} failed: ${code}`), { code });
+}
+
+const loadGetenv = lazy(() => {
+  const library = process.platform === "darwin" ? "libSystem.B.dylib" : "libc.so.6";
+  return dlopen(library, { getenv: { args: ["ptr"], returns: "ptr" } }).symbols.getenv;
+});
+
+/** Overwrites these variables where the process started with them, which is where `ps -E` and `/proc` read them. */
+export function eraseVariables(names: string[]): void {
+  for (const name of names.filter((known) => process.env[known])) {
+    const value = loadGetenv()(Buffer.from(`${name}\0`));
+    const length = value ? Buffer.byteLength(new CString(value).toString()) : 0;
+    delete process.env[name];
+    if (value && length) new Uint8Array(toArrayBuffer(value, 0, length)).fill("x".charCodeAt(0));
+  }
 }

@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
-import { cacheHome, dataHome } from "../store/folders.ts";
+import { cacheHome, configHome, dataHome } from "../store/folders.ts";
 
 function variable(name: string): string | undefined {
   const value = process.env[name];
@@ -33,7 +33,7 @@ function cachesByProgram(): Record<string, (string | undefined)[]> {
 
 function make(folder: string): boolean {
   try {
-    mkdirSync(folder, { recursive: true });
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
     return true;
   } catch {
     return false;
@@ -45,4 +45,38 @@ export function toolCaches(): string[] {
   return Object.entries(cachesByProgram()).flatMap(([program, folders]) =>
     folders.filter((folder) => folder !== undefined).filter((f) => existsSync(f) || (Bun.which(program) && make(f))),
   );
+}
+
+/** The folders in the home folder that these programs make on their first run, and at once rename files in. */
+const FIRST_RUN_FOLDERS: Record<string, string[]> = {
+  npm: [".npm"],
+  npx: [".npm"],
+  yarn: [".yarn"],
+  bun: [".bun"],
+  bunx: [".bun"],
+  cargo: [".cargo"],
+  rustup: [".rustup", ".cargo"],
+  go: ["go/pkg", "go/bin"],
+  mvn: [".m2"],
+  gradle: [".gradle"],
+  gradlew: [".gradle"],
+  dotnet: [".dotnet", ".nuget"],
+  bundle: [".bundle"],
+  gem: [".gem"],
+  mix: [".mix", ".hex"],
+  gpg: [".gnupg"],
+  docker: [".docker"],
+  chromium: [".pki"],
+};
+
+const FIRST_RUN = new RegExp(
+  String.raw`(?:^|[;&|(\n])[ \t]*(?:\w+=\S* +){0,9}(?:\./)?(${Object.keys(FIRST_RUN_FOLDERS).join("|")})(?= |$)`,
+  "g",
+);
+
+/** The safety net can open only a folder that exists. So the usual ones are made, and those of the programs in `script`. */
+export function makeProgramFolders(script: string): void {
+  const own = [...script.matchAll(FIRST_RUN)].flatMap(([, program = ""]) => FIRST_RUN_FOLDERS[program] ?? []);
+  const folders = script ? own.map((name) => join(homedir(), name)) : [cacheHome(), configHome(), dataHome()];
+  for (const folder of folders) if (!existsSync(folder)) make(folder);
 }

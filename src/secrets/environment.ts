@@ -85,14 +85,14 @@ export function secretsOfEnvFile(text: string): KnownSecret[] {
 const EXPORT = /^(?:declare -\w+|export) (\w+)=(?:"((?:[^"\\]|\\[\s\S])*)"|\$'((?:[^'\\]|\\[\s\S])*)')$/gm;
 
 /** `text` is what `export -p` prints. */
-export function secretsOfExports(text: string): KnownSecret[] {
-  return secretsOfVariables(
-    Array.from(text.matchAll(EXPORT), ([, name = "", plain, escaped = ""]) => [
-      name,
-      plain === undefined ? unescaped(escaped) : plain.replace(/\\(["\\$`])/g, "$1"),
-    ]),
-  );
+export function variablesOfExports(text: string): [name: string, value: string][] {
+  return Array.from(text.matchAll(EXPORT), ([, name = "", plain, escaped = ""]) => [
+    name,
+    plain === undefined ? unescaped(escaped) : plain.replace(/\\(["\\$`])/g, "$1"),
+  ]);
 }
+
+export const secretsOfExports = (text: string): KnownSecret[] => secretsOfVariables(variablesOfExports(text));
 
 /** The lines of a file that the model may not see, and the secrets in them. */
 export function secretsOfHiddenFile(text: string): KnownSecret[] {

@@ -16,7 +16,7 @@ import { FILE_BYTES, fingerprintOf, fingerprintOfBytes } from "./fingerprints.ts
 import { formatTask } from "./format.ts";
 import { TASK_BYTES } from "./store.ts";
 
-export interface Draft {
+export interface TaskDraft {
   id: string;
   description: string;
   /** Absolute, with symlinks resolved. */
@@ -31,7 +31,7 @@ export interface Draft {
 }
 
 /** What one source adds to the task. Fingerprints are by absolute path. */
-interface Part {
+interface TaskPart {
   sections: string[];
   fingerprints: Map<string, string>;
   notices: string[];
@@ -55,34 +55,38 @@ async function fingerprintsOf(paths: string[]): Promise<Map<string, string>> {
   return fingerprints;
 }
 
-async function activePart({ active, root, mayRead }: Draft): Promise<Part> {
+async function activePart({ active, root, mayRead }: TaskDraft): Promise<TaskPart> {
   const files = active.filter(({ path }) => mayRead(path)).slice(0, MOST_FILES);
   const rows = files.map(({ path, edited }) => quoteName(displayPath(path, root)) + (edited ? " (edited)" : ""));
   const sections = rows.length ? [`# Active files\n${rows.join("\n")}`] : [];
   return { sections, fingerprints: await fingerprintsOf(files.map(({ path }) => path)), notices: [] };
 }
 
-async function gitPart({ git, root, redact }: Draft): Promise<Part & { commit?: string }> {
+async function gitPart({
+  git,
+  root,
+  redact,
+  mayRead,
+}: TaskDraft): Promise<TaskPart & { commit?: string; diff?: string }> {
   const nothing = { sections: [], fingerprints: new Map(), notices: [] };
   if (!git) return nothing;
   const status = await gitStatus(git, { within: root, everyFile: true, timeoutMs: 20_000 });
   if ("failure" in status) return { ...nothing, notices: [`The state of git is not saved: ${status.failure}.`] };
-  const diff = await gitDiff(git, status, root, DIFF_BYTES);
+  const dirty = status.changes.flatMap(({ path, from }) => (from ? [path, from] : [path]));
+  const readable = dirty.map((path) => join(git.root, path)).filter(mayRead);
+  const diff = await gitDiff(git, status, readable.length === dirty.length ? [root] : readable, DIFF_BYTES);
   const shown = (path: string): string => quoteName(displayPath(join(git.root, path), root));
   const rows = status.changes.map(
     ({ code, path, from }) => `${code} ${from ? `${shown(from)} -> ` : ""}${shown(path)}`,
   );
-  const dirty = status.changes.flatMap(({ path, from }) => (from ? [path, from] : [path]));
   const problem = diff.cut ? `it passes ${mebibytes(DIFF_BYTES)}` : diff.error;
   const notices = problem ? [`The git diff is not saved whole: ${problem}.`] : [];
   const head = `# Git\n${describeBranch(status)}${status.commit ? ` at ${status.commit.slice(0, 12)}` : ""}`;
-  const sections = [
-    [head, ...(rows.length ? rows : ["no uncommitted changes"]), ...notices].join("\n"),
-    ...(diff.text ? [`# Uncommitted diff\n${fenced(redact(diff.text))}`] : []),
-  ];
-  if (dirty.length > MOST_FILES) return { ...nothing, sections, notices };
-  const fingerprints = await fingerprintsOf(dirty.map((path) => join(git.root, path)));
-  return { sections, fingerprints, notices, commit: status.commit };
+  const sections = [[head, ...(rows.length ? rows : ["no uncommitted changes"]), ...notices].join("\n")];
+  const diffSection = diff.text ? `# Uncommitted diff\n${fenced(redact(diff.text))}` : undefined;
+  if (dirty.length > MOST_FILES) return { ...nothing, sections, notices, diff: diffSection };
+  const fingerprints = await fingerprintsOf(readable);
+  return { sections, fingerprints, notices, commit: status.commit, diff: diffSection };
 }
 
 function refuseIfTooMuch(paths: string[]): void {
@@ -95,7 +99,7 @@ function refuseIfTooMuch(paths: string[]): void {
   );
 }
 
-async function filesPart({ globs, root, mayRead, redact }: Draft): Promise<Part & { saved: number }> {
+async function filesPart({ globs, root, mayRead, redact }: TaskDraft): Promise<TaskPart & { saved: number }> {
   const { paths, unmatched, forbidden, unreadable, complete } = await expandGlobs(globs, root, mayRead);
   refuseIfTooMuch(paths);
   const [sections, skipped, fingerprints] = [[] as string[], [] as string[], new Map()];
@@ -121,12 +125,14 @@ async function filesPart({ globs, root, mayRead, redact }: Draft): Promise<Part 
   return { sections: [...notCopied, ...sections], fingerprints, notices, saved: sections.length };
 }
 
-export async function composeTask(draft: Draft): Promise<{ text: string; saved: number; notices: string[] }> {
+export async function composeTask(draft: TaskDraft): Promise<{ text: string; saved: number; notices: string[] }> {
   const { id, root, mode, redact } = draft;
   const files = await filesPart(draft);
   const git = await gitPart(draft);
   const parts = [await activePart(draft), git, files];
-  const body = [redact(draft.description), ...parts.flatMap(({ sections }) => sections)].join("\n\n");
+  // The diff comes last, so that a reply which has no room for everything still has the files that were chosen.
+  const sections = [...parts.flatMap((part) => part.sections), ...(git.diff ? [git.diff] : [])];
+  const body = [redact(draft.description), ...sections].join("\n\n");
   const fingerprints = parts.flatMap((part) => [...part.fingerprints]);
   const header = {
     id,

@@ -1,11 +1,12 @@
 // Where saved tasks live: one file each, in a folder for each principal.
-import { readdirSync } from "node:fs";
+
 import { open, rename, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { LOCAL } from "../policy/principal.ts";
 import { randomId } from "../runtime/ids.ts";
 import { messageOf, Refusal } from "../runtime/refusal.ts";
 import { dataDir, privateDir } from "../store/folders.ts";
+import { entriesOf } from "../workspace/near-names.ts";
 import { readPlainFile } from "../workspace/plain-file.ts";
 import { parseHeader, parseTask, type Task } from "./format.ts";
 
@@ -35,13 +36,7 @@ const folderOf = (principal: string): string =>
 
 export const taskPath = (principal: string, id: string): string => join(folderOf(principal), `${fileNameFor(id)}.txt`);
 
-export function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
-}
+export const namesIn = (folder: string): string[] => entriesOf(folder).map(({ name }) => name);
 
 /** Whatever happens, the file is the earlier task or this one, whole. */
 export async function writeTask(principal: string, id: string, text: string): Promise<string> {

@@ -2,7 +2,7 @@
 import type { Mode } from "../policy/mode.ts";
 import { randomId } from "../runtime/ids.ts";
 import { isOutOfSpace, stateStore } from "../store/database.ts";
-import { privateDir, stateDir } from "../store/folders.ts";
+import { privateDir, threadDir } from "../store/folders.ts";
 import { writeBehind } from "../store/write-behind.ts";
 
 export interface Thread {
@@ -27,8 +27,7 @@ const store = stateStore("threads", [
 
 const fromRow = (row: Row): Thread => ({ ...row, mode: JSON.parse(row.mode) });
 
-/** Everything on disk that goes with the thread. */
-export const threadDir = (id: string, ...parts: string[]): string => stateDir("threads", id, ...parts);
+export { threadDir };
 
 /** The part of it that the thread's shells and file tools may use. */
 export const tempDir = (id: string): string => threadDir(id, "tmp");

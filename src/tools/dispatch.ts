@@ -1,17 +1,21 @@
 // The one way into a tool. It checks the arguments, builds the call's context, runs the tool, and turns a throw into an
 // error result. It then hides secrets, holds the reply to its budget, and adds the thread's notices.
+
 import { contextFor } from "../app/calls.ts";
 import type { Call, ClientRequest, Context } from "../app/context.ts";
 import { damageNotices, takeNotices } from "../app/notices.ts";
 import { noteShown, redactorFor } from "../app/secrets.ts";
-import { threadFor } from "../app/threads.ts";
+import { threadFor } from "../app/threads/lookup.ts";
 import { messageOf, Refusal } from "../runtime/refusal.ts";
+import { lazy } from "../runtime/resources.ts";
 import { type Budget, fits, roughHead, roughTail, share, spend, surelyFits } from "../text/budget.ts";
 import { brief } from "../text/strings.ts";
 import { parseArguments } from "./arguments.ts";
 import { budgetFor } from "./client-limits.ts";
 import { advertisedTools, mayCall, TOOLS } from "./registry.ts";
 import type { Reply } from "./tool.ts";
+
+const endings = lazy(() => import("../app/commands/endings.ts"));
 
 function unavailable(name: string, known: boolean, request: ClientRequest): Refusal {
   const names = advertisedTools(request).map((tool) => tool.name);
@@ -58,6 +62,7 @@ export async function callTool(name: string, raw: Record<string, unknown>, reque
   let text = reply.vetted ? reply.text : await withinBudget(redact(reply.text), call.budget);
   text += damageNotices().map(noticeLine).join("");
   if (context) {
+    await (await endings()).postEndings(context);
     const line = (notice: string): string => noticeLine(redact(notice));
     // A notice that a full reply has no room for comes with the next one.
     const hasRoom = (notices: string[]): boolean => surelyFits(notices.map(line).join(""), spend(call.budget, text));

@@ -115,7 +115,8 @@ export async function recentCommits(git: Git, count: number): Promise<Commit[]> 
 }
 
 /** Staged and unstaged changes together. Before the first commit, what is staged. */
-export function gitDiff(git: Git, status: GitStatus, within: string, maxBytes: number): Promise<GitOutput> {
+export async function gitDiff(git: Git, status: GitStatus, paths: string[], maxBytes: number): Promise<GitOutput> {
+  if (!paths.length) return { ok: true, text: "", cut: false, error: "" };
   const flags = ["--no-color", "--src-prefix=a/", "--dst-prefix=b/", ...INERT_DIFF];
-  return git.run(["diff", ...flags, status.commit ?? "--cached", "--", within], { maxBytes, timeoutMs: 20_000 });
+  return git.run(["diff", ...flags, status.commit ?? "--cached", "--", ...paths], { maxBytes, timeoutMs: 20_000 });
 }

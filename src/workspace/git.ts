@@ -9,6 +9,7 @@ import { findRepository, type Repository } from "./repository.ts";
 export interface GitLimits {
   maxBytes?: number;
   timeoutMs?: number;
+  input?: Buffer;
 }
 
 export interface GitOutput {
@@ -73,7 +74,7 @@ async function spawnGit(cwd: string, args: string[], limits: GitLimits = {}, wra
     const child = Bun.spawn(wrap?.(argv) ?? argv, {
       cwd,
       env: environment(),
-      stdio: ["ignore", "pipe", "pipe"],
+      stdio: [limits.input ?? "ignore", "pipe", "pipe"],
       maxBuffer: maxBytes,
       timeout: timeoutMs,
       killSignal: "SIGKILL",
@@ -97,8 +98,12 @@ export async function gitConfig(
   const output = await spawnGit(folder, ["config", "-z", "--get-regexp", pattern], { timeoutMs: 2000 }, wrap);
   // With no match git fails and says nothing.
   if (output.cut || (!output.ok && output.error)) return undefined;
-  const entries = output.text.split("\0").slice(0, -1);
-  return new Map(entries.map((entry) => [entry.replace(/\n.*/s, ""), entry.match(/\n(.*)/s)?.[1] ?? "true"]));
+  return new Map(parseConfig(output.text));
+}
+
+function parseConfig(text: string): [name: string, value: string][] {
+  const entries = text.split("\0").slice(0, -1);
+  return entries.map((entry) => [entry.replace(/\n.*/s, ""), entry.match(/\n(.*)/s)?.[1] ?? "true"]);
 }
 
 /**
@@ -120,4 +125,10 @@ export async function openGit(folder: string, wrap?: Wrap): Promise<Git | undefi
   // `core.worktree` could otherwise make git read files elsewhere.
   const start = [`--work-tree=${root}`, "--literal-pathspecs", ...settings];
   return { ...repository, run: (args, limits) => spawnGit(root, [...start, ...args], limits, wrap) };
+}
+
+/** The settings in the text of one config file, given as Latin-1, without following its includes. Nothing if git cannot read it. */
+export async function gitConfigIn(text: string): Promise<[name: string, value: string][] | undefined> {
+  const output = await spawnGit("/", ["config", "-z", "--list", "--file", "-"], { input: Buffer.from(text, "latin1") });
+  return output.ok && !output.cut ? parseConfig(output.text) : undefined;
 }

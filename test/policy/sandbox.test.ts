@@ -160,15 +160,10 @@ describe.if(process.platform === "linux")("on older kernels", () => {
     for (const version of [1, ...Object.values(LANDLOCK)].filter((known) => known <= landlockVersion())) {
       for (const mode of ["architect", "code_writer"]) {
         box.put("f.txt", "keep\n");
-        const jail = {
-          strict: mode === "architect",
-          writable: [box.path("../run")],
-          guarded: [],
-          hidden: [],
-          sockets: [],
-        };
+        const write = { readOnly: mode === "architect", allow: [box.path("../run")], temp: [], deny: [], sockets: [] };
+        const rules = { write, read: { deny: [], allow: [] }, network: true };
         const python = ["/usr/bin/env", "python3", "-c", `import os, socket\n${tries.join("\n")}`];
-        const { stdout } = Bun.spawnSync([...launch, String(version), JSON.stringify(jail), ...python], {
+        const { stdout } = Bun.spawnSync([...launch, String(version), JSON.stringify(rules), ...python], {
           cwd: box.ws,
           env: box.env,
         });
@@ -199,8 +194,11 @@ describe.if(process.platform === "linux")("on older kernels", () => {
 
 test("a Seatbelt profile holds no path, and reopens the temp folder after closing Belay's state", () => {
   const odd = '/Users/a/"quoted") (allow default';
-  const jail = { strict: false, writable: ["/state/tmp", odd], guarded: ["/state"], hidden: [], sockets: [] };
-  const argv = seatbeltArgv(jail, "/dev/ttys001", ["/bin/zsh", "-i"]);
+  const write = { readOnly: false, allow: ["/state/tmp", odd], temp: [], deny: ["/state"], sockets: [] };
+  const argv = seatbeltArgv({ write, read: { deny: [], allow: [] }, network: true }, "/dev/ttys001", [
+    "/bin/zsh",
+    "-i",
+  ]);
   const profile = argv[argv.indexOf("-p") + 1];
   const value = (name) => argv.find((arg) => arg.startsWith(`${name}=`)).slice(name.length + 1);
   const rules = [...profile.matchAll(/^\((\w+) file-write\* \(subpath \(param "(\w+)"/gm)];

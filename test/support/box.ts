@@ -9,8 +9,8 @@ export const executable = resolve(process.env.BELAY_EXECUTABLE ?? join(import.me
 const open = new Set();
 
 export function makeBox() {
-  // Not under TMPDIR: on macOS that is too long for a socket's path.
-  const dir = fs.realpathSync(fs.mkdtempSync("/tmp/belay-test-"));
+  // On macOS, TMPDIR is too long for a socket's path. A home folder in /tmp would make the safety net close that.
+  const dir = fs.realpathSync(fs.mkdtempSync("/var/tmp/belay-test-"));
   const [home, ws, run] = ["home", "ws", "run"].map((name) => join(dir, name));
   for (const folder of [home, ws, run]) fs.mkdirSync(folder, { mode: 0o700 });
   fs.writeFileSync(join(home, ".gitconfig"), "[user]\nname = t\nemail = t@example.com\n[init]\ndefaultBranch = main\n");

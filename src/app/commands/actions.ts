@@ -10,7 +10,7 @@ import type { Context } from "../context.ts";
 import { checkPlaceholders } from "../secrets.ts";
 import type { CommandChanges } from "./checkpoints.ts";
 import { recoverResults } from "./life.ts";
-import { confirmReasons } from "./plan.ts";
+import { typingReasons } from "./plan.ts";
 import {
   answerTo,
   type LostShells,
@@ -51,7 +51,7 @@ async function withoutShells(context: Context, needsCommand: boolean): Promise<N
 
 async function authorizeTyping(context: Context, text: string): Promise<void> {
   checkPlaceholders(context, text);
-  const reasons = await confirmReasons(context, text, true);
+  const reasons = await typingReasons(context, text);
   await requireApproval(context, { action: "type this into the running command", subject: text, reasons });
 }
 

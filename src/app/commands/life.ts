@@ -4,6 +4,7 @@
 //   end      When the guardian says that it has ended, or itself goes away, the owner records what it changed, writes
 //            its one log entry, and stores the result.
 //   collect  Any server that delivers its last output adds that result. If the owner has died, this one takes over.
+import { rmdirSync } from "node:fs";
 import { randomId } from "../../runtime/ids.ts";
 import { codeOf } from "../../runtime/refusal.ts";
 import { resource } from "../../runtime/resources.ts";
@@ -16,10 +17,14 @@ import { postNotice, withdrawNotice } from "../notices.ts";
 import {
   beginCheckpoint,
   type CommandChanges,
+  type CommandCover,
+  cancelCheckpoint,
   endCheckpoint,
   finishAbandonedCommands,
   NO_CHANGES,
 } from "./checkpoints.ts";
+import type { CommandPlan } from "./plan.ts";
+import { forgetRunLaterFiles, type RevertedFile, revertRunLaterFiles, saveRunLaterFiles } from "./run-later.ts";
 
 /** How long a live owner may take to record a command before another server stops waiting for it. */
 const OWNER_WAIT_MS = 30_000;
@@ -28,6 +33,10 @@ export interface CommandResult {
   /** The start of the command, with secrets hidden. */
   title: string;
   changes: CommandChanges;
+  /** Git hooks and MCP configs that it changed in a restricted mode, and that were put back. */
+  reverted?: RevertedFile[];
+  /** It ran without the safety net. */
+  withoutNet?: boolean;
 }
 
 interface OwnedCommand {
@@ -35,8 +44,7 @@ interface OwnedCommand {
   text: string;
   /** The part of the call's context that is still needed after the call. */
   owner: Actor & Pick<Context, "settings">;
-  /** No call was waiting for all of its run. */
-  outlasted: boolean;
+  plan?: CommandPlan;
   loggedAsRunning?: boolean;
   /** Set when it ends. */
   result?: Promise<CommandResult>;
@@ -47,20 +55,57 @@ const owned = resource(() => new Map<string, OwnedCommand>());
 
 const ownerOf = ({ thread, redactor, settings }: Context): OwnedCommand["owner"] => ({ thread, redactor, settings });
 
-/** Await this just before the command is sent to the guardian. Gives its id, which names this process as its owner. */
-export async function beginCommand(context: Context, text: string, background: boolean): Promise<string> {
+/**
+ * Await this just before the command is sent to the guardian. Gives its id, which names this process as its owner, and
+ * how far undo could save what it will change.
+ */
+export async function beginCommand(
+  context: Context,
+  text: string,
+  plan: CommandPlan,
+  background: boolean,
+): Promise<{ id: string; cover: CommandCover }> {
+  const { thread, permissions } = context;
   const id = `${process.pid}-${randomId(12)}`;
-  await beginCheckpoint(context, id, { text, background });
-  owned.get().set(id, { id, text, owner: ownerOf(context), outlasted: background });
-  return id;
+  const folders = plan.folders.length ? plan.folders : undefined;
+  const start = { text, background, folders, named: plan.save, readOnly: plan.writesNothing };
+  const cover = await beginCheckpoint(context, id, start);
+  if (permissions.write.programs?.length && !plan.writesNothing) saveRunLaterFiles(thread, id);
+  owned.get().set(id, { id, text, plan, owner: ownerOf(context) });
+  return { id, cover };
 }
 
-async function record({ id, text, owner }: OwnedCommand, outcome: string): Promise<CommandResult> {
+/** For a command that was begun and then not sent. It leaves no trace. */
+export async function cancelCommand({ settings, thread }: Context, id: string): Promise<void> {
+  removeUnusedFolders(owned.get().get(id)?.plan);
+  owned.get().delete(id);
+  forgetRunLaterFiles(thread, id);
+  await cancelCheckpoint(settings, id);
+}
+
+/** Removes the folders that were made for the command, if it has put nothing in them. */
+function removeUnusedFolders(plan: CommandPlan | undefined): void {
+  for (const folder of plan?.makeFolders ?? []) {
+    try {
+      rmdirSync(folder);
+    } catch {
+      // It is not empty, or was never made.
+    }
+  }
+}
+
+async function record({ id, text, plan, owner }: OwnedCommand, outcome: string): Promise<CommandResult> {
+  if (outcome !== "exit 0") removeUnusedFolders(plan);
+  // Before the checkpoint ends, so that undo sees neither the change nor its reversal.
+  const reverted = plan?.writesNothing ? [] : await revertRunLaterFiles(owner.thread, id);
   const changes = await endCheckpoint(owner.settings, id);
-  const result = { title: brief(owner.redactor.redact(text.slice(0, 1000)), 60), changes };
+  const title = brief(owner.redactor.redact(text.slice(0, 1000)), 60);
+  const result = { title, changes, reverted, withoutNet: plan?.withoutNet };
   // After the reply, which needs neither of these.
   setImmediate(() => {
     logActivity(owner, { kind: "command", text, outcome, undoId: changes.undoId });
+    for (const { path } of reverted)
+      logActivity(owner, { kind: "refusal", text: path, outcome: "its change was reverted" });
     if (!findResult(id)) saveResult({ id, thread: owner.thread.id, told: false, result });
     owned.get().delete(id);
   });
@@ -68,10 +113,9 @@ async function record({ id, text, owner }: OwnedCommand, outcome: string): Promi
 }
 
 /** `outcome` is for the log. Does nothing for a command that another server owns, or that has ended already. */
-export function endCommand(id: string, outcome: string, unattended = false): Promise<CommandResult> | undefined {
+export function endCommand(id: string, outcome: string): Promise<CommandResult> | undefined {
   const command = owned.get().get(id);
   if (!command) return undefined;
-  command.outlasted ||= unattended;
   command.result ??= record(command, outcome);
   return command.result;
 }
@@ -98,34 +142,34 @@ async function resultOfOther(context: Context, report: Report, outcome: string):
     const waiting = isOwnerAlive(id) && Date.now() < deadline;
     const stored = findResult<CommandResult>(id);
     if (stored) return stored.result;
-    if (!waiting) return record({ id, text, owner: ownerOf(context), outlasted: true }, outcome);
+    if (!waiting) return record({ id, text, owner: ownerOf(context) }, outcome);
     context.signal.throwIfAborted();
   }
 }
 
-/** What the reported command changed. Nothing while it still runs. */
-export async function collectCommand(context: Context, report: Report): Promise<CommandChanges> {
+/** The result of the reported command. Nothing while it still runs. */
+export async function collectCommand(context: Context, report: Report): Promise<CommandResult | undefined> {
   const command = owned.get().get(report.id);
   if (report.status !== "exited") {
     if (command && !command.loggedAsRunning) {
       logActivity(context, { kind: "command", text: command.text, outcome: "still running" });
-      Object.assign(command, { outlasted: true, loggedAsRunning: true });
+      command.loggedAsRunning = true;
     }
-    return NO_CHANGES;
+    return undefined;
   }
   // A client can drop a reply without saying so, so asking again gives the changes again.
-  if (report.repeated && !command) return findResult<CommandResult>(report.id)?.result.changes ?? NO_CHANGES;
+  if (report.repeated && !command) return findResult<CommandResult>(report.id)?.result;
   const outcome = `exit ${report.exitCode}`;
   const result = await (endCommand(report.id, outcome) ?? resultOfOther(context, report, outcome));
   if (report.background) withdrawNotice(context.thread.id, report.background);
   markTold(context, report.id, result);
-  return result.changes;
+  return result;
 }
 
 /** The thread's guardian is gone, and so are its commands. Resolves when their results are stored. */
 export async function endCommandsOf(threadId: string): Promise<void> {
   const commands = [...owned.get().values()].filter(({ owner }) => owner.thread.id === threadId);
-  await Promise.all(commands.map(({ id }) => endCommand(id, "ended with its shell", true)));
+  await Promise.all(commands.map(({ id }) => endCommand(id, "ended with its shell")));
   await new Promise(setImmediate);
 }
 

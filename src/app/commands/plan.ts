@@ -1,20 +1,41 @@
-// Decides, before a command runs, whether it may, and whether a person must agree first.
+// Decides, before a command runs, whether it may, how it is protected, and whether a person must agree first.
+
+import { basename, dirname, join } from "node:path";
+import { scriptEffects } from "../../policy/effects/effects.ts";
+import { exportsFile } from "../../policy/own-files.ts";
+import { redirectTargetObjection } from "../../policy/path-rules.ts";
+import { HOLD, type Protection, type ProtectionInput, protectionFor } from "../../policy/protection.ts";
+import { runsLater } from "../../policy/run-later.ts";
 import { Refusal } from "../../runtime/refusal.ts";
+import { resource } from "../../runtime/resources.ts";
+import { hasNet } from "../../sandbox/launch.ts";
+import { sandboxSupport } from "../../sandbox/support.ts";
+import { variablesOfExports } from "../../secrets/environment.ts";
+import { firstFew, quoteName } from "../../text/wording.ts";
+import { tempDir, threadDir } from "../../threads/thread.ts";
+import { isInside, realPath, resolvePath } from "../../workspace/paths.ts";
+import { readPlainFile, statsOf } from "../../workspace/plain-file.ts";
 import { loggedRefusal } from "../activity.ts";
 import { CONFIRM_ALL } from "../approvals.ts";
 import type { Context } from "../context.ts";
 import { checkPlaceholders } from "../secrets.ts";
 
 const MAX_COMMAND_BYTES = 1 << 20;
+const MAX_EXPORTS_BYTES = 4 << 20;
 
 export interface CommandRequest {
   /** The script. */
   text: string;
+  /** Paths outside the workspace that it changes, as the model wrote them. */
+  writes?: string[];
+  unprotected?: boolean;
 }
 
-export interface CommandPlan {
-  /** Why a person must agree first. Empty for most commands. */
-  holdReasons: string[];
+export interface CommandPlan extends Protection {
+  /** The script plainly changes no file. */
+  writesNothing: boolean;
+  /** It destroys something that cannot be told from its text. */
+  hasUnknownTargets: boolean;
 }
 
 /** The refusals that need no shell, and so come before the command waits for one. */
@@ -29,21 +50,101 @@ export function checkText(context: Context, text: string): void {
   checkPlaceholders(context, text);
 }
 
+/** Most commands leave the variables as they were, so the last parse is kept. */
+const lastExports = resource(() => ({ text: "", variables: {} as Record<string, string> }));
+
+/** What the main shell had exported at its last prompt. Before there is a shell, the server's own variables. */
+function shellVariables({ thread }: Context): Record<string, string | undefined> {
+  const saved = readPlainFile(exportsFile(tempDir(thread.id)), MAX_EXPORTS_BYTES)?.bytes;
+  // The shell writes the file in place, and ends its text with a NUL.
+  const text = saved?.toString("utf8", 0, Math.max(0, saved.indexOf(0)));
+  if (!text) return process.env;
+  const last = lastExports.get();
+  if (last.text !== text) Object.assign(last, { text, variables: Object.fromEntries(variablesOfExports(text)) });
+  return last.variables;
+}
+
 /** Why `--confirm` holds this text. `typed` says that it is input for a running command. */
-export async function confirmReasons({ permissions }: Context, text: string, typed: boolean): Promise<string[]> {
+async function confirmReasons({ permissions }: Context, text: string, typed: boolean): Promise<string[]> {
   if (permissions.confirm === "off") return [];
   const risk = await (await import("../../policy/risks.ts")).riskOf(text, typed);
   return risk ? [risk] : permissions.confirm === "all" ? [CONFIRM_ALL] : [];
 }
 
-/** Throws if the command may not run. Its relative paths are judged from `context.thread.cwd`. */
-export async function planCommand(context: Context, { text }: CommandRequest): Promise<CommandPlan> {
+/** Why a person must agree before this is typed into a running command, which may be a shell on another machine. */
+export async function typingReasons(context: Context, text: string): Promise<string[]> {
+  const start = { cwd: context.thread.cwd, variables: {} };
+  const holds = context.permissions.holds ? (await scriptEffects(text.replaceAll("\r", "\n"), start)).holds : [];
+  const reasons = holds.filter(({ reason }) => reason !== "privileges").map(({ reason }) => HOLD[reason]);
+  return [...new Set([...reasons, ...(await confirmReasons(context, text, true))])];
+}
+
+/** A symlink may be replaced or written through, so both it and its target are named. */
+function resolveWrites({ thread }: Context, writes: string[] = []): string[] {
+  const paths = writes.filter(Boolean).flatMap((given) => {
+    const path = resolvePath(given.replace(/^\$(HOME\b|\{HOME\})/, "~").replace(/\/\*\*?$/, ""), thread.cwd);
+    if (/[*?]/.test(path) && !statsOf(path)) {
+      throw new Refusal(`writes takes files and folders, and no patterns. Give the folder that holds ${given}.`);
+    }
+    return [join(realPath(dirname(path)), basename(path)), realPath(path)];
+  });
+  return [...new Set(paths)];
+}
+
+/** In a restricted mode the sandbox is a boundary, which no field of a call can move. */
+async function modeObjection(context: Context, request: CommandRequest, writes: string[]): Promise<string | undefined> {
   const { permissions, thread } = context;
-  checkText(context, text);
-  if (permissions.restricted) {
-    const { scriptObjection } = await import("../../policy/command-check.ts");
-    const objection = await scriptObjection(text, thread.cwd, permissions);
-    if (objection) throw loggedRefusal(context, text, `${objection} Nothing was run.`);
-  }
-  return { holdReasons: await confirmReasons(context, text, false) };
+  const { programs } = permissions.write;
+  if (!programs) return undefined;
+  const wider = "Stay within it, or ask the user for a wider mode.";
+  if (request.unprotected) return `unprotected does not lift ${permissions.mode.name} mode. ${wider}`;
+  const outside = writes.find((path) => ![permissions.tempDir, ...programs].some((folder) => isInside(path, folder)));
+  if (outside) return `writes cannot open ${outside} in ${permissions.mode.name} mode. ${wider}`;
+  return (await import("../../policy/command-check.ts")).scriptObjection(request.text, thread.cwd, permissions);
+}
+
+function describeRefusal({ kind, paths }: NonNullable<Protection["refusal"]>): string {
+  const names = firstFew(paths.map(quoteName), 3);
+  return kind === "may-wipe"
+    ? `If a variable is empty or a cd fails, this destroys ${names}. Spell the path out, with no * in the home folder.`
+    : `The safety net can open ${names} only together with the files beside it, and cannot tell what the rest of ` +
+        "this script would do to those. Run the part that changes it alone, then the rest.";
+}
+
+function netStops({ permissions }: Context): ProtectionInput["netStops"] {
+  return !hasNet(permissions) ? "nothing" : sandboxSupport("net").gaps.length ? "removal" : "everything";
+}
+
+/** Throws if the command may not run. Its relative paths are judged from `context.thread.cwd`. */
+export async function planCommand(context: Context, request: CommandRequest): Promise<CommandPlan> {
+  const { permissions, thread } = context;
+  const { text, unprotected = false } = request;
+  const writes = resolveWrites(context, request.writes);
+  const objection = await modeObjection(context, request, writes);
+  if (objection) throw loggedRefusal(context, text, `${objection} Nothing was run.`);
+
+  const effects = await scriptEffects(text, { cwd: thread.cwd, variables: shellVariables(context) });
+  // Redirects are otherwise checked only where the mode has lists. Every git command names `.git` itself.
+  const planted = effects.targets.find(({ path }) => runsLater(path) && basename(path) !== ".git");
+  const forbidden = planted && permissions.write.programs && redirectTargetObjection(planted.path, permissions);
+  if (forbidden)
+    throw loggedRefusal(context, text, `${planted.path} may not be changed: ${forbidden}. Nothing was run.`);
+  const threadStart = (): number => statsOf(threadDir(thread.id))?.birthtimeMs || Infinity;
+  const input = {
+    script: text,
+    effects,
+    cwd: thread.cwd,
+    writes,
+    unprotected,
+    threadStart,
+    netStops: netStops(context),
+  };
+  const protection = protectionFor(input, permissions);
+  if (protection.refusal) throw loggedRefusal(context, text, `Not run. ${describeRefusal(protection.refusal)}`);
+  return {
+    ...protection,
+    holds: [...new Set([...protection.holds, ...(await confirmReasons(context, text, false))])],
+    writesNothing: effects.writesNothing && !writes.length,
+    hasUnknownTargets: effects.unknownTargets.length > 0,
+  };
 }

@@ -8,8 +8,8 @@ import type { Pending } from "../../shell/client/link.ts";
 import type { Delivery, Report, Wait } from "../../shell/protocol.ts";
 import { tempDir, updateThread } from "../../threads/thread.ts";
 import type { Context } from "../context.ts";
-import type { CommandChanges } from "./checkpoints.ts";
-import { collectCommand, recoverResults } from "./life.ts";
+import { type CommandChanges, NO_CHANGES } from "./checkpoints.ts";
+import { type CommandResult, collectCommand, recoverResults } from "./life.ts";
 import { type ShellEvent, shellsOf } from "./shells.ts";
 
 export interface WaitOptions {
@@ -18,9 +18,7 @@ export interface WaitOptions {
   pattern?: string;
 }
 
-export interface CommandReport extends Report {
-  changes: CommandChanges;
-}
+export type CommandReport = Report & Omit<CommandResult, "title">;
 
 /** What the shell has to say. Its output stays unread until `deliver` is called and the reply has left. */
 export interface ShellResult extends Pick<Delivery, "notices" | "person"> {
@@ -46,8 +44,10 @@ export const waitMs = ({ settings }: Context, seconds: number = DEFAULT_WAIT_SEC
   1000 * Math.max(0, Math.min(seconds, settings.maxWaitSeconds));
 
 /** The guardian sends more than can be shown, so that a secret at the edge of a cut is recognised. */
-export function waitFor({ budget, thread }: Context, ms: number, pattern?: string): Wait {
-  return { ms, pattern, characters: Math.ceil(budget.characters / 2) + LOOKBEHIND, tempDir: tempDir(thread.id) };
+export function waitFor({ budget, thread, clientName }: Context, ms: number, pattern?: string): Wait {
+  const characters = Math.ceil(budget.characters / 2) + LOOKBEHIND;
+  // Gemini CLI drops a reply on Esc and sends no cancellation, so it must be able to ask for the output again.
+  return { ms, pattern, characters, tempDir: tempDir(thread.id), repeatable: /gemini/i.test(clientName) };
 }
 
 /** Passes a cancellation on to the guardian, where an abandoned wait would otherwise swallow output. */
@@ -75,7 +75,9 @@ export async function resultOf(context: Context, pending: Pending<unknown>, deli
   try {
     context.signal.throwIfAborted();
     if (!delivery.reports.at(-1)?.background && cwd !== thread.cwd) updateThread(thread, { cwd });
-    for (const report of delivery.reports) reports.push({ ...report, changes: await collectCommand(context, report) });
+    for (const report of delivery.reports) {
+      reports.push({ ...report, changes: NO_CHANGES, ...(await collectCommand(context, report)) });
+    }
   } catch (error) {
     discard();
     throw error;

@@ -1,23 +1,30 @@
 // This server's side of a thread's shells: its connection to the guardian, the order of the thread's calls, and
 // starting shells under the thread's permissions.
+
 import { existsSync } from "node:fs";
 import { exportsFile } from "../../policy/own-files.ts";
+import type { Permissions } from "../../policy/permissions.ts";
 import { createQueue, type Queue } from "../../runtime/queue.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { resource } from "../../runtime/resources.ts";
-import { confine, confinementKey } from "../../sandbox/launch.ts";
+import { confinementKey, confiner, hasNet, type Widening } from "../../sandbox/launch.ts";
+import { eraseVariables } from "../../sandbox/syscalls.ts";
+import { makeProgramFolders } from "../../sandbox/tool-caches.ts";
 import { canEnter, nearest } from "../../shell/client/directory.ts";
+import { sessionVariables } from "../../shell/client/environment.ts";
 import { offerScreen } from "../../shell/client/gnu-screen.ts";
 import { startGuardian } from "../../shell/client/guardians.ts";
-import { writeLaunch } from "../../shell/client/launch.ts";
+import { type ShellPlan, temporaryLaunch, writeLaunch } from "../../shell/client/launch.ts";
 import { connectGuardian, type Link, LinkLost } from "../../shell/client/link.ts";
 import { findShell, type ShellProgram } from "../../shell/client/program.ts";
 import type { GuardianEvent, Launch, Readiness } from "../../shell/protocol.ts";
 import { shellLife } from "../../threads/life.ts";
 import { lastDirectory, resetShells } from "../../threads/shells.ts";
-import { findThread, makeTempDir, type Thread, threadDir } from "../../threads/thread.ts";
+import { findThread, makeTempDir, type Thread, tempDir, threadDir } from "../../threads/thread.ts";
 import type { Context } from "../context.ts";
 import { endCommand, endCommandsOf, recoverResults } from "./life.ts";
+import { isNetOutdated, noteMainNet } from "./main-net.ts";
+import type { CommandPlan } from "./plan.ts";
 
 /** Something that happened as a shell was started, which the thread's next shell reply tells. */
 export type ShellEvent =
@@ -63,7 +70,7 @@ function environment({ settings }: Context): Record<string, string> {
 }
 
 function onEvent(event: GuardianEvent): void {
-  if (event.event === "ended") void endCommand(event.command, `exit ${event.exitCode}`, !event.awaited);
+  if (event.event === "ended") void endCommand(event.command, `exit ${event.exitCode}`);
 }
 
 /** Keeps a connection for as long as it lasts. */
@@ -121,17 +128,19 @@ function existingDirectory(thread: Thread, wanted: string): string {
   return cwd;
 }
 
-/** How to start a shell that takes over the main shell's directory and exported variables. */
-export async function planShell(context: Context, link: Link, role: "main" | "background"): Promise<Launch> {
+const confinerFor = (permissions: Permissions, widening?: Widening): ShellPlan["confine"] =>
+  confiner(permissions, { ...widening, sshAgent: process.env.SSH_AUTH_SOCK ?? sessionVariables().SSH_AUTH_SOCK });
+
+function basicPlan(context: Context, cwd: string): ShellPlan {
   const { thread, settings, permissions } = context;
-  const confinement = confinementKey(permissions);
-  const inherited = await link.ask("inheritance", { confinement, life: shellLife(settings) });
   const temp = makeTempDir(thread.id);
-  return writeLaunch({
+  // A sandboxed `ps` on macOS runs outside the sandbox, and could read them.
+  eraseVariables(settings.secretVariables);
+  return {
     threadId: thread.id,
     program: shellProgram(context),
-    rc: settings.rc && inherited.rc,
-    cwd: existingDirectory(thread, inherited.cwd ?? lastDirectory(thread) ?? findThread(thread.id)?.cwd ?? thread.cwd),
+    rc: false,
+    cwd,
     env: environment(context),
     fixed: {
       BELAY_THREAD_ID: thread.id,
@@ -140,14 +149,58 @@ export async function planShell(context: Context, link: Link, role: "main" | "ba
       WINX_WORKSPACE_ROOT: thread.workspace,
     },
     withheld: settings.secretVariables,
-    exports: inherited.exports,
-    exportsFile: role === "main" ? exportsFile(temp) : undefined,
-    confinement,
-    confine: (argv) => confine(argv, permissions),
-  });
+    confinement: confinementKey(permissions),
+    confine: confinerFor(permissions),
+    inspectOutside: hasNet(permissions) && !permissions.restricted && process.platform === "linux",
+  };
 }
 
-export type PreparedShell = Extract<Readiness, { state: "ready" | "busy" }> & { link: Link };
+/** How to start a shell that takes over the main shell's directory and exported variables. */
+export async function shellPlanFor(context: Context, link: Link, role: "main" | "background"): Promise<ShellPlan> {
+  const { thread, settings, permissions } = context;
+  const confinement = confinementKey(permissions);
+  const inherited = await link.ask("inheritance", { confinement, life: shellLife(settings) });
+  const wanted = inherited.cwd ?? lastDirectory(thread) ?? findThread(thread.id)?.cwd ?? thread.cwd;
+  return {
+    ...basicPlan(context, existingDirectory(thread, wanted)),
+    rc: settings.rc && inherited.rc,
+    exports: inherited.exports,
+    exportsFile: role === "main" ? exportsFile(tempDir(thread.id)) : undefined,
+  };
+}
+
+/**
+ * The shell for one command, where that is not the main shell as it is. A sandbox cannot be widened once it is on, so a
+ * command that needs more than the main shell has gets a temporary one, with the same state.
+ */
+export function launchFor(
+  context: Context,
+  shell: ReadyShell | { background: ShellPlan },
+  { grants, withoutNet }: CommandPlan,
+  script: string,
+): { launch?: Launch; temporary?: Launch; onTaken?(): void } {
+  const { thread, settings, permissions } = context;
+  const widened = (plan: ShellPlan): ShellPlan => ({
+    ...plan,
+    confine: confinerFor(permissions, { grants, withoutNet }),
+  });
+  if (hasNet(permissions)) makeProgramFolders(script);
+  if ("background" in shell) return { launch: writeLaunch(widened(shell.background)) };
+  if (grants.length || withoutNet) return { temporary: temporaryLaunch(shell, widened(basicPlan(context, shell.cwd))) };
+  // A new shell cannot start in a directory that is gone, and the command may be the `cd` that leaves it.
+  if (!isNetOutdated(thread, permissions) || !canEnter(shell.cwd)) return {};
+  // This one has the usual rights, brought up to date, so it stays on as the main shell.
+  const plan = {
+    ...basicPlan(context, shell.cwd),
+    rc: settings.rc,
+    exportsFile: exportsFile(tempDir(thread.id)),
+    keep: true,
+  };
+  return { onTaken: noteMainNet(thread, permissions), temporary: temporaryLaunch(shell, plan) };
+}
+
+export type ReadyShell = Extract<Readiness, { state: "ready" }> & { link: Link };
+export type PreparedShell = ReadyShell | (Extract<Readiness, { state: "busy" }> & { link: Link });
 
 /** Starts the main shell if there is none, and waits up to `waitMs` for it to be free. */
 export function prepareShell(context: Context, waitMs: number): Promise<PreparedShell> {
@@ -164,7 +217,11 @@ export function prepareShell(context: Context, waitMs: number): Promise<Prepared
         const output = readiness.state === "failed" ? readiness.output : "it ends at once";
         throw new Refusal(`${shellProgram(context).path} did not start: ${output}\nAsk the user to run belay doctor.`);
       }
-      await link.ask("launch", await planShell(context, link, "main"));
+      const plan = await shellPlanFor(context, link, "main");
+      if (hasNet(permissions)) makeProgramFolders("");
+      const noteNet = noteMainNet(context.thread, permissions);
+      await link.ask("launch", writeLaunch(plan));
+      noteNet();
     }
   });
 }

@@ -1,6 +1,9 @@
 // The flags that restrict a server.
 
+import { existsSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
 import type { Option, OptionValues } from "commander";
+import { modeFrom, narrowed } from "../../policy/mode.ts";
 import { LOCAL, type Principal, principalOf } from "../../policy/principal.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import type { Settings } from "../../runtime/settings.ts";
@@ -43,39 +46,58 @@ export function policyFlags(): Option[] {
     ),
     listFlag("--allow-tool <name>", "offer only these tools (repeat, or use commas)", /,/),
     flag("--tool-profile <name>", "offer only a set of tools: full, coding, read-only or terminal"),
-    flag("--confirm [level]", "ask a person before what destroys or publishes; with `all`, before every change"),
+    listFlag("--hide <glob>", "keep these files from the model (repeat, or use commas)", /,(?![^{]*})/),
+    flag("--no-network", "give shells no network"),
+    flag("--unprotected", "turn off the safety net and its holds, as for a container"),
+    flag("--confirm [level]", "also ask a person before what destroys files; with `all`, before every change"),
     flag("--no-redact", "do not hide keys, tokens and passwords in replies"),
   ];
 }
 
-export function policySettings(options: OptionValues): Pick<Settings, "confirm" | "redact"> {
+export function policySettings(options: OptionValues): Pick<Settings, "confirm" | "redact" | "unprotected"> {
   // Commander reads a variable for a flag with an optional value, but gives `true` for the bare flag.
-  return { confirm: confirmLevel(String(options.confirm ?? "off")), redact: options.redact };
+  return {
+    confirm: confirmLevel(String(options.confirm ?? "off")),
+    redact: options.redact,
+    unprotected: Boolean(options.unprotected),
+  };
 }
 
-/** Winx's sandbox also hides the home folder, which no mode here does, so it is not silently mapped to one. */
-function checkWinxSandbox(): void {
-  if (OFF.test(process.env.WINX_SANDBOX ?? "")) return;
-  throw new Refusal(
-    "WINX_SANDBOX is set. Belay's equivalent is --mode code_writer, with --allow-write for further folders; " +
-      "it limits writing, not reading. Use that, and unset WINX_SANDBOX.",
-  );
+const pathsIn = (variable: string): string[] => process.env[variable]?.split(":").filter(Boolean) ?? [];
+
+/** Winx's sandbox writes only the workspace and `/tmp`, and cannot read the home folder. It skips paths that are missing. */
+function underWinxSandbox(principal: Principal): Principal {
+  if (OFF.test(process.env.WINX_SANDBOX ?? "")) return principal;
+  const existing = (variable: string): string[] =>
+    pathsIn(variable)
+      .filter(existsSync)
+      .map((path) => realpathSync(path));
+  const { mode, writable } = principal.ceiling;
+  const ceiling = {
+    ...principal.ceiling,
+    mode: narrowed(mode, modeFrom({ name: "code_writer" })),
+    writable: [...writable, ...existing("WINX_SANDBOX_RW_PATHS")],
+    hideFolders: { folders: [realpathSync(homedir())], except: existing("WINX_SANDBOX_RO_PATHS") },
+  };
+  return { ...principal, ceiling };
 }
 
 /** The caller on stdio. Over HTTP, no principal gets more than this one. */
 export function operatorPrincipal(options: OptionValues): Principal {
-  checkWinxSandbox();
-  const winxPaths = process.env.WINX_ALLOW_PATHS?.split(":").filter(Boolean);
-  if (winxPaths?.length && options.allowPath) {
+  const winxPaths = pathsIn("WINX_ALLOW_PATHS");
+  if (winxPaths.length && options.allowPath) {
     throw new Refusal("WINX_ALLOW_PATHS and its equivalent, --allow-path, are both set. Keep one.");
   }
-  return principalOf({
+  const principal = principalOf({
     name: LOCAL,
     mode: options.mode,
     allowed_globs: options.allowGlob,
     allowed_commands: options.allowCommand,
     allow_write: options.allowWrite,
-    allow_paths: winxPaths?.length ? winxPaths : options.allowPath,
+    allow_paths: winxPaths.length ? winxPaths : options.allowPath,
+    hide: options.hide,
+    no_network: !options.network,
     tools: allowedTools(options.allowTool, options.toolProfile),
   });
+  return underWinxSandbox(principal);
 }

@@ -2,7 +2,7 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../runtime/refusal.ts";
-import { sandboxSupport } from "../../sandbox/support.ts";
+import { type SandboxUse, sandboxSupport } from "../../sandbox/support.ts";
 import { cacheDir, dataDir, privateDir, runtimeDir, stateDir } from "../../store/folders.ts";
 import { startWatcher, watcherKind } from "../../undo/snapshot/watcher.ts";
 import { type Finding, fine, problem, warning } from "./finding.ts";
@@ -36,11 +36,21 @@ export function checkFolders(): Finding[] {
 }
 
 export function checkSandbox(): Finding[] {
-  const { kind, summary, gaps } = sandboxSupport();
-  const text = gaps.length ? `${summary}. Not stopped: ${gaps.join("; ")}` : summary;
-  if (kind !== "none") return [fine(text)];
-  const linux = "Use Linux 5.13 or later, with landlock in the kernel's lsm= list (under WSL: wsl --update).";
-  return [warning(text, process.platform === "linux" ? linux : "Start Belay outside any other sandbox.")];
+  const linux = "Use Linux 6.2 or later, with landlock in the kernel's lsm= list (under WSL: wsl --update).";
+  const cure = process.platform === "linux" ? linux : "Start Belay outside any other sandbox.";
+  const describe = (use: SandboxUse, what: string, without: string): Finding => {
+    const { kind, summary, gaps } = sandboxSupport(use);
+    if (kind === "none") return warning(`${what} has ${summary}. ${without}`, cure);
+    return fine(`${what}: ${summary}${gaps.length ? `. Not stopped: ${gaps.join("; ")}` : ""}`);
+  };
+  return [
+    describe("net", "The safety net", "A command that destroys files which it does not name is held instead"),
+    describe(
+      "writes",
+      "code_writer",
+      "Nothing limits what an allowed program writes, and architect runs only what reads",
+    ),
+  ];
 }
 
 /** Watches a scratch folder, as undo watches a workspace, and sees whether a write there is reported. */

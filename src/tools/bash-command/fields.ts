@@ -17,6 +17,8 @@ export const ACTIONS = [
 export const fields = {
   command: z.string().optional().describe("Any script, run as given"),
   is_background: z.boolean().optional().describe("Run command in its own shell, for servers and watchers"),
+  writes: z.array(z.string()).optional().describe("Paths outside the workspace that command changes; saved for undo"),
+  unprotected: z.boolean().optional().describe("Run with no safety net (sudo, sandboxes); the user must approve"),
   status_check: z.boolean().optional().describe("Wait for more output"),
   send_text: z.string().optional().describe("Type into the running command, then Enter unless submit is false"),
   submit: z.boolean().optional(),

@@ -69,5 +69,8 @@ export async function handle(context: Context, args: BashParams): Promise<Reply>
     );
   }
   const run = args.is_background ? runInBackground : runCommand;
-  return shellReply(context, await run(context, { text: args.command, ...options }));
+  return shellReply(
+    context,
+    await run(context, { text: args.command, writes: args.writes, unprotected: args.unprotected, ...options }),
+  );
 }

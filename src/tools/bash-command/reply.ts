@@ -1,4 +1,5 @@
 // Words what a shell had to say as a reply: the output, a `---` line, notices, and the facts.
+
 import { withBudget, withCwd } from "../../app/calls.ts";
 import type { NoShells } from "../../app/commands/actions.ts";
 import type { CommandReport, LostShells, ShellResult } from "../../app/commands/results.ts";
@@ -11,7 +12,8 @@ import { tempDir } from "../../threads/thread.ts";
 import type { Reply } from "../tool.ts";
 import { changeFields, changeNotices, type UndoLabel } from "./changes.ts";
 import { citedRows } from "./citations.ts";
-import { type Shown, showOutput } from "./output.ts";
+import { type ShownOutput, showOutput } from "./output.ts";
+import { sandboxNotices } from "./sandbox-notices.ts";
 
 /** A check that passed has answered its question, so a long list of passes is cut. */
 const PASSED_CHECK_TOKENS = 1000;
@@ -45,7 +47,8 @@ function noticesOf({ output, shellEnded, neverRan, repeated, background }: Repor
     output.binary && "The output holds bytes that are not UTF-8 text (binary, or another encoding): use xxd or iconv.",
     output.droppedBytes ? "The output passed the limit of 64 MiB, so only its head and tail were kept." : undefined,
     output.screen && "This is the screen of a full-screen program.",
-    neverRan && "The shell ended before it ran the command. Send it again.",
+    neverRan &&
+      (output.head ? "The command did not run." : "The shell ended before it ran the command. Send it again."),
     ended && "The shell ended. The next command gets a new one with the same directory and exported variables.",
   ];
 }
@@ -64,12 +67,14 @@ export function facts(report: Report | undefined, cwd: string): string {
 
 const fullOutput = (file: string | undefined): string | undefined => file && `full output = ${file}`;
 
-async function earlierResult({ thread, redactor, budget }: Context, report: CommandReport): Promise<string> {
+async function earlierResult(context: Context, report: CommandReport): Promise<string> {
+  const { thread, redactor, budget } = context;
   const shown = await showOutput(report, redactor, budget, tempDir(thread.id));
   return lines([
     `[earlier command \`${brief(redactor.redact(report.text), 60)}\` ended]`,
     trimmed(shown.text),
     ...noticesOf(report),
+    ...sandboxNotices(context, report, thread.cwd),
     ...changeNotices(report.changes),
     `exit code = ${report.exitCode}`,
     fullOutput(shown.file),
@@ -77,7 +82,7 @@ async function earlierResult({ thread, redactor, budget }: Context, report: Comm
   ]);
 }
 
-async function compose(context: Context, result: ShellResult, label: UndoLabel): Promise<[string, Shown]> {
+async function compose(context: Context, result: ShellResult, label: UndoLabel): Promise<[string, ShownOutput]> {
   const { thread, redactor, budget } = context;
   const { cwd, reports } = result;
   const report = reports.at(-1);
@@ -93,7 +98,7 @@ async function compose(context: Context, result: ShellResult, label: UndoLabel):
     ...(report ? noticesOf(report) : ["No command is running."]),
     result.person && "The person is running a command of their own in this shell.",
     !result.cwdExists && "The shell's directory no longer exists: cd to one that does.",
-    ...(report ? changeNotices(report.changes) : []),
+    ...(report ? [...sandboxNotices(context, report, cwd), ...changeNotices(report.changes)] : []),
   ]);
   const [status, changes] = [facts(report, cwd), report ? changeFields(report.changes, label) : []];
   const left = spend(budget, lines([...before, "\n---", notices, status, fullOutput(tempDir(thread.id)), ...changes]));

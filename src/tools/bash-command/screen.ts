@@ -2,7 +2,8 @@
 
 import type { ScreenResult } from "../../app/commands/actions.ts";
 import type { Context } from "../../app/context.ts";
-import type { Run } from "../../image/terminal.ts";
+import { noteShown } from "../../app/secrets.ts";
+import type { CellRun } from "../../image/terminal.ts";
 import { placeholder, type Redactor } from "../../secrets/redact.ts";
 import type { Cell, ScreenRow, ScreenView } from "../../shell/protocol.ts";
 import { spend } from "../../text/budget.ts";
@@ -40,8 +41,8 @@ function rowText({ text }: ScreenRow, hidden: HiddenSpan[]): string {
     .trimEnd();
 }
 
-function rowRuns(cells: Cell[], hidden: HiddenSpan[]): Run[] {
-  const runs: Run[] = [];
+function rowRuns(cells: Cell[], hidden: HiddenSpan[]): CellRun[] {
+  const runs: CellRun[] = [];
   let [offset, column, lastStyle] = [0, 0, ""];
   for (const { text: own, width, ...style } of cells) {
     const secret = hidden.find(({ start, end }) => offset >= start && offset < end);
@@ -67,6 +68,13 @@ export async function screenReply(context: Context, result: ScreenResult, pictur
     const shown = await fitted(text.trimEnd(), spend(budget, `\n${trailer}`), tempDir(thread.id));
     return { text: `${shown.text}\n${trailer}${shown.file ? `\nfull output = ${shown.file}` : ""}` };
   }
+  noteShown(
+    context,
+    hidden
+      .flat()
+      .map(({ label }) => label)
+      .join(""),
+  );
   const { drawTerminal } = await import("../../image/terminal.ts");
   const runs = rows.map((row, y) => rowRuns(row.cells ?? [], hidden[y] ?? []));
   return { text: trailer, image: await drawTerminal({ columns, rows: runs, cursor }) };

@@ -17,7 +17,7 @@ export const contextSave = defineTool({
   fields,
   annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: false },
   async handle(context, { id, description, project_root_path: root, relevant_file_globs: globs }) {
-    const { saveTask } = await import("../../app/tasks.ts");
+    const { saveTask } = await import("../../app/threads/tasks.ts");
     const saved = await saveTask(context, { id, description, root, globs: globs.filter(Boolean) });
     const holds = `The task holds ${counted(saved.fileCount, "file")}${saved.replaced ? ", and replaces the earlier one" : ""}.`;
     const resume = `Resume it with task_id_to_resume ${JSON.stringify(id)}.`;

@@ -11,7 +11,7 @@ const fields = {
     .optional()
     .describe("The project's folder, made if missing. Omit if the user named none"),
   initial_files_to_read: names,
-  mode_name: z.enum(MODE_NAMES).optional().describe("wcgw (default): no limits. architect: read only"),
+  mode_name: z.enum(MODE_NAMES).optional().describe("wcgw (default): full access. architect: read only"),
   allowed_globs: names.describe("For code_writer: files it may write. Default all"),
   allowed_commands: names.describe("For code_writer: command prefixes. Default all"),
   task_id_to_resume: z.string().optional().describe("An id given to ContextSave"),

@@ -4,7 +4,6 @@ import type { Permissions } from "../../policy/permissions.ts";
 import { READ_ONLY_NAMES } from "../../policy/read-only.ts";
 import { sandboxSupport } from "../../sandbox/support.ts";
 import { isInside } from "../../workspace/paths.ts";
-import { findRepository } from "../../workspace/repository.ts";
 
 /** Programs that run the code or the command that they are given, or that the workspace's files name. */
 const RUNS_ANYTHING = new RegExp(
@@ -21,26 +20,41 @@ function runsAnything(entry: string): boolean {
   return RUNS_ANYTHING.test(program.replace(/.*\//, "")) || program.startsWith("./");
 }
 
+function netLines(permissions: Permissions): string[] {
+  if (!permissions.net)
+    return ["Commands run with no safety net. Undo covers the workspace and the paths that a command names."];
+  const { kind, summary, gaps } = sandboxSupport("net");
+  const held = "What cannot be undone (sudo, a forced push, publishing) waits for the user's approval.";
+  if (kind === "none") {
+    return [
+      `Changes in the workspace, and to paths that a command names, can be undone. There is ${summary}, so spell out what you delete or overwrite, or list it in writes.`,
+      `\n${held}`,
+    ];
+  }
+  return [
+    "Work freely in the workspace: changes can be undone. Outside it, a safety net lets a command delete or replace only paths that it spells out or lists in writes.",
+    gaps.length ? `This kernel cannot stop ${gaps.join("; ")}.` : "",
+    `\n${held}`,
+  ];
+}
+
 function readOnlyLines({ commands }: Permissions): string[] {
-  const { kind, summary } = sandboxSupport();
+  const { summary } = sandboxSupport("read-only");
   if (commands.allowed === "read-only") {
     const names = READ_ONLY_NAMES.join(", ");
     return [`File tools only read. There is ${summary}, so only these read-only commands run: ${names}.`];
   }
-  const chmod = kind === "landlock" ? " (even there chmod fails, and so git clone and cp -a)" : "";
-  return [`File tools only read. Any command runs, in a sandbox (${summary}) that can write only $TMPDIR${chmod}.`];
+  return [`File tools only read. Any command runs, in a sandbox (${summary}) that can write only $TMPDIR.`];
 }
 
 function writerLines({ workspace, write, commands }: Permissions, programs: string[]): string[] {
-  const { kind, summary } = sandboxSupport();
+  const { kind, summary } = sandboxSupport("writes");
   const lists = write.globs.map(({ globs, root }) => globs.join(", ") + (root === workspace ? "" : ` in ${root}`));
   const globs = [...new Set(lists)].join(", within the operator's ") || "the workspace";
-  const folders = ["the workspace", "$TMPDIR", "tool caches", ...programs.slice(1)].join(", ");
+  const folders = ["the workspace", "temp folders", "tool caches", ...programs.slice(1)].join(", ");
   const list = Array.isArray(commands.allowed) ? commands.allowed : undefined;
   const open = list?.filter(runsAnything) ?? [];
   const ownInside = kind === "landlock" && write.denied.find((path) => isInside(path, workspace));
-  const git = kind === "none" ? undefined : findRepository(workspace)?.commonDir;
-  const gitIsOutside = git && !programs.some((folder) => isInside(git, folder));
   return [
     `File tools and redirects write only ${globs}, and temp_dir.`,
     list ? `Every command in a script must start with one of: ${list.join(", ")}.` : "Any command runs.",
@@ -48,7 +62,6 @@ function writerLines({ workspace, write, commands }: Permissions, programs: stri
     kind === "none"
       ? `There is ${summary}, so nothing limits what an allowed program writes.`
       : `A sandbox (${summary}) lets programs write only ${folders}.`,
-    gitIsOutside ? `Git can read but not commit, unless the server is started with --allow-write ${git}.` : "",
     ownInside ? `Commands cannot add or remove entries in the folders that lead to Belay's own ${ownInside}.` : "",
   ];
 }
@@ -60,7 +73,9 @@ export function describePermissions(permissions: Permissions): string {
     lines.push(...(write.fileTools ? writerLines(permissions, write.programs) : readOnlyLines(permissions)));
     const { kind, gaps } = sandboxSupport(write.fileTools ? "writes" : "read-only");
     if (kind !== "none" && gaps.length) lines.push(`This kernel cannot stop ${gaps.join("; ")}.`);
-  }
+  } else if (permissions.commands.allowed !== "none") lines.push(...netLines(permissions));
+  if (read.hidden) lines.push("The operator has hidden some files; do not try to read them.");
+  if (!permissions.network) lines.push("Shells have no network.");
   if (widestMode) lines.push(`The operator allows no more than ${widestMode.name}.`);
   if (read.only) {
     const others = read.only.filter((path) => path !== workspace);
@@ -69,5 +84,5 @@ export function describePermissions(permissions: Permissions): string {
   if (confirm === "all") lines.push("Every command and edit waits for the user's approval.");
   if (confirm === "risky")
     lines.push("Destructive commands and edits outside the workspace wait for the user's approval.");
-  return `mode = ${mode.name}\n${lines.filter(Boolean).join(" ") || "No restrictions."}`;
+  return `mode = ${mode.name}\n${lines.filter(Boolean).join(" ").replace(" \n", "\n") || "No commands can be run."}`;
 }

@@ -1,12 +1,12 @@
 // What a chat needs to know of its workspace at the start: git's state, the tree, instructions and a resumed task.
-import { constants, copyFileSync } from "node:fs";
+import { chmodSync, constants, copyFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { findInstructions, type Instructions } from "../overview/instructions.ts";
-import { describeWorkspace } from "../overview/overview.ts";
-import { randomId } from "../runtime/ids.ts";
-import type { OpenedTask } from "../tasks/find.ts";
-import { displayPath } from "../workspace/paths.ts";
-import type { Context } from "./context.ts";
+import { findInstructions, type Instructions } from "../../overview/instructions.ts";
+import { describeWorkspace } from "../../overview/overview.ts";
+import { randomId } from "../../runtime/ids.ts";
+import type { OpenedTask } from "../../tasks/find.ts";
+import { displayPath } from "../../workspace/paths.ts";
+import type { Context } from "../context.ts";
 
 export interface WorkspaceOverview {
   git: string;
@@ -25,7 +25,7 @@ export async function overviewOf(
   const git = files.git(workspace);
   const touched = [...wanted, ...(task?.fingerprints.keys() ?? [])].map((path) => resolve(workspace, path));
   const changesSince = async (saved: OpenedTask): Promise<WorkspaceOverview["sinceTask"]> =>
-    (await import("../tasks/fingerprints.ts")).changedSince(saved, workspace, await git, files.mayRead);
+    (await import("../../tasks/fingerprints.ts")).changedSince(saved, workspace, await git, files.mayRead);
   const [described, sinceTask] = await Promise.all([
     describeWorkspace({ workspace, git, walk: files.walk, touched, treeTokens }),
     task && changesSince(task),
@@ -38,5 +38,6 @@ export function readablePath({ thread, files, permissions }: Context, path: stri
   if (files.mayRead(path)) return displayPath(path, thread.cwd);
   const copy = join(permissions.tempDir, `${randomId(6)}-${basename(path)}`);
   copyFileSync(path, copy, constants.COPYFILE_EXCL);
+  chmodSync(copy, 0o600);
   return copy;
 }

@@ -1,20 +1,20 @@
 // Opens a thread, perhaps from a saved task, or gives an open one a new shell, mode or workspace.
 import { accessSync, constants, existsSync, mkdirSync, type Stats, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { type AskedMode, isDefaultMode, isReadOnly, type Mode, modeFrom } from "../policy/mode.ts";
-import { playground } from "../policy/own-files.ts";
-import { codeOf, messageOf, Refusal } from "../runtime/refusal.ts";
-import type { OpenedTask } from "../tasks/find.ts";
-import { createThread, updateThread } from "../threads/thread.ts";
-import { nearPaths } from "../workspace/near-names.ts";
-import { unreachable } from "../workspace/open-file.ts";
-import { realPath, resolvePath } from "../workspace/paths.ts";
-import { statsOf } from "../workspace/plain-file.ts";
-import { logActivity } from "./activity.ts";
-import { contextFor } from "./calls.ts";
-import { endShells } from "./commands/shells.ts";
-import type { Call, Context } from "./context.ts";
-import { checkWorkspace, defaultWorkspace, grantMode, threadFor, underCeiling, useThread } from "./threads.ts";
+import { type AskedMode, isDefaultMode, isReadOnly, type Mode, modeFrom } from "../../policy/mode.ts";
+import { playground } from "../../policy/own-files.ts";
+import { codeOf, messageOf, Refusal } from "../../runtime/refusal.ts";
+import type { OpenedTask } from "../../tasks/find.ts";
+import { createThread, updateThread } from "../../threads/thread.ts";
+import { nearPaths } from "../../workspace/near-names.ts";
+import { unreachable } from "../../workspace/open-file.ts";
+import { realPath, resolvePath } from "../../workspace/paths.ts";
+import { statsOf } from "../../workspace/plain-file.ts";
+import { logActivity } from "../activity.ts";
+import { contextFor } from "../calls.ts";
+import { endShells } from "../commands/shells.ts";
+import type { Call, Context } from "../context.ts";
+import { checkWorkspace, defaultWorkspace, grantMode, threadFor, underCeiling, useThread } from "./lookup.ts";
 
 export interface EnteredWorkspace {
   /** With symlinks resolved. */
@@ -113,7 +113,7 @@ export async function openThread(
   call: Call,
   asked: { path?: string; mode: AskedMode; taskId?: string },
 ): Promise<OpenedThread> {
-  const task = asked.taskId ? (await import("../tasks/find.ts")).openTask(call.principal, asked.taskId) : undefined;
+  const task = asked.taskId ? (await import("../../tasks/find.ts")).openTask(call.principal, asked.taskId) : undefined;
   const mode = modeToResume(call, modeFrom(asked.mode), task);
   const root = await rootToResume(call, task?.root);
   const path = asked.path || !root ? await askedPath(call, asked.path) : undefined;

@@ -1,13 +1,13 @@
 // Saves a thread's task for a later chat to resume.
 import { existsSync, statSync } from "node:fs";
-import { touchedFiles } from "../files/read-records.ts";
-import type { Mode } from "../policy/mode.ts";
-import { Refusal } from "../runtime/refusal.ts";
-import { composeTask } from "../tasks/save.ts";
-import { taskPath, writeTask } from "../tasks/store.ts";
-import type { Thread } from "../threads/thread.ts";
-import { missingFile, realPath, resolvePath } from "../workspace/paths.ts";
-import type { Context } from "./context.ts";
+import { touchedFiles } from "../../files/read-records.ts";
+import type { Mode } from "../../policy/mode.ts";
+import { Refusal } from "../../runtime/refusal.ts";
+import { composeTask } from "../../tasks/save.ts";
+import { taskPath, writeTask } from "../../tasks/store.ts";
+import type { Thread } from "../../threads/thread.ts";
+import { missingFile, realPath, resolvePath } from "../../workspace/paths.ts";
+import type { Context } from "../context.ts";
 
 export interface TaskRequest {
   id: string;

@@ -1,17 +1,17 @@
 // Which thread a call belongs to, and keeping that thread's mode and workspace under the operator's ceiling.
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { matchesGlobs } from "../policy/globs.ts";
-import { type AskedMode, isDefaultMode, type Mode, modeFrom, narrowed } from "../policy/mode.ts";
-import { isOwn, ownPaths, tokenFiles } from "../policy/own-files.ts";
-import { limitsWorkspace, type Principal } from "../policy/principal.ts";
-import { Refusal } from "../runtime/refusal.ts";
-import { resource } from "../runtime/resources.ts";
-import { dataDir, privateDir } from "../store/folders.ts";
-import { brief } from "../text/strings.ts";
-import { allThreads, createThread, findThread, type Thread, updateThread } from "../threads/thread.ts";
-import { isInside, realPath, resolvePath } from "../workspace/paths.ts";
-import type { ClientRequest } from "./context.ts";
+import { matchesGlobs } from "../../policy/globs.ts";
+import { type AskedMode, isDefaultMode, type Mode, modeFrom, narrowed } from "../../policy/mode.ts";
+import { isOwn, ownPaths, tokenFiles } from "../../policy/own-files.ts";
+import { limitsWorkspace, type Principal } from "../../policy/principal.ts";
+import { Refusal } from "../../runtime/refusal.ts";
+import { resource } from "../../runtime/resources.ts";
+import { dataDir, privateDir } from "../../store/folders.ts";
+import { brief } from "../../text/strings.ts";
+import { allThreads, createThread, findThread, type Thread, updateThread } from "../../threads/thread.ts";
+import { isInside, realPath, resolvePath } from "../../workspace/paths.ts";
+import type { ClientRequest } from "../context.ts";
 
 /** A thread's `usedAt` is only this exact, which spares most calls a write. */
 const TOUCH_MS = 1000;

@@ -1,0 +1,171 @@
+// The safety net's map of the disk: where programs may destroy files freely, which folders undo covers, and what must be
+// opened for one command that names something else. Every path is absolute, with symlinks resolved.
+import { readdirSync, readFileSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { basename, dirname, isAbsolute, join } from "node:path";
+import { lazy } from "../runtime/resources.ts";
+import { cacheHome, configHome, dataHome, stateDir } from "../store/folders.ts";
+import { isInside, realPath } from "../workspace/paths.ts";
+import { entryStats, statsOf } from "../workspace/plain-file.ts";
+import { findRepository } from "../workspace/repository.ts";
+
+/** Leave to destroy files at `path` and everywhere below it. */
+export interface Grant {
+  path: string;
+  /** Removal includes renaming. A folder can only be removed once it is empty, so `folder-removal` risks no file. */
+  allows: "everything" | "removal" | "folder-removal";
+}
+
+const MAC = process.platform === "darwin";
+
+const SYSTEM_FOLDERS = MAC
+  ? "/Applications /Library /System /bin /cores /dev /nix /opt /private /sbin /usr"
+  : "/bin /boot /dev /etc /gnu /home/linuxbrew /lib /lib32 /lib64 /nix /opt /proc /run /sbin /snap /sys /tmp /usr /var";
+
+/** Where desktops and image-based systems put disks and home folders among the system's folders. */
+const PERSONAL_FOLDERS = ["/run/media", "/var/home", "/var/mnt", "/var/roothome"];
+
+/** What is mounted here is the system's own, whatever the disk. */
+const SYSTEM_MOUNTS = /^\/(tmp|var\/(tmp|lib|log|cache|spool|snap)|usr|etc|boot|dev|proc|sys|nix|gnu|snap)(\/|$)/;
+const VIRTUAL_FILE_SYSTEMS = /^(tmpfs|ramfs|overlay|nsfs|efivarfs|rpc_pipefs|fuse\.portal)$/;
+
+/** Hidden folders that hold a person's keys or other people's disks, and no program's settings. */
+const PROTECTED_HIDDEN = [".ssh", ".gvfs"];
+
+export const homeFolder = lazy(() => realPath(homedir()));
+
+export const isHomeOrAbove = (path: string): boolean => isInside(homeFolder(), path);
+
+const withinAny = (path: string, folders: string[]): boolean => folders.some((folder) => isInside(path, folder));
+
+const isFolder = (path: string): boolean => statsOf(path)?.isDirectory() ?? false;
+
+export const tempFolders = lazy(() =>
+  [...new Set(["/tmp", "/var/tmp", tmpdir()].map((path) => realPath(path)))].filter((path) => path !== "/"),
+);
+
+export const systemFolders = lazy(() => {
+  const runtime = process.env.XDG_RUNTIME_DIR ?? "";
+  const folders = [...SYSTEM_FOLDERS.split(" "), ...tempFolders(), ...(isAbsolute(runtime) ? [runtime] : [])];
+  return [...new Set(folders.filter(isFolder).map((path) => realPath(path)))];
+});
+
+/** The writable disks and network shares in the text of `/proc/self/mounts` that are not part of the system. */
+export function personalMounts(table: string): string[] {
+  return table.split("\n").flatMap((line) => {
+    const [, escaped = "", type = "", options = ""] = line.split(" ");
+    const point = escaped.replace(/\\([0-7]{3})/g, (_, octal) => String.fromCharCode(Number.parseInt(octal, 8)));
+    const isSystem = !/^\/[^/]+\/./.test(point) || SYSTEM_MOUNTS.test(point) || VIRTUAL_FILE_SYSTEMS.test(type);
+    return isSystem || !options.startsWith("rw") ? [] : [point];
+  });
+}
+
+/** What is a person's, though it lies inside one of the system's folders. */
+export function protectedInSystem(): string[] {
+  const mounts = statsOf("/proc/self/mounts") ? personalMounts(readFileSync("/proc/self/mounts", "utf8")) : [];
+  const folders = [homeFolder(), ...[...PERSONAL_FOLDERS, ...mounts].filter(isFolder)];
+  return folders.filter((path) => withinAny(path, systemFolders()) && !path.startsWith("/home/linuxbrew/"));
+}
+
+function hiddenFolders(home: string): string[] {
+  try {
+    return readdirSync(home, { withFileTypes: true }).flatMap((entry) => {
+      const path = join(home, entry.name);
+      if (!entry.name.startsWith(".") || PROTECTED_HIDDEN.includes(entry.name) || !isFolder(path)) return [];
+      // A link such as `.cache` may lead to another disk. One that leads among the person's own folders opens nothing.
+      const real = entry.isSymbolicLink() ? realPath(path) : path;
+      return isInside(real, home) && (real[home.length + 1] !== "." || basename(real) === ".ssh") ? [] : [real];
+    });
+  } catch {
+    return [];
+  }
+}
+
+/** The existing folders, outside the system's, in which programs keep their own settings, data and caches. */
+export function programFolders(): string[] {
+  const home = homeFolder();
+  const named = [cacheHome(), configHome(), dataHome(), stateDir(), join(home, MAC ? "Library" : "snap")];
+  const others = [...named, join(home, "go/pkg"), join(home, "go/bin")].filter(isFolder).map((path) => realPath(path));
+  return [...new Set([...hiddenFolders(home), ...others])].filter((path) => !isHomeOrAbove(path));
+}
+
+/** Tells the paths that programs may destroy without naming them. It reads the disk once, so make one for each use. */
+export function freePathTest(): (path: string) => boolean {
+  const [programs, except] = [programFolders(), protectedInSystem()];
+  // A system folder above a protected one is opened entry by entry, so what lies directly in it is not free.
+  const isSystem = (path: string): boolean =>
+    withinAny(path, systemFolders()) && !except.some((kept) => isInside(path, kept) || isInside(kept, path));
+  return (path) => withinAny(path, programs) || isSystem(path);
+}
+
+export const isInTemp = (path: string): boolean =>
+  withinAny(path, tempFolders()) && !isInside(path, homeFolder()) && !isHomeOrAbove(path);
+
+/** A folder that undo covers and the net leaves open, and the git folder that goes with it if that lies elsewhere. */
+export interface Project {
+  root: string;
+  gitDir?: string;
+}
+
+function repositoryProject(folder: string): Project | undefined {
+  const repository = findRepository(folder);
+  if (!repository || isHomeOrAbove(repository.root)) return undefined;
+  const { root, commonDir } = repository;
+  return { root, gitDir: isInside(commonDir, root) || isHomeOrAbove(commonDir) ? undefined : realPath(commonDir) };
+}
+
+/** Git changes files all over its work tree, so a workspace inside a repository brings the rest of it along. */
+export function workspaceProject(workspace: string): Project | undefined {
+  return isHomeOrAbove(workspace) ? undefined : (repositoryProject(workspace) ?? { root: workspace });
+}
+
+/** The project around `folder`: its repository, or else the topmost folder above it that was made after `since`. */
+export function projectAround(folder: string, since: number): Project | undefined {
+  let made: string | undefined;
+  for (let at = folder; !isHomeOrAbove(at); at = dirname(at)) {
+    if ((statsOf(at)?.birthtimeMs ?? 0) >= since) made = at;
+  }
+  return repositoryProject(folder) ?? (made ? { root: made } : undefined);
+}
+
+export const projectGrants = ({ root, gitDir }: Project): Grant[] =>
+  [root, ...(gitDir ? [gitDir] : [])].map((path) => ({ path, allows: "everything" }));
+
+/** A path that a command is going to change. */
+export interface NamedPath {
+  path: string;
+  /** The path itself, or a temporary file beside it, is removed or renamed. */
+  needsParent: boolean;
+  /** It comes from the `writes` field, and not from reading the script. */
+  explicit: boolean;
+}
+
+function nearestFolder(path: string): string {
+  return isFolder(path) ? path : nearestFolder(dirname(path));
+}
+
+/**
+ * What to open so that a command can change `named`, given the places that `isOpen` already. Landlock attaches the right
+ * to remove a file to its folder, and rights reach all the way down. So such a path can only be opened together with its
+ * neighbours, which is done if the caller named it or nothing else in the script can destroy a file. Otherwise it is
+ * `blocked`.
+ */
+export function grantsFor(
+  named: NamedPath[],
+  judgedWhole: boolean,
+  isOpen: (path: string) => boolean,
+): { grants: Grant[]; blocked: string[] } {
+  const [grants, blocked]: [Grant[], string[]] = [[], []];
+  for (const { path, needsParent, explicit } of named) {
+    const stats = entryStats(path);
+    const parent = nearestFolder(dirname(path));
+    if (stats ? !isOpen(path) : MAC && !isOpen(parent)) grants.push({ path, allows: "everything" });
+    if (isOpen(parent)) continue;
+    if (stats?.isDirectory()) {
+      if (needsParent) grants.push({ path: parent, allows: "folder-removal" });
+    } else if (explicit || (judgedWhole && !stats)) grants.push({ path: parent, allows: "everything" });
+    else if (needsParent && judgedWhole) grants.push({ path: parent, allows: "removal" });
+    else if (needsParent) blocked.push(path);
+  }
+  return { grants: [...new Map(grants.map((grant) => [grant.allows + grant.path, grant])).values()], blocked };
+}

@@ -1,0 +1,221 @@
+// Decides how one command is kept from losing files for good: what undo saves first, what the safety net opens for it,
+// and what a person must agree to. It follows from what the script names, the `writes` field, and the permissions.
+import { accessSync, constants } from "node:fs";
+import { dirname } from "node:path";
+import { cacheHome, stateDir } from "../store/folders.ts";
+import { isInside, realPath } from "../workspace/paths.ts";
+import { statsOf } from "../workspace/plain-file.ts";
+import type { HoldReason, ScriptEffects, ScriptTarget } from "./effects/effects.ts";
+import {
+  freePathTest,
+  type Grant,
+  grantsFor,
+  isHomeOrAbove,
+  isInTemp,
+  type NamedPath,
+  type Project,
+  projectAround,
+  projectGrants,
+  tempFolders,
+  workspaceProject,
+} from "./net.ts";
+import type { Permissions } from "./permissions.ts";
+
+/** Why a command waits for a person. An approval for a thread covers later calls with the same words. */
+export const HOLD = {
+  privileges: "sudo or its like",
+  "forced-push": "a forced or deleting push",
+  publish: "publishing a package",
+  unprotected: "running without the safety net",
+  home: "changing the whole home folder, or Belay's undo history",
+  unsaved: "changing files that cannot be saved first",
+  unknown: "destroying files that cannot be told beforehand",
+} satisfies Record<HoldReason | "unprotected" | "home" | "unsaved" | "unknown", string>;
+
+export interface ProtectionInput {
+  script: string;
+  effects: ScriptEffects;
+  cwd: string;
+  /** The `writes` field, as absolute paths. */
+  writes: string[];
+  unprotected: boolean;
+  /** When the thread was opened, to tell the folders that it has made. */
+  threadStart(): number;
+  /** What the OS stops here without being told. */
+  netStops: "everything" | "removal" | "nothing";
+}
+
+export interface PathToSave {
+  path: string;
+  destroys: boolean;
+  /** It is only removed or moved, so a hard link keeps it as well as a copy does. */
+  unlinksOnly: boolean;
+  /** If it cannot be saved, the command is held. */
+  required: boolean;
+}
+
+export interface Protection {
+  holds: string[];
+  /** The folders that undo covers whole. */
+  folders: string[];
+  save: PathToSave[];
+  /** What the net opens for this command, beyond what it opens for all. */
+  grants: Grant[];
+  /** Missing folders to make just before the command, so that only they need be opened, and not their parents. */
+  makeFolders: string[];
+  withoutNet: boolean;
+  /** The command must not run as it is written. */
+  refusal?: { kind: "needs-neighbours" | "may-wipe"; paths: string[] };
+}
+
+const withinAny = (path: string, folders: string[]): boolean => folders.some((folder) => isInside(path, folder));
+
+const isProtectedWhole = (path: string): boolean => isHomeOrAbove(path) || isInside(realPath(stateDir()), path);
+
+/** A script that asks whether a folder exists would take another course if the folder had been made for it. */
+const ASKS_WHAT_EXISTS = /\b(test|if|ls|stat)\s|\[\s|\|\|/;
+const ONLY_REMOVES = /^(\S*\/)?(rm|rmdir|unlink|find|xargs)\b/;
+
+/** The projects outside the workspace that the shell is in, or that the script enters. */
+function otherProjects({ effects, cwd, threadStart }: ProtectionInput, known: string[]): Project[] {
+  const projects: Project[] = [];
+  for (const folder of [cwd, ...effects.cds]) {
+    const isCovered = (path: string): boolean => withinAny(path, [...known, ...projects.map(({ root }) => root)]);
+    if (isCovered(folder) || isCovered(realPath(folder)) || !statsOf(folder)) continue;
+    // Programs make folders in their own places all the time, so there only a repository counts.
+    const project = projectAround(realPath(folder), freePathTest()(realPath(folder)) ? Infinity : threadStart());
+    if (project) projects.push(project);
+  }
+  return projects;
+}
+
+/** Nothing of a person's is lost at these paths, or all of a temp folder would have to be saved. */
+function isNotWorthSaving({ path, action }: Pick<ScriptTarget, "path" | "action">, tempDir: string): boolean {
+  if (isInside(path, tempDir) || /^\/(proc|sys|dev\/shm)(\/|$)/.test(path)) return true;
+  return tempFolders().includes(path) || (action === "create" && isInTemp(path));
+}
+
+function mayWrite(path: string): boolean {
+  try {
+    accessSync(path, constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** What an empty variable or a failed `cd` would let the script wipe, and no saved copy could bring back. */
+function wipedByAccident({ accidentalTargets }: ScriptEffects): string[] {
+  const isVital = (path: string): boolean => isProtectedWhole(path) || (/^\/(usr|etc)$/.test(path) && mayWrite(path));
+  return accidentalTargets.map(({ path }) => path).filter(isVital);
+}
+
+function pathsToSave(input: ProtectionInput, permissions: Permissions, projects: Project[]): PathToSave[] {
+  const { effects, writes } = input;
+  const { tempDir, write } = permissions;
+  const roots = projects.map(({ root }) => root);
+  const isCovered = (path: string): boolean => withinAny(path, roots);
+  // Undo follows a covered repository by its meaning, and needs no copy of its folder.
+  const isCoveredGit = ({ path, action }: ScriptTarget): boolean =>
+    action === "modify" && projects.some(({ root, gitDir }) => path === (gitDir ?? `${root}/.git`));
+  const mayChange = (path: string): boolean => !write.programs || withinAny(path, write.programs);
+  const isDisposable = (path: string): boolean =>
+    !isCovered(path) && (isInTemp(path) || isInside(path, realPath(cacheHome())));
+
+  const named = effects.targets
+    .filter((target) => !isCoveredGit(target) && !isNotWorthSaving(target, tempDir))
+    .map(({ path, action }) => {
+      const destroys = action === "remove" || action === "overwrite" || (action === "modify" && !isCovered(path));
+      return { path, destroys, unlinksOnly: action === "remove", required: destroys && !isDisposable(path) };
+    });
+  const explicit = writes
+    .filter((path) => !isNotWorthSaving({ path, action: "modify" }, tempDir))
+    .map((path) => ({ path, destroys: true, unlinksOnly: false, required: !isDisposable(path) }));
+  // The net stops an accidental removal of a person's files, but not one in a hidden folder, and no write in place.
+  const isFree = effects.accidentalTargets.length ? freePathTest() : () => false;
+  const accidental = effects.accidentalTargets
+    .filter(({ path, action }) => !isCovered(path) && (action !== "remove" || isFree(path)))
+    .filter(
+      (target) => dirname(target.path) !== "/" && !isNotWorthSaving(target, tempDir) && !isDisposable(target.path),
+    )
+    .map(({ path, action }) => ({ path, destroys: true, unlinksOnly: action === "remove", required: false }));
+  return [...named, ...explicit, ...accidental].filter(({ path }) => mayChange(path) && !isProtectedWhole(path));
+}
+
+function opening(input: ProtectionInput, projects: Project[]): Pick<Protection, "grants" | "makeFolders" | "refusal"> {
+  const { script, effects, writes } = input;
+  const { targets, judgedWhole, cds } = effects;
+  const open = projects.flatMap(projectGrants).map(({ path }) => path);
+  const isOutside = (path: string): boolean => !withinAny(dirname(path), open);
+  const outside = targets.filter(({ path }) => isOutside(path) && !withinAny(path, writes));
+  if (!outside.length && !writes.length) return { grants: [], makeFolders: [] };
+
+  const isFree = freePathTest();
+  const isOpen = (path: string): boolean => withinAny(path, open) || isFree(path);
+  // Whatever the script goes on to run in a folder that it has made will need to rename and remove files there.
+  const needsRights = ({ path, action, needsParent }: ScriptTarget): boolean =>
+    needsParent || (action === "create" && cds.some((folder) => isInside(folder, path)));
+  const canBeMade = (target: ScriptTarget): boolean =>
+    Boolean(target.acceptsEmptyFolder) && needsRights(target) && !isOpen(dirname(target.path));
+  const made = judgedWhole || ASKS_WHAT_EXISTS.test(script) ? [] : outside.filter(canBeMade).map(({ path }) => path);
+  const named: NamedPath[] = [
+    ...writes.map((path) => ({ path, needsParent: true, explicit: true })),
+    ...outside
+      .filter(({ path }) => !withinAny(path, made))
+      .map((target) => ({ path: target.path, needsParent: needsRights(target), explicit: false })),
+  ];
+  const { grants, blocked } = grantsFor(named, judgedWhole, isOpen);
+  const refusal = blocked.length ? { kind: "needs-neighbours" as const, paths: blocked } : undefined;
+  return { grants: [...grants, ...made.flatMap((root) => projectGrants({ root }))], makeFolders: made, refusal };
+}
+
+function holdsOf({ effects, writes, unprotected, netStops }: ProtectionInput, permissions: Permissions): string[] {
+  // In a restricted mode the sandbox stops `sudo`, and whatever would be destroyed outside.
+  const reasons = effects.holds
+    .map(({ reason }) => reason)
+    .filter((reason) => permissions.net || reason !== "privileges");
+  const holds = reasons.map((reason) => HOLD[reason]);
+  if (!permissions.net) return holds;
+  const paths = [...effects.targets.filter(({ action }) => action !== "create").map(({ path }) => path), ...writes];
+  const isUnstopped = (text: string): boolean => netStops === "nothing" || !ONLY_REMOVES.test(text);
+  return [
+    ...holds,
+    ...(unprotected ? [HOLD.unprotected] : []),
+    ...(paths.some(isProtectedWhole) ? [HOLD.home] : []),
+    ...(netStops !== "everything" && effects.unknownTargets.some(isUnstopped) ? [HOLD.unknown] : []),
+  ];
+}
+
+/** The folder that every command of the thread covers. A restricted mode writes no further than its workspace. */
+export const ownProject = ({ workspace, write }: Permissions): Project | undefined =>
+  write.programs ? { root: workspace } : workspaceProject(workspace);
+
+export function protectionFor(input: ProtectionInput, permissions: Permissions): Protection {
+  const { effects, unprotected, netStops } = input;
+  const { tempDir, write, net } = permissions;
+  const own = ownProject(permissions);
+  const usual = own ? [own] : [];
+  const others = write.programs ? [] : otherProjects(input, [tempDir, ...usual.map(({ root }) => root)]);
+  const projects = [...usual, ...others];
+  const protection: Protection = {
+    holds: permissions.holds ? [...new Set(holdsOf(input, permissions))] : [],
+    folders: projects.map(({ root }) => root),
+    save: pathsToSave(input, permissions, projects),
+    grants: [],
+    makeFolders: [],
+    withoutNet: false,
+  };
+  if (!net) return protection;
+
+  const wiped = unprotected || protection.holds.includes(HOLD.home) ? [] : wipedByAccident(effects);
+  if (wiped.length) return { ...protection, refusal: { kind: "may-wipe", paths: wiped } };
+  if (netStops === "nothing") return protection;
+  // No sandbox lets `sudo` work, or a process look into those outside it.
+  if (unprotected || effects.onlyProcesses || protection.holds.includes(HOLD.privileges)) {
+    return { ...protection, withoutNet: true };
+  }
+  const opened = opening(input, projects);
+  const isFree = others.length ? freePathTest() : () => false;
+  const projectsToOpen = others.flatMap(projectGrants).filter(({ path }) => !isFree(path));
+  return { ...protection, ...opened, grants: [...projectsToOpen, ...opened.grants] };
+}
