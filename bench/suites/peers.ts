@@ -65,7 +65,7 @@ async function start(server) {
 async function* starts(all) {
   const runs = await inBursts(all, (server) => () => start(server), { rounds: STARTS, warmUp: 1 }, 1);
   const of = (some, moment) => byName(some, ({ name }) => runs[name].map((run) => run[moment]));
-  yield comparison("Start to the list of tools", of(all, "listed"), 0.1);
+  yield comparison("Start to the list of tools", of(all, "listed"));
   yield comparison("Start to the first command's result", of(withShell(all), "ran"), 0.1);
 }
 
