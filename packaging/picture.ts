@@ -27,7 +27,7 @@ const rows = [[]];
 const box = makeBox();
 try {
   await mainJob(box, await box.serve(["--ephemeral"]), (name, args, reply) => {
-    // Its reply describes the machine.
+    // This reply describes the machine, so it stays out of the picture.
     if (name === "Initialize") return;
     const lines = reply.replaceAll(box.home, "~").trimEnd().split("\n");
     rows.push(row([`▶ ${name} `, { bold: true, foreground: CYAN }], [JSON.stringify(args)]));

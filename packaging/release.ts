@@ -71,7 +71,7 @@ function checksumsIn(folder: string): Map<string, string> {
 const { values, positionals } = parseArgs({ options: { out: { type: "string" } }, allowPositionals: true });
 const targets = positionals.length ? (positionals as Target[]) : TARGETS;
 if (!targets.every((target) => TARGETS.includes(target))) throw new Error(`The targets are ${TARGETS.join(", ")}.`);
-// Bytecode is read only by the version that wrote it.
+// Only the version of Bun that wrote the bytecode can read it.
 if (Bun.version !== engines.bun) throw new Error(`A release needs Bun ${engines.bun}, and this is ${Bun.version}.`);
 
 const out = values.out ? resolve(values.out) : join(root, "dist/release");

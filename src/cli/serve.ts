@@ -3,10 +3,11 @@ import { type Command, InvalidArgumentError, type Option, type OptionValues } fr
 import { serveStdio } from "../mcp/stdio.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import type { Settings } from "../runtime/settings.ts";
+import { logError } from "../store/error-log.ts";
 import { absolutePath, flag, numberFrom } from "./flags/flag.ts";
 import { httpFlags, startHttp, TOKEN_VARIABLES } from "./flags/http.ts";
 import { operatorPrincipal, policyFlags, policySettings } from "./flags/policy.ts";
-import { undoSizeFlag } from "./flags/undo.ts";
+import { undoFlags, undoSettings } from "./flags/undo.ts";
 
 const AT_A_TERMINAL =
   "belay: waiting for an MCP client to write to stdin. A chat client starts Belay itself: " +
@@ -30,8 +31,6 @@ function serverFlags(): Option[] {
     flag("--ephemeral", "end the shells when the server ends"),
     flag("--screen", "also offer each thread as a GNU screen session"),
     flag("--tools <set>", "which editing tools to advertise").choices(["belay", "wcgw"]).default("belay"),
-    flag("--no-checkpoints", "do not record what commands change, so that they cannot be undone"),
-    undoSizeFlag(),
   ];
 }
 
@@ -46,25 +45,27 @@ function settingsFrom(options: OptionValues): Settings {
     ephemeral: Boolean(options.ephemeral),
     screen: Boolean(options.screen),
     tools: options.tools,
-    checkpoints: options.checkpoints,
-    undoBytes: options.undoSize,
     instructions: WINX_SERVER_INSTRUCTIONS || WCGW_SERVER_INSTRUCTIONS || undefined,
     secretVariables: TOKEN_VARIABLES,
+    ...undoSettings(options),
     ...policySettings(options),
   };
 }
 
-/** One call's stray failure must not cost every other call its server. */
+/** An uncaught error in one call must not end the server for all the others. `belay doctor` shows the error. */
 function survive(): void {
   for (const event of ["unhandledRejection", "uncaughtException"]) {
-    process.on(event, (error) => console.error("belay: carrying on after an unexpected error:", error));
+    process.on(event, (error) => {
+      console.error("belay: carrying on after an unexpected error:", error);
+      logError("server", error);
+    });
   }
 }
 
 export function define(program: Command): void {
   const command = program.command("serve").description("serve MCP over stdio (the default) or HTTP");
   const forHttp = httpFlags();
-  for (const option of [...serverFlags(), ...policyFlags(), ...forHttp]) command.addOption(option);
+  for (const option of [...serverFlags(), ...undoFlags(), ...policyFlags(), ...forHttp]) command.addOption(option);
   command.action(async (options: OptionValues) => {
     const [settings, principal] = [settingsFrom(options), operatorPrincipal(options)];
     survive();

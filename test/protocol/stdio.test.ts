@@ -132,5 +132,6 @@ test("a stray rejection, throw or print elsewhere in the server neither ends it 
   await until("all is reported", () =>
     ["chatter", "stray rejection", "stray throw"].every((word) => Buffer.concat(chunks).includes(word)),
   );
+  expect((await box.cli("doctor")).stdout).toMatch(/stray (rejection|throw)/);
   expect((await raw.request(ping(1))).result).toEqual({});
 });

@@ -40,7 +40,7 @@ export function httpFlags(): Option[] {
     flag("--allow-query-token", "also accept ?token= in the URL"),
     flag("--requests-per-minute <count>", "the limit for each principal").argParser(numberFrom(1)).default(120_000),
     flag("--max-concurrency <count>", "calls at once for each principal").argParser(numberFrom(1)).default(256),
-    // Winx's. Known here so that it gets an answer, and so that no "unknown option" message repeats the secret.
+    // Winx has this flag. It is declared so that it can be refused with advice, and without repeating the secret.
     new Option("--token <secret>").hideHelp(),
   ].map((option) => option.helpGroup("HTTP options:"));
 }

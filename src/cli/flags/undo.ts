@@ -1,5 +1,6 @@
-// The server's flag for the size of the undo store.
-import { InvalidArgumentError, type Option } from "commander";
+// The server's flags for undo.
+import { InvalidArgumentError, type Option, type OptionValues } from "commander";
+import type { Settings } from "../../runtime/settings.ts";
 import { flag } from "./flag.ts";
 
 const UNITS = ["k", "m", "g", "t"];
@@ -12,8 +13,16 @@ function bytesFrom(text: string): number {
   return Math.floor(bytes);
 }
 
-export const undoSizeFlag = (): Option =>
-  flag(
-    "--undo-size <size>",
-    "the most that undo may store, such as 20GiB (default: a tenth of the free disk)",
-  ).argParser(bytesFrom);
+export function undoFlags(): Option[] {
+  return [
+    flag("--no-checkpoints", "do not record what commands change, so that they cannot be undone"),
+    flag(
+      "--undo-size <size>",
+      "the most that undo may store, such as 20GiB (default: a tenth of the free disk)",
+    ).argParser(bytesFrom),
+  ];
+}
+
+export function undoSettings(options: OptionValues): Pick<Settings, "checkpoints" | "undoBytes"> {
+  return { checkpoints: options.checkpoints, undoBytes: options.undoSize };
+}
