@@ -27,8 +27,6 @@ export interface ChatClient {
   overHttp?: string;
 }
 
-export type { ChatClient as Client }; // SHIM
-
 const HTTP_URL = "http://127.0.0.1:8000/mcp";
 const BEARER = "Bearer $(cat ~/.config/belay/token)";
 const WITH_HEADER = `belay ${HTTP_URL} --header "Authorization: ${BEARER}"`;

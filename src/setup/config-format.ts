@@ -1,6 +1,5 @@
 // What the two formats of client configs, JSON with comments and TOML, have in common.
 export type ConfigData = Record<string, unknown>;
-export type { ConfigData as Data }; // SHIM
 
 /** Edits change the text of one entry and leave every other byte as it is. */
 export interface ConfigFormat {
