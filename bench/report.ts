@@ -57,6 +57,7 @@ const HEADLINES = {
   tasks: /^\*\*All ten/,
   shell: /^`echo hi`$|3000 MB/,
   syntax: /\.ts /,
+  net: /^`echo hi`|^Added/,
   checkpoints: /^First checkpoint|^echo hi with checkpoints/,
   codemap: /^references, later calls.*\.ts |^first folder outline.*4\.0 KB/,
   growth: /^Edit 20 files.*time/,

@@ -108,5 +108,3 @@ export async function drawTerminal(screen: StyledScreen): Promise<Picture> {
   const { data, mimeType } = await fit(Uint8Array.fromBase64(png), true);
   return { data, mimeType };
 }
-
-export type { CellRun as Run }; // SHIM

@@ -1,5 +1,6 @@
 // Belay's own files, through which a restricted thread could otherwise lift its limits.
 
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { COMPILED } from "../runtime/self.ts";
 import { configDir, dataDir, runtimeDir, runtimeDirs, stateDir } from "../store/folders.ts";
@@ -9,8 +10,11 @@ import { isInside, realPath } from "../workspace/paths.ts";
 const configTokens = (): string[] =>
   entriesOf(configDir()).flatMap(({ name }) => (/\.md$|^\./i.test(name) ? [] : configDir(name)));
 
-/** A spare runtime folder lies in a temp folder, which guarding it would partly close. So an unused one is left alone. */
-const hasSockets = (folder: string): boolean => entriesOf(folder).some((entry) => entry.isSocket());
+/** A spare runtime folder may lie in /tmp, which Landlock would partly close to guard it. So it counts only while in use. */
+function hasGuardians(folder: string): boolean {
+  if (!entriesOf(folder).some((entry) => entry.isSocket())) return false;
+  return process.platform !== "linux" || readFileSync("/proc/net/unix", "utf8").includes(` ${folder}/`);
+}
 
 /** The token files that this server was given, and everything in the config folder but instruction files. */
 export const tokenFiles = (given: string[] = []): string[] =>
@@ -18,7 +22,9 @@ export const tokenFiles = (given: string[] = []): string[] =>
 
 /** The folders that hold threads and their modes, approvals, undo history, the log, saved tasks, sockets and tokens. */
 export const ownPaths = (): string[] =>
-  [stateDir(), configDir(), dataDir(), runtimeDir(), ...runtimeDirs().filter(hasSockets)].map((path) => realPath(path));
+  [stateDir(), configDir(), dataDir(), runtimeDir(), ...runtimeDirs().filter(hasGuardians)].map((path) =>
+    realPath(path),
+  );
 
 /** A thread's next shell takes its variables from here, so writing it would set those that a command may not. */
 export const exportsFile = (tempDir: string): string => join(tempDir, ".exports");

@@ -143,7 +143,7 @@ test("a restriction that cannot be honoured stops the start", () => {
     [["--tool-profile", "tiny"], {}, /read-only/],
     [["--confirm=some"], {}, /"all"/],
     [[], { BELAY_MODE: "boss" }, /architect/],
-    [[], { WINX_SANDBOX: "1" }, /--mode code_writer/],
+    [["--hide", "!a"], {}, /cannot be hidden/],
   ];
   for (const [flags, env, message] of cases) {
     const { exitCode, stderr } = Bun.spawnSync([executable, ...flags], { cwd: box.ws, env: { ...box.env, ...env } });

@@ -62,8 +62,7 @@ async function withPerson(box, flags, answers) {
   const answer = ({ params }) => {
     asked.push(params.message);
     const action = answers.shift();
-    const yes = Object.keys(params.requestedSchema.properties).map((name) => [name, true]);
-    return action === "accept" ? { action, content: Object.fromEntries(yes) } : { action };
+    return action === "accept" ? { action, content: { allow: "once" } } : { action };
   };
   const options = { capabilities: { elicitation: { form: {} } }, handlers: [[ElicitRequestSchema, answer]] };
   return { chat: await box.open({}, flags, options), asked };
@@ -73,7 +72,8 @@ test("the person sees the exact command, and one yes covers it once", async () =
   const box = makeBox();
   const { chat, asked } = await withPerson(box, ["--confirm"], ["decline", "cancel", "accept", "decline"]);
   const command = "mkdir -p a\necho ran >> count; rm -r a # \x1b[2K";
-  for (let no = 0; no < 2; no++) refused(await chat.run(command), /declined.*approval_id/s);
+  refused(await chat.run(command), /declined.*approval_id/s);
+  refused(await chat.run(command), /not answered.*approval_id/s);
   ok(await chat.run(command));
   refused(await chat.run(command), /declined/);
   expect([box.get("count"), asked.length]).toEqual(["ran\n", 4]);

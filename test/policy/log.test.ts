@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import { appendFileSync, statSync } from "node:fs";
 import { LOG_FILE_BYTES } from "../../src/activity/log.ts";
+import { githubToken } from "../secrets/samples.ts";
 import { executable, makeBox } from "../support/box.ts";
 import { until } from "../support/checks.ts";
-import { githubToken } from "./secrets.ts";
 
 const LOG = "../home/.local/state/belay/activity.jsonl";
 const entries = async (box, ...flags) => Bun.JSONL.parse((await box.cli("log", "--json", ...flags)).stdout);

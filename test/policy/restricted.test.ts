@@ -66,6 +66,7 @@ onLinux("git")("code_writer: hooks, git's config and MCP configs are refused, or
   const box = makeBox();
   box.sh(REPOSITORY);
   box.put(".mcp.json", "{}");
+  box.put(".vscode/settings.json", "{}");
   const chat = await box.open(WRITER);
   for (const file_path of [".git/hooks/pre-commit", ".vscode/mcp.json"]) {
     refused(await chat.edit({ file_path, content: "x" }), /outside the sandbox/);

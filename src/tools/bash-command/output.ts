@@ -115,4 +115,3 @@ export async function showOutput(
   }
   return { ...shown, ...(await fitted(tail, budget, tempDir, given)) };
 }
-export type Shown = ShownOutput; // SHIM

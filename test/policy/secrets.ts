@@ -1,1 +1,0 @@
-export * from "../secrets/samples.ts"; // SHIM
