@@ -152,6 +152,8 @@ table("text programs", {
   "awk '{ print > $1 }' f.txt": "+",
   "sort -u -o ~/.zshrc ~/.zshrc": "overwrite .zshrc",
   "sort -o ~/n f.txt": "create n^",
+  "vim -es -c '%s/a/b/' -c wq ~/.vimrc": "modify dotfiles/vimrc^",
+  "vim -c 'w other' +q ~/.zshrc": "modify .zshrc^, +",
   "patch ~/.zshrc < a.diff": "modify .zshrc^, create .zshrc.orig^, create .zshrc.rej^",
   "patch -p1 -d ~/other -i a.diff": "modify other",
   "sqlite3 ~/docs/a.txt 'select 1'": "",
@@ -175,6 +177,8 @@ table("archives and transfers", {
   "curl -fsSLo ~/.zshrc http://localhost/a": "overwrite .zshrc",
   "cd ~/docs && curl -O 'http://localhost/a.txt?v=1'": "overwrite docs/a.txt",
   "wget -qO ~/.zshrc localhost": "overwrite .zshrc",
+  "wget -P ~/docs localhost/n.txt": "create docs/n.txt",
+  "wget -P ~/docs localhost/a.txt": "+",
   "scp host:a.txt ~/docs": "overwrite docs/a.txt",
 });
 
@@ -327,6 +331,7 @@ test("a script that only deals with processes is told from one that does more", 
   const blind = [
     "lsof -ti:3000 | xargs kill",
     "kill $(lsof -ti:3000)",
+    "lsof -ti:3000 | xargs -I % kill %",
     "fuser -k 3000/tcp",
     "ss -ltnp | grep :80",
     "netstat -tulpn 2>/dev/null",
@@ -381,10 +386,20 @@ test("past a limit of work, the remaining targets are unknown and holds are stil
   expect([effects.targets.length, effects.unknownTargets.length, effects.holds.length]).toEqual([1, 1, 1]);
 });
 
+test("git's stored credentials are a target when git logs in over HTTP", async () => {
+  const box = makeBox();
+  const judge = judgeIn(box.home);
+  box.sh("git config --global credential.helper store; touch ~/.git-credentials");
+  expect(brief((await judge("git fetch https://localhost/a")).targets, box.home)).toContain("modify .git-credentials^");
+  expect(brief((await judge("git fetch localhost:a")).targets, box.home)).toEqual(["modify project/.git"]);
+});
+
 test("the folders that a script enters are listed", async () => {
   const { home } = makeBox();
-  const { cds } = await judgeIn(home)("cd link && git -C ../other status; make -C ~/new; cd $UNSET");
-  expect(cds).toEqual(["docs", "other", "new"].map((name) => `${home}/${name}`));
+  const { cds } = await judgeIn(home)(
+    "cd link && git -C ../other status; make -C ~/new; ~/env/bin/pip list; cd $UNSET",
+  );
+  expect(cds).toEqual(["docs", "other", "new", "env"].map((name) => `${home}/${name}`));
 });
 
 test("a new folder may be made beforehand only for a program that accepts one", () =>

@@ -1,8 +1,9 @@
-// What `find` matches, removes and runs.
+// What `find` matches, removes and runs, and the paths that it and `grep -l` hand to the next command of a pipeline.
 import { basename } from "node:path";
 import { overwrite, type ProgramRule, type ProgramScope, remove } from "./changes.ts";
-import { ANYTHING, globToRegExp, UNKNOWN } from "./expand.ts";
+import { ANYTHING, globToRegExp, UNKNOWN, UNKNOWN_WORDS } from "./expand.ts";
 import { contentOf } from "./file-programs.ts";
+import { parseArguments } from "./options.ts";
 
 const FIND_RUNS = /^-(exec|execdir|ok|okdir)$/;
 
@@ -56,3 +57,26 @@ export const find: ProgramRule = {
     return [...lists.map(overwrite), ...(tests.includes("-delete") ? matches.map(remove) : [])];
   },
 };
+
+/**
+ * The paths that `find`, `grep -l` or `echo` prints. They are not `exact` if the reader may split a name at its blanks,
+ * since the parts can name other files.
+ */
+export function linesPrintedBy(
+  [program, ...args]: string[],
+  splitsAtNul: boolean,
+  scope: ProgramScope,
+): { lines: string[]; exact: boolean } {
+  if (program === "echo" && !splitsAtNul && args.every((arg) => /^[^-\s'"\\][^\s'"\\]*$/.test(arg)))
+    return { lines: args, exact: true };
+  if ((program === "grep" || program === "rg") && !args.some((arg) => arg.includes(UNKNOWN))) {
+    const { has, operands } = parseArguments(args, { valued: "-g -t -e -f -m --include --exclude --exclude-dir" });
+    const roots = operands.length > 1 ? operands.slice(1) : ["."];
+    const lines = roots.map((root) => (scope.isFolder(root) ? `${root}/${ANYTHING}` : root));
+    if (has("-l --files-with-matches") && !has("-e -f")) return { lines, exact: splitsAtNul && has("-Z -0 --null") };
+  }
+  const found = program === "find" ? readFind(args, scope) : undefined;
+  if (!found || found.commands.length || found.tests.includes("-printf"))
+    return { lines: [UNKNOWN_WORDS], exact: true };
+  return { lines: found.matches, exact: splitsAtNul && found.tests.includes("-print0") };
+}

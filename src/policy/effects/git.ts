@@ -23,13 +23,13 @@ const READERS =
   /^(|status|log|diff|show|blame|grep|ls-files|ls-tree|ls-remote|rev-parse|rev-list|cat-file|shortlog|merge-base|describe|show-ref|for-each-ref|check-ignore|diff-tree|name-rev|count-objects|var|version|help)$/;
 /** These change only what is in the `.git` folder. */
 const CHANGE_METADATA =
-  /^(add|commit|fetch|push|branch|tag|remote|notes|gc|prune|repack|reflog|update-ref|update-index|symbolic-ref|pack-refs|maintenance)$/;
+  /^(add|commit|fetch|push|branch|tag|remote|notes|gc|prune|repack|reflog|update-ref|update-index|symbolic-ref|pack-refs|maintenance|credential)$/;
 const CHANGE_FILES =
   /^(pull|merge|rebase|cherry-pick|revert|am|apply|mv|submodule|bisect|sparse-checkout|lfs|filter-branch|filter-repo)$/;
 /** These run no hooks. */
-const WITHOUT_HOOKS = /^(add|remote|clean|rm|mv|apply)$/;
+const WITHOUT_HOOKS = /^(add|remote|clean|rm|mv|apply|credential)$/;
 /** These can run programs other than hooks, or change files outside the repository. */
-const RUN_OTHER_PROGRAMS = /^(push|rebase|submodule|bisect|lfs|filter-branch|filter-repo|maintenance)$/;
+const RUN_OTHER_PROGRAMS = /^(rebase|submodule|bisect|lfs|filter-branch|filter-repo|maintenance)$/;
 const VALUED: Record<string, string> = {
   clone:
     "-b --branch -o --origin --depth -c --config --reference --template -j --jobs --filter -u --upload-pack --separate-git-dir --shallow-since",
@@ -88,13 +88,23 @@ function hasHooks(gitFolder: string, scope: ProgramScope): boolean {
   );
 }
 
-/** The folder that a push writes to, if the remote is on this machine. */
-function localRemote(remote: string, gitFolder: string): string | undefined {
+function remoteUrl(remote: string, gitFolder: string): string {
   const section = textOf(`${gitFolder}/config`)
     .split(/^\[/m)
     .find((text) => text.startsWith(`remote "${remote}"]`));
-  const url = /^\s*url\s*=\s*(.*\S)/m.exec(section ?? "")?.[1] ?? remote;
-  return /^(?:file:\/\/)?([./].*)/.exec(url)?.[1];
+  return /^\s*url\s*=\s*(.*\S)/m.exec(section ?? "")?.[1] ?? remote;
+}
+
+/** What reaching `url` changes on this machine. */
+function remoteChanges(verb: string, url: string, top: string, scope: ProgramScope): PathChange[] {
+  const folder = /^(?:file:\/\/)?([./].*)/.exec(url)?.[1];
+  if (verb === "push" && folder) return [within(under(top, folder), "modify"), OTHER_FILES];
+  // The `store` helper writes its file anew after each login that succeeds.
+  const stores =
+    (verb === "credential" || /^https?:/.test(url)) &&
+    /^\s*helper\s*=\s*store\s*$/m.test(textOf(globalConfigFile(scope)));
+  const file = atHome(scope, ".git-credentials");
+  return stores && (verb === "credential" || scope.exists(file)) ? [rewrite(file)] : [];
 }
 
 function configChanges(git: GitCommand, folder: string, scope: ProgramScope): PathChange[] {
@@ -169,7 +179,12 @@ function gitChanges(git: GitCommand, scope: ProgramScope): PathChange[] {
   }
   if (verb === "config") return configChanges(git, folder, scope);
   const unusual = git.has("--separate-git-dir --template -u --upload-pack -c --config") ? [OTHER_FILES] : [];
-  if (verb === "clone") return [populate(under(folder, cloneFolder(git)), scope), ...unusual];
+  if (verb === "clone")
+    return [
+      populate(under(folder, cloneFolder(git)), scope),
+      ...remoteChanges(verb, operands[0] ?? "", folder, scope),
+      ...unusual,
+    ];
   const gitFolder = global.value("--git-dir") ?? scope.variable("GIT_DIR");
   if (verb === "init") {
     const top = under(folder, operands[0] ?? ".");
@@ -188,12 +203,12 @@ function gitChanges(git: GitCommand, scope: ProgramScope): PathChange[] {
   if (!files) return [OTHER_FILES];
   const historyFolder = gitFolder ? under(folder, gitFolder) : found.gitFolder;
   const history = verb === "clean" ? [] : [within(historyFolder, "modify")];
-  const remote = verb === "push" ? localRemote(operands[0] ?? "origin", found.gitFolder) : undefined;
-  const pushed = remote ? [within(under(top, remote), "modify")] : [];
+  const url = /^(push|pull|fetch|credential)$/.test(verb) && remoteUrl(operands[0] ?? "origin", found.gitFolder);
+  const remote = url ? remoteChanges(verb, url, top, scope) : [];
   const runsCode =
     RUN_OTHER_PROGRAMS.test(verb) ||
     (!WITHOUT_HOOKS.test(verb) && (Boolean(gitFolder) || hasHooks(historyFolder, scope)));
-  return [...history, ...files, ...pushed, ...(runsCode ? [OTHER_FILES] : [])];
+  return [...history, ...files, ...remote, ...(runsCode ? [OTHER_FILES] : [])];
 }
 
 export const git: ProgramRule = {

@@ -1,5 +1,5 @@
 // What is known about the shell at one point of a script: its folder, its variables, and the folders that it has made.
-import { changesFolder, joinFolders, type PossibleFolders } from "../script/flow.ts";
+import { changesFolder, joinFolders, type PossibleFolders, type StatesAfter } from "../script/flow.ts";
 import { literal } from "../script/literal.ts";
 import { allSteps, type ScriptStep } from "../script/steps.ts";
 import { nameArguments } from "../variables.ts";
@@ -19,6 +19,8 @@ export interface ShellState {
   /** The folders that are sure to have been made, each with the number of changes that came before. */
   madeFolders: ReadonlyMap<string, number>;
 }
+
+export type NextStates = StatesAfter<ShellState>;
 
 const MAX_ASSIGNED = 200;
 /** The folders that `cd -` and `popd` return to are kept as variables. The stack has a folder on each line. */

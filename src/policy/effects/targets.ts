@@ -15,7 +15,7 @@ import {
   withAncestors,
 } from "./disk.ts";
 import { ANYTHING, type ExpansionScope, TEMP_FILE } from "./expand.ts";
-import { type ShellState, variableIn } from "./shell-state.ts";
+import { type NextStates, type ShellState, variableIn } from "./shell-state.ts";
 
 export interface ScriptTarget {
   /** Absolute and physical. A folder stands for all that is in it. */
@@ -35,6 +35,8 @@ export interface ScriptTarget {
 export interface ChangeLog {
   /** By action and path. */
   targets: Map<string, ScriptTarget>;
+  unknownTargets: Set<string>;
+  enteredFolders: Set<string>;
   planned: PlannedChanges;
   /** For each path that may have been removed or replaced, the number of changes that came before. */
   removals: Map<string, number>;
@@ -49,6 +51,7 @@ export interface ChangeLog {
 }
 
 const STREAMS = /^\/dev\/(null|zero|stdout|stderr|stdin|tty|fd\/\d+|(tcp|udp)\/.*)$/;
+const MAX_MADE_FOLDERS = 100;
 const MAX_LOOKUPS = 20_000;
 /** Comparing this many names costs about as much as one lookup. */
 const NAMES_PER_LOOKUP = 20;
@@ -109,7 +112,7 @@ export const canEnter = (path: string, state: ShellState, log: ChangeLog): boole
   isSureFolder(path, state, log) && (state.madeFolders.has(path) || mayAccess(path, false));
 
 /** Whether `mkdir` is sure to leave a folder at this physical path. */
-export function canMakeFolder(path: string, withParents: boolean, state: ShellState, log: ChangeLog): boolean {
+function canMakeFolder(path: string, withParents: boolean, state: ShellState, log: ChangeLog): boolean {
   for (const at of withAncestors(path)) {
     if (isSureFolder(at, state, log)) return at === path || !statOf(at) || mayAccess(at, true);
     const occupied = /file|tree|link/.test(log.planned.get(at) ?? "") || statOf(at)?.isDirectory() === false;
@@ -148,7 +151,7 @@ function addTarget(path: string, change: PathChange, needsParent: boolean, log: 
 }
 
 /** Notes one change. Returns its physical path, or undefined if that cannot be told. */
-export function recordChange(change: PathChange, state: ShellState, log: ChangeLog): string | undefined {
+function recordChange(change: PathChange, state: ShellState, log: ChangeLog): string | undefined {
   if (change.path === "" || change.path === TEMP_FILE || isStream(change.path)) return change.path;
   const marker = change.path.indexOf(ANYTHING);
   const inFolder = marker >= 0;
@@ -185,4 +188,26 @@ export function recordChange(change: PathChange, state: ShellState, log: ChangeL
     log.removals.set(key, log.count);
   log.count++;
   return path;
+}
+
+/** Notes the changes of the command `text`. The states that it returns know which folders the command is sure to have made. */
+export function recordChanges(changes: PathChange[], text: string, state: ShellState, log: ChangeLog): NextStates {
+  let [ok, failed, mayFail] = [state, state, changes.length === 0];
+  const withFolder = (before: ShellState, path: string): ShellState => ({
+    ...before,
+    madeFolders: new Map(
+      [...before.madeFolders, ...withAncestors(path).map((at) => [at, log.count] as const)].slice(-MAX_MADE_FOLDERS),
+    ),
+  });
+  for (const change of changes) {
+    const folder = change.leaves === "folder" ? scopeAt(state, log).resolve(change.path) : undefined;
+    const sure = folder !== undefined && canMakeFolder(folder, Boolean(change.acceptsFolder), failed, log);
+    const path = recordChange(change, state, log);
+    if (path === undefined && (change.action === "remove" || change.action === "overwrite"))
+      log.unknownTargets.add(text);
+    if (path && change.makesFolder && isAbsolute(path)) ok = withFolder(ok, path);
+    if (sure) failed = withFolder(failed, folder);
+    mayFail ||= !sure || !change.acceptsFolder;
+  }
+  return { ok, failed: mayFail ? failed : undefined };
 }

@@ -1,5 +1,6 @@
 import {
   each,
+  modify,
   OTHER_FILES,
   overwrite,
   type PathChange,
@@ -85,7 +86,24 @@ const awk: ProgramRule = {
   },
 };
 
+/** Editors keep a swap or backup file beside each file that they open. */
+const editor: ProgramRule = {
+  valued: "-c --cmd -u -i -S -T -t",
+  opaque: "-S -t",
+  changes({ operands, values }, scope) {
+    const commands = [...values("-c --cmd"), ...operands.filter((operand) => operand.startsWith("+"))];
+    const files = operands.filter((operand) => !/^(\+|-$)/.test(operand));
+    const onlyEdits = commands.every((command) => /^[+:]*([\d%$,]*(s\/[^|\n]*|d)?|(w|q|wq|x|wqa|qa)!?)$/.test(command));
+    return [
+      ...files.map((file) => (scope.isFolder(file) ? OTHER_FILES : rewrite(file))),
+      ...(onlyEdits && files.length ? [] : [OTHER_FILES]),
+    ];
+  },
+};
+
 export const TEXT_PROGRAMS: ProgramTable = {
+  ...each("vi vim nvim ex nano", editor),
+  ed: { valued: "-p", changes: ({ operands }) => [...operands.map(modify), OTHER_FILES] },
   sed,
   perl,
   ...each("awk gawk mawk", awk),

@@ -1,15 +1,14 @@
 // Goes through a script's steps as the shell would, without running them, and collects what each command changes.
 import { isAbsolute } from "node:path";
-import { either, type FlowRules, foldersAfterCd, follow, type StatesAfter } from "../script/flow.ts";
+import { either, type FlowRules, follow } from "../script/flow.ts";
 import { readRoughly } from "../script/read.ts";
 import { runsIn, type ScriptStep, type SimpleCommand } from "../script/steps.ts";
 import { affectsExecution, DECLARES } from "../variables.ts";
+import { declare, enterFolder, traceFolderBuiltin } from "./builtins.ts";
 import { changesBy, folderEnteredBy, modify, OTHER_FILES, overwrite, type PathChange } from "./changes.ts";
-import { withAncestors } from "./disk.ts";
-import { ANYTHING, expandValue, expandWord, UNKNOWN, UNKNOWN_WORDS } from "./expand.ts";
-import { readFind } from "./find.ts";
+import { ANYTHING, expandValue, expandWord, UNKNOWN } from "./expand.ts";
+import { linesPrintedBy, readFind } from "./find.ts";
 import { type HoldReason, holdReason } from "./holds.ts";
-import { parseArguments } from "./options.ts";
 import {
   changesNoFile,
   filtersText,
@@ -21,27 +20,24 @@ import {
 } from "./programs.ts";
 import {
   assign,
-  FOLDER_STACK,
   forgetAllVariables,
   forgetChangesBy,
   forgetVariables,
   inChildShell,
   inUnknownFolder,
   joinStates,
-  PREVIOUS_FOLDER,
+  type NextStates,
   type ShellState,
   variablesSetBy,
 } from "./shell-state.ts";
-import { type ChangeLog, canEnter, canMakeFolder, isStream, recordChange, scopeAt } from "./targets.ts";
+import { type ChangeLog, isStream, recordChanges, scopeAt } from "./targets.ts";
 import { programName, unwrap, type WrappedCommand } from "./wrappers.ts";
 
 export interface ScriptTrace extends ChangeLog {
   /** Reads a script, such as the argument of `sh -c`. */
   read(script: string): ScriptStep;
-  unknownTargets: Set<string>;
   /** By the command's text. */
   holds: Map<string, HoldReason>;
-  enteredFolders: Set<string>;
   handlesProcesses: boolean;
   readsOpenFiles: boolean;
   /** Every command so far deals with processes or filters text, and would do the same in another shell. */
@@ -61,90 +57,29 @@ interface TracedCommand {
   remote: boolean;
 }
 
-type NextStates = StatesAfter<ShellState>;
-
 const MAX_DEPTH = 12;
 /** Past this many commands, a loop's body is traced once with its variable unknown. */
 const MAX_UNROLLED_COMMANDS = 3000;
 /** These change how later words are expanded. */
 const EXPANSION_SETTINGS = /^(IFS|GLOBIGNORE|CDPATH|cdpath)$/;
+/** These would do something else in a shell other than the thread's own, as `kill` would with a job. */
+const NEEDS_OWN_SHELL = /^(cd|pushd|popd|wait|exit)$/;
 const HARMLESS_SET = /^([-+][euxvEo]+|pipefail|errexit|nounset|xtrace)$/;
 /** Shell functions that people commonly have, and that change the folder. */
 const JUMPS_TO_FOLDER = /^(z|zi|j|workon)$/;
-const MAX_MADE_FOLDERS = 100;
+
+/** The lines that `xargs` or `read` gets. `splitsAtNul` says that it reads names that end in NUL. */
+function inputOf(run: SimpleCommand, splitsAtNul: boolean, state: ShellState, trace: ScriptTrace): string[] {
+  const scope = scopeAt(state, trace);
+  const producer = trace.producers.get(run)?.words.flatMap((word) => expandWord(word, scope)) ?? [];
+  const { lines, exact } = linesPrintedBy(producer, splitsAtNul, scope);
+  trace.complete &&= exact;
+  return lines;
+}
 
 function applyChanges(changes: PathChange[], text: string, state: ShellState, trace: ScriptTrace): NextStates {
-  let [ok, failed, mayFail] = [state, state, changes.length === 0];
-  const withFolder = (before: ShellState, path: string): ShellState => ({
-    ...before,
-    madeFolders: new Map(
-      [...before.madeFolders, ...withAncestors(path).map((at) => [at, trace.count] as const)].slice(-MAX_MADE_FOLDERS),
-    ),
-  });
-  for (const change of changes) {
-    const folder = change.leaves === "folder" ? scopeAt(state, trace).resolve(change.path) : undefined;
-    const sure = folder !== undefined && canMakeFolder(folder, Boolean(change.acceptsFolder), failed, trace);
-    const path = recordChange(change, state, trace);
-    trace.onlyFilters &&= isStream(change.path);
-    if (path === undefined && (change.action === "remove" || change.action === "overwrite"))
-      trace.unknownTargets.add(text);
-    if (path && change.makesFolder && isAbsolute(path)) ok = withFolder(ok, path);
-    if (sure) failed = withFolder(failed, folder);
-    mayFail ||= !sure || !change.acceptsFolder;
-  }
-  return { ok, failed: mayFail ? failed : undefined };
-}
-
-function changeFolder(path: string | undefined, state: ShellState, trace: ScriptTrace): NextStates {
-  const scope = scopeAt(state, trace);
-  const searched = scope.variable("CDPATH") && !/^(\/|\.\.?(\/|$))/.test(path ?? "") && !scope.isFolder(path ?? "");
-  const physical = path && !searched ? scope.resolve(path) : undefined;
-  const folders = physical ? foldersAfterCd(state.folders, path) : undefined;
-  const ok = { ...state, folders };
-  const entered = scopeAt(ok, trace).resolve(".");
-  if (entered) trace.enteredFolders.add(entered);
-  return { ok, failed: entered && canEnter(entered, state, trace) ? undefined : state };
-}
-
-function traceFolderBuiltin(builtin: string, args: string[], state: ShellState, trace: ScriptTrace): NextStates {
-  // The change would last only in the thread's own shell.
-  trace.onlyFilters = false;
-  const { variable } = scopeAt(state, trace);
-  const { operands, has } = parseArguments(args);
-  const [given = builtin === "cd" ? variable("HOME") : undefined, extra] = operands;
-  const [here = UNKNOWN, stack = ""] = [variable("PWD"), variable(FOLDER_STACK)];
-  const [top, ...below] = stack.split("\n");
-  const path = builtin === "popd" ? top : given === "-" ? variable(PREVIOUS_FOLDER) : given;
-  const understood = extra === undefined && !has("-n") && !args.some((arg) => /^[-+]\d/.test(arg));
-  const { ok = state, failed } = changeFolder(understood ? path : undefined, state, trace);
-  // With zsh's AUTO_PUSHD, `cd` adds to the stack too.
-  const newStack =
-    !understood || builtin === "cd" ? undefined : builtin === "pushd" ? `${here}\n${stack}` : below.join("\n");
-  return { ok: assign(assign(ok, PREVIOUS_FOLDER, here), FOLDER_STACK, newStack), failed };
-}
-
-/** The state of a program that moves to `folder` itself. Unlike `cd`, it resolves symlinks before `..`. */
-const enterFolder = (folder: string, state: ShellState, trace: ScriptTrace): ShellState =>
-  changeFolder(scopeAt(state, trace).resolve(folder), state, trace).ok as ShellState;
-
-/** The lines that `xargs` or `read` gets, if they come straight from `find`, `grep -l` or `echo`. */
-function inputOf(run: SimpleCommand, splitsSafely: boolean, state: ShellState, trace: ScriptTrace): string[] {
-  const scope = scopeAt(state, trace);
-  const [program, ...args] = trace.producers.get(run)?.words.flatMap((word) => expandWord(word, scope)) ?? [];
-  if (program === "echo" && !splitsSafely && args.every((arg) => /^[^-\s'"\\][^\s'"\\]*$/.test(arg))) return args;
-  const search = /^(grep|rg)$/.test(program ?? "")
-    ? parseArguments(args, { valued: "-g -t -e -f -m --include --exclude --exclude-dir" })
-    : undefined;
-  if (search?.has("-l --files-with-matches") && !search.has("-e -f") && !args.some((arg) => arg.includes(UNKNOWN))) {
-    trace.complete &&= splitsSafely && search.has("-Z -0 --null");
-    const roots = search.operands.length > 1 ? search.operands.slice(1) : ["."];
-    return roots.map((root) => (scope.isFolder(root) ? `${root}/${ANYTHING}` : root));
-  }
-  const found = program === "find" ? readFind(args, scope) : undefined;
-  if (!found || found.commands.length || found.tests.includes("-printf")) return [UNKNOWN_WORDS];
-  // xargs splits a name at its blanks, and the parts can name other files.
-  trace.complete &&= splitsSafely && found.tests.includes("-print0");
-  return found.matches;
+  trace.onlyFilters &&= changes.every(({ path }) => isStream(path));
+  return recordChanges(changes, text, state, trace);
 }
 
 function traceWrapped(
@@ -173,8 +108,8 @@ function traceWrapped(
     if (/[\0-\x02]/.test(script.text)) trace.complete = false;
     after = traceScript(script.text.replace(/[\0-\x02]+/g, "${BELAY_UNKNOWN}"), inner, trace, next);
   } else if (wrapped.addsInput) {
-    const { placeholder, splitsSafely } = wrapped.addsInput;
-    const [args, lines] = [wrapped.args ?? [], inputOf(command.run, splitsSafely, state, trace)];
+    const { placeholder, splitsAtNul } = wrapped.addsInput;
+    const [args, lines] = [wrapped.args ?? [], inputOf(command.run, splitsAtNul, state, trace)];
     const commands = placeholder
       ? lines.map((line) => args.map((arg) => arg.replaceAll(placeholder, () => line)))
       : [[...args, ...lines]];
@@ -186,7 +121,7 @@ function traceWrapped(
 /** Traces the commands of `find -exec`, once for each kind of path that `{}` can stand for. */
 function traceFindCommands(command: TracedCommand, state: ShellState, trace: ScriptTrace): void {
   const { matches, commands, tests } = readFind(command.args.slice(1), scopeAt(state, trace));
-  const moves = tests.some((test) => test.endsWith("dir"));
+  const moves = tests.includes("-execdir") || tests.includes("-okdir");
   const scope = scopeAt(state, trace);
   for (const template of commands) {
     for (const match of matches) {
@@ -215,33 +150,23 @@ function traceCommand(command: TracedCommand, state: ShellState, trace: ScriptTr
   trace.readsOpenFiles ||= readsOpenFiles(program, args);
   trace.handlesProcesses ||= handlesProcesses(program);
   trace.onlyFilters &&= filtersText(program);
+  if (NEEDS_OWN_SHELL.test(word) || (word === "kill" && args.some((arg) => /^["']?%|\$!/.test(arg))))
+    trace.onlyFilters = false;
   if (/^(cd|pushd|popd)$/.test(word)) return traceFolderBuiltin(word, args, state, trace);
   if (word === "exit") return {};
-  if (JUMPS_TO_FOLDER.test(word) || word.includes(UNKNOWN)) {
+  if (JUMPS_TO_FOLDER.test(word) || (word.includes(UNKNOWN) && !word.includes("/"))) {
     trace.complete = false;
     return { ok: inUnknownFolder(state), failed: state };
   }
   if (changesNoFile(program) || (word === "set" && args.every((arg) => HARMLESS_SET.test(arg)))) return either(state);
   if (program === "find") traceFindCommands(command, state, trace);
   const rule = isStandardPath(word) || /bin\/[^/]+$/.test(word) ? ruleFor(program) : undefined;
-  const folder = rule && folderEnteredBy(rule, args);
+  // A virtual environment's pip works in that environment.
+  const folder =
+    /^(.+)\/bin\/pip[\d.]*$/.exec(isStandardPath(word) ? "" : word)?.[1] ?? (rule && folderEnteredBy(rule, args));
   if (folder) enterFolder(folder, state, trace);
   const after = applyChanges(rule ? changesBy(rule, args, scopeAt(state, trace)) : [OTHER_FILES], text, state, trace);
   return word === "source" || word === "." ? either(forgetAllVariables(state)) : after;
-}
-
-/** `export A=1` and its like. */
-function declare([builtin, ...words]: string[], state: ShellState, trace: ScriptTrace): ShellState {
-  const scope = scopeAt(state, trace);
-  // Options such as `-i` and `-u` change the value, and `local` fails outside a function in bash.
-  const plain = builtin !== "local" && words.every((word) => /^(-[xrg]+$|\w)/.test(word));
-  const exports = builtin === "export" || words.some((word) => /^-\w*x/.test(word));
-  return words.reduce((next, word) => {
-    const [, name, operator, value] = /^["']?(\w+)(?:(.?=)(.*))?/s.exec(word) ?? [];
-    if (!name) return next;
-    const given = operator === "=" && /^\w+=(?!\()/.test(word) ? expandValue(value ?? "", scope) : undefined;
-    return assign(next, name, plain ? (word === name ? scope.variable(name) : given) : undefined, exports);
-  }, state);
 }
 
 function traceRun(run: SimpleCommand, state: ShellState, trace: ScriptTrace, outer: Nesting): NextStates {
@@ -249,10 +174,10 @@ function traceRun(run: SimpleCommand, state: ShellState, trace: ScriptTrace, out
   const scope = scopeAt(state, trace);
   trace.commandCount++;
   trace.readsOpenFiles ||= !outer.remote && words.some((word) => PROCESS_FOLDER.test(word));
-  // Jobs, and `$!`, belong to the thread's own shell.
-  if (words.some((word) => /^["']?%[\d%+-]?["']?$|\$!/.test(word)) || /^(wait|exit|export)$/.test(words[0] ?? ""))
+  if (DECLARES.test(words[0] ?? "")) {
     trace.onlyFilters = false;
-  if (DECLARES.test(words[0] ?? "")) return either(declare(words, state, trace));
+    return either(declare(words, state, trace));
+  }
   const called = trace.functions.get(words[0] ?? "");
   if (called) {
     trace.complete = false;
@@ -280,7 +205,7 @@ function traceRun(run: SimpleCommand, state: ShellState, trace: ScriptTrace, out
 
 /** Traces a `for` loop once for each of its words. Returns undefined where that cannot be done exactly. */
 function unroll(
-  loop: ScriptStep & { kind: string },
+  loop: ScriptStep,
   state: ShellState,
   trace: ScriptTrace,
   rules: FlowRules<ShellState>,

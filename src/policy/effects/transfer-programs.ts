@@ -130,18 +130,20 @@ const curl: ProgramRule = {
 const wget: ProgramRule = {
   valued: "-P --directory-prefix -t --tries -T --timeout -U --user-agent --header -i -e -w",
   outputs: "-O --output-document -o --output-file -a --append-output --save-cookies",
-  opaque: "-e --execute -b --background",
-  changes(parsed) {
+  opaque: "-e --execute -b --background --content-disposition --trust-server-names",
+  changes(parsed, scope) {
     if (parsed.has("-O --output-document --spider")) return [];
     const folder = parsed.value("-P --directory-prefix") ?? ".";
     // Without these options wget picks a new name rather than touch a file that exists.
     const action = parsed.has("-N --timestamping -c --continue") ? "overwrite" : "create";
     if (parsed.has("-r --recursive -m --mirror -p -x -i"))
       return [{ ...within(folder, "overwrite"), onlyIfSmall: true }];
-    return [
-      ...parsed.operands.map((url) => ({ ...overwrite(`${folder}/${downloadName(url)}`), action }) as const),
-      OTHER_FILES,
-    ];
+    return parsed.operands.map((url) => {
+      const path = `${folder}/${downloadName(url)}`;
+      return action === "create" && (scope.exists(path) || url.includes("?"))
+        ? OTHER_FILES
+        : { ...overwrite(path), action };
+    });
   },
 };
 

@@ -21,7 +21,7 @@ export interface WrappedCommand {
   /** The variables are not the shell's. */
   resetsVariables?: boolean;
   /** xargs adds the lines of its input as arguments, or puts each in the place of this text. */
-  addsInput?: { placeholder?: string; splitsSafely: boolean };
+  addsInput?: { placeholder?: string; splitsAtNul: boolean };
 }
 
 interface WrapperRule extends OptionSyntax {
@@ -109,7 +109,7 @@ const WRAPPERS: Record<string, WrapperRule> = {
       addsInput: {
         placeholder:
           parsed.value("-I -J") ?? (parsed.has("-i --replace") ? parsed.value("-i --replace") || "{}" : undefined),
-        splitsSafely: parsed.has("-0 --null"),
+        splitsAtNul: parsed.has("-0 --null"),
       },
       opaque: parsed.has("-a --arg-file"),
     }),
@@ -118,7 +118,7 @@ const WRAPPERS: Record<string, WrapperRule> = {
     valued: "-j --jobs -n",
     details: (_, args) => ({
       args: args.map((arg) => arg.replace(/\{.*\}|^:::+$/, "\0")),
-      addsInput: { splitsSafely: false },
+      addsInput: { splitsAtNul: false },
       opaque: true,
     }),
   },
