@@ -3,7 +3,7 @@ import { expect, test } from "bun:test";
 import { createRedactor, redact } from "../../src/secrets/redact.ts";
 import { redactScript } from "../../src/secrets/scripts.ts";
 import { makeBox } from "../support/box.ts";
-import { ok, refused } from "../support/checks.ts";
+import { ok, refused, until } from "../support/checks.ts";
 
 const FILE = "DB_PASSWORD=summer-Garden-42\nPORT=1\n";
 const WRITE = `cat > app.conf <<'EOF'\n${redact(FILE)}EOF`;
@@ -39,6 +39,18 @@ test.each([
   const chat = await box.open();
   await show(chat, box);
   refused(await chat.run(WRITE), /EditFiles/);
+});
+
+test("a placeholder counts once it was drawn in a picture", async () => {
+  const box = makeBox();
+  box.put("app.conf", FILE);
+  const chat = await box.open();
+  await chat.run("until [ -e go ]; do sleep 0.05; done; cat app.conf; touch done; read", { wait_for_seconds: 0.1 });
+  box.put("go", "");
+  await until("the file is printed", () => box.has("done"));
+  const picture = await chat.shell({ screenshot: true });
+  expect([Boolean(picture.image), picture.text.includes("REDACTED")]).toEqual([true, false]);
+  refused(await chat.shell({ send_text: "[REDACTED:password]" }), /EditFiles/);
 });
 
 test("to a thread that was not shown it, a placeholder is plain text", async () => {

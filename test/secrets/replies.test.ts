@@ -172,3 +172,25 @@ test("every file that Belay keeps is the owner's alone", async () => {
   expect(box.sh(find)).toMatch(/undo\.db/);
   expect(box.sh(`${find} -perm /077`)).toBe("");
 });
+
+test("nor in the log, an approval, the list of shells or the history of changes", async () => {
+  const box = boxWithPasswords();
+  const chat = await box.open({}, ["--confirm"]);
+  const secrets = `: ${KNOWN} --password '${CHOSEN}'`;
+  const id = (await chat.run(`${secrets}; touch b`)).field("undo_id");
+  const held = await chat.run(`${secrets}; rm -rf ${box.path("b")}`);
+  await chat.run(`${secrets}; read`, { wait_for_seconds: 0.1 });
+  const texts = {
+    busy: (await chat.run("true", { wait_for_seconds: 0.1 })).text,
+    "running jobs": (await chat.initialize({ any_workspace_path: box.ws })).text,
+    log: (await box.cli("log")).stdout,
+    list: (await box.cli("list")).stdout,
+    history: (await box.cli("undo")).stdout,
+    approval: (await box.cli("approve", held.field("approval_id"))).stdout,
+  };
+  const wrong = Object.entries(texts).filter(([, text]) => WORDS.test(text) || !text.includes("[REDACTED:"));
+  expect(wrong).toEqual([]);
+  const { stdout, stderr } = await box.cli("undo", "--diff", id);
+  expect(stdout).toMatch(/\bb\b/);
+  expect(stdout + stderr).not.toMatch(WORDS);
+});
