@@ -94,11 +94,16 @@ export function variablesOfExports(text: string): [name: string, value: string][
 
 export const secretsOfExports = (text: string): KnownSecret[] => secretsOfVariables(variablesOfExports(text));
 
+/** Lines that much code has. They give nothing away, and masking them would spoil every other file. */
+const BOILERPLATE =
+  /^(?:#!|(?:import|from \S+ import|package|use|using|require|#include)\b[^\d]*$|[^\p{L}\d]*(?:else|try|finally|default|return|break|continue|pass|end)(?: (?:None|null|nil|true|false|True|False|self|err|result|0|1))?[^\p{L}\d]*$|if err != nil \{$|if __name__ ==)/u;
+
 /** The lines of a file that the model may not see, and the secrets in them. */
 export function secretsOfHiddenFile(text: string): KnownSecret[] {
   const lines = text.split(/[\r\n]+/).map((line) => line.trim());
   const telling = lines.filter(
-    (line) => line.length >= SHORTEST_KNOWN && /[\p{L}\d]/u.test(line) && !isOrdinaryWord(line),
+    (line) =>
+      line.length >= SHORTEST_KNOWN && /[\p{L}\d]/u.test(line) && !isOrdinaryWord(line) && !BOILERPLATE.test(line),
   );
   return [...telling.map((line): KnownSecret => [line, "hidden-file"]), ...secretsIn(text).flatMap(spellingsOf)];
 }

@@ -142,3 +142,15 @@ test("a password that is also the project's name leaves paths readable", async (
   const chat = await box.open({ any_workspace_path: box.path("shop-2031") });
   expect((await chat.run("pwd")).output).toBe(box.path("shop-2031"));
 });
+
+testWith("git")("a hidden file's lines are masked where a copy shows them, also under --no-redact", async () => {
+  const box = makeBox();
+  box.put("private/pay.py", "import os\nboard_salary = 987654\n");
+  box.put("a.py", "import os\n");
+  box.sh("git init -q; git add .; git commit -qm start");
+  for (const flags of [[], ["--no-redact"]]) {
+    const chat = await box.open({}, ["--hide", "private/**", ...flags]);
+    expect((await chat.run("git show HEAD:private/pay.py")).output).toBe("import os\n[REDACTED:hidden-file]");
+    expect(ok(await chat.read("a.py")).text).toContain("import os");
+  }
+});
