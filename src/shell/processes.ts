@@ -24,6 +24,7 @@ export interface ProcessInfo {
   /** The foreground group of its terminal. */
   foreground: number;
   running: boolean;
+  stopped: boolean;
   startedAt: number;
 }
 
@@ -46,7 +47,8 @@ function linuxProcess(pid: number, bootedAt: number): ProcessInfo[] {
   const startedAt = bootedAt + 10 * Number(fields[18]);
   // The minor number, which proc(5) splits over bits 0 to 7 and 20 to 31.
   const terminal = `/dev/pts/${(device & 0xff) | ((device >>> 12) & 0xfff00)}`;
-  return [{ pid, parent, group, session, terminal, foreground, running: state === "R" || state === "D", startedAt }];
+  const running = state === "R" || state === "D";
+  return [{ pid, parent, group, session, terminal, foreground, running, stopped: state === "T", startedAt }];
 }
 
 /** In a UTF-8 locale, so that `ps` does not escape the letters of a path. */
@@ -68,7 +70,7 @@ export function parsePs(table: string, now: number): ProcessInfo[] {
     const [seconds = 0, minutes = 0, hours = 0, days = 0] = elapsed.split(/[-:]/).map(Number).reverse();
     const startedAt = now - (((days * 24 + hours) * 60 + minutes) * 60 + seconds) * 1000;
     const ids = { pid: Number(pid), parent: Number(parent), group: Number(group), foreground: Number(foreground) };
-    return [{ ...ids, session: getsid()(ids.pid), running: /^[RU]/.test(state), startedAt }];
+    return [{ ...ids, session: getsid()(ids.pid), running: /^[RU]/.test(state), stopped: state.startsWith("T"), startedAt }];
   });
 }
 

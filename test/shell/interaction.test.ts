@@ -208,3 +208,13 @@ forEachShell("kill keeps a shell that is in a loop of builtins, every time", asy
   }
   expect((await chat.run("echo $kept")).output).toBe("yes");
 });
+
+forEachShell("Ctrl-Z frees the shell, even while that is starting or ending a job", async (flags) => {
+  const chat = await makeBox().open({}, [...flags, "--no-checkpoints"]);
+  for (let round = 0; round < 60; round++) {
+    await chat.run(`sleep 0.00${round % 7}${round % 2 ? " | cat" : ""}`, { wait_for_seconds: 0 });
+    const reply = await chat.shell({ send_specials: ["Ctrl-z"] });
+    if (!reply.isError) expect(status(reply)).toBe("process exited");
+    expect((await chat.run("echo free")).output).toEndWith("free");
+  }
+});

@@ -1,13 +1,15 @@
 // Types the model's input into the running command.
 import { Refusal } from "../../runtime/refusal.ts";
 import { catchUp } from "../output/screen.ts";
+import { listProcesses, signal } from "../processes.ts";
 import { inLineMode } from "./pty.ts";
-import { type Guardian, type Pane, runningIn, type Shell, until } from "./state.ts";
+import { type Command, type Guardian, type Pane, runningIn, type Shell, until } from "./state.ts";
 
 /** Programs take keys that arrive together for a paste, and Escape with a key behind it for Alt. */
 const KEY_GAP_MS = 15;
 const ESCAPE_GAP_MS = 120;
 const START_MS = 15_000;
+const SUSPENSION_CHECKS_MS = [100, 200, 400, 1500];
 
 function adapted(piece: string, shell: Shell): string {
   if (shell.applicationKeys && /^\x1b\[[A-DHF]$/.test(piece)) return piece.replace("[", "O");
@@ -22,6 +24,22 @@ async function pasted(piece: string, { screen, shell }: Pane): Promise<string> {
   if (!(await catchUp(screen, ({ modes }) => modes.bracketedPasteMode))) return piece;
   const code = piece.replace(/(?<!\n)\n+$/, "");
   return `\x1b[200~${code}\x1b[201~${"\r".repeat(piece.length - code.length)}`;
+}
+
+/**
+ * A Ctrl-Z that arrives while the shell is starting a job can hang it. Either only a part of a pipeline stops, or zsh's
+ * child stops before it has reported to its parent. So a stopped job that still has the terminal is resumed and stopped again.
+ */
+async function completeSuspension(guardian: Guardian, shell: Shell, command: Command): Promise<void> {
+  for (const pause of SUSPENSION_CHECKS_MS) {
+    if (await until(guardian, () => command.end, pause)) return;
+    const all = listProcesses();
+    const job = all.find(({ pid }) => pid === shell.pty.pid)?.foreground ?? 0;
+    if (job <= 1 || !all.some(({ group, stopped }) => group === job && stopped)) continue;
+    signal(-job, "SIGCONT");
+    await Bun.sleep(pause / 4);
+    signal(-job, "SIGTSTP");
+  }
 }
 
 export async function typeInto(guardian: Guardian, pane: Pane, pieces: string[], confinement: string): Promise<void> {
@@ -41,5 +59,7 @@ export async function typeInto(guardian: Guardian, pane: Pane, pieces: string[],
     if (command.end || pane.shell?.phase !== "running") return;
     command.activeAt = performance.now();
     pane.shell.pty.write(Buffer.from(adapted(keys, pane.shell), "latin1"));
+    if (/[\x03\x1a\x1c]/.test(keys)) command.interruptedAt = command.activeAt;
+    if (keys.includes("\x1a")) void completeSuspension(guardian, pane.shell, command);
   }
 }

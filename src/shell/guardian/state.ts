@@ -25,6 +25,8 @@ export interface Command extends Job {
   activeAt: number;
   /** `activeAt` when the model was last told that it waits for input. */
   toldWaitingAt?: number;
+  /** When Ctrl-C, Ctrl-Z or Ctrl-\ was last typed to it. */
+  interruptedAt?: number;
   killed?: boolean;
   end?: { exitCode: number; shellEnded?: boolean; neverRan?: boolean };
   /** What it left on the alternate screen, as a program that crashes there does. */

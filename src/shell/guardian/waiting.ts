@@ -3,6 +3,7 @@ import { gap, read } from "../output/log.ts";
 import { createMatcher } from "../output/pattern.ts";
 import { plainText } from "../output/render.ts";
 import { screenText } from "../output/screen.ts";
+import { listProcesses } from "../processes.ts";
 import type { Wait } from "../protocol.ts";
 import { awaitsInput } from "./blocked.ts";
 import { type Command, type Guardian, nextChange, type Pane, reportError, wake } from "./state.ts";
@@ -11,6 +12,7 @@ import { type Command, type Guardian, nextChange, type Pane, reportError, wake }
 export const QUIET_MS = 60;
 const SECOND_PROBE_MS = 25;
 const MAX_PROBE_MS = 400;
+const MARK_REPEAT_MS = 2000;
 const PATTERN_MS = 10;
 /** How far back a match may begin in output that has been searched already. */
 const OVERLAP_BYTES = 8192;
@@ -87,6 +89,9 @@ function createSearch(guardian: Guardian, pane: Pane, command: Command, pattern:
 export function probe(pane: Pane, command: Command): boolean {
   const { shell } = pane;
   if (shell?.phase !== "running" || command.end || pane.screen.answer || pane.screen.behindBytes) return false;
+  // An interrupt flushes the terminal, and may take the end's mark with it. The shell then reads until it repeats the mark.
+  const justInterrupted = performance.now() - (command.interruptedAt ?? -Infinity) < MARK_REPEAT_MS;
+  if (justInterrupted && listProcesses(shell.pty.pid)[0]?.foreground === shell.pty.pid) return false;
   return awaitsInput(shell.pty.pid, shell.pty.localFlags());
 }
 

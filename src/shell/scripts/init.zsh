@@ -97,16 +97,19 @@ __belay_item() {
 # `typeset -p` would leave out hidden values, and fail on tied and special variables.
 __belay_dump_variable() {
   local __belay_flags=-g __belay_value
+  local -a __belay_words
   [[ $2 == *-export* ]] && __belay_flags+=x
   [[ $2 == *-readonly* ]] && __belay_flags+=r
   case $2 in
-    association*) __belay_flags+=A __belay_value="(${(j: :)${(@qqqq)${(@kvP)1}}})" ;;
-    array*) __belay_flags+=a __belay_value="(${(j: :)${(@qqqq)${(@P)1}}})" ;;
-    integer*) __belay_flags+=i __belay_value=${(qqqq)${(P)1}} ;;
-    float*) __belay_flags+=F __belay_value=${(qqqq)${(P)1}} ;;
-    *) __belay_value=${(qqqq)${(P)1}} ;;
+    association*) __belay_flags+=A __belay_words=("${(@kvP)1}") ;;
+    array*) __belay_flags+=a __belay_words=("${(@P)1}") ;;
+    integer*) __belay_flags+=i ;;
+    float*) __belay_flags+=F ;;
   esac
-  [[ $2 == a* ]] && ((${(P)#1} == 0)) && __belay_value='()'
+  if [[ $2 == a* && $#__belay_words == 0 ]]; then __belay_value="()"
+  elif [[ $2 == a* ]]; then __belay_value="(${(j: :)${(@qqqq)__belay_words}})"
+  else __belay_value=${(qqqq)${(P)1}}
+  fi
   __belay_item variable $1 "typeset $__belay_flags $1=$__belay_value"
 }
 
