@@ -70,7 +70,9 @@ export function parsePs(table: string, now: number): ProcessInfo[] {
     const [seconds = 0, minutes = 0, hours = 0, days = 0] = elapsed.split(/[-:]/).map(Number).reverse();
     const startedAt = now - (((days * 24 + hours) * 60 + minutes) * 60 + seconds) * 1000;
     const ids = { pid: Number(pid), parent: Number(parent), group: Number(group), foreground: Number(foreground) };
-    return [{ ...ids, session: getsid()(ids.pid), running: /^[RU]/.test(state), stopped: state.startsWith("T"), startedAt }];
+    return [
+      { ...ids, session: getsid()(ids.pid), running: /^[RU]/.test(state), stopped: state.startsWith("T"), startedAt },
+    ];
   });
 }
 

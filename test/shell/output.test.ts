@@ -146,8 +146,26 @@ test("the process table of macOS is read, and each session is asked of the syste
   const session = Number(Bun.spawnSync(["python3", "-c", `import os; print(os.getsid(${pid}))`]).stdout);
   const table = `${pid}     0     1     0 Ss   2-03:04:05\n  ${pid}   500   501   501 R+        00:07\n  502   501   501   501 Z+  00:01\n`;
   expect(parsePs(table, 200_000_000)).toEqual([
-    { pid, parent: 0, group: 1, session, foreground: 0, running: false, stopped: false, startedAt: 200_000_000 - 183_845_000 },
-    { pid, parent: 500, group: 501, session, foreground: 501, running: true, stopped: false, startedAt: 200_000_000 - 7000 },
+    {
+      pid,
+      parent: 0,
+      group: 1,
+      session,
+      foreground: 0,
+      running: false,
+      stopped: false,
+      startedAt: 200_000_000 - 183_845_000,
+    },
+    {
+      pid,
+      parent: 500,
+      group: 501,
+      session,
+      foreground: 501,
+      running: true,
+      stopped: false,
+      startedAt: 200_000_000 - 7000,
+    },
   ]);
 });
 

@@ -115,3 +115,30 @@ forEachShell(
     expect((await chat.run("echo $hooks; echo 1 >f; echo 2 >f; rm f")).output).toBe("xx");
   },
 );
+
+if (process.platform === "linux") {
+  forEachShell("a shell whose sandbox is out of date is replaced once, and nothing is lost", async (flags, shell) => {
+    const hook = shell === "bash" ? "PROMPT_COMMAND='hooks+=x'" : "precmd() { hooks+=x }";
+    const { box, chat } = await open(flags, hook);
+    const old = (await chat.run(`sleep 7721 & ${DEFINE}; echo $$`)).output.split("\n").at(-1);
+    const expected = (await chat.run(DESCRIBE)).output;
+    box.put("../home/.new-tool/cache", "");
+    const reply = await chat.run(`rm '${box.home}/.new-tool/'"$(echo cache)"; hooks=; echo $$`);
+    expect([box.has("../home/.new-tool/cache"), reply.output === old]).toEqual([false, false]);
+    expect((await chat.run("echo $$ $hooks")).output).toBe(`${reply.output} x`);
+    expect([(await chat.run(DESCRIBE)).output, box.runs("sleep 7721")]).toEqual([expected, true]);
+  });
+
+  forEachShell(
+    "lsof finds what holds a port from inside a script, and its errors and exit code arrive",
+    async (flags) => {
+      const { box, chat } = await open(flags);
+      using server = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
+      box.put("find.sh", `lsof -ti tcp:${server.port}; lsof 'no such file' 2>errors; echo $?\n`);
+      expect((await chat.run("sh find.sh")).output).toBe(`${process.pid}\n1`);
+      expect(box.get("errors")).toContain("no such file");
+      expect((await chat.run("BELAY_THREAD_ID=gone lsof -v 2>&1 | grep -c revision")).output).toMatch(/^[1-9]/);
+    },
+    "lsof",
+  );
+}
