@@ -65,7 +65,7 @@ const COMMANDS = {
     /stash dropped/,
     "git gc -q --prune=now",
   ],
-  "a new stash": ["echo u >untracked", "git stash -qu", /^stash added .*index changed \(h\)$/],
+  "a new stash": ["echo u >untracked", "git stash -qu", /^stash created .*index changed \(h\)$/],
   "a rebase that stopped": [CLEAN, "git rebase topic", /^rebase under way; HEAD moved from main to/],
   "an aborted rebase": [`${CLEAN}; git rebase topic; echo resolved >f`, "git rebase --abort", /^rebase ended/],
   "a resolved conflict": [`${CLEAN}; git merge topic; echo resolved >f`, "git add f", /^index changed \(f\)$/],

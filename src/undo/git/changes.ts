@@ -109,7 +109,7 @@ export async function gitChangesOf(
       span.after && lostObjectFile(before, after) ? await damagedRepositories(span, parts, changed, workspace) : [];
     const phrases = [
       ...damaged.map((prefix) => `objects deleted or damaged${whereIs(parts.get(prefix), scope)}`),
-      ...describeParts(changed, scope),
+      ...describeParts(changed, scope, "command"),
     ];
     if (!phrases.length) continue;
     const bornAt = (!span.before && statsOf(span.gitDir)?.birthtimeMs) || startedAt;

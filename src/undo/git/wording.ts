@@ -9,6 +9,12 @@ import { stashesOf } from "./refs.ts";
 import { fromGitName, textOf } from "./tree.ts";
 
 const NAMED = 3;
+const VERBS = {
+  command: { came: "created", went: "deleted" },
+  undo: { came: "restored", went: "removed" },
+};
+
+type Verbs = (typeof VERBS)["command"];
 
 export const shownName = (name: string): string => brief(shown(fromGitName(name), "/"), 80);
 
@@ -22,7 +28,8 @@ export function describeRef(name: string): string {
   return `${kind === "heads" ? "branch " : kind ? "tag " : ""}${shownName(short)}`;
 }
 
-function describeValue(value: string): string {
+function describeValue(value: string | undefined): string | undefined {
+  if (value === undefined) return undefined;
   if (value.startsWith("ref: ")) return shownName(value.replace(/^ref: (refs\/heads\/)?/, ""));
   return /^[0-9a-f]{40,64}$/.test(value) ? value.slice(0, 7) : "an invalid value";
 }
@@ -49,7 +56,7 @@ export function whereIs(part: GitPart | undefined, { gitDir, workspace }: GitSco
     : "";
 }
 
-function describeStashes(before: GitPart, after: GitPart): string[] {
+function describeStashes(before: GitPart, after: GitPart, verbs: Verbs): string[] {
   const [was = [], now = []] = [before, after].map((part) => {
     const refs = part.refs();
     return refs ? [...stashesOf(refs).keys()] : [];
@@ -59,7 +66,7 @@ function describeStashes(before: GitPart, after: GitPart): string[] {
   const ids = (names: string[]): string => listNames(names, (id) => id.slice(0, 7));
   const phrases = [
     ...(dropped.length ? [`${count(dropped)} dropped (was ${ids(dropped)})`] : []),
-    ...(added.length ? [`${count(added)} added (${ids(added)})`] : []),
+    ...(added.length ? [`${count(added)} ${verbs.came} (${ids(added)})`] : []),
   ];
   return phrases.length ? phrases : ["stashes changed"];
 }
@@ -70,9 +77,9 @@ function describeOperation(before: GitPart, after: GitPart): string[] {
   return [...(was ? [`${was} ended`] : []), ...(now ? [`${now} under way`] : [])];
 }
 
-function describeFiles(names: string[], before: GitPart, after: GitPart): string[] {
+function describeFiles(names: string[], before: GitPart, after: GitPart, verbs: Verbs): string[] {
   const verbOf = (name: string): string =>
-    !after.files.has(name) ? "deleted" : before.files.has(name) ? "changed" : "created";
+    !after.files.has(name) ? verbs.went : before.files.has(name) ? "changed" : verbs.came;
   const isConfig = (name: string): boolean => name.startsWith("config") && verbOf(name) === "changed";
   const configs = names.filter(isConfig).map((name) => {
     const variables = changedVariables(textOf(before.files.get(name)), textOf(after.files.get(name)));
@@ -85,30 +92,40 @@ function describeFiles(names: string[], before: GitPart, after: GitPart): string
   return [...configs, ...[...others].map(([verb, group]) => `${listNames(group)} ${verb}`)];
 }
 
-function describeRefs(names: string[], before: GitPart, after: GitPart): string[] {
-  return names.map((name) => {
-    const [was, now] = [before, after]
-      .map((part) => refValue(part, name))
-      .map((value) => (value === undefined ? value : describeValue(value)));
-    return `${describeRef(name)} ${!now ? `deleted (was ${was})` : was ? `moved from ${was} to ${now}` : `created at ${now}`}`;
+/** Many refs that fared alike are counted, so that they leave room for the rest. */
+function describeRefs(names: string[], before: GitPart, after: GitPart, verbs: Verbs): string[] {
+  const refs = names.map((name) => {
+    const [was, now] = [before, after].map((part) => describeValue(refValue(part, name)));
+    const [verb, detail] = !now
+      ? [verbs.went, `(was ${was})`]
+      : was
+        ? ["moved", `from ${was} to ${now}`]
+        : [verbs.came, `at ${now}`];
+    const plural = name.startsWith("refs/heads/") ? "branches" : name.startsWith("refs/tags/") ? "tags" : "refs";
+    return { name, group: `${plural} ${verb}`, phrase: `${describeRef(name)} ${verb} ${detail}` };
+  });
+  return [...Map.groupBy(refs, ({ group }) => group)].flatMap(([group, alike]) => {
+    if (alike.length <= NAMED) return alike.map(({ phrase }) => phrase);
+    return `${alike.length} ${group} (${listNames(alike.map(({ name }) => name.replace(/^refs.(heads|tags)./, "")))})`;
   });
 }
 
-export function describeParts(changes: PartChange[], scope: GitScope): string[] {
+export function describeParts(changes: PartChange[], scope: GitScope, by: keyof typeof VERBS): string[] {
+  const verbs = VERBS[by];
   return changes.flatMap(({ prefix, before, after, whole, refs, stashes, staged, operation, files }) => {
     if (!before || !after || whole) {
       // The parts inside one that came or went need no words of their own.
       if (changes.some((outer) => outer.whole && outer.prefix !== prefix && prefix.startsWith(outer.prefix))) return [];
       const part = (after ?? before) as GitPart;
-      return `${kindOf(part)} ${!after ? "deleted" : before ? "replaced" : "created"}${prefix ? "" : whereIs(part, scope)}`;
+      return `${kindOf(part)} ${!after ? verbs.went : before ? "replaced" : verbs.came}${prefix ? "" : whereIs(part, scope)}`;
     }
     const where = whereIs(after, scope);
     return [
       ...(operation ? describeOperation(before, after) : []),
-      ...describeRefs(refs, before, after),
-      ...(stashes ? describeStashes(before, after) : []),
+      ...describeRefs(refs, before, after, verbs),
+      ...(stashes ? describeStashes(before, after, verbs) : []),
       ...(staged ? [`index changed${staged.length ? ` (${listNames(staged)})` : ""}`] : []),
-      ...describeFiles(files, before, after),
+      ...describeFiles(files, before, after, verbs),
     ].map((phrase) => phrase + where);
   });
 }
