@@ -127,6 +127,19 @@ const COMMANDS = {
   ],
   "a deleted nested repository": ["git clone -q . inner", "rm -rf inner", /^repository deleted in inner$/],
   "a moved nested repository": ["git clone -q . inner", "mv inner moved", /repository created in moved/],
+  "a clone that was cut short": [
+    "",
+    "git init -q inner; touch inner/.git/objects/pack/tmp_pack_x",
+    /repository created/,
+  ],
+  "many deleted tags": [
+    "for n in 2 3 4 5; do git tag v$n; done",
+    "git tag -d $(git tag)",
+    /^5 tags deleted \(v1, v2, v3 and 2 more\)$/,
+  ],
+  "hooks replaced by a link": ["mkdir hooks", "rm -r .git/hooks; ln -s ../hooks .git/hooks", /^hooks changed/],
+  "names that are not UTF-8": ["git branch $'caf\\xe9/é'", "git branch -D $'caf\\xe9/é'", /^branch caf.\/é deleted/],
+  "an emptied git folder": ["", "rm -rf .git/*", /HEAD deleted/],
   "rm -rf .git": [SUBMODULE, "rm -rf .git", /^repository deleted$/],
   "rm -rf .git, and a fresh start": [
     "git gc -q",
@@ -202,6 +215,14 @@ test("deleted packs and LFS objects come back", async () => {
     ok(await undo(done));
     expect([fsck(box.ws, box.env), box.sh("cat .git/lfs/objects/*/*/*")]).toEqual(["", "big\n"]);
   }
+});
+
+test("permissions in the git folder go back with a change", async () => {
+  const { box, run, undo } = await setUp();
+  const modes = () => box.sh("find .git -exec ls -ld {} + | cut -c1-10 | sort | uniq -c");
+  const before = modes();
+  ok(await undo(await run("chmod -R 777 .")));
+  expect(modes()).toBe(before);
 });
 
 test("a shallow branch comes back with its boundary after a gc", async () => {

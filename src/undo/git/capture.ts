@@ -1,7 +1,6 @@
 // Takes the state of a git folder from the disk, without starting git. Files whose stamps are unchanged are not read.
 
 import * as fs from "node:fs";
-import { readlinkSync, type Stats } from "node:fs";
 import { basename } from "node:path";
 import { codeOf } from "../../runtime/refusal.ts";
 import { forEachYielding } from "../../runtime/yielding.ts";
@@ -32,13 +31,19 @@ interface Captured {
 
 type WatchFolder = (folder: string) => void;
 
+interface ScanOptions {
+  watch?: WatchFolder;
+  withUnfinished?: boolean;
+}
+
 /** A larger file is not read into memory. */
 export const SMALL_BYTES = 8 * 2 ** 20;
 /** A larger file that git might rewrite is linked too, since copies of it would cost too much. */
 const COPY_BYTES = 100 * 2 ** 20;
 const TRIES = 3;
-/** What a running git, or an undo, has not finished writing. */
-const TRANSIENT = /(^|\/)(objects\/([^/]+\/)?(tmp_|\.tmp-|incoming-)[^/]*|lfs\/tmp\/.+|\.belay-[^/]+\.tmp)$/;
+/** What a running git has not finished writing, or a killed one left. A branch may have such a name too. */
+const UNFINISHED = /^(?!(.*\/)?refs\/)(.*\/)?(objects\/([^/]+\/)?(tmp_|\.tmp-|incoming-)[^/]*|lfs\/tmp\/.+)$/;
+const OWN_TEMPORARY = /(^|\/)\.belay-[^/]+\.tmp$/;
 const LOCK = /^(?!(.*\/)?hooks\/).*\.lock$/;
 /** Git moves loose refs into packed-refs, and writes objects before what names them. This order then misses nothing. */
 const READ_LAST = ["packed-refs", "lfs", "objects"];
@@ -57,7 +62,7 @@ export function gitFoldersOf(workTrees: Iterable<string>): string[] {
   return [...found].filter((folder) => !found.values().some((other) => other !== folder && isInside(folder, other)));
 }
 
-function statsAt(path: string): Stats | undefined {
+function statsAt(path: string): fs.Stats | undefined {
   try {
     return fs.lstatSync(onDisk(path), { throwIfNoEntry: false });
   } catch {
@@ -66,12 +71,12 @@ function statsAt(path: string): Stats | undefined {
 }
 
 /** Some file systems keep times in whole seconds, and the others take them from a coarse clock. */
-const isSettled = ({ ctimeMs }: Stats): boolean => Date.now() - ctimeMs > (ctimeMs % 1000 ? 20 : 2000);
+const isSettled = ({ ctimeMs }: fs.Stats): boolean => Date.now() - ctimeMs > (ctimeMs % 1000 ? 20 : 2000);
 
 /** Nothing if the file went away, or may not be read. A failure of the store is thrown. */
-async function dataAt(path: string, name: string, stats: Stats): Promise<string | undefined> {
+async function dataAt(path: string, name: string, stats: fs.Stats): Promise<string | undefined> {
   try {
-    if (stats.isSymbolicLink()) return `=${readlinkSync(onDisk(path), "latin1")}`;
+    if (stats.isSymbolicLink()) return `=${fs.readlinkSync(onDisk(path), "latin1")}`;
     if (isObjectFile(name)) return await keepFile(path, stats, { link: true, name: basename(name) });
     if (stats.size > SMALL_BYTES) return await keepFile(path, stats, { link: stats.size > COPY_BYTES });
     return dataOf(fs.readFileSync(onDisk(path)));
@@ -101,20 +106,26 @@ function namesInOrder(folder: string): string[] {
 }
 
 /** `name` is the path inside the git folder. */
-async function scan(path: string, name: string, last?: Captured, watch?: WatchFolder): Promise<Captured | undefined> {
-  const stats = TRANSIENT.test(name) && !/(^|\/)refs\/(?!.*\.belay-)/.test(name) ? undefined : statsAt(path);
+async function scan(
+  path: string,
+  name: string,
+  last: Captured | undefined,
+  options: ScanOptions,
+): Promise<Captured | undefined> {
+  const isSkipped = OWN_TEMPORARY.test(name) || (!options.withUnfinished && UNFINISHED.test(name));
+  const stats = isSkipped ? undefined : statsAt(path);
   if (!stats) return undefined;
   const [stamp, settled] = [stampOf(stats), isSettled(stats)];
   const unchanged = last?.settled && last.stamp === stamp;
   const access = { mode: stats.isSymbolicLink() ? 0 : stats.mode & 0o7777, owner: `${stats.uid}:${stats.gid}` };
   if (stats.isDirectory()) {
-    watch?.(path);
+    options.watch?.(path);
     // A file that came between the stamp and the watch shows when the stamps are checked after the scan.
     if (unchanged && isObjectFolder(name) && !name.includes("lfs/objects/")) return last;
     const children = new Map<string, Captured>();
     await forEachYielding(namesInOrder(path), async (child) => {
       const own = toGitName(child);
-      const found = await scan(`${path}/${child}`, name ? `${name}/${own}` : own, last?.children?.get(own), watch);
+      const found = await scan(`${path}/${child}`, name ? `${name}/${own}` : own, last?.children?.get(own), options);
       if (found) children.set(own, found);
     });
     const isAsListed = ([own, { file }]: [string, Captured]): boolean => last?.children?.get(own)?.file === file;
@@ -142,15 +153,23 @@ function isCurrent(captured: Captured, mustBeSettled: boolean, watch?: WatchFold
   return true;
 }
 
-/** Gives `previous` itself if no stamp has changed. `watch` is told of every folder before that is relied on. */
-export async function captureGit(gitDir: string, previous?: GitSnapshot, watch?: WatchFolder): Promise<GitSnapshot> {
-  let top = previous?.top;
-  if (previous && (top ? isCurrent(top, true, watch) : !previous.root && !statsAt(gitDir)?.isDirectory()))
-    return previous;
+async function scanUntilStill(gitDir: string, last: Captured | undefined, options: ScanOptions): Promise<GitSnapshot> {
+  let top = last;
   // A git that works meanwhile, such as a gc in the background, can make one pass see half of a change.
   for (let tries = 0; tries < TRIES; tries++) {
-    top = await scan(gitDir, "", top, watch);
+    top = await scan(gitDir, "", top, options);
     if (!top || isCurrent(top, false)) break;
   }
   return { gitDir, root: top && rootOf(top.file), top };
 }
+
+/** Gives `previous` itself if no stamp has changed. `watch` is told of every folder before that is relied on. */
+export async function captureGit(gitDir: string, previous?: GitSnapshot, watch?: WatchFolder): Promise<GitSnapshot> {
+  const top = previous?.top;
+  const isUnchanged = top ? isCurrent(top, true, watch) : !previous?.root && !statsAt(gitDir)?.isDirectory();
+  return previous && isUnchanged ? previous : scanUntilStill(gitDir, top, { watch });
+}
+
+/** Also takes git's unfinished files, which an undo must know of if it is to remove the folders that hold them. */
+export const captureAll = (gitDir: string): Promise<GitSnapshot> =>
+  scanUntilStill(gitDir, undefined, { withUnfinished: true });

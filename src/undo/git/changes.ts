@@ -1,8 +1,20 @@
 // What a command did to git, as data to store with its change. Looking, fetching and packing come to nothing here.
 import { statsOf } from "../../workspace/plain-file.ts";
+import type { PathStep } from "../history/change.ts";
+import { hashOf } from "../history/store.ts";
 import { compareParts, type GitParts, type GitScope, type PartChange, partsOf } from "./meaning.ts";
 import { isConnected, lostObjects } from "./objects.ts";
-import { fromGitName, type GitFiles, lostObjectFile, parentOf, readTree, sameFile } from "./tree.ts";
+import {
+  bytesOf,
+  fromGitName,
+  type GitFiles,
+  lostObjectFile,
+  parentOf,
+  readTree,
+  sameFile,
+  textOf,
+  toGitName,
+} from "./tree.ts";
 import { describeParts, whereIs } from "./wording.ts";
 
 export { gitKeys } from "./tree.ts";
@@ -117,4 +129,26 @@ export async function gitChangesOf(
     changes.push({ ...span, ...scope, ...summarized(phrases), damaged: damaged.length ? damaged : undefined, movedIn });
   }
   return changes;
+}
+
+/**
+ * After `mv .git .git.bak`, or the reverse, one end is covered as a git folder and the other as ordinary files. Each
+ * seems to have come from elsewhere. This clears that mark where the other end shows that the undo brings it back.
+ */
+export async function traceGitMoves(changes: GitChange[], steps: PathStep[]): Promise<void> {
+  const heads = steps.filter(({ path }) => path.endsWith("/HEAD"));
+  for (const change of heads.length ? changes : []) {
+    if (change.after && !change.movedIn) continue;
+    const files = await readTree(change.after ?? change.before, true);
+    const [head, config] = ["HEAD", "config"].map((name) => hashOf(bytesOf(textOf(files.get(name)))));
+    const ownSide = (step: PathStep | undefined): string | undefined =>
+      (change.after ? step?.before : step?.after)?.data;
+    for (const step of heads.filter((one) => ownSide(one) === head)) {
+      const folder = step.path.slice(0, -"HEAD".length);
+      const inside = steps.filter(({ path }) => `${path}/`.startsWith(folder));
+      if (ownSide(inside.find(({ path }) => path === `${folder}config`)) !== config) continue;
+      change.movedIn = undefined;
+      for (const one of inside) if (files.has(toGitName(one.path.slice(folder.length)))) one.movedIn = undefined;
+    }
+  }
 }

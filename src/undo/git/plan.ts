@@ -7,7 +7,7 @@ import { isFileKey, sizeOfKey } from "../file-store.ts";
 import type { PathEntry, PathStep } from "../history/change.ts";
 import { hashOf } from "../history/store.ts";
 import { nameOf, shown } from "../names.ts";
-import { captureGit, SMALL_BYTES } from "./capture.ts";
+import { captureAll, captureGit, SMALL_BYTES } from "./capture.ts";
 import { type GitChange, summarized } from "./changes.ts";
 import { compareParts, type GitScope, partsOf } from "./meaning.ts";
 import { isRestorable } from "./objects.ts";
@@ -75,7 +75,7 @@ function entryOf(file: GitFile | undefined, byKey: boolean, contents: GitPlan["c
 
 async function planFolder(plan: GitPlan, scope: GitScope, changes: GitChange[]): Promise<void> {
   const { gitDir, workspace } = scope;
-  const { root } = await captureGit(gitDir);
+  const { root } = await (changes.every(({ before }) => before) ? captureGit : captureAll)(gitDir);
   const now = await readTree(root, true);
   let wanted = now;
   for (const change of changes.toReversed()) {
@@ -104,7 +104,7 @@ async function planFolder(plan: GitPlan, scope: GitScope, changes: GitChange[]):
     if (was?.kind === "file" && !(await isRestorable(path, was)))
       throw new Error(`the stored copy of ${fromGitName(path)} is damaged`);
     // An object's key tells only its size, which is not enough where one file replaces another.
-    const byKey = isObjectFile(path) && !(was && is);
+    const byKey = isObjectFile(path) && (!was || !is || was.data === is.data);
     const [before, after] = [entryOf(was, byKey, plan.contents), entryOf(is, byKey, plan.contents)];
     plan.steps.push({ path: pathIn(gitDir, path), before, after, replaced: true });
   });

@@ -73,6 +73,15 @@ function repositoriesWritten(result: GitParts, paths: string[]): string[] {
   return [...result.values()].filter(isWritten).map(repositoryOf);
 }
 
+/** Permissions are no change by themselves, but go back with one, as after `chmod -R`. */
+function restoreModes({ files, old }: GitReversal, left: GitFiles): void {
+  for (const [path, file] of files) {
+    const mode = old.get(path)?.kind === file.kind ? old.get(path)?.mode : undefined;
+    if (mode !== undefined && mode !== file.mode && left.get(path)?.mode === file.mode)
+      files.set(path, { ...file, mode });
+  }
+}
+
 /** Removes the folders that the reversal has emptied, unless they were there before the change. */
 function removeEmptied({ files, old }: GitReversal, present: GitFiles): void {
   const counts = new Map<string, number>();
@@ -91,8 +100,12 @@ export async function revertChange(
   present: GitFiles,
   change: GitChange,
 ): Promise<{ files: GitFiles; conflicts: string[] }> {
-  const [old, files] = [await readTree(change.before, true), new Map(present)];
-  const [before, after, now] = [partsOf(old), partsOf(await readTree(change.after, false)), partsOf(present)];
+  const [old, left, files] = [
+    await readTree(change.before, true),
+    await readTree(change.after, true),
+    new Map(present),
+  ];
+  const [before, after, now] = [partsOf(old), partsOf(left), partsOf(present)];
   const reversal: GitReversal = { change, files, old, before, after, now };
   const conflicts = compareParts(before, after, change).flatMap((part) =>
     revertPart(reversal, part).map((what) => what + whereIs(part.after ?? part.before, change)),
@@ -111,6 +124,7 @@ export async function revertChange(
     for (const path of paths) restore(reversal, path);
     if (now.has(prefix)) await restoreShallow(reversal, prefix);
   }
+  restoreModes(reversal, left);
   removeEmptied(reversal, present);
   return { files, conflicts };
 }
