@@ -1,6 +1,6 @@
 // What the safety net costs.
 import { makeBox } from "../../test/support/box.ts";
-import { comparison, inTurn } from "../measure.ts";
+import { comparison, figure, inTurn } from "../measure.ts";
 
 const succeeding = (chat, command, args) => async () => {
   const reply = await chat.run(command, args);
@@ -22,6 +22,5 @@ export async function* suite() {
     "in the workspace": succeeding(inside, `sh append.sh ${near}`),
   };
   const [opened, usual] = comparison("", await inTurn(sides, { rounds: 100 })).sides;
-  const value = opened.median - usual.median;
-  yield { title: "Added by `writes` on a small file", value, unit: "ms", goal: 50, met: value <= 50 };
+  yield figure("Added by `writes` on a small file", opened.median - usual.median, "ms", 50);
 }

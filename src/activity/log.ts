@@ -1,6 +1,8 @@
 // The activity log: JSON lines that every server appends to. When the file is full it replaces the older one.
+
 import { closeSync, fstatSync, openSync, renameSync, statSync, writeSync } from "node:fs";
 import { messageOf } from "../runtime/refusal.ts";
+import { resource } from "../runtime/resources.ts";
 import { privateDir, stateDir } from "../store/folders.ts";
 import { boundary } from "../text/strings.ts";
 
@@ -25,22 +27,23 @@ export const LONGEST_TEXT = 4000;
 /** Oldest first. */
 export const logFiles = (): [string, string] => [stateDir("activity.1.jsonl"), stateDir("activity.jsonl")];
 
-let fd: number | undefined;
-let warned = false;
-
-function openLog(): number {
-  const [older, current] = logFiles();
-  if (fd !== undefined) {
-    const { size, nlink, ino } = fstatSync(fd);
-    if (nlink > 0 && size < LOG_FILE_BYTES) return fd;
-    closeSync(fd);
-    fd = undefined;
-    // Another server may have moved it already.
-    if (statSync(current, { throwIfNoEntry: false })?.ino === ino) renameSync(current, older);
-  }
+const logFile = resource(() => {
   privateDir(stateDir());
-  fd = openSync(current, "a", 0o600);
-  return fstatSync(fd).size < LOG_FILE_BYTES ? fd : openLog();
+  return openSync(logFiles()[1], "a", 0o600);
+}, closeSync);
+
+/** A log that cannot be written is reported once. */
+const warning = resource(() => ({ given: false }));
+
+/** The descriptor of the current file. A full one becomes the older file first. */
+function currentLog(): number {
+  const { size, nlink, ino } = fstatSync(logFile.get());
+  if (nlink > 0 && size < LOG_FILE_BYTES) return logFile.get();
+  logFile.close();
+  const [older, current] = logFiles();
+  // Another server may have renamed it already.
+  if (statSync(current, { throwIfNoEntry: false })?.ino === ino) renameSync(current, older);
+  return currentLog();
 }
 
 const clipped = (text: string): string =>
@@ -51,9 +54,9 @@ export function record(activity: Activity): void {
   const { text, outcome } = activity;
   const entry: LogEntry = { v: 1, time: new Date().toISOString(), ...activity };
   try {
-    writeSync(openLog(), `${JSON.stringify({ ...entry, text: clipped(text), outcome: clipped(outcome) })}\n`);
+    writeSync(currentLog(), `${JSON.stringify({ ...entry, text: clipped(text), outcome: clipped(outcome) })}\n`);
   } catch (error) {
-    if (!warned) console.error(`belay: the activity log cannot be written: ${messageOf(error)}`);
-    warned = true;
+    if (!warning.get().given) console.error(`belay: the activity log cannot be written: ${messageOf(error)}`);
+    warning.get().given = true;
   }
 }

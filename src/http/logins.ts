@@ -16,21 +16,21 @@ export interface Login {
   principal: Principal;
 }
 
-export interface Credentials {
+export interface LoginSources {
   tokenFile?: string;
   principalConfig?: string;
   /** Where to look for a token when no file is given. */
   variables: string[];
 }
 
-interface Grant {
+interface Credential {
   principal: Principal;
   token: string;
   file?: string;
 }
 
 const list = z.array(z.string()).optional();
-const Entry = z.strictObject({
+const PrincipalSchema = z.strictObject({
   name: z.string().regex(/^[\w-]{1,64}$/, "use up to 64 ASCII letters, digits, _ and -"),
   token_file: z.string().optional(),
   token_env: z.string().optional(),
@@ -44,12 +44,12 @@ const Entry = z.strictObject({
   hide: list,
   no_network: z.boolean().optional(),
 });
-const PrincipalsFile = z.strictObject({ principals: z.array(Entry).min(1) });
+const PrincipalsFile = z.strictObject({ principals: z.array(PrincipalSchema).min(1) });
 
 /** Keeps a remote name apart from the caller on stdio, whatever the file calls it. */
 const remote = (name: string): string => `http:${name}`;
 
-function entriesIn(path: string): z.output<typeof Entry>[] {
+function entriesIn(path: string): z.output<typeof PrincipalSchema>[] {
   const text = readGuarded(path, "principals file", 0o022);
   let data: unknown;
   try {
@@ -62,7 +62,7 @@ function entriesIn(path: string): z.output<typeof Entry>[] {
   return parsed.data.principals;
 }
 
-function grantsIn(path: string, operator: Principal): Grant[] {
+function credentialsIn(path: string, operator: Principal): Credential[] {
   const located = (name: string): string => resolvePath(name, dirname(path));
   return entriesIn(path).map(({ token_file, token_env: variable, ...entry }) => {
     try {
@@ -79,7 +79,7 @@ function grantsIn(path: string, operator: Principal): Grant[] {
 }
 
 /** A lone token is named by its digest, so that it finds its threads after a restart and no other token does. */
-function loneGrant({ tokenFile: file, variables }: Credentials, operator: Principal): Grant {
+function loneCredential({ tokenFile: file, variables }: LoginSources, operator: Principal): Credential {
   const variable = variables.find((name) => process.env[name]);
   const token = file ? tokenInFile(file) : variable && tokenInVariable(variable);
   if (!token) {
@@ -91,30 +91,30 @@ function loneGrant({ tokenFile: file, variables }: Credentials, operator: Princi
   return { principal: { ...operator, name: remote(digestOf(token).toHex().slice(0, 12)) }, token, file };
 }
 
-function refuseTwins(grants: Grant[]): void {
-  for (const grant of grants) {
-    const { name } = grant.principal;
-    const first = grants.find((other) => other.token === grant.token || other.principal.name === name);
-    if (first === grant) continue;
+function refuseDuplicates(credentials: Credential[]): void {
+  for (const credential of credentials) {
+    const { name } = credential.principal;
+    const first = credentials.find((other) => other.token === credential.token || other.principal.name === name);
+    if (first === credential) continue;
     throw new Refusal(`Each principal needs a name and a token of its own: see ${first?.principal.name} and ${name}.`);
   }
 }
 
 /** Also gives the variables that turned out to hold tokens. */
-export function loadLogins(credentials: Credentials, operator: Principal): { logins: Login[]; variables: string[] } {
-  const { principalConfig } = credentials;
-  const grants = principalConfig ? grantsIn(principalConfig, operator) : [loneGrant(credentials, operator)];
-  refuseTwins(grants);
-  const files = [principalConfig, ...grants.map(({ file }) => file)];
+export function loadLogins(sources: LoginSources, operator: Principal): { logins: Login[]; variables: string[] } {
+  const { principalConfig } = sources;
+  const credentials = principalConfig ? credentialsIn(principalConfig, operator) : [loneCredential(sources, operator)];
+  refuseDuplicates(credentials);
+  const files = [principalConfig, ...credentials.map(({ file }) => file)];
   const secretFiles = files.flatMap((file) => (file ? realpathSync(file) : []));
-  for (const { token } of grants) addSecret(token);
+  for (const { token } of credentials) addSecret(token);
   return {
-    logins: grants.map(({ token, principal }) => ({
+    logins: credentials.map(({ token, principal }) => ({
       digest: digestOf(token),
       principal: { ...principal, ceiling: { ...principal.ceiling, secretFiles } },
     })),
     variables: Object.keys(process.env).filter((name) =>
-      grants.some(({ token }) => process.env[name]?.includes(token)),
+      credentials.some(({ token }) => process.env[name]?.includes(token)),
     ),
   };
 }

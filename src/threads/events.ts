@@ -54,7 +54,7 @@ export function openResults<Result>(thread: string): StoredResult<Result>[] {
   return [...saved.filter(({ id }) => !results.unsaved().has(id)), ...(unsaved as StoredResult<Result>[])];
 }
 
-export interface Notice {
+export interface StoredNotice {
   thread: string;
   /** What it is about. A later notice with the same key replaces it. */
   key: string;
@@ -62,20 +62,20 @@ export interface Notice {
 }
 
 /** A notice without text has been told, or no longer needs telling. */
-const notices = writeBehind<Notice>(store, (database, { thread, key, text }) => {
+const notices = writeBehind<StoredNotice>(store, (database, { thread, key, text }) => {
   if (text) database.query("INSERT OR REPLACE INTO notices VALUES (NULL, ?, ?, ?)").run(thread, key, text);
   else database.query("DELETE FROM notices WHERE thread = ? AND key = ?").run(thread, key);
 });
 
-export const saveNotice = (notice: Notice): void => notices.put(`${notice.thread} ${notice.key}`, notice);
+export const saveNotice = (notice: StoredNotice): void => notices.put(`${notice.thread} ${notice.key}`, notice);
 
 export const dropNotice = (thread: string, key: string): void => saveNotice({ thread, key, text: "" });
 
 /** Oldest first. */
-export function noticesFor(thread: string): Notice[] {
+export function noticesFor(thread: string): StoredNotice[] {
   const query = "SELECT thread, key, text FROM notices WHERE thread = ? ORDER BY seq";
   const saved = store.exists()
-    ? notices.read((database) => database.query<Notice, [string]>(query).all(thread), [])
+    ? notices.read((database) => database.query<StoredNotice, [string]>(query).all(thread), [])
     : [];
   const unsaved = notices.unsaved();
   return [
