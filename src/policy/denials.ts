@@ -1,16 +1,17 @@
 // Tells from a command's output whether the sandbox is what stopped it. The kernel gives the same errors as it does for
 // a file's permissions, so the paths in the message are looked at to tell the two apart.
-import { accessSync, constants } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { accessSync, constants, readdirSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { isInside, realPath } from "../workspace/paths.ts";
-import { statsOf } from "../workspace/plain-file.ts";
+import { entryStats, statsOf } from "../workspace/plain-file.ts";
 import { isHidden } from "./hidden.ts";
-import { freePathTest, workspaceProject } from "./net.ts";
+import { freePathTest, homeFolder, workspaceProject } from "./net.ts";
 import type { Permissions } from "./permissions.ts";
 
 export type Denial = "files" | "privileges" | "hidden" | "network";
 
-const DENIED = /permission denied|operation not permitted|\bE(?:ACCES|PERM|XDEV)\b|AccessDenied|cross-device link/i;
+const DENIED =
+  /permission denied|operation not permitted|\bE(?:ACCES|PERM|XDEV)\b|AccessDenied|cross-device link|\bE(?:207|886): Can't (?:delete|rename)/i;
 const PRIVILEGES =
   /no new privileges|effective uid is not 0|must be (?:owned by uid 0|setuid)|\b(?:bwrap|newuidmap|snap-confine|fusermount3?|mount|sandbox-exec): |su: Authentication failure/;
 const NO_NETWORK =
@@ -70,4 +71,17 @@ export function denialIn(output: string, cwd: string, permissions: Permissions, 
   const blamesSandbox = (paths: string[]): boolean =>
     !paths.length || paths.some((path) => !isOpen(path) && isUsers(path));
   return named.some(blamesSandbox) ? "files" : undefined;
+}
+
+/**
+ * What has been made directly in the home folder since this time. The net lets a program make a lock file or a folder there,
+ * but not remove it again, and what is left can make a second try fail.
+ */
+export function madeAtHomeSince(time: number): string[] {
+  try {
+    const paths = readdirSync(homeFolder()).map((name) => join(homeFolder(), name));
+    return paths.filter((path) => (entryStats(path)?.birthtimeMs ?? 0) >= time);
+  } catch {
+    return [];
+  }
 }

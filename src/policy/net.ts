@@ -67,6 +67,16 @@ export function protectedInSystem(): string[] {
   return folders.filter((path) => withinAny(path, systemFolders()) && !path.startsWith("/home/linuxbrew/"));
 }
 
+function foldersIn(folder: string): string[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true }).flatMap((entry) =>
+      entry.isDirectory() ? join(folder, entry.name) : [],
+    );
+  } catch {
+    return [];
+  }
+}
+
 function hiddenFolders(home: string): string[] {
   try {
     return readdirSync(home, { withFileTypes: true }).flatMap((entry) => {
@@ -81,12 +91,41 @@ function hiddenFolders(home: string): string[] {
   }
 }
 
-/** The existing folders, outside the system's, in which programs keep their own settings, data and caches. */
+/** The folders in `folder`, or else itself, that together leave out Belay's state. */
+function withoutState(folder: string, state: string): string[] {
+  if (!isInside(state, folder)) return [folder];
+  const entries = folder === state ? [] : foldersIn(folder);
+  return entries.flatMap((entry) => withoutState(entry, state));
+}
+
+/**
+ * The existing folders, outside the system's, in which programs keep their own settings, data and caches. Undo's history is
+ * left out: a program that wipes the home folder would otherwise take the workspace and its saved copy together.
+ */
 export function programFolders(): string[] {
-  const home = homeFolder();
-  const named = [cacheHome(), configHome(), dataHome(), stateDir(), join(home, MAC ? "Library" : "snap")];
+  const [home, state] = [homeFolder(), realPath(stateDir())];
+  const named = [cacheHome(), configHome(), dataHome(), join(home, MAC ? "Library" : "snap")];
   const others = [...named, join(home, "go/pkg"), join(home, "go/bin")].filter(isFolder).map((path) => realPath(path));
-  return [...new Set([...hiddenFolders(home), ...others])].filter((path) => !isHomeOrAbove(path));
+  const folders = [...new Set([...hiddenFolders(home), ...others])].filter((path) => !isHomeOrAbove(path));
+  // Each thread's temp folder lies in `threads`.
+  return [...new Set([...folders.flatMap((folder) => withoutState(folder, state)), join(state, "threads")])];
+}
+
+/** Usually `~/.local/state` and `~/.local`. */
+const foldersAboveState = (): string[] => [dirname(stateDir()), dirname(dirname(stateDir()))];
+
+/** The folders whose entries are opened one by one, so that a new entry in one calls for a new net. */
+export const partlyOpenFolders = (): string[] => [homeFolder(), join(homeFolder(), "go"), ...foldersAboveState()];
+
+/** Programs may also rename the folders beside Belay's state, as pip does with `~/.local/bin` when it empties it. */
+export function programGrants(): Grant[] {
+  const above = foldersAboveState()
+    .map((path) => realPath(path))
+    .filter((path) => basename(path) === ".local" || basename(dirname(path)) === ".local");
+  return [
+    ...programFolders().map((path): Grant => ({ path, allows: "everything" })),
+    ...above.map((path): Grant => ({ path, allows: "folder-removal" })),
+  ];
 }
 
 /** Tells the paths that programs may destroy without naming them. It reads the disk once, so make one for each use. */
@@ -136,6 +175,8 @@ export interface NamedPath {
   path: string;
   /** The path itself, or a temporary file beside it, is removed or renamed. */
   needsParent: boolean;
+  /** The script removes the folder and makes it again. A grant on the old folder does not reach the new one. */
+  remade?: boolean;
   /** It comes from the `writes` field, and not from reading the script. */
   explicit: boolean;
 }
@@ -156,14 +197,14 @@ export function grantsFor(
   isOpen: (path: string) => boolean,
 ): { grants: Grant[]; blocked: string[] } {
   const [grants, blocked]: [Grant[], string[]] = [[], []];
-  for (const { path, needsParent, explicit } of named) {
+  for (const { path, needsParent, explicit, remade } of named) {
     const stats = entryStats(path);
     const parent = nearestFolder(dirname(path));
     if (stats ? !isOpen(path) : MAC && !isOpen(parent)) grants.push({ path, allows: "everything" });
     if (isOpen(parent)) continue;
-    if (stats?.isDirectory()) {
+    if (stats?.isDirectory() && !remade) {
       if (needsParent) grants.push({ path: parent, allows: "folder-removal" });
-    } else if (explicit || (judgedWhole && !stats)) grants.push({ path: parent, allows: "everything" });
+    } else if (explicit || (judgedWhole && (!stats || remade))) grants.push({ path: parent, allows: "everything" });
     else if (needsParent && judgedWhole) grants.push({ path: parent, allows: "removal" });
     else if (needsParent) blocked.push(path);
   }

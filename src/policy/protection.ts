@@ -158,11 +158,23 @@ function opening(input: ProtectionInput, projects: Project[]): Pick<Protection, 
   const canBeMade = (target: ScriptTarget): boolean =>
     Boolean(target.acceptsEmptyFolder) && needsRights(target) && !isOpen(dirname(target.path));
   const made = judgedWhole || ASKS_WHAT_EXISTS.test(script) ? [] : outside.filter(canBeMade).map(({ path }) => path);
+  const removed = new Set(
+    targets.filter(({ action, needsParent }) => action === "remove" && needsParent).map(({ path }) => path),
+  );
+  const written = new Set(targets.filter(({ action }) => action !== "remove").map(({ path }) => path));
+  // A script that is not judged whole may make a folder in `writes` again without showing it.
+  const isRemade = (path: string): boolean =>
+    removed.has(path) && (written.has(path) || (!judgedWhole && writes.includes(path)));
   const named: NamedPath[] = [
-    ...writes.map((path) => ({ path, needsParent: true, explicit: true })),
+    ...writes.map((path) => ({ path, needsParent: true, explicit: true, remade: isRemade(path) })),
     ...outside
       .filter(({ path }) => !withinAny(path, made))
-      .map((target) => ({ path: target.path, needsParent: needsRights(target), explicit: false })),
+      .map((target) => ({
+        path: target.path,
+        needsParent: needsRights(target),
+        explicit: false,
+        remade: isRemade(target.path),
+      })),
   ];
   const { grants, blocked } = grantsFor(named, judgedWhole, isOpen);
   const refusal = blocked.length ? { kind: "needs-neighbours" as const, paths: blocked } : undefined;

@@ -1,5 +1,7 @@
 // The macOS sandbox. Of the rules that match an operation, the last one decides.
-import { isInside } from "../workspace/paths.ts";
+
+import { stateDir } from "../store/folders.ts";
+import { isInside, realPath } from "../workspace/paths.ts";
 import type { NetRules, SandboxRules, SandboxWriteRules } from "./rules.ts";
 
 export const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
@@ -22,6 +24,7 @@ function netProfile({ home, system, except, grants }: NetRules, parameter: Param
     ...each(`deny ${destroying}`, except, below),
     `(allow ${destroying} ${inHiddenFolder})`,
     `(deny ${destroying} ${below(`${home}/.ssh`)})`,
+    `(deny file-write-unlink ${below(realPath(stateDir()))})`,
     `(allow file-write-data (literal ${parameter(`${home}/.ssh/known_hosts`)}))`,
     // Here a grant on a path covers the path itself, so a folder needs nothing from its parent.
     ...grants.flatMap(({ path, allows }) =>

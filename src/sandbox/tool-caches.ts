@@ -50,6 +50,9 @@ export function toolCaches(): string[] {
 /** The folders in the home folder that these programs make on their first run, and at once rename files in. */
 const FIRST_RUN_FOLDERS: Record<string, string[]> = {
   npm: [".npm"],
+  pip: [".local/bin", ".local/lib"],
+  pip3: [".local/bin", ".local/lib"],
+  pipx: [".local/bin", ".local/pipx"],
   npx: [".npm"],
   yarn: [".yarn"],
   bun: [".bun"],

@@ -1,7 +1,7 @@
 // The net around the main shell opens the folders that existed when the shell started. This tells when it has fallen
 // behind the disk: a program has made its hidden folder since, or the workspace was deleted and restored.
 import { writeFileSync } from "node:fs";
-import { homeFolder } from "../../policy/net.ts";
+import { partlyOpenFolders } from "../../policy/net.ts";
 import type { Permissions } from "../../policy/permissions.ts";
 import { resource } from "../../runtime/resources.ts";
 import { hasNet, usualGrants } from "../../sandbox/launch.ts";
@@ -33,7 +33,7 @@ const lastCheck = resource(() => ({ stamps: "", outdated: false }));
 export function isNetOutdated(thread: Thread, permissions: Permissions): boolean {
   if (!hasNet(permissions)) return false;
   const record = recordPath(thread);
-  const folders = [homeFolder(), `${homeFolder()}/go`].map((path) => stampOf(statsOf(path)));
+  const folders = partlyOpenFolders().map((path) => stampOf(statsOf(path)));
   const stamps = [record, stampOf(statsOf(record)), statsOf(permissions.workspace)?.ino, ...folders].join();
   const last = lastCheck.get();
   if (last.stamps !== stamps) {

@@ -106,9 +106,9 @@ async function modeObjection(context: Context, request: CommandRequest, writes: 
 function describeRefusal({ kind, paths }: NonNullable<Protection["refusal"]>): string {
   const names = firstFew(paths.map(quoteName), 3);
   return kind === "may-wipe"
-    ? `If a variable is empty or a cd fails, this destroys ${names}. Spell the path out, with no * in the home folder.`
+    ? `If a variable is empty or a cd fails, this destroys ${names}. Spell the path out, or write \${name:?}, and use no * in the home folder.`
     : `The safety net can open ${names} only together with the files beside it, and cannot tell what the rest of ` +
-        "this script would do to those. Run the part that changes it alone, then the rest.";
+        "this script would do to those. Run the part that changes it alone, then the rest, or list it in writes.";
 }
 
 function netStops({ permissions }: Context): ProtectionInput["netStops"] {

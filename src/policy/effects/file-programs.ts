@@ -36,8 +36,8 @@ export function transfers(
   const folder = parsed.value(TARGET_FOLDER);
   const sources = folder === undefined ? parsed.operands.slice(0, -1) : parsed.operands;
   const last = folder ?? parsed.operands.at(-1) ?? "";
-  const isFolder = folder !== undefined || sources.length > 1 || scope.isFolder(last);
-  const inFolder = isFolder && !asFile && !parsed.has("-T --no-target-directory");
+  const mayBeFolder = !asFile && !parsed.has("-T --no-target-directory");
+  const inFolder = mayBeFolder && (folder !== undefined || sources.length > 1 || scope.isFolder(last));
   const nameOf = (source: string): string => (/[\0\x02]/.test(source) ? UNKNOWN : basename(source));
   return last ? sources.map((source) => [source, inFolder ? `${last}/${nameOf(source)}` : last]) : [];
 }

@@ -126,7 +126,7 @@ function addTarget(path: string, change: PathChange, needsParent: boolean, log: 
   if (!missing) {
     const key = `${change.action} ${path}`;
     // A program that only creates leaves an existing path alone, unless an earlier command has removed it.
-    if (change.action === "create" && !(needsParent && change.leaves === "tree")) return;
+    if (change.action === "create" && !isReplaced(path, log.planned)) return;
     const action = change.action === "create" ? "modify" : change.action;
     log.targets.set(key, { path, action, needsParent: needsParent || Boolean(log.targets.get(key)?.needsParent) });
     return;

@@ -93,7 +93,10 @@ const editor: ProgramRule = {
   changes({ operands, values }, scope) {
     const commands = [...values("-c --cmd"), ...operands.filter((operand) => operand.startsWith("+"))];
     const files = operands.filter((operand) => !/^(\+|-$)/.test(operand));
-    const onlyEdits = commands.every((command) => /^[+:]*([\d%$,]*(s\/[^|\n]*|d)?|(w|q|wq|x|wqa|qa)!?)$/.test(command));
+    // An editor that stays open can be told to do anything.
+    const quits = /^[+:]*(w?qa?|x)!?$/.test(commands.at(-1) ?? "");
+    const onlyEdits =
+      quits && commands.every((command) => /^[+:]*([\d%$,]*(s\/[^|\n]*|d)?|(w|q|wq|x|wqa|qa)!?)$/.test(command));
     return [
       ...files.map((file) => (scope.isFolder(file) ? OTHER_FILES : rewrite(file))),
       ...(onlyEdits && files.length ? [] : [OTHER_FILES]),

@@ -1,10 +1,11 @@
 // What a command's reply says when the sandbox stood in its way, or took back one of its changes.
 import type { CommandReport } from "../../app/commands/results.ts";
 import type { Context } from "../../app/context.ts";
-import { type Denial, denialIn } from "../../policy/denials.ts";
+import { type Denial, denialIn, madeAtHomeSince } from "../../policy/denials.ts";
 import type { Permissions } from "../../policy/permissions.ts";
 import { hasNet } from "../../sandbox/launch.ts";
 import { sandboxSupport } from "../../sandbox/support.ts";
+import { firstFew, quoteName } from "../../text/wording.ts";
 import { displayPath } from "../../workspace/paths.ts";
 
 /** Errors come last, and this is the size of a long one. */
@@ -39,5 +40,10 @@ export function sandboxNotices({ permissions }: Context, report: CommandReport, 
   if (report.exitCode === 126 || report.output.screen) return reverted;
   const text = (report.output.cut?.tail ?? report.output.head).slice(-EXAMINED_CHARACTERS);
   const denial = denialIn(text, cwd, permissions, confined);
-  return denial ? [...reverted, describeDenial(denial, permissions)] : reverted;
+  if (!denial) return reverted;
+  const left = denial === "files" && !permissions.write.programs ? madeAtHomeSince(report.startedAt) : [];
+  const leftovers = left.length
+    ? [`It may have left ${firstFew(left.map(quoteName), 3)} half made. If so, remove that before the next try.`]
+    : [];
+  return [...reverted, describeDenial(denial, permissions), ...leftovers];
 }
