@@ -2,6 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { makeBox } from "../support/box.ts";
 import { ok, refused } from "../support/checks.ts";
+import { interrupt, killServer, stepwise } from "./acts.ts";
 import { fsck, GIT_ENV, GIT_SETUP, gitMeaning, REFTABLE_ENV } from "./git-model.ts";
 import { treeOf } from "./tree.ts";
 
@@ -19,6 +20,7 @@ async function setUp(script = "", env = {}, folder = ".") {
   const chat = await box.open({ any_workspace_path: box.path(folder) });
   return {
     box,
+    chat,
     run: async (command) => ok(await chat.run(command)),
     undo: (reply, args) => chat.call("EditFiles", { undo_id: reply.field("undo_id"), ...args }),
     state: () => ({
@@ -349,4 +351,35 @@ test("no program that the repository names is run, and nothing is written into i
   const before = listing();
   ok(await undo(await run("rm -f .git/objects/pack/*.pack; git config a.b c")));
   expect([box.has("../ran"), listing()]).toEqual([false, before]);
+});
+
+test("an undo that is killed half-way leaves git all old or all new", async () => {
+  const { box, chat, run, state } = await setUp(
+    "mkdir many; cd many; seq 500 | split -l1 -a3; git add .; rm -r ../many",
+  );
+  const before = state();
+  let undo_id = "";
+  do undo_id = (await run("rm -rf .git f")).field("undo_id");
+  while (!(await interrupt(chat, box.path(".git/HEAD"), "ref:", () => chat.call("EditFiles", { undo_id }))));
+  await killServer(box, chat);
+  const again = await (await box.open()).call("EditFiles", { undo_id });
+  expect(again.text).toMatch(/^Undid .*\ngit = repository restored|^Nothing to undo/);
+  expect([state(), fsck(box.ws, box.env), box.sh("find . -name '.belay-*'")]).toEqual([before, "", ""]);
+});
+
+test("a background command is not given another command's git changes, nor an undo's", async () => {
+  const { box, chat, run, undo } = await setUp();
+  const background = await stepwise(box, chat, "git tag mine", "true");
+  await background.next();
+  ok(await undo(await run("git commit -qam three")));
+  await run("git branch -D topic");
+  await background.next();
+  expect((await background.result()).field("git")).toMatch(/^tag mine created at \w+$/);
+});
+
+test("what a person does to git between commands is no command's", async () => {
+  const { box, run } = await setUp();
+  await run("git tag first");
+  box.sh("git commit -qam three; git branch -D topic; git init -q inner");
+  expect((await run("git tag second")).field("git")).toMatch(/^tag second created at \w+$/);
 });

@@ -7,7 +7,7 @@ import { isFileKey, sizeOfKey } from "../file-store.ts";
 import type { PathEntry, PathStep } from "../history/change.ts";
 import { hashOf } from "../history/store.ts";
 import { nameOf, shown } from "../names.ts";
-import { captureAll, captureGit, SMALL_BYTES } from "./capture.ts";
+import { captureAll, captureGit, type GitSnapshot, SMALL_BYTES } from "./capture.ts";
 import { type GitChange, summarized } from "./changes.ts";
 import { compareParts, type GitScope, partsOf } from "./meaning.ts";
 import { isRestorable } from "./objects.ts";
@@ -39,6 +39,8 @@ export interface GitPlan {
   changes: GitChange[];
 }
 
+const LOCK_WAIT_MS = 1000;
+
 const pathIn = (gitDir: string, path: string): string => (path ? `${gitDir}/${fromGitName(path)}` : gitDir);
 
 /** `gc.pid` holds a process's id and its machine's name. */
@@ -51,13 +53,14 @@ function isCollecting(file: GitFile): boolean {
   }
 }
 
+const isLock = ([path, file]: [string, GitFile]): boolean =>
+  file.kind === "lock" || (/(^|\/)gc\.pid$/.test(path) && isCollecting(file));
+
 /** The lock files of the parts that the undo would write. Git works in the others undisturbed. */
 function locksInTheWay(now: GitFiles, paths: string[]): string[] {
   const prefixes = [...partsOf(now).keys()].sort().reverse();
   const partOf = (path: string): string | undefined => prefixes.find((prefix) => `${path}/`.startsWith(prefix));
   const written = new Set(paths.map(partOf));
-  const isLock = ([path, file]: [string, GitFile]): boolean =>
-    file.kind === "lock" || (/(^|\/)gc\.pid$/.test(path) && isCollecting(file));
   return [...now].filter((entry) => isLock(entry) && written.has(partOf(entry[0]))).map(([path]) => path);
 }
 
@@ -73,9 +76,20 @@ function entryOf(file: GitFile | undefined, byKey: boolean, contents: GitPlan["c
   return { kind: "file", data: hash, mode, owner };
 }
 
+/** An editor's `git status`, or the upkeep that a commit starts, holds a lock for only a moment. */
+async function captureWhenQuiet(
+  gitDir: string,
+  capture: (gitDir: string) => Promise<GitSnapshot>,
+): Promise<GitSnapshot> {
+  for (const deadline = Date.now() + LOCK_WAIT_MS; ; await Bun.sleep(50)) {
+    const snapshot = await capture(gitDir);
+    if (Date.now() > deadline || !(await readTree(snapshot.root, false)).entries().some(isLock)) return snapshot;
+  }
+}
+
 async function planFolder(plan: GitPlan, scope: GitScope, changes: GitChange[]): Promise<void> {
   const { gitDir, workspace } = scope;
-  const { root } = await (changes.every(({ before }) => before) ? captureGit : captureAll)(gitDir);
+  const { root } = await captureWhenQuiet(gitDir, changes.every(({ before }) => before) ? captureGit : captureAll);
   const now = await readTree(root, true);
   let wanted = now;
   for (const change of changes.toReversed()) {
