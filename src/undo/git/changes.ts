@@ -1,8 +1,9 @@
 // What a command did to git, as data to store with its change. Looking, fetching and packing come to nothing here.
+import { isInside } from "../../workspace/paths.ts";
 import { statsOf } from "../../workspace/plain-file.ts";
 import type { PathStep } from "../history/change.ts";
 import { hashOf } from "../history/store.ts";
-import { compareParts, type GitParts, type GitScope, type PartChange, partsOf } from "./meaning.ts";
+import { compareParts, type GitParts, type GitScope, type PartChange, partsOf, workTreeOf } from "./meaning.ts";
 import { isConnected, lostObjects } from "./objects.ts";
 import {
   bytesOf,
@@ -36,6 +37,8 @@ export interface GitChange extends GitSpan, GitScope {
   damaged?: string[];
   /** The folder is older than the command, and came from a place that no undo restores. */
   movedIn?: boolean;
+  /** A new stash may hold changes to files that the undo does not restore, so it stays. */
+  keepsStashes?: boolean;
 }
 
 const PHRASES = 6;
@@ -103,12 +106,22 @@ interface GitCommand {
   workspace: string;
   startedAt: number;
   unsure: boolean;
+  /** The folders whose files were covered, beside the workspace. */
+  covered?: string[];
+}
+
+/** Whether the workspace lies inside a work tree that is not covered as a whole. */
+function isPartOfWorkTree(parts: GitParts, { gitDir, workspace }: GitScope, covered: string[]): boolean {
+  const around = [...parts.values()]
+    .flatMap((part) => workTreeOf(part, gitDir) ?? [])
+    .filter((top) => isInside(workspace, top));
+  return around.length > 0 && !around.some((top) => [workspace, ...covered].some((folder) => isInside(top, folder)));
 }
 
 /** `spans` come oldest first. Call this when the command has just ended. */
 export async function gitChangesOf(
   spans: GitSpan[],
-  { workspace, startedAt, unsure }: GitCommand,
+  { workspace, startedAt, unsure, covered = [] }: GitCommand,
 ): Promise<GitChange[]> {
   const changes: GitChange[] = [];
   const whole = joined(spans);
@@ -126,7 +139,15 @@ export async function gitChangesOf(
     if (!phrases.length) continue;
     const bornAt = (!span.before && statsOf(span.gitDir)?.birthtimeMs) || startedAt;
     const movedIn = (bornAt < startedAt - TICK_MS && !(await isRenamed(after, whole))) || undefined;
-    changes.push({ ...span, ...scope, ...summarized(phrases), damaged: damaged.length ? damaged : undefined, movedIn });
+    const keepsStashes = isPartOfWorkTree(parts, scope, covered) || undefined;
+    changes.push({
+      ...span,
+      ...scope,
+      ...summarized(phrases),
+      damaged: damaged.length ? damaged : undefined,
+      movedIn,
+      keepsStashes,
+    });
   }
   return changes;
 }

@@ -125,19 +125,24 @@ async function planFolder(plan: GitPlan, scope: GitScope, changes: GitChange[]):
   const phrases = describeParts(compareParts(partsOf(now), partsOf(wanted), scope), scope, "undo");
   plan.changes.push({
     ...scope,
+    keepsStashes: changes.some(({ keepsStashes }) => keepsStashes) || undefined,
     before: root,
     after: await writeTree(wanted),
     ...summarized(phrases.length ? phrases : ["objects restored"]),
   });
 }
 
-/** `changes` come oldest first. Nothing is written but to the file store. */
-export async function planGitUndo(changes: GitChange[]): Promise<GitPlan> {
+/** `changes` come oldest first. `isPartial` says that some of their files stay as they are. Only the file store is written. */
+export async function planGitUndo(changes: GitChange[], isPartial = false): Promise<GitPlan> {
   const plan: GitPlan = { conflicts: [], obstacles: [], steps: [], contents: new Map(), changes: [] };
   for (const [gitDir, own] of Map.groupBy(changes, (change) => change.gitDir)) {
     const { workspace } = own[0] as GitChange;
     try {
-      await planFolder(plan, { gitDir, workspace }, own);
+      await planFolder(
+        plan,
+        { gitDir, workspace },
+        isPartial ? own.map((change) => ({ ...change, keepsStashes: true })) : own,
+      );
     } catch (error) {
       plan.obstacles.push(`${shown(gitDir, workspace)} cannot be restored: ${messageOf(error)}.`);
     }

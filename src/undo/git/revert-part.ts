@@ -1,6 +1,5 @@
 // Takes a change out of one part of a git folder, in memory. Each thing that the change touched goes back if it is
 // still as the change left it, and is a conflict if it has changed again. Everything else stays as it is now.
-import { isInside } from "../../workspace/paths.ts";
 import { mergeText } from "../history/merge.ts";
 import type { GitChange } from "./changes.ts";
 import { changedVariables, configValues, revertConfig } from "./config.ts";
@@ -159,12 +158,6 @@ function revertLogs(was: GitRefs, left: GitRefs, now: GitRefs, wanted: GitRefs):
   for (const name of now.values.keys()) if (!wanted.values.has(name)) wanted.logs.delete(name);
 }
 
-/** Then a new stash may hold changes from above the workspace, which the undo of its files does not bring back. */
-function isSubfolder({ after, change: { gitDir, workspace } }: GitReversal): boolean {
-  const folders = [...after.values()].flatMap((part) => meaning.workTreeOf(part, gitDir) ?? []);
-  return !folders.includes(workspace) && folders.some((folder) => isInside(workspace, folder));
-}
-
 function revertRefs(reversal: GitReversal, part: PartChange, versions: Versions): string[] {
   const [before, after, now] = versions;
   const [was, left, refs] = versions.map((version) => version.refs());
@@ -196,7 +189,8 @@ function revertRefs(reversal: GitReversal, part: PartChange, versions: Versions)
     ...mirrorsToRestore(versions, [was, left], fetched),
   ];
   for (const name of names) if (isAs(left, name)) setOrDelete(wanted.values, name, was.values.get(name));
-  if (part.stashes && !revertStashes(was, left, wanted, isSubfolder(reversal))) conflicts.push("the stashes");
+  if (part.stashes && !revertStashes(was, left, wanted, Boolean(reversal.change.keepsStashes)))
+    conflicts.push("the stashes");
   revertLogs(was, left, refs, wanted);
   return [...conflicts, ...writeRefs(reversal.files, now.prefix, refs, wanted, now.hashBytes).map(describeRef)];
 }
