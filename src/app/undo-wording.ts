@@ -157,7 +157,7 @@ export function problemText(problem: UndoProblem, subject: UndoSubject): string 
     case "open database":
       return cannot(
         `${brief(problem.program, 40) || "a program"} (process ${problem.pid}) has the database file ${nameOf(problem.path, folder)} open`,
-        "Stop it, then try again.",
+        `Stop it and try again, or leave the database out with ${allBut}.`,
       );
     case "unsure":
       return cannot(

@@ -47,12 +47,24 @@ function changesFor({ id, later }: UndoRequest, principal?: string): ChangeList 
   return later ? rangeFrom(first, principal) : [first];
 }
 
-/** `everything` tells which resolved paths stand for the whole change, including its parts outside the workspace. */
-function filterOf({ paths = [], later }: UndoRequest, cwd: string, everything: (path: string) => boolean): StepFilter {
+/**
+ * A relative path starts from the first of `bases` under which the changes touched it. `everything` tells which paths
+ * stand for the whole change, including its parts outside the workspace.
+ */
+function filterOf(
+  { paths = [], later }: UndoRequest,
+  changes: ChangeList,
+  bases: string[],
+  everything: (path: string) => boolean,
+): StepFilter {
+  const isTouched = (root: string): boolean =>
+    changes.some(({ steps }) => steps.some(({ path }) => isInside(path, root)));
   function resolved(text: string): string {
-    const path = resolvePath(text, cwd);
+    const candidates = bases.map((base) => resolvePath(text, base));
+    if (candidates.some(everything)) return "/";
     // A symlink that is named is meant itself, so only its folder is resolved.
-    return everything(path) ? "/" : join(realPath(dirname(path)), basename(path));
+    const real = candidates.map((path) => join(realPath(dirname(path)), basename(path)));
+    return real.find(isTouched) ?? (real[0] as string);
   }
   const { wanted, unwanted = [] } = Object.groupBy(paths, (text) => (text.startsWith("!") ? "unwanted" : "wanted"));
   return { paths: wanted?.map(resolved), except: unwanted.map((text) => resolved(text.slice(1))), isRange: later };
@@ -79,8 +91,8 @@ export async function undoForThread(
     const identity = JSON.stringify([id, request.later, request.paths]);
     approved = await authorizeWrite(context, { paths: [], links, identity, dryRun, verify });
   };
-  // Replies show paths relative to the workspace, and a model sends them back as they were shown.
-  const filter = filterOf(request, thread.workspace, (path) => path === thread.workspace);
+  // Replies show paths relative to the workspace, while the other tools take them from the shell's folder.
+  const filter = filterOf(request, changes, [thread.workspace, thread.cwd], (path) => path === thread.workspace);
   const author = { principal: thread.principal, threadId: thread.id, workspace: thread.workspace };
   const result = await undoChanges(changes, author, { ...filter, permit, dryRun });
   const { undoId, paths = [] } = result.done ?? {};
@@ -107,8 +119,8 @@ export function listChanges(folder: string, count?: number): ListedChange[] {
   }));
 }
 
-const personFilter = (request: UndoRequest, cwd: string, [{ workspace }]: ChangeList): StepFilter =>
-  filterOf(request, cwd, (path) => isInside(workspace, path));
+const personFilter = (request: UndoRequest, cwd: string, changes: ChangeList): StepFilter =>
+  filterOf(request, changes, [cwd], (path) => isInside(changes[0].workspace, path));
 
 export async function undoForPerson(request: UndoRequest, cwd: string): Promise<UndoAnswer> {
   const changes = changesFor(request);

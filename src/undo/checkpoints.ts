@@ -6,34 +6,20 @@ import { resource } from "../runtime/resources.ts";
 import { isInside } from "../workspace/paths.ts";
 import { stampOf } from "../workspace/plain-file.ts";
 import { emptyClaim } from "./attribution/attribution.ts";
-import {
-  type CommandChanges,
-  changesOf,
-  type EndedCommand,
-  recordOutcome,
-  releaseCommand,
-} from "./attribution/outcome.ts";
-import { abandonedRows, addRunning, type CommandRecord, rowsOfCommand } from "./attribution/running.ts";
-import type { Author, Caveat, UnsureReason } from "./history/change.ts";
-import { changeOfCommand } from "./history/history.ts";
-import { snapshotSlot, tryLock, unlock } from "./history/locks.ts";
+import { type CommandChanges, releaseCommand } from "./attribution/outcome.ts";
+import { abandonedRows, addRunning, type CommandRecord } from "./attribution/running.ts";
+import { isFileKey } from "./file-store.ts";
+import { conclude, finishStored, UNSURE_MS, withdraw } from "./finish.ts";
+import type { Author, Caveat } from "./history/change.ts";
 import { transact, undoStore } from "./history/store.ts";
-import { changedSince, lstatOf, SMALL_FILE_BYTES } from "./inspect.ts";
+import { lstatIfReachable, lstatOf } from "./inspect.ts";
 import { discard, type NamedPath, saveNamedPaths, type UnsavedPath, unsavedAfterFailure } from "./named-paths.ts";
 import { type WritableMapping, writableMappings } from "./open-files.ts";
-import {
-  exclusively,
-  fail,
-  handleFor,
-  newHandle,
-  reasonOf,
-  type TrackerHandle,
-  withTracker,
-  workOffBacklog,
-} from "./snapshot/pool.ts";
+import { workOffBacklog } from "./snapshot/backlog.ts";
+import { exclusively, fail, handleFor, reasonOf, type TrackerHandle, withTracker } from "./snapshot/pool.ts";
 import { holdsHome } from "./snapshot/scope.ts";
-import { BACKLOG, checkSnapshot, loadSnapshot, nextBacklog, rowAt } from "./snapshot/snapshot.ts";
-import { catchUp, type FolderTracker, noteMappings, publish, trackerOf } from "./snapshot/tracker.ts";
+import { BACKLOG, checkSnapshot, nextBacklog, rowAt } from "./snapshot/snapshot.ts";
+import { catchUp, type FolderTracker, noteMappings, publish } from "./snapshot/tracker.ts";
 
 export { setStoreLimit } from "./history/retention.ts";
 export type { CommandChanges, NamedPath, UnsavedPath };
@@ -67,15 +53,11 @@ interface OwnCommand {
   result?: Promise<CommandChanges>;
 }
 
-/** A command that takes longer is unsure. */
-const UNSURE_MS = Number(process.env.BELAY_UNSURE_MS || 2000);
 /** How long a command waits for a folder's backlog. It then runs, with its named paths saved. */
 const BACKLOG_WAIT_MS = Number(process.env.BELAY_SNAPSHOT_WAIT_MS || 5000);
 /** A folder whose refresh takes longer than this is not covered for the next ten minutes. */
 const REFRESH_WAIT_MS = Math.max(20_000, BACKLOG_WAIT_MS);
 const SLOW_FOLDER_PAUSE_MS = 600_000;
-/** How long to wait for a live server to finish its own command. */
-const OWNER_WAIT_MS = 10_000;
 /** If the named paths took longer to save, the folders are looked at again before the command starts. */
 const FRESH_MS = 50;
 const UNNAMED_MOVE = /\bmv\s[^;&|\n]*[$`{]|\bxargs\s[^;|\n]*\bmv\b|shutil\.move|--remove-source-files/;
@@ -115,7 +97,7 @@ async function prepareFolder(
   const handle = handleFor(folder);
   // Two scans would cost far more than such a command does.
   if (readOnly && handle.tracker?.position && handle.tracker.watcher.state !== "watching") return {};
-  for (const deadline = Date.now() + BACKLOG_WAIT_MS; ; ) {
+  for (let deadline = Date.now() + BACKLOG_WAIT_MS, hasWaited = false; ; hasWaited = true) {
     const refreshing = withTracker(handle, async (tracker) => {
       if (mappings) noteMappings(tracker, mappings);
       await catchUp(tracker, readOnly ? "before a reader" : "before a writer");
@@ -127,19 +109,22 @@ async function prepareFolder(
       return tooSlow;
     }
     if (backlog === undefined) return { gap: handle.failure?.reason };
-    if (backlog === BACKLOG.failed) return { handle, gap: "some of it is too large for the undo store" };
+    if (backlog === BACKLOG.failed)
+      return { handle, gap: "some of it could not be saved, as the undo store is full or a large file kept changing" };
     if (!isSaving(backlog)) return { handle };
     workOffBacklog(handle);
     if (readOnly) return { handle };
     handle.isBehind ||= Date.now() >= deadline;
-    if (handle.isBehind) return { handle, gap: "Belay is still saving it" };
+    // A large file that is still being written would never be done.
+    if (handle.isBehind || (hasWaited && backlog === BACKLOG.largeFile))
+      return { handle, gap: "Belay is still saving it" };
     await within(handle.saving ?? Promise.resolve(), deadline - Date.now());
   }
 }
 
 /** Files that may have changed unseen since they were read: a database that is being written, and large mapped files. */
 function stalePathsOf({ snapshot, noted, mapped }: FolderTracker): string[] {
-  const stale = [...mapped].filter((path) => (rowAt(snapshot, path)?.size ?? 0) > SMALL_FILE_BYTES);
+  const stale = [...mapped].filter((path) => isFileKey(rowAt(snapshot, path)?.data ?? ""));
   // The last field of a stamp is the ctime, which also changes when the file store links the file.
   const contentStamp = (stamp = ""): string => stamp.replace(/[^:]*$/, "");
   for (const journal of noted.journals) {
@@ -182,9 +167,13 @@ export async function beginCommand(start: CommandStart): Promise<CommandCover> {
   const own: OwnCommand = { record, handles: [], releasedAt: 0, readOnly };
   let unsaved: UnsavedPath[] = [];
   try {
-    const mappings = named.some(({ destroys }) => destroys) ? await writableMappings() : undefined;
-    record.checkedMappings = Boolean(mappings);
     const all = [...new Set(start.folders ?? [workspace])];
+    // Asking the system costs milliseconds, so for any other command it is asked afterwards, if files have changed.
+    const changesFiles = named.some(
+      ({ path }) => all.some((folder) => isInside(path, folder)) && lstatIfReachable(path),
+    );
+    const mappings = changesFiles ? await writableMappings() : undefined;
+    record.checkedMappings = changesFiles;
     const isInner = (folder: string): boolean =>
       all.some((up) => up !== folder && isInside(folder, up) && !holdsHome(up));
     for (const folder of all.filter((one) => !isInner(one))) {
@@ -210,16 +199,6 @@ export async function beginCommand(start: CommandStart): Promise<CommandCover> {
   return { complete: !record.gaps.length, unsaved };
 }
 
-/** Takes the command out of its trackers' lists, and gives what it was in each. */
-function withdraw(commandId: string, trackers: FolderTracker[]): EndedCommand[] {
-  return trackers.flatMap((tracker) => {
-    const index = tracker.running.findIndex((command) => command.commandId === commandId);
-    const [command] = index < 0 ? [] : tracker.running.splice(index, 1);
-    if (command) command.claim.yielded ||= tracker.running.slice(index).some(({ claim }) => claim.steps.size);
-    return command ? { tracker, command } : [];
-  });
-}
-
 async function release(handles: TrackerHandle[]): Promise<void> {
   for (const handle of handles) {
     if (handle.tracker?.isBrief) await discard(handle);
@@ -238,72 +217,6 @@ export async function cancelCommand(commandId: string): Promise<void> {
     if (trackers.length) await transact(() => releaseCommand(commandId, trackers, false));
   }).catch(() => {});
   await release(handles);
-}
-
-/** Looks at the command's folders once more, and records its change. */
-function conclude(
-  commandId: string,
-  handles: TrackerHandle[],
-  isSlow: (ended: EndedCommand[]) => boolean,
-): Promise<CommandChanges> {
-  return exclusively(handles, async () => {
-    const trackers = handles.flatMap(({ tracker }) => tracker ?? []);
-    const runsIn = ({ running }: FolderTracker): boolean => running.some((command) => command.commandId === commandId);
-    const isWhole = trackers.filter(runsIn).length === handles.length;
-    try {
-      if (!isWhole) throw new Error("its snapshot was closed");
-      for (const tracker of trackers) publish(tracker, true);
-      for (const tracker of trackers) await catchUp(tracker, "after a command");
-      const ended = withdraw(commandId, trackers);
-      const hasClaims = ended.some(({ command: { claim } }) => claim.steps.size || claim.gitSpans.length);
-      const overlapped = hasClaims && rowsOfCommand(commandId).some((row) => row.overlapped);
-      const unsure: UnsureReason | undefined = ended[0]?.command.background
-        ? "background"
-        : isSlow(ended)
-          ? "slow"
-          : overlapped
-            ? "overlap"
-            : undefined;
-      const changes = await recordOutcome(ended, unsure);
-      for (const tracker of trackers) publish(tracker);
-      return changes;
-    } catch (error) {
-      // Closing them frees their locks, so that the command can be finished from the store.
-      for (const handle of handles) if (handle.tracker && (isWhole || runsIn(handle.tracker))) fail(handle, error);
-      throw error;
-    }
-  });
-}
-
-/** Finishes a command from what its snapshots have stored. It waits while a live server has them. */
-async function finishStored(commandId: string, ranMs = 0): Promise<CommandChanges | undefined> {
-  for (const deadline = Date.now() + OWNER_WAIT_MS; ; await Bun.sleep(5)) {
-    const ids = undoStore.exists() ? rowsOfCommand(commandId).map(({ snapshot }) => snapshot) : [];
-    if (!ids.length) {
-      const change = changeOfCommand(commandId);
-      return change && { ...changesOf(change), recoveredFor: change.threadId };
-    }
-    const locked = new Set(ids.filter((id) => tryLock(snapshotSlot(id))));
-    const handles: TrackerHandle[] = [];
-    try {
-      if (locked.size === ids.length && rowsOfCommand(commandId).length) {
-        for (const snapshot of ids.flatMap((id) => loadSnapshot(id) ?? [])) {
-          handles.push(newHandle(snapshot.root, trackerOf(snapshot, true)));
-          // The tracker now has the lock, and frees it when it is closed.
-          locked.delete(snapshot.id);
-        }
-        // Nobody saw it end, so the files' own times must show that nothing changed after its first moments.
-        const isLate = ({ command: { claim, startedAt } }: EndedCommand): boolean =>
-          (claim.gitSpans.length > 0 && Date.now() - startedAt > UNSURE_MS) ||
-          claim.steps.keys().some((path) => changedSince(path, startedAt + UNSURE_MS));
-        return await conclude(commandId, handles, (ended) => ranMs > UNSURE_MS || ended.some(isLate));
-      }
-    } finally {
-      for (const id of locked) unlock(snapshotSlot(id));
-      for (const handle of handles) await discard(handle);
-    }
-    if (Date.now() > deadline) throw new Error("another server has not yet recorded it");
-  }
 }
 
 /** Each thread is told once what is wrong with a folder, and again with every change that it affects. */

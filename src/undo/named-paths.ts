@@ -9,8 +9,9 @@ import { databaseFinder, filesOfDatabase } from "./history/databases.ts";
 import { dropSnapshot, SHARES, storeLimit } from "./history/retention.ts";
 import { lstatIfReachable } from "./inspect.ts";
 import { childOf, foldersAbove, namesIn } from "./names.ts";
+import { markSaved, saveRow } from "./snapshot/backlog.ts";
 import { COPY_BYTES, mentions } from "./snapshot/large-files.ts";
-import { closeHandle, markSaved, newHandle, saveRow, type TrackerHandle } from "./snapshot/pool.ts";
+import { closeHandle, newHandle, type TrackerHandle } from "./snapshot/pool.ts";
 import { folderClassifier, holdsHome, isMadeByTool, isRegenerable } from "./snapshot/scope.ts";
 import { BACKLOG, backlogPaths, nextBacklog, openSnapshot, rowAt, unsavedPaths } from "./snapshot/snapshot.ts";
 import { catchUp, type FolderTracker, trackerOf } from "./snapshot/tracker.ts";
@@ -111,7 +112,6 @@ async function saveTemporarily(root: string, handles: TrackerHandle[]): Promise<
 /** Gives a hard-linked file a real copy. False if there is no room for one. */
 async function copyIfLinked(tracker: FolderTracker, path: string, share: number): Promise<boolean> {
   const [row, stats] = [rowAt(tracker.snapshot, path), lstatIfReachable(path)];
-  if (!row || !stats) tracker.noted.hugeFiles.delete(path);
   return !row || !stats || !sharesFile(row.data, stats) || saveRow(tracker, path, share, true);
 }
 

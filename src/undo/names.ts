@@ -2,6 +2,7 @@
 import { isUtf8 } from "node:buffer";
 import { readdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
+import { foldCase } from "../workspace/letter-case.ts";
 
 /** A byte that is not text becomes a character at the far end of the private-use range. */
 const ESCAPE = 0x10ff00;
@@ -30,12 +31,9 @@ export function namesIn(folder: string): string[] {
   return readdirSync(onDisk(folder), "buffer").map((name) => nameOf(Buffer.from(name)));
 }
 
-/** Some file systems take names for equal when these are. */
-export const folded = (path: string): string => path.normalize().toLowerCase();
-
 /** The paths that only seem to exist, because the file system takes them for another of `paths`: `a` after `mv a A`. */
 export function aliases(paths: Iterable<string>): Set<string> {
-  const alike = [...Map.groupBy(paths, folded).values()].filter((group) => group.length > 1).flat();
+  const alike = [...Map.groupBy(paths, foldCase).values()].filter((group) => group.length > 1).flat();
   const found = new Set<string>();
   for (const [folder, group] of Map.groupBy(alike, (path) => dirname(path))) {
     try {

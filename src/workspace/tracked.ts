@@ -32,15 +32,16 @@ async function listTracked(root: string): Promise<Buffer | undefined> {
   return output?.ok ? Buffer.from(output.text) : undefined;
 }
 
-export async function trackedTest({ root, gitDir }: Repository): Promise<TrackedTest> {
+/** Gives nothing if git cannot tell. */
+export async function trackedTest({ root, gitDir }: Repository): Promise<TrackedTest | undefined> {
   const stamp = stampOf(statsOf(join(gitDir, "index")));
   const known = lists.get();
   if (stamp && known.get(root)?.stamp !== stamp) {
     if (known.size >= MOST_REPOSITORIES) known.clear();
     known.set(root, { stamp, list: listTracked(root) });
   }
-  const list = stamp ? await known.get(root)?.list : undefined;
+  const list = stamp ? await known.get(root)?.list : Buffer.alloc(0);
+  if (!list) return undefined;
   const start = join(root, "/").length;
-  return (path) =>
-    Boolean(list && ["\0", "/"].some((end) => hasPathStartingWith(list, Buffer.from(path.slice(start) + end))));
+  return (path) => ["\0", "/"].some((end) => hasPathStartingWith(list, Buffer.from(path.slice(start) + end)));
 }

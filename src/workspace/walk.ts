@@ -48,7 +48,7 @@ interface QueuedFolder {
   /** The folder is ignored, and is entered only for the files in it that git tracks. */
   ignored?: boolean;
   /** For the repository that the folder lies in. Git is asked only once something is ignored. */
-  tracked?: () => Promise<TrackedTest>;
+  tracked?: () => Promise<TrackedTest | undefined>;
   entries?: Promise<Dirent[] | undefined>;
 }
 

@@ -177,6 +177,7 @@ export function releaseCommand(commandId: string, trackers: FolderTracker[], had
   for (const { snapshot, running, position } of trackers) {
     checkSnapshot(snapshot);
     if (running.length) savePosition(snapshot, position);
+    execute("DELETE FROM differences WHERE snapshot = ?", snapshot.id);
     if (!hadClaims) continue;
     markUsed(snapshot);
     execute("DELETE FROM retained WHERE snapshot = ?", snapshot.id);

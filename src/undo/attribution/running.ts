@@ -4,6 +4,7 @@ import { readSync, writeSync } from "node:fs";
 import type { Author, Caveat } from "../history/change.ts";
 import { isLocked, lockFile, snapshotSlot } from "../history/locks.ts";
 import { execute, selectRows } from "../history/store.ts";
+import type { MovingCommand } from "../snapshot/moves.ts";
 import type { SnapshotRef } from "../snapshot/snapshot.ts";
 import { type Claim, emptyClaim } from "./attribution.ts";
 
@@ -18,13 +19,10 @@ export interface HistoryPosition {
 }
 
 /** This shape is stored as JSON. */
-export interface CommandRecord extends Author {
+export interface CommandRecord extends Author, MovingCommand {
   commandId: string;
   title: string;
-  startedAt: number;
   background?: boolean;
-  /** Its text suggests that it moves files whose names Belay cannot tell. */
-  movesUnnamedFiles?: boolean;
   /** The folders that were not fully saved when it began. */
   gaps: Caveat[];
   /** Every file that a process had mapped into memory was read again just before it began. */

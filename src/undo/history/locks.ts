@@ -4,8 +4,8 @@ import { createQueue, type Queue, type Ticket } from "../../runtime/queue.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { resource } from "../../runtime/resources.ts";
 import { privateDir, stateDir } from "../../store/folders.ts";
+import { foldCase } from "../../workspace/letter-case.ts";
 import { libc } from "../libc.ts";
-import { folded } from "../names.ts";
 
 /** Paths share this many bytes, which bounds the kernel's list of locks. The bytes after them belong to snapshots. */
 const FILE_SLOTS = 8192;
@@ -43,7 +43,7 @@ function usersOf(slot: number): SlotUsers {
   return users;
 }
 
-export const slotOf = (key: string): number => Bun.hash.crc32(folded(key)) % FILE_SLOTS;
+export const slotOf = (key: string): number => Bun.hash.crc32(foldCase(key)) % FILE_SLOTS;
 export const snapshotSlot = (id: number): number => FILE_SLOTS + id;
 export const isLocked = (slot: number): boolean => locks.get().slots.has(slot) || !lockf(slot, TEST);
 

@@ -5,7 +5,7 @@ import { createQueue } from "../../runtime/queue.ts";
 import { messageOf } from "../../runtime/refusal.ts";
 import { resource } from "../../runtime/resources.ts";
 import { forEachYielding, yieldToEventLoop } from "../../runtime/yielding.ts";
-import { isFileKey, isIntact, removeKept, sweepFiles } from "../file-store.ts";
+import { isFileKey, isIntact, ownBytes, removeKept, sweepFiles } from "../file-store.ts";
 import { gitKeys } from "../git/changes.ts";
 import { lstatOf } from "../inspect.ts";
 import { dropChange } from "./history.ts";
@@ -45,6 +45,8 @@ const retention = resource(
     measured: { at: 0, used: 0, limit: 0 },
     queue: createQueue(),
     timer: undefined as Timer | undefined,
+    /** What the last sweep found of git files that only the history has, such as old indexes and packs. */
+    oldGitBytes: 0,
     trimmedAt: 0,
     crowdedAt: 0,
   }),
@@ -70,9 +72,12 @@ const isKey = (column: string): string => `${column} >= '@' AND ${column} < 'A'`
 
 /** The size of the linked or cloned files that only the history still has. A key starts with its file's size. */
 function removedBytes(): number {
-  return selectNumber(
-    `SELECT total(CAST(substr(hash, 2) AS INTEGER)) FROM (SELECT DISTINCT hash FROM change_contents WHERE ${isKey("hash")})
+  return (
+    retention.get().oldGitBytes +
+    selectNumber(
+      `SELECT total(CAST(substr(hash, 2) AS INTEGER)) FROM (SELECT DISTINCT hash FROM change_contents WHERE ${isKey("hash")})
      WHERE hash NOT IN (SELECT key FROM copies) AND NOT EXISTS (SELECT 1 FROM entries WHERE kind = 'file' AND data = hash)`,
+    )
   );
 }
 
@@ -109,6 +114,16 @@ export async function releaseFiles(keys: Iterable<string>): Promise<void> {
   }
 }
 
+/** Whether only this snapshot needs a large file, apart from the snapshots that no server uses. */
+export function isNeededOnlyBy(snapshot: number, key: string): boolean {
+  const others = selectRows<{ id: number; busy: number }>(
+    `SELECT snapshot AS id, snapshot IN (SELECT snapshot FROM running) AS busy FROM entries WHERE kind = 'file' AND data = ?`,
+    key,
+  );
+  const isInUse = others.some(({ id, busy }) => busy || (id !== snapshot && isLocked(snapshotSlot(id))));
+  return !isInUse && !selectNumber(`SELECT ${isInHistory("?1")}`, key);
+}
+
 const gitRootsIn = (hashes: string[]): string[] =>
   hashes.filter((hash) => hash.startsWith(GIT_ROOT)).map((hash) => hash.slice(GIT_ROOT.length));
 
@@ -140,6 +155,8 @@ async function sweep(): Promise<void> {
   const gitFiles = await neededGitKeys();
   await releaseFiles(keys.filter((key) => !gitFiles.has(key)));
   await sweepFiles(gitFiles.union(new Set(keys)));
+  const currentGitFiles = await gitKeys(selectValues<string>("SELECT root FROM git_roots"));
+  retention.get().oldGitBytes = await ownBytes(gitFiles.difference(currentGitFiles));
   allowShrinking();
   while (selectNumber("PRAGMA auto_vacuum") && selectNumber("PRAGMA freelist_count") > 2 * ROWS_PER_STEP) {
     await transact(() => connection().run(`PRAGMA incremental_vacuum(${ROWS_PER_STEP})`));
@@ -197,22 +214,32 @@ async function shrinkTo(target: number): Promise<void> {
   }
 }
 
-/** Whether `bytes` more would fit, going by the latest measure, which then counts them. It never waits. */
-export function takeRoomNow(bytes: number, share: number): boolean {
+/** The bytes that may still be stored within `share` of the limit. */
+export function spareBytes(share: number): number {
   const last = retention.get().measured;
-  const measured = Date.now() - last.at > MEASURE_EVERY_MS ? measure() : last;
-  if (measured.used + bytes > measured.limit * share) return false;
-  measured.used += bytes;
+  const { used, limit } = Date.now() - last.at > MEASURE_EVERY_MS ? measure() : last;
+  return limit * share - used;
+}
+
+/** Whether `bytes` more do not fit, and a try to make room has just failed. */
+export const isCrowded = (bytes: number, share: number): boolean =>
+  Date.now() - retention.get().crowdedAt < RETRY_MS && bytes > spareBytes(share);
+
+/** Whether `bytes` more fit. If so, they count as used until the next measure. It never waits. */
+export function takeRoomNow(bytes: number, share: number): boolean {
+  if (bytes > spareBytes(share)) return false;
+  retention.get().measured.used += bytes;
   return true;
 }
 
 /** The same, after making room if that is needed and possible. */
 export async function takeRoom(bytes: number, share: number): Promise<boolean> {
   if (takeRoomNow(bytes, share)) return true;
+  if (isCrowded(bytes, share)) return false;
   const state = retention.get();
   const { limit } = measure();
   if (takeRoomNow(bytes, share)) return true;
-  if (bytes > limit * share || Date.now() - state.crowdedAt < RETRY_MS) return false;
+  if (bytes > limit * share) return false;
   await state.queue.run(() => shrinkTo(Math.min(limit * TRIMMED_SHARE, limit * share - bytes)));
   measure();
   if (takeRoomNow(bytes, share)) return true;
@@ -228,8 +255,9 @@ async function trim(): Promise<void> {
   await dropChanges(changesBefore(cutoff));
   const expired = `SELECT id FROM snapshots WHERE usedAt <= ? OR (temporary AND ${IDLE})`;
   for (const id of selectValues<number>(expired, cutoff)) await dropUnlessInUse(id);
+  await sweep();
   const { used, limit } = measure();
-  await (used + removedBytes() > limit * SHARES.ordinary ? shrinkTo(limit * TRIMMED_SHARE) : sweep());
+  if (used + removedBytes() > limit * SHARES.ordinary) await shrinkTo(limit * TRIMMED_SHARE);
 }
 
 /** Trims the store outside the call that wrote to it, at most once in ten minutes. */

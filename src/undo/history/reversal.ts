@@ -1,4 +1,5 @@
 // Plans how steps are taken back from the files as they are now: which folders must be made, and which cannot go.
+import type { Stats } from "node:fs";
 import { forEachYielding } from "../../runtime/yielding.ts";
 import { isFileKey, keyOf, looksLike, sameContent, sizeOfKey } from "../file-store.ts";
 import { EDIT_BYTES, type FileState, inspect, lstatOf, SMALL_FILE_BYTES, strictLstat } from "../inspect.ts";
@@ -37,15 +38,17 @@ async function entryAsKnown(step: PathStep, { entry, stats }: FileState): Promis
   return entry;
 }
 
-function readLimit({ after, inGit }: PathStep): number {
-  if (!isFileKey(contentOf(after) ?? "")) return EDIT_BYTES;
-  return inGit ? -1 : SMALL_FILE_BYTES;
+/** A file that is probably the one which a key names is not read. */
+function readLimit({ after, inGit }: PathStep, { size }: Stats): number {
+  const key = contentOf(after) ?? "";
+  if (!isFileKey(key)) return EDIT_BYTES;
+  return inGit || sizeOfKey(key) === size ? -1 : SMALL_FILE_BYTES;
 }
 
 /** Whether `path` is now as `entry` describes it. */
 export async function hasContentOf(path: string, entry: PathEntry | undefined): Promise<boolean> {
   const [stats, step] = [lstatOf(path), { path, after: entry }];
-  return Boolean(stats && same(await entryAsKnown(step, inspect(path, stats, readLimit(step))), entry));
+  return Boolean(stats && same(await entryAsKnown(step, inspect(path, stats, readLimit(step, stats))), entry));
 }
 
 function reversedStep(
@@ -91,7 +94,7 @@ export async function planReversal<Done extends PathStep>(done: Done[], resolve:
   await forEachYielding(sorted, async (step) => {
     const { path } = step;
     const stats = find(path);
-    const state = stats && inspect(path, stats, readLimit(step));
+    const state = stats && inspect(path, stats, readLimit(step, stats));
     const now = state && (await entryAsKnown(step, state));
     const resolution = resolve(step, now, state);
     if (resolution && identical(resolution.target, now)) return;

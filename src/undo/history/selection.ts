@@ -4,7 +4,7 @@ import type { GitChange } from "../git/changes.ts";
 import { lstatOf } from "../inspect.ts";
 import { foldersAbove } from "../names.ts";
 import { byPath, chain, contentOf, identical, type PathStep, same } from "./change.ts";
-import { databaseFinder } from "./databases.ts";
+import { databaseFinder, filesOfDatabase } from "./databases.ts";
 import type { StoredChange } from "./history.ts";
 
 /** What several changes did to one path, from before the first to after the last. */
@@ -80,10 +80,12 @@ function sourcesOfMoves(selected: NetStep[], others: NetStep[]): NetStep[] {
 
 /** `changes` come oldest first. */
 export function selectSteps(changes: StoredChange[], { paths, except = [], isRange }: StepFilter = {}): StepSelection {
+  // Leaving a database out leaves its journals out too.
+  const excluded = except.flatMap(filesOfDatabase);
   const all = netSteps(changes);
   const allGit = changes.flatMap(({ git }) => git ?? []);
   const doubtful = isRange && !paths ? doubtfulPaths(changes, all) : new Set<string>();
-  const isAllowed = (path: string): boolean => !doubtful.has(path) && !except.some((root) => isInside(path, root));
+  const isAllowed = (path: string): boolean => !doubtful.has(path) && !excluded.some((root) => isInside(path, root));
   const isNamed = (path: string): boolean => paths?.some((root) => isInside(path, root)) ?? true;
 
   const selected = new Set(all.filter(({ path }) => isNamed(path) && isAllowed(path)));

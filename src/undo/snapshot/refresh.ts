@@ -4,14 +4,16 @@ import type { Stats } from "node:fs";
 import { basename, dirname } from "node:path";
 import { shouldYield, yieldToEventLoop } from "../../runtime/yielding.ts";
 import { stampOf } from "../../workspace/plain-file.ts";
-import { isFileKey, isIntact, keepFile, sharesFile } from "../file-store.ts";
+import { isFileKey, isIntact } from "../file-store.ts";
 import { isTemporary } from "../history/apply.ts";
-import { contentOf, identical, isFolder, type PathStep } from "../history/change.ts";
-import { releaseFiles, SHARES, takeRoom, takeRoomNow } from "../history/retention.ts";
-import { execute, hasContent, putContent } from "../history/store.ts";
-import { inspect, isListable, lstatOf, modeOf, ownerOf, SMALL_FILE_BYTES, TICK_MS } from "../inspect.ts";
+import { contentOf, identical, isFolder } from "../history/change.ts";
+import { isCrowded, releaseFiles, SHARES } from "../history/retention.ts";
+import { execute, putContent } from "../history/store.ts";
+import { isListable, lstatOf, SMALL_FILE_BYTES } from "../inspect.ts";
 import { aliases, childOf, foldersAbove, namesIn } from "../names.ts";
-import { COPY_BYTES, isSaved } from "./large-files.ts";
+import { COPY_BYTES } from "./large-files.ts";
+import { type Difference, isOlderThan, type MovingCommand } from "./moves.ts";
+import { folderRow, type RowReading, readRow, skippedRow, skippedStamp } from "./rows.ts";
 import { type FolderKind, folderClassifier, TOOL_MARKERS } from "./scope.ts";
 import {
   BACKLOG,
@@ -47,19 +49,11 @@ export interface RefreshRequest {
   watcher: Watcher;
   noted: NotedPaths;
   /** The latest running command. Without one, the differences are nobody's and are not kept. */
-  command?: { startedAt: number; movesUnnamedFiles?: boolean };
+  command?: MovingCommand;
   /** Known folders are classified again. After a command they keep the class that they had when it began. */
   reclassify: boolean;
   /** The kind of backlog that is being worked off. The roots are then entered, whatever their rows say. */
   backlog?: number;
-}
-
-/** A changed path, with what is needed to follow a file from one name to another. This shape is stored as JSON. */
-export interface Difference {
-  step: PathStep;
-  oldInode?: string;
-  /** The inode of a file that has no other name and is older than the command. */
-  olderInode?: string;
 }
 
 export interface RefreshResult {
@@ -80,8 +74,7 @@ interface RefreshWalk extends RefreshRequest, RefreshResult {
   reread: ReadonlySet<string>;
   roots: ReadonlySet<string>;
   classify(folder: string): Promise<FolderKind>;
-  /** After this time, a folder that comes into view is left for the backlog. */
-  deadline: number;
+  startedAt: number;
   updates: RowUpdate[];
   /** Inodes that changed and have other names. */
   linkedInodes: Set<string>;
@@ -93,23 +86,19 @@ interface RefreshWalk extends RefreshRequest, RefreshResult {
 
 /** A snapshot takes no new folder past this many paths. Ignored folders stop earlier, and leave room for the source. */
 const MOST_PATHS = { source: 600_000, ignored: 500_000 };
+/** After this long, what comes into view is left for the backlog, so that commands can begin and end in between. */
 const SLICE_MS = 200;
+/** After this long, the new files that are over `UNREAD_BYTES` are no longer read before the command is recorded. */
+const READING_MS = 3000;
+const UNREAD_BYTES = 65_536;
 /** A folder with a longer path may hold a name that the system refuses to reach. */
 const DEEPEST_BYTES = (process.platform === "darwin" ? 1024 : 4096) - 257;
 const FOLDER_REASONS = new Set(Object.values(SKIPPED));
 
-/** A second write within one tick of the file system's clock would leave the stamp as it is. */
-const isTooFresh = ({ ctimeMs }: Stats): boolean => Date.now() - ctimeMs < (ctimeMs % 1000 ? 2 * TICK_MS : 2100);
+const isSliceOver = ({ startedAt }: RefreshWalk): boolean => performance.now() > startedAt + SLICE_MS;
 
-const skippedReason = (row: SnapshotRow | undefined): string | undefined =>
-  row?.kind === "skipped" ? row.data : undefined;
-
-function skippedRow(stats: Stats, reason: string, backlog = BACKLOG.none): SnapshotRow {
-  // A new folder often gets the inode of the one just removed, so its birth time is part of the stamp.
-  const stamp = `${stats.ino}:${stats.isFile() ? `${stats.size}:${stats.mtimeMs}` : stats.birthtimeMs}`;
-  const access = { mode: modeOf(stats), owner: ownerOf(stats), attributes: "" };
-  return { kind: "skipped", data: reason, ...access, size: 0, stamp, links: 1, backlog };
-}
+/** Whether it is this path's turn in the backlog. */
+const isDue = ({ backlog, roots }: RefreshWalk, path: string): boolean => backlog !== undefined && roots.has(path);
 
 async function flush(walk: RefreshWalk): Promise<void> {
   const { snapshot } = walk;
@@ -134,27 +123,15 @@ async function pause(walk: RefreshWalk): Promise<void> {
   await yieldToEventLoop();
 }
 
-function isOlderThanCommand({ command }: RefreshWalk, { birthtimeMs, mtimeMs }: Stats): boolean {
-  // A move from another disk makes a new file, and keeps only its modification time.
-  const time = command?.movesUnnamedFiles || !birthtimeMs ? Math.min(mtimeMs, birthtimeMs || mtimeMs) : birthtimeMs;
-  return time < (command?.startedAt ?? 0) - (time % 1000 ? TICK_MS : 2000);
-}
-
-interface DiskFinding {
-  row?: SnapshotRow;
-  bytes?: Uint8Array;
-  stats?: Stats;
-}
-
 /** Queues the new row. With `quiet`, the path only came into view or left it, which is nobody's change. */
 function update(
   walk: RefreshWalk,
   path: string,
   old: SnapshotRow | undefined,
-  found: DiskFinding,
+  found: RowReading & { isOlder?: boolean },
   quiet: boolean,
 ): void {
-  const { row, bytes, stats } = found;
+  const { row, bytes } = found;
   const [before, after] = [entryOf(old), entryOf(row)];
   const differs = !identical(before, after) || (row?.kind === "skipped" && old?.stamp !== row.stamp);
   const isCurrent = (["stamp", "owner", "links", "backlog"] as const).every((key) => old?.[key] === row?.[key]);
@@ -167,10 +144,11 @@ function update(
   if (!differs) return;
   if (old?.kind === "file" && isFileKey(old.data)) walk.droppedKeys.push(old.data);
   const name = basename(path);
-  if (name === ".gitignore" || TOOL_MARKERS.includes(name)) walk.noted.unclassified.add(dirname(path));
+  const affectsClasses = name === ".gitignore" || TOOL_MARKERS.includes(name);
+  if (affectsClasses && isFolder(rowAt(walk.snapshot, dirname(path)))) walk.noted.unclassified.add(dirname(path));
   if (!walk.command || quiet) return;
   const replaced = (old && row && !isFolder(row) && inodeOf(old) !== inodeOf(row)) || undefined;
-  const isOlder = stats && row?.links === 1 && isOlderThanCommand(walk, stats);
+  const isOlder = found.isOlder && row?.kind === "file" && row.links === 1;
   change.difference = {
     step: { path, before, after, replaced },
     oldInode: old && !isFolder(old) ? (old.kind === "skipped" ? old.stamp : inodeOf(old)) : undefined,
@@ -178,36 +156,13 @@ function update(
   };
 }
 
-async function readFile(
-  walk: RefreshWalk,
-  path: string,
-  stats: Stats,
-  old: SnapshotRow | undefined,
-): Promise<DiskFinding> {
-  const { entry, bytes } = inspect(path, stats, SMALL_FILE_BYTES);
-  if (entry.kind === "skipped") return lstatOf(path) ? { row: skippedRow(stats, entry.data) } : {};
-  // The mark makes the next scan read the file again.
-  const stamp = stampOf(stats) + (isTooFresh(stats) ? "?" : "");
-  const defaults = { size: 0, attributes: "", links: stats.isFile() ? stats.nlink : 1, backlog: BACKLOG.none };
-  const row = { ...defaults, ...entry, stamp } as SnapshotRow;
-  if (entry.kind === "link") return { row };
-  if (bytes) {
-    if ((old?.data === row.data && !old.backlog) || hasContent(row.data)) return { row, bytes, stats };
-    const isBulk = walk.backlog === BACKLOG.ignoredFolder || walk.backlog === BACKLOG.failed;
-    const share = walk.snapshot.temporary ? SHARES.named : isBulk ? SHARES.bulk : SHARES.ordinary;
-    const fits = takeRoomNow(bytes.length, share) || (await takeRoom(bytes.length, share));
-    return fits ? { row, bytes, stats } : { row: { ...row, backlog: BACKLOG.failed }, stats };
-  }
-  // The key goes by size and time. If a copy exists, `keepFile` also notices a rewrite that kept both.
-  if (stats.size <= COPY_BYTES && isSaved(row.data, stats)) {
-    row.data = await keepFile(path, stats, { link: false }).catch(() => row.data);
-  }
-  if (sharesFile(row.data, stats)) row.links--;
-  const hasFailed = old?.data === row.data && old.backlog === BACKLOG.failed && walk.backlog !== BACKLOG.failed;
-  if (!isSaved(row.data, stats)) row.backlog = hasFailed ? BACKLOG.failed : BACKLOG.largeFile;
-  // Once the clock has ticked, any later write gives the file another key.
-  if (isTooFresh(stats)) await Bun.sleep(2 * TICK_MS);
-  return { row, stats };
+/** The row of a small file that is left unread for now, for lack of time or room. */
+function postponed(walk: RefreshWalk, stats: Stats, isItsTurn: boolean): SnapshotRow | undefined {
+  if (!stats.isFile() || stats.size > SMALL_FILE_BYTES || walk.snapshot.temporary) return undefined;
+  const isBulk = walk.backlog === BACKLOG.ignoredFolder;
+  if (isBulk && isCrowded(stats.size, SHARES.bulk)) return skippedRow(stats, SKIPPED.notYetSaved, BACKLOG.failed);
+  if (isItsTurn || !isSliceOver(walk)) return undefined;
+  return skippedRow(stats, SKIPPED.notYetSaved, walk.backlog ?? BACKLOG.sourceFolder);
 }
 
 async function removeContents(walk: RefreshWalk, folder: string, quiet: boolean): Promise<void> {
@@ -236,10 +191,9 @@ async function visitFolder(
   old: SnapshotRow | undefined,
   quiet: boolean,
 ): Promise<void> {
-  const was = skippedReason(old);
-  const wasSkipped = FOLDER_REASONS.has(was ?? "") && old?.stamp === skippedRow(stats, "").stamp;
-  const isDue = walk.backlog !== undefined && walk.roots.has(path);
-  if (wasSkipped && old?.backlog && !isDue) return;
+  const was = old?.kind === "skipped" ? old.data : undefined;
+  const wasSkipped = FOLDER_REASONS.has(was ?? "") && old?.stamp === skippedStamp(stats);
+  if (wasSkipped && old?.backlog && !isDue(walk, path)) return;
   const known = isFolder(old) ? "source" : was === SKIPPED.regenerable && wasSkipped ? "regenerable" : undefined;
   const kind = (!walk.reclassify && known) || (await walk.classify(path));
 
@@ -256,9 +210,10 @@ async function visitFolder(
   }
   if (Buffer.byteLength(path) > DEEPEST_BYTES) return skip(SKIPPED.tooDeep);
   if (!isListable(path)) return skip(SKIPPED.closed);
-  const mayWait = !isFolder(old) && !isDue && !walk.snapshot.temporary && (!walk.command || quiet || wasSkipped);
+  const mayWait =
+    !isFolder(old) && !isDue(walk, path) && !walk.snapshot.temporary && (!walk.command || quiet || wasSkipped);
   const isBulk = kind === "ignored" && walk.backlog !== BACKLOG.ignoredFolder;
-  if (mayWait && (isBulk || performance.now() > walk.deadline)) {
+  if (mayWait && (isBulk || isSliceOver(walk))) {
     return skip(SKIPPED.notYetSaved, kind === "ignored" ? BACKLOG.ignoredFolder : BACKLOG.sourceFolder);
   }
   walk.watcher.add(path);
@@ -281,20 +236,36 @@ async function visitFolder(
     if (shouldYield()) await pause(walk);
   }
   // The folder's own row comes last, so that a kill never leaves a half-read folder that looks complete.
-  const row = { ...inspect(path, stats, 0).entry, size: 0, stamp: ":", links: 1, backlog: BACKLOG.none } as SnapshotRow;
   const isRevealed = was === SKIPPED.regenerable || (wasSkipped && was !== SKIPPED.closed);
-  update(walk, path, old, { row }, quiet || isRevealed);
+  update(walk, path, old, { row: folderRow(path, stats) }, quiet || isRevealed);
 }
 
+/** For a path that is not a folder now. */
 async function visitChanged(
   walk: RefreshWalk,
   path: string,
   stats: Stats | undefined,
-  old?: SnapshotRow,
-  quiet = false,
+  old: SnapshotRow | undefined,
+  quiet: boolean,
 ): Promise<void> {
+  const { command, snapshot } = walk;
+  walk.noted.regenerable.delete(path);
   if (isFolder(old) || old?.backlog) await removeContents(walk, path, quiet || !isFolder(old));
-  update(walk, path, old, stats ? await readFile(walk, path, stats, old) : {}, quiet);
+  if (!stats) return update(walk, path, old, {}, quiet);
+  const isWaiting = old?.kind === "skipped" && old.backlog > 0 && old.stamp === skippedStamp(stats);
+  if (isWaiting && !isDue(walk, path)) return;
+  const row = (isWaiting || (!old && (quiet || !command))) && postponed(walk, stats, isWaiting);
+  if (row) return update(walk, path, old, { row }, true);
+  const isOlder = Boolean(command && isOlderThan(command, stats));
+  const share = snapshot.temporary
+    ? SHARES.named
+    : walk.backlog === BACKLOG.ignoredFolder
+      ? SHARES.bulk
+      : SHARES.ordinary;
+  // The reply to a command that made gigabytes of files does not wait until they are all read.
+  const isLate = performance.now() > walk.startedAt + READING_MS && !snapshot.temporary;
+  const unread = isLate && Boolean(command) && !old && !isOlder && stats.size > UNREAD_BYTES;
+  update(walk, path, old, { ...(await readRow(path, stats, old, { share, unread })), isOlder }, quiet || isWaiting);
 }
 
 /** Gives no promise for an unchanged file, since nearly every path of a scan is one. */
@@ -319,7 +290,8 @@ function visit(
     if (path.endsWith("-wal") || path.endsWith("-journal")) noted.journals.add(path);
   }
   const isUnchanged = stats ? old?.stamp === stampOf(stats) && !walk.reread.has(path) : !old;
-  if (isUnchanged && (!old || old.size <= SMALL_FILE_BYTES || old.backlog || isIntact(old.data))) return undefined;
+  if (isUnchanged && (old?.kind !== "file" || !isFileKey(old.data) || old.backlog || isIntact(old.data)))
+    return undefined;
   return stats && isTemporary(basename(path)) ? undefined : visitChanged(walk, path, stats, old, quiet);
 }
 
@@ -327,11 +299,12 @@ async function visitRoots(walk: RefreshWalk, roots: ReadonlySet<string>, reread:
   const { snapshot } = walk;
   Object.assign(walk, { roots, reread });
   const misnamed = aliases(roots);
+  const [first] = roots;
   for (const root of roots) {
     if (shouldYield()) await pause(walk);
     if (foldersAbove(root).some((folder) => roots.has(folder))) continue;
     if (root !== snapshot.root && !isFolder(rowAt(snapshot, dirname(root)))) continue;
-    if (walk.backlog !== undefined && performance.now() > walk.deadline && walk.backlog !== BACKLOG.failed) break;
+    if (walk.backlog !== undefined && root !== first && isSliceOver(walk)) break;
     await visit(walk, root, misnamed.has(root) ? undefined : lstatOf(root), rowAt(snapshot, root), false);
   }
   await flush(walk);
@@ -351,7 +324,7 @@ export async function refreshSnapshot(
     reread,
     roots: new Set(),
     classify: folderClassifier(snapshot.root),
-    deadline: performance.now() + SLICE_MS,
+    startedAt: performance.now(),
     updates: [],
     differences: [],
     revealedWorkTrees: new Set(),
@@ -374,18 +347,4 @@ export async function refreshSnapshot(
     if (walk.displacedInodes.has(found.olderInode ?? "")) found.olderInode = undefined;
   await releaseFiles(walk.droppedKeys);
   return { differences: walk.differences, revealedWorkTrees: walk.revealedWorkTrees };
-}
-
-/**
- * Gives the steps. A file that is older than the command, and had none of the changed paths as its name, is
- * marked `movedIn`. A skipped path that was moved gets its `otherEnd`.
- */
-export function traceMoves(differences: Difference[]): PathStep[] {
-  const sources = new Map(differences.map(({ oldInode, step }) => [oldInode, step]));
-  for (const { step, olderInode } of differences) {
-    const source = olderInode ? sources.get(olderInode) : undefined;
-    if (step.after?.kind !== "skipped") step.movedIn = Boolean(olderInode && !source) || undefined;
-    else if (source && !source.after && !step.before) [source.otherEnd, step.otherEnd] = [step.path, source.path];
-  }
-  return differences.map(({ step }) => step);
 }

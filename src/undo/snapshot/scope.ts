@@ -23,9 +23,16 @@ const TOOL_NAMES = new Set(
 );
 const TOOL_NAME_PATTERN = /\.egg-info$|^cmake-build-/;
 /** Names that people use too. Inside another ignored folder, such as `data/target`, they are taken for a person's. */
-const BUILD_NAMES = new Set(["build", "dist", "target", "_build", ".build", "obj", "coverage", ".cache"]);
+const BUILD_NAMES = new Set(["build", "dist", "target", "_build", ".build", "coverage", ".cache"]);
 /** A file that a tool leaves in a folder which it manages. */
-export const TOOL_MARKERS = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta", "CMakeCache.txt", "meson-private"];
+export const TOOL_MARKERS = [
+  "CACHEDIR.TAG",
+  "pyvenv.cfg",
+  "conda-meta",
+  "CMakeCache.txt",
+  "meson-private",
+  "project.assets.json",
+];
 
 const belayFolders = lazy(() => [stateDir(), cacheDir(), runtimeDir()].map((folder) => realPath(folder)));
 
@@ -38,12 +45,16 @@ const has = (folder: string, name: string): boolean => Boolean(statsOf(childOf(f
 
 export function isMadeByTool(folder: string): boolean {
   const name = basename(folder);
-  return TOOL_NAMES.has(name) || TOOL_NAME_PATTERN.test(name) || TOOL_MARKERS.some((marker) => has(folder, marker));
+  if (TOOL_NAMES.has(name) || TOOL_NAME_PATTERN.test(name)) return true;
+  // CMake can also be run in the source folder itself.
+  return TOOL_MARKERS.some((marker) => has(folder, marker)) && !has(folder, "CMakeLists.txt");
 }
 
 async function holdsTrackedFiles(folder: string): Promise<boolean> {
   const repository = findRepository(dirname(folder));
-  return Boolean(repository && (await trackedTest(repository))(folder));
+  if (!repository) return false;
+  // If git cannot say, a folder that people also use is taken to hold their files.
+  return (await trackedTest(repository))?.(folder) ?? !isMadeByTool(folder);
 }
 
 /** Classifies the folders inside `root`. Each ignore file is read once, so make a new classifier when one changes. */

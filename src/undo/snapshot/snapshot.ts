@@ -108,6 +108,14 @@ export function unsavedPaths(snapshot: Snapshot, path: string, limit: number): s
 export const nextBacklog = ({ id }: Snapshot): number =>
   selectNumber(`SELECT backlog FROM entries ${IN_BACKLOG} ORDER BY backlog LIMIT 1`, id);
 
+/** Puts some of the paths that could not be saved back into the backlog, and gives how many. */
+export function requeueFailed({ id }: Snapshot): number {
+  const some = `SELECT folder, name FROM entries ${IN_BACKLOG} AND backlog = ${BACKLOG.failed} LIMIT 1000`;
+  const backlog = `iif(kind = 'file' AND data LIKE '@%', ${BACKLOG.largeFile}, ${BACKLOG.ignoredFolder})`;
+  return execute(`UPDATE entries SET backlog = ${backlog} WHERE snapshot = ? AND (folder, name) IN (${some})`, id, id)
+    .changes;
+}
+
 /** Call this in `updateSnapshot`. */
 export function setRow(snapshot: Snapshot, path: string, row: SnapshotRow | undefined): void {
   const key = keyOf(snapshot, path);

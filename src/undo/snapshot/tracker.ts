@@ -12,6 +12,7 @@ import {
   saveClaim,
   savePosition,
 } from "../attribution/running.ts";
+import { isFileKey, isIntact } from "../file-store.ts";
 import { captureGit, type GitSnapshot, gitFoldersOf } from "../git/capture.ts";
 import type { GitSpan } from "../git/changes.ts";
 import { isSharedMemory } from "../history/databases.ts";
@@ -19,10 +20,11 @@ import { historyNow } from "../history/history.ts";
 import { snapshotSlot, unlock } from "../history/locks.ts";
 import { trimSoon } from "../history/retention.ts";
 import { execute, GIT_ROOT, selectRows, selectValues } from "../history/store.ts";
-import { lstatOf } from "../inspect.ts";
+import { lstatIfReachable, lstatOf } from "../inspect.ts";
 import { type WritableMapping, writableMappings } from "../open-files.ts";
-import { type Difference, type NotedPaths, type RefreshResult, refreshSnapshot, traceMoves } from "./refresh.ts";
-import { checkSnapshot, retain, type Snapshot, updateSnapshot } from "./snapshot.ts";
+import { type Difference, traceMoves } from "./moves.ts";
+import { type NotedPaths, type RefreshResult, refreshSnapshot } from "./refresh.ts";
+import { checkSnapshot, retain, rowAt, type Snapshot, updateSnapshot } from "./snapshot.ts";
 import { startWatcher, type Watcher, watcherKind } from "./watcher.ts";
 
 export interface FolderTracker {
@@ -42,8 +44,8 @@ export interface FolderTracker {
   running: RunningCommand[];
   /** The snapshot has been refreshed since the last moment when no command ran. */
   refreshed: boolean;
-  /** What a dead server had found, but had not yet given to a command. */
-  inherited: { files?: Difference[]; git?: GitSpan[] }[];
+  /** What the backlog or a dead server has found, and has not yet been given to a command. */
+  unassigned: { files?: Difference[]; git?: GitSpan[] }[];
 }
 
 /** For a snapshot whose lock the caller has. It takes over the commands that are stored with the snapshot. */
@@ -68,7 +70,7 @@ export function trackerOf(snapshot: Snapshot, isBrief: boolean): FolderTracker {
     mapped: new Set(),
     ...loadRunning(snapshot),
     refreshed: false,
-    inherited: batches.map((batch) => JSON.parse(batch)),
+    unassigned: batches.map((batch) => JSON.parse(batch)),
   };
 }
 
@@ -169,24 +171,31 @@ async function findDifferences(
   // A git folder with another name than `.git` is in the snapshot too, but is undone by meaning.
   const gitDirs = [...knownGitDirs, ...tracker.git.keys()].filter((gitDir) => !gitDir.endsWith("/.git"));
   const differences = result.differences.filter(({ step }) => !gitDirs.some((dir) => isInside(step.path, dir)));
-  if (command && !command.checkedMappings) await markMappedAsStale(tracker, differences);
+  if (command && !command.checkedMappings && !snapshot.temporary) await markMappedAsStale(tracker, differences);
   return { differences, gitSpans };
 }
 
 /**
  * Looks at whatever has changed since the last call. Calls on one tracker must not overlap. Before a command that may
- * write, it spares no cost to be exact, since an undo of that command brings back what is found now.
+ * write, it spares no cost to be exact, since an undo of that command brings back what is found now. `after` is the id
+ * of a command that has ended.
  */
 export async function catchUp(
   tracker: FolderTracker,
-  moment: "before a writer" | "before a reader" | "after a command",
+  moment: "before a writer" | "before a reader" | { after: string },
 ): Promise<void> {
   const { snapshot, position: from, noted } = tracker;
   checkSnapshot(snapshot);
   const latest = tracker.running.at(-1);
-  const beforeCommand = moment !== "after a command";
+  const beforeCommand = typeof moment === "string";
   const start = historyNow();
   const changed = changedPaths(tracker, moment === "before a writer");
+  for (const path of noted.hugeFiles) if (!lstatIfReachable(path)) noted.hugeFiles.delete(path);
+  // Another server that closed may have taken its hard links with it.
+  for (const path of changed && moment === "before a writer" ? noted.hugeFiles : []) {
+    const row = rowAt(snapshot, path);
+    if (row?.kind === "file" && isFileKey(row.data) && !row.backlog && !isIntact(row.data)) changed?.add(path);
+  }
   const isIdle = changed?.size === 0 && !(beforeCommand && (noted.unclassified.size || tracker.mapped.size));
   if (!isIdle && latest && !tracker.refreshed) {
     tracker.refreshed = true;
@@ -196,17 +205,19 @@ export async function catchUp(
   const to = { ...start, endSeq: isIdle ? start.seq : historyNow().seq, endedAt: Date.now() };
   tracker.position = to;
   if (!isIdle) trimSoon();
+  const unassigned = tracker.unassigned.splice(0);
   if (!latest || !from) return;
 
-  const inherited = tracker.inherited.splice(0);
-  const steps = traceMoves([...inherited.flatMap(({ files = [] }) => files), ...found.differences]);
-  const gitSpans = [...inherited.flatMap(({ git = [] }) => git), ...found.gitSpans];
+  const steps = traceMoves([...unassigned.flatMap(({ files = [] }) => files), ...found.differences]);
+  const gitSpans = [...unassigned.flatMap(({ git = [] }) => git), ...found.gitSpans];
   const share = await shareOf({ snapshot, from, to, steps, gitSpans }, latest.startedAt);
   const { claim } = latest;
   if (share.parts.length) await forEachYielding(share.parts, (part) => extendClaim(claim, part));
   claim.gitSpans.push(...share.gitSpans);
   claim.yielded ||= share.yielded;
-  if (!steps.length && !gitSpans.length && !share.parts.length) return;
+  // A command that is ending is recorded next, and until then the stored differences stand for its claim.
+  const isEnding = typeof moment !== "string" && moment.after === latest.commandId;
+  if (isEnding || (!steps.length && !gitSpans.length && !share.parts.length)) return;
   await updateSnapshot(snapshot, () => {
     saveClaim(snapshot, latest);
     savePosition(snapshot, to);

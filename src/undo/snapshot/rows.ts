@@ -1,0 +1,71 @@
+// Turns what is at a path into a snapshot's row, and decides whether its content is saved now, later or not at all.
+import type { Stats } from "node:fs";
+import { stampOf } from "../../workspace/plain-file.ts";
+import { isFileKey, keepFile, keyOf, sharesFile } from "../file-store.ts";
+import { takeRoom, takeRoomNow } from "../history/retention.ts";
+import { hasContent } from "../history/store.ts";
+import { inspect, lstatOf, modeOf, ownerOf, SMALL_FILE_BYTES, TICK_MS } from "../inspect.ts";
+import { COPY_BYTES, isSaved } from "./large-files.ts";
+import { BACKLOG, type SnapshotRow } from "./snapshot.ts";
+
+/** Has no row if the path is gone. */
+export interface RowReading {
+  row?: SnapshotRow;
+  /** The content to store with the row. */
+  bytes?: Uint8Array;
+}
+
+/** A second write within one tick of the file system's clock would leave the stamp as it is. */
+const isTooFresh = ({ ctimeMs }: Stats): boolean => Date.now() - ctimeMs < (ctimeMs % 1000 ? 2 * TICK_MS : 2100);
+
+/** A new folder often gets the inode of the one just removed, so its birth time is part of the stamp. */
+export const skippedStamp = (stats: Stats): string =>
+  `${stats.ino}:${stats.isFile() ? `${stats.size}:${stats.mtimeMs}` : stats.birthtimeMs}`;
+
+export function skippedRow(stats: Stats, reason: string, backlog = BACKLOG.none): SnapshotRow {
+  const access = { mode: modeOf(stats), owner: ownerOf(stats), attributes: "" };
+  return { kind: "skipped", data: reason, ...access, size: 0, stamp: skippedStamp(stats), links: 1, backlog };
+}
+
+export const folderRow = (path: string, stats: Stats): SnapshotRow =>
+  ({ ...inspect(path, stats, 0).entry, size: 0, stamp: ":", links: 1, backlog: BACKLOG.none }) as SnapshotRow;
+
+interface ReadOptions {
+  /** How much of the store's limit this file may help to fill. */
+  share: number;
+  /** The file is treated as a large one: it is named by its key now, and saved in the background. */
+  unread: boolean;
+}
+
+/** For anything but a folder. */
+export async function readRow(
+  path: string,
+  stats: Stats,
+  old: SnapshotRow | undefined,
+  { share, unread }: ReadOptions,
+): Promise<RowReading> {
+  // A file that has once been named by its key keeps that name until it changes.
+  const byKey = unread || (old !== undefined && isFileKey(old.data) && old.data === keyOf(stats));
+  const { entry, bytes } = inspect(path, stats, byKey ? -1 : SMALL_FILE_BYTES);
+  if (entry.kind === "skipped") return lstatOf(path) ? { row: skippedRow(stats, entry.data) } : {};
+  // The mark makes the next scan read the file again.
+  const stamp = stampOf(stats) + (isTooFresh(stats) ? "?" : "");
+  const defaults = { size: 0, attributes: "", links: stats.isFile() ? stats.nlink : 1, backlog: BACKLOG.none };
+  const row = { ...defaults, ...entry, stamp } as SnapshotRow;
+  if (entry.kind === "link") return { row };
+  if (bytes) {
+    const isStored = (old?.data === row.data && !old.backlog) || hasContent(row.data);
+    const fits = isStored || takeRoomNow(bytes.length, share) || (await takeRoom(bytes.length, share));
+    return fits ? { row, bytes } : { row: { ...row, backlog: BACKLOG.failed } };
+  }
+  // The key goes by size and time. If a copy exists, `keepFile` also notices a rewrite that kept both.
+  if (stats.size <= COPY_BYTES && isSaved(row.data, stats)) {
+    row.data = await keepFile(path, stats, { link: false }).catch(() => row.data);
+  }
+  if (sharesFile(row.data, stats)) row.links--;
+  const hasFailed = old?.data === row.data && old.backlog === BACKLOG.failed;
+  if (!isSaved(row.data, stats)) row.backlog = hasFailed ? BACKLOG.failed : BACKLOG.largeFile;
+  // Once the clock has ticked, any later write gives the file another key.
+  if (Date.now() - stats.ctimeMs < 2 * TICK_MS) await Bun.sleep(2 * TICK_MS);
+  return { row };
+}
