@@ -68,16 +68,26 @@ async function* idleCommands(box, files) {
   const times = await inTurn(sides, { rounds: 200 });
   const less = (a, b) => a.map((value) => value - median(b));
   const git = { "git status": less(times.status, times.shell) };
-  yield comparison(`What checkpoints add to a command that changes nothing, ${files}`, { Belay: less(times.with, times.without), ...git }, 0.1);
+  yield comparison(
+    `What checkpoints add to a command that changes nothing, ${files}`,
+    { Belay: less(times.with, times.without), ...git },
+    0.1,
+  );
   yield comparison("That whole command, with its shell and protocol", { Belay: times.with, ...git });
   const write = async () => assert((await chat.run("echo x >>probe")).field("undo_id"));
-  yield comparison("A command that changes one file", await inTurn({ Belay: write, "git status": status }, { rounds: 100 }));
+  yield comparison(
+    "A command that changes one file",
+    await inTurn({ Belay: write, "git status": status }, { rounds: 100 }),
+  );
   await Promise.all([chat.close(), plain.close()]);
 }
 
 /** Belay's side also opens the thread, starts the shell and runs a command. */
 async function* firstSnapshot(box, files) {
-  sh(box, "echo /data/ >>.git/info/exclude; mkdir data; for n in $(seq 10); do head -c 500000000 /dev/urandom >data/$n.bin; done");
+  sh(
+    box,
+    "echo /data/ >>.git/info/exclude; mkdir data; for n in $(seq 10); do head -c 500000000 /dev/urandom >data/$n.bin; done; sync",
+  );
   const megabytes = (...paths) => Number.parseInt(sh(box, `du -skc ${paths.join(" ")} | tail -1`), 10) / 1024;
   const [own, history, state] = [megabytes("."), megabytes(".git"), `${box.dir}/state`];
   let added = 0;
@@ -119,14 +129,20 @@ async function* manyFiles(box) {
   const removal = await chat.run("rm -r copy0");
   assert(!(await chat.call("EditFiles", { undo_id: removal.field("undo_id") })).isError);
   const files = `${count.toLocaleString("en")} files`;
-  yield figure(`The server's peak memory after a first snapshot of ${files}, rm -r and its undo`, peakMb(chat.pid), "MB", 300);
+  yield figure(
+    `The server's peak memory after a first snapshot of ${files}, rm -r and its undo`,
+    peakMb(chat.pid),
+    "MB",
+    300,
+  );
   yield figure("That first snapshot", ms / 1000, "s");
   await big.close();
 }
 
 async function* build(title, repository, clean, command) {
   const box = makeBox();
-  for (const name of ["NODE_EXTRA_CA_CERTS", "npm_config_registry"]) if (process.env[name]) box.env[name] = process.env[name];
+  for (const name of ["NODE_EXTRA_CA_CERTS", "npm_config_registry"])
+    if (process.env[name]) box.env[name] = process.env[name];
   sh(box, `git clone -q --no-hardlinks '${sourceOf(repository)}' .; ${command}`);
   const chats = { with: await box.open({}, [], patient(box)), without: await box.open({}, ["--no-checkpoints"]) };
   const [shares, sides] = [[], {}];
@@ -155,6 +171,11 @@ export async function* suite() {
     await box.close();
   }
   if (!wants("builds")) return;
-  yield* build("npm install in Express", "expressjs/express", "rm -rf node_modules", "npm install --prefer-offline --ignore-scripts --no-audit");
+  yield* build(
+    "npm install in Express",
+    "expressjs/express",
+    "rm -rf node_modules",
+    "npm install --prefer-offline --ignore-scripts --no-audit",
+  );
   yield* build("make of Lua in Redis", "redis/redis", "make -C deps/lua clean", "make -C deps/lua generic");
 }

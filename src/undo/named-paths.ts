@@ -35,6 +35,8 @@ export interface UnsavedPath {
 const NAMED_LIMITS = { paths: 100_000, bytes: 2 * 2 ** 30 };
 /** With more unsaved paths than this inside a named folder, the folder is saved as a whole. */
 const MOST_GAPS = 20;
+/** These programs do not touch a file that has a second hard link, as the file store's would be. */
+const REFUSES_LINKS = /\b(g(un)?zip|(un)?pigz|p?b(un)?zip2|(un)?xz|(un)?lzma|(un)?compress)\b/;
 const SYSTEM_FILES = /^\/(proc|sys|dev(?!\/shm(\/|$)))(\/|$)/;
 
 /** The paths that may really change: through a symlink its target, and with a database its journals. */
@@ -164,7 +166,7 @@ export async function saveNamedPaths(
     let problem: UnsavedPath["reason"] | undefined;
     for (const path of affectedPaths(target)) {
       for (const gap of gapsAt(path, trackers)) problem = (await saveGap(gap)) ?? problem;
-      for (const tracker of target.unlinksOnly ? [] : allTrackers()) {
+      for (const tracker of target.unlinksOnly && !REFUSES_LINKS.test(command) ? [] : allTrackers()) {
         for (const huge of tracker.noted.hugeFiles) {
           const isWritten = huge === path || (target.destroys && isInside(huge, path));
           if (isWritten && !(await copyIfLinked(tracker, huge, SHARES.named))) problem = "no room";

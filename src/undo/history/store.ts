@@ -78,6 +78,7 @@ export const undoStore = stateStore("undo", [
 
 /** A database with up to this many pages in use is rebuilt in a few milliseconds. */
 const FEW_PAGES = 256;
+const FAST = { level: 1 };
 
 export const selectRows = <Row>(sql: string, ...values: SQLQueryBindings[]): Row[] =>
   undoStore.read((database) => database.query(sql).all(...values) as Row[]);
@@ -127,9 +128,14 @@ export const hasContent = (data: string): boolean =>
   isFileKey(data) ? isIntact(data) : Boolean(selectNumber("SELECT 1 FROM contents WHERE hash = ?", data));
 
 /** Call this in the transaction that refers to the content, or a sweep could come between the two. */
-export function putContent(hash: string, bytes: Uint8Array): void {
-  if (!hasContent(hash)) execute("INSERT INTO contents VALUES (?, ?)", hash, Bun.zstdCompressSync(bytes, { level: 1 }));
+export function putContent(hash: string, bytes: Uint8Array, packed?: Uint8Array): void {
+  if (!packed && hasContent(hash)) return;
+  execute("INSERT OR IGNORE INTO contents VALUES (?, ?)", hash, packed ?? Bun.zstdCompressSync(bytes, FAST));
 }
+
+/** Compresses for `putContent`. All but the smallest contents are done on another thread. */
+export const packContent = (bytes: Uint8Array): Uint8Array | Promise<Uint8Array> =>
+  bytes.length < 4096 ? Bun.zstdCompressSync(bytes, FAST) : Bun.zstdCompress(bytes, FAST);
 
 export function getContent(hash: string): Buffer {
   const [packed] = selectValues<Uint8Array>("SELECT packed FROM contents WHERE hash = ?", hash);

@@ -62,10 +62,8 @@ export interface RefreshResult {
   revealedWorkTrees: Set<string>;
 }
 
-interface RowUpdate {
+interface RowUpdate extends RowReading {
   path: string;
-  row?: SnapshotRow;
-  bytes?: Uint8Array;
   difference?: Difference;
 }
 
@@ -76,6 +74,7 @@ interface RefreshWalk extends RefreshRequest, RefreshResult {
   classify(folder: string): Promise<FolderKind>;
   startedAt: number;
   updates: RowUpdate[];
+  updateBytes: number;
   /** Inodes that changed and have other names. */
   linkedInodes: Set<string>;
   /** The former inodes of paths that now have another file with the same content. */
@@ -91,6 +90,8 @@ const SLICE_MS = 200;
 /** After this long, the new files that are over `UNREAD_BYTES` are no longer read before the command is recorded. */
 const READING_MS = 3000;
 const UNREAD_BYTES = 65_536;
+/** What one transaction writes. Each rewrites pages all over the indexes, so many small ones are slow. */
+const BATCH = { rows: 400, bytes: 4 * 2 ** 20 };
 /** A folder with a longer path may hold a name that the system refuses to reach. */
 const DEEPEST_BYTES = (process.platform === "darwin" ? 1024 : 4096) - 257;
 const FOLDER_REASONS = new Set(Object.values(SKIPPED));
@@ -104,10 +105,12 @@ async function flush(walk: RefreshWalk): Promise<void> {
   const { snapshot } = walk;
   const updates = walk.updates.splice(0);
   if (!updates.length) return;
+  walk.updateBytes = 0;
+  const packed = await Promise.all(updates.map((change) => change.packed));
   const files = updates.flatMap(({ difference }) => difference ?? []);
   await updateSnapshot(snapshot, () => {
-    for (const { path, row, bytes, difference } of updates) {
-      if (row && bytes) putContent(row.data, bytes);
+    for (const [index, { path, row, bytes, difference }] of updates.entries()) {
+      if (row && bytes) putContent(row.data, bytes, packed[index]);
       setRow(snapshot, path, row);
       const lost = contentOf(difference?.step.before);
       if (lost) retain(snapshot, lost);
@@ -119,7 +122,7 @@ async function flush(walk: RefreshWalk): Promise<void> {
 }
 
 async function pause(walk: RefreshWalk): Promise<void> {
-  await flush(walk);
+  if (walk.updates.length > BATCH.rows || walk.updateBytes > BATCH.bytes) await flush(walk);
   await yieldToEventLoop();
 }
 
@@ -131,12 +134,13 @@ function update(
   found: RowReading & { isOlder?: boolean },
   quiet: boolean,
 ): void {
-  const { row, bytes } = found;
+  const { row, bytes, packed } = found;
   const [before, after] = [entryOf(old), entryOf(row)];
   const differs = !identical(before, after) || (row?.kind === "skipped" && old?.stamp !== row.stamp);
   const isCurrent = (["stamp", "owner", "links", "backlog"] as const).every((key) => old?.[key] === row?.[key]);
   if (!differs && isCurrent) return;
-  const change: RowUpdate = { path, row, bytes };
+  const change: RowUpdate = { path, row, bytes, packed };
+  walk.updateBytes += bytes?.length ?? 0;
   walk.updates.push(change);
   walk.snapshot.paths += Number(Boolean(row)) - Number(Boolean(old));
   for (const side of [old, row]) if (side && side.links > 1) walk.linkedInodes.add(inodeOf(side));
@@ -326,6 +330,7 @@ export async function refreshSnapshot(
     classify: folderClassifier(snapshot.root),
     startedAt: performance.now(),
     updates: [],
+    updateBytes: 0,
     differences: [],
     revealedWorkTrees: new Set(),
     linkedInodes: new Set(),

@@ -3,7 +3,7 @@ import type { Stats } from "node:fs";
 import { stampOf } from "../../workspace/plain-file.ts";
 import { isFileKey, keepFile, keyOf, sharesFile } from "../file-store.ts";
 import { takeRoom, takeRoomNow } from "../history/retention.ts";
-import { hasContent } from "../history/store.ts";
+import { hasContent, packContent } from "../history/store.ts";
 import { inspect, lstatOf, modeOf, ownerOf, SMALL_FILE_BYTES, TICK_MS } from "../inspect.ts";
 import { COPY_BYTES, isSaved } from "./large-files.ts";
 import { BACKLOG, type SnapshotRow } from "./snapshot.ts";
@@ -13,6 +13,8 @@ export interface RowReading {
   row?: SnapshotRow;
   /** The content to store with the row. */
   bytes?: Uint8Array;
+  /** The same compressed, unless the store has it already. */
+  packed?: Uint8Array | Promise<Uint8Array>;
 }
 
 /** A second write within one tick of the file system's clock would leave the stamp as it is. */
@@ -54,9 +56,9 @@ export async function readRow(
   const row = { ...defaults, ...entry, stamp } as SnapshotRow;
   if (entry.kind === "link") return { row };
   if (bytes) {
-    const isStored = (old?.data === row.data && !old.backlog) || hasContent(row.data);
-    const fits = isStored || takeRoomNow(bytes.length, share) || (await takeRoom(bytes.length, share));
-    return fits ? { row, bytes } : { row: { ...row, backlog: BACKLOG.failed } };
+    if ((old?.data === row.data && !old.backlog) || hasContent(row.data)) return { row, bytes };
+    const fits = takeRoomNow(bytes.length, share) || (await takeRoom(bytes.length, share));
+    return fits ? { row, bytes, packed: packContent(bytes) } : { row: { ...row, backlog: BACKLOG.failed } };
   }
   // The key goes by size and time. If a copy exists, `keepFile` also notices a rewrite that kept both.
   if (stats.size <= COPY_BYTES && isSaved(row.data, stats)) {

@@ -70,7 +70,9 @@ export function folderClassifier(root: string): (folder: string) => Promise<Fold
       !has(path, ".git") &&
       (isMadeByTool(path) || (isIgnored(dirname(path)) ? isRebuilt(dirname(path)) : BUILD_NAMES.has(basename(path))));
     // Virtual environments and some caches ignore themselves, with a .gitignore that matches any name.
-    if (!isIgnored(folder) && !(isIgnored(`${folder}/\x01`) && isMadeByTool(folder))) return "source";
+    const ignoresItself = (): boolean =>
+      has(folder, ".gitignore") && isIgnored(`${folder}/\x01`) && isMadeByTool(folder);
+    if (!isIgnored(folder) && !ignoresItself()) return "source";
     if (!isRebuilt(folder)) return "ignored";
     return (await holdsTrackedFiles(folder)) ? "source" : "regenerable";
   };
