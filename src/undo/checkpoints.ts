@@ -3,6 +3,7 @@
 //   begin    Brings the snapshots of the covered folders up to date, saves the named paths, and stores the command.
 //   finish   Looks again, and records the differences as one change. Any server can do this once the first has died.
 import { resource } from "../runtime/resources.ts";
+import { isBusy } from "../store/database.ts";
 import { isInside } from "../workspace/paths.ts";
 import { stampOf } from "../workspace/plain-file.ts";
 import { emptyClaim } from "./attribution/attribution.ts";
@@ -142,6 +143,8 @@ function register(own: OwnCommand, lookAgain: boolean): Promise<void> {
   const { record, handles } = own;
   return exclusively(handles, async () => {
     const trackers = handles.flatMap(({ tracker }) => tracker ?? []);
+    const isReady = trackers.length === handles.length && trackers.every(({ position }) => position);
+    if (!isReady) throw new Error("its snapshot was closed");
     for (const tracker of trackers) if (lookAgain && !tracker.isBrief) await catchUp(tracker, "before a reader");
     const clock = state.get();
     record.startedAt = clock.lastStart = Math.max(Date.now(), clock.lastStart + 0.001);
@@ -156,7 +159,31 @@ function register(own: OwnCommand, lookAgain: boolean): Promise<void> {
       tracker.running.push({ ...(records[index] as CommandRecord), claim: emptyClaim() });
       publish(tracker);
     }
+    for (const handle of handles) handle.failures = 0;
   });
+}
+
+/** Fills in `own` with the command's trackers and gaps, and gives the named paths that could not be saved. */
+async function cover(start: CommandStart, own: OwnCommand): Promise<UnsavedPath[]> {
+  const { workspace, command, named = [], readOnly } = start;
+  const all = [...new Set(start.folders ?? [workspace])];
+  // Asking the system costs milliseconds, so for any other command it is asked afterwards, if files have changed.
+  const changesFiles = named.some(({ path }) => all.some((folder) => isInside(path, folder)) && lstatIfReachable(path));
+  const mappings = changesFiles ? await writableMappings() : undefined;
+  Object.assign(own.record, { checkedMappings: changesFiles, gaps: [] });
+  const isInner = (folder: string): boolean =>
+    all.some((up) => up !== folder && isInside(folder, up) && !holdsHome(up));
+  for (const folder of all.filter((one) => !isInner(one))) {
+    const { handle, gap } = await prepareFolder(folder, start, mappings);
+    if (handle) own.handles.push(handle);
+    if (gap) own.record.gaps.push({ kind: "incomplete", folder, reason: gap });
+  }
+  const preparedAt = Date.now();
+  const trackers = own.handles.flatMap(({ tracker }) => tracker ?? []);
+  const { handles, unsaved } = await saveNamedPaths({ command: readOnly ? "" : command, workspace, named }, trackers);
+  own.handles.push(...handles);
+  if (own.handles.length) await register(own, Date.now() - preparedAt > FRESH_MS);
+  return unsaved;
 }
 
 /** Await this just before the command starts. Whatever changed until then is not the command's doing. */
@@ -165,34 +192,19 @@ export async function beginCommand(start: CommandStart): Promise<CommandCover> {
   const facts = { commandId, title, background, movesUnnamedFiles: UNNAMED_MOVE.test(command), startedAt: 0 };
   const record: CommandRecord = { principal, threadId, workspace, ...facts, gaps: [] };
   const own: OwnCommand = { record, handles: [], releasedAt: 0, readOnly };
-  let unsaved: UnsavedPath[] = [];
-  try {
-    const all = [...new Set(start.folders ?? [workspace])];
-    // Asking the system costs milliseconds, so for any other command it is asked afterwards, if files have changed.
-    const changesFiles = named.some(
-      ({ path }) => all.some((folder) => isInside(path, folder)) && lstatIfReachable(path),
-    );
-    const mappings = changesFiles ? await writableMappings() : undefined;
-    record.checkedMappings = changesFiles;
-    const isInner = (folder: string): boolean =>
-      all.some((up) => up !== folder && isInside(folder, up) && !holdsHome(up));
-    for (const folder of all.filter((one) => !isInner(one))) {
-      const { handle, gap } = await prepareFolder(folder, start, mappings);
-      if (handle) own.handles.push(handle);
-      if (gap) record.gaps.push({ kind: "incomplete", folder, reason: gap });
+  let unsaved: UnsavedPath[] | undefined;
+  // A second try opens new trackers, which mends a passing failure.
+  for (let tries = 1; !unsaved; tries++) {
+    try {
+      unsaved = await cover(start, own);
+    } catch (error) {
+      for (const handle of own.handles.splice(0)) {
+        if (handle.tracker?.isBrief) await discard(handle);
+        else await exclusively([handle], async () => handle.tracker && fail(handle, error));
+      }
+      record.gaps = [{ kind: "incomplete", folder: workspace, reason: reasonOf(error) }];
+      if (tries > 1 || isBusy(error)) unsaved = await unsavedAfterFailure(named, workspace, error);
     }
-    const preparedAt = Date.now();
-    const trackers = own.handles.flatMap(({ tracker }) => tracker ?? []);
-    const saved = await saveNamedPaths({ command: readOnly ? "" : command, workspace, named }, trackers);
-    unsaved = saved.unsaved;
-    own.handles.push(...saved.handles);
-    if (own.handles.length) await register(own, Date.now() - preparedAt > FRESH_MS);
-  } catch (error) {
-    for (const handle of own.handles.splice(0)) {
-      await (handle.tracker?.isBrief ? discard(handle) : exclusively([handle], async () => fail(handle, error)));
-    }
-    record.gaps = [{ kind: "incomplete", folder: workspace, reason: reasonOf(error) }];
-    unsaved = await unsavedAfterFailure(named, workspace, error);
   }
   own.releasedAt = Date.now();
   state.get().commands.set(commandId, own);

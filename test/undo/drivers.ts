@@ -21,12 +21,12 @@ export function engineDriver(workspace) {
   return {
     async run(text, { person, kill }) {
       const commandId = `c${count++}`;
-      await beginCommand({ ...author, commandId, command: text, title: "" });
+      const { complete } = await beginCommand({ ...author, commandId, command: text, title: "" });
       shell(workspace, text);
       if (person) shell(workspace, person);
       if (kill) closeResources();
       const { undoId, caveats } = await finishCommand(commandId, person ? Number.POSITIVE_INFINITY : 0);
-      return { undoId, remarks: caveats };
+      return { undoId, remarks: complete ? caveats : ["incomplete cover", ...caveats] };
     },
     async undo(id, all) {
       const { done, problem } = await undoChanges([findChange(id)], author, { paths: all ? ["/"] : undefined });

@@ -12,7 +12,9 @@ const sparse = (path, mib) => `echo x >${path}; dd if=/dev/null of=${path} bs=1 
 
 test("a file that was moved in from a named place goes back there", async () => {
   const box = makeBox();
-  box.sh(`mkdir -p ${box.home}/in/folder; cd ${box.home}/in; echo 1 >a; echo 2 >folder/b; ${sparse("big", 9)}; sleep 0.05`);
+  box.sh(
+    `mkdir -p ${box.home}/in/folder; cd ${box.home}/in; echo 1 >a; echo 2 >folder/b; ${sparse("big", 9)}; sleep 0.05`,
+  );
   const before = [treeOf(box.ws), treeOf(`${box.home}/in`)];
   const chat = await box.open();
   const done = ok(await chat.run(`mv ${box.home}/in/a ${box.home}/in/big ${box.home}/in/folder .`));

@@ -2,7 +2,7 @@
 import { yieldToEventLoop } from "../../runtime/yielding.ts";
 import { looksLike } from "../file-store.ts";
 import { SHARES, spareBytes } from "../history/retention.ts";
-import { lstatOf } from "../inspect.ts";
+import { lstatIfReachable } from "../inspect.ts";
 import { saveLargeFile } from "./large-files.ts";
 import { exclusively, fail, type TrackerHandle } from "./pool.ts";
 import { refreshSnapshot } from "./refresh.ts";
@@ -18,7 +18,7 @@ const RETRY_BYTES = 2 ** 20;
 
 /** Saves a large file that the snapshot already shows. Call `markSaved` with the result. */
 export async function saveRow(tracker: FolderTracker, path: string, share: number, mustCopy = false): Promise<boolean> {
-  const [row, stats] = [rowAt(tracker.snapshot, path), lstatOf(path)];
+  const [row, stats] = [rowAt(tracker.snapshot, path), lstatIfReachable(path)];
   return Boolean(row && stats && looksLike(row.data, stats) && (await saveLargeFile(path, stats, share, mustCopy)));
 }
 

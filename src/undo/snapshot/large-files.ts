@@ -24,7 +24,8 @@ export async function saveLargeFile(path: string, stats: Stats, share: number, m
     });
     return true;
   } catch (error) {
-    if (isOutOfSpace(error) || /^E(NEEDSCOPY|STALE|NOENT|ACCES|PERM)$/.test(codeOf(error) ?? "")) return false;
+    // The system's errors are about this one file, which may have become anything meanwhile.
+    if (isOutOfSpace(error) || codeOf(error)?.startsWith("E")) return false;
     throw error;
   }
 }

@@ -35,7 +35,7 @@ export interface TrackerHandle {
 const BUSY_DRAIN_MS = 100;
 const IDLE_DRAIN_MS = 2000;
 const IDLE_CLOSE_MS = 30 * 60_000;
-/** The pause doubles with each failure, since a try can cost a scan of a huge folder. */
+/** There is no pause after a first failure. It then doubles, since a try can cost a scan of a huge folder. */
 const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 60_000;
 /** Each has an inotify instance, of which a user often has only 128. */
@@ -114,7 +114,7 @@ export const reasonOf = (error: unknown): string =>
 /** Closes the tracker. Its running commands stay in the store, and are finished from there. */
 export function fail(handle: TrackerHandle, error: unknown): void {
   closeHandle(handle);
-  const pause = Math.min(FIRST_RETRY_MS * 2 ** handle.failures++, LONGEST_RETRY_MS);
+  const pause = Math.min(FIRST_RETRY_MS * (2 ** handle.failures++ - 1), LONGEST_RETRY_MS);
   handle.failure = { reason: reasonOf(error), retryAt: error instanceof SnapshotLost ? 0 : Date.now() + pause };
 }
 
@@ -140,7 +140,7 @@ export function withTracker<Result>(
   job: (tracker: FolderTracker) => Promise<Result>,
 ): Promise<Result | undefined> {
   return exclusively([handle], async () => {
-    // The second try is for a store that was found damaged, and has been replaced.
+    // The second try is for a passing failure, or for a damaged store that has been replaced.
     for (let tries = 0; tries < 2 && (handle.tracker || Date.now() >= (handle.failure?.retryAt ?? 0)); tries++) {
       try {
         if (!handle.tracker) {
