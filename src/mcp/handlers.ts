@@ -66,7 +66,8 @@ export async function callTool(
   const ask: ClientRequest["ask"] = (question, onLate) => askForPermission(sendQuestion, question, timeoutMs, onLate);
   const reply = dispatch.callTool(params.name, params.arguments ?? {}, {
     ...connection,
-    ...{ clientName: client.name, clientModel: modelOf(params._meta) },
+    clientName: client.name,
+    clientModel: modelOf(params._meta),
     roots: async () => (client.hasRoots ? askForRoots(sendQuestion) : []),
     ask: client.canAsk ? ask : undefined,
     signal,

@@ -27,7 +27,7 @@ const CLIENT_LIMITS: { name: RegExp; model?: RegExp; limits: Partial<Budget> }[]
   { name: /visual studio code|vscod|code - oss/i, limits: { bytes: 7700 } },
 ];
 
-export function budgetFor(tool: Tool | undefined, request: ClientRequest & { clientModel?: string }): Budget {
+export function budgetFor(tool: Tool | undefined, request: ClientRequest): Budget {
   const { settings, clientName, clientModel = "" } = request;
   const row = CLIENT_LIMITS.find(({ name, model }) => name.test(clientName) && (model?.test(clientModel) ?? true));
   return limitedTo(budgetOf(settings.maxTokens ?? tool?.tokens ?? USUAL_TOKENS), row?.limits ?? {});

@@ -64,6 +64,16 @@ describe("before 2026-07-28", () => {
     expect(dialogs).toHaveLength(2);
   });
 
+  test("a question can come under default settings, over HTTP too", async () => {
+    const box = makeBox();
+    const asked = [];
+    const show = ({ params }) => asked.push(params.message) && choose("once");
+    const options = { capabilities: { elicitation: {} }, handlers: [[ElicitRequestSchema, show]] };
+    const chat = await (await serveHttp(box)).open(options);
+    expect(ok(await chat.run("echo allowed", { unprotected: true })).output).toBe("allowed");
+    expect(asked).toEqual([expect.stringContaining("echo allowed")]);
+  });
+
   test("cancelling the call withdraws its question, and a yes after that runs nothing", async () => {
     const box = boxWithData();
     const raw = await start(box, "50");

@@ -51,7 +51,7 @@ test.each([
   const box = makeBox();
   for (const [file, row] of Object.entries(SOURCES)) box.put(file, numbered(3000, row));
   box.put("tiny.txt", "a\n".repeat(5000));
-  box.put("AGENTS.md", "Write plain sentences.\n".repeat(3000));
+  box.put("AGENTS.md", "これは日本語の文章です。\n\n\n\n".repeat(3000));
   const files = [...Object.keys(SOURCES), "tiny.txt"];
   const chat = await box.serve([], { name });
   const fitting = ({ text }) => {
