@@ -383,3 +383,12 @@ test("what a person does to git between commands is no command's", async () => {
   box.sh("git commit -qam three; git branch -D topic; git init -q inner");
   expect((await run("git tag second")).field("git")).toMatch(/^tag second created at \w+$/);
 });
+
+test("a long command in another project has that project's git in its undo", async () => {
+  const { box, run, undo } = await setUp("git clone -q . ../home/project", { BELAY_UNSURE_MS: "1" });
+  const project = `${box.home}/project`;
+  const done = await run(`git -C ${project} reset -q --hard HEAD~`);
+  expect(done.field("git")).toMatch(/^branch main moved .* in \S+\/home\/project/);
+  ok(await undo(done, { undo_paths: [project] }));
+  expect(box.sh(`git -C ${project} status -sb`)).toBe("## main...origin/main\n");
+});

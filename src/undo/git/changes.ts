@@ -33,6 +33,8 @@ export interface GitChange extends GitSpan, GitScope {
   summary: string[];
   /** How many more there were. */
   omitted?: number;
+  /** The prefixes of the parts in which others may have worked meanwhile. What was done there is left out. */
+  foreign?: string[];
   /** The prefixes of the repositories that lost objects which they need. */
   damaged?: string[];
   /** The folder is older than the command, and came from a place that no undo restores. */
@@ -105,9 +107,19 @@ async function isRenamed(files: GitFiles, spans: GitSpan[]): Promise<boolean> {
 interface GitCommand {
   workspace: string;
   startedAt: number;
+  /** Others may have worked meanwhile, as in other worktrees of the same repository. */
   unsure: boolean;
   /** The folders whose files were covered, beside the workspace. */
   covered?: string[];
+}
+
+/** The parts whose working files lie outside all of `folders`. None, if that goes for every part. */
+function foreignParts(parts: GitParts, gitDir: string, folders: string[]): string[] {
+  const foreign = [...parts.values()].filter((part) => {
+    const top = workTreeOf(part, gitDir);
+    return top && !folders.some((folder) => isInside(top, folder) || isInside(folder, top));
+  });
+  return foreign.length < parts.size ? foreign.map(({ prefix }) => prefix) : [];
 }
 
 /** Whether the workspace lies inside a work tree that is not covered as a whole. */
@@ -126,10 +138,11 @@ export async function gitChangesOf(
   const changes: GitChange[] = [];
   const whole = joined(spans);
   for (const span of whole) {
-    const scope = { gitDir: span.gitDir, workspace, unsure: unsure || undefined };
+    const scope = { gitDir: span.gitDir, workspace };
     const [before, after] = [await readTree(span.before, false), await readTree(span.after, false)];
     const parts = partsOf(after);
-    const changed = compareParts(partsOf(before), parts, scope);
+    const foreign = unsure ? foreignParts(parts, span.gitDir, [workspace, ...covered]) : undefined;
+    const changed = compareParts(partsOf(before), parts, foreign);
     const damaged =
       span.after && lostObjectFile(before, after) ? await damagedRepositories(span, parts, changed, workspace) : [];
     const phrases = [
@@ -147,6 +160,7 @@ export async function gitChangesOf(
       damaged: damaged.length ? damaged : undefined,
       movedIn,
       keepsStashes,
+      foreign,
     });
   }
   return changes;

@@ -2,7 +2,6 @@
 // one for each linked worktree, and a repository for each submodule. Each part has its own HEAD and index.
 import { basename, dirname, resolve } from "node:path";
 import { lazy } from "../../runtime/resources.ts";
-import { isInside } from "../../workspace/paths.ts";
 import { configValues } from "./config.ts";
 import { changedPaths, type GitIndex, readIndex } from "./index-file.ts";
 import { readRefs, STASH, sameStashes, storesRefs, TABLE_LIST } from "./refs.ts";
@@ -41,12 +40,10 @@ export interface PartChange {
   files: string[];
 }
 
-/** Whose doing a difference may be. */
+/** A git folder, and the workspace from which it is spoken of. */
 export interface GitScope {
   gitDir: string;
   workspace: string;
-  /** Others may have worked meanwhile, so what happened in worktrees outside the workspace is taken to be theirs. */
-  unsure?: boolean;
 }
 
 const SETTING =
@@ -208,12 +205,11 @@ export function comparePart(
   return { ...change, stashes: !sameStashes(was, now), operation: operationState(before) !== operationState(after) };
 }
 
-/** Takes out what was done in worktrees outside the workspace: their HEAD, index and operation, and their branches. */
-function leaveOutOthers(changes: PartChange[], { gitDir, workspace }: GitScope): void {
+/** Takes out what was done in others' worktrees: their HEAD, index and operation, and their branches. */
+function leaveOutOthers(changes: PartChange[], foreign: string[]): void {
   for (const change of changes) {
     const { before, after } = change;
-    const folder = after && workTreeOf(after, gitDir);
-    if (!after || !folder || isInside(folder, workspace) || isInside(workspace, folder)) continue;
+    if (!after || !foreign.includes(change.prefix)) continue;
     const headLog = (part?: GitPart): string | undefined => part?.refs()?.logs.get("HEAD");
     const isActive =
       change.refs.includes("HEAD") || change.staged || change.operation || headLog(before) !== headLog(after);
@@ -226,10 +222,10 @@ function leaveOutOthers(changes: PartChange[], { gitDir, workspace }: GitScope):
 }
 
 /** The parts that differ in meaning, each before those inside it. */
-export function compareParts(before: GitParts, after: GitParts, scope: GitScope): PartChange[] {
+export function compareParts(before: GitParts, after: GitParts, foreign: string[] = []): PartChange[] {
   const changes = [...new Set([...before.keys(), ...after.keys()])]
     .sort()
     .map((prefix) => comparePart(prefix, before.get(prefix), after.get(prefix), fetchedBetween(before, after, prefix)));
-  if (scope.unsure) leaveOutOthers(changes, scope);
+  leaveOutOthers(changes, foreign);
   return changes.filter(isChanged);
 }

@@ -122,7 +122,7 @@ async function planFolder(plan: GitPlan, scope: GitScope, changes: GitChange[]):
     const [before, after] = [entryOf(was, byKey, plan.contents), entryOf(is, byKey, plan.contents)];
     plan.steps.push({ path: pathIn(gitDir, path), before, after, replaced: true });
   });
-  const phrases = describeParts(compareParts(partsOf(now), partsOf(wanted), scope), scope, "undo");
+  const phrases = describeParts(compareParts(partsOf(now), partsOf(wanted)), scope, "undo");
   plan.changes.push({
     ...scope,
     keepsStashes: changes.some(({ keepsStashes }) => keepsStashes) || undefined,

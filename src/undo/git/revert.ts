@@ -107,7 +107,7 @@ export async function revertChange(
   ];
   const [before, after, now] = [partsOf(old), partsOf(left), partsOf(present)];
   const reversal: GitReversal = { change, files, old, before, after, now };
-  const conflicts = compareParts(before, after, change).flatMap((part) =>
+  const conflicts = compareParts(before, after, change.foreign).flatMap((part) =>
     revertPart(reversal, part).map((what) => what + whereIs(part.after ?? part.before, change)),
   );
   const { damaged = [] } = change;
@@ -115,7 +115,7 @@ export async function revertChange(
   for (const prefix of damaged)
     if (!result.has(prefix)) conflicts.push(`the repository${whereIs(after.get(prefix), change)}`);
   if (!conflicts.length) conflicts.push(...misplacedWorktrees(reversal, result));
-  const isUndone = !damaged.length && !compareParts(now, result, { ...change, unsure: false }).length;
+  const isUndone = !damaged.length && !compareParts(now, result).length;
   if (conflicts.length || isUndone) return { files: present, conflicts };
 
   // Objects are only ever added, so later work keeps all of its own.

@@ -2,6 +2,7 @@
 import { basename, dirname } from "node:path";
 import { brief } from "../../text/strings.ts";
 import { isInside } from "../../workspace/paths.ts";
+import { findRepository } from "../../workspace/repository.ts";
 import { shown } from "../names.ts";
 import { changedVariables } from "./config.ts";
 import { type GitPart, type GitScope, operationOf, type PartChange, refValue, workTreeOf } from "./meaning.ts";
@@ -51,9 +52,8 @@ export function whereIs(part: GitPart | undefined, { gitDir, workspace }: GitSco
   const folder = part && workTreeOf(part, gitDir);
   if (folder && isInside(workspace, folder)) return "";
   if (part?.prefix) return ` in ${kindOf(part)}`;
-  return isInside(gitDir, workspace)
-    ? ` in ${shown(basename(gitDir) === ".git" ? dirname(gitDir) : gitDir, workspace)}`
-    : "";
+  if (findRepository(workspace)?.commonDir === gitDir) return "";
+  return ` in ${shown(basename(gitDir) === ".git" ? dirname(gitDir) : gitDir, workspace)}`;
 }
 
 function describeStashes(before: GitPart, after: GitPart, verbs: Verbs): string[] {
