@@ -14,8 +14,6 @@ interface KeepOptions {
   link: boolean;
   /** If false, a file that can be neither cloned nor linked fails with ENEEDSCOPY. */
   copy?: boolean;
-  /** See `keyOf`. */
-  variant?: string;
   /** For a file that is named after its content, such as a git object. Its time may then change freely. */
   name?: string;
 }
@@ -24,6 +22,7 @@ interface KeepOptions {
 const GRACE_MS = 600_000;
 const RENEW_AFTER_MS = 60_000;
 const CHUNK_BYTES = 2 ** 20;
+const RESERVE_BYTES = 2 ** 30;
 /** File times come from a coarser clock than `Date.now`. */
 const TICK_MS = 10;
 
@@ -125,9 +124,10 @@ async function duplicate(
   if (!(await cloned(source, target, device))) {
     if (link && linked(source, target)) return;
     if (!copy) throw failure("ENEEDSCOPY", "it can only be copied");
-    const { bavail, bsize } = fs.statfsSync(onDisk(target.slice(0, target.lastIndexOf("/") + 1)));
-    // The store must not be what fills a disk. A restored file may take what there is.
-    const needed = target.startsWith(keptPath("")) ? 2 * stats.size : stats.size;
+    const { bavail, blocks, bsize } = fs.statfsSync(onDisk(target.slice(0, target.lastIndexOf("/") + 1)));
+    // The store must not be what fills a disk, by one file or by many. A restored file may take what there is.
+    const reserve = Math.max(stats.size, Math.min((blocks * bsize) / 20, RESERVE_BYTES));
+    const needed = stats.size + (target.startsWith(keptPath("")) ? reserve : 0);
     if (bavail * bsize < needed) throw failure("ENOSPC", "there is no room for a copy");
     await fs.promises.copyFile(onDisk(source), onDisk(target), fs.constants.COPYFILE_EXCL);
   }
@@ -157,8 +157,8 @@ async function put(key: string, path: string, stats: fs.Stats, options: KeepOpti
 
 /** Keeps the regular file that `stats` describe, and gives its key. Fails with ESTALE if the file changes meanwhile. */
 export async function keepFile(path: string, stats: fs.Stats, options: KeepOptions): Promise<string> {
-  const { link, name, variant } = options;
-  let key = name ? makeKey(stats.size, undefined, `${name}:${stats.dev}:${stats.ino}`) : keyOf(stats, variant);
+  const { link, name } = options;
+  let key = name ? makeKey(stats.size, undefined, `${name}:${stats.dev}:${stats.ino}`) : keyOf(stats);
   let kept = renew(key);
   // A program can rewrite a file and then set its time back. Only the ctime shows that.
   const suspect = !name && kept && !isSameFile(kept, stats) && stats.ctimeMs > kept.birthtimeMs - TICK_MS;
@@ -168,12 +168,6 @@ export async function keepFile(path: string, stats: fs.Stats, options: KeepOptio
   }
   if (!looksLike(key, kept) || (!link && isSameFile(kept, stats))) await put(key, path, stats, options);
   return key;
-}
-
-/** Gives a hard-linked file a copy of its own, which a write in place cannot reach. */
-export async function unshare(key: string): Promise<void> {
-  const kept = lstat(keptPath(key));
-  if (kept && kept.nlink > 1 && looksLike(key, kept)) await put(key, keptPath(key), kept, { link: false });
 }
 
 /** Makes a new file at `path` from a kept one, with the time that it had. The caller sets its mode and owner. */

@@ -43,7 +43,7 @@ test("a write in place never passes for the kept content", async () => {
   box.sh("echo old >a; echo old >b; touch -d 2001-01-01 a b");
   const [a, b] = [await keep("a", { link: true }), await keep("b", { link: true })];
   const wasLinked = store.sharesFile(a, fs.lstatSync(box.path("a")));
-  await store.unshare(b);
+  expect(await keep("b", { link: false })).toBe(b);
   box.sh("echo new >a; echo new >b");
   expect(store.readKept(b).toString()).toBe("old\n");
   expect(store.isIntact(a)).toBe(!wasLinked);

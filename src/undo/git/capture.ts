@@ -8,6 +8,7 @@ import { isInside, realPath } from "../../workspace/paths.ts";
 import { stampOf } from "../../workspace/plain-file.ts";
 import { repositoryAt } from "../../workspace/repository.ts";
 import { keepFile } from "../file-store.ts";
+import { lstatIfReachable, mayRead, modeOf, ownerOf, SMALL_FILE_BYTES } from "../inspect.ts";
 import { namesIn, onDisk } from "../names.ts";
 import { dataOf, type GitFile, isObjectFile, isObjectFolder, keepListing, rootOf, toGitName } from "./tree.ts";
 
@@ -15,10 +16,10 @@ export interface GitSnapshot {
   gitDir: string;
   /** Stands for everything in the folder. Absent if there is no such folder. */
   root: string | undefined;
-  top?: Captured;
+  top?: CapturedFile;
 }
 
-interface Captured {
+interface CapturedFile {
   path: string;
   file: GitFile;
   stamp: string;
@@ -26,7 +27,7 @@ interface Captured {
   settled: boolean;
   /** An object's stamp is only its identity, and its folder's stamp shows when to look at it again. */
   isObject?: boolean;
-  children?: Map<string, Captured>;
+  children?: Map<string, CapturedFile>;
 }
 
 type WatchFolder = (folder: string) => void;
@@ -36,9 +37,7 @@ interface ScanOptions {
   withUnfinished?: boolean;
 }
 
-/** A larger file is not read into memory. */
-export const SMALL_BYTES = 8 * 2 ** 20;
-/** A larger file that git might rewrite is linked too, since copies of it would cost too much. */
+/** Files that git may rewrite are copied up to this size. A larger one is linked, as a copy would cost too much. */
 const COPY_BYTES = 100 * 2 ** 20;
 const TRIES = 3;
 /** What a running git has not finished writing, or a killed one left. A branch may have such a name too. */
@@ -48,26 +47,19 @@ const LOCK = /^(?!(.*\/)?hooks\/).*\.lock$/;
 /** Git moves loose refs into packed-refs, and writes objects before what names them. This order then misses nothing. */
 const READ_LAST = ["packed-refs", "lfs", "objects"];
 
-/** The git folders behind these work trees. Those of submodules and linked worktrees lie inside another, and go with it. */
+/** The git folders behind these work trees. A submodule's or a linked worktree's goes with the one around it. */
 export function gitFoldersOf(workTrees: Iterable<string>): string[] {
   const found = new Set<string>();
   for (const root of workTrees) {
     const dotGit = `${root}/.git`;
     // A damaged repository is covered too.
-    const folder = repositoryAt(root)?.commonDir ?? (statsAt(dotGit)?.isDirectory() ? dotGit : undefined);
+    const folder = repositoryAt(root)?.commonDir ?? (lstatIfReachable(dotGit)?.isDirectory() ? dotGit : undefined);
     const real = folder && realPath(folder);
     // A `commondir` file can name any folder at all.
-    if (real && (basename(real) === ".git" || (statsAt(`${real}/HEAD`) && statsAt(`${real}/refs`)))) found.add(real);
+    if (real && (basename(real) === ".git" || (lstatIfReachable(`${real}/HEAD`) && lstatIfReachable(`${real}/refs`))))
+      found.add(real);
   }
   return [...found].filter((folder) => !found.values().some((other) => other !== folder && isInside(folder, other)));
-}
-
-function statsAt(path: string): fs.Stats | undefined {
-  try {
-    return fs.lstatSync(onDisk(path), { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
 }
 
 /** Some file systems keep times in whole seconds, and the others take them from a coarse clock. */
@@ -78,20 +70,11 @@ async function dataAt(path: string, name: string, stats: fs.Stats): Promise<stri
   try {
     if (stats.isSymbolicLink()) return `=${fs.readlinkSync(onDisk(path), "latin1")}`;
     if (isObjectFile(name)) return await keepFile(path, stats, { link: true, name: basename(name) });
-    if (stats.size > SMALL_BYTES) return await keepFile(path, stats, { link: stats.size > COPY_BYTES });
+    if (stats.size > SMALL_FILE_BYTES) return await keepFile(path, stats, { link: stats.size > COPY_BYTES });
     return dataOf(fs.readFileSync(onDisk(path)));
   } catch (error) {
-    if (codeOf(error) === "ESTALE" || !isReadable(path)) return undefined;
+    if (codeOf(error) === "ESTALE" || !mayRead(path)) return undefined;
     throw error;
-  }
-}
-
-function isReadable(path: string): boolean {
-  try {
-    fs.accessSync(onDisk(path), fs.constants.R_OK);
-    return true;
-  } catch {
-    return false;
   }
 }
 
@@ -109,26 +92,26 @@ function namesInOrder(folder: string): string[] {
 async function scan(
   path: string,
   name: string,
-  last: Captured | undefined,
+  last: CapturedFile | undefined,
   options: ScanOptions,
-): Promise<Captured | undefined> {
+): Promise<CapturedFile | undefined> {
   const isSkipped = OWN_TEMPORARY.test(name) || (!options.withUnfinished && UNFINISHED.test(name));
-  const stats = isSkipped ? undefined : statsAt(path);
+  const stats = isSkipped ? undefined : lstatIfReachable(path);
   if (!stats) return undefined;
   const [stamp, settled] = [stampOf(stats), isSettled(stats)];
   const unchanged = last?.settled && last.stamp === stamp;
-  const access = { mode: stats.isSymbolicLink() ? 0 : stats.mode & 0o7777, owner: `${stats.uid}:${stats.gid}` };
+  const access = { mode: stats.isSymbolicLink() ? 0 : modeOf(stats), owner: ownerOf(stats) };
   if (stats.isDirectory()) {
     options.watch?.(path);
     // A file that came between the stamp and the watch shows when the stamps are checked after the scan.
     if (unchanged && isObjectFolder(name) && !name.includes("lfs/objects/")) return last;
-    const children = new Map<string, Captured>();
+    const children = new Map<string, CapturedFile>();
     await forEachYielding(namesInOrder(path), async (child) => {
       const own = toGitName(child);
       const found = await scan(`${path}/${child}`, name ? `${name}/${own}` : own, last?.children?.get(own), options);
       if (found) children.set(own, found);
     });
-    const isAsListed = ([own, { file }]: [string, Captured]): boolean => last?.children?.get(own)?.file === file;
+    const isAsListed = ([own, { file }]: [string, CapturedFile]): boolean => last?.children?.get(own)?.file === file;
     const same = last?.children?.size === children.size && children.entries().every(isAsListed);
     const data = same ? last.file.data : keepListing([...children].map(([own, { file }]) => [own, file]));
     const file: GitFile = { kind: "folder", data, ...access };
@@ -145,15 +128,19 @@ async function scan(
   return { path, file, stamp: isObject ? identity : stamp, settled, isObject };
 }
 
-function isCurrent(captured: Captured, mustBeSettled: boolean, watch?: WatchFolder): boolean {
+function isCurrent(captured: CapturedFile, mustBeSettled: boolean, watch?: WatchFolder): boolean {
   if (captured.isObject) return true;
   if (captured.children) watch?.(captured.path);
-  if ((mustBeSettled && !captured.settled) || stampOf(statsAt(captured.path)) !== captured.stamp) return false;
+  if ((mustBeSettled && !captured.settled) || stampOf(lstatIfReachable(captured.path)) !== captured.stamp) return false;
   for (const child of captured.children?.values() ?? []) if (!isCurrent(child, mustBeSettled, watch)) return false;
   return true;
 }
 
-async function scanUntilStill(gitDir: string, last: Captured | undefined, options: ScanOptions): Promise<GitSnapshot> {
+async function scanUntilStill(
+  gitDir: string,
+  last: CapturedFile | undefined,
+  options: ScanOptions,
+): Promise<GitSnapshot> {
   let top = last;
   // A git that works meanwhile, such as a gc in the background, can make one pass see half of a change.
   for (let tries = 0; tries < TRIES; tries++) {
@@ -166,7 +153,7 @@ async function scanUntilStill(gitDir: string, last: Captured | undefined, option
 /** Gives `previous` itself if no stamp has changed. `watch` is told of every folder before that is relied on. */
 export async function captureGit(gitDir: string, previous?: GitSnapshot, watch?: WatchFolder): Promise<GitSnapshot> {
   const top = previous?.top;
-  const isUnchanged = top ? isCurrent(top, true, watch) : !previous?.root && !statsAt(gitDir)?.isDirectory();
+  const isUnchanged = top ? isCurrent(top, true, watch) : !previous?.root && !lstatIfReachable(gitDir)?.isDirectory();
   return previous && isUnchanged ? previous : scanUntilStill(gitDir, top, { watch });
 }
 

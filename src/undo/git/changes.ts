@@ -3,17 +3,18 @@ import { isInside } from "../../workspace/paths.ts";
 import { statsOf } from "../../workspace/plain-file.ts";
 import type { PathStep } from "../history/change.ts";
 import { hashOf } from "../history/store.ts";
+import { TICK_MS } from "../inspect.ts";
 import { compareParts, type GitParts, type GitScope, type PartChange, partsOf, workTreeOf } from "./meaning.ts";
 import { isConnected, lostObjects } from "./objects.ts";
 import {
-  bytesOf,
   fromGitName,
   type GitFiles,
+  gitText,
+  latin1Bytes,
   lostObjectFile,
   parentOf,
   readTree,
   sameFile,
-  textOf,
   toGitName,
 } from "./tree.ts";
 import { describeParts, whereIs } from "./wording.ts";
@@ -44,8 +45,6 @@ export interface GitChange extends GitSpan, GitScope {
 }
 
 const PHRASES = 6;
-/** File times come from a coarser clock than `Date.now`. */
-const TICK_MS = 20;
 
 export function summarized(phrases: string[]): Pick<GitChange, "summary" | "omitted"> {
   return { summary: phrases.slice(0, PHRASES), omitted: Math.max(phrases.length - PHRASES, 0) || undefined };
@@ -104,7 +103,7 @@ async function isRenamed(files: GitFiles, spans: GitSpan[]): Promise<boolean> {
   return false;
 }
 
-interface GitCommand {
+interface CommandFacts {
   workspace: string;
   startedAt: number;
   /** Others may have worked meanwhile, as in other worktrees of the same repository. */
@@ -113,13 +112,14 @@ interface GitCommand {
   covered?: string[];
 }
 
-/** The parts whose working files lie outside all of `folders`. None, if that goes for every part. */
+/** The parts whose working files lie outside all of `folders`. None, unless those of another part lie inside. */
 function foreignParts(parts: GitParts, gitDir: string, folders: string[]): string[] {
-  const foreign = [...parts.values()].filter((part) => {
+  const { own, foreign = [] } = Object.groupBy(parts.values(), (part) => {
     const top = workTreeOf(part, gitDir);
-    return top && !folders.some((folder) => isInside(top, folder) || isInside(folder, top));
+    if (!top) return "unknown";
+    return folders.some((folder) => isInside(top, folder) || isInside(folder, top)) ? "own" : "foreign";
   });
-  return foreign.length < parts.size ? foreign.map(({ prefix }) => prefix) : [];
+  return own ? foreign.map(({ prefix }) => prefix) : [];
 }
 
 /** Whether the workspace lies inside a work tree that is not covered as a whole. */
@@ -133,7 +133,7 @@ function isPartOfWorkTree(parts: GitParts, { gitDir, workspace }: GitScope, cove
 /** `spans` come oldest first. Call this when the command has just ended. */
 export async function gitChangesOf(
   spans: GitSpan[],
-  { workspace, startedAt, unsure, covered = [] }: GitCommand,
+  { workspace, startedAt, unsure, covered = [] }: CommandFacts,
 ): Promise<GitChange[]> {
   const changes: GitChange[] = [];
   const whole = joined(spans);
@@ -175,7 +175,7 @@ export async function traceGitMoves(changes: GitChange[], steps: PathStep[]): Pr
   for (const change of heads.length ? changes : []) {
     if (change.after && !change.movedIn) continue;
     const files = await readTree(change.after ?? change.before, true);
-    const [head, config] = ["HEAD", "config"].map((name) => hashOf(bytesOf(textOf(files.get(name)))));
+    const [head, config] = ["HEAD", "config"].map((name) => hashOf(latin1Bytes(gitText(files.get(name)))));
     const ownSide = (step: PathStep | undefined): string | undefined =>
       (change.after ? step?.before : step?.after)?.data;
     for (const step of heads.filter((one) => ownSide(one) === head)) {

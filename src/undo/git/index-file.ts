@@ -1,6 +1,6 @@
 // Reads and writes git's index, as `man gitformat-index` describes it. What counts is which content is staged at which
 // path. The times and sizes beside that are a cache, which `git status` rewrites.
-import { bytesOf, contentOf, type GitFile } from "./tree.ts";
+import { type GitFile, latin1Bytes, readGitFile } from "./tree.ts";
 import { type ByteCursor, readVarint, varint } from "./varint.ts";
 
 /**
@@ -41,7 +41,7 @@ function packEntries(entries: Buffer[]): IndexEntries {
 }
 
 function parse(file: GitFile, hashBytes: number): GitIndex {
-  const bytes = contentOf(file);
+  const bytes = readGitFile(file);
   const [version, end] = [bytes.readUInt32BE(4), bytes.length - hashBytes];
   const checksum = bytes.subarray(end);
   // With `index.skipHash` the checksum is all zeros.
@@ -196,11 +196,11 @@ function uint32(value: number): Buffer {
 function serialize({ version: wanted, hashBytes, extensions }: GitIndex, entries: Buffer[], kept: string[]): Buffer {
   const version = wanted === 4 ? 4 : entries.some((entry) => flagsOf(entry, hashBytes) & EXTENDED) ? 3 : 2;
   const tail = [...extensions].flatMap(([name, data]) =>
-    kept.includes(name) ? [bytesOf(name), uint32(data.length), data] : [],
+    kept.includes(name) ? [latin1Bytes(name), uint32(data.length), data] : [],
   );
-  if (entries.some((entry) => entry.at(-1) === "/".charCodeAt(0))) tail.push(bytesOf("sdir"), uint32(0));
+  if (entries.some((entry) => entry.at(-1) === "/".charCodeAt(0))) tail.push(latin1Bytes("sdir"), uint32(0));
   const bytes = Buffer.alloc([...entries, ...tail].reduce((sum, { length }) => sum + length + 8, 12 + hashBytes));
-  let at = Buffer.concat([bytesOf("DIRC"), uint32(version), uint32(entries.length)]).copy(bytes);
+  let at = Buffer.concat([latin1Bytes("DIRC"), uint32(version), uint32(entries.length)]).copy(bytes);
   let last = "";
   for (const entry of entries) {
     if (version === 4) {

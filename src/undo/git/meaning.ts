@@ -6,7 +6,7 @@ import { configValues } from "./config.ts";
 import { changedPaths, type GitIndex, readIndex } from "./index-file.ts";
 import { readRefs, STASH, sameStashes, storesRefs, TABLE_LIST } from "./refs.ts";
 import type { GitRefs } from "./reftable.ts";
-import { differing, fromGitName, type GitFile, type GitFiles, parentOf, sameFile, textOf } from "./tree.ts";
+import { differing, fromGitName, type GitFile, type GitFiles, gitText, parentOf, sameFile } from "./tree.ts";
 
 export interface GitPart {
   /** "", or such as "modules/lib/" and "worktrees/topic/". */
@@ -71,7 +71,9 @@ export function partsOf(files: GitFiles): GitParts {
   const parts: GitParts = new Map();
   const partAt = new Map<string, GitPart>();
   function add(prefix: string, main?: GitPart): GitPart {
-    const format = main ? undefined : configValues(textOf(files.get(`${prefix}config`))).get("extensions.objectformat");
+    const format = main
+      ? undefined
+      : configValues(gitText(files.get(`${prefix}config`))).get("extensions.objectformat");
     const hashBytes = main?.hashBytes ?? (format?.includes("sha256") ? 32 : 20);
     const own = new Map<string, GitFile>();
     const [refs, index] = [lazy(() => readRefs(own, hashBytes)), lazy(() => readIndex(own, hashBytes))];
@@ -101,8 +103,8 @@ export function partsOf(files: GitFiles): GitParts {
 /** The folder of the part's working files, if that can be told. */
 export function workTreeOf({ prefix, main, files }: GitPart, gitDir: string): string | undefined {
   const from = (path: string): string => resolve(gitDir, fromGitName(prefix), fromGitName(path));
-  if (main) return files.has("gitdir") ? dirname(from(textOf(files.get("gitdir")).replace(/\r?\n$/, ""))) : undefined;
-  const named = configValues(textOf(files.get("config"))).get("core.worktree");
+  if (main) return files.has("gitdir") ? dirname(from(gitText(files.get("gitdir")).replace(/\r?\n$/, ""))) : undefined;
+  const named = configValues(gitText(files.get("config"))).get("core.worktree");
   if (named) return from(named.replace(/\\(.)|"/g, "$1"));
   return !prefix && basename(gitDir) === ".git" ? dirname(gitDir) : undefined;
 }
@@ -115,7 +117,7 @@ export const branchOf = (part: GitPart | undefined): string | undefined =>
 
 /** The branch that a rebase will move when it ends. */
 const rebasedBranch = ({ files }: GitPart): string =>
-  textOf(files.get("rebase-merge/head-name") ?? files.get("rebase-apply/head-name")).replace(/\n$/, "");
+  gitText(files.get("rebase-merge/head-name") ?? files.get("rebase-apply/head-name")).replace(/\n$/, "");
 
 export function operationOf(part: GitPart | undefined): string | undefined {
   return Object.entries(OPERATIONS).find(([name]) => part?.files.has(name) || refValue(part, name))?.[1];
@@ -136,18 +138,18 @@ export function positionOf(part: GitPart | undefined): string | undefined {
   return JSON.stringify([refValue(part, "HEAD"), commits, operationState(part)]);
 }
 
-/** What a fetch between the two states wrote to FETCH_HEAD, in any worktree of the repository. Empty if there was none. */
+/** What fetches between the two states wrote to FETCH_HEAD, in any of the repository's worktrees. */
 export function fetchedBetween(before: GitParts, after: GitParts, prefix: string): string {
   const users = [...after.values()].filter((part) => repositoryOf(part) === prefix);
   return users
     .map(({ prefix: own, files }) => {
       const [was, now] = [before.get(own)?.files.get("FETCH_HEAD"), files.get("FETCH_HEAD")];
-      return now && !(sameFile(was, now) && was?.mtime === now.mtime) ? `${textOf(now)}\n` : "";
+      return now && !(sameFile(was, now) && was?.mtime === now.mtime) ? `${gitText(now)}\n` : "";
     })
     .join("");
 }
 
-export const isOwnRef = (name: string): boolean =>
+const isOwnRef = (name: string): boolean =>
   (name === "HEAD" || name.startsWith("refs/")) && name !== STASH && !MIRRORED.test(name) && !OF_OPERATION.test(name);
 
 /** Only a hook's permissions say anything to git, and an empty folder says nothing. */

@@ -6,7 +6,7 @@ import { forEachYielding } from "../../runtime/yielding.ts";
 import { statsOf } from "../../workspace/plain-file.ts";
 import { isFileKey, isIntact, keptPath } from "../file-store.ts";
 import { hashAlgorithm } from "./index-file.ts";
-import { contentOf, type GitFile, type GitFiles, isObjectFile } from "./tree.ts";
+import { type GitFile, type GitFiles, isObjectFile, readGitFile } from "./tree.ts";
 
 /** The sorted ids of a pack's objects. */
 interface PackIndex {
@@ -35,7 +35,7 @@ async function isSound(path: string, file: GitFile, hashBytes: number): Promise<
   if (!isFileKey(file.data) || !isIntact(file.data)) return false;
   const [id, kept] = [looseId(path), Bun.file(keptPath(file.data))];
   try {
-    if (id) return Bun.CryptoHasher.hash(hashAlgorithm(id.length / 2), inflateSync(contentOf(file)), "hex") === id;
+    if (id) return Bun.CryptoHasher.hash(hashAlgorithm(id.length / 2), inflateSync(readGitFile(file)), "hex") === id;
     if (path.includes("lfs/objects/")) return (await digestOf(file.data, "sha256", kept.size)) === basename(path);
     if (path.includes("annex/objects/")) return true;
     const length = kept.size - hashBytes;
@@ -85,7 +85,7 @@ function packHas(index: PackIndex, id: Buffer): boolean {
   return false;
 }
 
-export interface LostObjects {
+interface LostObjects {
   /** Files of `before` to put back. */
   paths: string[];
   /** Some of them were overwritten with something that is not what their names promise. */

@@ -6,22 +6,23 @@ import { forEachYielding } from "../../runtime/yielding.ts";
 import { isFileKey, sizeOfKey } from "../file-store.ts";
 import type { PathEntry, PathStep } from "../history/change.ts";
 import { hashOf } from "../history/store.ts";
+import { SMALL_FILE_BYTES } from "../inspect.ts";
 import { nameOf, shown } from "../names.ts";
-import { captureAll, captureGit, type GitSnapshot, SMALL_BYTES } from "./capture.ts";
+import { captureAll, captureGit, type GitSnapshot } from "./capture.ts";
 import { type GitChange, summarized } from "./changes.ts";
 import { compareParts, type GitScope, partsOf } from "./meaning.ts";
 import { isRestorable } from "./objects.ts";
 import { revertChange } from "./revert.ts";
 import {
-  contentOf,
   differing,
   fromGitName,
   type GitFile,
   type GitFiles,
+  gitText,
   isObjectFile,
+  readGitFile,
   readTree,
   sameFile,
-  textOf,
   writeTree,
 } from "./tree.ts";
 import { describeParts } from "./wording.ts";
@@ -45,7 +46,7 @@ const pathIn = (gitDir: string, path: string): string => (path ? `${gitDir}/${fr
 
 /** `gc.pid` holds a process's id and its machine's name. */
 function isCollecting(file: GitFile): boolean {
-  const [pid, host] = textOf(file).trim().split(" ");
+  const [pid, host] = gitText(file).trim().split(" ");
   try {
     return host === hostname() && Number(pid) > 0 && process.kill(Number(pid), 0);
   } catch (error) {
@@ -68,9 +69,9 @@ function entryOf(file: GitFile | undefined, byKey: boolean, contents: GitPlan["c
   if (!file) return undefined;
   const { kind, data, mode, owner } = file;
   if (kind === "folder") return { kind, data: "", mode, owner };
-  if (kind === "link") return { kind, data: nameOf(contentOf(file)), mode, owner };
-  if (isFileKey(data) && (byKey || sizeOfKey(data) > SMALL_BYTES)) return { kind: "file", data, mode, owner };
-  const bytes = contentOf(file);
+  if (kind === "link") return { kind, data: nameOf(readGitFile(file)), mode, owner };
+  if (isFileKey(data) && (byKey || sizeOfKey(data) > SMALL_FILE_BYTES)) return { kind: "file", data, mode, owner };
+  const bytes = readGitFile(file);
   const hash = hashOf(bytes);
   contents.set(hash, bytes);
   return { kind: "file", data: hash, mode, owner };
@@ -132,7 +133,7 @@ async function planFolder(plan: GitPlan, scope: GitScope, changes: GitChange[]):
   });
 }
 
-/** `changes` come oldest first. `isPartial` says that some of their files stay as they are. Only the file store is written. */
+/** `changes` come oldest first. `isPartial` says that some of their files will stay. Only the store is written. */
 export async function planGitUndo(changes: GitChange[], isPartial = false): Promise<GitPlan> {
   const plan: GitPlan = { conflicts: [], obstacles: [], steps: [], contents: new Map(), changes: [] };
   for (const [gitDir, own] of Map.groupBy(changes, (change) => change.gitDir)) {

@@ -1,6 +1,6 @@
 // A repository's refs and their logs, whether they are loose files, lines of packed-refs or records of reftables.
 import { type GitRefs, readReftables, writeReftable } from "./reftable.ts";
-import { bytesOf, contentOf, differing, type GitFile, type GitFiles, putContent, textOf } from "./tree.ts";
+import { differing, type GitFile, type GitFiles, gitText, latin1Bytes, putBytes, readGitFile } from "./tree.ts";
 
 type OwnFiles = ReadonlyMap<string, GitFile>;
 
@@ -16,7 +16,7 @@ export const storesRefs = (name: string): boolean =>
 
 function readLooseAndPacked(files: OwnFiles): GitRefs | undefined {
   const refs: GitRefs = { values: new Map(), logs: new Map(), peeled: new Map() };
-  for (const line of textOf(files.get("packed-refs")).split("\n")) {
+  for (const line of gitText(files.get("packed-refs")).split("\n")) {
     const [whole, id, name] = PACKED_LINE.exec(line) ?? [];
     if (whole === undefined) return undefined;
     if (id && name) refs.values.set(name, id);
@@ -24,8 +24,8 @@ function readLooseAndPacked(files: OwnFiles): GitRefs | undefined {
   for (const [name, file] of files) {
     if (file.kind === "link" && LOOSE_REF.test(name)) refs.values.set(name, `ref: ${file.data.slice(1)}`);
     if (file.kind !== "file") continue;
-    if (LOOSE_REF.test(name)) refs.values.set(name, textOf(file).replace(/[ \r\n]+$/, ""));
-    else if (name.startsWith("logs/")) refs.logs.set(name.slice("logs/".length), textOf(file));
+    if (LOOSE_REF.test(name)) refs.values.set(name, gitText(file).replace(/[ \r\n]+$/, ""));
+    else if (name.startsWith("logs/")) refs.logs.set(name.slice("logs/".length), gitText(file));
   }
   return refs;
 }
@@ -33,8 +33,8 @@ function readLooseAndPacked(files: OwnFiles): GitRefs | undefined {
 /** Nothing if their storage is damaged. */
 export function readRefs(files: OwnFiles, hashBytes: number): GitRefs | undefined {
   if (!files.has(TABLE_LIST)) return readLooseAndPacked(files);
-  const names = textOf(files.get(TABLE_LIST)).split("\n").filter(Boolean);
-  const tables = names.flatMap((name) => files.get(`reftable/${name}`) ?? []).map(contentOf);
+  const names = gitText(files.get(TABLE_LIST)).split("\n").filter(Boolean);
+  const tables = names.flatMap((name) => files.get(`reftable/${name}`) ?? []).map(readGitFile);
   try {
     return tables.length === names.length ? readReftables(tables, hashBytes) : undefined;
   } catch {
@@ -56,26 +56,26 @@ export function writeRefs(files: GitFiles, prefix: string, now: GitRefs, wanted:
 
   if (files.has(prefix + TABLE_LIST)) {
     const { name, bytes } = writeReftable(wanted, hashBytes);
-    for (const old of textOf(files.get(prefix + TABLE_LIST)).split("\n")) files.delete(`${prefix}reftable/${old}`);
-    putContent(files, `${prefix}reftable/${name}`, bytes);
-    putContent(files, prefix + TABLE_LIST, bytesOf(`${name}\n`));
+    for (const old of gitText(files.get(prefix + TABLE_LIST)).split("\n")) files.delete(`${prefix}reftable/${old}`);
+    putBytes(files, `${prefix}reftable/${name}`, bytes);
+    putBytes(files, prefix + TABLE_LIST, latin1Bytes(`${name}\n`));
     return [];
   }
 
   const removed = new Set(names.filter((name) => !wanted.values.has(name)));
-  const packed = textOf(files.get(`${prefix}packed-refs`));
+  const packed = gitText(files.get(`${prefix}packed-refs`));
   const left = packed.replace(/^[0-9a-f]+ ([^\n]+)\n(\^[0-9a-f]+\n)?/gm, (lines, name) =>
     removed.has(name) ? "" : lines,
   );
-  if (left !== packed) putContent(files, `${prefix}packed-refs`, bytesOf(left));
+  if (left !== packed) putBytes(files, `${prefix}packed-refs`, latin1Bytes(left));
   for (const name of removed) if (files.get(prefix + name)?.kind !== "folder") files.delete(prefix + name);
   for (const name of logs) if (!wanted.logs.has(name)) files.delete(`${prefix}logs/${name}`);
   for (const name of logs) {
     const log = wanted.logs.get(name);
-    if (log !== undefined) putContent(files, `${prefix}logs/${name}`, bytesOf(log));
+    if (log !== undefined) putBytes(files, `${prefix}logs/${name}`, latin1Bytes(log));
   }
   return names.filter(
-    (name) => !removed.has(name) && !putContent(files, prefix + name, bytesOf(`${wanted.values.get(name)}\n`)),
+    (name) => !removed.has(name) && !putBytes(files, prefix + name, latin1Bytes(`${wanted.values.get(name)}\n`)),
   );
 }
 

@@ -1,7 +1,7 @@
 // Reads and writes reftables, git's other way to store refs and their logs (Documentation/technical/reftable).
 // Both are given in the words of the usual files, so that nothing else needs to know which way a repository uses.
 import { deflateSync, inflateSync } from "node:zlib";
-import { bytesOf } from "./tree.ts";
+import { latin1Bytes } from "./tree.ts";
 import { type ByteCursor, readVarint, varint } from "./varint.ts";
 
 export interface GitRefs {
@@ -48,7 +48,7 @@ function eachRecord(
 function readLogLine(cursor: ByteCursor, hashBytes: number): string {
   const ids = `${take(cursor, hashBytes, "hex")} ${take(cursor, hashBytes, "hex")}`;
   const who = `${takeCounted(cursor)} <${takeCounted(cursor)}> ${readVarint(cursor)}`;
-  const zone = bytesOf(take(cursor, 2)).readInt16BE();
+  const zone = latin1Bytes(take(cursor, 2)).readInt16BE();
   const message = takeCounted(cursor).replace(/\n$/, "");
   return `${ids} ${who} ${zone < 0 ? "-" : "+"}${String(Math.abs(zone)).padStart(4, "0")}\t${message}\n`;
 }
@@ -141,10 +141,10 @@ export function writeReftable({ values, logs, peeled }: GitRefs, hashBytes: numb
   const header = `REFT${number(hashId ? 2 : 1, 1)}${number(blockSize, 3)}${number(1, 8)}${number(newest, 8)}${hashId}`;
   const refs = `${header}r${number(start + refBody.length, 3)}${refBody}`;
   const log = logRecords.length
-    ? `g${number(4 + logBody.length, 3)}${deflateSync(bytesOf(logBody)).toString("latin1")}`
+    ? `g${number(4 + logBody.length, 3)}${deflateSync(latin1Bytes(logBody)).toString("latin1")}`
     : "";
   const footer = header + number(0, 24) + number(log ? refs.length : 0, 8) + number(0, 8);
-  const bytes = bytesOf(refs + log + footer + number(Bun.hash.crc32(bytesOf(footer)), 4));
+  const bytes = latin1Bytes(refs + log + footer + number(Bun.hash.crc32(latin1Bytes(footer)), 4));
   const hex = (value: number, digits: number): string => value.toString(16).padStart(digits, "0");
   return { name: `0x${hex(1, 12)}-0x${hex(newest, 12)}-${hex(Bun.hash.crc32(bytes), 8)}.ref`, bytes };
 }

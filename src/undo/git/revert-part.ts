@@ -8,7 +8,7 @@ import * as meaning from "./meaning.ts";
 import { type GitPart, type GitParts, MIRRORED, OF_OPERATION, type PartChange } from "./meaning.ts";
 import { revertStashes, STASH, setOrDelete, storesRefs, writeRefs } from "./refs.ts";
 import type { GitRefs } from "./reftable.ts";
-import { bytesOf, contentOf, differing, type GitFiles, putContent, putFile, sameFile, textOf } from "./tree.ts";
+import { differing, type GitFiles, gitText, latin1Bytes, putBytes, putFile, readGitFile, sameFile } from "./tree.ts";
 import { describeRef, describeVariables, listNames, shownName } from "./wording.ts";
 
 export interface GitReversal {
@@ -23,7 +23,7 @@ export interface GitReversal {
 }
 
 /** One part before the change, after it, and now. */
-type Versions = [before: GitPart, after: GitPart, now: GitPart];
+type PartVersions = [before: GitPart, after: GitPart, now: GitPart];
 
 /** Git leaves these behind for the next command. They are no change, but go back with one where they can. */
 const NOTE = /^(COMMIT_EDITMSG|MERGE_RR|ORIG_HEAD|AUTO_MERGE)$/;
@@ -40,7 +40,7 @@ export function restore({ files, old }: GitReversal, path: string): boolean {
   return true;
 }
 
-/** What goes is removed first, since it may have the place of what comes. Gives the names whose place is still taken. */
+/** Removes first, deepest first, to make room for what comes back. Gives the names whose place is still taken. */
 function restoreAll(reversal: GitReversal, { prefix, files }: GitPart, names: string[]): string[] {
   const sorted = names.toSorted();
   const ordered = [...sorted.filter((name) => !files.has(name)).reverse(), ...sorted.filter((name) => files.has(name))];
@@ -51,7 +51,7 @@ function restoreIndex({ files, old }: GitReversal, { prefix, index }: GitPart): 
   const path = `${prefix}index`;
   setOrDelete(files, path, old.get(path));
   const parsed = old.has(path) && index();
-  if (parsed) putContent(files, path, restoredIndex(parsed));
+  if (parsed) putBytes(files, path, restoredIndex(parsed));
 }
 
 function namesOf({ whole, refs, stashes, staged, operation, files, after }: PartChange): string[] {
@@ -86,23 +86,23 @@ function revertWhole(reversal: GitReversal, { prefix, before, after }: PartChang
 }
 
 /** For a file that has changed again: config is merged by its variables, and any other text by its lines. */
-function mergeSetting({ files }: GitReversal, name: string, versions: Versions): string[] {
+function mergeSetting({ files }: GitReversal, name: string, versions: PartVersions): string[] {
   const [was, left, now] = versions.map((part) => part.files.get(name));
   const path = versions[0].prefix + name;
   if (now?.kind === "file" && name.startsWith("config")) {
-    const { text, conflicts } = revertConfig(textOf(was), textOf(left), textOf(now));
-    putContent(files, path, bytesOf(text));
+    const { text, conflicts } = revertConfig(gitText(was), gitText(left), gitText(now));
+    putBytes(files, path, latin1Bytes(text));
     return conflicts.length ? [`${name} (${describeVariables(conflicts)})`] : [];
   }
   const areFiles = was?.kind === "file" && left?.kind === "file" && now?.kind === "file";
-  const merged = areFiles && mergeText(contentOf(left), contentOf(was), contentOf(now));
+  const merged = areFiles && mergeText(readGitFile(left), readGitFile(was), readGitFile(now));
   if (!merged) return [shownName(name)];
   files.set(path, { ...now, mode: now.mode === left.mode ? was.mode : now.mode });
-  putContent(files, path, merged);
+  putBytes(files, path, merged);
   return [];
 }
 
-function revertSettings(reversal: GitReversal, names: string[], versions: Versions): string[] {
+function revertSettings(reversal: GitReversal, names: string[], versions: PartVersions): string[] {
   const [before, after, now] = versions;
   const isAs = (part: GitPart, name: string): boolean =>
     meaning.sameSetting(name, part.files.get(name), now.files.get(name));
@@ -114,7 +114,7 @@ function revertSettings(reversal: GitReversal, names: string[], versions: Versio
   ];
 }
 
-function revertStaged(reversal: GitReversal, [before, after, now]: Versions): string[] {
+function revertStaged(reversal: GitReversal, [before, after, now]: PartVersions): string[] {
   // An index that moved with its branch, as in a commit, must not be put under the branch that is checked out now.
   const hasLeft = [before, after].every((part) => meaning.refValue(part, "HEAD") !== meaning.refValue(now, "HEAD"));
   if (hasLeft && meaning.positionOf(before) !== meaning.positionOf(after)) return [];
@@ -127,7 +127,7 @@ function revertStaged(reversal: GitReversal, [before, after, now]: Versions): st
     return [];
   }
   const { bytes, conflicts } = revertIndex(was, left, index);
-  if (bytes) putContent(reversal.files, `${now.prefix}index`, bytes);
+  if (bytes) putBytes(reversal.files, `${now.prefix}index`, bytes);
   return conflicts.length ? [`the index (${listNames(conflicts)})`] : [];
 }
 
@@ -135,8 +135,8 @@ function revertStaged(reversal: GitReversal, [before, after, now]: Versions): st
  * Remote-tracking refs tell what another repository held, which an undo does not alter. So those that a fetch or a
  * push moved stay, unless their remote itself came or went.
  */
-function mirrorsToRestore([before, after]: Versions, [was, left]: [GitRefs, GitRefs], fetched: boolean): string[] {
-  const [old, next] = [textOf(before.files.get("config")), textOf(after.files.get("config"))];
+function mirrorsToRestore([before, after]: PartVersions, [was, left]: [GitRefs, GitRefs], fetched: boolean): string[] {
+  const [old, next] = [gitText(before.files.get("config")), gitText(after.files.get("config"))];
   const [had, has] = [configValues(old), configValues(next)];
   const remotes = changedVariables(old, next)
     .filter((name) => had.has(name) !== has.has(name))
@@ -158,7 +158,7 @@ function revertLogs(was: GitRefs, left: GitRefs, now: GitRefs, wanted: GitRefs):
   for (const name of now.values.keys()) if (!wanted.values.has(name)) wanted.logs.delete(name);
 }
 
-function revertRefs(reversal: GitReversal, part: PartChange, versions: Versions): string[] {
+function revertRefs(reversal: GitReversal, part: PartChange, versions: PartVersions): string[] {
   const [before, after, now] = versions;
   const [was, left, refs] = versions.map((version) => version.refs());
   if (!was || !left || !refs) return part.refs.length || part.stashes || part.operation ? ["the refs"] : [];
@@ -201,7 +201,7 @@ export function revertPart(reversal: GitReversal, part: PartChange): string[] {
   if (!before || !after || part.whole) return revertWhole(reversal, part);
   const now = reversal.now.get(part.prefix);
   if (now?.hashBytes !== after.hashBytes) return ["the repository"];
-  const versions: Versions = [before, after, now];
+  const versions: PartVersions = [before, after, now];
   const conflicts = [
     ...revertRefs(reversal, part, versions),
     ...(part.staged ? revertStaged(reversal, versions) : []),

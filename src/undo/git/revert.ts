@@ -16,15 +16,15 @@ import { isConnected, lostObjects } from "./objects.ts";
 import { storesRefs } from "./refs.ts";
 import { type GitReversal, restore, revertPart } from "./revert-part.ts";
 import {
-  bytesOf,
   differing,
   fromGitName,
   type GitFiles,
+  gitText,
+  latin1Bytes,
   parentOf,
-  putContent,
+  putBytes,
   readTree,
   sameFile,
-  textOf,
 } from "./tree.ts";
 import { describeRef, whereIs } from "./wording.ts";
 
@@ -55,14 +55,14 @@ async function restoreShallow(reversal: GitReversal, prefix: string): Promise<vo
   if (isAsLeft && !fetched && !comparePart(prefix, after.get(prefix), now.get(prefix)).refs.length) {
     return void restore(reversal, path);
   }
-  const idsIn = (tree: GitFiles): Set<string> => new Set(textOf(tree.get(path)).match(/^[0-9a-f]+$/gm));
+  const idsIn = (tree: GitFiles): Set<string> => new Set(gitText(tree.get(path)).match(/^[0-9a-f]+$/gm));
   const ids = idsIn(files);
   const dropped = [...idsIn(reversal.old).difference(ids)];
   const isWhole = (commits: string[]): Promise<boolean> =>
     isConnected(`${change.gitDir}/${fromGitName(prefix)}`, change.workspace, commits);
   if (!dropped.length || (await isWhole(dropped))) return;
   for (const id of dropped) if (!(await isWhole([id]))) ids.add(id);
-  if (ids.size) putContent(files, path, bytesOf(`${[...ids].sort().join("\n")}\n`));
+  if (ids.size) putBytes(files, path, latin1Bytes(`${[...ids].sort().join("\n")}\n`));
 }
 
 /** The repositories whose refs, index or operation the reversal has written, and which may so need older objects. */

@@ -18,7 +18,7 @@ export interface GitFile {
 
 /** By path inside the git folder, which is itself "". Empty where there is no such folder. */
 export type GitFiles = Map<string, GitFile>;
-export type GitListing = [name: string, file: GitFile][];
+type GitListing = [name: string, file: GitFile][];
 
 const INLINE_BYTES = 200;
 const REPOSITORY = "^(?:(?:worktrees/[^/]+/)?modules/(?!.*/refs/).+/)?";
@@ -34,18 +34,19 @@ export const isObjectFile = (path: string): boolean => OBJECT_FILE.test(path);
 export const isObjectFolder = (path: string): boolean => OBJECT_FOLDER.test(path);
 
 const isAscii = (text: string): boolean => !/[^\0-\x7f]/.test(text);
-export const bytesOf = (text: string): Buffer => Buffer.from(text, "latin1");
+export const latin1Bytes = (text: string): Buffer => Buffer.from(text, "latin1");
 export const toGitName = (name: string): string =>
   isAscii(name) ? name : Buffer.from(onDisk(name)).toString("latin1");
 export const fromGitName = (path: string): string =>
-  isAscii(path) ? path : path.replace(/[^/]+/g, (name) => nameOf(bytesOf(name)));
+  isAscii(path) ? path : path.replace(/[^/]+/g, (name) => nameOf(latin1Bytes(name)));
 export const parentOf = (path: string): string => path.slice(0, Math.max(path.lastIndexOf("/"), 0));
 
 export const dataOf = (bytes: Buffer): string =>
   bytes.length > INLINE_BYTES ? keepBytes(bytes) : `=${bytes.toString("latin1")}`;
-export const contentOf = ({ data }: GitFile): Buffer => (isFileKey(data) ? readKept(data) : bytesOf(data.slice(1)));
-export const textOf = (file: GitFile | undefined): string =>
-  file?.kind === "file" ? contentOf(file).toString("latin1") : "";
+export const readGitFile = ({ data }: GitFile): Buffer =>
+  isFileKey(data) ? readKept(data) : latin1Bytes(data.slice(1));
+export const gitText = (file: GitFile | undefined): string =>
+  file?.kind === "file" ? readGitFile(file).toString("latin1") : "";
 
 /** A folder's content does not count here, since its files are compared one by one. */
 export function sameFile(a: GitFile | undefined, b: GitFile | undefined): boolean {
@@ -157,7 +158,7 @@ export function putFile(files: GitFiles, path: string, file: GitFile, models?: G
 }
 
 /** Like `putFile`, for new content. As in git, a new file takes its permissions from the repository's. */
-export function putContent(files: GitFiles, path: string, bytes: Buffer): boolean {
+export function putBytes(files: GitFiles, path: string, bytes: Buffer): boolean {
   const [old, top] = [files.get(path), files.get("") as GitFile];
   const { mode, owner } = old?.kind === "file" ? old : { mode: top.mode & 0o666, owner: top.owner };
   return putFile(files, path, { kind: "file", data: dataOf(bytes), mode, owner, mtime: Date.now() });

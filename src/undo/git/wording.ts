@@ -7,7 +7,7 @@ import { shown } from "../names.ts";
 import { changedVariables } from "./config.ts";
 import { type GitPart, type GitScope, operationOf, type PartChange, refValue, workTreeOf } from "./meaning.ts";
 import { stashesOf } from "./refs.ts";
-import { fromGitName, textOf } from "./tree.ts";
+import { fromGitName, gitText } from "./tree.ts";
 
 const NAMED = 3;
 const VERBS = {
@@ -82,7 +82,7 @@ function describeFiles(names: string[], before: GitPart, after: GitPart, verbs: 
     !after.files.has(name) ? verbs.went : before.files.has(name) ? "changed" : verbs.came;
   const isConfig = (name: string): boolean => name.startsWith("config") && verbOf(name) === "changed";
   const configs = names.filter(isConfig).map((name) => {
-    const variables = changedVariables(textOf(before.files.get(name)), textOf(after.files.get(name)));
+    const variables = changedVariables(gitText(before.files.get(name)), gitText(after.files.get(name)));
     return `${name} changed${variables.length ? ` (${describeVariables(variables)})` : ""}`;
   });
   const others = Map.groupBy(
