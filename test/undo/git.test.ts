@@ -154,11 +154,6 @@ const COMMANDS = {
     /repository deleted/,
   ],
   "rm -rf of a clone with alternates": ["git clone -q --shared . inner", "rm -rf inner/.git", /repository deleted/],
-  "sed over every file": [
-    "git repack -q",
-    "find . -type f -exec sed -i s/a/b/ {} +",
-    /objects deleted or damaged|repository replaced/,
-  ],
 };
 
 describe("git comes back after", () => {
@@ -217,6 +212,13 @@ test("deleted packs and LFS objects come back", async () => {
     ok(await undo(done));
     expect([fsck(box.ws, box.env), box.sh("cat .git/lfs/objects/*/*/*")]).toEqual(["", "big\n"]);
   }
+});
+
+test("git comes back after sed has run over every file", async () => {
+  const { box, run, undo, state } = await setUp("git repack -q");
+  const before = state();
+  ok(await undo(await run("find . -type f -exec sed -i s/a/b/ {} +")));
+  expect([state(), fsck(box.ws, box.env)]).toEqual([before, ""]);
 });
 
 test("permissions in the git folder go back with a change", async () => {
