@@ -13,10 +13,11 @@ import { isFileKey } from "./file-store.ts";
 import { conclude, finishStored, UNSURE_MS, withdraw } from "./finish.ts";
 import type { Author, Caveat } from "./history/change.ts";
 import { transact, undoStore } from "./history/store.ts";
-import { lstatIfReachable, lstatOf } from "./inspect.ts";
+import { lstatIfReachable } from "./inspect.ts";
 import { discard, type NamedPath, saveNamedPaths, type UnsavedPath, unsavedAfterFailure } from "./named-paths.ts";
 import { type WritableMapping, writableMappings } from "./open-files.ts";
 import { workOffBacklog } from "./snapshot/backlog.ts";
+import { mayMoveUnnamedFiles } from "./snapshot/moves.ts";
 import { exclusively, fail, handleFor, reasonOf, type TrackerHandle, withTracker } from "./snapshot/pool.ts";
 import { holdsHome } from "./snapshot/scope.ts";
 import { BACKLOG, checkSnapshot, nextBacklog, rowAt } from "./snapshot/snapshot.ts";
@@ -61,7 +62,6 @@ const REFRESH_WAIT_MS = Math.max(20_000, BACKLOG_WAIT_MS);
 const SLOW_FOLDER_PAUSE_MS = 600_000;
 /** If the named paths took longer to save, the folders are looked at again before the command starts. */
 const FRESH_MS = 50;
-const UNNAMED_MOVE = /\bmv\s[^;&|\n]*[$`{]|\bxargs\s[^;|\n]*\bmv\b|shutil\.move|--remove-source-files/;
 
 const state = resource(() => ({
   commands: new Map<string, OwnCommand>(),
@@ -130,9 +130,9 @@ function stalePathsOf({ snapshot, noted, mapped }: FolderTracker): string[] {
   const contentStamp = (stamp = ""): string => stamp.replace(/[^:]*$/, "");
   for (const journal of noted.journals) {
     const files = [journal, journal.replace(/-\w+$/, "")];
-    if (!lstatOf(journal)) noted.journals.delete(journal);
+    if (!lstatIfReachable(journal)) noted.journals.delete(journal);
     const isCurrent = (path: string): boolean =>
-      contentStamp(rowAt(snapshot, path)?.stamp) === contentStamp(stampOf(lstatOf(path)));
+      contentStamp(rowAt(snapshot, path)?.stamp) === contentStamp(stampOf(lstatIfReachable(path)));
     if (!files.every(isCurrent)) stale.push(...files);
   }
   return stale;
@@ -189,7 +189,8 @@ async function cover(start: CommandStart, own: OwnCommand): Promise<UnsavedPath[
 /** Await this just before the command starts. Whatever changed until then is not the command's doing. */
 export async function beginCommand(start: CommandStart): Promise<CommandCover> {
   const { principal, threadId, workspace, commandId, command, title, background, named = [], readOnly } = start;
-  const facts = { commandId, title, background, movesUnnamedFiles: UNNAMED_MOVE.test(command), startedAt: 0 };
+  const known = [...(start.folders ?? [workspace]), ...named.map(({ path }) => path)];
+  const facts = { commandId, title, background, movesUnnamedFiles: mayMoveUnnamedFiles(command, known), startedAt: 0 };
   const record: CommandRecord = { principal, threadId, workspace, ...facts, gaps: [] };
   const own: OwnCommand = { record, handles: [], releasedAt: 0, readOnly };
   let unsaved: UnsavedPath[] | undefined;

@@ -14,6 +14,7 @@ export const SMALL_FILE_BYTES = 8 * 2 ** 20;
 export const EDIT_BYTES = 32 * 2 ** 20;
 /** File times come from a coarser clock than `Date.now`. */
 export const TICK_MS = 10;
+export const UNREADABLE = "unreadable";
 export const SPECIAL_FILE = "not a regular file";
 
 export interface FileState {
@@ -38,6 +39,15 @@ export function lstatIfReachable(path: string): Stats | undefined {
     return lstatOf(path);
   } catch {
     return undefined;
+  }
+}
+
+export function isBehindClosedFolder(path: string): boolean {
+  try {
+    lstatOf(path);
+    return false;
+  } catch (error) {
+    return codeOf(error) === "EACCES";
   }
 }
 
@@ -93,13 +103,13 @@ export function inspect(path: string, stats: Stats, maxBytes: number): FileState
     if (!stats.isFile() && !stats.isDirectory()) return skipped(SPECIAL_FILE);
     const attributes = readAttributes(path);
     if (stats.isDirectory()) return { stats, entry: { kind: "folder", data: "", mode, owner, attributes } };
-    if (stats.size > maxBytes && !mayRead(path)) return skipped("unreadable");
+    if (stats.size > maxBytes && !mayRead(path)) return skipped(UNREADABLE);
     const bytes = stats.size > maxBytes ? undefined : readStart(path, stats.size);
     const [data, size] = bytes ? [hashOf(bytes), bytes.length] : [keyOf(stats), stats.size];
     const inode = stats.nlink > 1 ? String(stats.ino) : undefined;
     return { stats, bytes, entry: { kind: "file", data, mode, owner, attributes, inode, size } };
   } catch {
-    return skipped("unreadable");
+    return skipped(UNREADABLE);
   }
 }
 

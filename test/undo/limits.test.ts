@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { executable, makeBox } from "../support/box.ts";
 import { ok, refused, until } from "../support/checks.ts";
 import { opaque, undo } from "./acts.ts";
+import { treeOf } from "./tree.ts";
 
 const hasNamespaces = Bun.which("unshare") && Bun.spawnSync(["unshare", "-Urm", "true"]).success;
 /** Linux alone has them. There, a machine without them fails these tests under CI. */
@@ -68,4 +69,31 @@ withNamespaces("a full store fails no command, and keeps what it has", async () 
   await untilWatched(chat);
   ok(await undo(chat, first));
   expect(box.get("f")).toBe("precious");
+});
+
+withNamespaces("a chmod that closes files and folders to their owner is undone", async () => {
+  const box = makeBox();
+  box.sh("mkdir -p src/deep; echo 1 >src/deep/a; echo 2 >secret; git init -q src");
+  const before = treeOf(box.ws);
+  // In its namespace the server is an ordinary user, whom permissions bind.
+  const chat = await box.open({}, [], { argv: ["unshare", "--map-user=1000", "--map-group=1000", executable] });
+  const done = await chat.run("chmod -R 644 src; chmod 000 secret");
+  expect([done.field("changed"), done.field("git")]).toEqual(["2 modified (secret, src/)", undefined]);
+  const undone = ok(await undo(chat, done));
+  expect(treeOf(box.ws)).toEqual(before);
+  ok(await undo(chat, ok(await undo(chat, undone))));
+  ok(await undo(chat, await chat.run("rm -rf src secret")));
+  expect([treeOf(box.ws), box.has("src/.git/HEAD")]).toEqual([before, true]);
+});
+
+withNamespaces("a file that was moved in from another disk is put back or kept", async () => {
+  const box = makeBox();
+  const disk = `${box.dir}/disk`;
+  const chat = await openAfter(box, `mkdir ${disk} && mount -t tmpfs none ${disk}`);
+  for (const [index, move] of [`mv ${disk}/only0 .`, `for f in $(ls ${disk}/only1); do mv "$f" .; done`].entries()) {
+    const only = `only${index}`;
+    await chat.run(opaque(box, `echo 1 >${disk}/${only}; touch -t 202001010000 ${disk}/${only}`));
+    await undo(chat, await chat.run(move));
+    expect((await chat.run(`find . ${disk} -name ${only}`)).output).toContain(only);
+  }
 });

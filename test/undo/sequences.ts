@@ -145,7 +145,7 @@ async function command(text, { person, kill }) {
   counts.commands++;
   counts.killed += Number(Boolean(kill));
   counts.large += Number(hasLarge);
-  return undoId ? [{ undoId, before, after, unsure: Boolean(person) }] : [];
+  return undoId ? [{ undoId, before, after, unsure: Boolean(person), killed: Boolean(kill) }] : [];
 }
 
 async function undo(done) {
@@ -155,7 +155,8 @@ async function undo(done) {
   const expected = model(before.tree, after.tree, now.tree);
   const git = judgeGitUndo({ before: before.git, after: after.git }, now.git);
   let result = await driver.undo(done.undoId, false);
-  if (done.unsure && result.refusal === "unsure") {
+  // Nobody saw a killed server's command end, so on a busy machine it counts as slow.
+  if ((done.unsure || done.killed) && result.refusal === "unsure") {
     assert.deepEqual(stateNow(), now);
     counts.unsure++;
     result = await driver.undo(done.undoId, true);

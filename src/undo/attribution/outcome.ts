@@ -2,7 +2,7 @@
 import { forEachYielding } from "../../runtime/yielding.ts";
 import { isInside } from "../../workspace/paths.ts";
 import { isFileKey, ownBytes } from "../file-store.ts";
-import { describeGit, type GitChange, gitChangesOf, gitKeys } from "../git/changes.ts";
+import { describeGit, type GitChange, gitChangesOf, gitKeys, traceGitMoves } from "../git/changes.ts";
 import {
   byPath,
   type Caveat,
@@ -20,7 +20,7 @@ import {
 import { databaseFinder, filesOfDatabase } from "../history/databases.ts";
 import { addChange, type ChangeHeading, contentsNeeded } from "../history/history.ts";
 import { execute, hasContent, transact } from "../history/store.ts";
-import { SPECIAL_FILE } from "../inspect.ts";
+import { isListable, SPECIAL_FILE } from "../inspect.ts";
 import { foldersAbove } from "../names.ts";
 import { checkSnapshot, entryOf, markUsed, namesOfInodes, retain, rowAt, SKIPPED } from "../snapshot/snapshot.ts";
 import type { FolderTracker } from "../snapshot/tracker.ts";
@@ -197,8 +197,10 @@ export async function recordOutcome(ended: EndedCommand[], unsure: UnsureReason 
     await transact(() => releaseCommand(commandId, trackers, false));
     return { workspace, summary: [], caveats };
   }
-  const git = await gitChangesOf(spans, { workspace, startedAt, unsure: Boolean(unsure) });
+  const roots = trackers.map(({ snapshot }) => snapshot.root);
+  const git = await gitChangesOf(spans, { workspace, startedAt, unsure: Boolean(unsure), covered: roots });
   const { covered, uncovered } = splitCovered(steps);
+  await traceGitMoves(git, covered);
   await noteRelatives(covered, trackers);
   const lost = lostSteps(covered);
   const isInterrupted = ({ path }: PathStep): boolean =>
@@ -210,7 +212,10 @@ export async function recordOutcome(ended: EndedCommand[], unsure: UnsureReason 
   ] as const;
   for (const [kind, list] of lists)
     if (list.length) caveats.push({ kind, paths: sampleOf(list.map(({ path }) => path)) });
-  const leftOut = uncoveredPaths(uncovered);
+  // Such a folder gets its mode back, but nothing shows what else the command did in it.
+  const closed = covered.filter(({ path, before, after }) => isFolder(before) && isFolder(after) && !isListable(path));
+  const unseen = closed.map(({ path }) => ({ path: `${path}/*`, verb: "modified" as const, reason: SKIPPED.closed }));
+  const leftOut = [...uncoveredPaths(uncovered), ...unseen];
   if (leftOut.length) caveats.unshift({ kind: "uncovered", paths: sampleOf(leftOut) });
   const bytes = await keptBytes(covered, git);
   if (bytes > MENTIONED_BYTES) caveats.push({ kind: "keeps", bytes });

@@ -41,6 +41,9 @@ export interface StoredChange extends ChangeHeading {
   steps: PathStep[];
 }
 
+/** The changes that one undo takes back, oldest first. */
+export type ChangeList = [StoredChange, ...StoredChange[]];
+
 type ChangeRow = Omit<ChangeHeading, "pending" | "summary"> & { details: string; pending: number };
 
 export function stepsOf(seq: number): PathStep[] {

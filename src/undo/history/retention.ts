@@ -1,11 +1,12 @@
 // Keeps the store within its size and age. Everything here works in small transactions, so it holds up no other call.
-import { statfsSync } from "node:fs";
+import { renameSync, statfsSync } from "node:fs";
 import { dirname } from "node:path";
+import { randomId } from "../../runtime/ids.ts";
 import { createQueue } from "../../runtime/queue.ts";
 import { messageOf } from "../../runtime/refusal.ts";
 import { resource } from "../../runtime/resources.ts";
 import { forEachYielding, yieldToEventLoop } from "../../runtime/yielding.ts";
-import { isFileKey, isIntact, ownBytes, removeKept, sweepFiles } from "../file-store.ts";
+import { isFileKey, isIntact, keptPath, ownBytes, removeKept, sweepFiles } from "../file-store.ts";
 import { gitKeys } from "../git/changes.ts";
 import { lstatOf } from "../inspect.ts";
 import { dropChange } from "./history.ts";
@@ -107,11 +108,18 @@ function isFileNeeded(key: string): boolean {
 
 /** Removes those of these large files that nothing needs, or that a write in place has spoiled. */
 export async function releaseFiles(keys: Iterable<string>): Promise<void> {
-  for (const key of keys) {
-    if (!isFileKey(key) || (isIntact(key) && isFileNeeded(key))) continue;
-    await removeKept(key);
-    await transact(() => execute("DELETE FROM copies WHERE key = ?", key));
-  }
+  const isUseless = (key: string): boolean => Boolean(lstatOf(keptPath(key))) && !(isIntact(key) && isFileNeeded(key));
+  await forEachYielding(keys, async (key) => {
+    const isCounted = (): boolean => Boolean(selectNumber("SELECT 1 FROM copies WHERE key = ?", key));
+    if (!isFileKey(key) || !(isUseless(key) || (!isIntact(key) && isCounted()))) return;
+    // It is renamed in a transaction, so that no change can come to need it between the check and its removal.
+    const doomed = `${randomId(12)}.tmp`;
+    await transact(() => {
+      if (isUseless(key)) renameSync(keptPath(key), keptPath(doomed));
+      if (!isIntact(key)) execute("DELETE FROM copies WHERE key = ?", key);
+    });
+    await removeKept(doomed);
+  });
 }
 
 /** Whether only this snapshot needs a large file, apart from the snapshots that no server uses. */
@@ -168,7 +176,7 @@ async function sweep(): Promise<void> {
 async function releaseGitFiles(roots: string[]): Promise<void> {
   if (!roots.length) return;
   const unused = (await gitKeys(roots)).difference(await neededGitKeys());
-  for (const key of unused) if (!isFileNeeded(key)) await removeKept(key);
+  await releaseFiles(unused);
 }
 
 /** Removes a snapshot whose lock the caller has, with the large files that only it needed. */

@@ -2,7 +2,7 @@
 import type { Stats } from "node:fs";
 import { forEachYielding } from "../../runtime/yielding.ts";
 import { isFileKey, keyOf, looksLike, sameContent, sizeOfKey } from "../file-store.ts";
-import { EDIT_BYTES, type FileState, inspect, lstatOf, SMALL_FILE_BYTES, strictLstat } from "../inspect.ts";
+import { EDIT_BYTES, type FileState, inspect, lstatOf, SMALL_FILE_BYTES, strictLstat, UNREADABLE } from "../inspect.ts";
 import { childOf, foldersAbove, namesIn } from "../names.ts";
 import type { WritePlan } from "./apply.ts";
 import { byPath, contentOf, identical, isFolder, type PathEntry, type PathStep, same } from "./change.ts";
@@ -30,6 +30,11 @@ export type Resolver<Done> = (step: Done, now: PathEntry | undefined, state?: Fi
 
 /** A restored large file has a new key, so only its bytes show that it is the one that a step means. */
 async function entryAsKnown(step: PathStep, { entry, stats }: FileState): Promise<PathEntry> {
+  const content = contentOf(step.after);
+  // Where the step only changed the mode, a file that may not be read can still get that back.
+  if (entry.kind === "skipped" && entry.data === UNREADABLE && content && content === contentOf(step.before)) {
+    return { ...entry, kind: "file", data: content };
+  }
   for (const key of entry.kind === "file" ? [contentOf(step.after), contentOf(step.before)] : []) {
     if (!key || !isFileKey(key) || sizeOfKey(key) !== stats.size) continue;
     const matches = step.inGit ? looksLike(key, stats) : keyOf(stats) === key || (await sameContent(key, step.path));
@@ -59,7 +64,7 @@ function reversedStep(
 ): PathStep {
   const { path, otherEnd, replaced, inGit } = step;
   // A large file that was rewritten with its size and time kept seems to have its old key still.
-  const before = inGit || state?.entry.data === target?.data ? now : state?.entry;
+  const before = inGit || state?.entry.kind === "skipped" || state?.entry.data === target?.data ? now : state?.entry;
   const rewrites = now?.kind === "file" && target?.kind === "file" && now.data !== target.data;
   const isSmall = rewrites && !isFileKey(target.data) && state?.bytes;
   const hasOtherLinks = replaced && (state?.stats.nlink ?? 0) > 1;

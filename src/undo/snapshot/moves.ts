@@ -1,5 +1,6 @@
 // Follows files from one name to another by their inodes, to find those that came from a place that is not covered.
 import type { Stats } from "node:fs";
+import { isInside } from "../../workspace/paths.ts";
 import type { PathStep } from "../history/change.ts";
 import { TICK_MS } from "../inspect.ts";
 
@@ -15,6 +16,15 @@ export interface MovingCommand {
   startedAt: number;
   /** Its text suggests that it moves files whose names Belay cannot tell. */
   movesUnnamedFiles?: boolean;
+}
+
+const COMPUTED_MOVE = /\bmv\s[^;&|\n]*[$`{]|\bxargs\s[^;|\n]*\bmv\b|shutil\.move|--remove-source-files/;
+
+/** Whether a command's text suggests that it moves files from outside the `known` paths. */
+export function mayMoveUnnamedFiles(command: string, known: string[]): boolean {
+  const words = (command.match(/\bmv\s[^;&|\n]*/g) ?? []).flatMap((move) => move.split(/[\s"']+/));
+  const isUnknown = (word: string): boolean => word.startsWith("/") && !known.some((root) => isInside(word, root));
+  return COMPUTED_MOVE.test(command) || words.some(isUnknown);
 }
 
 export function isOlderThan({ startedAt, movesUnnamedFiles }: MovingCommand, { birthtimeMs, mtimeMs }: Stats): boolean {

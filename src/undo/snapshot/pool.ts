@@ -37,7 +37,7 @@ const IDLE_DRAIN_MS = 2000;
 const IDLE_CLOSE_MS = 30 * 60_000;
 /** There is no pause after a first failure. It then doubles, since a try can cost a scan of a huge folder. */
 const FIRST_RETRY_MS = 1000;
-const LONGEST_RETRY_MS = 60_000;
+const LONGEST_RETRY_MS = 10_000;
 /** Each has an inotify instance, of which a user often has only 128. */
 const MOST_TRACKERS = 16;
 

@@ -9,7 +9,7 @@ import { isTemporary } from "../history/apply.ts";
 import { contentOf, identical, isFolder } from "../history/change.ts";
 import { isCrowded, releaseFiles, SHARES } from "../history/retention.ts";
 import { execute, putContent } from "../history/store.ts";
-import { isListable, lstatOf, SMALL_FILE_BYTES } from "../inspect.ts";
+import { isBehindClosedFolder, isListable, lstatOf, SMALL_FILE_BYTES } from "../inspect.ts";
 import { aliases, childOf, foldersAbove, namesIn } from "../names.ts";
 import { COPY_BYTES } from "./large-files.ts";
 import { type Difference, isOlderThan, type MovingCommand } from "./moves.ts";
@@ -213,7 +213,10 @@ async function visitFolder(
     return skip(SKIPPED.regenerable);
   }
   if (Buffer.byteLength(path) > DEEPEST_BYTES) return skip(SKIPPED.tooDeep);
-  if (!isListable(path)) return skip(SKIPPED.closed);
+  if (!isListable(path)) {
+    // A folder that was saved keeps its rows, so that an undo of the chmod opens it again with all that it held.
+    return isFolder(old) ? update(walk, path, old, { row: folderRow(path, stats) }, quiet) : skip(SKIPPED.closed);
+  }
   const mayWait =
     !isFolder(old) && !isDue(walk, path) && !walk.snapshot.temporary && (!walk.command || quiet || wasSkipped);
   const isBulk = kind === "ignored" && walk.backlog !== BACKLOG.ignoredFolder;
@@ -299,6 +302,12 @@ function visit(
   return stats && isTemporary(basename(path)) ? undefined : visitChanged(walk, path, stats, old, quiet);
 }
 
+/** Takes a path that cannot be reached out of the backlog. */
+function giveUp(walk: RefreshWalk, path: string): void {
+  const old = rowAt(walk.snapshot, path);
+  if (old) update(walk, path, old, { row: { ...old, backlog: BACKLOG.failed } }, true);
+}
+
 async function visitRoots(walk: RefreshWalk, roots: ReadonlySet<string>, reread: ReadonlySet<string>): Promise<void> {
   const { snapshot } = walk;
   Object.assign(walk, { roots, reread });
@@ -309,6 +318,10 @@ async function visitRoots(walk: RefreshWalk, roots: ReadonlySet<string>, reread:
     if (foldersAbove(root).some((folder) => roots.has(folder))) continue;
     if (root !== snapshot.root && !isFolder(rowAt(snapshot, dirname(root)))) continue;
     if (walk.backlog !== undefined && root !== first && isSliceOver(walk)) break;
+    if (isBehindClosedFolder(root)) {
+      if (walk.backlog !== undefined) giveUp(walk, root);
+      continue;
+    }
     await visit(walk, root, misnamed.has(root) ? undefined : lstatOf(root), rowAt(snapshot, root), false);
   }
   await flush(walk);

@@ -4,7 +4,7 @@ import { stampOf } from "../../workspace/plain-file.ts";
 import { isFileKey, keepFile, keyOf, sharesFile } from "../file-store.ts";
 import { takeRoom, takeRoomNow } from "../history/retention.ts";
 import { hasContent, packContent } from "../history/store.ts";
-import { inspect, lstatOf, modeOf, ownerOf, SMALL_FILE_BYTES, TICK_MS } from "../inspect.ts";
+import { inspect, lstatOf, modeOf, ownerOf, SMALL_FILE_BYTES, TICK_MS, UNREADABLE } from "../inspect.ts";
 import { COPY_BYTES, isSaved } from "./large-files.ts";
 import { BACKLOG, type SnapshotRow } from "./snapshot.ts";
 
@@ -49,6 +49,10 @@ export async function readRow(
   // A file that has once been named by its key keeps that name until it changes.
   const byKey = unread || (old !== undefined && isFileKey(old.data) && old.data === keyOf(stats));
   const { entry, bytes } = inspect(path, stats, byKey ? -1 : SMALL_FILE_BYTES);
+  // A file that has only lost its read permission still has the content that was saved.
+  if (entry.data === UNREADABLE && old?.kind === "file" && old.stamp.startsWith(`${skippedStamp(stats)}:`)) {
+    return { row: { ...old, mode: modeOf(stats), owner: ownerOf(stats), stamp: stampOf(stats) } };
+  }
   if (entry.kind === "skipped") return lstatOf(path) ? { row: skippedRow(stats, entry.data) } : {};
   // The mark makes the next scan read the file again.
   const stamp = stampOf(stats) + (isTooFresh(stats) ? "?" : "");

@@ -20,7 +20,7 @@ import { historyNow } from "../history/history.ts";
 import { snapshotSlot, unlock } from "../history/locks.ts";
 import { trimSoon } from "../history/retention.ts";
 import { execute, GIT_ROOT, selectRows, selectValues } from "../history/store.ts";
-import { lstatIfReachable, lstatOf } from "../inspect.ts";
+import { isBehindClosedFolder, lstatIfReachable } from "../inspect.ts";
 import { type WritableMapping, writableMappings } from "../open-files.ts";
 import { type Difference, traceMoves } from "./moves.ts";
 import { type NotedPaths, type RefreshResult, refreshSnapshot } from "./refresh.ts";
@@ -89,7 +89,7 @@ export function publish(tracker: FolderTracker, ending = false): void {
 function changedPaths(tracker: FolderTracker, exact: boolean): Set<string> | undefined {
   if (tracker.isBrief) return undefined;
   const { root } = tracker.snapshot;
-  const stats = lstatOf(root);
+  const stats = lstatIfReachable(root);
   const folder = `${stats?.dev} ${stats?.ino} ${stats?.birthtimeMs}`;
   if (tracker.watchedFolder === folder) return tracker.watcher.take(exact);
   tracker.watcher.close();
@@ -121,13 +121,14 @@ export async function refreshGit(
   isDue: (gitDir: string) => boolean,
 ): Promise<GitSpan[]> {
   const { snapshot, noted, git, watcher, running } = tracker;
-  for (const folder of noted.workTrees) if (!lstatOf(`${folder}/.git`)) noted.workTrees.delete(folder);
+  for (const folder of noted.workTrees) if (!lstatIfReachable(`${folder}/.git`)) noted.workTrees.delete(folder);
   const revealed = gitFoldersOf(revealedWorkTrees);
   const gitDirs = new Set([...git.keys(), ...gitFoldersOf(noted.workTrees)]);
   const spans: GitSpan[] = [];
   for (const gitDir of gitDirs) {
     const last = git.get(gitDir);
-    if (last && !isDue(gitDir)) continue;
+    // A repository in a folder that has been closed is not gone.
+    if ((last && !isDue(gitDir)) || isBehindClosedFolder(gitDir)) continue;
     const now = await captureGit(gitDir, last, watcher.add);
     if (now.root) git.set(gitDir, now);
     else git.delete(gitDir);
