@@ -233,8 +233,10 @@ export async function cancelCommand(commandId: string): Promise<void> {
 }
 
 /** Each thread is told once what is wrong with a folder, and again with every change that it affects. */
-function untold({ record }: OwnCommand, caveats: Caveat[], folder: string): Caveat[] {
+function untold({ record, readOnly }: OwnCommand, caveats: Caveat[], folder: string): Caveat[] {
   const { told } = handleFor(folder);
+  // Once all is well, the same trouble would be news again.
+  if (!caveats.length && !readOnly) told.clear();
   return caveats.filter((caveat) => {
     const key = `${record.threadId} ${JSON.stringify(caveat)}`;
     return !told.has(key) && told.add(key);

@@ -67,7 +67,7 @@ test("later changes to other lines are kept, for an edit, a command and a range"
 test("the only copy of a file that was moved in is never removed", async () => {
   const box = makeBox();
   box.sh("echo 1 >../download; echo 2 >a; echo 3 >b; echo mine >c; echo theirs >../c; sleep 0.05");
-  const chat = await box.open();
+  const chat = await box.open({}, ["--unprotected"]);
   const script = "mv ../download ../c .; echo 4 >../t; mv ../t new; mv a a.old; cp -p a.old a; mv b d; echo 5 >>d";
   const done = await chat.run(opaque(box, script));
   expect(done.text).toContain("so undo will not remove: c, download.");

@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { rmSync } from "node:fs";
 import { executable, makeBox } from "../support/box.ts";
 import { ok, refused, until } from "../support/checks.ts";
 import { opaque, undo } from "./acts.ts";
@@ -65,7 +66,8 @@ withNamespaces("a full store fails no command, and keeps what it has", async () 
   ok(await chat.run(opaque(box, `cat /dev/zero >${state}/filler; head -c 100000 /dev/urandom >big`)));
   ok(await chat.run("rm -r node_modules"));
   expect(box.has("node_modules")).toBe(false);
-  ok(await chat.run(opaque(box, `rm ${state}/filler`)));
+  // The disk is mounted only in the server's namespace.
+  rmSync(`/proc/${chat.pid}/root${state}/filler`);
   await untilWatched(chat);
   ok(await undo(chat, first));
   expect(box.get("f")).toBe("precious");
