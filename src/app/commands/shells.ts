@@ -188,7 +188,8 @@ export function launchFor(
   if ("background" in shell) return { launch: writeLaunch(widened(shell.background)) };
   if (grants.length || withoutNet) return { temporary: temporaryLaunch(shell, widened(basicPlan(context, shell.cwd))) };
   // A new shell cannot start in a directory that is gone, and the command may be the `cd` that leaves it.
-  if (!isNetOutdated(thread, permissions) || !canEnter(shell.cwd)) return {};
+  // A guardian of the first release cannot replace its shell, which then keeps the narrower rights.
+  if (!shell.program || !isNetOutdated(thread, permissions) || !canEnter(shell.cwd)) return {};
   // This one has the usual rights, brought up to date, so it stays on as the main shell.
   const plan = {
     ...basicPlan(context, shell.cwd),

@@ -15,6 +15,7 @@ export interface Pty {
   localFlags(): number;
   /** Puts back the modes that the terminal started with. */
   restoreModes(): void;
+  kill(): void;
   close(): void;
   /** The exit code, once the output has arrived. Jobs may hold the terminal open, so its end of file is not enough. */
   exited: Promise<number>;
@@ -60,6 +61,7 @@ export function openPty(
         if (terminal[name] !== modes[index]) terminal[name] = modes[index] as number;
       }
     },
+    kill: () => child.kill("SIGKILL"),
     close: () => terminal.close(),
     exited: child.exited.then(async (code) => {
       await Promise.race([endOfFile.promise, Bun.sleep(LAST_OUTPUT_MS)]);

@@ -4,7 +4,15 @@ import { randomId } from "../../runtime/ids.ts";
 import { messageOf } from "../../runtime/refusal.ts";
 import { plainText } from "../output/render.ts";
 import { createScanner } from "../output/scanner.ts";
-import { endProcesses, MARKER, type ProcessInfo, processesOf, START_ERROR_MS, withDescendants } from "../processes.ts";
+import {
+  endProcesses,
+  listProcesses,
+  MARKER,
+  type ProcessInfo,
+  processesOf,
+  START_ERROR_MS,
+  withDescendants,
+} from "../processes.ts";
 import type { Launch, LaunchAttempt, Notice } from "../protocol.ts";
 import { awaitsInput } from "./blocked.ts";
 import { endCommand, scriptPath } from "./commands.ts";
@@ -146,12 +154,19 @@ export function startShell(guardian: Guardian, pane: Pane, launch: Launch): void
 /** The id of a shell that has exited may soon be another process's. */
 const livePids = (shells: Shell[]): number[] => shells.flatMap(({ exited, pty }) => (exited ? [] : pty.pid));
 
-/** Ends one shell and all that it has started. */
-export async function endShell(shell: Shell, signals: NodeJS.Signals[]): Promise<void> {
-  const pids = livePids([shell]);
-  await endProcesses(() => processesOf([shell.marker], pids), signals);
-  shell.pty.close();
-  rmSync(shell.launch.folder, { recursive: true, force: true });
+/** The processes that the shell has started, without itself. Older ones are left out first, since reading their environments is slow. */
+export function familyOf({ marker, pty }: Shell): ProcessInfo[] {
+  const all = listProcesses();
+  const since = (all.find(({ pid }) => pid === pty.pid)?.startedAt ?? 0) - START_ERROR_MS;
+  const recent = all.filter(({ startedAt }) => startedAt >= since);
+  return processesOf([marker], [pty.pid], recent).filter(({ pid }) => pid !== pty.pid);
+}
+
+/** Frees what is left of a shell that has ended, or that has no jobs and may be killed. */
+export function disposeShell({ exited, pty, launch }: Shell): void {
+  if (!exited) pty.kill();
+  pty.close();
+  rmSync(launch.folder, { recursive: true, force: true });
 }
 
 /** Hangs up on the pane's shells and ends all that they have started. */
@@ -161,20 +176,20 @@ export async function closePane(guardian: Guardian, pane: Pane): Promise<void> {
   pane.parked.clear();
   if (pane.shell) forgetShell(guardian, pane, pane.shell, 129);
   await endProcesses(() => processesOf(markers, pids), ["SIGHUP", "SIGTERM"]);
-  for (const { pty, launch } of shells) {
-    pty.close();
-    rmSync(launch.folder, { recursive: true, force: true });
-  }
+  for (const shell of shells) disposeShell(shell);
 }
 
 /** For a shell that does not come back to its prompt. A temporary one goes alone, and the main shell lives on. */
-export function abandonShell(guardian: Guardian, pane: Pane): Promise<void> {
-  return pane.shell?.temporary ? endShell(pane.shell, ["SIGHUP", "SIGTERM"]) : closePane(guardian, pane);
+export async function abandonShell(guardian: Guardian, pane: Pane): Promise<void> {
+  const { shell } = pane;
+  if (!shell?.temporary) return closePane(guardian, pane);
+  const pids = livePids([shell]);
+  await endProcesses(() => processesOf([shell.marker], pids), ["SIGHUP", "SIGTERM"]);
 }
 
 /** Those of the shell's processes that `command` started. Jobs of earlier commands, and their children, are left out. */
 export function startedBy(command: Command, shell: Shell): ProcessInfo[] {
-  const family = processesOf([shell.marker], [shell.pty.pid]).filter(({ pid }) => pid !== shell.pty.pid);
+  const family = familyOf(shell);
   const pids = new Set(family.map(({ pid }) => pid));
   const isNew = ({ pid, startedAt }: ProcessInfo): boolean =>
     Math.abs(startedAt - command.startedAt) > START_ERROR_MS ? startedAt > command.startedAt : pid > command.lastJobPid;

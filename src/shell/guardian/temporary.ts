@@ -13,10 +13,9 @@ import { randomId } from "../../runtime/ids.ts";
 import { messageOf, Refusal } from "../../runtime/refusal.ts";
 import { checkedRuntimeDir, privateDir, runtimeDirs } from "../../store/folders.ts";
 import { changeScript, parseState, type ShellState, withoutPromptState } from "../carry-over.ts";
-import { processesOf } from "../processes.ts";
 import type { Launch, LaunchAttempt } from "../protocol.ts";
 import { addCommand, type CommandRequest, failCommand, trigger, typedWord } from "./commands.ts";
-import { endShell, forgetShell, spawnShell, tryAttempts, whileJobsRun } from "./shells.ts";
+import { disposeShell, familyOf, forgetShell, spawnShell, tryAttempts, whileJobsRun } from "./shells.ts";
 import { type Command, type Guardian, type Shell, until, wake } from "./state.ts";
 
 /** How long either shell may take to write its state. */
@@ -189,12 +188,11 @@ async function takeBack(guardian: Guardian, loan: Loan): Promise<void> {
 async function keepForJobs(guardian: Guardian, shell: Shell): Promise<void> {
   const { parked, markers } = guardian.main;
   parked.add(shell);
-  const others = () => processesOf([shell.marker], [shell.pty.pid]).filter(({ pid }) => pid !== shell.pty.pid);
   // Listing processes takes a while, and the reply and the main shell go first.
   await Bun.sleep(50);
-  if (shell.phase === "parked" || shell.exited) await whileJobsRun(() => parked.has(shell) && others().length > 0);
+  await whileJobsRun(() => parked.has(shell) && familyOf(shell).length > 0);
   if (!parked.delete(shell)) return;
-  await endShell(shell, ["SIGKILL"]);
+  disposeShell(shell);
   if (markers.includes(shell.marker)) markers.splice(markers.indexOf(shell.marker), 1);
 }
 

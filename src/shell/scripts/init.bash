@@ -5,7 +5,7 @@ __belay_nonce=$BELAY_NONCE __belay_script=$BELAY_SCRIPT __belay_exports=$BELAY_E
 # The last exit code, which the next script finds in $?.
 __belay_code=0
 # Only a temporary shell has this file, to which it writes its state at each prompt.
-__belay_handover=${BELAY_STATE-} __belay_text= __belay_hidden=
+__belay_handover=${BELAY_STATE-} __belay_saved= __belay_text= __belay_hidden=
 unset BELAY_NONCE BELAY_SCRIPT BELAY_EXPORTS BELAY_STATE BELAY_STARTUP
 
 __belay_mark() {
@@ -90,6 +90,7 @@ __belay_end() {
     __belay_state=draining __belay_code=$__belay_status
     # The server hides the values of secret variables in the output, so it needs them before the end is marked.
     __belay_save_exports
+    __belay_saved=yes
     __belay_mark E "$__belay_status"
   fi
   # The guardian answers with the nonce. Input before that was left unread, and must not reach the prompt.
@@ -143,10 +144,14 @@ __belay_save_exports() {
   { builtin export -p && builtin printf '\0'; } 2>/dev/null 1<>"$__belay_exports"
 }
 
+__belay_hook='{ __belay_prompt; } 2>/dev/null'
+
 __belay_prompt() {
   __belay_end
   __belay_arm
-  __belay_save
+  # Only another hook can have changed a variable since the command's end.
+  [[ $__belay_saved && ! $__belay_handover && ${PROMPT_COMMAND[*]} == [[:space:]]"$__belay_hook" ]] || __belay_save
+  __belay_saved=
   __belay_mark P
 }
 
@@ -167,9 +172,9 @@ __belay_arm() {
     [[ ${PROMPT_COMMAND[*]}${PS1-} == *__belay_prompt* ]] || PS1='$({ __belay_prompt; } 2>/dev/null)'${PS1-}
     builtin shopt -s promptvars
   elif ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501)); then
-    [[ ${PROMPT_COMMAND[*]} == *__belay_prompt* ]] || PROMPT_COMMAND[99]='{ __belay_prompt; } 2>/dev/null'
+    [[ ${PROMPT_COMMAND[*]} == *__belay_prompt* ]] || PROMPT_COMMAND[99]=$__belay_hook
   elif [[ ${PROMPT_COMMAND-} != *__belay_prompt* ]]; then
-    PROMPT_COMMAND=${PROMPT_COMMAND-}$'\n{ __belay_prompt; } 2>/dev/null'
+    PROMPT_COMMAND=${PROMPT_COMMAND-}$'\n'$__belay_hook
   fi
   builtin export -n PROMPT_COMMAND
   builtin shopt -s expand_aliases

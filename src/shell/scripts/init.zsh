@@ -1,6 +1,6 @@
 # Belay's side of an interactive zsh. `init.bash` explains the marks and the reasons that the two share.
 __belay_nonce=$BELAY_NONCE __belay_script=$BELAY_SCRIPT __belay_exports=$BELAY_EXPORTS __belay_state= __belay_code=0
-__belay_handover=${BELAY_STATE-} __belay_text=
+__belay_handover=${BELAY_STATE-} __belay_saved= __belay_text=
 unset BELAY_NONCE BELAY_SCRIPT BELAY_EXPORTS BELAY_STATE BELAY_STARTUP
 if [[ -n $BELAY_ZDOTDIR ]]; then ZDOTDIR=$BELAY_ZDOTDIR; else unset ZDOTDIR; fi
 unset BELAY_ZDOTDIR
@@ -80,6 +80,7 @@ __belay_end() {
   if [[ $__belay_state == running ]]; then
     __belay_state=draining __belay_code=$__belay_status
     __belay_save_exports
+    __belay_saved=yes
     __belay_mark E "$__belay_status"
   fi
   while [[ -t 0 && $__belay_line != *"$__belay_nonce"* ]]; do
@@ -159,7 +160,8 @@ __belay_save_exports() {
 __belay_prompt() {
   __belay_end
   __belay_arm
-  __belay_save
+  [[ -n $__belay_saved && -z $__belay_handover && ${#precmd_functions[@]}${+functions[precmd]} == 10 ]] || __belay_save
+  __belay_saved=
   __belay_mark P
 }
 
