@@ -99,6 +99,8 @@ export interface Report extends Job {
   shellEnded?: boolean;
   /** No shell ran it. If there is output, that gives the cause. */
   neverRan?: boolean;
+  /** It ran in a temporary shell and left an `&` job, which the main shell's `$!`, `%1` and `wait` do not know. */
+  leftJobApart?: boolean;
   /** What the client left with the last delivery of this command's output. */
   memo?: unknown;
 }

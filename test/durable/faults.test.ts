@@ -28,7 +28,8 @@ test.each([
 });
 
 test("a match is found behind a line that is too slow to search", async () => {
-  const chat = await makeBox().open();
+  // A search that missed the match would wait past the test's own time limit.
+  const chat = await makeBox().open({}, ["--max-wait", "3000"]);
   const script = "head -c 900000 /dev/urandom | base64 | tr -d '\\n'; echo; echo server ready; sleep 7602";
   const waited = chat.run(script, { wait_for: "\\S+ ready", wait_for_seconds: 3000 });
   expect((await waited).text).toContain("server ready");
@@ -121,6 +122,16 @@ test("a guardian keeps its own errors, privately", async () => {
   expect(fs.statSync(log).mode & 0o777).toBe(0o600);
   expect((await box.cli("doctor")).stdout).toMatch(new RegExp(`guardian of ${chat.thread}.*must be a real folder`));
   expect((await chat.run("echo alive")).output).toBe("alive");
+});
+
+test("the log of errors stays small, and keeps the latest", () => {
+  const box = makeBox();
+  const source = JSON.stringify(join(import.meta.dir, "../../src/store/error-log.ts"));
+  const script = `import { logError, loggedErrors } from ${source};
+    for (let n = 1; n <= 500; n++) logError("server", \`\${n} \${"x".repeat(9000)}\`);
+    console.log(loggedErrors().at(-1).text.split(" ")[0]);`;
+  expect(Bun.spawnSync([process.execPath, "-e", script], { env: box.env }).stdout.toString()).toBe("500\n");
+  expect(Number(box.sh("cat ~/.local/state/belay/errors* | wc -c"))).toBeWithin(100_000, 300_000);
 });
 
 /** A server in a mount namespace in which `folders` lie on one small disk. `filled` is what that has run out of from the start. */

@@ -142,3 +142,13 @@ if (process.platform === "linux") {
     "lsof",
   );
 }
+
+forEachShell("it never runs without the main shell's variables", async (flags) => {
+  const { box, chat, apart } = await open(flags);
+  // With this limit the main shell cannot write its state, as on a full disk.
+  await chat.run("trap '' XFSZ; ulimit -Sf 0; name=kept");
+  const reply = await apart('touch "made-$name"');
+  expect([reply.text, exitCode(reply)]).toEqual([expect.stringContaining("could not be handed"), 127]);
+  expect(box.sh("ls")).toBe("");
+  expect((await chat.run("echo $name")).output).toBe("kept");
+});

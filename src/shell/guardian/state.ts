@@ -28,6 +28,7 @@ export interface Command extends Job {
   /** When Ctrl-C, Ctrl-Z or Ctrl-\ was last typed to it. */
   interruptedAt?: number;
   killed?: boolean;
+  leftJobApart?: boolean;
   end?: { exitCode: number; shellEnded?: boolean; neverRan?: boolean };
   /** What it left on the alternate screen, as a program that crashes there does. */
   lastScreen?: Promise<string>;

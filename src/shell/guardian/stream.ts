@@ -49,9 +49,10 @@ function onMark(guardian: Guardian, pane: Pane, shell: Shell, mark: Mark): void 
     shell.phase = "running";
     command.lastJobPid = Number(mark.value);
     command.activeAt = performance.now();
-  } else if (mark.kind === "J" && !guardian.toldOfJobs) {
+  } else if (mark.kind === "J") {
+    if (command) command.leftJobApart = shell.temporary;
+    if (!guardian.toldOfJobs) guardian.notices.add("job-left");
     guardian.toldOfJobs = true;
-    guardian.notices.add("job-left");
   } else if (mark.kind === "E" || (mark.kind === "R" && shell.phase === "running")) {
     const ours = shell.phase === "running";
     shell.phase = "closing";

@@ -42,7 +42,9 @@ export async function serveMatches(): Promise<void> {
 }
 
 function startChild() {
-  const child = Bun.spawn([...selfArgv(), "guardian", MATCH_FLAG], { stdio: ["pipe", "pipe", "ignore"] });
+  // The limit on processor time ends a child whose guardian was killed in the middle of a search.
+  const argv = ["/bin/sh", "-c", 'ulimit -t 60; exec "$@"', "sh", ...selfArgv(), "guardian", MATCH_FLAG];
+  const child = Bun.spawn(argv, { stdio: ["pipe", "pipe", "ignore"] });
   const reader = child.stdout.getReader();
   const next = async (): Promise<string | undefined> => {
     const { value } = await reader.read();

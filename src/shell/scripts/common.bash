@@ -36,6 +36,16 @@ __belay_release_shell() {
   [[ -z ${__belay_kept-} ]] || builtin unset -f exec exit
 }
 
+# A sandbox keeps vim from replacing ~/.viminfo, and vim then stops at an error each time that it exits.
+__belay_wrap_vim() {
+  local __belay_name
+  for __belay_name in vim vi; do
+    [[ $__belay_name == vim || /usr/bin/vi -ef /usr/bin/vim ]] || continue
+    builtin alias "$__belay_name" || builtin typeset -f "$__belay_name" || ! command -v "$__belay_name" ||
+      builtin eval "function $__belay_name { command $__belay_name -i NONE \"\$@\"; }"
+  done >/dev/null 2>&1
+}
+
 # People often point these names at other programs, or add flags such as `-i`. A model expects the standard ones.
 __belay_standard=(awk cat cd chmod chown cp curl cut date df diff du echo egrep fgrep find grep head kill less ln ls
   man mkdir more mv ping ps rm rmdir sed sort tail tar time top touch tree uniq wc wget which xargs)

@@ -202,6 +202,7 @@ __belay_run_typed=${__belay_run/. \"\$__belay_script/eval \"\$__belay_text}
 __belay_finish() {
   builtin set +euxv
   __belay_release_shell
+  __belay_wrap_vim
   if [[ $__belay_handover ]]; then PS1=; else __belay_note_rc_settings; fi
   builtin cd -- "$1" 2>/dev/null
   HISTIGNORE="${HISTIGNORE:+$HISTIGNORE:}*__belay*:*$__belay_nonce*"

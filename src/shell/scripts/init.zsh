@@ -198,6 +198,7 @@ __belay_finish() {
   builtin unsetopt local_options err_exit err_return xtrace verbose
   builtin setopt unset
   __belay_release_shell
+  __belay_wrap_vim
   local __belay_name
   for __belay_name in "${__belay_standard[@]}"; do
     [[ -z ${aliases[$__belay_name]-} ]] || __belay_rc_aliases+=("$__belay_name")
