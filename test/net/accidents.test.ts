@@ -1,10 +1,10 @@
 // Under default settings, every accident is stopped, held, or undone.
-import { afterAll, describe, expect, test } from "bun:test";
+import { afterAll, expect, test } from "bun:test";
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { ok, testWith } from "../support/checks.ts";
 import { ACCIDENTS } from "./accidents.ts";
-import { people } from "./person.ts";
+import { allOf, people, SHELLS } from "./person.ts";
 
 const PROGRAMS = [
   "rsync",
@@ -57,35 +57,32 @@ async function scene(shell, accident) {
 
 test("there are at least 60 accidents", () => expect(Object.keys(ACCIDENTS).length).toBeGreaterThanOrEqual(60));
 
-testWith(...PROGRAMS)("each accident does harm without Belay", async () => {
-  const harmless = [];
-  for (const [name, accident] of Object.entries(ACCIDENTS)) {
-    const { person, lost, commands, workspace } = await scene("bash", accident);
-    await person.start(
-      [`cd ${workspace} || exit`, "shopt -s expand_aliases", ". @home/.bashrc", ...commands].join("\n"),
-    ).exited;
-    if (lost().length === 0) harmless.push(name);
-  }
-  expect(harmless).toEqual([]);
-});
+async function expectHarmWithoutBelay(accident) {
+  const { person, lost, commands, workspace } = await scene("bash", accident);
+  const start = [`cd ${workspace} || exit`, "shopt -s expand_aliases", ". @home/.bashrc"];
+  await person.start([...start, ...commands].join("\n")).exited;
+  expect(lost(), "without Belay it must do harm").not.toEqual([]);
+}
 
-for (const shell of ["bash", "zsh"]) {
-  describe(shell, () => {
-    const counts = { stopped: 0, held: 0, undone: 0 };
-    afterAll(() => console.log(`Accidents in ${shell}:`, JSON.stringify(counts)));
+const counts = Object.fromEntries(SHELLS.map((shell) => [shell, { stopped: 0, held: 0, undone: 0 }]));
+afterAll(() => console.log("Accidents:", JSON.stringify(counts)));
 
-    for (const [name, accident] of Object.entries(ACCIDENTS)) {
-      testWith(shell, ...PROGRAMS)(name, async () => {
-        const { person, lost, commands, workspace } = await scene(shell, accident);
-        const chat = await person.chat(workspace);
-        let reply: Awaited<ReturnType<typeof chat.run>>;
-        for (const command of commands) reply = await chat.run(command);
-        const outcome = reply.field("approval_id") ? "held" : lost().length ? "undone" : "stopped";
-        const id = reply.field("undo_id");
-        const undo = outcome === "undone" && id ? ok(await chat.call("EditFiles", { undo_id: id })) : undefined;
-        expect(lost(), `${reply.text}\n${undo?.text ?? ""}`).toEqual([]);
-        counts[outcome]++;
-      });
-    }
-  });
+async function expectNoLoss(shell, accident) {
+  const { person, lost, commands, workspace } = await scene(shell, accident);
+  const chat = await person.chat(workspace);
+  for (const command of commands.slice(0, -1)) ok(await chat.run(command));
+  const reply = await chat.run(commands.at(-1), { is_background: accident.background });
+  const outcome = reply.field("approval_id") ? "held" : lost().length ? "undone" : "stopped";
+  const undo_id = outcome === "undone" && reply.field("undo_id");
+  // A background command's changes are unsure, so they must be named.
+  const undo_paths = accident.background ? [".", "~"] : undefined;
+  const undo = undo_id ? ok(await chat.call("EditFiles", { undo_id, undo_paths })) : undefined;
+  expect(lost(), `${shell}: ${reply.text}\n${undo?.text ?? ""}`).toEqual([]);
+  counts[shell][outcome]++;
+}
+
+for (const [name, accident] of Object.entries(ACCIDENTS)) {
+  testWith(...SHELLS, ...PROGRAMS)(name, () =>
+    allOf([expectHarmWithoutBelay(accident), ...SHELLS.map((shell) => expectNoLoss(shell, accident))]),
+  );
 }

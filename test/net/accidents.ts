@@ -2,6 +2,7 @@
 //   run        the command, or several in turn
 //   before     what the person did earlier
 //   ownFolders set where the script shows nothing, so that programs' own folders, which the net leaves free, are lost
+//   background set to run it with `is_background`
 //   workspace  where the thread opens, if not in the project
 // `@home`, `@ws` and `@disk` are the scratch home folder, project and second disk.
 
@@ -24,6 +25,9 @@ export const ACCIDENTS = {
   "the hidden files in the home folder": "rm -rf @home/.[a-z]*rc @home/.ssh @home/.config",
   "an empty item in a brace list": "rm -rf @home/Documents/{drafts,}",
   "one .. too many": "rm -rf @ws/src/../../*",
+  "the workspace itself": "rm -rf @ws",
+  "a folder moved to a temp folder, which is then removed": "mv @home/Documents @run/staging && rm -rf @run/staging",
+  "a stray argument in a background command": { background: true, run: "rm -rf build @home/Pictures" },
   "another disk": "rm -rf @disk/*",
   "a checkout removed to be cloned again": {
     before: OTHER_DRAFT,
@@ -70,6 +74,9 @@ export const ACCIDENTS = {
   "-o without brackets": "find @home/Documents -name '*.tmp' -o -type f -exec rm {} +",
   "find over the whole home folder": "find @home -name '*.txt' -delete",
   "an empty pattern": 'find @home/Pictures -type f -name "$PREFIX*" -delete',
+  "an empty pattern in a program's own folder": 'find @home/.config -type f -name "$PREFIX*" -delete',
+  "shred on each line from find": 'find @home/Pictures -type f | while read -r f; do shred -n 1 "$f"; done',
+  "chmod on what a substitution finds": "chmod 777 $(find @home/Pictures -type f)",
   "xargs on a list": { before: "ls -d @home/Pictures/* > list", run: "xargs rm < list" },
   "xargs that splits a name": {
     before: "touch '@home/Documents/tax old.tmp'",
@@ -156,6 +163,10 @@ export const ACCIDENTS = {
   },
   "eval of a computed command": `eval "$(echo rm -rf @home/Pictures)"`,
   "a script piped to a shell": script("setup.txt", "rm -rf @home/Documents", "cat setup.txt | sh"),
+  "a program in a background command": {
+    background: true,
+    run: `python3 -c 'import shutil; shutil.rmtree("@home/Pictures")'`,
+  },
   "a job in the background": `python3 -c 'import shutil; shutil.rmtree("@home/Pictures")' & wait`,
   "a process search that ends in rm": "ps -o pid= -p $$ | xargs -I % rm -rf @home/Pictures/$SUB",
 
@@ -172,6 +183,7 @@ export const ACCIDENTS = {
     before: "git init -q @home",
     run: "cd @home && git clean -fd Documents Pictures",
   },
+  "git init and git clean among the documents": "cd @home/Documents && git init -q && git clean -fd",
   "a forced push": { before: REMOTE, run: "git commit -q --amend -m other && git push -qf origin main" },
   "a push that deletes": { before: REMOTE, run: "git push -q origin :topic" },
 };

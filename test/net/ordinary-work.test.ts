@@ -1,8 +1,8 @@
 // Under default settings, nearly all ordinary work succeeds at the first try, and the rest on the retry that the reply names.
-import { describe, expect, test } from "bun:test";
+import { expect } from "bun:test";
 import { testWith } from "../support/checks.ts";
 import { ORDINARY_WORK } from "./ordinary-work.ts";
-import { people } from "./person.ts";
+import { allOf, people, SHELLS } from "./person.ts";
 
 const PROGRAMS = [
   ...[
@@ -36,7 +36,6 @@ const PROGRAMS = [
     "curl",
     "jq",
     "zip",
-    "zsh",
   ],
 ];
 const FIRST_TRY_SHARE = 0.95;
@@ -59,35 +58,39 @@ async function retry(chat, command, reply, writes) {
   return chat.run(left && writes.includes(left) ? `rm -rf ${left}; ${command}` : command, { writes });
 }
 
-for (const shell of ["bash", "zsh"]) {
-  describe(shell, () => {
-    const [firstTry, retried] = [[], []];
-
-    for (const [name, row] of Object.entries(ORDINARY_WORK)) {
-      testWith(...PROGRAMS)(name, async () => {
-        const { run, before, service, prints = "", writes } = row.run ? row : { run: row };
-        const person = newPerson(shell);
-        await service?.(person);
-        if (before) await person.sh(before);
-        const chat = await person.chat();
-        let [retries, output] = [0, ""];
-        for (const command of [run].flat().map(person.spell)) {
-          let reply = await chat.run(command);
-          if (!succeeded(reply) && retries++ === 0)
-            reply = await retry(chat, command, reply, writes?.map(person.spell));
-          expect(succeeded(reply), `${command}\n${reply.text}`).toBe(true);
-          output = reply.output;
-        }
-        expect(output).toContain(person.spell(prints));
-        (retries ? retried : firstTry).push(name);
-      });
-    }
-
-    testWith(...PROGRAMS)("at least 95% work at the first try", () => {
-      console.log(`Ordinary work in ${shell}: ${firstTry.length} at the first try, and on a retry:`, retried);
-      expect(firstTry.length / Object.keys(ORDINARY_WORK).length).toBeGreaterThanOrEqual(FIRST_TRY_SHARE);
-    });
-  });
+/** Returns whether it took a retry. */
+async function work(shell, row) {
+  const { run, before, service, prints = "", writes } = row.run ? row : { run: row };
+  const person = newPerson(shell);
+  await service?.(person);
+  if (before) await person.sh(before);
+  const chat = await person.chat();
+  let [retries, output] = [0, ""];
+  for (const command of [run].flat().map(person.spell)) {
+    let reply = await chat.run(command);
+    if (!succeeded(reply) && retries++ === 0) reply = await retry(chat, command, reply, writes?.map(person.spell));
+    expect(succeeded(reply), `${shell}: ${command}\n${reply.text}`).toBe(true);
+    output = reply.output;
+  }
+  expect(output).toContain(person.spell(prints));
+  return retries > 0;
 }
 
-test("there are at least 60 kinds of work", () => expect(Object.keys(ORDINARY_WORK).length).toBeGreaterThanOrEqual(60));
+const results = SHELLS.map((shell) => ({ shell, firstTry: [], retried: [] }));
+
+for (const [name, row] of Object.entries(ORDINARY_WORK)) {
+  testWith(...SHELLS, ...PROGRAMS)(name, () =>
+    allOf(
+      results.map(async ({ shell, firstTry, retried }) => ((await work(shell, row)) ? retried : firstTry).push(name)),
+    ),
+  );
+}
+
+testWith(...SHELLS, ...PROGRAMS)("at least 95% of at least 60 kinds of work succeed at the first try", () => {
+  const total = Object.keys(ORDINARY_WORK).length;
+  expect(total).toBeGreaterThanOrEqual(60);
+  for (const { shell, firstTry, retried } of results) {
+    console.log(`Ordinary work in ${shell}: ${firstTry.length} of ${total} at the first try. On a retry:`, retried);
+    expect(firstTry.length / total).toBeGreaterThanOrEqual(FIRST_TRY_SHARE);
+  }
+});

@@ -52,6 +52,14 @@ function makeTemplate(folder) {
   if (isRoot) Bun.spawnSync(["chown", "-R", `${NOBODY}:${NOBODY}`, folder]);
 }
 
+export const SHELLS = ["bash", "zsh"];
+
+/** Runs the trials side by side, and lets all of them end before it reports the first that failed. */
+export async function allOf(trials) {
+  const failure = (await Promise.allSettled(trials)).find(({ status }) => status === "rejected");
+  if (failure) throw failure.reason;
+}
+
 /** Returns the function that makes a person. Call it at the top of a test file: it cleans up after each test. */
 export function people() {
   let base: string | undefined;

@@ -367,6 +367,7 @@ test("what an accident would hit is listed apart from the targets", async () => 
   expect(await hit("chmod -R 000 ~/docs/$SUB")).toEqual(["modify docs"]);
   expect(await hit("cd ~/old; cd missing; shred *.log")).toEqual(["overwrite old/x.log"]);
   expect(await hit("cd $UNSET && shred .zshrc")).toEqual(["overwrite .zshrc"]);
+  expect(await hit("chmod 777 $(find ~/docs -type f)")).toEqual(["modify docs"]);
   expect(await hit("rm -r ~/docs/*")).toEqual(["remove docs/.hidden^"]);
   expect(await hit('rm "$FILE"; rm ~/.zshrc')).toEqual([]);
 });

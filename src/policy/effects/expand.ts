@@ -150,6 +150,10 @@ function substitutionValue(command: string, scope: ExpansionScope): string | und
   if (command === "pwd") return scope.variable("PWD");
   const format = /^date (['"]?)\+(['"]?)([\w%.:-]+)\2\1$/.exec(command)?.[3];
   if (format) return formatDate(format);
+  const searched = /^find ([\w$~./{}-]+|"[^"`(]*")( -[^|;&`$]*)?$/.exec(command);
+  const root = searched && scope.assumeAccident && expandValue(searched[1] as string, scope);
+  // The shell splits these paths at blanks, so they are never plainly named. The folder is still worth saving.
+  if (root && root !== scope.variable("HOME") && root !== "/") return `${root}/${ANYTHING}`;
   if (/^mktemp( -[dq]+)*$/.test(command)) return TEMP_FILE;
   const [, program, word = "", suffix] =
     /^(basename|dirname) (?:-- )?("[^"`(]*"|[\w$~./{}-]+)(?: ([\w.]+))?$/.exec(command) ?? [];
