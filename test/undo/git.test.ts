@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { makeBox } from "../support/box.ts";
 import { ok, refused } from "../support/checks.ts";
-import { interrupt, killServer, stepwise } from "./acts.ts";
+import { interrupt, killServer, opaque, stepwise } from "./acts.ts";
 import { fsck, GIT_ENV, GIT_SETUP, gitMeaning, REFTABLE_ENV } from "./git-model.ts";
 import { treeOf } from "./tree.ts";
 
@@ -315,12 +315,36 @@ test("a file that changed in the second in which it was staged still shows as ch
   expect(box.sh("git status -s r")).toBe("AM r\n");
 });
 
-test("a workspace that is a subfolder covers its repository, and loses no stashed work from above it", async () => {
-  const { box, run, undo } = await setUp("mkdir sub; echo 1 >sub/s; git add sub", {}, "sub");
-  ok(await undo(await run("git branch -D topic")));
-  expect(box.sh("git log -1 --format=%s topic")).toBe("topic\n");
-  await undo(await run("git stash -q"));
+test("a workspace that is a subfolder covers its repository", async () => {
+  const { box, run, undo, state } = await setUp(
+    "mkdir sub; echo 1 >sub/s; git add sub; git commit -qm sub sub",
+    {},
+    "sub",
+  );
+  const before = state();
+  for (const command of ["git branch -D topic", "git stash -q", "git reset -q --hard HEAD"]) {
+    ok(await undo(await run(command)));
+    expect(state()).toEqual(before);
+  }
+  // Belay cannot tell that this script reaches above the workspace, so the stash must outlive the undo.
+  await undo(await run(opaque(box, "git stash -q")));
   expect(box.get("g") + box.sh("git show stash:g")).toContain("draft");
+});
+
+test("a stash stays when the undo leaves one of its files alone", async () => {
+  const { box, run, undo } = await setUp();
+  ok(await undo(await run("git stash -q"), { undo_paths: [".git", "h"] }));
+  expect([box.get("g"), box.sh("git show stash:g")]).toEqual(["1\n", "1\ndraft\n"]);
+});
+
+test("a git folder that was renamed to an ordinary name, or back, is put back", async () => {
+  const { box, run, undo, state } = await setUp();
+  const before = state();
+  ok(await undo(await run("mv .git saved")));
+  expect(state()).toEqual(before);
+  box.sh("mv .git saved");
+  ok(await undo(await run("mv saved .git")));
+  expect([box.has(".git"), box.sh("git --git-dir=saved log -1 --format=%s topic")]).toEqual([false, "topic\n"]);
 });
 
 test("a workspace that is a linked worktree covers its own state, and not a long command's neighbours", async () => {
