@@ -349,7 +349,7 @@ test("a git folder that was renamed to an ordinary name, or back, is put back", 
 
 test("a workspace that is a linked worktree covers its own state, and not a long command's neighbours", async () => {
   const { box, run, undo } = await setUp("git worktree add -q ../tree topic", { BELAY_UNSURE_MS: "1" }, "../tree");
-  const neighbour = `git -C ${box.ws} commit -qm neighbour`;
+  const neighbour = opaque(box, `git -C ${box.ws} commit -qm neighbour`);
   const done = await run(`git commit -q --allow-empty -m own; ${neighbour}`);
   expect(done.field("git")).toMatch(/^branch topic moved from \w+ to \w+$/);
   refused(await undo(done), /undo_paths/);
