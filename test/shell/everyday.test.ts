@@ -105,21 +105,27 @@ testWith("fish")("what a person exports in fish arrives, as their login shell or
   expect((await (await inTmux.open()).run("mytool")).output).toBe("found");
 });
 
-test.each(["readonly PROMPT_COMMAND='history -a'", "declare -rx PROMPT_COMMAND='PS1=\"> \"'"])(
-  "bash works with %s",
-  async (line) => {
-    const box = boxWith(".bashrc", `${ADD_TOOLS}\n${line}`);
-    const chat = await box.open({}, ["--shell", process.env.BELAY_TEST_BASH ?? "bash"]);
-    const reply = await chat.run("mytool; export KEPT=yes; (exit 3)");
-    expect([reply.output, exitCode(reply), /rc file/.test(reply.text)]).toEqual(["found", 3, false]);
-    await started(chat, "echo ready; sleep 7801");
-    expect(exitCode(await chat.shell({ send_specials: ["Ctrl-c"] }))).toBe(130);
-    await started(chat, "echo ready; sleep 7802");
-    await chat.shell({ kill: true });
-    expect((await chat.run("mytool; exit")).output).toStartWith("found");
-    expect((await chat.run("echo $KEPT")).output).toBe("yes");
-  },
-);
+const TESTED_BASH = process.env.BELAY_TEST_BASH ?? "bash";
+const hasHookArrays = !Bun.spawnSync([TESTED_BASH, "-c", "((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501))"])
+  .exitCode;
+/** Before bash 5.1, a read-only hook that also sets the prompt leaves Belay no place for its own. */
+const READ_ONLY_HOOKS = [
+  "readonly PROMPT_COMMAND='history -a'",
+  ...(hasHookArrays ? [`declare -rx PROMPT_COMMAND='PS1="> "'`] : []),
+];
+
+test.each(READ_ONLY_HOOKS)("bash works with %s", async (line) => {
+  const box = boxWith(".bashrc", `${ADD_TOOLS}\n${line}`);
+  const chat = await box.open({}, ["--shell", TESTED_BASH]);
+  const reply = await chat.run("mytool; export KEPT=yes; (exit 3)");
+  expect([reply.output, exitCode(reply), /rc file/.test(reply.text)]).toEqual(["found", 3, false]);
+  await started(chat, "echo ready; sleep 7801");
+  expect(exitCode(await chat.shell({ send_specials: ["Ctrl-c"] }))).toBe(130);
+  await started(chat, "echo ready; sleep 7802");
+  await chat.shell({ kill: true });
+  expect((await chat.run("mytool; exit")).output).toStartWith("found");
+  expect((await chat.run("echo $KEPT")).output).toBe("yes");
+});
 
 forEachShell("programs can tell that an agent runs them, and belay is on the PATH", async (flags, shell) => {
   const box = boxWith(`.${shell}rc`, "PATH=/usr/bin:/bin");
