@@ -107,7 +107,9 @@ export async function planReversal<Done extends PathStep>(done: Done[], resolve:
     const { target, bytes } = resolution;
     steps.set(path, reversedStep(step, state, now, target));
     if (state) plan.seen.set(path, state.stats);
-    if (state?.bytes && !hasContent(state.entry.data)) plan.contents.set(state.entry.data, state.bytes);
+    // What the change left is kept with it, unless there was no room. Anything else must be kept now.
+    const isKept = state?.entry.data === step.after?.data && hasContent(step.after?.data ?? "");
+    if (state?.bytes && !isKept) plan.contents.set(state.entry.data, state.bytes);
     if (bytes && target) plan.contents.set(target.data, bytes);
     if (!same(target, step.before)) plan.merged.push(path);
   });
