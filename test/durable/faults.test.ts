@@ -143,7 +143,10 @@ async function onSmallDisk(box, flags, folders, filled) {
     inodes: `n=0; while true >'${disk}/fill'$((n += 1)); do :; done`,
     nothing: ":",
   }[filled];
-  const script = `mount -t tmpfs -o size=1m,nr_inodes=64 tmpfs '${disk}' && mount -t tmpfs tmpfs /dev/shm || exit
+  // The folders that Belay falls back on are scratch ones too. The box may lie in one of them, so it is mounted again.
+  const script = `mount -t tmpfs tmpfs /dev/shm && mkdir /dev/shm/box && mount --bind '${box.dir}' /dev/shm/box &&
+    mount -t tmpfs tmpfs /var/tmp && mkdir -p '${box.dir}' && mount --bind /dev/shm/box '${box.dir}' && cd '${box.ws}' &&
+    mount -t tmpfs -o size=1m,nr_inodes=64 tmpfs '${disk}' || exit
     mkdir -m 700 '${disk}/state' '${disk}/run'; { ${fill}; } 2>/dev/null; exec "$@"`;
   const paths = { XDG_STATE_HOME: join(disk, "state"), XDG_RUNTIME_DIR: join(disk, "run") };
   const env = { ...box.env, ...Object.fromEntries(folders.map((name) => [name, paths[name]])) };
