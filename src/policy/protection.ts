@@ -91,8 +91,8 @@ function otherProjects({ effects, cwd, threadStart }: ProtectionInput, known: st
 
 /** Nothing of a person's is lost at these paths, or all of a temp folder would have to be saved. */
 function isNotWorthSaving({ path, action }: Pick<ScriptTarget, "path" | "action">, tempDir: string): boolean {
-  if (isInside(path, tempDir) || /^\/(proc|sys|dev\/shm)(\/|$)/.test(path)) return true;
-  return tempFolders().includes(path) || (action === "create" && isInTemp(path));
+  if (isInside(path, tempDir) || /^\/(proc|sys)(\/|$)/.test(path)) return true;
+  return [...tempFolders(), "/dev/shm"].includes(path) || (action === "create" && isInTemp(path));
 }
 
 function mayWrite(path: string): boolean {

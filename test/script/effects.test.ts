@@ -164,6 +164,7 @@ table("archives and transfers", {
   "rsync -a --delete src/ ~/docs": "overwrite docs",
   "rsync -av src/ ~/docs/": "create docs/g.txt^",
   "rsync -an --delete src/ ~/docs": "",
+  "rsync -a --remove-source-files link host:": "remove project/link^",
   "rsync -a src host:docs": "",
   "tar xzf a.tgz -C ~/docs": "overwrite docs",
   "tar -czf ~/.zshrc src": "overwrite .zshrc",

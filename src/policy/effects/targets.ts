@@ -43,7 +43,7 @@ export interface ChangeLog {
   count: number;
   /** False once a command may have changed something that is not among the targets. */
   complete: boolean;
-  /** Whether the result rests on a glob, or lacks a path that could not be told. */
+  /** Whether a path could not be told, or a glob passed over hidden names. Only then can an accident hit more. */
   guessed: boolean;
   assumeAccident: boolean;
   /** Roughly how many paths have been looked up. Past `MAX_LOOKUPS`, every further path is unknown. */
@@ -98,9 +98,9 @@ export function scopeAt(state: ShellState, log: ChangeLog): ExpansionScope & Pro
         : Boolean(stats) || planned !== "gone";
     },
     list(folder) {
-      log.guessed = true;
       const found = physical(folder);
       const names = found === undefined ? undefined : namesIn(found, log.planned);
+      log.guessed ||= !names || names.some((name) => name.startsWith("."));
       log.lookups += ((names?.length ?? 0) + log.planned.size) / NAMES_PER_LOOKUP;
       return names;
     },

@@ -30,7 +30,9 @@ const rsync: ProgramRule = {
     const isRemote = (path: string): boolean => /^[^/]*:/.test(path);
     const [sources, folder = ""] = [parsed.operands.slice(0, -1), parsed.operands.at(-1)];
     const taken = parsed.has("--remove-source-files") ? sources.filter((source) => !isRemote(source)) : [];
-    const removals = taken.map((source) => (scope.isFolder(source) ? remove(`${source}/${ANYTHING}`) : remove(source)));
+    const removals = taken.map((source) =>
+      scope.isFolder(source) && contentOf(source, scope) === "tree" ? remove(`${source}/${ANYTHING}`) : remove(source),
+    );
     if (sources.length === 0 || isRemote(folder)) return removals;
     const deletes = parsed.has(
       "--del --delete --delete-before --delete-during --delete-delay --delete-after --delete-excluded",
