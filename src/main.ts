@@ -7,6 +7,7 @@ async function main(argv: string[]): Promise<void> {
   // These are started by Belay itself, often, and take no flags.
   if (argv[0] === "guardian") return (await import("./cli/guardian.ts")).run(argv.slice(1));
   if (argv[0] === "sandbox") return (await import("./cli/sandbox.ts")).run(argv.slice(1));
+  if (argv[0] === "script") return (await import("./cli/script.ts")).run(argv.slice(1));
   if (argv[0] === "draw") return (await import("./cli/draw.ts")).run(argv.slice(1));
   return (await import("./cli/program.ts")).run(argv);
 }

@@ -3,8 +3,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { editsOf } from "../files/edit/draft.ts";
 import type { FailedEntry } from "../files/edit/failure.ts";
 import { type PlanContext, type PlannedEdit, planBatch } from "../files/edit/plan.ts";
-import type { EditEntry } from "../files/edit/request.ts";
-import { type ResolvedEntry, resolveEntry } from "../files/edit/request.ts";
+import { type EditEntry, isRename, type ResolvedEntry, resolveEntry } from "../files/edit/request.ts";
 import { saveRecord } from "../files/read-records.ts";
 import { commitEdit } from "../undo/history/edit.ts";
 import { lockFiles } from "../undo/history/journal.ts";
@@ -12,6 +11,9 @@ import { authorizeWrite } from "./access.ts";
 import { logActivity } from "./activity.ts";
 import type { Context } from "./context.ts";
 import { checkSyntax, type SyntaxReport } from "./edit-syntax.ts";
+import type { TypeCheck } from "./types/edit-check.ts";
+import type { ExpandedEntries } from "./types/refactor.ts";
+import { serversIn } from "./types/running.ts";
 
 export interface EditOptions {
   dryRun?: boolean;
@@ -26,9 +28,11 @@ export interface RefusedEdits {
   entries: { name: string }[];
 }
 
-export interface MadeEdits {
+export interface MadeEdits extends Partial<Omit<ExpandedEntries, "resolved">> {
   planned: PlannedEdit[];
   syntax: SyntaxReport;
+  /** Present if a language server for the edited files is running. */
+  types?: TypeCheck;
   /** Absent after a dry run, and when no byte changed. */
   undoId?: string;
   /** The reasons for a hold that a person has agreed to, for the `verify` command. */
@@ -45,7 +49,8 @@ function saveRecords({ paths, threadId }: PlanContext, undoId: string): void {
 }
 
 type BatchResult =
-  { failures: FailedEntry[] } | { planned: PlannedEdit[]; syntax: Promise<SyntaxReport>; undoId?: string };
+  | { failures: FailedEntry[] }
+  | { plan: PlanContext; planned: PlannedEdit[]; syntax: Promise<SyntaxReport>; undoId?: string };
 
 /** Runs while the files are locked. */
 async function planAndWrite(
@@ -68,7 +73,7 @@ async function planAndWrite(
   const edits = editsOf(plan);
   // Started first, so that a parser in another thread works while the journal writes.
   const syntax = checkSyntax(plan);
-  if (dryRun) return { planned, syntax };
+  if (dryRun) return { plan, planned, syntax };
   await nextTurn();
   signal.throwIfAborted();
   const author = { principal: thread.principal, threadId: thread.id, workspace: thread.workspace };
@@ -79,7 +84,7 @@ async function planAndWrite(
     const text = [...new Set(planned.flatMap(({ entry }) => [entry.target, entry.to ?? []].flat()))].join(" ");
     logActivity(context, { kind: "edit", text, outcome: "done", undoId });
   }
-  return { planned, syntax, undoId };
+  return { plan, planned, syntax, undoId };
 }
 
 export async function makeEdits(
@@ -87,7 +92,9 @@ export async function makeEdits(
   entries: EditEntry[],
   { dryRun = false, verify }: EditOptions = {},
 ): Promise<RefusedEdits | MadeEdits> {
-  const resolved = entries.map((entry, index) => resolveEntry(entry, index, context.thread.cwd));
+  const { resolved, ...refactored } = entries.some((entry) => entry.to || isRename(entry))
+    ? await (await import("./types/refactor.ts")).expandEntries(context, entries)
+    : { resolved: entries.map((entry, index) => resolveEntry(entry, index, context.thread.cwd)) };
   const valid = resolved.filter((entry) => "request" in entry);
   const paths = valid.flatMap(({ request, target }) =>
     request.mode === "delete" || request.mode === "move" ? [] : target,
@@ -100,5 +107,18 @@ export async function makeEdits(
   const identity = JSON.stringify(entries);
   const approved = await authorizeWrite(context, { paths, links, identity, dryRun: !willWrite, verify });
   const result = await lockFiles([...paths, ...links], () => planAndWrite(context, resolved, dryRun));
-  return "failures" in result ? { ...result, entries: resolved } : { ...result, syntax: await result.syntax, approved };
+  if ("failures" in result) {
+    // A rename stands for an entry in each of its files, and one failure among them is enough to tell.
+    const failures = [...Map.groupBy(result.failures, ({ index }) => index).values()].flatMap(([first]) => first ?? []);
+    return {
+      failures,
+      entries: entries.map((_, index) => resolved.findLast((entry) => entry.index === index) ?? { name: "" }),
+    };
+  }
+  const { plan, planned, syntax, undoId } = result;
+  const types =
+    undoId && serversIn(context.thread.workspace).length
+      ? await (await import("./types/edit-check.ts")).checkTypes(context, plan, undoId)
+      : undefined;
+  return { ...refactored, planned, syntax: await syntax, types, undoId, approved };
 }

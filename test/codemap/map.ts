@@ -13,7 +13,11 @@ export function withMap(chat) {
   return Object.assign(chat, {
     map,
     outline: async (args) => ok(await map({ operation: "outline", ...args })),
-    ask: async (operation, name, args) => ok(await map({ operation, name, ...args })),
+    /** Its text leaves out the line that says how the name was matched, which `field` still gives. */
+    async ask(operation, name, args) {
+      const reply = ok(await map({ operation, name, ...args }));
+      return { ...reply, text: reply.text.replace(/\nmatched = .*/, "") };
+    },
     /** Every page of an answer. */
     async pages(args) {
       const pages = [ok(await map(args))];

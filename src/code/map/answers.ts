@@ -152,15 +152,20 @@ export async function listMentions(
   question: MentionKind,
   name: string,
   limit: TimeLimit,
+  onlyDefinitions = false,
 ): Promise<MapAnswer> {
   // The worker starts while the folder is being listed.
   void inWorker("warm", {});
   const [scope, asked] = [await sourcesOf(target, limit), splitName(name)];
   const results = await searchMentions(scope, question, asked, limit);
-  const { rows, skipped, pending } = results;
+  const { skipped, pending } = results;
+  const rows = onlyDefinitions ? results.rows.filter(({ mark }) => mark) : results.rows;
   if (target.file !== undefined && skipped[0]) throw unparsable(target.display.path(target.file), skipped[0].why);
   const notes = caveats(scope, skipped, results.lossy, target.display);
-  if (!rows.length) notes.unshift(nothingFound(question, brief(name), results, scope.files.length - pending));
+  if (!rows.length)
+    notes.unshift(
+      nothingFound(results.rows.length ? "callees" : question, brief(name), results, scope.files.length - pending),
+    );
   if (pending) notes.push(`pending = ${pending} of ${scope.files.length} files not searched. Give a narrower path.`);
   return {
     pager: mentionPager(rows, asked.name, target.display),
@@ -168,4 +173,14 @@ export async function listMentions(
     versionThen: () => versionOf(scope),
     versionNow: versionNow(target),
   };
+}
+
+/** Without `ofOwner`, every definition of the bare name is listed, since any of them may implement the one asked for. */
+export function listDefinitions(
+  target: MapTarget,
+  name: string,
+  ofOwner: boolean,
+  limit: TimeLimit,
+): Promise<MapAnswer> {
+  return listMentions(target, "references", ofOwner ? name : splitName(name).name, limit, true);
 }

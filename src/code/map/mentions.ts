@@ -45,7 +45,7 @@ function identifiers({ grammar, root, text, prepared }: ParsedFile, name: string
 }
 
 /** The innermost function around a place, else the innermost definition. */
-function enclosing(located: LocatedDefinition[]): (at: number) => LocatedDefinition | undefined {
+export function enclosing(located: LocatedDefinition[]): (at: number) => LocatedDefinition | undefined {
   const starts = located.map(({ from }) => from);
   return (at) => {
     let innermost: LocatedDefinition | undefined;
@@ -68,7 +68,7 @@ function spanFinder<T extends SourceSpan>(spans: T[]): (at: number) => T | undef
   };
 }
 
-function calls({ matches, text }: ParsedFile, located: LocatedDefinition[]): { at: number; name: string }[] {
+export function calls({ matches, text }: ParsedFile, located: LocatedDefinition[]): { at: number; name: string }[] {
   const captures = Map.groupBy(
     matches.flatMap((match) => match.captures),
     ({ name }) => name,

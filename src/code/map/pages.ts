@@ -40,7 +40,7 @@ function budgetCounter(budget: Budget): (lines: string[]) => boolean {
   };
 }
 
-function rowPager<T>(items: T[], render: (item: T) => string): Pager {
+export function rowPager<T>(items: T[], render: (item: T) => string): Pager {
   return (offset, budget) => {
     const [fits, lines]: [ReturnType<typeof budgetCounter>, string[]] = [budgetCounter(budget), []];
     for (let index = offset; index < items.length; index++) {

@@ -2,6 +2,7 @@
 
 import { serveJobs } from "../../runtime/worker.ts";
 import { UNDECODED } from "../../text/encoding.ts";
+import { type FileSites, sitesOf } from "../servers/sites.ts";
 import { languageById } from "../syntax/languages.ts";
 import {
   type Definition,
@@ -92,6 +93,9 @@ const jobs = {
 
   summary: (input: ParseInput): Promise<Uint8Array | SkipReason> =>
     analyze(input, "definitions", (parsed, located) => summarize(parsed, definitionsOf(located))),
+
+  sites: (input: ParseInput & { question: "callers" }): Promise<FileSites | SkipReason> =>
+    analyze(input, "calls", sitesOf),
 
   mentions: (input: ParseInput & { question: MentionKind; asked: QualifiedName }): Promise<Mentions | SkipReason> =>
     analyze(

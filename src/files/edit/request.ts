@@ -5,6 +5,7 @@ import { Refusal } from "../../runtime/refusal.ts";
 import { brief } from "../../text/strings.ts";
 import { listedName, withDiskCase } from "../../workspace/letter-case.ts";
 import { displayPath, realPath, resolvePath } from "../../workspace/paths.ts";
+import type { Splice } from "../splice.ts";
 import { holdsBlock, opensWithBlock, parseBlocks } from "./blocks.ts";
 import type { FailedEntry } from "./failure.ts";
 import type { LinePatch } from "./line-patch.ts";
@@ -13,7 +14,7 @@ import type { SearchRequest } from "./match/search-replace.ts";
 export interface EditEntry {
   file_path?: string;
   /** `create` is `replace` for a new or empty file only. */
-  mode?: "replace" | "search_replace" | "line_patch" | "delete" | "move" | "create";
+  mode?: "replace" | "search_replace" | "line_patch" | "delete" | "move" | "rename" | "create";
   content?: string;
   search?: string;
   replace?: string;
@@ -21,17 +22,22 @@ export interface EditEntry {
   expected_revision?: string;
   patches?: LinePatch[];
   to?: string;
+  update_imports?: boolean;
+  symbol?: string;
+  new_name?: string;
   encoding?: string;
 }
 
 export type TextEdit =
   | { mode: "replace" | "create"; content: string }
   | ({ mode: "search_replace" } & SearchRequest)
-  | { mode: "line_patch"; revision: string; patches: LinePatch[] };
+  | { mode: "line_patch"; revision: string; patches: LinePatch[] }
+  /** Computed by Belay from the text `basis`, as for a rename. */
+  | { mode: "splice"; basis: string; splices: Splice[] };
 
 export type EditRequest = TextEdit | { mode: "delete" } | { mode: "move"; to: string };
 
-const FIELDS = "Give content, or search and replace, or patches, or to; or set mode to delete.";
+const FIELDS = "Give content, or search and replace, or patches, or to, or symbol and new_name; or set mode to delete.";
 
 type EditMode = NonNullable<EditEntry["mode"]>;
 
@@ -42,6 +48,8 @@ const MODES_OF: Partial<Record<keyof EditEntry, EditMode[]>> = {
   replace: ["search_replace"],
   patches: ["line_patch"],
   to: ["move"],
+  symbol: ["rename"],
+  new_name: ["rename"],
 };
 
 /**
@@ -81,11 +89,30 @@ function searchOf({ content, search, replace, replace_all: all = false }: EditEn
   return { pairs: [{ search: old, replace: now, block: false }], all };
 }
 
+/** Some clients send every field, so an empty one says nothing. A model may also call a move a rename. */
+export const isRename = ({ mode, to, symbol, new_name }: EditEntry): boolean =>
+  mode === "rename" ? !to || Boolean(symbol) : !mode && Boolean(symbol || new_name);
+
+export function renameOf(entry: EditEntry): { symbol: string; newName: string } {
+  if (!entry.file_path) throw new Refusal("file_path is missing.");
+  refuseStrayField(entry, "rename");
+  const symbol = required(
+    entry.symbol?.trim() || undefined,
+    "symbol; to rename a file, use mode move with to",
+    "rename",
+  );
+  const newName = required(entry.new_name?.trim().replace(/^#/, "") || undefined, "new_name", "rename");
+  if (!/^[\p{ID_Start}_$][\p{ID_Continue}$]*$/u.test(newName))
+    throw new Refusal(`${brief(newName)} is not a name. Give new_name alone, without its owner.`);
+  return { symbol, newName };
+}
+
+/** For any entry but one that `isRename`, which becomes an entry for each file that it changes. */
 export function requestOf(entry: EditEntry): EditRequest {
   // Models often send `search` with mode `replace`, which can only mean `search_replace`.
   const misnamed = entry.mode === "replace" && entry.search && !entry.content;
   const mode = (misnamed ? undefined : entry.mode) ?? inferMode(entry);
-  refuseStrayField(entry, mode);
+  refuseStrayField(entry, mode === "rename" ? "move" : mode);
   switch (mode) {
     case "replace":
     case "create":
@@ -100,8 +127,9 @@ export function requestOf(entry: EditEntry): EditRequest {
         revision: required(entry.expected_revision, "expected_revision, as ReadFiles gave it", mode).trim(),
       };
     }
+    case "rename":
     case "move":
-      return { mode, to: required(entry.to, "to", mode) };
+      return { mode: "move", to: required(entry.to, "to", mode) };
     case "delete":
       return { mode };
   }

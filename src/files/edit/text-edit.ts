@@ -124,6 +124,16 @@ function planSplices(file: EditedFile, request: TextEdit, skipHints: boolean): P
       return replaceWhole(file, request.content);
     case "search_replace":
       return planSearch(file, request, skipHints);
+    case "splice": {
+      if (request.basis !== document.text)
+        throw new Refusal("It changed while the edit was being planned. Call again.");
+      const { toView, toSource } = file.view;
+      const splices = request.splices.map(({ start, end, text }) => ({ start: toView(start), end: toView(end), text }));
+      const isExact = ({ start, end }: Splice): boolean =>
+        toSource(toView(start)) === start && toSource(toView(end)) === end;
+      if (!request.splices.every(isExact)) throw new Refusal("The edit would change part of a hidden value.");
+      return { splices };
+    }
     case "line_patch": {
       if (request.revision !== revision) {
         const patched = request.patches.map(
@@ -217,6 +227,8 @@ export function applyTextEdit(
   const strayPlaceholder =
     !view.hidden.length && splices.some((splice) => PLACEHOLDER.test(splice.text)) && !PLACEHOLDER.test(document.text);
   const seen = "content" in request ? { lines: mergeRanges([[1, after.total]]) } : seenAfterEdit(current, hunks);
+  // The reply does not show the lines that Belay itself changed.
+  if (request.mode === "splice") seen.lines = lines.total === document.total ? (current?.lines ?? []) : [];
   const record = { revision: revisionOf(bytes), ...seen };
   const diff = sampleDiff(hunks, file.shown, after);
   return { bytes, text, hunks, diff, notes, strayPlaceholder, revision: record.revision, record };

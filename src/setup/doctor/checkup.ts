@@ -3,6 +3,7 @@ import { messageOf } from "../../runtime/refusal.ts";
 import { checkConfigs, type FlagCheck } from "./configs.ts";
 import { type Finding, problem } from "./finding.ts";
 import { checkRcFiles } from "./rc-files.ts";
+import { checkServers } from "./servers.ts";
 import { checkShell, checkThreads } from "./shell.ts";
 import { checkDatabases, checkErrors } from "./state.ts";
 import { checkFolders, checkSandbox, checkWatches } from "./system.ts";
@@ -30,6 +31,7 @@ export async function* checkup(shell: string | undefined, checkFlags: FlagCheck)
     "rc files": () => checkRcFiles(shell),
     sandbox: checkSandbox,
     watches: checkWatches,
+    types: checkServers,
     threads: checkThreads,
     clients: () => checkConfigs(checkFlags),
   };

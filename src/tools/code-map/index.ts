@@ -2,9 +2,11 @@ import * as z from "zod";
 import { defineTool } from "../tool.ts";
 
 const fields = {
-  operation: z.enum(["outline", "references", "callers", "callees"]).optional(),
-  path: z.string().optional().describe("File, folder or glob. Default: the workspace"),
-  name: z.string().optional().describe("Symbol or Owner.symbol; not for outline"),
+  operation: z
+    .enum(["outline", "references", "callers", "callees", "definition", "implementations", "diagnostics"])
+    .optional(),
+  path: z.string().optional().describe("File, folder, glob, or file:line to pick a symbol. Default: the workspace"),
+  name: z.string().optional().describe("Symbol or Owner.symbol"),
   query: z.string().optional().describe("Words that rank a folder's outline"),
   max_tokens: z.number().int().min(0).optional(),
   cursor: z.string().optional(),
@@ -14,13 +16,14 @@ export const codeMap = defineTool({
   name: "CodeMap",
   description:
     "Maps source code as it is on disk now. outline: a file's definitions with signatures and lines, or a folder's " +
-    "most relevant ones. references, callers, callees: path:line rows, matched by name (not by type), never in " +
-    "strings or comments. JS/TS, Python, Go, Rust, C/C++, Java, C#, Ruby, PHP, Lua, Elixir, Bash, Kotlin, Scala, Zig.",
+    "most relevant ones. references, callers, callees: path:line rows, never in strings or comments; by type for " +
+    "Owner.symbol or file:line, else by name. definition: with type and doc. diagnostics: type errors. " +
+    "JS/TS, Python, Go, Rust, C/C++, Java, C#, Ruby, PHP, Lua, Elixir, Bash, Kotlin, Scala, Zig.",
   capability: "read",
   fields,
   annotations: { readOnlyHint: true, openWorldHint: false },
   async handle(context, { max_tokens: maxTokens, ...query }) {
-    const { mapCode } = await import("../../app/code-map.ts");
+    const { mapCode } = await import("../../app/types/code-map.ts");
     return { text: await mapCode(context, { ...query, maxTokens }) };
   },
 });

@@ -14,7 +14,7 @@ const patch = z.object({
 
 const entry = z.object({
   file_path: z.string(),
-  mode: z.enum(["replace", "search_replace", "line_patch", "delete", "move"]).optional(),
+  mode: z.enum(["replace", "search_replace", "line_patch", "delete", "move", "rename"]).optional(),
   content: z.string().optional(),
   search: z.string().optional(),
   replace: z.string().optional(),
@@ -22,6 +22,9 @@ const entry = z.object({
   expected_revision: z.string().optional(),
   patches: z.array(patch).optional(),
   to: z.string().optional(),
+  update_imports: z.boolean().optional(),
+  symbol: z.string().optional(),
+  new_name: z.string().optional(),
   encoding: z.string().optional(),
 });
 
@@ -57,8 +60,9 @@ new
 >>>>>>> REPLACE
 - replace: content is the whole file; creates it and its folders
 - line_patch: patches, numbered as in expected_revision
-- delete; move (to)
-Replies with a diff, new syntax errors and an undo_id: no need to read again.`,
+- delete; move (to, update_imports)
+- rename: symbol to new_name everywhere, by type
+Replies with a diff, new errors and an undo_id: no need to read again.`,
   capability: "edit",
   family: "belay",
   fields: {

@@ -10,6 +10,9 @@ import { withVerification } from "./verify.ts";
 export async function editReply(context: Context, entries: EditEntry[], options: EditOptions = {}): Promise<Reply> {
   const result = await makeEdits(context, entries, options);
   if ("failures" in result) return { text: await refusalText(context, result.failures, result.entries), isError: true };
-  const text = successText(result, Boolean(options.dryRun), context.thread, context.budget);
+  const dryRun = Boolean(options.dryRun);
+  const onTypes =
+    result.refactorings || result.types ? (await import("./types.ts")).typeLines(context, result, dryRun) : [];
+  const text = successText(result, { dryRun, onTypes }, context.thread, context.budget);
   return { text: await withVerification(context, text, options, result.approved) };
 }

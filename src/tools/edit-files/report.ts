@@ -38,7 +38,7 @@ function syntaxLines({ errors, unparsed }: SyntaxReport): string[] {
 
 export function successText(
   { planned, syntax, undoId }: MadeEdits,
-  dryRun: boolean,
+  { dryRun, onTypes }: { dryRun: boolean; onTypes: string[] },
   thread: Thread,
   budget: Budget,
 ): string {
@@ -48,12 +48,15 @@ export function successText(
   const ending = [
     problems,
     problems.length < allProblems.trimEnd().length ? "[More syntax errors follow; a compiler lists them]" : "",
+    ...onTypes,
     dryRun ? "Dry run: nothing was written." : "",
     undoId ? `undo_id = ${undoId}` : "",
   ].filter(Boolean);
   let text = "";
   for (const limit of dryRun ? PREVIEW_LINES : DIFF_LINES) {
     const entries = planned.flatMap((edit) => {
+      // A rename has a summary of its own, and only a preview shows its lines.
+      if (edit.entry.request.mode === "splice" && !(dryRun && limit)) return [];
       const final = !dryRun && edit.textEdit && lastOf.get(edit.file) === edit;
       return [...describe(edit, thread, dryRun, limit), ...(final ? [`revision = ${edit.textEdit?.revision}`] : [])];
     });

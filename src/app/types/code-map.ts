@@ -2,21 +2,24 @@
 
 import { closeSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { listMentions, type MapTarget, outlineFile, outlineFolder } from "../code/map/answers.ts";
-import { splitName } from "../code/map/names.ts";
-import { continuationOf, type MapAnswer, pageOf } from "../code/map/pages.ts";
-import { activityUnder } from "../code/map/rank.ts";
-import { touchedFiles } from "../files/read-records.ts";
-import { Refusal } from "../runtime/refusal.ts";
-import { limitedTo } from "../text/budget.ts";
-import type { Thread } from "../threads/thread.ts";
-import { splitGlob } from "../workspace/globs.ts";
-import { unreachable } from "../workspace/open-file.ts";
-import { displayPath, realPath } from "../workspace/paths.ts";
-import type { Context } from "./context.ts";
+import { listDefinitions, listMentions, type MapTarget, outlineFile, outlineFolder } from "../../code/map/answers.ts";
+import { splitName } from "../../code/map/names.ts";
+import { continuationOf, type MapAnswer, pageOf } from "../../code/map/pages.ts";
+import { activityUnder } from "../../code/map/rank.ts";
+import { touchedFiles } from "../../files/read-records.ts";
+import { Refusal } from "../../runtime/refusal.ts";
+import type { TimeLimit } from "../../runtime/yielding.ts";
+import { limitedTo } from "../../text/budget.ts";
+import type { Thread } from "../../threads/thread.ts";
+import { splitGlob } from "../../workspace/globs.ts";
+import { unreachable } from "../../workspace/open-file.ts";
+import { realPath } from "../../workspace/paths.ts";
+import type { Context } from "../context.ts";
+import type { SymbolQuestion } from "./answers.ts";
+import { matchedByName, shownPath, splitLine } from "./wording.ts";
 
 export interface MapQuery {
-  operation?: "outline" | "references" | "callers" | "callees";
+  operation?: "outline" | "references" | "callers" | "callees" | "definition" | "implementations" | "diagnostics";
   path?: string;
   name?: string;
   query?: string;
@@ -38,8 +41,6 @@ function isFolder({ thread, files }: Context, path: string): boolean {
   }
 }
 
-const onOneLine = (path: string): string => (/\p{Cc}/u.test(path) ? JSON.stringify(path) : path);
-
 function targetOf(context: Context, input: string | undefined): MapTarget {
   const { thread, files, redactor } = context;
   const { cwd } = thread;
@@ -54,7 +55,7 @@ function targetOf(context: Context, input: string | undefined): MapTarget {
     glob: pattern || undefined,
     file: isFile ? basename(real) : undefined,
     allows: files.mayRead,
-    display: { path: (found) => onOneLine(displayPath(join(root, found), cwd)), redact: redactor.redact },
+    display: { path: (found) => shownPath(context, join(root, found)), redact: redactor.redact },
   };
 }
 
@@ -67,16 +68,39 @@ function touchedUnder(root: string, thread: Thread): Map<string, number> {
   );
 }
 
+function timeLimit({ settings, signal }: Context): TimeLimit {
+  return { deadline: performance.now() + 1000 * Math.min(WAIT_SECONDS, settings.maxWaitSeconds), signal };
+}
+
+/** Follows types where the question picks one symbol and a server is at hand. Otherwise it says why it does not. */
+async function symbolAnswer(context: Context, question: SymbolQuestion): Promise<MapAnswer> {
+  const { operation, name, rowsIn, line } = question;
+  if (operation === "callees") return listMentions(question.target, operation, name, timeLimit(context));
+  const listsUses = operation === "references" || operation === "callers";
+  const typed =
+    listsUses && !line && !splitName(name).owners.length
+      ? "give Owner.name, or path as file:line, to follow types"
+      : await (await import("./answers.ts")).typedAnswer(context, question, timeLimit(context));
+  if (typeof typed !== "string") return typed;
+  const answer = listsUses
+    ? await listMentions(rowsIn, operation, name, timeLimit(context))
+    : await listDefinitions(targetOf(context, undefined), name, operation === "definition", timeLimit(context));
+  return { ...answer, notes: [...answer.notes, matchedByName(typed)] };
+}
+
 async function answerTo(context: Context, args: MapQuery): Promise<{ answer: MapAnswer; tokens?: number }> {
   const name = args.name?.trim();
   const operation = args.operation ?? (name ? "references" : "outline");
-  const target = targetOf(context, args.path);
-  const seconds = Math.min(WAIT_SECONDS, context.settings.maxWaitSeconds);
-  const limit = { deadline: performance.now() + 1000 * seconds, signal: context.signal };
+  const { path, line } = splitLine(args.path, context.thread.cwd);
+  const [target, limit] = [targetOf(context, path), timeLimit(context)];
+  if (line && target.file === undefined) throw new Refusal(`${path} is not a file, so it has no line ${line}.`);
+  if (operation === "diagnostics")
+    return { answer: await (await import("./diagnostics.ts")).listErrors(context, target, limit) };
   if (operation !== "outline") {
     if (!name || !splitName(name).name)
       throw new Refusal(`${operation} needs name: the symbol to look for. Call again with it.`);
-    return { answer: await listMentions(target, operation, name, limit) };
+    const rowsIn = line ? targetOf(context, undefined) : target;
+    return { answer: await symbolAnswer(context, { operation, name, target, line, rowsIn }) };
   }
   const [query, { root }] = [`${args.query ?? ""} ${name ?? ""}`.trim(), target];
   if (target.file !== undefined) return { answer: await outlineFile(target, target.file, query, limit) };

@@ -1,0 +1,45 @@
+// The parts that every answer about types shares: how a path and a line are given, and what was matched or left out.
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import type { SourceRange } from "../../code/servers/document.ts";
+import { counted, quoteName } from "../../text/wording.ts";
+import { displayPath } from "../../workspace/paths.ts";
+import type { Context } from "../context.ts";
+
+export function shownPath({ thread }: Context, path: string): string {
+  const shown = displayPath(path, thread.cwd);
+  return /\p{Cc}/u.test(shown) ? JSON.stringify(shown) : shown;
+}
+
+/** Takes `:12`, or a compiler's `:12:5`, off a path, unless a file has that name. */
+export function splitLine(input: string | undefined, cwd: string): { path?: string; line?: number } {
+  const [, path, line] = /^(.+?):([1-9]\d*)(?::\d+)?$/s.exec(input ?? "") ?? [];
+  return input && path && !existsSync(resolve(cwd, input)) ? { path, line: Number(line) } : { path: input };
+}
+
+export const matchedByName = (why: string): string => `matched = by name (${why})`;
+export const matchedByType = (servers: string[]): string => `matched = by type (${[...new Set(servers)].join(", ")})`;
+
+/** Such as `a.py:3,7 b.py:1`, within about a quarter of the reply. Files that may not be read are left out. */
+export function placeList(context: Context, places: SourceRange[]): string {
+  const byPath = [...Map.groupBy(places, ({ document }) => document.path)].filter(([path]) =>
+    context.files.mayRead(path),
+  );
+  const entries = byPath.map(([path, group]) => {
+    const lines = [...new Set(group.map(({ document, from }) => document.lines().at(from)))].sort((a, b) => a - b);
+    const more = lines.length > 40 ? `,+${lines.length - 40}` : "";
+    return `${quoteName(displayPath(path, context.thread.cwd))}:${lines.slice(0, 40).join(",")}${more}`;
+  });
+  let room = Math.min(context.budget.tokens / 2, (context.budget.bytes ?? Infinity) / 4, 4000);
+  const shown = entries.filter((entry, index) => {
+    room -= entry.length;
+    return !index || room > 0;
+  });
+  const rest = entries.length - shown.length;
+  return shown.join(" ") + (rest ? ` and ${counted(rest, "more file")}` : "");
+}
+
+export function uncheckedLines(context: Context, places: SourceRange[], advice: string): string[] {
+  const list = placeList(context, places);
+  return list ? [`unchecked = ${list}`, advice] : [];
+}

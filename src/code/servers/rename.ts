@@ -1,0 +1,83 @@
+// The replacements that rename a symbol everywhere, checked against every place that has its name.
+import type { TextEdit, WorkspaceEdit } from "vscode-languageserver-protocol";
+import { Refusal } from "../../runtime/refusal.ts";
+import type { TimeLimit } from "../../runtime/yielding.ts";
+import { keyOfRange, rangeIn, type SourceRange, textAt } from "./document.ts";
+import { overridesOf } from "./python-classes.ts";
+import { ask, documentAt, type LanguageServer, placeParams, ServerRefusal, ServerTimeout } from "./server.ts";
+import { meaningsOf, usesOf } from "./uses.ts";
+
+export interface Replacement extends SourceRange {
+  text: string;
+}
+
+export interface Refactoring {
+  replacements: Replacement[];
+  /** Places that may need the same change, and did not get it. */
+  unchecked: SourceRange[];
+}
+
+export async function replacementsIn(server: LanguageServer, edit: WorkspaceEdit | undefined): Promise<Replacement[]> {
+  const byUri = edit?.documentChanges?.map((change): [string, TextEdit[]] => {
+    if ("edits" in change) return [change.textDocument.uri, change.edits as TextEdit[]];
+    throw new Refusal("That would also move or make a file. Use mode move with update_imports.");
+  });
+  const replacements: Replacement[] = [];
+  for (const [uri, edits] of byUri ?? Object.entries(edit?.changes ?? {})) {
+    const document = await documentAt(server, uri);
+    if (!document) throw new Refusal(`${server.name} would change a file that cannot be read as text.`);
+    for (const { range, newText } of edits) replacements.push({ ...rangeIn(document, range), text: newText });
+  }
+  return replacements;
+}
+
+/** `anchor` is a place of the symbol, which is called `name`. */
+export async function renameSymbol(
+  server: LanguageServer,
+  anchor: SourceRange,
+  { name, newName }: { name: string; newName: string },
+  limit: TimeLimit,
+): Promise<Refactoring> {
+  const family = [anchor, ...(await overridesOf(server, anchor, "both", limit))];
+  const { found, unchecked, late } = await usesOf(server, family, name, limit);
+  if (late) throw new ServerTimeout(`${server.name} did not answer in time`);
+  const chosen = new Map<string, Replacement[]>();
+  const isReplaced = ({ document, from, to }: SourceRange): boolean =>
+    chosen.get(document.path)?.some((other) => (other.from < to && from < other.to) || other.from === from) ?? false;
+  const newText = textAt(anchor).startsWith("#") ? `#${newName}` : newName;
+  // To keep a module's other names as they are, TypeScript adds an alias to an import or export. Here they follow.
+  const aliases = [`${newText} as ${name}`, `${name} as ${newText}`];
+
+  async function renameAt(at: SourceRange, isFirst: boolean): Promise<void> {
+    const params = { ...placeParams(server, at), newName: newText };
+    const replacements = await replacementsIn(server, await ask(server, "textDocument/rename", params, limit));
+    const own = replacements.find((other) => keyOfRange(other) === keyOfRange(at));
+    // In a shorthand such as `{ total }` the name stands for two symbols, and this may be the other one.
+    if (!isFirst && own && ![newText, ...aliases].includes(own.text)) return;
+    const added = replacements.filter((replacement) => !isReplaced(replacement));
+    for (const replacement of added) {
+      const { document, text } = replacement;
+      if (!chosen.has(document.path)) chosen.set(document.path, []);
+      chosen.get(document.path)?.push(aliases.includes(text) ? { ...replacement, text: newText } : replacement);
+    }
+    for (const reexport of added) if (reexport.text === aliases[0]) await renameAt(reexport, false);
+  }
+
+  await renameAt(anchor, true);
+  if (!chosen.size) throw new Refusal(`${server.name} cannot rename it.`);
+  const familyKeys = new Set(family.map(keyOfRange));
+  const left = found.filter((at) => textAt(at) === name && !isReplaced(at));
+  for (const at of left) {
+    if (isReplaced(at)) continue;
+    // References also include what is only related, such as calls through an interface that the type happens to fit.
+    const meanings = [keyOfRange(at), ...(await meaningsOf(server, at, limit))];
+    if (!meanings.some((key) => familyKeys.has(key))) continue;
+    await renameAt(at, false).catch((error) => {
+      if (!(error instanceof ServerRefusal)) throw error;
+    });
+  }
+  return {
+    replacements: [...chosen.values()].flat(),
+    unchecked: [...left, ...unchecked].filter((at) => !isReplaced(at)),
+  };
+}

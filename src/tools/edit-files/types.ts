@@ -1,0 +1,51 @@
+// What an edit's reply says of renames, imports and type errors.
+import type { Context } from "../../app/context.ts";
+import type { MadeEdits } from "../../app/edits.ts";
+import type { TypeCheck } from "../../app/types/edit-check.ts";
+import type { RefactoringReport } from "../../app/types/refactor.ts";
+import { matchedByType, placeList, uncheckedLines } from "../../app/types/wording.ts";
+import { counted } from "../../text/wording.ts";
+
+function refactoringLines(context: Context, report: RefactoringReport, dryRun: boolean): string[] {
+  const { renamed, replacements, unchecked } = report;
+  const files = counted(new Set(replacements.map(({ document }) => document.path)).size, "file");
+  const where = `in ${files}: ${placeList(context, replacements)}`;
+  if (!renamed) {
+    const done = `${dryRun ? "would update" : "updated"} ${counted(replacements.length, "import")} ${where}`;
+    const advice = "These may import what moved, and were not changed. Check them.";
+    return [replacements.length ? done : "No import was updated.", ...uncheckedLines(context, unchecked, advice)];
+  }
+  const advice = "These have the old name too, but the server cannot tell what it means there. Check them.";
+  return [
+    `${dryRun ? "would rename" : "renamed"} ${renamed.from} to ${renamed.to} at ${counted(replacements.length, "place")} ${where}`,
+    ...uncheckedLines(context, unchecked, advice),
+    matchedByType([renamed.server]),
+  ];
+}
+
+function errorLines(check: TypeCheck): string[] {
+  if (check === "late")
+    return ["Type errors are still being checked. The result comes as a notice with a later reply."];
+  if ("failure" in check) return [`Type errors were not checked: ${check.failure}.`];
+  const { count, rows, gaps } = check;
+  return [
+    `new type errors = ${count}`,
+    ...rows,
+    ...(count > rows.length ? [`[${count - rows.length} more; CodeMap's diagnostics lists them]`] : []),
+    ...gaps.map((gap) => `[Not checked: ${gap}]`),
+  ];
+}
+
+export function typeLines(
+  context: Context,
+  { refactorings = [], brokenImports = [], types }: MadeEdits,
+  dryRun: boolean,
+): string[] {
+  const broken = placeList(context, brokenImports);
+  const advice = dryRun ? "update_imports would mend them." : "Mend them, or undo this and move with update_imports.";
+  return [
+    ...refactorings.flatMap((report) => refactoringLines(context, report, dryRun)),
+    ...(broken ? [`broken imports = ${broken}`, advice] : []),
+    ...(types ? errorLines(types) : []),
+  ];
+}

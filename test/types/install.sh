@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# Installs the language servers that the tests use, on Debian, into one folder. What is there already is kept.
+set -euo pipefail
+folder=${BELAY_TEST_SERVERS:-$HOME/.cache/belay-test-servers}
+mkdir -p "$folder"
+cd "$folder"
+
+if [ ! -e npm/done ]; then
+  npm install --silent --no-bin-links --prefix npm pyright@1.1.414 basedpyright@1.40.1 \
+    typescript50@npm:typescript@5.0.4 typescript5@npm:typescript@5.9.3 typescript6@npm:typescript@6.0.3
+  chmod +x npm/node_modules/*pyright/*index.js
+  touch npm/done
+fi
+
+if [ ! -e conda/done ]; then
+  rm -rf conda
+  micromamba create --yes --quiet --prefix "$PWD/conda" --channel conda-forge ty gopls go-nocgo >/dev/null
+  touch conda/done
+fi
+
+# Debian's rust-analyzer cannot be installed beside rustup, so it is unpacked here. Cargo is the machine's own.
+if [ ! -e rust/done ]; then
+  rm -rf rust
+  mkdir rust
+  cd rust
+  apt-cache show rust-web-analyzer >/dev/null 2>&1 || apt-get update -qq
+  runtime=$(apt-cache depends rust-web-analyzer | grep -o 'libstd-rust-web-[0-9.]*')
+  llvm=$(apt-cache depends "$runtime" | grep -o 'libllvm[0-9]*' || true)
+  apt-get download -qq rust-web-analyzer rust-web-src "$runtime" ${llvm:+"$llvm"}
+  for package in *.deb; do dpkg-deb --extract "$package" . && rm "$package"; done
+  cat >rust-analyzer <<SCRIPT
+#!/bin/sh
+export LD_LIBRARY_PATH='$(echo "$PWD"/usr/lib/*-linux-gnu)' RUST_SRC_PATH='$(echo "$PWD"/usr/src/rustc-*/library)'
+exec '$PWD/usr/bin/rust-analyzer' "\$@"
+SCRIPT
+  chmod +x rust-analyzer
+  touch done
+fi
