@@ -13,7 +13,8 @@ const SHOP = {
 };
 const RUBY = { "a.rb": "class Cart\n  def get; end\nend\nCart.new.get\n" };
 
-const servers = (box) => box.processes().filter(({ command }) => command.endsWith("--lsp --stdio") && !command.includes("sandbox"));
+const servers = (box) =>
+  box.processes().filter(({ command }) => command.endsWith("--lsp --stdio") && !command.includes("sandbox"));
 const configure = (box, config) => box.put("../home/.config/belay/servers.json", JSON.stringify(config));
 
 /** A project whose Ruby server is this shell script. */
@@ -28,14 +29,20 @@ function withScript(script, flags = []) {
 test("a bare name starts no server; threads share one; it comes back after a crash, and ends when idle", async () => {
   const { box, chat } = await openProject("7", SHOP);
   const bare = await chat.typed("references", "get");
-  expect([placesIn(bare).length, bare.field("matched"), servers(box)]).toEqual([3, expect.stringMatching(/^by name/), []]);
+  expect([placesIn(bare).length, bare.field("matched"), servers(box)]).toEqual([
+    3,
+    expect.stringMatching(/^by name/),
+    [],
+  ]);
   await chat.typed("references", "Cart.get");
   await chat.initialize({ type: "first_call", any_workspace_path: box.ws, thread_id: "" });
   await chat.typed("references", "Cart.get");
   expect(servers(box)).toHaveLength(1);
 
   process.kill(servers(box)[0].pid, "SIGKILL");
-  await until("it answers by type again", async () => (await chat.typed("callers", "Cart.get")).field("matched").startsWith("by type"));
+  await until("it answers by type again", async () =>
+    (await chat.typed("callers", "Cart.get")).field("matched").startsWith("by type"),
+  );
   configure(box, { idle_minutes: 0.005 });
   expect((await chat.typed("callers", "Cart.get")).field("matched")).toStartWith("by type");
   await until("the server ends", () => !servers(box).length);
@@ -54,7 +61,10 @@ for (const watcher of ["inotify", "scan"]) {
     const { box, chat } = await openProject("7", files, { prepare });
     const errors = async () => placesIn(await chat.typed("diagnostics"));
     expect(await errors()).toEqual([]);
-    box.put("new/deep/a.ts", 'import { id } from "../../made/id";\nexport const n: number = id;\nexport const f = (x) => x;\n');
+    box.put(
+      "new/deep/a.ts",
+      'import { id } from "../../made/id";\nexport const n: number = id;\nexport const f = (x) => x;\n',
+    );
     expect(await errors()).toEqual(["new/deep/a.ts:3"]);
     box.put("made/id.ts", 'export const id = "";\n');
     expect(await errors()).toEqual(["new/deep/a.ts:2", "new/deep/a.ts:3"]);
@@ -96,7 +106,9 @@ test("a server can write only its cache, and has no network, tokens or secret va
       variable: '[ -n "$SERVICE_TOKEN" ]',
       network: "perl -e 'socket(S, 2, 1, 0) or exit 1'",
     };
-    const tries = Object.entries(attempts).map(([name, attempt]) => `(${attempt}) >/dev/null 2>&1 && printf '${name} ' >&2`);
+    const tries = Object.entries(attempts).map(
+      ([name, attempt]) => `(${attempt}) >/dev/null 2>&1 && printf '${name} ' >&2`,
+    );
     return `${tries.join("\n")}\nexit 1`;
   };
   const { chat } = await withScript(script);
@@ -115,7 +127,8 @@ test("hidden files and secrets stay out of rows, types and errors", async () => 
     ...SHOP,
     "private.ts": 'import { Cart } from "./cart";\nnew Cart().get();\nexport const motto = "between ourselves";\n',
     "keys.ts": 'export const password = "hunter2-Xk29vLq8";\n',
-    "b.ts": 'import { password } from "./keys";\nimport { motto } from "./private";\nexport const a: "x" = password;\nexport const b: "x" = motto;\nexport const copy = password;\n',
+    "b.ts":
+      'import { password } from "./keys";\nimport { motto } from "./private";\nexport const a: "x" = password;\nexport const b: "x" = motto;\nexport const copy = password;\n',
   };
   const { box, chat } = await openProject("7", files, { flags: ["--hide", "private.ts"] });
   const replies = [
@@ -142,14 +155,21 @@ testFor("6")("TypeScript 6 needs no Node", async () => {
 });
 
 testFor("ty")("a server is found on the PATH that only the shell's rc file sets, and doctor names it", async () => {
-  const { box, chat } = await openProject(undefined, { "a.py": "class Cart:\n    def get(self): pass\n", "b.go": "package b\n" }, {
-    prepare(box) {
-      box.put("../home/tools/.keep", "");
-      symlinkSync(PROGRAMS.ty, join(box.home, "tools/ty"));
-      box.put("../home/.bashrc", `export PATH='${box.home}/tools':$PATH\n`);
+  const { box, chat } = await openProject(
+    undefined,
+    { "a.py": "class Cart:\n    def get(self): pass\n", "b.go": "package b\n" },
+    {
+      prepare(box) {
+        box.put("../home/tools/.keep", "");
+        symlinkSync(PROGRAMS.ty, join(box.home, "tools/ty"));
+        box.put("../home/.bashrc", `export PATH='${box.home}/tools':$PATH\n`);
+      },
     },
-  });
-  await until("it is found", async () => (await chat.typed("references", "Cart.get")).field("matched") === "by type (ty)");
+  );
+  await until(
+    "it is found",
+    async () => (await chat.typed("references", "Cart.get")).field("matched") === "by type (ty)",
+  );
   box.env.PATH = `${box.home}/tools:${box.env.PATH}`;
   expect((await box.cli("doctor")).stdout).toMatch(/^(?=[\s\S]*Python: ty)(?=[\s\S]*go install golang)/);
 });

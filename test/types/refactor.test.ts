@@ -4,7 +4,8 @@ import { placesIn } from "../codemap/map.ts";
 import { ok, refused } from "../support/checks.ts";
 import { openProject, testFor, tsconfig, typeErrorsOf } from "./servers.ts";
 
-const CART = "export class Cart {\n  get(id: number) { return id; }\n  put() {}\n}\nexport class Cache {\n  get() {}\n}\n";
+const CART =
+  "export class Cart {\n  get(id: number) { return id; }\n  put() {}\n}\nexport class Cache {\n  get() {}\n}\n";
 const USE = 'import { Cart } from "./cart";\nnew Cart().get(1);\n';
 const shop = (more = {}) => ({ "tsconfig.json": tsconfig(), "cart.ts": CART, "use.ts": USE, ...more });
 
@@ -18,14 +19,17 @@ for (const version of ["6", "7"]) {
       "app/tsconfig.json": tsconfig({ composite: true }, { references: [{ path: "../lib" }] }),
       "app/a.ts": 'import { total } from "../lib/index";\nexport const all = { total, one: total() };\nall.total();\n',
       "app/b.ts": 'import { total as add } from "../lib/sum";\nadd();\n',
-      "scripts/loose.ts": 'import * as lib from "../lib/index";\nlib.total();\ndeclare const vague: any;\nvague.total();\n',
+      "scripts/loose.ts":
+        'import * as lib from "../lib/index";\nlib.total();\ndeclare const vague: any;\nvague.total();\n',
       "App.vue": "<script>\ntotal()\n</script>\n",
     });
     const callers = await chat.typed("callers", "sum.total");
     expect(placesIn(callers)).toEqual(expect.arrayContaining(["app/a.ts:2", "app/b.ts:2", "scripts/loose.ts:2"]));
     const reply = ok(await chat.rename("lib/sum.ts", "total", "count"));
     expect(box.get("lib/index.ts")).toBe('export { count } from "./sum";\n');
-    expect(box.get("app/a.ts")).toBe('import { count } from "../lib/index";\nexport const all = { total: count, one: count() };\nall.total();\n');
+    expect(box.get("app/a.ts")).toBe(
+      'import { count } from "../lib/index";\nexport const all = { total: count, one: count() };\nall.total();\n',
+    );
     expect(box.get("app/b.ts")).toContain("{ count as add }");
     expect(box.get("scripts/loose.ts")).toMatch(/lib\.count\(\)[\s\S]*vague\.total/);
     expect(reply.field("unchecked")).toBe("app/a.ts:3 App.vue:2 scripts/loose.ts:4");
@@ -49,7 +53,8 @@ for (const version of ["6", "7"]) {
 testFor("ty")("a Python method is renamed with those that it overrides and that override it", async () => {
   const files = {
     "a.py": "class Base:\n    def run(self): pass\nclass Middle(Base): pass\nclass Other:\n    def run(self): pass\n",
-    "b.py": "import a\nclass One(a.Middle):\n    def run(self): a.Base().run()\nclass Two(a.Base):\n    def run(self): pass\nTwo().run()\ndef f(x): x.run()\n",
+    "b.py":
+      "import a\nclass One(a.Middle):\n    def run(self): a.Base().run()\nclass Two(a.Base):\n    def run(self): pass\nTwo().run()\ndef f(x): x.run()\n",
   };
   const { box, chat } = await openProject("ty", files);
   expect(ok(await chat.rename("b.py", "One.run", "go")).field("unchecked")).toBe("b.py:7");
@@ -60,7 +65,10 @@ testFor("ty")("a Python method is renamed with those that it overrides and that 
 test("a rename keeps encodings and secrets, and several go in one call", async () => {
   const secret = 'const password = "hunter2-Xk29vLq8", n = new Cart().get(2);\n';
   const latin = Buffer.from(`// café\n${USE}`, "latin1");
-  const { box, chat } = await openProject("7", shop({ "use.ts": `${USE}${secret}new Cart().put();\n`, "old.ts": latin }));
+  const { box, chat } = await openProject(
+    "7",
+    shop({ "use.ts": `${USE}${secret}new Cart().put();\n`, "old.ts": latin }),
+  );
   const entries = [
     { file_path: "cart.ts", symbol: "Cart.get", new_name: "größe" },
     { file_path: "use.ts:4", symbol: "put", new_name: "store" },
@@ -87,7 +95,11 @@ test("a rename that cannot be right is refused, and changes nothing", async () =
   refused(await chat.edit({ file_path: "cart.ts", symbol: "Cart.get" }), /needs new_name/);
   const rename = { file_path: "cart.ts", symbol: "Cart.get", new_name: "price" };
   refused(await chat.edit(rename, { file_path: "map.ts", search: "absent", replace: "x" }), /1 of 2 entries/);
-  await chat.initialize({ type: "user_asked_mode_change", mode_name: "code_writer", code_writer_config: { allowed_globs: ["cart.ts"], allowed_commands: "all" } });
+  await chat.initialize({
+    type: "user_asked_mode_change",
+    mode_name: "code_writer",
+    code_writer_config: { allowed_globs: ["cart.ts"], allowed_commands: "all" },
+  });
   refused(await chat.edit(rename), /use\.ts may not be changed/);
   expect([box.get("cart.ts"), box.get("use.ts")]).toEqual([CART, USE]);
 });
@@ -96,9 +108,14 @@ test("only new errors are reported, in a project too large to check whole", asyn
   const filler = Object.fromEntries(Array.from({ length: 70 }, (_, n) => [`f${n}.ts`, `export const v${n} = ${n};\n`]));
   const { chat } = await openProject("7", shop({ ...filler, "use.ts": `${USE}export const old: string = 1;\n` }));
   await chat.read("cart.ts");
-  expect(ok(await chat.edit({ file_path: "cart.ts", search: "put()", replace: "set()" })).text).not.toMatch(/type errors/i);
+  expect(ok(await chat.edit({ file_path: "cart.ts", search: "put()", replace: "set()" })).text).not.toMatch(
+    /type errors/i,
+  );
   await chat.typed("references", "Cart.get");
-  const found = await typeErrorsOf(chat, await chat.edit({ file_path: "cart.ts", search: "id: number", replace: "id: string" }));
+  const found = await typeErrorsOf(
+    chat,
+    await chat.edit({ file_path: "cart.ts", search: "id: number", replace: "id: string" }),
+  );
   expect(found.count).toBe(1);
   expect(found.text).toContain("use.ts:2: ");
 });
@@ -127,7 +144,8 @@ const MOVES = {
     {
       "shop/__init__.py": "from .core.basket import Cart\nfrom .core import basket as cart\n",
       "shop/core/basket.py": "from ..tax import rate\nimport os\n",
-      "main.py": "from shop.core.basket import (A,\n  B)\nfrom shop.core import basket as cart\nfrom shop.core import basket as c\nimport cart\n",
+      "main.py":
+        "from shop.core.basket import (A,\n  B)\nfrom shop.core import basket as cart\nfrom shop.core import basket as c\nimport cart\n",
     },
   ],
   "C's includes": [
@@ -140,7 +158,9 @@ const MOVES = {
 for (const [name, [files, moves, expected]] of Object.entries(MOVES)) {
   test(`with no server, a move mends ${name}, and one undo takes it back`, async () => {
     const { box, chat } = await openProject(undefined, files);
-    const reply = ok(await chat.edit(...Object.entries(moves).map(([file_path, to]) => ({ file_path, to, update_imports: true }))));
+    const reply = ok(
+      await chat.edit(...Object.entries(moves).map(([file_path, to]) => ({ file_path, to, update_imports: true }))),
+    );
     for (const [path, text] of Object.entries(expected)) expect(box.get(path)).toBe(text);
     ok(await chat.call("EditFiles", { undo_id: reply.field("undo_id") }));
     for (const [path, text] of Object.entries(files)) expect(box.get(path)).toBe(text);
@@ -148,9 +168,17 @@ for (const [name, [files, moves, expected]] of Object.entries(MOVES)) {
 }
 
 test("a plain move names the imports that it breaks, and an alias that cannot be mended is listed", async () => {
-  const { chat } = await openProject(undefined, shop({ "alias.ts": '\nimport "@/cart";\n', "other.ts": 'import "cart";\n' }));
+  const { chat } = await openProject(
+    undefined,
+    shop({ "alias.ts": '\nimport "@/cart";\n', "other.ts": 'import "cart";\n' }),
+  );
   const move = { file_path: "cart.ts", to: "shop/cart.ts" };
   const preview = ok(await chat.call("EditFiles", { files: [{ ...move, update_imports: true }], dry_run: true }));
   expect(preview.field("unchecked")).toBe("alias.ts:2");
-  expect(ok(await chat.edit(move)).field("broken imports").split(" ").sort()).toEqual(["alias.ts:2", "use.ts:1"]);
+  expect(
+    ok(await chat.edit(move))
+      .field("broken imports")
+      .split(" ")
+      .sort(),
+  ).toEqual(["alias.ts:2", "use.ts:1"]);
 });

@@ -16,7 +16,7 @@ import { extensionOf, type ServerLanguage } from "./table.ts";
 export interface FolderWatcher {
   add(folder: string): void;
   addFile(path: string): void;
-  /** The paths that changed since the last call, or nothing if it cannot tell. */
+  /** The paths that changed since the last call, or nothing if it cannot tell. `exact` counts hard links too. */
   take(exact: boolean): Set<string> | undefined;
 }
 
@@ -50,7 +50,8 @@ const MAX_FILE_BYTES = 16 << 20;
 const KEPT_TEXT = 64 << 20;
 /** A file's times move in steps, so one that has just changed may change again and keep its stamp. */
 const SETTLE_MS = 20;
-const INSTALLED_OR_CACHED = /^(?:\..*|node_modules|venv|target|__pycache__|coverage)$/;
+const INSTALLED_OR_CACHED =
+  /^(?:\.(?:git|\w*cache|[nt]ox|turbo|yarn|pnpm-store)|node_modules|target|__pycache__|coverage)$/;
 
 function packageFoldersIn(folder: string): string[] {
   if (basename(folder) === "node_modules") return [folder];
@@ -93,7 +94,7 @@ export function trackSources(root: string, languages: ServerLanguage[], watcher:
     languages.some(({ manifests }) => manifests?.test(basename(path)));
   const [files, queue] = [new Map<string, TrackedSource>(), createQueue()];
   let folders = new Set<string>();
-  let [mustScan, keptText] = [true, 0];
+  let [mustScan, hasHardLinks, keptText] = [true, false, 0];
 
   function replace(path: string, source?: TrackedSource): void {
     keptText -= files.get(path)?.document?.text.length ?? 0;
@@ -107,6 +108,7 @@ export function trackSources(root: string, languages: ServerLanguage[], watcher:
     if (!stats?.isFile()) return void (known && replace(path));
     const stamp = Math.abs(Date.now() - stats.ctimeMs) > SETTLE_MS ? stampOf(stats) : "";
     if (stamp && known?.stamp === stamp && known.ignored === ignored) return;
+    hasHardLinks ||= stats.nlink > 1;
     if (stats.nlink > 1) watcher.addFile(path);
     if (!known?.document || known.ignored !== ignored) return void replace(path, { stamp, ignored });
     return readDocument(path).then((now) => {
@@ -140,7 +142,7 @@ export function trackSources(root: string, languages: ServerLanguage[], watcher:
   }
 
   async function refresh(limit: TimeLimit): Promise<void> {
-    const changed = watcher.take(true);
+    const changed = watcher.take(hasHardLinks);
     mustScan ||= !changed || changed.values().some(changesListing);
     if (mustScan) return scan(limit);
     for (const path of changed ?? []) {

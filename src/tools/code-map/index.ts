@@ -18,7 +18,7 @@ export const codeMap = defineTool({
     "Maps source code as it is on disk now. outline: a file's definitions with signatures and lines, or a folder's " +
     "most relevant ones. references, callers, callees: path:line rows, never in strings or comments; by type for " +
     "Owner.symbol or file:line, else by name. definition: with type and doc. diagnostics: type errors. " +
-    "JS/TS, Python, Go, Rust, C/C++, Java, C#, Ruby, PHP, Lua, Elixir, Bash, Kotlin, Scala, Zig.",
+    "JS/TS, Python, Go, Rust, C/C++, Java, C#, Ruby, PHP, Lua, Elixir, Bash, Kotlin, Scala, Zig; outlines of Markdown, JSON, YAML, TOML.",
   capability: "read",
   fields,
   annotations: { readOnlyHint: true, openWorldHint: false },
