@@ -4,8 +4,7 @@ import { permissionsFor } from "../policy/permissions.ts";
 import { limitsWorkspace } from "../policy/principal.ts";
 import { sandboxSupport } from "../sandbox/support.ts";
 import type { Budget } from "../text/budget.ts";
-import { type Thread, tempDir } from "../threads/thread.ts";
-import { realPath } from "../workspace/paths.ts";
+import { realTempDir, type Thread } from "../threads/thread.ts";
 import { guardedFiles } from "./access.ts";
 import type { Call, Context } from "./context.ts";
 import { redactorFor } from "./secrets.ts";
@@ -18,7 +17,7 @@ export async function contextFor(call: Call, thread: Thread): Promise<Context> {
     settings,
     mode: thread.mode,
     workspace: thread.workspace,
-    tempDir: realPath(tempDir(thread.id)),
+    tempDir: realTempDir(thread.id),
     ceilingRoot:
       limitsWorkspace(principal.ceiling) || principal.ceiling.hide?.length ? await ceilingRoot(call) : thread.workspace,
     hasSandbox: () => sandboxSupport("read-only").kind !== "none",

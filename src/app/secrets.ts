@@ -15,14 +15,14 @@ import { makeStatePrivate } from "./private-state.ts";
 
 /**
  * Known values are looked up at each use of a redactor, since a command may have set one since the call began. Uses
- * with no `await` between them share one look.
+ * with no wait for the outside world between them share one look.
  */
 function oncePerTurn(look: () => KnownValues[]): () => KnownValues[] {
   let current: KnownValues[] | undefined;
   return () => {
     if (!current) {
       current = look();
-      queueMicrotask(() => {
+      process.nextTick(() => {
         current = undefined;
       });
     }

@@ -1,9 +1,12 @@
 // A thread is one conversation's workspace, mode and shell directory. Its row is shared by every server.
+import { join } from "node:path";
 import type { Mode } from "../policy/mode.ts";
 import { randomId } from "../runtime/ids.ts";
+import { lazy } from "../runtime/resources.ts";
 import { isOutOfSpace, stateStore } from "../store/database.ts";
 import { privateDir, threadDir } from "../store/folders.ts";
 import { writeBehind } from "../store/write-behind.ts";
+import { realPath } from "../workspace/paths.ts";
 
 export interface Thread {
   id: string;
@@ -31,6 +34,11 @@ export { threadDir };
 
 /** The part of it that the thread's shells and file tools may use. */
 export const tempDir = (id: string): string => threadDir(id, "tmp");
+
+const realThreadsDir = lazy(() => realPath(threadDir("")));
+
+/** The same folder, for comparing with resolved paths. A symlink put in its place is not followed. */
+export const realTempDir = (id: string): string => join(realThreadsDir(), id, "tmp");
 
 /** Makes the thread's temp folder if the disk has room. A command must run without it, so that space can be freed. */
 export function makeTempDir(id: string): string {

@@ -58,9 +58,10 @@ export function renderExcerpt(excerpt: FileExcerpt): string {
   const shown = rangesOf(rows);
   const left = subtractRanges(wanted, shown);
   if (left.length && !rows.length) return `[No room in this reply; read ${specsFor(name, left, total)}]`;
-  let text = [heading(excerpt, shown), ...notices].join("\n");
-  for (const row of rows) text += `\n${rowText(name, row)}`;
-  return left.length ? `${text}\n${readOn(excerpt, left)}` : text;
+  const lines = [heading(excerpt, shown), ...notices];
+  for (const row of rows) lines.push(rowText(name, row));
+  if (left.length) lines.push(readOn(excerpt, left));
+  return lines.join("\n");
 }
 
 export const isWhole = ({ wanted, rows }: FileExcerpt): boolean =>

@@ -1,5 +1,8 @@
 import * as z from "zod";
+import { lazy } from "../../runtime/resources.ts";
 import { defineTool } from "../tool.ts";
+
+const reply = lazy(() => import("./reply.ts"));
 
 /** Models also send the arguments of their own client's read tool: one path, and a range in fields of its own. */
 function reshape(raw: Record<string, unknown>): Record<string, unknown> {
@@ -24,6 +27,5 @@ export const readFiles = defineTool({
   annotations: { readOnlyHint: true, openWorldHint: false },
   tokens: 24_000,
   reshape,
-  handle: async (context, { file_paths, encoding }) =>
-    (await import("./reply.ts")).readPaths(context, file_paths, encoding),
+  handle: async (context, { file_paths, encoding }) => (await reply()).readPaths(context, file_paths, encoding),
 });
