@@ -2,6 +2,7 @@
 // listing, since some file systems give each spelling its own inode number.
 import { lstatSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { resource } from "../runtime/resources.ts";
 import { entriesOf } from "./near-names.ts";
 
 /** Names that such a disk treats as one are equal in this form. */
@@ -9,6 +10,7 @@ export const foldCase = (name: string): string => name.normalize("NFC").toLowerC
 
 const otherCase = (name: string): string => (name === name.toLowerCase() ? name.toUpperCase() : name.toLowerCase());
 const hasLetter = (name: string): boolean => otherCase(name) !== name;
+const isAscii = (name: string): boolean => /^[ -~]+$/.test(name);
 const namesIn = (folder: string): string[] => entriesOf(folder).map(({ name }) => name);
 
 function exists(path: string): boolean {
@@ -19,10 +21,20 @@ function exists(path: string): boolean {
   }
 }
 
-/** The name under which the folder lists `path`. On a disk that respects case, this costs one failed `lstat`. */
+/** Folders that have been seen to respect case, which spares every later read a look at each of them. */
+const respectingCase = resource(() => new Set<string>());
+const MOST_FOLDERS = 10_000;
+
+/** The name under which the folder lists `path`. */
 export function listedName(path: string): string {
   const [folder, name] = [dirname(path), basename(path)];
-  if (!hasLetter(name) || !exists(join(folder, otherCase(name))) || !exists(path)) return name;
+  const known = respectingCase.get();
+  if (known.has(folder) || !hasLetter(name) || !exists(path)) return name;
+  if (!exists(join(folder, otherCase(name)))) {
+    // Disks differ in which letters outside ASCII they pair.
+    if (known.size < MOST_FOLDERS && isAscii(name)) known.add(folder);
+    return name;
+  }
   const names = namesIn(folder);
   return names.includes(name) ? name : (names.find((listed) => foldCase(listed) === foldCase(name)) ?? name);
 }
@@ -37,7 +49,7 @@ export const withDiskCase = (path: string): string =>
 /** Whether names in `folder`, which need not exist yet, ignore case. An empty folder is judged by the one above it. */
 export function ignoresCase(folder: string): boolean {
   const names = namesIn(folder);
-  const sample = names.find((name) => /^[ -~]+$/.test(name) && hasLetter(name));
+  const sample = names.find((name) => isAscii(name) && hasLetter(name));
   if (!sample) return folder !== "/" && ignoresCase(dirname(folder));
   return !names.includes(otherCase(sample)) && exists(join(folder, otherCase(sample)));
 }

@@ -41,7 +41,8 @@ function describeEvent(event: ShellEvent, threadId: string): string {
   }
 }
 
-function noticesOf({ output, shellEnded, neverRan, repeated, background }: Report): (string | false | undefined)[] {
+function noticesOf(report: Report): (string | false | undefined)[] {
+  const { output, shellEnded, neverRan, repeated, background, leftJobApart } = report;
   const ended = !repeated && shellEnded && !background;
   return [
     output.binary && "The output holds bytes that are not UTF-8 text (binary, or another encoding): use xxd or iconv.",
@@ -49,6 +50,8 @@ function noticesOf({ output, shellEnded, neverRan, repeated, background }: Repor
     output.screen && "This is the screen of a full-screen program.",
     neverRan &&
       (output.head ? "The command did not run." : "The shell ended before it ran the command. Send it again."),
+    leftJobApart &&
+      "Its & job ran in a shell of its own, so $! and %1 will not name it. Use its pid, or is_background.",
     ended && "The shell ended. The next command gets a new one with the same directory and exported variables.",
   ];
 }
