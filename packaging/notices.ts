@@ -7,7 +7,7 @@ const read = (...path: string[]): string => readFileSync(join(...path), "utf8").
 
 const licenceFiles = (folder: string): string[] =>
   readdirSync(folder)
-    .filter((name) => /^(licen[cs]e|copying|notice)/i.test(name))
+    .filter((name) => /^(licen[cs]e|copying|notice|third.party)/i.test(name))
     .map((name) => read(folder, name));
 
 const standardText = (id: string): string =>

@@ -9,6 +9,7 @@ async function main(argv: string[]): Promise<void> {
   if (argv[0] === "sandbox") return (await import("./cli/sandbox.ts")).run(argv.slice(1));
   if (argv[0] === "script") return (await import("./cli/script.ts")).run(argv.slice(1));
   if (argv[0] === "draw") return (await import("./cli/draw.ts")).run(argv.slice(1));
+  if (argv[0] === "convert") return (await import("./files/documents/converter-process.ts")).run(argv.slice(1));
   return (await import("./cli/program.ts")).run(argv);
 }
 

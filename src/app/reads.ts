@@ -1,12 +1,13 @@
 // Reads the lines that a path spec asks for, if the thread may see them, and notes what may be wrong with their
 // decoding.
 import { isUtf8 } from "node:buffer";
+import type { DocumentText } from "../files/documents/text.ts";
 import { lineEndKind } from "../files/line-ends.ts";
 import { formatRange, type LineRange, mergeRanges, subtractRanges } from "../files/ranges.ts";
 import { type FileExcerpt, shownLinesOf } from "../files/read/excerpt.ts";
 import type { PathSpec } from "../files/read/path-spec.ts";
 import { type ExcerptRow, type RowLimits, restOfLine, rowsOf } from "../files/read/rows.ts";
-import { CHUNK, type TextFile, withTextFile } from "../files/read/text-file.ts";
+import { CHUNK, kindOfFile, type TextFile, withTextFile } from "../files/read/text-file.ts";
 import { findRecord, recordShown } from "../files/read-records.ts";
 import { messageOf, Refusal } from "../runtime/refusal.ts";
 import { isGarbledBy, needsEncoding, sevenBitEncodingOf, UNDECODED, UTF8 } from "../text/encoding.ts";
@@ -21,24 +22,39 @@ export interface ReadRequest extends PathSpec {
   encoding?: string;
   /** The length at which lines are cut, where it is not the usual one. */
   width?: number;
+  /** The line numbers are those of the file as it is stored, as a program cites them, even if it is a document. */
+  asStored?: boolean;
 }
 
 const LINE_WIDTH = 4000;
 /** Several definitions of one name are shown when they are this short together, and otherwise only listed. */
 const SHORT_DEFINITIONS = 200;
 const LISTED_DEFINITIONS = 30;
+/** A document of more characters opens with its contents. */
+const LONG_DOCUMENT = 20_000;
+
+interface ReadSource {
+  file: TextFile;
+  /** If `file` holds the text of a document. */
+  document?: DocumentText;
+}
 
 type LineSelection = Pick<FileExcerpt, "wanted" | "notices">;
 
-async function symbolLines(file: TextFile, name: string, path: string, symbol: string): Promise<LineSelection> {
-  if (!file.bytes) throw new Refusal(`${name} is too large to parse. Read it by range, as in ${name}:1-100.`);
-  const { findSymbol } = await import("../code/map/symbols.ts");
+type NamedLines = { name: string; start: number; end: number };
+
+/** The definitions of a source file, or the headings or keys of another, that `symbol` names. */
+async function findNamed({ redactor }: Context, file: TextFile, path: string, symbol: string): Promise<NamedLines[]> {
+  if (!file.bytes) throw new Refusal("It is too large to parse. Read it by range, as in :1-100.");
   const text = file.codec.decode(file.bytes.subarray(file.mark)).replaceAll(file.lineEnd, "\n");
-  const found = await findSymbol(path, text, symbol, file.codec === UTF8 && needsEncoding(file.bytes)).catch(
-    (error) => {
-      throw new Refusal(`${name}#${symbol}: ${messageOf(error)}`);
-    },
-  );
+  const { findSection, outlineFormatOf } = await import("../code/outlines/outline.ts");
+  const format = outlineFormatOf(path);
+  if (format) return findSection(path, format, text, symbol, redactor.redact);
+  const { findSymbol } = await import("../code/map/symbols.ts");
+  return findSymbol(path, text, symbol, file.codec === UTF8 && needsEncoding(file.bytes));
+}
+
+function namedLines(file: TextFile, found: NamedLines[]): LineSelection {
   const wanted = mergeRanges(found.map(({ start, end }) => [start, Math.min(end, file.total)]));
   if (found.length === 1) return { wanted, notices: [] };
   const listed = found
@@ -53,7 +69,7 @@ async function symbolLines(file: TextFile, name: string, path: string, symbol: s
 function rangeLines(
   { total }: TextFile,
   name: string,
-  { first = 1, last = total, ranges }: ReadRequest,
+  { tail, first = tail ? Math.max(1, total - tail + 1) : 1, last = total, ranges }: ReadRequest,
 ): LineSelection {
   if (total && first > total) throw new Refusal(`${name} ends at line ${total}. Ask for a range within it.`);
   const asked = ranges ?? [[first, last]];
@@ -98,26 +114,65 @@ async function continueLine(
   return [[row, ...(await rowsOf(file, [[first + 1, last]], limits))], [[first, last]]];
 }
 
+async function selectLines(
+  context: Context,
+  { file, document }: ReadSource,
+  name: string,
+  request: ReadRequest,
+): Promise<LineSelection> {
+  const { symbol, path } = request;
+  if (!symbol) return rangeLines(file, name, request);
+  try {
+    if (!document) return namedLines(file, await findNamed(context, file, realPath(path), symbol));
+    const found = (await import("../files/documents/selection.ts")).select(document, symbol, context.redactor.redact);
+    return "ranges" in found ? { wanted: found.ranges, notices: [] } : namedLines(file, found.sections);
+  } catch (error) {
+    throw new Refusal(`${name}#${symbol}: ${messageOf(error)}`);
+  }
+}
+
+/** What the document is and, when its start is read and the rest will not fit, what it holds. */
+async function documentNotices(
+  { budget, redactor }: Context,
+  document: DocumentText,
+  name: string,
+  { wanted }: LineSelection,
+): Promise<string[]> {
+  const { contentsOf, picturesNotice, summaryOf } = await import("../files/documents/selection.ts");
+  const isWhole = wanted[0]?.[0] === 1 && wanted[0][1] === document.total;
+  const isLong = document.text.length > Math.min(LONG_DOCUMENT, budget.characters / 2);
+  const contents = isWhole && isLong ? contentsOf(document, redactor.redact, budget.characters / 10) : undefined;
+  return [summaryOf(document), contents ?? [], picturesNotice(document, name, wanted) ?? []].flat();
+}
+
+/** The file itself, or its text if it is a document. Naming an encoding gives a notebook's JSON. */
+async function sourceFor(context: Context, stored: TextFile, name: string, request: ReadRequest): Promise<ReadSource> {
+  const kind = request.asStored ? undefined : kindOfFile(request.path, stored);
+  const isConverted = kind && !(kind === "notebook" && request.encoding);
+  const opened = isConverted && (await (await import("./documents/text.ts")).openDocument(context, stored, kind, name));
+  if (opened) return opened;
+  if (!stored.binary) return { file: stored };
+  const ways =
+    "ReadImage shows an image, encoding utf-16le or utf-16be reads UTF-16 text, BashCommand inspects the rest";
+  throw new Refusal(`${name} is binary (${stored.size} bytes). ${ways}.`);
+}
+
 export async function excerptOf(context: Context, request: ReadRequest): Promise<FileExcerpt> {
   const { thread, files, redactor, signal } = context;
   files.checkRead(request.path);
-  const { cwd } = thread;
-  const { encoding } = request;
+  const { cwd, workspace } = thread;
   const name = displayPath(request.path, cwd);
-  const openOptions = { cwd, encoding, signal, mayName: files.mayRead, workspace: thread.workspace };
-  return withTextFile(request.path, openOptions, async (file) => {
-    const { revision, total } = file;
+  const openOptions = { cwd, encoding: request.encoding, signal, mayName: files.mayRead, workspace };
+  return withTextFile(request.path, openOptions, async (stored) => {
     const path = withDiskCase(realPath(request.path));
-    if (file.binary) {
+    const source = await sourceFor(context, stored, name, request).catch((error) => {
       // The thread now knows what is there, which is all that deleting it needs.
-      recordShown(thread.id, path, { revision, lines: [] });
-      const ways =
-        "ReadImage shows an image, encoding utf-16le or utf-16be reads UTF-16 text, BashCommand inspects the rest";
-      throw new Refusal(`${name} is binary (${file.size} bytes). ${ways}.`);
-    }
-    const selection = request.symbol
-      ? await symbolLines(file, name, path, request.symbol)
-      : rangeLines(file, name, request);
+      if (error instanceof Refusal) recordShown(thread.id, path, { revision: stored.revision, lines: [] });
+      throw error;
+    });
+    const { file, document } = source;
+    const { revision, total } = file;
+    const selection = await selectLines(context, source, name, request);
     const { characters } = context.budget;
     const width = Math.min(
       characters,
@@ -129,8 +184,12 @@ export async function excerptOf(context: Context, request: ReadRequest): Promise
       request.column && total
         ? await continueLine(file, request, known?.revision === revision ? known.lines : [], limits)
         : [await rowsOf(file, selection.wanted, limits), selection.wanted];
-    const notices = [...selection.notices, encodingNotice(file, rows) ?? [], nulNotice(rows) ?? []].flat();
-    const lineEnds = lineEndKind(file.bytes ?? file.read(0, CHUNK), file);
+    const about = document
+      ? await documentNotices(context, document, name, selection)
+      : (encodingNotice(file, rows) ?? []);
+    const notices = [about, selection.notices, nulNotice(rows) ?? []].flat();
+    const lineEnds = document ? "LF" : lineEndKind(file.bytes ?? file.read(0, CHUNK), file);
+    const encoding = document ? undefined : request.encoding;
     return { name, path, revision, encoding, lineEnds, total, wanted, rows, notices };
   });
 }

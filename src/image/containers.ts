@@ -9,6 +9,8 @@ export interface Container {
   firstFrame?: Buffer;
   /** The Exif orientation of a PNG or WebP, from 1 to 8. */
   orientation?: number;
+  /** No client takes the format as it is. */
+  isUncommon?: boolean;
 }
 
 const ORIENTATION_TAG = 0x0112;
@@ -91,11 +93,24 @@ function webp(bytes: Buffer): Container {
   return { whole: true, frames: frames || 1, firstFrame, orientation };
 }
 
+/** The header gives the file's size, though some writers leave it zero. */
+const bmp = (bytes: Buffer): Container => ({
+  whole: bytes.readUint32LE(2) <= bytes.length,
+  frames: 1,
+  isUncommon: true,
+});
+
+/** Bun decodes HEIC and AVIF through the system, which only macOS offers. */
+const bySystem = (): Container => ({ whole: true, frames: 1, isUncommon: true });
+
 const FORMATS = [
   { name: "PNG", magic: /^\x89PNG/, walk: png },
   { name: "JPEG", magic: /^\xff\xd8\xff/, walk: jpeg },
   { name: "GIF", magic: /^GIF8[79]a/, walk: gif },
   { name: "WebP", magic: /^RIFF.{4}WEBP/s, walk: webp },
+  { name: "BMP", magic: /^BM.{4}\0{4}/s, walk: bmp },
+  { name: "AVIF", magic: /^.{4}ftypavi[fs]/s, walk: bySystem },
+  { name: "HEIC", magic: /^.{4}ftyp(hei|hev|mif1|msf1)/s, walk: bySystem },
 ];
 
 /** Undefined for any other format. */

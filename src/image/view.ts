@@ -15,6 +15,9 @@ interface ImageFile {
   /** The file's name, as the caller knows it. */
   name: string;
   bytes: Buffer;
+  /** For a picture that was made from another kind of file: what to call it, and its Exif orientation there. */
+  kind?: string;
+  orientation?: number;
   redact(text: string): string;
   signal: AbortSignal;
 }
@@ -25,11 +28,7 @@ const DARK = "#303030";
 
 /** Unsupported formats, which are recognised so that the refusal can name them. */
 const OTHER_FORMATS: [RegExp, string][] = [
-  [/^%PDF/, "a PDF"],
-  [/^BM.{4}\0{4}/s, "a BMP image"],
-  [/^(II\*\0|MM\0\*)/, "a TIFF image"],
-  [/^.{4}ftypavi[fs]/s, "an AVIF image"],
-  [/^.{4}ftyp(hei|hev|mif1|msf1)/s, "a HEIC image"],
+  [/^(II\+\0|MM\0\+)/, "a BigTIFF image"],
   [/^\0\0\x01\0/, "an ICO image"],
   [/^\x1f\x8b/, "compressed with gzip"],
 ];
@@ -41,7 +40,7 @@ function notAnImage({ name, bytes }: ImageFile): Refusal {
     return new Refusal(`${name} is a Git LFS pointer, not the image. Run git lfs pull first.`);
   }
   const kind = OTHER_FORMATS.find(([magic]) => magic.test(head))?.[1];
-  const formats = "PNG, JPEG, GIF, WebP or SVG";
+  const formats = "PNG, JPEG, GIF, WebP, BMP, TIFF or SVG";
   return new Refusal(
     kind
       ? `${name} is ${kind}. Convert it to ${formats} with BashCommand first.`
@@ -98,7 +97,8 @@ export async function viewImage(source: ImageFile): Promise<ImageView> {
     if (svg === undefined) throw notAnImage(source);
     return viewSvg(source, svg);
   }
-  const { name: kind, whole, frames, firstFrame, orientation = 1 } = container;
+  const { whole, frames, firstFrame, isUncommon } = container;
+  const { kind = container.name, orientation = container.orientation ?? 1 } = source;
   const broken = (how: string) => new Refusal(`${source.name} is a ${how} ${kind} image. Make or copy it again.`);
   const bytes = firstFrame ?? source.bytes;
   try {
@@ -107,13 +107,17 @@ export async function viewImage(source: ImageFile): Promise<ImageView> {
     const size = isSideways ? { width: height, height: width } : { width, height };
     if (!whole) throw broken("truncated");
     // Some clients ignore a JPEG's Exif orientation, and some reject animations.
-    const reusable = frames === 1 && !firstFrame && !bytes.includes("Exif\0");
+    const reusable = frames === 1 && !isUncommon && !firstFrame && !bytes.includes("Exif\0");
     const notes = frames > 1 ? [`This is the first of its ${frames} frames.`] : [];
     const view = describe(kind, size, await fit(bytes, reusable, orientation), notes);
     // Decode it once as a test: a picture that the model's API cannot decode makes every later request of the chat fail.
     if (reusable) await decoder(Buffer.from(view.picture.data, "base64")).resize(1, 1).png().bytes();
     return view;
   } catch (error) {
+    if (isUncommon && whole && codeOf(error)?.startsWith("ERR_IMAGE")) {
+      const cause = `${source.name} is ${kind === "AVIF" ? "an" : "a"} ${kind} image that this system cannot decode`;
+      throw new Refusal(`${cause}. Convert it to PNG or JPEG with BashCommand first.`);
+    }
     throw codeOf(error)?.startsWith("ERR_IMAGE") ? broken(whole ? "damaged" : "truncated") : error;
   }
 }

@@ -117,7 +117,7 @@ test("bad input is refused by its cause", async () => {
   );
   refused(await view(""), /empty/);
   refused(await view("<html><svg/></html>"), /not an image.*ReadFiles/);
-  refused(await view("%PDF-1.7"), /a PDF/);
+  refused(await view("%PDF-1.7"), /damaged or cut short/);
   refused(await view("version https://git-lfs.github.com/spec/v1\n"), /git lfs pull/);
   refused(await view(svg("\n<g>")), /expected 'g' tag.* at 2:/);
   truncateSync(box.put("huge.png", small), (50 << 20) + 1);

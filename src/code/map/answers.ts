@@ -4,6 +4,7 @@ import { Refusal } from "../../runtime/refusal.ts";
 import type { TimeLimit } from "../../runtime/yielding.ts";
 import { brief } from "../../text/strings.ts";
 import { counted } from "../../text/wording.ts";
+import { outlineFormatOf, outlineSections } from "../outlines/outline.ts";
 import { languageOf } from "../syntax/languages.ts";
 import { indexFolder } from "./folder-index.ts";
 import type { MentionKind } from "./mentions.ts";
@@ -83,6 +84,8 @@ export async function outlineFile(
   limit: TimeLimit,
 ): Promise<MapAnswer> {
   const { display } = target;
+  const format = outlineFormatOf(file);
+  if (format) return outlineSections(file, format, async () => (await readFile(target, file)).text, display);
   const version = await versionOf(await sourcesOf(target, limit));
   const source = await readFile(target, file);
   const { definitions, unparsed } = await outlineOf(file, source);

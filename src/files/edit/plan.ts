@@ -9,6 +9,7 @@ import { mayWrite } from "../../undo/inspect.ts";
 import { foldCase, ignoresCase } from "../../workspace/letter-case.ts";
 import { displayPath, fromWorkspaceRoot, isInside, type MayName, missingFile } from "../../workspace/paths.ts";
 import { statsOf } from "../../workspace/plain-file.ts";
+import { kindOfBytes, PACKAGE_NAME } from "../read/document-kind.ts";
 import { revisionOf } from "../read/text-file.ts";
 import { documentOf } from "./document.ts";
 import {
@@ -54,13 +55,13 @@ function existingFile(context: PlanContext, path: string): DraftFile {
 
 /**
  * An entry that names no encoding uses the one that the file was read with, unless the file is UTF-8 text. UTF-16
- * without a byte order mark is often valid UTF-8 too, but it has NULs.
+ * without a byte order mark is often valid UTF-8 too, but it has NULs. For a notebook, an encoding means its JSON.
  */
 function encodingOf(entry: ResolvedEntry, file: DraftFile, bytes: Buffer): string | undefined {
   const read = file.record?.encoding;
   if (entry.encoding || !read) return entry.encoding;
   const isUtf8Text = isUtf8(bytes) && !(isWideEncoding(read) && bytes.includes(0));
-  return file.bytes || !isUtf8Text ? read : undefined;
+  return file.bytes || !isUtf8Text || mayBeNotebook(entry.target, bytes) ? read : undefined;
 }
 
 /** A UTF-8 file that was read in another encoding looked garbled, and an edit would write that garbled text back. */
@@ -110,6 +111,25 @@ function checkNewPath(context: PlanContext, path: string): void {
   }
 }
 
+/** Text in place of a document would destroy it, and text under a document's name opens in no program. */
+function refuseDocument(context: PlanContext, { target }: ResolvedEntry, request: TextEdit, bytes: Buffer): void {
+  const { was, now } = pathState(context, target);
+  // Deleting the document first, in the same call, comes to the same.
+  const old = now ? bytes : was?.origin?.bytes;
+  const kind = old && kindOfBytes(target, old);
+  const isSource = "content" in request && request.content.startsWith("%PDF-");
+  const advice = "Use a program or a script in BashCommand, or write the text to another file, such as a .md.";
+  if (kind === "pdf" || kind === "office") {
+    throw new Refusal(`It is a document, which can be read as text but not edited or replaced by text. ${advice}`);
+  }
+  if (!bytes.length && (PACKAGE_NAME.test(target) || (/\.pdf$/i.test(target) && !isSource))) {
+    throw new Refusal(`Text under that name would open in no program for documents. ${advice}`);
+  }
+}
+
+const mayBeNotebook = (path: string, bytes: Buffer): boolean =>
+  bytes.length ? kindOfBytes(path, bytes) === "notebook" : /\.ipynb$/i.test(path);
+
 async function planTextEdit(
   context: PlanContext,
   entry: ResolvedEntry,
@@ -125,19 +145,24 @@ async function planTextEdit(
     (makesFile(request) ? { bytes: await emptyFile(entry.encoding) } : existingFile(context, entry.target));
   if (!state.now) checkNewPath(context, entry.target);
   const bytes = bytesOf(file, context.cwd);
-  const { origin } = file;
+  const [{ origin }, { redactor }] = [file, context];
   if (origin && !(origin.stats.mode & 0o222 && mayWrite(origin.path))) {
     throw new Refusal("It is read-only. Run chmod u+w on it if it should change.");
   }
   refuseSecondHardLink(context, file);
+  refuseDocument(context, entry, request, bytes);
   await refuseMisread(entry, file, bytes);
-  const encoding = encodingOf(entry, file, bytes);
-  const document = await documentOf(bytes, encoding);
-  const result = applyTextEdit(document, request, file.record, context.redactor, skipHints);
+  const edit = { bytes, request, encoding: encodingOf(entry, file, bytes), record: file.record, redactor, skipHints };
+  const ofCells = mayBeNotebook(entry.target, bytes)
+    ? await (await import("./notebook.ts")).editNotebook(edit)
+    : undefined;
+  const encoding = ofCells ? undefined : edit.encoding;
+  const document = await documentOf(ofCells ? Buffer.alloc(0) : bytes, encoding);
+  const result = ofCells ?? applyTextEdit(document, request, file.record, redactor, skipHints);
   const verb = !state.now ? "created" : result.bytes.equals(bytes) ? "unchanged" : "edited";
   if (verb !== "unchanged") {
     file.bytes = result.bytes;
-    file.texts = { before: file.texts?.before ?? document.text, after: result.text };
+    file.texts = ofCells ? undefined : { before: file.texts?.before ?? document.text, after: result.text };
     file.record = { ...result.record, encoding, warned: file.record?.warned };
   }
   state.now = file;
@@ -152,7 +177,12 @@ async function planDelete(context: PlanContext, entry: ResolvedEntry): Promise<P
   if (file.origin?.stats.isDirectory()) throw new Refusal("It is a folder. Use rm -r in BashCommand for it.");
   // Deleting a symlink loses no content.
   const bytes = isLink(file) ? undefined : bytesOf(file, context.cwd);
-  if (bytes?.length && file.record?.revision !== revisionOf(bytes)) {
+  const ofCells =
+    bytes?.length &&
+    mayBeNotebook(entry.target, bytes) &&
+    (await import("./notebook.ts")).revisionOfCells(bytes, context.redactor);
+  const isSeen = bytes && [revisionOf(bytes), ofCells].includes(file.record?.revision ?? "unread");
+  if (bytes?.length && !isSeen) {
     const { binary, total } = await documentOf(bytes, encodingOf(entry, file, bytes));
     if (!binary && total)
       throw new EditRefusal(notSeen(file.record), { unseen: [[1, total]], needed: withContext([], total) });
@@ -198,7 +228,8 @@ function failedEntryOf(context: PlanContext, entry: ResolvedEntry, error: unknow
   if (!(error instanceof EditRefusal) || !file?.origin?.bytes) return failure;
   const { path, bytes } = file.origin;
   const onDisk = { path, revision: revisionOf(bytes), encoding: encodingOf(entry, file, bytes) };
-  if (!file.bytes) return { ...failure, help: { ...error.help, ...onDisk } };
+  // The refusal for a notebook brings its own revision, that of the cells' text.
+  if (!file.bytes) return { ...failure, help: { ...onDisk, ...error.help } };
   // The refusal's line numbers are those of the draft, so they say nothing about the file on disk.
   const message = `${error.message}\n(This is judged after the earlier entries for this file.)`;
   return { ...failure, message, help: { warned: error.help.warned, ...onDisk } };
@@ -216,6 +247,17 @@ function lostSecrets({ paths, redactor }: PlanContext, planned: PlannedEdit[]): 
   return strays.length && planned.some(loses)
     ? strays.map(({ entry }) => ({ index: entry.index, name: entry.name, message }))
     : [];
+}
+
+/** A notebook's JSON tells nothing about its code, so its cells are checked here, after the last entry that edits them. */
+async function noteCellErrors({ redactor }: PlanContext, planned: PlannedEdit[]): Promise<void> {
+  const lastEdits = new Map(planned.filter(({ textEdit }) => textEdit).map((edit) => [edit.file, edit]));
+  for (const [{ bytes, origin }, { entry, textEdit }] of lastEdits) {
+    if (!bytes || !mayBeNotebook(entry.target, bytes)) continue;
+    textEdit?.notes.push(
+      ...(await (await import("./notebook.ts")).newCellErrors(entry.name, origin?.bytes, bytes, redactor)),
+    );
+  }
 }
 
 /** Once an earlier entry has removed a file, another spelling of its name is a path of its own. */
@@ -260,5 +302,6 @@ export async function planBatch(
     if (Array.isArray(run)) await planRun(run);
     else failures.push(run);
   }
+  if (!failures.length) await noteCellErrors(context, planned);
   return { planned, failures: [...failures, ...lostSecrets(context, planned)] };
 }

@@ -2,10 +2,11 @@
 import { closeSync, readFileSync, readSync, type Stats } from "node:fs";
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { resource } from "../../runtime/resources.ts";
-import { type Format, formatOf, lineFinder } from "../../text/encoding.ts";
+import { type Format, formatOf, lineFinder, UTF8 } from "../../text/encoding.ts";
 import { openFile } from "../../workspace/open-file.ts";
 import type { MayName } from "../../workspace/paths.ts";
 import { countWhile } from "../splice.ts";
+import { type DocumentKind, documentKindOf, SNIFFED_END } from "./document-kind.ts";
 
 export const MAX_EDIT_BYTES = 32 * 2 ** 20;
 export const CHUNK = 2 ** 18;
@@ -32,12 +33,13 @@ export interface TextFile extends ByteSource, Format, LineIndex {}
 export const revisionOf = (content: Uint8Array | string): string =>
   Bun.hash.xxHash3(content).toString(36).slice(-8).padStart(8, "0");
 
+function inMemory(bytes: Buffer): ByteSource {
+  const read = (position: number, length: number): Buffer => bytes.subarray(position, position + length);
+  return { size: bytes.length, revision: revisionOf(bytes), bytes, read };
+}
+
 function sourceOf(fd: number, stats: Stats): ByteSource {
-  if (stats.size <= MAX_EDIT_BYTES) {
-    const bytes = readFileSync(fd);
-    const read = (position: number, length: number): Buffer => bytes.subarray(position, position + length);
-    return { size: bytes.length, revision: revisionOf(bytes), bytes, read };
-  }
+  if (stats.size <= MAX_EDIT_BYTES) return inMemory(readFileSync(fd));
   const buffer = Buffer.allocUnsafe(CHUNK);
   return {
     size: stats.size,
@@ -55,6 +57,17 @@ export async function* chunksOf(source: ByteSource, from: number, signal: AbortS
     yield source.read(from + count * CHUNK, CHUNK);
   }
 }
+
+export async function allBytes(source: ByteSource, signal: AbortSignal): Promise<Buffer> {
+  if (source.bytes) return source.bytes;
+  const bytes = Buffer.alloc(source.size);
+  let length = 0;
+  for await (const chunk of chunksOf(source, 0, signal)) length += chunk.copy(bytes, length);
+  return bytes;
+}
+
+export const kindOfFile = (path: string, { read, size }: ByteSource): DocumentKind | undefined =>
+  documentKindOf(path, read(0, SNIFFED_END), () => read(Math.max(0, size - SNIFFED_END), SNIFFED_END));
 
 async function indexLines(source: ByteSource, format: Format, signal: AbortSignal): Promise<LineIndex> {
   const endsBefore: number[] = [];
@@ -96,6 +109,13 @@ export function offsetOfLine(file: TextFile, line: number): number {
   let offset = 0;
   for (let ends = endsBefore[chunk] as number; ends < line - 1; ends++) offset = after(offset);
   return chunk * CHUNK + offset;
+}
+
+/** A text that is not on disk, such as a document's, in the form of a file. */
+export async function textFileOf(text: string, signal: AbortSignal): Promise<TextFile> {
+  const source = inMemory(Buffer.from(text));
+  const format: Format = { codec: UTF8, mark: 0, binary: false, lineEnd: "\n" };
+  return { ...source, ...format, ...(await indexLines(source, format, signal)) };
 }
 
 export interface OpenOptions {

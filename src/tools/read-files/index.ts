@@ -17,7 +17,8 @@ function reshape(raw: Record<string, unknown>): Record<string, unknown> {
 export const readFiles = defineTool({
   name: "ReadFiles",
   description:
-    "Read text files of any size as numbered lines. A path may end in :10-40, :10-, :-40, #symbol or #Class.method. " +
+    "Read text files of any size, PDF, Office, EPUB and notebooks as numbered lines. A path may end in :10-40, :10-, " +
+    ":-40, :last20, #symbol, #Class.method, #Heading, #key.path, #Sheet or #3-5 (pages, slides, cells). " +
     "Ask for all the files you need in one call. Editing a file needs a read first.",
   capability: "read",
   fields: {

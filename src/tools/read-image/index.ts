@@ -4,7 +4,7 @@ import { defineTool } from "../tool.ts";
 
 export const readImage = defineTool({
   name: "ReadImage",
-  description: `Look at a PNG, JPEG, GIF, WebP or SVG file, scaled to fit ${MAX_SIDE} px.`,
+  description: `Look at an image or SVG file, a PDF page (a.pdf#3) or a notebook cell's plot, scaled to fit ${MAX_SIDE} px.`,
   capability: "image",
   fields: { file_path: z.string() },
   annotations: { readOnlyHint: true, openWorldHint: false },

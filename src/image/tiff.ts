@@ -1,0 +1,57 @@
+// Decodes a page of a TIFF file, which Bun cannot do on Linux. This runs in the converter's process.
+import UTIF, { type IFD } from "utif2";
+import { Refusal } from "../runtime/refusal.ts";
+import { counted } from "../text/wording.ts";
+import { checkPixels, encodePng, type PagePicture } from "./png.ts";
+
+const TAGS = {
+  width: "t256",
+  height: "t257",
+  bits: "t258",
+  compression: "t259",
+  colours: "t262",
+  stripStarts: "t273",
+  orientation: "t274",
+  samples: "t277",
+  stripLengths: "t279",
+  layout: "t284",
+  tileStarts: "t324",
+  tileLengths: "t325",
+} as const;
+
+/** For anything else the library gives a black picture and no error. None, fax, LZW, JPEG, Deflate and PackBits: */
+const COMPRESSIONS = [1, 2, 3, 4, 5, 6, 7, 8, 32773, 32946];
+/** The bits for each sample that it knows, for grey from white, grey from black, RGB, a palette, CMYK and YCbCr. */
+const DEPTHS: Record<number, number[]> = {
+  0: [1, 4, 8, 16],
+  1: [1, 2, 8, 16, 32],
+  2: [8, 16, 32],
+  3: [1, 2, 4, 8],
+  5: [8],
+  6: [8],
+};
+const IN_PLANES = 2;
+
+const valuesOf = (image: IFD, tag: keyof typeof TAGS): number[] => Array.from((image[TAGS[tag]] ?? []) as number[]);
+
+export function decodeTiff(bytes: Uint8Array, page: number): PagePicture {
+  const { buffer } = new Uint8Array(bytes);
+  const pages = UTIF.decode(buffer).filter((directory) => directory[TAGS.width]);
+  const image = pages[page - 1];
+  if (!image)
+    throw new Refusal(pages.length ? `it has only ${counted(pages.length, "page")}` : "it is damaged or cut short");
+  const tag = (name: keyof typeof TAGS, usual = 1): number => valuesOf(image, name)[0] ?? usual;
+  const [width, height] = [tag("width"), tag("height")];
+  checkPixels(width, height);
+  const lengths = [...valuesOf(image, "stripLengths"), ...valuesOf(image, "tileLengths")];
+  const starts = [...valuesOf(image, "stripStarts"), ...valuesOf(image, "tileStarts")];
+  if (starts.some((start, at) => start + (lengths[at] ?? 0) > bytes.length))
+    throw new Refusal("it is damaged or cut short");
+  const isKnown = COMPRESSIONS.includes(tag("compression")) && DEPTHS[tag("colours", 2)]?.includes(tag("bits"));
+  if (!isKnown || (tag("layout") === IN_PLANES && tag("samples") > 1)) {
+    const kind = (["compression", "colours", "bits", "layout"] as const).map((name) => `${name} ${tag(name)}`);
+    throw new Refusal(`this kind of TIFF is not supported (${kind.join(", ")})`);
+  }
+  UTIF.decodeImage(buffer, image);
+  return { png: encodePng(UTIF.toRGBA8(image), width, height), pages: pages.length, orientation: tag("orientation") };
+}
