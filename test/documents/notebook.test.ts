@@ -103,6 +103,7 @@ test("an unread notebook's refusal shows its cells, and a broken one is plain te
   expect(rowsIn(refused(await chat.edit(entry), /not read it yet/))).toBe(TEXT);
   ok(await chat.edit(entry));
   expect(rowsIn(await chat.read("broken.ipynb"))).toBe(broken);
+  refused(await chat.edit({ file_path: "broken.ipynb", content: TEXT }), /no valid notebook/);
   ok(await chat.edit({ file_path: "broken.ipynb", search: "=======\n", replace: "" }));
   expect(box.get("broken.ipynb")).toBe(notebook(CELLS));
 });

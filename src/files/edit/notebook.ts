@@ -51,6 +51,9 @@ export async function editNotebook(edit: NotebookEdit): Promise<TextEditResult |
   const { bytes, request, redactor } = edit;
   const json = bytes.length ? bytes.toString() : EMPTY_NOTEBOOK;
   const notebook = parseNotebook(json);
+  if (!notebook && "content" in request && startsWithCell(request.content)) {
+    throw new Refusal("It is no valid notebook of format 4, so it cannot be written as cells. Edit its JSON.");
+  }
   if (!notebook || !isForCells(edit)) return undefined;
   if (bytes.length && !bytes.equals(Buffer.from(json)))
     throw new Refusal("It has bytes that are not UTF-8, as a notebook must be.");
