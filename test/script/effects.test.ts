@@ -355,7 +355,17 @@ test("a script that only deals with processes is told from one that does more", 
     "cd src; lsof",
     "lsof; git status",
   ];
-  const none = ["ls", "ss -ltn", "cat /proc/cpuinfo", "kill %1", "kill $!", "ps; rm -f missing"];
+  const none = [
+    "ls",
+    "ss -ltn",
+    "cat /proc/cpuinfo",
+    "kill %1",
+    "kill $!",
+    "ps -p $!",
+    "p=${!}; ps $p",
+    "ps -p $$",
+    "ps; rm -f missing",
+  ];
   await expectOnly((effects) => effects.onlyProcesses, [...blind, ...others], [...mixed, ...none]);
   await expectOnly((effects) => effects.inspectsProcesses, [...blind, ...mixed], [...others, ...none]);
 });

@@ -45,6 +45,9 @@ export interface ScriptEffects {
   inspectsProcesses: boolean;
 }
 
+/** `$!`, `$$` and their like would mean other processes in another shell. */
+const OWN_PROCESS_IDS = /\$\{?([!$]|PPID|BASHPID)/;
+
 const NOT_READ: ScriptStep = { kind: "unparsed", text: "", why: "it was not read" };
 
 function traced(
@@ -103,7 +106,11 @@ function effectsOf(script: string, start: ScriptStart, read: (script: string) =>
     writesNothing: trace.complete && trace.count === 0,
     holds: [...trace.holds].map(([text, reason]) => ({ reason, text })),
     onlyProcesses:
-      (trace.handlesProcesses || trace.readsOpenFiles) && trace.onlyFilters && trace.complete && trace.holds.size === 0,
+      (trace.handlesProcesses || trace.readsOpenFiles) &&
+      trace.onlyFilters &&
+      trace.complete &&
+      trace.holds.size === 0 &&
+      !OWN_PROCESS_IDS.test(script),
     inspectsProcesses: trace.readsOpenFiles,
   };
 }

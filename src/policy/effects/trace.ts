@@ -150,7 +150,7 @@ function traceCommand(command: TracedCommand, state: ShellState, trace: ScriptTr
   trace.readsOpenFiles ||= readsOpenFiles(program, args);
   trace.handlesProcesses ||= handlesProcesses(program);
   trace.onlyFilters &&= filtersText(program);
-  if (NEEDS_OWN_SHELL.test(word) || (word === "kill" && args.some((arg) => /^["']?%|\$!/.test(arg))))
+  if (NEEDS_OWN_SHELL.test(word) || (word === "kill" && args.some((arg) => /^["']?%/.test(arg))))
     trace.onlyFilters = false;
   if (/^(cd|pushd|popd)$/.test(word)) return traceFolderBuiltin(word, args, state, trace);
   if (word === "exit") return {};
