@@ -12,8 +12,16 @@ permissions:
 jobs:
   linux:
     runs-on: ubuntu-latest
+    # The tests use Debian's packages, and need user namespaces and FUSE.
+    container:
+      image: node:22-bookworm
+      options: --privileged --init
     steps:
       - uses: actions/checkout@v5
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: /usr/local/bin/micromamba
+          init-shell: none
       - run: .ci/run
 
   # A release waits for the main job to work on macOS. The whole suite is written against Linux's tools and has not
