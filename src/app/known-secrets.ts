@@ -1,6 +1,7 @@
 // Keeps each thread's known secrets current: the values in its workspace's .env files, in the server's environment and
 // in what its shell has exported. A file is read again only when its stamp has changed.
-import { type Dirent, readdirSync, type Stats } from "node:fs";
+
+import type { Stats } from "node:fs";
 import { join } from "node:path";
 import { exportsFile } from "../policy/own-files.ts";
 import { lazy, resource } from "../runtime/resources.ts";
@@ -13,7 +14,7 @@ import {
 } from "../secrets/environment.ts";
 import { type KnownValues, knownValuesOf } from "../secrets/known-values.ts";
 import { type Thread, tempDir } from "../threads/thread.ts";
-import { readPlainFile, stampOf, statsOf } from "../workspace/plain-file.ts";
+import { entriesOf, readPlainFile, stampOf, statsOf } from "../workspace/plain-file.ts";
 
 const ENV_FILE = /^\.env(?:rc|[._-].+)?$|\.env$|^\.(?:flaskenv|dev\.vars)$/;
 const EXAMPLE_FILE = /[._-](?:example|sample|template|tmpl|dist|schema)\b|^(?:example|sample|template)\./;
@@ -59,14 +60,6 @@ const serverSecrets = lazy(() => secretsOfVariables(Object.entries(process.env) 
 /** A file's times move in steps, so one that has just changed may change again and keep its stamp. It gets none. */
 const settledStamp = (stats: Stats | undefined): string =>
   stats && Math.abs(Date.now() - stats.ctimeMs) > 20 ? stampOf(stats) : "";
-
-function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
-}
 
 function listingOf(folder: string, { folders }: ThreadSecrets): FolderListing {
   const [stamp, known] = [settledStamp(statsOf(folder)), folders.get(folder)];

@@ -1,18 +1,12 @@
 // The first release left state files that hold secrets readable by others, inside a private folder.
-import { chmodSync, lstatSync, readdirSync } from "node:fs";
+
+import { chmodSync, lstatSync } from "node:fs";
 import { join } from "node:path";
 import { exportsFile } from "../policy/own-files.ts";
 import { lazy } from "../runtime/resources.ts";
 import { cacheDir, stateDir } from "../store/folders.ts";
 import { tempDir, threadDir } from "../threads/thread.ts";
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
-}
+import { namesIn } from "../workspace/plain-file.ts";
 
 const pathsIn = (folder: string): string[] => namesIn(folder).map((name) => join(folder, name));
 

@@ -3,16 +3,9 @@
 
 import { Refusal } from "../runtime/refusal.ts";
 import { MULTILINE_KINDS, PLACEHOLDER, placeholder, type Redactor } from "../secrets/redact.ts";
+import type { TextSpan } from "../text/strings.ts";
 import { type IndexedText, indexText, lineAt, lineOf, startOf } from "./lines.ts";
-import {
-  applySplices,
-  countWhile,
-  type MappedText,
-  mapText,
-  type Splice,
-  splicedSpans,
-  type TextSpan,
-} from "./splice.ts";
+import { applySplices, countWhile, type MappedText, mapText, type Splice, splicedSpans } from "./splice.ts";
 
 export interface MaskedText extends MappedText {
   /** The placeholders' offsets in the masked text. */

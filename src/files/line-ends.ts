@@ -1,9 +1,10 @@
 // Reads and matching ignore the kind of a file's line ends. This module names the kind, and lets a search that spells
 // line ends out change them.
+
 import { Refusal } from "../runtime/refusal.ts";
 import { type Format, lineFinder } from "../text/encoding.ts";
+import type { TextSpan } from "../text/strings.ts";
 import { type IndexedText, lineAt, withLineFeeds } from "./lines.ts";
-import type { TextSpan } from "./splice.ts";
 
 export type LineEndKind = "LF" | "CRLF" | "CR" | "mixed CRLF and LF";
 

@@ -1,9 +1,5 @@
 // A splice replaces a span of a text. This module applies splices, and maps offsets between the old text and the new.
-
-export interface TextSpan {
-  start: number;
-  end: number;
-}
+import type { TextSpan } from "../text/strings.ts";
 
 export interface Splice extends TextSpan {
   text: string;

@@ -4,8 +4,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { COMPILED } from "../runtime/self.ts";
 import { configDir, dataDir, runtimeDir, runtimeDirs, stateDir } from "../store/folders.ts";
-import { entriesOf } from "../workspace/near-names.ts";
 import { isInside, realPath } from "../workspace/paths.ts";
+import { entriesOf } from "../workspace/plain-file.ts";
 
 const configTokens = (): string[] =>
   entriesOf(configDir()).flatMap(({ name }) => (/\.md$|^\./i.test(name) ? [] : configDir(name)));

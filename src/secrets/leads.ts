@@ -1,10 +1,6 @@
 // A lead is a short literal text near which a secret may stand, such as `ghp_` or `password`. One pass finds the leads
 // of all rules, and only the text around them is examined. A regular expression would find them several times slower.
-
-export interface TextSpan {
-  start: number;
-  end: number;
-}
+import type { TextSpan } from "../text/strings.ts";
 
 /** A secret's place in a text. Its kind is the word in its placeholder. */
 export interface Secret extends TextSpan {

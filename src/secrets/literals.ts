@@ -1,6 +1,7 @@
 // Reads the value that follows a secret's name: where it ends, and whether it is hidden.
+import type { TextSpan } from "../text/strings.ts";
 import { isExpression } from "./expressions.ts";
-import { addLines, matchAt, type Secret, type TextSpan } from "./leads.ts";
+import { addLines, matchAt, type Secret } from "./leads.ts";
 import type { Threshold } from "./names.ts";
 import { isGenerated, isMixed, isProse, isSecretValue, namesSecret } from "./values.ts";
 

@@ -1,5 +1,6 @@
 // Finds the extent of a private-key block: whole, cut short, indented, quoted, escaped or with a prefix on each line.
-import { addLines, type SecretRule, type TextSpan } from "./leads.ts";
+import type { TextSpan } from "../text/strings.ts";
+import { addLines, type SecretRule } from "./leads.ts";
 
 /** Literal texts that every opening or closing line holds. */
 const LINE_LEADS = ["PRIVATE KEY", "Private-Lines: "];

@@ -25,7 +25,7 @@ const KINDS = ["directory", "variable", "function", "alias", "setting", "option"
 type ItemKind = (typeof KINDS)[number];
 
 /** A shell's state: for each item, by name, the code that sets it. */
-export type ShellState = Record<ItemKind, Map<string, string>>;
+export type CarriedState = Record<ItemKind, Map<string, string>>;
 
 const oneOf = (names: string): RegExp => new RegExp(`^(?:${names.trim().split(/\s+/).join("|")})$`);
 
@@ -45,10 +45,10 @@ const NOT_CARRIED: Partial<Record<ItemKind, RegExp>> = {
 };
 
 /** Reads what `__belay_dump` wrote last: kind, name and code, each ended by a NUL. Nothing if it was cut short. */
-export function parseState(dump: string): ShellState | undefined {
+export function parseState(dump: string): CarriedState | undefined {
   const start = dump.lastIndexOf("\0begin\0\0\0");
   if (start < 0 || !dump.endsWith("\0end\0\0\0")) return undefined;
-  const state = Object.fromEntries(KINDS.map((kind) => [kind, new Map()])) as ShellState;
+  const state = Object.fromEntries(KINDS.map((kind) => [kind, new Map()])) as CarriedState;
   const add = (kind: ItemKind, name: string, code: string): void => {
     if (code && !NOT_CARRIED[kind]?.test(name)) state[kind]?.set(name, code);
   };
@@ -66,7 +66,7 @@ export function parseState(dump: string): ShellState | undefined {
 const PROMPT_STATE = /^(_(?!OLD_|CE_|CONDA_|JAVA_|_belay_)|GITSTATUS_|P9K_)/;
 
 /** For a shell that has loaded the rc files itself, and so has a prompt of its own. */
-export function withoutPromptState(state: ShellState): ShellState {
+export function withoutPromptState(state: CarriedState): CarriedState {
   const isShared = ([name]: [string, string]): boolean => !PROMPT_STATE.test(name);
   return { ...state, variable: new Map([...state.variable].filter(isShared)) };
 }
@@ -89,10 +89,10 @@ function removal(kind: ItemKind, name: string, before: string, after: string | u
 }
 
 /** The functions that a shell could not define. They are missing from its state, but no command has removed them. */
-const lostFunctions = (state: ShellState): string[] => state.variable.get("__belay_lost")?.split(/[ "']/) ?? [];
+const lostFunctions = (state: CarriedState): string[] => state.variable.get("__belay_lost")?.split(/[ "']/) ?? [];
 
 /** A script that turns a shell in the state `from` into one in the state `to`. A step that fails does not stop the rest. */
-export function changeScript(shell: ShellProgram["kind"], from: ShellState, to: ShellState): string {
+export function changeScript(shell: ShellProgram["kind"], from: CarriedState, to: CarriedState): string {
   const lost = lostFunctions(to);
   const steps = KINDS.flatMap((kind) => {
     const removals = [...from[kind]]

@@ -6,8 +6,9 @@ import { MODE_NAMES, type Mode, takesLists } from "../policy/mode.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { dataHome } from "../store/folders.ts";
 import { displayPath, resolvePath } from "../workspace/paths.ts";
+import { namesIn } from "../workspace/plain-file.ts";
 import type { Task } from "./format.ts";
-import { HEAD_BYTES, namesIn, summaryOf, TASK_BYTES, type TaskEntry, taskText } from "./store.ts";
+import { HEAD_BYTES, summaryOf, TASK_BYTES, type TaskEntry, taskText } from "./store.ts";
 
 const SOURCES = ["wcgw", "winx"] as const;
 

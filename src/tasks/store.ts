@@ -6,8 +6,7 @@ import { LOCAL } from "../policy/principal.ts";
 import { randomId } from "../runtime/ids.ts";
 import { messageOf, Refusal } from "../runtime/refusal.ts";
 import { dataDir, privateDir } from "../store/folders.ts";
-import { entriesOf } from "../workspace/near-names.ts";
-import { readPlainFile } from "../workspace/plain-file.ts";
+import { namesIn, readPlainFile } from "../workspace/plain-file.ts";
 import { parseHeader, parseTask, type Task } from "./format.ts";
 
 /** A task as a list shows it. */
@@ -35,8 +34,6 @@ const folderOf = (principal: string): string =>
   principal === LOCAL ? dataDir("tasks") : dataDir("tasks", "principals", fileNameFor(principal));
 
 export const taskPath = (principal: string, id: string): string => join(folderOf(principal), `${fileNameFor(id)}.txt`);
-
-export const namesIn = (folder: string): string[] => entriesOf(folder).map(({ name }) => name);
 
 /** Whatever happens, the file is the earlier task or this one, whole. */
 export async function writeTask(principal: string, id: string, text: string): Promise<string> {

@@ -1,3 +1,8 @@
+export interface TextSpan {
+  start: number;
+  end: number;
+}
+
 /** The nearest place at or before `index` where `text` can be cut without splitting a character. */
 export function boundary(text: string, index: number): number {
   if (index >= text.length) return text.length;

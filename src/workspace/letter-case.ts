@@ -1,9 +1,9 @@
 // The disks of macOS and Windows ignore case, so several spellings reach one file. These functions tell by the folder's
 // listing, since some file systems give each spelling its own inode number.
-import { lstatSync } from "node:fs";
+
 import { basename, dirname, join } from "node:path";
 import { resource } from "../runtime/resources.ts";
-import { entriesOf } from "./near-names.ts";
+import { entryStats, namesIn } from "./plain-file.ts";
 
 /** Names that such a disk treats as one are equal in this form. */
 export const foldCase = (name: string): string => name.normalize("NFC").toLowerCase();
@@ -11,15 +11,8 @@ export const foldCase = (name: string): string => name.normalize("NFC").toLowerC
 const otherCase = (name: string): string => (name === name.toLowerCase() ? name.toUpperCase() : name.toLowerCase());
 const hasLetter = (name: string): boolean => otherCase(name) !== name;
 const isAscii = (name: string): boolean => /^[ -~]+$/.test(name);
-const namesIn = (folder: string): string[] => entriesOf(folder).map(({ name }) => name);
 
-function exists(path: string): boolean {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
-  } catch {
-    return false;
-  }
-}
+const exists = (path: string): boolean => entryStats(path) !== undefined;
 
 /** Folders that have been seen to respect case, which spares every later read a look at each of them. */
 const respectingCase = resource(() => new Set<string>());

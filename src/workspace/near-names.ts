@@ -1,7 +1,9 @@
 // Finds the file that was meant, when a name is not spelled as it is on disk.
-import { type Dirent, existsSync, readdirSync } from "node:fs";
+
+import { existsSync } from "node:fs";
 import { basename, dirname, extname, join } from "node:path";
 import { resource } from "../runtime/resources.ts";
+import { entriesOf } from "./plain-file.ts";
 
 const SUGGESTIONS = 3;
 /** The search for a name in other folders gives up after this many entries. */
@@ -9,14 +11,6 @@ const SEARCHED_ENTRIES = 20_000;
 /** A call with hundreds of wrong paths gets suggestions until they have held up the server for this long. */
 const MAX_BLOCKING_MS = 500;
 const UNSEARCHED = /^(\.|node_modules$|target$|vendor$|venv$|__pycache__$)/;
-
-export function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
-}
 
 /** macOS names screenshots with a narrow no-break space, and some programs store accents decomposed. */
 const normalized = (name: string): string => name.normalize("NFC").replace(/\p{Zs}/gu, " ");

@@ -1,8 +1,9 @@
 // Opens a user's file for reading, or says what is there instead.
+
 import { closeSync, constants, fstatSync, openSync, type Stats, statSync } from "node:fs";
 import { codeOf, Refusal } from "../runtime/refusal.ts";
-import { entriesOf } from "./near-names.ts";
 import { displayPath, type MayName, missingFile } from "./paths.ts";
+import { entriesOf } from "./plain-file.ts";
 
 const LISTED_ENTRIES = 40;
 

@@ -1,4 +1,16 @@
-import { closeSync, constants, fstatSync, lstatSync, openSync, readSync, type Stats, statSync } from "node:fs";
+// Looks at files and folders that may be missing, unreadable or of any kind, and never throws or blocks.
+import {
+  closeSync,
+  constants,
+  type Dirent,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readSync,
+  type Stats,
+  statSync,
+} from "node:fs";
 
 /** Nothing for a path that cannot be reached, whatever the reason. Symlinks are followed. */
 export function statsOf(path: string): Stats | undefined {
@@ -17,6 +29,17 @@ export function entryStats(path: string): Stats | undefined {
     return undefined;
   }
 }
+
+/** Empty for a folder that cannot be listed. */
+export function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}
+
+export const namesIn = (folder: string): string[] => entriesOf(folder).map(({ name }) => name);
 
 /**
  * The first `maxBytes` of a regular file, and its whole size. Nothing if it is absent or unreadable, or is a pipe or

@@ -8,9 +8,8 @@ import { randomId } from "../../runtime/ids.ts";
 import { privateDir } from "../../store/folders.ts";
 import { type Thread, threadDir } from "../../threads/thread.ts";
 import { gitConfigIn } from "../../workspace/git.ts";
-import { entriesOf } from "../../workspace/near-names.ts";
 import { realPath } from "../../workspace/paths.ts";
-import { entryStats, readPlainFile } from "../../workspace/plain-file.ts";
+import { entryStats, namesIn, readPlainFile } from "../../workspace/plain-file.ts";
 import { findRepository } from "../../workspace/repository.ts";
 
 const MOST_BYTES = 1 << 20;
@@ -27,8 +26,6 @@ export interface RevertedFile {
   /** A copy of what the command had put there, which may have been a person's edit at the same time. */
   keptAt?: string;
 }
-
-const namesIn = (folder: string): string[] => entriesOf(folder).map(({ name }) => name);
 
 /** A git folder's own files, and those of its worktrees and submodules. A submodule's name may hold slashes. */
 function filesOfGit(gitDir: string, depth = 0): string[] {

@@ -6,7 +6,7 @@ import { gap, read, release } from "../output/log.ts";
 import { plainText } from "../output/render.ts";
 import { createScreen } from "../output/screen.ts";
 import type { Ending, Launch, Methods, Wait } from "../protocol.ts";
-import { addCommand, type CommandRequest, failCommand, trigger } from "./commands.ts";
+import { addCommand, failCommand, type PaneCommand, trigger } from "./commands.ts";
 import { closePane, startedBy, startShell, whileJobsRun } from "./shells.ts";
 import {
   type Command,
@@ -47,7 +47,7 @@ function forgetOldResults(guardian: Guardian): void {
   for (const [, pane] of ended.slice(0, -KEPT_SCREENS)) pane.screen = createScreen();
 }
 
-async function runAlone(guardian: Guardian, pane: Pane, command: Command, request: CommandRequest): Promise<void> {
+async function runAlone(guardian: Guardian, pane: Pane, command: Command, request: PaneCommand): Promise<void> {
   await pane.starting;
   const { shell } = pane;
   if (!shell) return failCommand(guardian, pane, pane.failure ?? "");
@@ -67,7 +67,7 @@ function occupiesPlace({ commands: [command], shell }: Pane, exact: boolean): bo
   return shell !== undefined && (!exact || startedBy(command, shell).length > 0);
 }
 
-export function startBackground(guardian: Guardian, launch: Launch, request: CommandRequest): Pane {
+export function startBackground(guardian: Guardian, launch: Launch, request: PaneCommand): Pane {
   const occupied = (exact: boolean): string[] =>
     [...guardian.background].flatMap(([name, pane]) => (occupiesPlace(pane, exact) ? name : []));
   const names = occupied(false).length >= MAX_BACKGROUND ? occupied(true) : [];

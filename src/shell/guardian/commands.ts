@@ -18,7 +18,7 @@ const NOT_STARTED = 127;
 
 export const scriptPath = (folder: string): string => join(folder, "command");
 
-export interface CommandRequest {
+export interface PaneCommand {
   id: string;
   text: string;
   /** What the shell runs, if that is not `text`. */
@@ -26,7 +26,7 @@ export interface CommandRequest {
   background?: string;
 }
 
-export function addCommand(guardian: Guardian, pane: Pane, { id, text, background }: CommandRequest): Command {
+export function addCommand(guardian: Guardian, pane: Pane, { id, text, background }: PaneCommand): Command {
   const command: Command = {
     id,
     text: brief(text, 200),
@@ -70,7 +70,7 @@ export function typedWord(bytes: Buffer): string {
  * in a file and only an alias is typed. If the file cannot be written, as on a full disk, the script is typed, escaped.
  * `prefix` is typed first, on the same line.
  */
-export function trigger(guardian: Guardian, pane: Pane, shell: Shell, request: CommandRequest, prefix = ""): void {
+export function trigger(guardian: Guardian, pane: Pane, shell: Shell, request: PaneCommand, prefix = ""): void {
   const { text, script = text } = request;
   const { folder, program } = shell.launch;
   let line = " __belay\n";

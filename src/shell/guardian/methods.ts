@@ -12,7 +12,7 @@ import { typeInto } from "./input.ts";
 import { shutDown } from "./life.ts";
 import { personRuns, prepare, readyShell } from "./readiness.ts";
 import { abandonShell, closePane, startShell } from "./shells.ts";
-import { type Connection, type Guardian, type GuardianRequest, jobOf, panes, runningIn, until } from "./state.ts";
+import { type Guardian, type GuardianClient, type GuardianRequest, jobOf, panes, runningIn, until } from "./state.ts";
 import { stopCommand } from "./stopping.ts";
 import { runInTemporaryShell } from "./temporary.ts";
 import { redraw, resizePane } from "./viewers.ts";
@@ -20,7 +20,7 @@ import { probe } from "./waiting.ts";
 
 export interface RequestContext {
   guardian: Guardian;
-  client: Connection;
+  client: GuardianClient;
   request: GuardianRequest;
 }
 

@@ -12,7 +12,14 @@ import { keepUnsure } from "./delivery.ts";
 import { reviewLife, shutDown } from "./life.ts";
 import { METHODS } from "./methods.ts";
 import { stayReachable } from "./socket.ts";
-import { type Connection, createGuardian, type Guardian, type GuardianRequest, reportError, wake } from "./state.ts";
+import {
+  createGuardian,
+  type Guardian,
+  type GuardianClient,
+  type GuardianRequest,
+  reportError,
+  wake,
+} from "./state.ts";
 import { leave, personTypes, redraw, resizePane } from "./viewers.ts";
 
 const PROOF_MS = 10_000;
@@ -40,7 +47,7 @@ function closeProof(fd: number): OutgoingReplies {
 }
 
 function accept(guardian: Guardian, wire: Wire<GuardianMessage>): Listener<ClientMessage> {
-  const client: Connection = { wire, keepsAlive: false };
+  const client: GuardianClient = { wire, keepsAlive: false };
   const requests = new Map<number, GuardianRequest & { answered: boolean }>();
   const proof = `proof-${randomId(12)}`;
   const proofPath = join(dirname(guardian.socket), proof);

@@ -66,7 +66,7 @@ export interface Pane {
   screen: Screen;
   /** The last byte shown was not a newline. */
   midLine?: boolean;
-  viewers: Set<Connection>;
+  viewers: Set<GuardianClient>;
   shell?: Shell;
   /** The main shell while a temporary one runs, and temporary shells whose jobs still run. */
   parked: Set<Shell>;
@@ -84,7 +84,7 @@ export interface Pane {
 }
 
 /** A server, a person's `belay attach`, or another command of the CLI. */
-export interface Connection {
+export interface GuardianClient {
   wire: Wire<GuardianMessage>;
   /** True for a server that uses the shells, and for a person. */
   keepsAlive: boolean;
@@ -108,7 +108,7 @@ export interface Guardian {
   main: Pane;
   background: Map<string, Pane>;
   lastBackground: number;
-  clients: Set<Connection>;
+  clients: Set<GuardianClient>;
   notices: Set<Notice>;
   rcFailed: boolean;
   /** The rc files load only with a launch's `guarded` attempt. */

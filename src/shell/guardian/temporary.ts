@@ -12,9 +12,9 @@ import { dirname, join } from "node:path";
 import { randomId } from "../../runtime/ids.ts";
 import { messageOf, Refusal } from "../../runtime/refusal.ts";
 import { checkedRuntimeDir, privateDir, runtimeDirs } from "../../store/folders.ts";
-import { changeScript, parseState, type ShellState, withoutPromptState } from "../carry-over.ts";
+import { type CarriedState, changeScript, parseState, withoutPromptState } from "../carry-over.ts";
 import type { Launch, LaunchAttempt } from "../protocol.ts";
-import { addCommand, type CommandRequest, failCommand, trigger, typedWord } from "./commands.ts";
+import { addCommand, failCommand, type PaneCommand, trigger, typedWord } from "./commands.ts";
 import { disposeShell, familyOf, forgetShell, spawnShell, tryAttempts, whileJobsRun } from "./shells.ts";
 import { type Command, type Guardian, type Shell, until, wake } from "./state.ts";
 
@@ -31,7 +31,7 @@ const NO_STATE =
 interface StateFile {
   path: string;
   /** The state that was written since the last call, if it is whole. */
-  take(): ShellState | undefined;
+  take(): CarriedState | undefined;
 }
 
 interface Handover {
@@ -73,7 +73,7 @@ function createStateFile(handover: Handover): StateFile {
   const fd = openSync(path, "wx+", 0o600);
   handover.descriptors.push(fd);
   let taken = 0;
-  function take(): ShellState | undefined {
+  function take(): CarriedState | undefined {
     const bytes = Buffer.allocUnsafe(Math.max(0, Math.min(MAX_STATE_BYTES, fstatSync(fd).size - taken)));
     const length = readSync(fd, bytes, 0, bytes.length, taken);
     taken += length;
@@ -83,7 +83,7 @@ function createStateFile(handover: Handover): StateFile {
 }
 
 /** Writes the script that changes `shell` from one state to the other, and returns the words that run it. */
-function writeChange(handover: Handover, shell: Shell, from: ShellState, to: ShellState): string {
+function writeChange(handover: Handover, shell: Shell, from: CarriedState, to: CarriedState): string {
   const path = newPath(handover);
   const script = changeScript(shell.launch.program?.kind ?? "bash", from, to);
   writeFileSync(path, script, { encoding: "latin1", flag: "wx", mode: 0o600 });
@@ -96,7 +96,7 @@ interface Loan {
   handover: Handover;
   temporary?: { shell: Shell; file: StateFile };
   /** The main shell's state before the command. */
-  state?: ShellState;
+  state?: CarriedState;
 }
 
 const hasWrittenState = ({ phase, exited }: Shell): boolean => phase === "parked" || Boolean(exited);
@@ -127,7 +127,7 @@ async function startSuccessor(guardian: Guardian, loan: Loan, launch: Launch, fi
   return shell;
 }
 
-async function lend(guardian: Guardian, loan: Loan, given: Launch, request: CommandRequest): Promise<void> {
+async function lend(guardian: Guardian, loan: Loan, given: Launch, request: PaneCommand): Promise<void> {
   const { main, handover, command } = loan;
   const launch = { ...given, exportsFile: main.launch.exportsFile };
   handover.prefix = join(roomiestFolder(main), `.state-${randomId(8)}`);
@@ -197,7 +197,7 @@ async function keepForJobs(guardian: Guardian, shell: Shell): Promise<void> {
 }
 
 /** Starts the command, and returns at once. The main shell must be ready. */
-export function runInTemporaryShell(guardian: Guardian, main: Shell, launch: Launch, request: CommandRequest): void {
+export function runInTemporaryShell(guardian: Guardian, main: Shell, launch: Launch, request: PaneCommand): void {
   const pane = guardian.main;
   const handover: Handover = { prefix: "", descriptors: [], paths: [] };
   const loan: Loan = { main, command: addCommand(guardian, pane, request), handover };

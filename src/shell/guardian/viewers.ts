@@ -2,13 +2,13 @@
 import { DEFAULT_SIZE, feed, replay, resize } from "../output/screen.ts";
 import type { TerminalSize } from "../output/xterm.ts";
 import { inLineMode } from "./pty.ts";
-import type { Connection, Pane } from "./state.ts";
+import type { GuardianClient, Pane } from "./state.ts";
 
 const MAX_BACKLOG_BYTES = 1 << 20;
 const MAX_SIZE: TerminalSize = { columns: 500, rows: 200 };
 const SHOWN_COMMAND = 4000;
 
-function send(client: Connection, bytes: Buffer): void {
+function send(client: GuardianClient, bytes: Buffer): void {
   const { viewing, wire } = client;
   if (!viewing || viewing.behind) return;
   if (viewing.queued) viewing.queued.push(Buffer.from(bytes));
@@ -53,7 +53,7 @@ export function tidyScreen(pane: Pane): void {
 }
 
 /** Draws the screen so far, then whatever arrived while that was being made. */
-export async function redraw(client: Connection, banner?: string): Promise<void> {
+export async function redraw(client: GuardianClient, banner?: string): Promise<void> {
   const { viewing } = client;
   if (!viewing || viewing.queued) return;
   const queued: Buffer[] = [];
@@ -78,7 +78,7 @@ export function resizePane(pane: Pane, columns: number, rows: number): void {
   pane.shell?.pty.resize(size);
 }
 
-export function leave(client: Connection): void {
+export function leave(client: GuardianClient): void {
   const pane = client.viewing?.pane;
   pane?.viewers.delete(client);
   if (pane && ![...pane.viewers].some(({ keepsAlive }) => keepsAlive))

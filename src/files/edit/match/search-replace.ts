@@ -1,10 +1,12 @@
 // Turns an entry's searches into splices of the masked text, or explains every search that failed.
+
 import { Refusal } from "../../../runtime/refusal.ts";
 import { lazy } from "../../../runtime/resources.ts";
+import type { TextSpan } from "../../../text/strings.ts";
 import { isInsideSpan, type MaskedText } from "../../hidden.ts";
 import { chomp, type IndexedText, indexText, keepMissingNewline, lineAt, withFinalNewline } from "../../lines.ts";
 import type { LineRange } from "../../ranges.ts";
-import type { Splice, TextSpan } from "../../splice.ts";
+import type { Splice } from "../../splice.ts";
 import type { SearchPair } from "../blocks.ts";
 import { EditRefusal } from "../failure.ts";
 import { areIndependent, type BatchMatcher, type BlockSplice, batchMatcher } from "./candidates.ts";

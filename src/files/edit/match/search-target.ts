@@ -1,8 +1,10 @@
 // The text in which searches are matched, with the normalized copies that loose matching needs. Each copy is made on
 // first use and shared by all blocks of an entry.
+
 import { lazy } from "../../../runtime/resources.ts";
+import type { TextSpan } from "../../../text/strings.ts";
 import { type IndexedText, indexText } from "../../lines.ts";
-import { type MappedText, mapText, type Splice, type TextSpan } from "../../splice.ts";
+import { type MappedText, mapText, type Splice } from "../../splice.ts";
 
 /** `space` ignores white space at the ends of lines. `punctuation` also turns look-alike characters into ASCII. */
 export type Normalization = "space" | "punctuation";
