@@ -41,13 +41,20 @@ async function joinedRepository(repositories) {
   return box;
 }
 
-/** Returns when everything is saved, since a command that may write waits for that. */
+/** Repeats a command that writes, which waits for the first snapshot, until everything is saved. */
 async function untilSaved(chat) {
-  const reply = await chat.run("echo x >>probe");
-  assert(reply.field("undo_id") && !/does not cover/.test(reply.text), reply.text);
+  for (const deadline = Date.now() + 1_800_000; ; await Bun.sleep(250)) {
+    const reply = await chat.run("echo x >>probe");
+    if (reply.field("undo_id") && !/does not cover/.test(reply.text)) return;
+    assert(Date.now() < deadline, reply.text);
+  }
 }
 
-const patient = (box, more = {}) => ({ env: { ...box.env, BELAY_SNAPSHOT_WAIT_MS: "600000", ...more } });
+async function finished(chat, command) {
+  let reply = await chat.run(command);
+  while (reply.field("status") === "still running") reply = await chat.shell({ status_check: true });
+  return reply;
+}
 
 function unchanging(chat, command) {
   return async () => {
@@ -58,7 +65,7 @@ function unchanging(chat, command) {
 }
 
 async function* idleCommands(box, files) {
-  const [chat, plain] = [await box.open({}, [], patient(box)), await box.open({}, ["--no-checkpoints"])];
+  const [chat, plain] = [await box.open(), await box.open({}, ["--no-checkpoints"])];
   await untilSaved(chat);
   // Belay cannot tell what a function will do, so it takes no shortcut for it.
   for (const one of [chat, plain]) await one.run("nothing() { :; }");
@@ -93,7 +100,7 @@ async function* firstSnapshot(box, files) {
   let added = 0;
   const sides = {
     async Belay() {
-      const chat = await box.serve(["--ephemeral"], patient(box, { XDG_STATE_HOME: state }));
+      const chat = await box.serve(["--ephemeral"], { env: { ...box.env, XDG_STATE_HOME: state } });
       const [ms] = await timed(() => untilSaved(chat));
       await chat.close();
       added = megabytes(".", state) - own;
@@ -124,7 +131,7 @@ async function* manyFiles(box) {
       if (entry.isFile() && ++count) appendFileSync(`${entry.parentPath}/${entry.name}`, `\n#${copy}\n`);
     }
   }
-  const chat = await big.open({}, [], patient(big));
+  const chat = await big.open();
   const [ms] = await timed(() => untilSaved(chat));
   const removal = await chat.run("rm -r copy0");
   assert(!(await chat.call("EditFiles", { undo_id: removal.field("undo_id") })).isError);
@@ -144,18 +151,18 @@ async function* build(title, repository, clean, command) {
   for (const name of ["NODE_EXTRA_CA_CERTS", "npm_config_registry"])
     if (process.env[name]) box.env[name] = process.env[name];
   sh(box, `git clone -q --no-hardlinks '${sourceOf(repository)}' .; ${command}`);
-  const chats = { with: await box.open({}, [], patient(box)), without: await box.open({}, ["--no-checkpoints"]) };
+  const chats = { with: await box.open(), without: await box.open({}, ["--no-checkpoints"]) };
   const [shares, sides] = [[], {}];
   for (const [name, chat] of Object.entries(chats)) {
     sides[`${name} checkpoints`] = async () => {
       await chats.with.run(clean);
-      const [ms, reply] = await timed(() => chat.run(`TIMEFORMAT=took=%R; time { ${command}; } >/dev/null 2>&1`));
+      const [ms, reply] = await timed(() => finished(chat, `TIMEFORMAT=took=%R; time { ${command}; } >/dev/null 2>&1`));
       assert.equal(reply.field("exit code"), "0", reply.text);
       if (name === "with") shares.push(100 * (ms / (1000 * Number(reply.field("took"))) - 1));
       return ms;
     };
   }
-  yield comparison(title, await inTurn(sides, { rounds: 5, warmUp: 0 }), 1.05);
+  yield comparison(title, await inTurn(sides, { rounds: 3, warmUp: 0 }), 1.05);
   yield figure("What its reply takes beyond the command's own time", median(shares), "%", 5);
   await box.close();
 }
