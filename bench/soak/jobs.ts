@@ -34,7 +34,7 @@ async function finished(pending, output, code = 0) {
 async function undo(thread, reply, before) {
   const undo_id = reply.field("undo_id");
   assert(undo_id, reply.text);
-  await thread.changing(before, () => thread.call("EditFiles", { undo_id }));
+  await thread.changing(before, () => thread.call("EditFiles", { undo_id, undo_paths: ["."] }));
 }
 
 async function echo(thread) {
@@ -141,7 +141,7 @@ async function commandWrites(thread) {
   const script = `echo ${text} >"$BELAY_TEMP_DIR/new" && mv "$BELAY_TEMP_DIR/new" ${name}`;
   const reply = await thread.changing({ ...before, [name]: `${text}\n` }, () => finished(thread.run(script), ""));
   // In a shared workspace, what the neighbour's command does meanwhile may count as this one's.
-  if (thread.alone && !/not watched/i.test(reply.text)) await undo(thread, reply, before);
+  if (thread.alone && !/does not cover/.test(reply.text)) await undo(thread, reply, before);
 }
 
 async function codeMap(thread) {

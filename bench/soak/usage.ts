@@ -24,7 +24,7 @@ const bytesIn = (folder, names) =>
 /** `spared` holds the server and the guardians that are never killed, in which a leak has the whole run to show. */
 export function sampleUsage(box, threads, spared) {
   const [all, state] = [box.processes(), `${box.home}/.local/state/belay`];
-  const stored = (wanted) => bytesIn(state, listing(state).filter(wanted)) / 2 ** 20;
+  const stored = (wanted) => bytesIn(state, listing(state, { recursive: true }).filter(wanted)) / 2 ** 20;
   return {
     steady: {
       "Memory of the server that is never killed (MB)": pssMb([spared.server]),
@@ -42,7 +42,7 @@ export function sampleUsage(box, threads, spared) {
         Math.max(...threads.map(({ outside }) => bytesIn(outside, listing(outside)))) / 2 ** 20,
         256,
       ],
-      ["Undo store", stored((name) => name.startsWith("undo.")), 1024],
+      ["Undo store", stored((name) => name.startsWith("undo")), 1024],
       ["Activity log", stored((name) => name.startsWith("activity")), 8],
     ],
   };

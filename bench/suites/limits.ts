@@ -14,7 +14,7 @@ const ownProcesses = (box) => box.processes().filter(({ command }) => !/^(\S*bas
 const peakOf = (box) => ownProcesses(box).reduce((sum, { pid }) => sum + peakMb(pid), 0);
 
 function mibIn(folder, pattern) {
-  const names = readdirSync(folder).filter((name) => pattern.test(name));
+  const names = readdirSync(folder, { recursive: true }).filter((name) => pattern.test(name));
   return names.reduce((sum, name) => sum + statSync(`${folder}/${name}`).size, 0) / MIB;
 }
 
@@ -47,8 +47,9 @@ async function* undoStore(box, chat) {
   for (let n = 0; n < 136; n++) ids.push((await chat.run(`head -c ${8 * MIB} /dev/urandom >f`)).field("undo_id"));
   await Bun.sleep(3000);
   const undo = (undo_id) => chat.call("EditFiles", { undo_id });
-  assert.match((await undo(ids[0])).text, /no change with the undo id/);
-  assert(!(await undo(ids.at(-1))).isError);
+  // Today's changes are never dropped, so it is the latest content that finds no room.
+  assert.doesNotMatch((await undo(ids[0])).text, /no change with the undo id/);
+  assert.match((await undo(ids.at(-1))).text, /no reliable copy/);
   yield figure("Commands that write 1,088 MiB for undo to keep", peakOf(box), "MB", CAP_MB);
   yield figure("The undo store after them", mibIn(`${box.home}/.local/state/belay`, /^undo/), "MiB", 1024);
 }
@@ -81,7 +82,7 @@ export async function* suite() {
   const edges = EDGES.flatMap((limit) => [edge(limit, 0), edge(limit, 1)]);
   for (const trial of [...edges, background, threads, output, undoStore]) {
     const box = makeBox();
-    yield* trial(box, await box.open());
+    yield* trial(box, await box.open({}, trial === undoStore ? ["--undo-size", "1GiB"] : []));
     await box.close();
   }
 }

@@ -6,7 +6,7 @@ import {
   freePathTest,
   type Grant,
   homeFolder,
-  programFolders,
+  programGrants,
   projectGrants,
   protectedInSystem,
   systemFolders,
@@ -70,7 +70,7 @@ export function confinementKey({ net, network, read, write, commands }: Permissi
 /** What the net leaves open to every command of the thread, as the disk is now. */
 export function usualGrants({ workspace }: Permissions): Grant[] {
   const project = workspaceProject(workspace);
-  const programs = programFolders().map((path): Grant => ({ path, allows: "everything" }));
+  const programs = programGrants();
   return [...programs, ...(project ? projectGrants(project) : [])];
 }
 

@@ -91,7 +91,7 @@ function isQuoted({ line, text, next }: ExcerptRow, outputLines: string[], isCit
 /** The lines around the cited ones, without what the command has printed itself, which counts as read all the same. */
 async function excerptAround(context: Context, path: string, cited: number[], output: string): Promise<FileExcerpt> {
   const around = (line: number): LineRange => [line - CONTEXT_LINES, line + CONTEXT_LINES];
-  const excerpt = await excerptOf(context, { path, ranges: cited.map(around), width: ROW_WIDTH });
+  const excerpt = await excerptOf(context, { path, ranges: cited.map(around), width: ROW_WIDTH, asStored: true });
   const outputLines = output.split("\n").map((line) => line.trimEnd());
   const quoted = excerpt.rows.filter((row) => isQuoted(row, outputLines, cited.includes(row.line)));
   countAsRead(context, { ...excerpt, rows: quoted });
