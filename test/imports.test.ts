@@ -14,7 +14,7 @@ const LEVELS = [
   ["threads", "overview"],
   ["shell", "files"],
   ["undo"],
-  ["sandbox", "activity"],
+  ["sandbox", "activity", "grants"],
   ["policy"],
   ["code"],
   ["secrets", "workspace", "image"],

@@ -1,11 +1,20 @@
-// `belay approve`: a person lets a call through that `--confirm` held.
+// `belay approve`: a person lets a held call through, or lets a client sign in.
 
 import { readFileSync } from "node:fs";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { APPROVAL_MINUTES, type ApprovalScope, type HeldCall } from "../activity/approvals.ts";
 import { approveCall, heldCalls } from "../app/approvals.ts";
+import { allowSignIn, denySignIn, listSignIns, type SignInSummary } from "../app/sign-ins.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { isInsideSandbox } from "../sandbox/support.ts";
+
+interface ApproveOptions {
+  thread?: boolean;
+  mode?: string;
+  deny?: boolean;
+}
+
+const SIGN_INS_SHOWN = 10;
 
 function processInfo(pid: number): { parent: number; command: string } {
   if (process.platform !== "linux") {
@@ -46,28 +55,62 @@ async function approve(id: string, scope: ApprovalScope): Promise<string> {
   return `Approved once, for ${APPROVAL_MINUTES} minutes${later}. Tell the chat to make the same call again.`;
 }
 
-async function review(waiting: HeldCall[], scope: ApprovalScope): Promise<void> {
-  if (waiting.length === 0) console.log("Nothing is waiting for approval.");
-  for (const held of waiting) {
+function describedSignIn({ id, clientName, redirectUri, resource }: SignInSummary): string {
+  return [
+    `Sign-in ${id} at ${resource}`,
+    `  Calls itself: ${JSON.stringify(clientName)}`,
+    `  Redirects to: ${new URL(redirectUri).host} (${redirectUri})`,
+  ].join("\n");
+}
+
+/** Anyone can start a sign-in under any name, so none is offered for a yes: the owner must bring the id from their page. */
+function showSignIns(waiting: SignInSummary[]): void {
+  for (const signIn of waiting.slice(0, SIGN_INS_SHOWN)) {
+    console.log(`${describedSignIn(signIn)}\nOnly if your own browser shows this id: belay approve ${signIn.id}\n`);
+  }
+  if (waiting.length > SIGN_INS_SHOWN) console.log(`${waiting.length - SIGN_INS_SHOWN} older sign-ins wait too.\n`);
+}
+
+async function review(scope: ApprovalScope): Promise<void> {
+  const [calls, signIns] = [heldCalls(), listSignIns()];
+  if (!calls.length && !signIns.length) console.log("Nothing is waiting for approval.");
+  showSignIns(signIns);
+  for (const held of calls) {
     console.log(described(held));
     if (!process.stdin.isTTY) console.log(`To allow it: belay approve ${held.id}\n`);
     else if (confirm("Allow it?")) console.log(await approve(held.id, scope));
   }
 }
 
-async function run(id: string | undefined, options: { thread?: boolean }): Promise<void> {
+async function answerSignIn(id: string, { mode, deny }: ApproveOptions): Promise<string> {
+  if (deny) return `${describedSignIn(await denySignIn(id))}\nDenied.`;
+  const signIn = await allowSignIn(id, mode);
+  const limit = signIn.mode ? `in ${signIn.mode} at most` : "with all that the server allows";
+  return `${describedSignIn(signIn)}\nAllowed, ${limit}. To take that back: belay clients --revoke ${id}`;
+}
+
+async function run(id: string | undefined, options: ApproveOptions): Promise<void> {
   if (inBelayShell()) throw new Refusal("approve does not work from a Belay shell. Run it in a terminal of your own.");
   const scope = options.thread ? "thread" : "once";
-  if (id === undefined) return review(heldCalls(), scope);
-  for (const held of heldCalls()) if (held.id === id) console.log(described(held));
+  const forSignIn = options.mode !== undefined || options.deny;
+  const held = heldCalls().find((call) => call.id === id);
+  if (forSignIn && (held || id === undefined)) throw new Refusal("--mode and --deny need the id of a sign-in.");
+  if (id === undefined) return review(scope);
+  if (forSignIn || listSignIns().some((signIn) => signIn.id === id)) {
+    if (options.thread) throw new Refusal("--thread is for a held call, and not for a sign-in.");
+    return console.log(await answerSignIn(id, options));
+  }
+  if (held) console.log(described(held));
   console.log(await approve(id, scope));
 }
 
 export function define(program: Command): void {
   program
     .command("approve")
-    .description("allow a call that is held")
-    .argument("[id]", "its approval_id (default: go through all that wait)")
+    .description("allow a call that is held, or a client that is signing in")
+    .argument("[id]", "its approval_id, or the id on the sign-in page (default: go through all that wait)")
     .option("--thread", "also allow the thread's later calls that are held for the same reason")
+    .option("--mode <mode>", "the widest mode that the client may use: wcgw, code_writer or architect")
+    .addOption(new Option("--deny", "refuse the sign-in").conflicts("mode"))
     .action(run);
 }

@@ -12,6 +12,7 @@ const SUBCOMMANDS: Record<string, () => Promise<Subcommand>> = {
   log: () => import("./log.ts"),
   undo: () => import("./undo.ts"),
   approve: () => import("./approve.ts"),
+  clients: () => import("./clients.ts"),
   tasks: () => import("./tasks.ts"),
   install: () => import("./install.ts"),
   doctor: () => import("./doctor.ts"),

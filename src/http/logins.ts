@@ -21,6 +21,8 @@ export interface LoginSources {
   principalConfig?: string;
   /** Where to look for a token when no file is given. */
   variables: string[];
+  /** The folder of the OAuth store. With OAuth, a server needs no token of its own. */
+  oauthFolder?: string;
 }
 
 interface Credential {
@@ -79,16 +81,17 @@ function credentialsIn(path: string, operator: Principal): Credential[] {
 }
 
 /** A lone token is named by its digest, so that it finds its threads after a restart and no other token does. */
-function loneCredential({ tokenFile: file, variables }: LoginSources, operator: Principal): Credential {
+function loneCredential({ tokenFile: file, variables, oauthFolder }: LoginSources, operator: Principal): Credential[] {
   const variable = variables.find((name) => process.env[name]);
   const token = file ? tokenInFile(file) : variable && tokenInVariable(variable);
+  if (!token && oauthFolder) return [];
   if (!token) {
     throw new Refusal(
       "HTTP needs a bearer token. Make one with `belay token <file>` and give --token-file <file>, " +
-        `or set ${variables[0]}, or give --principal-config.`,
+        `or set ${variables[0]}, or give --principal-config or --oauth.`,
     );
   }
-  return { principal: { ...operator, name: remote(digestOf(token).toHex().slice(0, 12)) }, token, file };
+  return [{ principal: { ...operator, name: remote(digestOf(token).toHex().slice(0, 12)) }, token, file }];
 }
 
 function refuseDuplicates(credentials: Credential[]): void {
@@ -100,19 +103,28 @@ function refuseDuplicates(credentials: Credential[]): void {
   }
 }
 
-/** Also gives the variables that turned out to hold tokens. */
-export function loadLogins(sources: LoginSources, operator: Principal): { logins: Login[]; variables: string[] } {
+export interface LoadedLogins {
+  logins: Login[];
+  /** The variables that turned out to hold tokens. */
+  variables: string[];
+  /** The operator, with the files that hold tokens marked as secret, for the principals that OAuth derives from it. */
+  operator: Principal;
+}
+
+export function loadLogins(sources: LoginSources, operator: Principal): LoadedLogins {
   const { principalConfig } = sources;
-  const credentials = principalConfig ? credentialsIn(principalConfig, operator) : [loneCredential(sources, operator)];
+  const credentials = principalConfig ? credentialsIn(principalConfig, operator) : loneCredential(sources, operator);
   refuseDuplicates(credentials);
-  const files = [principalConfig, ...credentials.map(({ file }) => file)];
+  const files = [principalConfig, sources.oauthFolder, ...credentials.map(({ file }) => file)];
   const secretFiles = files.flatMap((file) => (file ? realpathSync(file) : []));
   for (const { token } of credentials) addSecret(token);
+  const guarded = (principal: Principal): Principal => ({
+    ...principal,
+    ceiling: { ...principal.ceiling, secretFiles },
+  });
   return {
-    logins: credentials.map(({ token, principal }) => ({
-      digest: digestOf(token),
-      principal: { ...principal, ceiling: { ...principal.ceiling, secretFiles } },
-    })),
+    logins: credentials.map(({ token, principal }) => ({ digest: digestOf(token), principal: guarded(principal) })),
+    operator: guarded(operator),
     variables: Object.keys(process.env).filter((name) =>
       credentials.some(({ token }) => process.env[name]?.includes(token)),
     ),

@@ -1,6 +1,6 @@
 // The checks that routes share. Each is Hono middleware that either refuses the request or passes it on, and whatever
 // it learns goes into the context's variables, which `HttpEnv` lists.
-import type { MiddlewareHandler } from "hono";
+import type { Hono, MiddlewareHandler } from "hono";
 import { errorReply, type RequestId } from "../mcp/message.ts";
 import type { Principal } from "../policy/principal.ts";
 import { brief } from "../text/strings.ts";
@@ -11,6 +11,16 @@ export interface HttpEnv {
     /** Set by `requireToken`. */
     principal: Principal;
   };
+}
+
+/** What OAuth adds to the server. It is loaded only with `--oauth`. */
+export interface TokenIssuer {
+  routes: Hono<HttpEnv>;
+  /** The parameters of `WWW-Authenticate` that tell a client where to sign in. */
+  challenge: string;
+  principalFor(token: string): Principal | undefined;
+  /** `address` is the bound `host:port`. */
+  onListening(address: string): Promise<void>;
 }
 
 const FAILED_LOGINS_PER_MINUTE = 100;
@@ -68,12 +78,21 @@ export function requireKnownHost(hosts: string[]): MiddlewareHandler<HttpEnv> {
 export function requireToken(
   principalFor: (token: string) => Principal | undefined,
   allowQueryToken: boolean,
+  issuer?: TokenIssuer,
 ): MiddlewareHandler<HttpEnv> {
   // All failures share one limit, since behind a tunnel every caller has the same address. A right token skips it.
   const limitFailures = rateLimiter(FAILED_LOGINS_PER_MINUTE);
 
   function failLogin(cause: "missing" | "wrong"): Response {
     const wait = limitFailures();
+    if (issuer) {
+      // A client refreshes or signs in only after a 401, so the limit holds back the log and never the answer.
+      if (!wait && cause === "wrong") console.error("belay: refused a request: the token is wrong or has expired");
+      const error = cause === "wrong" ? ', error="invalid_token"' : "";
+      return refuse(401, `The token is ${error ? "wrong or has expired" : cause}. Sign in with OAuth.`, {
+        headers: { "www-authenticate": `Bearer realm="belay", ${issuer.challenge}${error}` },
+      });
+    }
     if (wait) {
       return refuse(429, `Over the limit of ${FAILED_LOGINS_PER_MINUTE} failed logins a minute.`, {
         headers: retryAfter(wait),
@@ -90,7 +109,8 @@ export function requireToken(
     // A token has no spaces, so a space here was the `+` of a base64 token.
     const token = bearer ?? (allowQueryToken ? context.req.query("token")?.replaceAll(" ", "+") : undefined);
     if (!token) return failLogin("missing");
-    const principal = principalFor(token);
+    // The specification forbids an OAuth token in a URL.
+    const principal = principalFor(token) ?? (bearer ? issuer?.principalFor(bearer) : undefined);
     if (!principal) return failLogin("wrong");
     context.set("principal", principal);
     return next();

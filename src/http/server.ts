@@ -8,7 +8,7 @@ import { codeOf, messageOf, Refusal } from "../runtime/refusal.ts";
 import type { Settings } from "../runtime/settings.ts";
 import type { Login } from "./logins.ts";
 import { mcpRoute, type Traffic } from "./mcp-route.ts";
-import { type HttpEnv, limitRate, refuse, requireKnownHost, requireToken } from "./middleware.ts";
+import { type HttpEnv, limitRate, refuse, requireKnownHost, requireToken, type TokenIssuer } from "./middleware.ts";
 import { digestOf } from "./tokens.ts";
 
 /** What a call may take beyond its wait, such as starting a shell. */
@@ -20,6 +20,9 @@ export interface HttpOptions {
   /** An IPv6 host is in brackets. */
   bind: { host: string; port: number };
   logins: Login[];
+  /** The origin at which clients reach the server, if that is not the bound address. */
+  publicUrl?: string;
+  issuer?: TokenIssuer;
   /** Besides loopback and the bound address: `name` for any port, or `name:port`. */
   allowedHosts: string[];
   allowQueryToken: boolean;
@@ -51,9 +54,10 @@ function createApp(settings: Settings, options: HttpOptions, traffic: Traffic): 
   app.get("/readyz", (context) => (traffic.stopping ? context.text("stopping\n", 503) : context.text("ok\n")));
   app.use(requireKnownHost([...ownNames(options.bind.host), ...options.allowedHosts]));
 
+  if (options.issuer) app.route("/", options.issuer.routes);
   app.use(
     "/mcp",
-    requireToken((token) => principalWith(token, options.logins), options.allowQueryToken),
+    requireToken((token) => principalWith(token, options.logins), options.allowQueryToken, options.issuer),
     limitRate(options.requestsPerMinute),
   );
   app.post("/mcp", mcpRoute(settings, options.maxConcurrency, traffic));
@@ -61,10 +65,13 @@ function createApp(settings: Settings, options: HttpOptions, traffic: Traffic): 
     refuse(405, "Use POST: Belay has no stream to listen to and no session to end.", { headers: { allow: "POST" } }),
   );
 
-  app.notFound(() => refuse(404, "MCP is served at /mcp, with a bearer token and no OAuth."));
-  app.onError((error) => {
+  app.notFound(() =>
+    refuse(404, `MCP is served at /mcp${options.issuer ? "" : ", with a bearer token and no OAuth"}.`),
+  );
+  app.onError((error, context) => {
     console.error(error);
-    return refuse(500, `Belay failed: ${messageOf(error)}`);
+    // The cause may name the owner's files, so a caller who has not been let in is not told.
+    return refuse(500, context.get("principal") ? `Belay failed: ${messageOf(error)}` : "Belay failed.");
   });
   return app;
 }
@@ -90,7 +97,12 @@ function listen({ host, port }: HttpOptions["bind"], app: Hono<HttpEnv>): Bun.Se
 export function serveHttp(settings: Settings, options: HttpOptions): void {
   const traffic: Traffic = { open: new Set(), stopping: false };
   const listener = listen(options.bind, createApp(settings, options, traffic));
-  console.error(`belay: serving MCP at http://${options.bind.host}:${listener.port}/mcp`);
+  const address = `${options.bind.host}:${listener.port}`;
+  void options.issuer?.onListening(address);
+  console.error(`belay: serving MCP at http://${address}/mcp`);
+  if (options.publicUrl) console.error(`belay: paste this URL into the client: ${options.publicUrl}/mcp`);
+  if (options.issuer)
+    console.error("belay: to let a client in, run the `belay approve` command that its sign-in page shows");
   void recoverEdits();
 
   function stop(): void {

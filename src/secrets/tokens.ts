@@ -37,6 +37,7 @@ export const TOKEN_FORMATS: TokenFormat[] = [
     leads: ["glpat-", "gldt-", "glrt-", "glcbt-", "glptt-", "gloas-", "glagent-", "glft-", "glsoat-", "GR1348941"],
     rest: /[\w-]{20,}(?:\.[a-z\d]{2,9}){0,2}/,
   },
+  { kind: "belay-token", leads: ["belay_at_", "belay_rt_", "belay_cs_", "belay_ac_"], rest: /[a-f\d]{16,}/ },
   { kind: "anthropic-key", leads: ["sk-ant-"], rest: /[\w-]{24,}/ },
   { kind: "openrouter-key", leads: ["sk-or-v1-"], rest: /[a-f\d]{48,}/ },
   { kind: "openai-key", leads: ["sk-proj-", "sk-svcacct-", "sk-admin-"], rest: /[\w-]{24,}/ },

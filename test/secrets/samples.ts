@@ -15,6 +15,7 @@ export const SAMPLES = [
   ["github-token", `ghs_${run(36)}`],
   ["github-token", `github_pat_${run(22)}_${run(59)}`],
   ["gitlab-token", `glpat-${run(20)}`],
+  ["belay-token", `belay_at_${hex(64)}`],
   ["anthropic-key", `sk-ant-api03-${run(40)}-${run(52)}AA`],
   ["openrouter-key", `sk-or-v1-${hex(64)}`],
   ["openai-key", `sk-proj-${run(40)}_${run(80)}`],

@@ -2,6 +2,7 @@
 import { InvalidArgumentError, Option, type OptionValues } from "commander";
 import type { HttpOptions } from "../../http/server.ts";
 import type { Principal } from "../../policy/principal.ts";
+import { isLoopback } from "../../runtime/loopback.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import type { Settings } from "../../runtime/settings.ts";
 import { absolutePath, flag, numberFrom } from "./flag.ts";
@@ -25,6 +26,20 @@ function hosts(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...named];
 }
 
+/** Gives the origin. The URL that is pasted into a client, which ends in /mcp, is taken too. */
+function publicOrigin(text: string): string {
+  const url = URL.parse(text);
+  if (!url || !(url.protocol === "https:" || (url.protocol === "http:" && isLoopback(url.hostname)))) {
+    throw new InvalidArgumentError("Give an HTTPS URL, such as https://mcp.example.com. Only loopback may use http.");
+  }
+  if (!/^(\/mcp)?\/?$/.test(url.href.replace(url.origin, "")) || !/^[\w.:[\]-]+$/.test(url.host)) {
+    throw new InvalidArgumentError(
+      "Give only the scheme and an exact host: clients look for OAuth at the host's root.",
+    );
+  }
+  return url.origin;
+}
+
 export function httpFlags(): Option[] {
   return [
     flag("--http", "serve Streamable HTTP at /mcp instead of stdio"),
@@ -35,6 +50,10 @@ export function httpFlags(): Option[] {
     flag("--principal-config <file>", "a TOML file of callers, each with its own token and limits")
       .argParser(absolutePath)
       .conflicts("tokenFile"),
+    flag("--oauth", "let clients sign in with OAuth, once you allow each with `belay approve`"),
+    flag("--public-url <url>", "the HTTPS address at which clients reach the server, such as a tunnel's").argParser(
+      publicOrigin,
+    ),
     flag("--allowed-host <name>", "also accept this Host and Origin, such as a tunnel's (repeatable)").argParser(hosts),
     flag("--allow-non-loopback", "let --bind name an address that other machines can reach"),
     flag("--allow-query-token", "also accept ?token= in the URL"),
@@ -45,10 +64,8 @@ export function httpFlags(): Option[] {
   ].map((option) => option.helpGroup("HTTP options:"));
 }
 
-const isLoopback = (host: string): boolean => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(host);
-
 export async function startHttp(options: OptionValues, settings: Settings, operator: Principal): Promise<void> {
-  const { bind, tokenFile, principalConfig, requestsPerMinute, maxConcurrency } = options;
+  const { bind, tokenFile, principalConfig, publicUrl, requestsPerMinute, maxConcurrency } = options;
   if (options.token !== undefined) {
     throw new Refusal("--token would show the token to every user in `ps`. Use --token-file or BELAY_TOKEN.");
   }
@@ -58,14 +75,21 @@ export async function startHttp(options: OptionValues, settings: Settings, opera
         "Bind 127.0.0.1 behind a tunnel or a proxy, or give --allow-non-loopback.",
     );
   }
+  if (options.oauth && !publicUrl) {
+    throw new Refusal("--oauth needs --public-url, the address at which clients reach the server, such as a tunnel's.");
+  }
+  const oauth = options.oauth ? await import("../../http/oauth/routes.ts") : undefined;
   const { loadLogins } = await import("../../http/logins.ts");
-  const { logins, variables } = loadLogins({ tokenFile, principalConfig, variables: TOKEN_VARIABLES }, operator);
+  const sources = { tokenFile, principalConfig, variables: TOKEN_VARIABLES, oauthFolder: oauth?.protectedFolder() };
+  const { logins, variables, operator: guardedOperator } = loadLogins(sources, operator);
   (await import("../../http/server.ts")).serveHttp(
     { ...settings, secretVariables: [...settings.secretVariables, ...variables] },
     {
       bind,
       logins,
-      allowedHosts: options.allowedHost ?? [],
+      publicUrl,
+      issuer: oauth?.createIssuer(publicUrl, guardedOperator),
+      allowedHosts: [...(options.allowedHost ?? []), ...(publicUrl ? [new URL(publicUrl).host] : [])],
       allowQueryToken: Boolean(options.allowQueryToken),
       requestsPerMinute,
       maxConcurrency,

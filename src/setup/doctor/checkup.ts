@@ -2,6 +2,7 @@
 import { messageOf } from "../../runtime/refusal.ts";
 import { checkConfigs, type FlagCheck } from "./configs.ts";
 import { type Finding, problem } from "./finding.ts";
+import { checkOAuth } from "./oauth.ts";
 import { checkRcFiles } from "./rc-files.ts";
 import { checkServers } from "./servers.ts";
 import { checkShell, checkThreads } from "./shell.ts";
@@ -33,6 +34,7 @@ export async function* checkup(shell: string | undefined, checkFlags: FlagCheck)
     watches: checkWatches,
     types: checkServers,
     threads: checkThreads,
+    oauth: checkOAuth,
     clients: () => checkConfigs(checkFlags),
   };
   for (const [check, run] of Object.entries(checks)) {

@@ -1,0 +1,52 @@
+// The owner's side of OAuth: answering the sign-ins that wait, and listing and ending grants. No route of the HTTP server
+// may call the functions that allow or deny, since those routes face the internet.
+import { record } from "../activity/log.ts";
+import { allGrants, endGrant, type Grant, principalName } from "../grants/grants.ts";
+import { answerSignIn, type SignIn, waitingSignIns } from "../grants/sign-ins.ts";
+import { modeFrom } from "../policy/mode.ts";
+import { Refusal } from "../runtime/refusal.ts";
+import { brief } from "../text/strings.ts";
+
+/** What the owner needs to judge a sign-in. The name and the redirect are the client's own words. */
+export type SignInSummary = Pick<SignIn, "id" | "clientName" | "redirectUri" | "resource" | "mode" | "startedAt">;
+export type GrantSummary = Omit<Grant, "clientId"> & { principal: string };
+
+function summaryOf({ id, clientName, redirectUri, resource, mode, startedAt }: SignIn): SignInSummary {
+  return { id, clientName, redirectUri, resource, mode, startedAt };
+}
+
+export function logGrant(id: string, clientName: string, outcome: string): void {
+  record({ thread: "", principal: principalName(id), kind: "approval", text: `sign-in of ${clientName}`, outcome });
+}
+
+function answered(id: string, signIn: SignIn | undefined): SignInSummary {
+  if (!signIn) throw new Refusal(`No sign-in waits as ${brief(id)}: it is answered already, or has expired.`);
+  const limit = signIn.mode ? `, in ${signIn.mode} at most` : "";
+  logGrant(id, signIn.clientName, `${signIn.status} for ${signIn.redirectUri}${limit}`);
+  return summaryOf(signIn);
+}
+
+/** Newest first. */
+export const listSignIns = (): SignInSummary[] => waitingSignIns().map(summaryOf);
+
+/** `mode` is the widest that the grant may use. The server's own limits apply as well. */
+export async function allowSignIn(id: string, mode?: string): Promise<SignInSummary> {
+  return answered(id, await answerSignIn(id, "allowed", mode === undefined ? null : modeFrom({ name: mode }).name));
+}
+
+export const denySignIn = async (id: string): Promise<SignInSummary> => answered(id, await answerSignIn(id, "denied"));
+
+/** Oldest first. */
+export function listGrants(): GrantSummary[] {
+  return allGrants().map(({ clientId: _, ...grant }) => ({ ...grant, principal: principalName(grant.id) }));
+}
+
+/** Its tokens stop working at once. Commands that it started run on, so this gives the threads that still have shells. */
+export async function revokeGrant(id: string): Promise<{ clientName: string; liveThreads: string[] }> {
+  const clientName = await endGrant(id);
+  if (clientName === undefined) throw new Refusal(`There is no grant ${brief(id)}. \`belay clients\` lists them.`);
+  logGrant(id, clientName, "revoked by the owner");
+  const { liveThreads } = await import("../threads/shells.ts");
+  const live = await liveThreads(({ principal }) => principal === principalName(id));
+  return { clientName, liveThreads: live.map(({ thread }) => thread.id) };
+}
