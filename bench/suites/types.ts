@@ -55,7 +55,9 @@ async function commonSymbols(box, sources) {
     const text = box.get(path);
     for (const [, word] of text.matchAll(/[.>:](\w+)\(/g)) counts.set(word, (counts.get(word) ?? 0) + 1);
     if (/test|^_/.test(path)) continue;
-    for (const { name, owners, kind, start } of (await outlineOf(path, { text, lossy: false })).definitions) {
+    // On a busy machine a large file may pass the parser's time limit.
+    const outline = () => outlineOf(path, { text, lossy: false });
+    for (const { name, owners, kind, start } of (await outline().catch(outline).catch(outline)).definitions) {
       const isOnLine = text.split("\n")[start - 1].includes(name);
       const isMember =
         owners.length && ["function", "declaration", "prototype"].includes(kind) && name !== owners.at(-1);

@@ -54,12 +54,19 @@ testFor("ty")("a Python method is renamed with those that it overrides and that 
   const files = {
     "a.py": "class Base:\n    def run(self): pass\nclass Middle(Base): pass\nclass Other:\n    def run(self): pass\n",
     "b.py":
-      "import a\nclass One(a.Middle):\n    def run(self): a.Base().run()\nclass Two(a.Base):\n    def run(self): pass\nTwo().run()\ndef f(x): x.run()\n",
+      "import a\nclass One(a.Middle):\n    def run(self): super().run()\nclass Two(a.Base):\n    def run(self): pass\nTwo().run()\ndef f(x): x.run()\n",
   };
   const { box, chat } = await openProject("ty", files);
   expect(ok(await chat.rename("b.py", "One.run", "go")).field("unchecked")).toBe("b.py:7");
   expect(box.get("a.py")).toBe(files["a.py"].replace("run", "go"));
   expect(box.get("b.py")).toBe(files["b.py"].replaceAll("run", "go").replace("x.go", "x.run"));
+});
+
+testFor("ty")("an attribute that only a constructor sets is found by its owner", async () => {
+  const text = "class Cart:\n    def __init__(self):\n        self.total = 0\ntotal = Cart().total\n";
+  const { box, chat } = await openProject("ty", { "a.py": text });
+  ok(await chat.rename("a.py", "Cart.total", "due"));
+  expect(box.get("a.py")).toBe(text.replaceAll(".total", ".due"));
 });
 
 test("a rename keeps encodings and secrets, and several go in one call", async () => {

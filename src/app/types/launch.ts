@@ -89,6 +89,7 @@ export async function chooseServer(context: Context, file: string, languages: Se
   if (!search.trustsProject && (!installed || installed.spec.runsCargo))
     throw new ServerFailure("without a sandbox, only a language server that runs none of the project's code is used");
   if (!installed) throw new ServerFailure(`no language server for ${language.name} is installed: ${language.install}`);
+  // Which Node runs tsserver makes no difference.
   const key = JSON.stringify([
     audienceOf(context),
     installed.argv.slice(installed.protocol === "tsserver" ? -4 : 0),

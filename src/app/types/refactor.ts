@@ -77,7 +77,7 @@ async function planRename(context: Context, entry: EditEntry, index: number): Pr
   const given = resolvePath(path, cwd);
   closeSync(context.files.open(given).fd);
   const file = realPath(given);
-  const choice = await chooseServer(context, file, config.languages);
+  if (!isInside(file, context.thread.workspace)) throw new ServerFailure("those run only for the workspace");
   const tree = await currentTree(context, config, limit);
   const picked = await pickSymbol(context, tree, { asked, file, line, prefers: (other) => other === file }, limit);
   if (!picked.places.length)
@@ -86,11 +86,13 @@ async function planRename(context: Context, entry: EditEntry, index: number): Pr
     new Refusal(
       `${symbol} could mean several symbols: ${placeList(context, places)}. Give symbol as Owner.name, or file_path as file:line.`,
     );
-  if (picked.places.some(({ document }) => document.path !== file))
+  const homes = new Set(picked.places.map(({ document }) => document.path));
+  if (!homes.has(file) && (homes.size > 1 || !asked.owners.length))
     throw new Refusal(
       `It does not have ${symbol}. That is at ${placeList(context, picked.places)}; give that as file_path.`,
     );
 
+  const choice = await chooseServer(context, [...homes][0] as string, config.languages);
   return withServer(context, { choice, tree, limit }, async (server) => {
     const places = picked.areDefinitions ? picked.places : await distinctUses(server, picked.places, limit);
     if (!picked.areDefinitions && places.length > 1) throw ambiguous(places);

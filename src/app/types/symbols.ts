@@ -3,6 +3,7 @@ import { extname } from "node:path";
 import { ownsName } from "../../code/map/definitions.ts";
 import { isNamed, joinName, type QualifiedName } from "../../code/map/names.ts";
 import { lineOf, parseDocuments, type SourceDocument, type SourceRange } from "../../code/servers/document.ts";
+import { ServerFailure } from "../../code/servers/server.ts";
 import { documentsHolding, type SourceTree } from "../../code/servers/sources.ts";
 import { occurrencesIn } from "../../code/servers/uses.ts";
 import { Refusal } from "../../runtime/refusal.ts";
@@ -51,6 +52,16 @@ function qualifiedUses(document: SourceDocument, { owners, name }: QualifiedName
   const before = owner && new RegExp(`(?<![\\w$])${RegExp.escape(owner)}(?:\\(\\))?\\s*(?:\\??\\.|::|->)\\s*$`);
   return occurrencesIn(document, name).filter(
     ({ from }) => !before || before.test(document.text.slice(Math.max(0, from - owner.length - 40), from)),
+  );
+}
+
+/** For members that the map has no definition of, such as `self.total = 0` or one that is inherited. */
+function usesInsideOwner(document: SourceDocument, { owners, name }: QualifiedName): SourceRange[] {
+  const types = document.sites?.definitions.filter(({ definition }) => definition.name === owners.at(-1)) ?? [];
+  return occurrencesIn(document, name).filter(
+    ({ from }) =>
+      types.some((type) => type.from < from && from < type.to) &&
+      /\b(?:self|this|cls)(?:\.#?|->)$/.test(document.text.slice(Math.max(0, from - 8), from)),
   );
 }
 
@@ -124,11 +135,14 @@ export async function pickSymbol(
     [holders, inTypes],
     [holders, inModules],
     [holders, uses],
+    [holders, (document) => usesInsideOwner(document, asked)],
   ];
   for (const [documents, find] of attempts) {
     await parseDocuments(documents, limit);
+    if (documents.some(({ sites }) => sites === undefined))
+      throw new ServerFailure("time ran out while files were being parsed; call again");
     const places = documents.flatMap(find);
-    if (places.length) return { places, areDefinitions: find !== uses };
+    if (places.length) return { places, areDefinitions: find === inTypes || find === inModules };
   }
   await refuseUnknownOwner(tree, asked, context.files.mayRead, limit, asked.name);
   return { places: [], areDefinitions: false };

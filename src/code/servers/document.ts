@@ -56,12 +56,14 @@ export const keyOfRange = ({ document, from }: SourceRange): string =>
 
 /** Parses those that have not been parsed. At the deadline, the rest are left without `sites`. */
 export async function parseDocuments(documents: SourceDocument[], limit: TimeLimit): Promise<void> {
-  async function parse(document: SourceDocument): Promise<void> {
+  async function parse(document: SourceDocument, isRetry = false): Promise<void> {
     const language = languageOf(document.path)?.id;
     const input = { text: document.text, lossy: false, question: "callers" } as const;
     const fits = language && document.text.length <= MAX_PARSE_BYTES;
     const sites = fits && (await inWorkerBy(limit, "sites", { ...input, language }));
+    // A busy machine can make any file slow, and the result is kept for as long as the file is unchanged.
+    if (sites === "slow" && !isRetry) return parse(document, true);
     if (sites !== "late") document.sites = !sites || isSkip(sites) ? null : sites;
   }
-  await Promise.all(documents.filter(({ sites }) => sites === undefined).map(parse));
+  await Promise.all(documents.filter(({ sites }) => sites === undefined).map((document) => parse(document)));
 }

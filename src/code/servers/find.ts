@@ -1,5 +1,7 @@
 // Finds an installed server for a file: first in the project, then on the shell's PATH. Nothing is run or downloaded.
-import { dirname, isAbsolute, join } from "node:path";
+import { readdirSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, isAbsolute, join } from "node:path";
 import { selfArgv } from "../../runtime/self.ts";
 import { isInside, realPath } from "../../workspace/paths.ts";
 import { readPlainFile, statsOf } from "../../workspace/plain-file.ts";
@@ -67,6 +69,14 @@ function typescriptIn(folder: string, search: ServerSearch): ServerProgram | und
   return compiler ? { name, argv: [compiler, "--lsp", "--stdio"], protocol: "lsp" } : undefined;
 }
 
+/** rustup puts a stand-in for rust-analyzer on the PATH whether or not the component is installed. */
+function isEmptyProxy(path: string, { env }: ServerSearch): boolean {
+  if (statsOf(path)?.ino !== statsOf(join(dirname(path), "rustup"))?.ino) return false;
+  const toolchains = join(env.RUSTUP_HOME ?? join(homedir(), ".rustup"), "toolchains");
+  const names = statsOf(toolchains) ? readdirSync(toolchains) : [];
+  return !names.some((name) => statsOf(join(toolchains, name, "bin", basename(path))));
+}
+
 function programIn(bin: string, spec: ServerSpec, search: ServerSearch): ServerProgram | undefined {
   const [program = "", ...args] = spec.command;
   if (program === "typescript") {
@@ -74,7 +84,7 @@ function programIn(bin: string, spec: ServerSpec, search: ServerSearch): ServerP
     return typescriptIn(bin.endsWith("/node_modules/.bin") ? join(bin, "../typescript") : linked, search);
   }
   const path = isAbsolute(program) ? Bun.which(program) : Bun.which(program, { PATH: bin, cwd: "/" });
-  if (!path || !mayRun(path, search)) return undefined;
+  if (!path || !mayRun(path, search) || isEmptyProxy(path, search)) return undefined;
   const isScript = /^#!\/usr\/bin\/env node\s/.test(readPlainFile(path, 64)?.bytes.toString() ?? "");
   return {
     name: spec.name,

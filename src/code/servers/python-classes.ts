@@ -91,3 +91,12 @@ export async function overridesOf(
   const family = await below(above.filter((type) => membersIn(type).length));
   return family.flatMap(membersIn).filter((member) => keyOfRange(member) !== keyOfRange(at));
 }
+
+/** Whether this is `super().name` inside one of the methods, all of which are called `name`. ty cannot follow that. */
+export function isSuperCallIn(methods: SourceRange[], { document, from }: SourceRange): boolean {
+  if (!document.path.endsWith(".py") || !document.text.endsWith("super().", from)) return false;
+  return methods.some((method) => {
+    const span = method.document === document ? document.sites?.definitions[indexOf(method)] : undefined;
+    return span !== undefined && span.from < from && from < span.to;
+  });
+}

@@ -3,7 +3,7 @@ import type { TextEdit, WorkspaceEdit } from "vscode-languageserver-protocol";
 import { Refusal } from "../../runtime/refusal.ts";
 import type { TimeLimit } from "../../runtime/yielding.ts";
 import { keyOfRange, rangeIn, type SourceRange, textAt } from "./document.ts";
-import { overridesOf } from "./python-classes.ts";
+import { isSuperCallIn, overridesOf } from "./python-classes.ts";
 import { ask, documentAt, type LanguageServer, placeParams, ServerRefusal, ServerTimeout } from "./server.ts";
 import { meaningsOf, usesOf } from "./uses.ts";
 
@@ -76,8 +76,10 @@ export async function renameSymbol(
       if (!(error instanceof ServerRefusal)) throw error;
     });
   }
+  const missed = [...left, ...unchecked].filter((at) => !isReplaced(at));
+  const isSure = (at: SourceRange): boolean => family.length > 1 && isSuperCallIn(family, at);
   return {
-    replacements: [...chosen.values()].flat(),
-    unchecked: [...left, ...unchecked].filter((at) => !isReplaced(at)),
+    replacements: [...[...chosen.values()].flat(), ...missed.filter(isSure).map((at) => ({ ...at, text: newText }))],
+    unchecked: missed.filter((at) => !isSure(at)),
   };
 }

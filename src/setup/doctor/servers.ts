@@ -10,19 +10,6 @@ import { walk } from "../../workspace/walk.ts";
 import { type Finding, fine, warning } from "./finding.ts";
 
 const MAX_ENTRIES = 20_000;
-const TRIAL_MS = 5000;
-
-/** rustup puts a `rust-analyzer` on the PATH whether or not the component is installed. */
-function runs(argv: string[], env: Record<string, string>): boolean {
-  const options = {
-    cwd: "/",
-    env: { ...process.env, ...env },
-    timeout: TRIAL_MS,
-    stdout: "ignore",
-    stderr: "ignore",
-  } as const;
-  return Bun.spawnSync([...argv, "--version"], options).success;
-}
 
 export async function checkServers(): Promise<Finding[]> {
   let languages: ServerLanguage[];
@@ -43,8 +30,7 @@ export async function checkServers(): Promise<Finding[]> {
       .map((file) => findServer(join(workspace, file), language, search))
       .take(50)
       .find(Boolean);
-    const isTried = found?.spec.runsCargo && !isInside(realPath(found.argv[0] as string), workspace);
-    if (found && (!isTried || runs(found.argv, search.env))) return fine(`${language.name}: ${found.name}`);
+    if (found) return fine(`${language.name}: ${found.name}`);
     const cause = `${language.name}: no language server, so CodeMap matches by name and cannot rename`;
     return warning(cause, `To follow types: ${language.install}`);
   });
