@@ -22,7 +22,6 @@ import { withLineFeeds } from "../../files/lines.ts";
 import { countWhile } from "../../files/splice.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { forEachYielding, type TimeLimit } from "../../runtime/yielding.ts";
-import { counted } from "../../text/wording.ts";
 import { displayPath, isInside, realPath, resolvePath } from "../../workspace/paths.ts";
 import { statsOf } from "../../workspace/plain-file.ts";
 import type { Context } from "../context.ts";
@@ -213,13 +212,14 @@ async function findBrokenImports(context: Context, moves: MoveEntry[]): Promise<
 function refuseForbidden({ files, thread }: Context, { replacements }: Refactoring): void {
   const paths = new Set(replacements.map(({ document }) => document.path));
   if (!paths.values().every(files.mayRead)) throw new Refusal("That would also change a file that may not be read.");
-  const outside = [...paths].filter(
-    (path) => !isInside(path, thread.workspace) || path.includes("/node_modules/", thread.workspace.length),
+  const isOwn = (path: string): boolean =>
+    isInside(path, thread.workspace) && !/\/(?:node_modules|site-packages)\//.test(path.slice(thread.workspace.length));
+  const outside = [...paths].find((path) => !isOwn(path));
+  if (!outside) return;
+  throw new Refusal(
+    `That would also change ${outside}, which is in a dependency or outside the workspace. ` +
+      "A name that a dependency declares must stay. If the file is yours, open a folder that holds it too.",
   );
-  if (outside.length)
-    throw new Refusal(
-      `That would change ${counted(outside.length, "file")} in a dependency or outside the workspace, such as ${outside[0]}. Open the folder that holds them all.`,
-    );
 }
 
 /** One entry for a file. Edits are planned on text without carriage returns, so the offsets move. */
