@@ -24,7 +24,7 @@ const RANKINGS = {
 
 async function shownFiles(ranking) {
   const pager = folderPager(outlineItems(ranking), ranking.files.length, display);
-  const text = await pageOf({ pager, notes: [], versionThen: async () => 0 }, "", budgetOf(2000));
+  const { text } = await pageOf({ pager, notes: [], versionThen: async () => 0 }, "", budgetOf(2000));
   const paths = new Set(ranking.files.map(({ path }) => path));
   return text.split("\n").filter((line) => paths.has(line));
 }

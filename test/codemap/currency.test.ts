@@ -94,3 +94,26 @@ test("the cache stays within its bound by dropping what was used longest ago", (
   expect(stdout.toString() + stderr).toBe("[true,false,true]\n");
   expect(cachedCount(box) * 3000).toBeWithin(2 ** 19, 2 ** 20);
 });
+
+test("a row counts as read, and the lines around it do not", async () => {
+  const { box, chat } = await openMap({ "a.py": "x = 1\n    \ndef alpha(): pass\n" });
+  await chat.ask("references", "alpha");
+  const stale = await chat.edit({
+    file_path: "a.py",
+    expected_revision: "none",
+    patches: [{ start_line: 3, delete_lines: 1, replacement: "" }],
+  });
+  const expected_revision = /it is now (\w+)/.exec(stale.text)[1];
+  // The refusal showed the whole file, so another thread makes the edits.
+  await chat.initialize({ type: "first_call", any_workspace_path: box.ws });
+  await chat.ask("references", "alpha");
+  const patch = (start_line) =>
+    chat.call("EditFiles", {
+      dry_run: true,
+      files: [
+        { file_path: "a.py", expected_revision, patches: [{ start_line, delete_lines: 1, replacement: "y = 2" }] },
+      ],
+    });
+  expect((await patch(3)).isError).toBe(false);
+  expect((await patch(1)).text).toContain("not been shown");
+});

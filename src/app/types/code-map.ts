@@ -6,7 +6,11 @@ import { listDefinitions, listMentions, type MapTarget, outlineFile, outlineFold
 import { splitName } from "../../code/map/names.ts";
 import { continuationOf, type MapAnswer, pageOf } from "../../code/map/pages.ts";
 import { activityUnder } from "../../code/map/rank.ts";
-import { touchedFiles } from "../../files/read-records.ts";
+import type { MentionResults } from "../../code/map/search.ts";
+import { decodeSource, isSkip, linesOf, readSource } from "../../code/map/source.ts";
+import type { LineRange } from "../../files/ranges.ts";
+import { revisionOf } from "../../files/read/text-file.ts";
+import { recordShown, touchedFiles } from "../../files/read-records.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import type { TimeLimit } from "../../runtime/yielding.ts";
 import { limitedTo } from "../../text/budget.ts";
@@ -109,11 +113,28 @@ async function answerTo(context: Context, args: MapQuery): Promise<{ answer: Map
   return { answer: await outlineFolder(target, hints, limit), tokens: FOLDER_TOKENS };
 }
 
+/** A row counts only if the file still has that text on that line. */
+async function countAsRead({ thread, signal }: Context, rows: MentionResults["rows"]): Promise<void> {
+  for (const [path, own] of Map.groupBy(rows, (row) => row.path)) {
+    const bytes = readSource(path);
+    if (isSkip(bytes) || signal.aborted) continue;
+    const [revision, source] = [revisionOf(bytes), await decodeSource(bytes)];
+    if (isSkip(source) || source.lossy) continue;
+    const lines = linesOf(source.text);
+    const seen = own.flatMap(({ line, source: text }): LineRange[] =>
+      lines.text(line) === text ? [[line, line]] : [],
+    );
+    if (seen.length) recordShown(thread.id, path, { revision, lines: seen });
+  }
+}
+
 export async function mapCode(context: Context, args: MapQuery): Promise<string> {
   const { thread } = context;
   const cursor = args.cursor?.trim();
   const rest = cursor ? await continuationOf(cursor, thread.id) : undefined;
   const { answer, tokens = Infinity } = rest ?? (await answerTo(context, args));
   const asked = Math.max(LEAST_TOKENS, args.maxTokens || tokens);
-  return pageOf(answer, thread.id, limitedTo(context.budget, { tokens: asked }), rest);
+  const { text, shown } = await pageOf(answer, thread.id, limitedTo(context.budget, { tokens: asked }), rest);
+  await countAsRead(context, shown);
+  return text;
 }

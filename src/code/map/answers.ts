@@ -171,7 +171,7 @@ export async function listMentions(
     );
   if (pending) notes.push(`pending = ${pending} of ${scope.files.length} files not searched. Give a narrower path.`);
   return {
-    pager: mentionPager(rows, asked.name, target.display),
+    pager: mentionPager(rows, asked.name, target.display, target.root),
     notes,
     versionThen: () => versionOf(scope),
     versionNow: versionNow(target),

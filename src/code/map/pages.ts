@@ -20,6 +20,8 @@ export interface RowDisplay {
 
 export interface MapPage {
   lines: string[];
+  /** The lines of source that the page shows whole. Paths are absolute. */
+  shown?: MentionResults["rows"];
   /** Absent on the last page. */
   rest?: { offset: number; summary: string };
 }
@@ -111,11 +113,20 @@ function excerpt(source: string, name: string): string {
   return `${from ? "…" : ""}${source.slice(from, to)}${to < source.length ? "…" : ""}`;
 }
 
-export function mentionPager(rows: MentionResults["rows"], name: string, display: RowDisplay): Pager {
-  return rowPager(rows, ({ path, line, source, before, mark, within }) => {
+/** The rows' paths are relative to `root`. */
+export function mentionPager(rows: MentionResults["rows"], name: string, display: RowDisplay, root = ""): Pager {
+  const pager = rowPager(rows, ({ path, line, source, before, mark, within }) => {
     const note = mark ?? (within && `in ${within}`);
     return `${display.path(path)}:${line}: ${excerpt(display.redact(source, before), name)}${note ? ` [${note}]` : ""}`;
   });
+  return (offset, budget) => {
+    const page = pager(offset, budget);
+    const whole = page.lines.flatMap((text, index) => {
+      const row = rows[offset + index];
+      return row && text.includes(row.source) ? { ...row, path: root + row.path } : [];
+    });
+    return { ...page, shown: whole };
+  };
 }
 
 export interface MapAnswer {
@@ -158,17 +169,18 @@ export async function pageOf(
   threadId: string,
   budget: Budget,
   from?: Continuation,
-): Promise<string> {
+): Promise<{ text: string; shown: MentionResults["rows"] }> {
   const { heading = "", notes = [] }: Partial<MapAnswer> = from ? {} : answer;
   const room = spend(budget, [...(heading ? [heading] : []), ...notes, LONGEST_CLOSING].join("\n"));
-  const { lines, rest } = answer.pager(from?.offset ?? 0, room);
-  const parts = [heading, cutToFit(lines.join("\n"), room), ...notes];
+  const { lines, rest, shown = [] } = answer.pager(from?.offset ?? 0, room);
+  const body = cutToFit(lines.join("\n"), room);
+  const parts = [heading, body, ...notes];
   if (rest) {
     const version = from?.version ?? (await answer.versionThen());
     const cursor = keep({ answer, offset: rest.offset, version, threadId, tokens: budget.tokens });
     parts.push(`${rest.summary}. For more, pass\ncursor = ${cursor}`);
   }
-  return parts.filter(Boolean).join("\n");
+  return { text: parts.filter(Boolean).join("\n"), shown: body === lines.join("\n") ? shown : [] };
 }
 
 /** A page holds one item however small the budget is, so that one may need cutting. */
