@@ -8,7 +8,7 @@ const packAssets: BunPlugin = {
   name: "pack-assets",
   setup(build) {
     build.onLoad({ filter: /\.(wasm|ttf)$|o200k_base\.json$/ }, async ({ path }) => ({
-      contents: await Bun.zstdCompress(await Bun.file(path).bytes(), { level: 5 }),
+      contents: await Bun.zstdCompress(await Bun.file(path).bytes(), { level: 19 }),
       loader: "file",
     }));
   },

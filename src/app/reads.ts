@@ -95,7 +95,8 @@ function encodingNotice({ codec, mark, bytes }: TextFile, rows: ExcerptRow[]): s
 }
 
 /** A client may show a NUL as nothing, and a model that copied the line would then drop it. */
-function nulNotice(rows: ExcerptRow[]): string | undefined {
+function nulNotice({ bytes }: TextFile, rows: ExcerptRow[]): string | undefined {
+  if (bytes && !bytes.includes(0)) return undefined;
   const lines = rows.filter(({ text }) => text.includes("\0")).map(({ line }) => String(line));
   return lines.length ? `[A NUL character, \\u0000 in JSON, is on line ${firstFew(lines, 5)}]` : undefined;
 }
@@ -187,7 +188,7 @@ export async function excerptOf(context: Context, request: ReadRequest): Promise
     const about = document
       ? await documentNotices(context, document, name, selection)
       : (encodingNotice(file, rows) ?? []);
-    const notices = [about, selection.notices, nulNotice(rows) ?? []].flat();
+    const notices = [about, selection.notices, nulNotice(file, rows) ?? []].flat();
     const lineEnds = document ? "LF" : lineEndKind(file.bytes ?? file.read(0, CHUNK), file);
     const encoding = document ? undefined : request.encoding;
     return { name, path, revision, encoding, lineEnds, total, wanted, rows, notices };

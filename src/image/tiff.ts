@@ -31,6 +31,7 @@ const DEPTHS: Record<number, number[]> = {
   6: [8],
 };
 const IN_PLANES = 2;
+const [JPEG, GREY, RGB, YCBCR] = [7, 1, 2, 6];
 
 const valuesOf = (image: IFD, tag: keyof typeof TAGS): number[] => Array.from((image[TAGS[tag]] ?? []) as number[]);
 
@@ -47,11 +48,23 @@ export function decodeTiff(bytes: Uint8Array, page: number): PagePicture {
   const starts = [...valuesOf(image, "stripStarts"), ...valuesOf(image, "tileStarts")];
   if (starts.some((start, at) => start + (lengths[at] ?? 0) > bytes.length))
     throw new Refusal("it is damaged or cut short");
-  const isKnown = COMPRESSIONS.includes(tag("compression")) && DEPTHS[tag("colours", 2)]?.includes(tag("bits"));
+  const isJpeg = tag("compression") === JPEG;
+  const isKnown =
+    COMPRESSIONS.includes(tag("compression")) &&
+    DEPTHS[tag("colours", RGB)]?.includes(tag("bits")) &&
+    (isJpeg || tag("colours") !== YCBCR);
   if (!isKnown || (tag("layout") === IN_PLANES && tag("samples") > 1)) {
     const kind = (["compression", "colours", "bits", "layout"] as const).map((name) => `${name} ${tag(name)}`);
     throw new Refusal(`this kind of TIFF is not supported (${kind.join(", ")})`);
   }
-  UTIF.decodeImage(buffer, image);
-  return { png: encodePng(UTIF.toRGBA8(image), width, height), pages: pages.length, orientation: tag("orientation") };
+  // The library decodes JPEG data to three samples a pixel even if it is grey, and looks for a browser's colour profiles.
+  if (isJpeg && tag("colours") === GREY)
+    Object.assign(image, { [TAGS.colours]: [RGB], [TAGS.samples]: [3], [TAGS.bits]: [8, 8, 8] });
+  Object.assign(globalThis, { window: {} });
+  try {
+    UTIF.decodeImage(buffer, image);
+    return { png: encodePng(UTIF.toRGBA8(image), width, height), pages: pages.length, orientation: tag("orientation") };
+  } finally {
+    Reflect.deleteProperty(globalThis, "window");
+  }
 }

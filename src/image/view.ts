@@ -43,7 +43,7 @@ function notAnImage({ name, bytes }: ImageFile): Refusal {
   const formats = "PNG, JPEG, GIF, WebP, BMP, TIFF or SVG";
   return new Refusal(
     kind
-      ? `${name} is ${kind}. Convert it to ${formats} with BashCommand first.`
+      ? `${name} is ${kind}. Convert it to PNG with BashCommand first.`
       : `${name} is not an image in ${formats}. If it is text, use ReadFiles.`,
   );
 }

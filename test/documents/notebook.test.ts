@@ -42,6 +42,7 @@ test("a notebook shows its cells and short outputs, and its JSON under an encodi
 test("a changed cell loses its output, all other bytes stay, and undo brings it back", async () => {
   const forms = [
     (cells) => notebook(cells),
+    (cells) => notebook(cells).replace('"nbformat"', '"low": -Infinity,\n "mean": NaN,\n "nbformat"'),
     (cells) => `\ufeff${notebook(cells, 2).replaceAll("\n", "\r\n")}`,
     (cells) => notebook(cells, 0).replace("öß", "\\u00f6\\u00df").replace('"nbformat"', '"scale":1.50,"nbformat"'),
   ];

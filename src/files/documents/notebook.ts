@@ -45,10 +45,14 @@ const isText = (value: unknown): value is Multiline =>
 
 const joined = (value: unknown): string => (isText(value) ? [value].flat().join("") : "");
 
+/** Strict JSON with the same offsets: without a byte order mark, or the NaN and Infinity that Python writes in outputs. */
+export const strictJson = (json: string): string =>
+  json.replace(/^\ufeff/, " ").replace(/(?:NaN|Infinity)(?=,?\r?\n)/g, (word) => "0".padEnd(word.length));
+
 /** Nothing unless the text is a notebook of format 4, which Jupyter has written since 2015. */
 export function parseNotebook(json: string): Notebook | undefined {
   try {
-    const notebook = JSON.parse(json.replace(/^\ufeff/, ""));
+    const notebook = JSON.parse(strictJson(json));
     const isCell = (cell: NotebookCell): boolean => /^\w+$/.test(cell.cell_type ?? "") && isText(cell.source ?? "");
     return notebook.nbformat >= 4 && notebook.cells.every(isCell) ? notebook : undefined;
   } catch {

@@ -3,7 +3,14 @@ import { randomBytes } from "node:crypto";
 import { findNodeAtLocation, type Node as JsonNode, parseTree } from "jsonc-parser";
 import { Refusal } from "../../runtime/refusal.ts";
 import { brief } from "../../text/strings.ts";
-import { type Notebook, type NotebookCell, OUTPUT_PREFIX, RESERVED_LINE, sourceOf } from "../documents/notebook.ts";
+import {
+  type Notebook,
+  type NotebookCell,
+  OUTPUT_PREFIX,
+  RESERVED_LINE,
+  sourceOf,
+  strictJson,
+} from "../documents/notebook.ts";
 import { chomp } from "../lines.ts";
 import { applySplices, type Splice } from "../splice.ts";
 
@@ -144,8 +151,7 @@ export function changeNotebook(json: string, notebook: Notebook, before: string,
   const cells = cellsIn(after, before, notebook);
   const origins = originsOf(cells, notebook.cells);
   const layout = layoutOf(json);
-  // The parser takes a byte order mark for an error, and a space keeps the offsets.
-  const list = findNodeAtLocation(parseTree(json.replace(/^\ufeff/, " ")) as JsonNode, ["cells"]) as JsonNode;
+  const list = findNodeAtLocation(parseTree(strictJson(json)) as JsonNode, ["cells"]) as JsonNode;
   const nodes = list.children ?? [];
   const hasIds = notebook.nbformat > 4 || (notebook.nbformat_minor ?? 0) >= 5;
   const cleared: number[] = [];
