@@ -1,7 +1,7 @@
 // Turns an image file, a page or a notebook's cell into a picture that a client accepts.
-import { closeSync } from "node:fs";
+import { closeSync, readSync } from "node:fs";
 import { MAX_DOCUMENT_BYTES, mebibytes } from "../files/documents/limits.ts";
-import { kindOfBytes } from "../files/read/document-kind.ts";
+import { kindOfBytes, SNIFFED_END } from "../files/read/document-kind.ts";
 import { splitAtName } from "../files/read/path-spec.ts";
 import { MAX_IMAGE_BYTES } from "../image/limits.ts";
 import { type ImageView, viewImage } from "../image/view.ts";
@@ -22,15 +22,22 @@ export async function readImage(context: Context, given: string): Promise<ImageV
   const name = displayPath(path, thread.cwd);
   const { fd, stats } = files.open(path);
   try {
-    if (stats.size > MAX_DOCUMENT_BYTES) throw tooLarge(name, MAX_DOCUMENT_BYTES);
-    const bytes = Buffer.from(await Bun.file(fd).arrayBuffer());
-    const kind = convertedFormatOf(bytes) ?? kindOfBytes(path, bytes);
+    const head = Buffer.alloc(Math.min(stats.size, SNIFFED_END));
+    readSync(fd, head, 0, head.length, 0);
+    const kind = convertedFormatOf(head) ?? kindOfBytes(path, head);
     if (kind === "office") {
       throw new Refusal(
         `${name} is not an image. ReadFiles gives its text. To see a page, convert it to PDF with BashCommand.`,
       );
     }
-    if (!kind && bytes.length > MAX_IMAGE_BYTES) throw tooLarge(name, MAX_IMAGE_BYTES);
+    const [limit, what] =
+      kind === "pdf" || kind === "notebook" ? [MAX_DOCUMENT_BYTES, "a document"] : [MAX_IMAGE_BYTES, "an image"];
+    if (stats.size > limit) {
+      throw new Refusal(
+        `${name} is over the limit of ${mebibytes(limit)} for ${what}. Shrink a copy with BashCommand first.`,
+      );
+    }
+    const bytes = Buffer.from(await Bun.file(fd).arrayBuffer());
     const part =
       kind && (await (await import("./documents/pictures.ts")).pictureOfPart(context, kind, { name, bytes }, symbol));
     const view = await viewImage({ name, bytes, ...part, redact: redactor.redact, signal });
@@ -39,6 +46,3 @@ export async function readImage(context: Context, given: string): Promise<ImageV
     closeSync(fd);
   }
 }
-
-const tooLarge = (name: string, limit: number): Refusal =>
-  new Refusal(`${name} is over the limit of ${mebibytes(limit)} for an image. Shrink a copy with BashCommand first.`);

@@ -36,6 +36,7 @@ const LINES = {
   "a.md#getting-started": "5-15",
   "a.md#Input/Output": "16-20",
   "a.md#Getting started.Linux": "13-15",
+  "a.md#Guide > 1. Getting started! > Linux": "13-15",
   "a.md#Linux": "13-15, 19-20",
   "a.yml#jobs.test": "2-6",
   "a.yml#lint": "9-10",

@@ -7,7 +7,7 @@ import { codeCell, fixture, lines, notebook, openWith, pdf } from "./samples.ts"
 const [RED, GREEN, BLUE, WHITE, BLACK] = ["ff0000ff", "00ff00ff", "0000ffff", "ffffffff", "000000ff"];
 
 test("a PDF's page is drawn, with its secrets blacked out", async () => {
-  const pages = [lines("first"), "1 0 0 rg 0 0 612 396 re f", lines(token(1))];
+  const pages = [lines("first"), "1 0 0 rg 0 0 612 396 re f", lines("a hy-", "phen \\001\\004 and more", token(1))];
   const { view } = await openWith({ "a.pdf": pdf(pages), "a.docx": fixture("plan.docx") });
   expect(ok(await view("a.pdf")).text).toBe("a.pdf: PDF page 1 of 3, 1212x1568 pixels.");
   const second = await look(ok(await view("a.pdf#2")).image);
@@ -15,7 +15,7 @@ test("a PDF's page is drawn, with its secrets blacked out", async () => {
   const third = ok(await view("a.pdf#3"));
   expect(third.text).toContain("Secrets are blacked out");
   const { at } = await look(third.image);
-  expect(new Set(Array.from({ length: 400 }, (_, x) => at(85 + x, 98)))).toEqual(new Set([BLACK]));
+  expect(new Set(Array.from({ length: 400 }, (_, x) => at(82 + x, 153)))).toEqual(new Set([BLACK]));
   refused(await view("a.pdf#4"), /has only 3 pages/);
   refused(await view("a.pdf#1-2"), /one page or cell at a time/);
   refused(await view("a.docx"), /ReadFiles gives its text/);

@@ -38,10 +38,12 @@ test("a scanned page names the call that shows it, and comments are text", async
   const { chat } = await openWith({
     "a.pdf": pdf([lines("typed"), SCAN, "", `${lines("7")} ${SCAN}`]),
     "b.pdf": pdf([lines("x")], note),
+    "c.pdf": pdf([lines("a\\001\\004\\005".repeat(9))]),
   });
   const { text } = ok(await chat.read("a.pdf"));
-  expect(text).toContain("[Little or no text on pages 2, 4, as in a scan. Look with ReadImage a.pdf#2]");
+  expect(text).toContain("[Little or no readable text on pages 2, 4, as in a scan. Look with ReadImage a.pdf#2]");
   expect(text).toContain("[page 3: blank]");
+  expect((await chat.read("c.pdf")).text).toMatch(/ReadImage c\.pdf#1.*its fonts garble the text/s);
   expect((await chat.read("a.pdf#1")).text).not.toContain("ReadImage");
   expect((await chat.read("b.pdf")).text).toContain("[comment by Reviewer: Too vague]");
 });

@@ -82,10 +82,10 @@ const NUMBERING = /^(?:\d+(?:\.\d+)*\.?|[A-Z](?:\.\d+)+\.?|[A-Z]\.)\s+/;
 /** `asked` is a heading, with or without its number, `Parent.Child`, a link's anchor, or a part of a heading. */
 export function findHeading(sections: Section[], asked: string): Section[] {
   const wanted = lettersOf(asked);
-  const bare = sections.map(({ name }) => lettersOf(name.replace(NUMBERING, "")));
+  const spellings = sections.map(({ name }) => [lettersOf(name), lettersOf(name.replace(NUMBERING, ""))]);
   const endsInWanted = (index: number, rest: string): boolean => {
-    const own = bare[index];
-    if (!own || !rest.endsWith(own)) return false;
+    const own = spellings[index]?.find((spelling) => spelling && rest.endsWith(spelling));
+    if (!own) return false;
     const above = rest.slice(0, -own.length);
     if (!above) return true;
     for (let at = (sections[index] as Section).parent; at >= 0; at = (sections[at] as Section).parent) {

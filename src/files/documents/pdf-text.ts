@@ -12,6 +12,7 @@ interface Bookmark {
 
 /** A scan may have this much real text, such as a stamp or a page number. */
 const STAMP_CHARACTERS = 100;
+const GARBLED_SHARE = 0.15;
 const [IMAGE_OBJECT, FORM_OBJECT] = [3, 5];
 
 function bookmarksOf({ call, string, document }: OpenPdf): Bookmark[] {
@@ -45,7 +46,7 @@ const linesOf = (characters: string): string[] =>
     .filter(Boolean);
 
 /** Whether the page has drawings but no text, or a picture over half of it and hardly any text. */
-function isPicture({ call, view, scratch }: OpenPdf, page: number, characters: number): boolean {
+function looksScanned({ call, view, scratch }: OpenPdf, page: number, characters: number): boolean {
   if (characters > STAMP_CHARACTERS) return false;
   const count = call("FPDFPage_CountObjects", page);
   if (!characters) return count > 0;
@@ -56,6 +57,19 @@ function isPicture({ call, view, scratch }: OpenPdf, page: number, characters: n
     const side = (at: number): number => view(scratch, 16).readFloatLE(at + 8) - view(scratch, 16).readFloatLE(at);
     return side(0) * side(4) > area / 2;
   });
+}
+
+/** A font that does not say which letter each shape is gives the shapes' numbers, many of which are control codes. */
+const isGarbled = (characters: string): boolean =>
+  (characters.match(/[^\P{Cc}\r\n\t]|[\p{Co}\ufffd]/gu)?.length ?? 0) > Math.max(10, GARBLED_SHARE * characters.length);
+
+function readPage(pdf: OpenPdf, page: number, text: number): { lines: string[]; remark: string; isPicture?: boolean } {
+  const characters = charactersOf(pdf, text);
+  const own = linesOf(characters);
+  const lines = [...own, ...new Set(notesOn(pdf, page).map((note) => note.text))];
+  if (isGarbled(characters)) return { lines, remark: "its fonts garble the text", isPicture: true };
+  if (looksScanned(pdf, page, own.join("").length)) return { lines, remark: "a scan or picture", isPicture: true };
+  return { lines, remark: lines.length ? "" : "blank" };
 }
 
 /** The index of the line, from `from` on, that holds a bookmark's title with at most a number before it. */
@@ -75,15 +89,10 @@ export function pdfText(bytes: Uint8Array): Promise<DocumentText> {
     const bookmarks = Map.groupBy(bookmarksOf(pdf), ({ page }) => page);
     let loaded = 0;
     for (let number = 1; number <= pdf.pages; number++) {
-      const found = withPage(pdf, number, (page, text) => {
-        const lines = linesOf(charactersOf(pdf, text));
-        const notes = new Set(notesOn(pdf, page).map((note) => note.text));
-        return { lines: [...lines, ...notes], isPicture: isPicture(pdf, page, lines.join("").length) };
-      });
-      const { lines = [], isPicture: picture } = found ?? {};
+      const found = withPage(pdf, number, (page, text) => readPage(pdf, page, text));
+      const { lines, remark, isPicture } = found ?? { lines: [], remark: "damaged" };
       loaded += Number(Boolean(found));
-      const remark = !found ? ": damaged" : picture ? ": a scan or picture" : lines.length ? "" : ": blank";
-      out.part(`[page ${number}${remark}]`, { isPicture: picture });
+      out.part(`[page ${number}${remark && `: ${remark}`}]`, { isPicture });
       let at = 0;
       for (const { title, level } of bookmarks.get(number) ?? []) {
         at = lineOfTitle(lines, title, at);

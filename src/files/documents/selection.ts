@@ -91,6 +91,7 @@ export function picturesNotice(document: DocumentText, name: string, lines: Line
   );
   if (!numbers.length) return undefined;
   const which = `${document.unit}${numbers.length > 1 ? "s" : ""} ${firstFew(numbers, 8)}`;
-  const what = document.unit === "page" ? `Little or no text on ${which}, as in a scan` : `Pictures in ${which}`;
+  const what =
+    document.unit === "page" ? `Little or no readable text on ${which}, as in a scan` : `Pictures in ${which}`;
   return `[${what}. Look with ReadImage ${name}#${numbers[0]}]`;
 }
