@@ -337,6 +337,30 @@ test("a stash stays when the undo leaves one of its files alone", async () => {
   expect([box.get("g"), box.sh("git show stash:g")]).toEqual(["1\n", "1\ndraft\n"]);
 });
 
+test("expired reflog entries come back with their commits, below later entries", async () => {
+  const now = `@${Math.floor(Date.now() / 1000)} +0000`;
+  const script = `${CLEAN}; git stash clear; echo w >f; git commit -qam abandoned; git reset -q --hard HEAD~`;
+  const { box, run, undo } = await setUp(script, { GIT_COMMITTER_DATE: now });
+  expect((await run("git gc -q --prune=now")).text).not.toMatch(/undo_id/);
+  const done = await run(PRUNE);
+  expect(done.field("git")).toMatch(/^reflog entries of HEAD.* deleted/);
+  box.sh("git commit -q --allow-empty -m later");
+  expect(ok(await undo(done)).field("git")).toMatch(/reflog entries of HEAD.* restored/);
+  expect(box.sh("git log -g -3 --format=%s; git show 'HEAD@{2}:f'")).toBe("later\ntwo\nabandoned\nw\n");
+  expect(fsck(box.ws, box.env)).toBe("");
+  refused(await undo(done), /Nothing to undo/);
+});
+
+test("another program's file in the git folder comes back, though making one is no change", async () => {
+  const { box, run, undo } = await setUp();
+  const made = await run("mkdir -p .git/git-crypt/keys; echo key >.git/git-crypt/keys/default");
+  expect(made.text).not.toMatch(/undo_id/);
+  const done = await run("rm -r .git/git-crypt .git/COMMIT_EDITMSG");
+  expect(done.field("git")).toBe("git-crypt/keys/default deleted");
+  ok(await undo(done));
+  expect(box.get(".git/git-crypt/keys/default")).toBe("key\n");
+});
+
 test("a git folder that was renamed to an ordinary name, or back, is put back", async () => {
   const { box, run, undo, state } = await setUp();
   const before = state();

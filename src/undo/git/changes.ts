@@ -4,8 +4,17 @@ import { statsOf } from "../../workspace/plain-file.ts";
 import type { PathStep } from "../history/change.ts";
 import { hashOf } from "../history/store.ts";
 import { TICK_MS } from "../inspect.ts";
-import { compareParts, type GitParts, type GitScope, type PartChange, partsOf, workTreeOf } from "./meaning.ts";
+import {
+  compareParts,
+  dropsStashes,
+  type GitParts,
+  type GitScope,
+  type PartChange,
+  partsOf,
+  workTreeOf,
+} from "./meaning.ts";
 import { isConnected, lostObjects } from "./objects.ts";
+import { type LostRecords, lostRecords } from "./records.ts";
 import {
   fromGitName,
   type GitFiles,
@@ -17,7 +26,7 @@ import {
   sameFile,
   toGitName,
 } from "./tree.ts";
-import { describeParts, whereIs } from "./wording.ts";
+import { describeParts, describeRecords, whereIs } from "./wording.ts";
 
 export { gitKeys } from "./tree.ts";
 
@@ -42,6 +51,11 @@ export interface GitChange extends GitSpan, GitScope {
   movedIn?: boolean;
   /** A new stash may hold changes to files that the undo does not restore, so it stays. */
   keepsStashes?: boolean;
+  /** A stash went, and its changes may now be only in the working files. */
+  dropsStashes?: boolean;
+  /** The undo takes back the working files but not git, so it brings back only the dropped stashes. */
+  onlyStashes?: boolean;
+  lost?: LostRecords[];
 }
 
 const PHRASES = 6;
@@ -142,12 +156,17 @@ export async function gitChangesOf(
     const [before, after] = [await readTree(span.before, false), await readTree(span.after, false)];
     const parts = partsOf(after);
     const foreign = unsure ? foreignParts(parts, span.gitDir, [workspace, ...covered]) : undefined;
-    const changed = compareParts(partsOf(before), parts, foreign);
+    const oldParts = partsOf(before);
+    const changed = compareParts(oldParts, parts, foreign);
+    const lost = lostRecords(oldParts, parts).filter(
+      ({ prefix }) => !changed.some((part) => part.prefix === prefix && part.whole),
+    );
     const damaged =
       span.after && lostObjectFile(before, after) ? await damagedRepositories(span, parts, changed, workspace) : [];
     const phrases = [
       ...damaged.map((prefix) => `objects deleted or damaged${whereIs(parts.get(prefix), scope)}`),
       ...describeParts(changed, scope, "command"),
+      ...describeRecords(lost, parts, scope, "deleted"),
     ];
     if (!phrases.length) continue;
     const bornAt = (!span.before && statsOf(span.gitDir)?.birthtimeMs) || startedAt;
@@ -160,6 +179,8 @@ export async function gitChangesOf(
       damaged: damaged.length ? damaged : undefined,
       movedIn,
       keepsStashes,
+      dropsStashes: changed.some(dropsStashes) || undefined,
+      lost: lost.length ? lost : undefined,
       foreign,
     });
   }

@@ -4,7 +4,7 @@ import { basename, dirname, resolve } from "node:path";
 import { lazy } from "../../runtime/resources.ts";
 import { configValues } from "./config.ts";
 import { changedPaths, type GitIndex, readIndex } from "./index-file.ts";
-import { readRefs, STASH, sameStashes, storesRefs, TABLE_LIST } from "./refs.ts";
+import { readRefs, STASH, sameStashes, stashesOf, storesRefs, TABLE_LIST } from "./refs.ts";
 import type { GitRefs } from "./reftable.ts";
 import { differing, fromGitName, type GitFile, type GitFiles, gitText, parentOf, sameFile } from "./tree.ts";
 
@@ -152,6 +152,8 @@ export function fetchedBetween(before: GitParts, after: GitParts, prefix: string
 const isOwnRef = (name: string): boolean =>
   (name === "HEAD" || name.startsWith("refs/")) && name !== STASH && !MIRRORED.test(name) && !OF_OPERATION.test(name);
 
+export const isSetting = (name: string): boolean => SETTING.test(name) || ESSENTIAL.includes(name);
+
 /** Only a hook's permissions say anything to git, and an empty folder says nothing. */
 export function sameSetting(name: string, a: GitFile | undefined, b: GitFile | undefined): boolean {
   if (ESSENTIAL.includes(name)) return a?.kind === b?.kind;
@@ -161,6 +163,11 @@ export function sameSetting(name: string, a: GitFile | undefined, b: GitFile | u
 
 export const isChanged = ({ whole, refs, stashes, staged, operation, files }: PartChange): boolean =>
   Boolean(whole || refs.length || stashes || staged || operation || files.length);
+
+export function dropsStashes({ stashes, before, after }: PartChange): boolean {
+  const [was, left] = stashes ? [before?.refs(), after?.refs()] : [];
+  return Boolean(was && left && !new Set(stashesOf(was).keys()).isSubsetOf(stashesOf(left)));
+}
 
 export function comparePart(
   prefix: string,
@@ -184,10 +191,9 @@ export function comparePart(
   }
   const names = differing(before.files, after.files, sameFile);
   // Beside reftables, HEAD's file only marks the folder as a repository.
-  const isSetting = (name: string): boolean =>
-    SETTING.test(name) || ESSENTIAL.includes(name) || (name === "HEAD" && after.files.has(TABLE_LIST));
+  const isCompared = (name: string): boolean => isSetting(name) || (name === "HEAD" && after.files.has(TABLE_LIST));
   change.files = names.filter(
-    (name) => isSetting(name) && !sameSetting(name, before.files.get(name), after.files.get(name)),
+    (name) => isCompared(name) && !sameSetting(name, before.files.get(name), after.files.get(name)),
   );
   if (names.some((name) => /^(index$|sharedindex\.)/.test(name))) {
     const [was, now] = [before.index(), after.index()];

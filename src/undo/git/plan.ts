@@ -10,8 +10,9 @@ import { SMALL_FILE_BYTES } from "../inspect.ts";
 import { nameOf, shown } from "../names.ts";
 import { captureAll, captureGit, type GitSnapshot } from "./capture.ts";
 import { type GitChange, summarized } from "./changes.ts";
-import { compareParts, type GitScope, partsOf } from "./meaning.ts";
+import { compareParts, dropsStashes, type GitScope, partsOf } from "./meaning.ts";
 import { isRestorable } from "./objects.ts";
+import { lostRecords } from "./records.ts";
 import { revertChange } from "./revert.ts";
 import {
   differing,
@@ -25,7 +26,7 @@ import {
   sameFile,
   writeTree,
 } from "./tree.ts";
-import { describeParts } from "./wording.ts";
+import { describeParts, describeRecords } from "./wording.ts";
 
 export interface GitPlan {
   /** Later work that the undo would lose, such as "branch main". */
@@ -123,10 +124,14 @@ async function planFolder(plan: GitPlan, scope: GitScope, changes: GitChange[]):
     const [before, after] = [entryOf(was, byKey, plan.contents), entryOf(is, byKey, plan.contents)];
     plan.steps.push({ path: pathIn(gitDir, path), before, after, replaced: true });
   });
-  const phrases = describeParts(compareParts(partsOf(now), partsOf(wanted)), scope, "undo");
+  const [present, parts] = [partsOf(now), partsOf(wanted)];
+  const changed = compareParts(present, parts);
+  const records = changes.some(({ lost }) => lost) ? lostRecords(parts, present) : [];
+  const phrases = [...describeParts(changed, scope, "undo"), ...describeRecords(records, parts, scope, "restored")];
   plan.changes.push({
     ...scope,
     keepsStashes: changes.some(({ keepsStashes }) => keepsStashes) || undefined,
+    dropsStashes: changed.some(dropsStashes) || undefined,
     before: root,
     after: await writeTree(wanted),
     ...summarized(phrases.length ? phrases : ["objects restored"]),

@@ -6,6 +6,7 @@ import { changedVariables, configValues, revertConfig } from "./config.ts";
 import { restoredIndex, revertIndex } from "./index-file.ts";
 import * as meaning from "./meaning.ts";
 import { type GitPart, type GitParts, MIRRORED, OF_OPERATION, type PartChange } from "./meaning.ts";
+import { HANDLED } from "./records.ts";
 import { revertStashes, STASH, setOrDelete, storesRefs, writeRefs } from "./refs.ts";
 import type { GitRefs } from "./reftable.ts";
 import { differing, type GitFiles, gitText, latin1Bytes, putBytes, putFile, readGitFile, sameFile } from "./tree.ts";
@@ -27,9 +28,6 @@ type PartVersions = [before: GitPart, after: GitPart, now: GitPart];
 
 /** Git leaves these behind for the next command. They are no change, but go back with one where they can. */
 const NOTE = /^(COMMIT_EDITMSG|MERGE_RR|ORIG_HEAD|AUTO_MERGE)$/;
-/** Files that other rules restore, or that git makes anew. */
-const HANDLED =
-  /^(objects\/|(lfs|annex)\/objects\/|index$|sharedindex\.|shallow$|info\/refs$|gc\.|FETCH_HEAD$|worktrees(\/|$)|modules(\/|$))/;
 
 export function restore({ files, old }: GitReversal, path: string): boolean {
   const file = old.get(path);
@@ -212,4 +210,14 @@ export function revertPart(reversal: GitReversal, part: PartChange): string[] {
   const others = deleted.filter((name) => !HANDLED.test(name) && !storesRefs(name) && !OF_OPERATION.test(name));
   restoreAll(reversal, before, others);
   return conflicts;
+}
+
+/** Brings back the stashes that the change dropped, and nothing else. Gives the later work that is in the way. */
+export function restoreStashes({ files, now: parts }: GitReversal, { prefix, before, after }: PartChange): string[] {
+  const now = parts.get(prefix);
+  const [was, left, refs] = [before, after, now].map((part) => part?.refs());
+  if (!now || !was || !left || !refs) return [];
+  const wanted = { ...refs, values: new Map(refs.values), logs: new Map(refs.logs) };
+  if (!revertStashes(was, left, wanted, true)) return ["the stashes"];
+  return writeRefs(files, prefix, refs, wanted, now.hashBytes).map(describeRef);
 }

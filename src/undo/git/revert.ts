@@ -13,8 +13,9 @@ import {
   repositoryOf,
 } from "./meaning.ts";
 import { isConnected, lostObjects } from "./objects.ts";
+import { restoreRecords } from "./records.ts";
 import { storesRefs } from "./refs.ts";
-import { type GitReversal, restore, revertPart } from "./revert-part.ts";
+import { type GitReversal, restore, restoreStashes, revertPart } from "./revert-part.ts";
 import {
   differing,
   fromGitName,
@@ -107,15 +108,23 @@ export async function revertChange(
   ];
   const [before, after, now] = [partsOf(old), partsOf(left), partsOf(present)];
   const reversal: GitReversal = { change, files, old, before, after, now };
+  const revert = change.onlyStashes ? restoreStashes : revertPart;
   const conflicts = compareParts(before, after, change.foreign).flatMap((part) =>
-    revertPart(reversal, part).map((what) => what + whereIs(part.after ?? part.before, change)),
+    revert(reversal, part).map((what) => what + whereIs(part.after ?? part.before, change)),
   );
-  const { damaged = [] } = change;
+  const { damaged = [], lost = [] } = change.onlyStashes ? {} : change;
+  for (const records of lost) {
+    const [was, part] = [before.get(records.prefix), partsOf(files).get(records.prefix)];
+    if (was && part) restoreRecords(files, old, was, part, records);
+  }
   const result = partsOf(files);
   for (const prefix of damaged)
     if (!result.has(prefix)) conflicts.push(`the repository${whereIs(after.get(prefix), change)}`);
   if (!conflicts.length) conflicts.push(...misplacedWorktrees(reversal, result));
-  const isUndone = !damaged.length && !compareParts(now, result).length;
+  const isUndone =
+    !damaged.length &&
+    !compareParts(now, result).length &&
+    !(lost.length && differing(present, files, sameFile).length);
   if (conflicts.length || isUndone) return { files: present, conflicts };
 
   // Objects are only ever added, so later work keeps all of its own.

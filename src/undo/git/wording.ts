@@ -5,7 +5,16 @@ import { isInside } from "../../workspace/paths.ts";
 import { findRepository } from "../../workspace/repository.ts";
 import { shown } from "../names.ts";
 import { changedVariables } from "./config.ts";
-import { type GitPart, type GitScope, operationOf, type PartChange, refValue, workTreeOf } from "./meaning.ts";
+import {
+  type GitPart,
+  type GitParts,
+  type GitScope,
+  operationOf,
+  type PartChange,
+  refValue,
+  workTreeOf,
+} from "./meaning.ts";
+import type { LostRecords } from "./records.ts";
 import { stashesOf } from "./refs.ts";
 import { fromGitName, gitText } from "./tree.ts";
 
@@ -108,6 +117,15 @@ function describeRefs(names: string[], before: GitPart, after: GitPart, verbs: V
     if (alike.length <= NAMED) return alike.map(({ phrase }) => phrase);
     return `${alike.length} ${group} (${listNames(alike.map(({ name }) => name.replace(/^refs.(heads|tags)./, "")))})`;
   });
+}
+
+export function describeRecords(records: LostRecords[], parts: GitParts, scope: GitScope, verb: string): string[] {
+  return records.flatMap(({ prefix, files, logs }) =>
+    [
+      ...(logs.length ? [`reflog entries of ${listNames(logs, describeRef)}`] : []),
+      ...(files.length ? [listNames(files)] : []),
+    ].map((what) => `${what} ${verb}${whereIs(parts.get(prefix), scope)}`),
+  );
 }
 
 export function describeParts(changes: PartChange[], scope: GitScope, by: keyof typeof VERBS): string[] {

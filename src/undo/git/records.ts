@@ -1,0 +1,69 @@
+// What a git folder holds beside the repository's state: reflogs, and other programs' files, such as git-crypt's keys.
+// Adding to these is no change. Deleting them is one, since they may be the only way back to a person's work.
+import { type GitPart, type GitParts, isSetting, MIRRORED, OF_OPERATION, refValue } from "./meaning.ts";
+import { STASH, storesRefs, writeRefs } from "./refs.ts";
+import { type GitFiles, putFile } from "./tree.ts";
+
+/** What one part lost. This shape is stored as JSON. */
+export interface LostRecords {
+  prefix: string;
+  files: string[];
+  /** The refs whose logs lost entries. */
+  logs: string[];
+}
+
+/** Files that other rules restore, or that git makes anew. */
+export const HANDLED =
+  /^(objects\/|(lfs|annex)\/objects\/|index$|sharedindex\.|shallow$|info\/refs$|gc\.|FETCH_HEAD$|worktrees(\/|$)|modules(\/|$))/;
+/** Messages, caches and editors' swap files, which come and go in ordinary use. */
+const SHORT_LIVED = /^([A-Z_]+$|\.|index\.|(rr-cache|lfs|annex|fsmonitor--daemon)\/)/;
+/** A gc expires only the entries that are older than this. */
+const GC_EXPIRY_SECONDS = 30 * 86_400;
+
+const linesOf = (log = ""): string[] => log.match(/[^\n]+\n/g) ?? [];
+/** Git may rewrite an entry's first id when the entry before it goes. */
+const entryOf = (line: string): string => line.slice(line.indexOf(" "));
+
+function linesMissing(log: string | undefined, from = ""): string[] {
+  if (from.startsWith(log ?? "")) return [];
+  const present = new Set(linesOf(from).map(entryOf));
+  return linesOf(log).filter((line) => !present.has(entryOf(line)));
+}
+
+const isRecent = (line: string): boolean => Date.now() / 1000 - Number(/> (\d+) /.exec(line)?.[1]) < GC_EXPIRY_SECONDS;
+
+function lostIn(before: GitPart, after: GitPart): LostRecords {
+  const isOthers = (name: string): boolean =>
+    !storesRefs(name) && !isSetting(name) && ![HANDLED, SHORT_LIVED, OF_OPERATION].some((own) => own.test(name));
+  const files = [...before.files]
+    .filter(([name, { kind }]) => kind !== "folder" && !after.files.has(name) && isOthers(name))
+    .map(([name]) => name);
+  const logs = [...(before.refs()?.logs ?? [])]
+    .filter(([name]) => name !== STASH && !MIRRORED.test(name))
+    .filter(([name]) => refValue(after, name) && refValue(after, name) === refValue(before, name))
+    .filter(([name, log]) => linesMissing(log, after.refs()?.logs.get(name)).some(isRecent))
+    .map(([name]) => name);
+  return { prefix: before.prefix, files, logs };
+}
+
+export function lostRecords(before: GitParts, after: GitParts): LostRecords[] {
+  return [...before]
+    .flatMap(([prefix, part]) => (after.has(prefix) ? lostIn(part, after.get(prefix) as GitPart) : []))
+    .filter(({ files, logs }) => files.length || logs.length);
+}
+
+/** Adds to `files`, of which `now` is a part, what it still lacks of `lost`. Later files and entries stay. */
+export function restoreRecords(files: GitFiles, old: GitFiles, before: GitPart, now: GitPart, lost: LostRecords): void {
+  for (const path of lost.files.map((name) => lost.prefix + name)) {
+    const file = old.get(path);
+    if (file && !files.has(path)) putFile(files, path, file, old);
+  }
+  const refs = now.refs();
+  if (!refs) return;
+  const logs = new Map(refs.logs);
+  for (const name of lost.logs.filter((ref) => refs.values.has(ref))) {
+    const [was = "", log] = [before.refs()?.logs.get(name), logs.get(name)];
+    if (linesMissing(was, log).length) logs.set(name, was + linesMissing(log, was).join(""));
+  }
+  writeRefs(files, lost.prefix, refs, { ...refs, logs }, now.hashBytes);
+}
