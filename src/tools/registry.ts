@@ -9,6 +9,7 @@ import { editFiles } from "./edit-files/index.ts";
 import { initialize } from "./initialize/index.ts";
 import { readFiles } from "./read-files/index.ts";
 import { readImage } from "./read-image/index.ts";
+import { search } from "./search/index.ts";
 import type { Tool } from "./tool.ts";
 import { wcgwEditors } from "./wcgw/index.ts";
 import { WINX_PROFILES, WINX_TOOLS } from "./winx-names.ts";
@@ -19,6 +20,7 @@ export const TOOLS: Tool[] = [
   readFiles,
   editFiles,
   ...wcgwEditors,
+  search,
   codeMap,
   readImage,
   contextSave,

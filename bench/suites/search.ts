@@ -1,0 +1,47 @@
+// Search beside ripgrep. BELAY_BENCH_TREE names a folder of at least 10,000 real files; without it, this project's own
+// node_modules is searched.
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { makeBox } from "../../test/support/box.ts";
+import { comparison, figure, inTurn, timed } from "../measure.ts";
+
+const TREE = process.env.BELAY_BENCH_TREE ?? join(import.meta.dir, "../../node_modules");
+const ROUNDS = 15;
+
+const SEARCHES = [
+  ["a rare literal", { pattern: "createConnection", literal: true }, ["-F"], 1],
+  ["a common literal", { pattern: "function", literal: true }, ["-F"], 1],
+  ["ignoring case", { pattern: "deprecated", ignore_case: true }, ["-i"], 1.5],
+  ["a regular expression", { pattern: String.raw`\w+Error\(` }, [], 1.5],
+  ["alternatives", { pattern: "TODO|FIXME|XXX" }, [], 1.5],
+  ["a definition", { pattern: String.raw`^\s*(class|interface) \w+Manager\b` }, [], 1.5],
+  ["no literal at all", { pattern: String.raw`\b[A-Z]{12,}\b` }, [], 1.5],
+];
+
+export async function* suite() {
+  const box = makeBox();
+  try {
+    const chat = await box.open({ any_workspace_path: TREE }, ["--no-checkpoints"]);
+    const files = Number((await chat.call("Search", {})).field("files")).toLocaleString("en");
+    for (const [title, args, flags, goal] of SEARCHES) {
+      const ours = async () => {
+        const reply = await chat.call("Search", args);
+        assert(Number.parseInt(reply.field("matches"), 10) > 0 && !reply.text.includes("time limit"), reply.text);
+      };
+      const ripgrep = async () => {
+        const argv = ["rg", "-n", "--hidden", "--crlf", "-g", "!.git", ...flags, "-e", args.pattern, "."];
+        const child = Bun.spawn(argv, { cwd: TREE, env: box.env });
+        assert((await child.stdout.bytes()).length > 0);
+        await child.exited;
+      };
+      yield figure(`Search, ${title}, first time, ${files} files`, (await timed(ours))[0], "ms");
+      yield comparison(
+        `Search, ${title}, ${files} files`,
+        await inTurn({ Belay: ours, rg: ripgrep }, { rounds: ROUNDS }),
+        goal,
+      );
+    }
+  } finally {
+    await box.close();
+  }
+}

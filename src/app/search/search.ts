@@ -1,0 +1,173 @@
+// Searches the files that the thread may read, as they are on disk now. Workers read them all and count. A count
+// stands if the file is known to hold no secret; any other file is masked and searched again here. Rows are made only
+// for the files that a reply has room for.
+import { closeSync } from "node:fs";
+import { join } from "node:path";
+import { type MatchedLine, matcherOf, namesPlaceholder } from "../../code/search/matcher.ts";
+import type { SearchPattern } from "../../code/search/pattern.ts";
+import { piecesOf, type TextPiece, type UnsearchedReason } from "../../code/search/pieces.ts";
+import type { FileScan } from "../../code/search/search.worker.ts";
+import { matchLines, scanFiles } from "../../code/search/workers.ts";
+import { revisionOf } from "../../files/read/text-file.ts";
+import { recordShown } from "../../files/read-records.ts";
+import { Refusal } from "../../runtime/refusal.ts";
+import { forEachYielding, shouldYield, type TimeLimit, yieldToEventLoop } from "../../runtime/yielding.ts";
+import { UNDECODED } from "../../text/encoding.ts";
+import { withDiskCase } from "../../workspace/letter-case.ts";
+import { displayPath } from "../../workspace/paths.ts";
+import type { Context } from "../context.ts";
+import { type MaskedPiece, maskerFor } from "./masking.ts";
+import { countLineEnds, type LineRow, rowsIn } from "./rows.ts";
+import { type ScopeQuery, type SearchScope, searchScopeOf } from "./scope.ts";
+
+export interface SearchQuery extends ScopeQuery {
+  /** Without one, the files are only listed. */
+  pattern?: SearchPattern;
+  /** How many lines to show on each side of a match. */
+  around: number;
+}
+
+/** Here and below, a path is relative to the scope's root. */
+export interface SearchPosition {
+  path: string;
+  line: number;
+}
+
+export interface SearchRow extends LineRow, SearchPosition {
+  /** Absent for a file that is too large to edit. */
+  revision?: string;
+}
+
+export type OmissionReason = UnsearchedReason | "nul" | "lossy";
+
+export interface SearchResult {
+  scope: SearchScope;
+  /** The files that match, by path, each with its number of matching lines. */
+  counts: { path: string; count: number }[];
+  omitted: { path: string; why: OmissionReason }[];
+  /** The path as a reply gives it. */
+  nameOf(path: string): string;
+  rows(after?: SearchPosition): AsyncGenerator<SearchRow>;
+}
+
+interface SearchedPiece extends MaskedPiece {
+  matches: MatchedLine[];
+  source: TextPiece;
+}
+
+const WAIT_SECONDS = 8;
+/** Rows get this much more time, so that a search which met its deadline still shows what it found. */
+const ROWS_MS = 1500;
+
+const byPath = (a: { path: string }, b: { path: string }): number => (a.path < b.path ? -1 : 1);
+
+function pieceSearcher(context: Context, { root, isFile }: SearchScope, pattern: SearchPattern) {
+  const matcher = matcherOf(pattern);
+  const masker = maskerFor(context, namesPlaceholder(pattern));
+
+  async function* sourcesOf(path: string): AsyncGenerator<TextPiece | UnsearchedReason> {
+    let fd: number | undefined;
+    try {
+      fd = context.files.open(root + path).fd;
+      yield* piecesOf(fd);
+    } catch (error) {
+      if (isFile && error instanceof Refusal) throw error;
+      yield "unreadable";
+    } finally {
+      if (fd !== undefined) closeSync(fd);
+    }
+  }
+
+  async function* searchPieces(path: string, limit: TimeLimit): AsyncGenerator<SearchedPiece | UnsearchedReason> {
+    for await (const source of sourcesOf(path)) {
+      if (shouldYield()) await yieldToEventLoop();
+      limit.signal?.throwIfAborted();
+      if (typeof source === "string") return yield source;
+      if (performance.now() > limit.deadline) return yield "late";
+      if (!matcher.mayMatch(source.bytes)) {
+        yield { source, bytes: source.bytes, placeholders: new Map(), matches: [] };
+        continue;
+      }
+      const masked = await masker.mask(source);
+      const matches = await matchLines(masked.bytes, pattern, matcher, limit);
+      if (matches === "late") return yield matches;
+      yield { ...masked, source, matches };
+    }
+  }
+
+  return { searchPieces, isClean: masker.isClean };
+}
+
+export async function search(context: Context, query: SearchQuery): Promise<SearchResult> {
+  const { pattern, around } = query;
+  const { thread, settings, signal } = context;
+  // A bad pattern is refused before any folder is listed.
+  if (pattern) matcherOf(pattern);
+  const limit = { deadline: performance.now() + 1000 * Math.min(WAIT_SECONDS, settings.maxWaitSeconds), signal };
+  const scope = await searchScopeOf(context, query, limit);
+  const { root, base, files, isFile } = scope;
+  const nameOf = (path: string): string => displayPath(isFile ? base : join(base, path), thread.cwd);
+  const counts: SearchResult["counts"] = [];
+  const omitted: SearchResult["omitted"] = scope.unreadableFolders.map((path) => ({ path, why: "unreadable" }));
+  const searcher = pattern && pieceSearcher(context, scope, pattern);
+
+  async function* rows(after?: SearchPosition): AsyncGenerator<SearchRow> {
+    const rowLimit = { deadline: Math.max(limit.deadline, performance.now() + ROWS_MS), signal };
+    for (const { path } of counts.filter(({ path }) => !after || path >= after.path)) {
+      const skipped = path === after?.path ? after.line : -1;
+      if (!searcher && skipped < 0) yield { path, line: 0, text: "", isMatch: true, isWhole: false };
+      let first = 1;
+      for await (const piece of searcher?.searchPieces(path, rowLimit) ?? []) {
+        if (typeof piece === "string") {
+          if (!omitted.some((other) => other.path === path)) omitted.push({ path, why: piece });
+          break;
+        }
+        const { whole } = piece.source;
+        const revision = whole && revisionOf(whole);
+        for (const row of rowsIn(piece, piece.matches, { first, skipped, around })) yield { ...row, path, revision };
+        if (!whole) first += countLineEnds(piece.bytes, 0, piece.bytes.length);
+      }
+    }
+  }
+
+  const result = { scope, counts, omitted, nameOf, rows };
+  if (!pattern || !searcher) {
+    for (const path of files.toSorted()) counts.push({ path, count: 1 });
+    return result;
+  }
+
+  function add({ path, count, stopped, hasNul, isLossy }: FileScan): void {
+    // Like ripgrep, a search shows the lines of a file with a NUL only if it was named.
+    const isShown = isFile || !hasNul;
+    if (count && isShown) counts.push({ path, count });
+    const why = stopped ?? (count && !isShown ? "nul" : isLossy && isShown ? "lossy" : undefined);
+    if (why && (why !== "binary" || isFile)) omitted.push({ path, why });
+  }
+
+  async function recount(scan: FileScan): Promise<void> {
+    const masked: FileScan = { ...scan, count: 0 };
+    for await (const piece of searcher?.searchPieces(scan.path, limit) ?? []) {
+      if (typeof piece === "string") masked.stopped = piece;
+      else masked.count += piece.matches.length;
+    }
+    add(masked);
+  }
+
+  await forEachYielding(await scanFiles(root, files, pattern, limit), (scan) =>
+    scan.digests.every(searcher.isClean) ? add(scan) : recount(scan),
+  );
+  counts.sort(byPath);
+  omitted.sort(byPath);
+  return result;
+}
+
+/** Records that the thread was shown these rows, as far as they show whole lines truly. */
+export function countRowsAsRead({ thread, signal }: Context, { root }: SearchScope, rows: SearchRow[]): void {
+  if (signal.aborted) return;
+  const read = rows.filter(({ isWhole, text }) => isWhole && !text.includes(UNDECODED));
+  for (const [path, own] of Map.groupBy(read, ({ path }) => path)) {
+    const revision = own[0]?.revision;
+    if (revision)
+      recordShown(thread.id, withDiskCase(root + path), { revision, lines: own.map(({ line }) => [line, line]) });
+  }
+}

@@ -1,0 +1,46 @@
+// A compiled pattern, which finds the matching lines of UTF-8 text.
+import { automatonOf } from "./automaton.ts";
+import { prefilterOf } from "./literals.ts";
+import { parsePattern, type SearchPattern } from "./pattern.ts";
+
+/** Offsets in bytes: where the line starts, and a place in its first match. */
+export interface MatchedLine {
+  start: number;
+  at: number;
+}
+
+export interface LineMatcher {
+  /** False only if no line can match, however much of the text is hidden. */
+  mayMatch(bytes: Buffer): boolean;
+  /** Throws `SearchTimeout` after `deadline`, which is by `Date.now()`. */
+  lines(bytes: Buffer, deadline: number): MatchedLine[];
+}
+
+const LF = 10;
+
+/** A pattern that names a placeholder is matched against placeholders, which no file's own bytes foretell. */
+export const namesPlaceholder = ({ text }: SearchPattern): boolean => text.includes("REDACTED");
+
+export function matcherOf(pattern: SearchPattern): LineMatcher {
+  const root = parsePattern(pattern);
+  const firstMatch = automatonOf(root);
+  const prefilter = namesPlaceholder(pattern) ? undefined : prefilterOf(root);
+
+  function lines(bytes: Buffer, deadline: number): MatchedLine[] {
+    const found: MatchedLine[] = [];
+    // A typed array's own search costs less for each call than Buffer's.
+    const plain = new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length);
+    const filter = prefilter?.serves(bytes) ? prefilter : undefined;
+    for (let from = 0; from < bytes.length; ) {
+      const hit = filter ? filter.find(bytes, from) : firstMatch(plain, from, bytes.length, deadline);
+      if (hit < 0) break;
+      const start = hit ? plain.lastIndexOf(LF, hit - 1) + 1 : 0;
+      from = plain.indexOf(LF, hit) + 1 || bytes.length;
+      const at = !filter || filter.isExact ? hit : firstMatch(plain, start, from, deadline);
+      if (at >= 0) found.push({ start, at });
+    }
+    return found;
+  }
+
+  return { mayMatch: (bytes) => !prefilter || prefilter.find(bytes, 0) >= 0 || !prefilter.serves(bytes), lines };
+}

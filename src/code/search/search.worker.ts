@@ -1,0 +1,99 @@
+// Reads files and counts their matching lines. It knows no secrets, so its counts are checked before they are shown.
+import { isUtf8 } from "node:buffer";
+import { closeSync, constants, openSync, readSync } from "node:fs";
+import { resource } from "../../runtime/resources.ts";
+import { serveJobs } from "../../runtime/worker.ts";
+import { SearchTimeout } from "./automaton.ts";
+import { type LineMatcher, type MatchedLine, matcherOf } from "./matcher.ts";
+import type { SearchPattern } from "./pattern.ts";
+import { digestOf, piecesOf, type TextPiece, type UnsearchedReason, wholePiece } from "./pieces.ts";
+
+/** A file in which the pattern may match, or of which there is something to say. */
+export interface FileScan {
+  path: string;
+  count: number;
+  /** Of the pieces that may match. */
+  digests: bigint[];
+  hasNul?: boolean;
+  /** The file is not UTF-8, and the pattern is not ASCII. */
+  isLossy?: boolean;
+  stopped?: UnsearchedReason;
+}
+
+interface PatternJob {
+  pattern: SearchPattern;
+  /** By `Date.now()`. */
+  deadline: number;
+}
+
+/** Most files fit in this, and are turned down without an allocation. */
+const buffer = Buffer.allocUnsafe(2 ** 20);
+const matchers = resource(() => new Map<string, LineMatcher>());
+/** The file may have been replaced by a pipe or a link since its folder was listed. */
+const OPEN_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW;
+
+function matcherFor(pattern: SearchPattern): LineMatcher {
+  const [key, known] = [JSON.stringify(pattern), matchers.get()];
+  const matcher = known.get(key) ?? matcherOf(pattern);
+  known.clear();
+  known.set(key, matcher);
+  return matcher;
+}
+
+/** The byte order marks of UTF-16 and UTF-32 start with one of these. */
+const mayBeWide = (first: number | undefined): boolean => first === 0xff || first === 0xfe || first === 0;
+
+async function scan({
+  root,
+  paths,
+  pattern,
+  deadline,
+}: PatternJob & { root: string; paths: string[] }): Promise<FileScan[]> {
+  const matcher = matcherFor(pattern);
+  const needsUtf8 = /\P{ASCII}/u.test(pattern.text);
+  const found: FileScan[] = [];
+
+  function addPiece(file: FileScan, piece: TextPiece | UnsearchedReason): void {
+    if (Date.now() > deadline) throw new SearchTimeout();
+    if (typeof piece === "string") file.stopped = piece;
+    else {
+      if (needsUtf8 && !isUtf8(piece.bytes)) file.isLossy = true;
+      if (piece.bytes.includes(0)) file.hasNul = true;
+      if (!matcher.mayMatch(piece.bytes)) return;
+      file.digests.push(digestOf(piece));
+      file.count += matcher.lines(piece.bytes, deadline).length;
+    }
+  }
+
+  for (const path of paths) {
+    let fd: number | undefined;
+    try {
+      fd = openSync(root + path, OPEN_FLAGS);
+      const length = readSync(fd, buffer, 0, buffer.length, 0);
+      const [bytes, isWhole] = [buffer.subarray(0, length), length < buffer.length];
+      if (isWhole && !mayBeWide(bytes[0]) && !matcher.mayMatch(bytes) && (!needsUtf8 || isUtf8(bytes))) continue;
+      const file: FileScan = { path, count: 0, digests: [] };
+      if (isWhole) addPiece(file, await wholePiece(bytes));
+      else for await (const piece of piecesOf(fd)) addPiece(file, piece);
+      if (file.stopped !== "binary") found.push(file);
+    } catch (error) {
+      found.push({ path, count: 0, digests: [], stopped: error instanceof SearchTimeout ? "late" : "unreadable" });
+    } finally {
+      if (fd !== undefined) closeSync(fd);
+    }
+  }
+  return found;
+}
+
+function match({ bytes, pattern, deadline }: PatternJob & { bytes: Uint8Array }): MatchedLine[] | "late" {
+  try {
+    return matcherFor(pattern).lines(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), deadline);
+  } catch (error) {
+    if (error instanceof SearchTimeout) return "late";
+    throw error;
+  }
+}
+
+const jobs = { scan, match };
+export type SearchJobs = typeof jobs;
+serveJobs(jobs);

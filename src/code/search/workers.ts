@@ -1,0 +1,89 @@
+// Spreads a search over workers. Each search has workers of its own, so a slow one holds up no other.
+import { availableParallelism } from "node:os";
+import { resource } from "../../runtime/resources.ts";
+import { JobTimeout, type Offload, offload } from "../../runtime/worker.ts";
+import type { TimeLimit } from "../../runtime/yielding.ts";
+import { SearchTimeout } from "./automaton.ts";
+import type { LineMatcher, MatchedLine } from "./matcher.ts";
+import type { SearchPattern } from "./pattern.ts";
+import type { FileScan, SearchJobs } from "./search.worker.ts";
+
+const WORKERS = Math.min(6, availableParallelism());
+/** Starting a worker takes as long as reading this many files. */
+const FILES_PER_WORKER = 1000;
+const BATCH = 400;
+/** A worker keeps to the deadline itself. One that is this much later is stuck on a disk, and is ended. */
+const GRACE_MS = 1000;
+/** How long, and on how much text, the main thread matches before it leaves the job to a worker. */
+const LOCAL_MS = 8;
+const LOCAL_BYTES = 2 ** 21;
+
+const pool = resource(() => ({ idle: [] as Offload<SearchJobs>[], busy: 0 }));
+
+async function withWorker<T>(use: (run: Offload<SearchJobs>) => Promise<T>): Promise<T> {
+  const workers = pool.get();
+  const run = workers.idle.pop() ?? offload<SearchJobs>("code/search/search.worker.ts");
+  workers.busy++;
+  try {
+    return await use(run);
+  } finally {
+    workers.busy--;
+    workers.idle.push(run);
+  }
+}
+
+const timeLeft = ({ deadline }: TimeLimit): number => deadline - performance.now();
+
+function lateAs<T>(value: T): (error: unknown) => T {
+  return (error) => {
+    if (error instanceof JobTimeout) return value;
+    throw error;
+  };
+}
+
+/** Gives the files that may match and those that could not be searched, in no order. `root` ends in "/". */
+export async function scanFiles(
+  root: string,
+  paths: string[],
+  pattern: SearchPattern,
+  limit: TimeLimit,
+): Promise<FileScan[]> {
+  const found: FileScan[][] = [];
+  const deadline = Date.now() + timeLeft(limit);
+  // While other searches use the processors, more workers would only take memory.
+  const count = Math.max(1, Math.min(WORKERS - pool.get().busy, Math.ceil(paths.length / FILES_PER_WORKER)));
+  let next = 0;
+  async function work(run: Offload<SearchJobs>): Promise<void> {
+    while (next < paths.length) {
+      limit.signal?.throwIfAborted();
+      // Batches shrink toward the end, so that the workers finish together.
+      const size = Math.min(BATCH, 50 + Math.floor((paths.length - next) / (2 * count)));
+      const batch = paths.slice(next, next + size);
+      next += size;
+      const late = (): FileScan[] => batch.map((path) => ({ path, count: 0, digests: [], stopped: "late" }));
+      const job = { root, paths: batch, pattern, deadline };
+      const left = timeLeft(limit);
+      found.push((left > 0 && (await run("scan", job, left + GRACE_MS).catch(lateAs(undefined)))) || late());
+    }
+  }
+  await Promise.all(Array.from({ length: count }, () => withWorker(work)));
+  return found.flat();
+}
+
+/** The matching lines of a text that is in memory. */
+export async function matchLines(
+  bytes: Buffer,
+  pattern: SearchPattern,
+  matcher: LineMatcher,
+  limit: TimeLimit,
+): Promise<MatchedLine[] | "late"> {
+  try {
+    if (bytes.length <= LOCAL_BYTES) return matcher.lines(bytes, Date.now() + LOCAL_MS);
+  } catch (error) {
+    if (!(error instanceof SearchTimeout)) throw error;
+  }
+  const left = timeLeft(limit);
+  if (left <= 0) return "late";
+  const job = { bytes, pattern, deadline: Date.now() + left };
+  return withWorker((run) => run("match", job, left + GRACE_MS).catch(lateAs("late" as const)));
+}
