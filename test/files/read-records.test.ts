@@ -4,7 +4,7 @@ import { block, patch, withFiles } from "./support.ts";
 
 test("each mode needs its own amount of reading, and a refusal supplies it", async () => {
   const { box, chat } = await withFiles({});
-  for (const entry of [{ content: "new\n" }, { search: "line 2", replace: "x" }, { mode: "delete" }]) {
+  for (const entry of [{ content: "new\n" }, { search: "line 2  ", replace: "x" }, { mode: "delete" }]) {
     const file_path = box.put(`${Object.keys(entry)}.txt`, "line 1\nline 2\n");
     refused(await chat.edit({ file_path, ...entry }), /not read it yet[\s\S]*\n2 line 2$/);
     ok(await chat.edit({ file_path, ...entry }));

@@ -120,7 +120,7 @@ test("small files are shown whole beside large ones, and what has no room is nam
     /read on with a\.txt:\d+-\]\n\n\[No room in this reply; read b\.txt:1-\]\n\nc\.txt.*\n.*\n1 small$/,
   );
   refused(
-    await chat.edit({ file_path: "b.txt", search: "row 77 of", replace: "x" }),
+    await chat.edit({ file_path: "b.txt", search: "  row 77 of a long file", replace: "x" }),
     /not read it yet\. Read b\.txt:72-82 first/,
   );
   const many = Array.from({ length: 400 }, (_, index) => box.put(`many/${index}.txt`, numbered(50)));

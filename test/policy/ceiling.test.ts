@@ -154,7 +154,7 @@ test("a restriction that cannot be honoured stops the start", () => {
 test("Winx's tool profiles are honoured, for wcgw's editors too", async () => {
   const chat = await makeBox().open({}, ["--tool-profile", "read-only"]);
   const { tools } = await chat.client.listTools();
-  expect(tools.map(({ name }) => name).sort()).toEqual(["CodeMap", "Initialize", "ReadFiles", "ReadImage"]);
+  expect(tools.map(({ name }) => name).sort()).toEqual(["CodeMap", "Initialize", "ReadFiles", "ReadImage", "Search"]);
   refused(await chat.call("WriteIfEmpty", { file_path: "a", file_content: "" }), /does not allow/);
 });
 
@@ -167,7 +167,10 @@ test("a principal has no more than the operator", () => {
     tools: allowedTools(undefined, "coding"),
   });
   const entry = { name: "a", allowed_globs: ["**/*.md"], allowed_commands: ["git log", "rm"] };
-  const { ceiling, tools } = principalFrom({ ...entry, tools: allowedTools(["ReadFiles", "ReadImage"]) }, operator);
+  const { ceiling, tools } = principalFrom(
+    { ...entry, tools: allowedTools(["ReadFiles", "ReadImage", "Search"]) },
+    operator,
+  );
   expect([tools.map(({ name }) => name), ceiling.mode.commands]).toEqual([["ReadFiles"], ["git log"]]);
   const permissions = permissionsIn(box, { name: "code_writer" }, { ceiling });
   const writable = (name) => !writeObjection(box.path(name), permissions);

@@ -5,8 +5,7 @@ import { closeSync } from "node:fs";
 import { join } from "node:path";
 import { type MatchedLine, matcherOf, namesPlaceholder } from "../../code/search/matcher.ts";
 import type { SearchPattern } from "../../code/search/pattern.ts";
-import { piecesOf, type TextPiece, type UnsearchedReason } from "../../code/search/pieces.ts";
-import type { FileScan } from "../../code/search/search.worker.ts";
+import { type FileScan, noteFlaws, piecesOf, type TextPiece, type UnsearchedReason } from "../../code/search/pieces.ts";
 import { matchLines, scanFiles } from "../../code/search/workers.ts";
 import { revisionOf } from "../../files/read/text-file.ts";
 import { recordShown } from "../../files/read-records.ts";
@@ -55,7 +54,9 @@ interface SearchedPiece extends MaskedPiece {
   source: TextPiece;
 }
 
-const WAIT_SECONDS = 8;
+const WAIT_SECONDS = 10;
+const CHECK_SHARE = 0.25;
+const ROUND_POSITION = 256;
 /** Rows get this much more time, so that a search which met its deadline still shows what it found. */
 const ROWS_MS = 1500;
 
@@ -103,7 +104,8 @@ export async function search(context: Context, query: SearchQuery): Promise<Sear
   const { thread, settings, signal } = context;
   // A bad pattern is refused before any folder is listed.
   if (pattern) matcherOf(pattern);
-  const limit = { deadline: performance.now() + 1000 * Math.min(WAIT_SECONDS, settings.maxWaitSeconds), signal };
+  const wait = 1000 * Math.min(WAIT_SECONDS, settings.maxWaitSeconds);
+  const limit = { deadline: performance.now() + wait, signal };
   const scope = await searchScopeOf(context, query, limit);
   const { root, base, files, isFile } = scope;
   const nameOf = (path: string): string => displayPath(isFile ? base : join(base, path), thread.cwd);
@@ -144,18 +146,41 @@ export async function search(context: Context, query: SearchQuery): Promise<Sear
     if (why && (why !== "binary" || isFile)) omitted.push({ path, why });
   }
 
-  async function recount(scan: FileScan): Promise<void> {
-    const masked: FileScan = { ...scan, count: 0 };
-    for await (const piece of searcher?.searchPieces(scan.path, limit) ?? []) {
+  /** False if there was no time. */
+  async function recount(path: string, asked: SearchPattern): Promise<boolean> {
+    const masked: FileScan = { path, count: 0, digests: [] };
+    for await (const piece of searcher?.searchPieces(path, limit) ?? []) {
       if (typeof piece === "string") masked.stopped = piece;
-      else masked.count += piece.matches.length;
+      else {
+        masked.count += piece.matches.length;
+        noteFlaws(masked, piece.source, asked);
+      }
     }
-    add(masked);
+    if (masked.stopped !== "late") add(masked);
+    return masked.stopped !== "late";
   }
 
-  await forEachYielding(await scanFiles(root, files, pattern, limit), (scan) =>
-    scan.digests.every(searcher.isClean) ? add(scan) : recount(scan),
-  );
+  // The workers stop a little early, which leaves time to check what they found.
+  const scans = await scanFiles(root, isFile ? [] : files, pattern, {
+    deadline: limit.deadline - CHECK_SHARE * wait,
+    signal,
+  });
+  const doubtful = isFile ? [...files] : [];
+  await forEachYielding(scans.sort(byPath), (scan) => {
+    if (scan.stopped === "late") add({ ...scan, count: 0 });
+    else if (scan.digests.every(searcher.isClean)) add(scan);
+    else doubtful.push(scan.path);
+  });
+  for (const path of doubtful) {
+    if (await recount(path, pattern)) continue;
+    // Which files were still to be checked would tell which of them hold a literal, perhaps inside a secret. So every
+    // file from a round position on is reported as left out, unless it is known to match.
+    const sorted = files.toSorted();
+    const settled = new Set([...counts, ...omitted].map(({ path }) => path));
+    const rest = sorted.slice(sorted.indexOf(path) & -ROUND_POSITION).filter((path) => !settled.has(path));
+    for (const path of rest) omitted.push({ path, why: "late" });
+    break;
+  }
   counts.sort(byPath);
   omitted.sort(byPath);
   return result;

@@ -1,7 +1,9 @@
 // Reads a file of any size as pieces of whole lines in UTF-8, with the lines that ReadFiles counts.
+import { isUtf8 } from "node:buffer";
 import { fstatSync, readSync } from "node:fs";
 import { LOOKBEHIND } from "../../secrets/redact.ts";
 import { formatOf, UTF8 } from "../../text/encoding.ts";
+import type { SearchPattern } from "./pattern.ts";
 
 /** Whether a value is a secret depends on the text around it, so a piece comes with some of that. */
 export interface TextPiece {
@@ -13,6 +15,18 @@ export interface TextPiece {
 }
 
 export type UnsearchedReason = "binary" | "unreadable" | "large" | "late";
+
+/** A file in which the pattern may match, or of which there is something to say. */
+export interface FileScan {
+  path: string;
+  count: number;
+  /** Of the pieces that may match. */
+  digests: bigint[];
+  hasNul?: boolean;
+  /** The file is not UTF-8, and the pattern is not ASCII. */
+  isLossy?: boolean;
+  stopped?: UnsearchedReason;
+}
 
 /** A file that can be edited is one piece. */
 const PIECE_BYTES = 32 * 2 ** 20;
@@ -65,6 +79,13 @@ export async function* piecesOf(fd: number): AsyncGenerator<TextPiece | Unsearch
     yield { bytes: window.subarray(lead, end), before: window.subarray(0, lead), after };
     position += end - lead;
   }
+}
+
+export const isAsciiPattern = ({ text }: SearchPattern): boolean => !/\P{ASCII}/u.test(text);
+
+export function noteFlaws(file: FileScan, { bytes }: TextPiece, pattern: SearchPattern): void {
+  file.isLossy ||= !isAsciiPattern(pattern) && !isUtf8(bytes);
+  file.hasNul ||= bytes.includes(0);
 }
 
 /** Names the content of a piece and its surroundings. */

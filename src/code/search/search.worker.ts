@@ -6,19 +6,16 @@ import { serveJobs } from "../../runtime/worker.ts";
 import { SearchTimeout } from "./automaton.ts";
 import { type LineMatcher, type MatchedLine, matcherOf } from "./matcher.ts";
 import type { SearchPattern } from "./pattern.ts";
-import { digestOf, piecesOf, type TextPiece, type UnsearchedReason, wholePiece } from "./pieces.ts";
-
-/** A file in which the pattern may match, or of which there is something to say. */
-export interface FileScan {
-  path: string;
-  count: number;
-  /** Of the pieces that may match. */
-  digests: bigint[];
-  hasNul?: boolean;
-  /** The file is not UTF-8, and the pattern is not ASCII. */
-  isLossy?: boolean;
-  stopped?: UnsearchedReason;
-}
+import {
+  digestOf,
+  type FileScan,
+  isAsciiPattern,
+  noteFlaws,
+  piecesOf,
+  type TextPiece,
+  type UnsearchedReason,
+  wholePiece,
+} from "./pieces.ts";
 
 interface PatternJob {
   pattern: SearchPattern;
@@ -50,15 +47,14 @@ async function scan({
   deadline,
 }: PatternJob & { root: string; paths: string[] }): Promise<FileScan[]> {
   const matcher = matcherFor(pattern);
-  const needsUtf8 = /\P{ASCII}/u.test(pattern.text);
+  const needsUtf8 = !isAsciiPattern(pattern);
   const found: FileScan[] = [];
 
   function addPiece(file: FileScan, piece: TextPiece | UnsearchedReason): void {
     if (Date.now() > deadline) throw new SearchTimeout();
     if (typeof piece === "string") file.stopped = piece;
     else {
-      if (needsUtf8 && !isUtf8(piece.bytes)) file.isLossy = true;
-      if (piece.bytes.includes(0)) file.hasNul = true;
+      noteFlaws(file, piece, pattern);
       if (!matcher.mayMatch(piece.bytes)) return;
       file.digests.push(digestOf(piece));
       file.count += matcher.lines(piece.bytes, deadline).length;

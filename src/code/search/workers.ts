@@ -6,7 +6,8 @@ import type { TimeLimit } from "../../runtime/yielding.ts";
 import { SearchTimeout } from "./automaton.ts";
 import type { LineMatcher, MatchedLine } from "./matcher.ts";
 import type { SearchPattern } from "./pattern.ts";
-import type { FileScan, SearchJobs } from "./search.worker.ts";
+import type { FileScan } from "./pieces.ts";
+import type { SearchJobs } from "./search.worker.ts";
 
 const WORKERS = Math.min(6, availableParallelism());
 /** Starting a worker takes as long as reading this many files. */

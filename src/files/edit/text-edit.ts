@@ -5,7 +5,7 @@ import { PLACEHOLDER, type Redactor } from "../../secrets/redact.ts";
 import { brief } from "../../text/strings.ts";
 import { type MaskedText, maskSecrets, restoreSecrets } from "../hidden.ts";
 import { crlfTest, lineEndKind, normalizeSearch, withLineEnds } from "../line-ends.ts";
-import { type IndexedText, indexText, startOf, withLineFeeds } from "../lines.ts";
+import { chomp, type IndexedText, indexText, lineAt, startOf, withLineFeeds } from "../lines.ts";
 import { type LineRange, mergeRanges, subtractRanges } from "../ranges.ts";
 import { MAX_EDIT_BYTES, revisionOf } from "../read/text-file.ts";
 import type { ReadRecord } from "../read-records.ts";
@@ -16,6 +16,7 @@ import { bytesAfter, type EditDocument } from "./document.ts";
 import { EditRefusal } from "./failure.ts";
 import { type EditHunk, hunksOf } from "./hunks.ts";
 import { patchSplices, unseenByPatches } from "./line-patch.ts";
+import { occurrences } from "./match/occurrences.ts";
 import { matchedLines, type SearchRequest, searchSplices } from "./match/search-replace.ts";
 import { mistakeInContent, mistakeInPatches } from "./mistakes.ts";
 import type { TextEdit } from "./request.ts";
@@ -88,6 +89,16 @@ function replaceWhole({ document, view, known, current }: EditedFile, given: str
   return { splices: [{ start: 0, end: view.text.length, text }] };
 }
 
+/** Whoever can spell out text that stands in just one place knows what is there, and so need not have read the file. */
+function occursOnce(shown: IndexedText, { search, block, line }: SearchPair): boolean {
+  const text = block ? chomp(search) : search;
+  if (!text.trim()) return false;
+  const [at, another] = occurrences(shown.text, text);
+  if (at === undefined || another !== undefined) return false;
+  // A line hint that points elsewhere could pick a looser match there.
+  return !line || (lineAt(shown, at) <= line && line <= lineAt(shown, at + text.length - 1));
+}
+
 function planSearch(file: EditedFile, request: SearchRequest, skipHints: boolean): PlannedSplices {
   const { document, view, shown, known } = file;
   const { bytes, total } = document;
@@ -101,7 +112,7 @@ function planSearch(file: EditedFile, request: SearchRequest, skipHints: boolean
     const { search, replace } = spelled ?? pair;
     return { ...pair, search: withoutBom(document, search), replace: withoutBom(document, replace) };
   });
-  if (!known && total) {
+  if (!known && total && !pairs.every((pair) => occursOnce(shown, pair))) {
     const needed = withContext(matchedLines(view, shown, pairs), total);
     throw new EditRefusal(notSeen(known), { unseen: [[1, total]], needed });
   }

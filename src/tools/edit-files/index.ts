@@ -51,7 +51,7 @@ function reshape(raw: Record<string, unknown>): Record<string, unknown> {
 
 export const editFiles = defineTool({
   name: "EditFiles",
-  description: `Edit up to ${MAX_ENTRIES} files, all or nothing. Read an existing file first. Modes (inferred if plain):
+  description: `Edit up to ${MAX_ENTRIES} files, all or nothing. Read a file first, unless search has one exact match. Modes (inferred if plain):
 - search_replace: search + replace; search must be unique unless replace_all. Or content with blocks, each matched against the original:
 <<<<<<< SEARCH
 old

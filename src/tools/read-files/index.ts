@@ -19,7 +19,7 @@ export const readFiles = defineTool({
   description:
     "Read text files of any size, PDF, Office, EPUB and notebooks as numbered lines. A path may end in :10-40, :10-, " +
     ":-40, :last20, #symbol, #Class.method, #Heading, #key.path, #Sheet or #3-5 (pages, slides, cells). " +
-    "Ask for all the files you need in one call. Editing a file needs a read first.",
+    "Ask for all the files you need in one call.",
   capability: "read",
   fields: {
     file_paths: z.array(z.string()).min(1),

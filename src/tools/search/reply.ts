@@ -29,7 +29,7 @@ interface SearchCursor {
 const MAX_CURSORS = 200;
 /** A search that floods is usually narrowed next, so its first page takes only these shares of the budget. */
 const [COUNTS_SHARE, FIRST_ROWS_SHARE] = [0.25, 0.4];
-const LISTED_FOLDERS = 12;
+const [LISTED_FILES, LISTED_FOLDERS] = [60, 12];
 const LONGEST_CLOSING = "Narrow the search, or for more rows pass\ncursor = w8w8w8\nrevision = w8w8w8w8";
 
 const OMISSIONS: Record<OmissionReason, [cause: string, next?: string]> = {
@@ -91,8 +91,8 @@ function summaryLines({ pattern }: SearchQuery, { scope, counts, omitted }: Sear
   return hints.length ? [...lines, hints.join(" ")] : lines;
 }
 
-/** How many of the lines fit. */
-function fitting(lines: Iterable<string>, budget: Budget): string[] {
+/** The first lines, as many as fit. */
+function fitting(lines: string[], budget: Budget): string[] {
   const kept: string[] = [];
   let left = budget;
   for (const line of lines) {
@@ -121,7 +121,7 @@ function countLines({ pattern }: SearchQuery, { counts }: SearchResult, name: Na
   const folders = fitting([folderCounts(counts, name)], share(budget, 0.5));
   if (!pattern) return folders;
   const most = counts.toSorted((a, b) => b.count - a.count);
-  const parts = most.values().map(({ path, count }) => `${name(path)} (${count}),`);
+  const parts = most.slice(0, LISTED_FILES).map(({ path, count }) => `${name(path)} (${count}),`);
   const shown = fitting(parts, spend(budget, `${folders}\nby file = and 1000000 more\n`));
   const listed = `by file = ${shown.join(" ").slice(0, -1)}`;
   if (shown.length === most.length) return [listed];
