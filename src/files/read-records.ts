@@ -18,6 +18,8 @@ export interface ReadRecord {
   moved?: { lines: LineRange; by: number }[];
   /** The hashes, joined by spaces, of edits that were refused as likely mistakes. They are accepted the second time. */
   warned?: string;
+  /** The thread has seen only what searches showed, so the file is not among those that it works on. */
+  searchedOnly?: boolean;
   /** The record as it was before the thread's last edit. */
   before?: { undoId: string; record: ReadRecord };
 }
@@ -73,10 +75,11 @@ export function saveRecord(threadId: string, path: string, record: ReadRecord, e
 export interface ShownLines extends Pick<ReadRecord, "revision" | "lines" | "encoding"> {
   /** Parts of lines: from one character up to another, or to the end. */
   pieces?: { line: number; from: number; to?: number }[];
+  bySearch?: boolean;
 }
 
 /** Adds to what the thread has seen of this revision. What it saw of another is forgotten. */
-export function recordShown(threadId: string, path: string, { pieces = [], ...shown }: ShownLines): void {
+export function recordShown(threadId: string, path: string, { pieces = [], bySearch, ...shown }: ShownLines): void {
   const known = findRecord(threadId, path);
   const kept = known?.revision === shown.revision ? known : undefined;
   const lines = [...(kept?.lines ?? []), ...shown.lines];
@@ -87,7 +90,8 @@ export function recordShown(threadId: string, path: string, { pieces = [], ...sh
     if (to === undefined) lines.push([line, line]);
     else partial[line] = Math.max(reached, to);
   }
-  saveRecord(threadId, path, { ...kept, ...shown, lines: mergeRanges(lines), partial });
+  const searchedOnly = (bySearch && (!known || known.searchedOnly)) || undefined;
+  saveRecord(threadId, path, { ...kept, ...shown, lines: mergeRanges(lines), partial, searchedOnly });
 }
 
 export function recordWarning(threadId: string, path: string, hash: string): void {
@@ -109,12 +113,15 @@ export async function forgetReads(threadId: string): Promise<void> {
 
 /** The files that the thread has read or edited, most recent first. */
 export function touchedFiles(threadId: string): { path: string; edited: boolean }[] {
-  const query = "SELECT path, edited FROM reads WHERE thread = ? ORDER BY usedAt DESC";
+  const query = `SELECT path, edited FROM reads
+    WHERE thread = ? AND json_extract(record, '$.searchedOnly') IS NULL ORDER BY usedAt DESC`;
   const saved = rows.read(
     (database) => database.query<Pick<StoredRead, "path" | "edited">, [string]>(query).all(threadId),
     [],
   );
-  const unsaved = [...rows.unsaved().values()].filter(({ thread }) => thread === threadId);
+  const unsaved = [...rows.unsaved().values()].filter(
+    ({ thread, record }) => thread === threadId && !JSON.parse(record).searchedOnly,
+  );
   const byPath = Map.groupBy([...unsaved.sort((a, b) => b.usedAt - a.usedAt), ...saved], ({ path }) => path);
   return [...byPath]
     .filter(([path]) => existsSync(path))

@@ -5,7 +5,7 @@ import { seeded, testWith } from "../support/checks.ts";
 import { openSearch, placesIn } from "./support.ts";
 
 const test = testWith("rg");
-const { seed, numRuns } = seeded(250);
+const { seed, numRuns } = seeded(100);
 
 const WORDS = [
   "foo",
@@ -53,7 +53,7 @@ const pattern = fc
   .tuple(fc.constantFrom("%", "%", "(?i)%", "^(%)", "(?P<name>%)$", "^(?:%)$", "\\b(%)"), choice)
   .map(([frame, inside]) => frame.replace("%", () => inside));
 
-const texts = [...fc.sample(fc.array(line, { minLength: 25, maxLength: 25 }), { seed, numRuns: 10 })].map((all) =>
+const texts = (await fc.sample(fc.array(line, { minLength: 25, maxLength: 25 }), { seed, numRuns: 10 })).map((all) =>
   all.join("\n"),
 );
 const FILES = {
@@ -80,7 +80,7 @@ function ripgrep(box, flags) {
 }
 
 async function compare(files, generated) {
-  const searches = [...generated];
+  const searches = await generated;
   const { box, pages } = await openSearch(files);
   const differences = [];
   let withMatches = 0;

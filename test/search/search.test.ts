@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { revisionOf } from "../../src/files/read/text-file.ts";
 import { numbered, ok, refused } from "../support/checks.ts";
 import { countTokens } from "../support/tokens.ts";
 import { openSearch, placesIn } from "./support.ts";
@@ -144,4 +145,54 @@ test("an edit needs no read only if each search has one exact match", async () =
   refused(await edit("b", { search: "y = 2", replace: "", replace_all: true }), /not read/);
   refused(await edit("c", { search: "    x = 1", replace: "" }), /not read/);
   refused(await chat.edit({ file_path: "a", content: "all\n" }), /all of it/);
+});
+
+test("so does a line that CodeMap showed whole", async () => {
+  const { box, chat } = await openSearch({
+    "a.py": `def f():\n    return 1\nif 1:\n    f()\nf(${"1, ".repeat(99)})\n`,
+  });
+  const expected_revision = revisionOf(box.get("a.py"));
+  ok(await chat.call("CodeMap", { name: "f" }));
+  const patch = (start_line) =>
+    chat.edit({
+      file_path: "a.py",
+      expected_revision,
+      patches: [{ start_line, delete_lines: 1, replacement: "    g()" }],
+    });
+  for (const line of [5, 2]) refused(await patch(line), /not been shown/);
+  ok(await patch(4));
+});
+
+test("a file that was only searched is not saved as one that the thread works on", async () => {
+  const { box, chat, search } = await openSearch({ "glimpsed.txt": "hit\n", "opened.txt": "hit\n" });
+  await search("hit");
+  ok(await chat.read("opened.txt"));
+  await search("hit");
+  const saved = box.get(
+    ok(await chat.call("ContextSave", { id: "t", description: "d", relevant_file_globs: [] })).field("saved"),
+  );
+  expect(saved).toContain("# Active files\nopened.txt\n\n");
+});
+
+test("a notebook is searched by its source, and another document when it is named", async () => {
+  const outputs = [{ output_type: "stream", name: "stdout", text: ["total is 3\n"] }];
+  const cells = [
+    { cell_type: "code", metadata: {}, execution_count: 1, source: ['print("total")\n', "x = 1"], outputs },
+  ];
+  const stream = "BT /F1 12 Tf 9 9 Td (The total is due) Tj ET";
+  const pdf = `%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj
+3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 300 99]/Contents 4 0 R/Resources<</Font<</F1<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj
+4 0 obj<</Length ${stream.length}>>stream\n${stream}\nendstream endobj\ntrailer<</Root 1 0 R>>\n%%EOF\n`;
+  const { chat, search } = await openSearch({
+    "a.ipynb": JSON.stringify({ cells, metadata: {}, nbformat: 4, nbformat_minor: 4 }),
+    "b.pdf": pdf,
+  });
+  const reply = await search("total");
+  expect(reply.field("matches")).toBe("1 in 1 file");
+  expect(reply.field("skipped")).toMatch(/^1 PDF or Office \(b\.pdf\)/);
+  for (const { text } of [reply, await search({ pattern: "total", path: "b.pdf" })]) {
+    const [, name, line, shown] = /^(.+?):(\d+): (.*)/.exec(text);
+    expect(ok(await chat.read(name)).text).toContain(`\n${line} ${shown}`);
+    expect(shown).toMatch(/^print\("total"\)$|^The total is due$/);
+  }
 });

@@ -5,8 +5,16 @@ import { closeSync } from "node:fs";
 import { join } from "node:path";
 import { type MatchedLine, matcherOf, namesPlaceholder } from "../../code/search/matcher.ts";
 import type { SearchPattern } from "../../code/search/pattern.ts";
-import { type FileScan, noteFlaws, piecesOf, type TextPiece, type UnsearchedReason } from "../../code/search/pieces.ts";
+import {
+  type FileScan,
+  noteFlaws,
+  piecesOf,
+  type TextPiece,
+  textPiece,
+  type UnsearchedReason,
+} from "../../code/search/pieces.ts";
 import { matchLines, scanFiles } from "../../code/search/workers.ts";
+import { kindOfBytes, PACKAGE_NAME, SNIFFED_END } from "../../files/read/document-kind.ts";
 import { revisionOf } from "../../files/read/text-file.ts";
 import { recordShown } from "../../files/read-records.ts";
 import { Refusal } from "../../runtime/refusal.ts";
@@ -14,6 +22,7 @@ import { forEachYielding, shouldYield, type TimeLimit, yieldToEventLoop } from "
 import { UNDECODED } from "../../text/encoding.ts";
 import { withDiskCase } from "../../workspace/letter-case.ts";
 import { displayPath } from "../../workspace/paths.ts";
+import { readPlainFile } from "../../workspace/plain-file.ts";
 import type { Context } from "../context.ts";
 import { type MaskedPiece, maskerFor } from "./masking.ts";
 import { countLineEnds, type LineRow, rowsIn } from "./rows.ts";
@@ -37,7 +46,7 @@ export interface SearchRow extends LineRow, SearchPosition {
   revision?: string;
 }
 
-export type OmissionReason = UnsearchedReason | "nul" | "lossy";
+export type OmissionReason = UnsearchedReason | "nul" | "lossy" | "document";
 
 export interface SearchResult {
   scope: SearchScope;
@@ -60,7 +69,19 @@ const ROUND_POSITION = 256;
 /** Rows get this much more time, so that a search which met its deadline still shows what it found. */
 const ROWS_MS = 1500;
 
+const NOTEBOOK_NAME = /\.ipynb$/i;
+/** Converting a document takes long, so only one that the caller names is searched. */
+const isDocumentName = (path: string): boolean => /\.(pdf|doc|xls|ppt)$/i.test(path) || PACKAGE_NAME.test(path);
+
 const byPath = (a: { path: string }, b: { path: string }): number => (a.path < b.path ? -1 : 1);
+
+/** The text that ReadFiles shows, if the file is a document. */
+async function documentPiece(context: Context, path: string): Promise<TextPiece | undefined> {
+  const head = readPlainFile(path, SNIFFED_END)?.bytes;
+  if (!head || !kindOfBytes(path, head)) return undefined;
+  const document = await (await import("../documents/text.ts")).searchableText(context, path);
+  return document && { ...textPiece(Buffer.from(document.text)), revision: document.revision };
+}
 
 function pieceSearcher(context: Context, { root, isFile }: SearchScope, pattern: SearchPattern) {
   const matcher = matcherOf(pattern);
@@ -69,6 +90,8 @@ function pieceSearcher(context: Context, { root, isFile }: SearchScope, pattern:
   async function* sourcesOf(path: string): AsyncGenerator<TextPiece | UnsearchedReason> {
     let fd: number | undefined;
     try {
+      const document = isFile || NOTEBOOK_NAME.test(path) ? await documentPiece(context, root + path) : undefined;
+      if (document) return yield document;
       fd = context.files.open(root + path).fd;
       yield* piecesOf(fd);
     } catch (error) {
@@ -125,8 +148,11 @@ export async function search(context: Context, query: SearchQuery): Promise<Sear
           break;
         }
         const { whole } = piece.source;
-        const revision = whole && revisionOf(whole);
-        for (const row of rowsIn(piece, piece.matches, { first, skipped, around })) yield { ...row, path, revision };
+        const revision = whole ? revisionOf(whole) : piece.source.revision;
+        for (const row of rowsIn(piece, piece.matches, { first, skipped, around })) {
+          // A notebook's outputs are searched as empty lines.
+          yield { ...row, path, revision, isWhole: row.isWhole && Boolean(whole || row.text) };
+        }
         if (!whole) first += countLineEnds(piece.bytes, 0, piece.bytes.length);
       }
     }
@@ -160,18 +186,25 @@ export async function search(context: Context, query: SearchQuery): Promise<Sear
     return masked.stopped !== "late";
   }
 
+  const {
+    plain = [],
+    doubtful = [],
+    documents = [],
+  } = Object.groupBy(files, (path) =>
+    isFile || NOTEBOOK_NAME.test(path) ? "doubtful" : isDocumentName(path) ? "documents" : "plain",
+  );
+  for (const path of documents) omitted.push({ path, why: "document" });
   // The workers stop a little early, which leaves time to check what they found.
-  const scans = await scanFiles(root, isFile ? [] : files, pattern, {
+  const scans = await scanFiles(root, plain, pattern, {
     deadline: limit.deadline - CHECK_SHARE * wait,
     signal,
   });
-  const doubtful = isFile ? [...files] : [];
   await forEachYielding(scans.sort(byPath), (scan) => {
     if (scan.stopped === "late") add({ ...scan, count: 0 });
     else if (scan.digests.every(searcher.isClean)) add(scan);
     else doubtful.push(scan.path);
   });
-  for (const path of doubtful) {
+  for (const path of doubtful.sort()) {
     if (await recount(path, pattern)) continue;
     // Which files were still to be checked would tell which of them hold a literal, perhaps inside a secret. So every
     // file from a round position on is reported as left out, unless it is known to match.
@@ -186,13 +219,17 @@ export async function search(context: Context, query: SearchQuery): Promise<Sear
   return result;
 }
 
-/** Records that the thread was shown these rows, as far as they show whole lines truly. */
+/** A line that was shown whole counts as read, so an edit of it needs no ReadFiles first. */
 export function countRowsAsRead({ thread, signal }: Context, { root }: SearchScope, rows: SearchRow[]): void {
   if (signal.aborted) return;
   const read = rows.filter(({ isWhole, text }) => isWhole && !text.includes(UNDECODED));
   for (const [path, own] of Map.groupBy(read, ({ path }) => path)) {
     const revision = own[0]?.revision;
-    if (revision)
-      recordShown(thread.id, withDiskCase(root + path), { revision, lines: own.map(({ line }) => [line, line]) });
+    if (!revision) continue;
+    recordShown(thread.id, withDiskCase(root + path), {
+      revision,
+      lines: own.map(({ line }) => [line, line]),
+      bySearch: true,
+    });
   }
 }

@@ -1,8 +1,11 @@
 // References, callers and callees across files. Only the files whose bytes hold the name are parsed.
 
-import { isAscii } from "node:buffer";
 import { forEachConcurrently, forEachYielding, type TimeLimit } from "../../runtime/yielding.ts";
 import { hasWideMark, needsEncoding } from "../../text/encoding.ts";
+import { escaped } from "../search/characters.ts";
+import { matcherOf } from "../search/matcher.ts";
+import type { SearchPattern } from "../search/pattern.ts";
+import { isAsciiPattern } from "../search/pieces.ts";
 import type { Mention, MentionKind } from "./mentions.ts";
 import type { QualifiedName } from "./names.ts";
 import { inWorker, inWorkerBy, JOBS_AT_ONCE } from "./parser-pool.ts";
@@ -33,17 +36,19 @@ export interface MentionResults {
 /** More than anyone pages through. It bounds the memory that a name such as `i` takes. */
 const MAX_ROWS = 200_000;
 
-const isWordByte = (byte = 0): boolean =>
-  byte === 95 || (byte >= 48 && byte <= 57) || ((byte | 32) >= 97 && (byte | 32) <= 122);
+/** The name as a whole word. Only ASCII counts toward a word, since the bytes may be in any encoding. */
+function wordPattern(name: string): SearchPattern {
+  const spelled = [...name].map(escaped).join("");
+  const [opens, closes] = [/^\w/.test(name) ? "(?-u:^|\\W)" : "", /\w$/.test(name) ? "(?-u:\\W|$)" : ""];
+  return { text: opens + spelled + closes };
+}
 
 /** Tests the bytes, to spare decoding most files. True also where the encoding keeps the bytes from telling. */
-function mayHoldWord(bytes: Buffer, word: Buffer): boolean {
-  if (hasWideMark(bytes) || isUnmarkedUtf16(bytes) || (!isAscii(word) && needsEncoding(bytes))) return true;
-  const [opens, closes] = [isWordByte(word[0]), isWordByte(word.at(-1))];
-  for (let at = bytes.indexOf(word); at >= 0; at = bytes.indexOf(word, at + 1)) {
-    if (!(opens && isWordByte(bytes[at - 1])) && !(closes && isWordByte(bytes[at + word.length]))) return true;
-  }
-  return false;
+function wordTest(name: string): (bytes: Buffer) => boolean {
+  const { hasMatch } = matcherOf(wordPattern(name));
+  const isAscii = isAsciiPattern({ text: name });
+  return (bytes) =>
+    hasWideMark(bytes) || isUnmarkedUtf16(bytes) || (!isAscii && needsEncoding(bytes)) || hasMatch(bytes);
 }
 
 /** The language of most files, estimated from a sample. */
@@ -71,14 +76,14 @@ export async function searchMentions(
     lossy: [],
     pending: 0,
   };
-  const word = Buffer.from(asked.name);
+  const mayHoldName = wordTest(asked.name);
   void inWorker("warm", { language: mainLanguage(files), question });
 
   async function searchFile({ path, grammar }: SourceFile, bytes: Buffer): Promise<void> {
     const skip = (why: SkipReason): void => void results.skipped.push({ why, path });
     const source = await decodeSource(bytes);
     if (isSkip(source)) return skip(source);
-    if (source.lossy && !isAscii(word)) return skip("encoding");
+    if (source.lossy && !isAsciiPattern({ text: asked.name })) return skip("encoding");
     if (!source.text.includes(asked.name)) return;
     if (files.length > 1 && isMinified(source.text)) return skip("minified");
     const found = await inWorkerBy(limit, "mentions", { ...source, language: grammar.id, question, asked });
@@ -95,14 +100,14 @@ export async function searchMentions(
   function visit(file: SourceFile): Promise<void> | undefined {
     const bytes = readSource(root + file.path);
     if (isSkip(bytes)) results.skipped.push({ why: bytes, path: file.path });
-    else if (!mayHoldWord(bytes, word)) return;
+    else if (!mayHoldName(bytes)) return;
     else if (results.rows.length > MAX_ROWS) results.pending++;
     else return searchFile(file, bytes);
   }
 
   function visitUnsupported(path: string): void {
     const bytes = readSource(root + path);
-    if (isSkip(bytes) || mayHoldWord(bytes, word)) results.skipped.push({ why: "unsupported", path });
+    if (isSkip(bytes) || mayHoldName(bytes)) results.skipped.push({ why: "unsupported", path });
   }
 
   await forEachYielding(scope.unsupported, visitUnsupported, limit);

@@ -14,6 +14,8 @@ export interface LineMatcher {
   mayMatch(bytes: Buffer): boolean;
   /** Throws `SearchTimeout` after `deadline`, which is by `Date.now()`. */
   lines(bytes: Buffer, deadline: number): MatchedLine[];
+  /** Has no deadline, so it is only for patterns that Belay makes itself. */
+  hasMatch(bytes: Buffer): boolean;
 }
 
 const LF = 10;
@@ -26,12 +28,12 @@ export function matcherOf(pattern: SearchPattern): LineMatcher {
   const firstMatch = automatonOf(root);
   const prefilter = namesPlaceholder(pattern) ? undefined : prefilterOf(root);
 
-  function lines(bytes: Buffer, deadline: number): MatchedLine[] {
+  function lines(bytes: Buffer, deadline: number, most = Infinity): MatchedLine[] {
     const found: MatchedLine[] = [];
     // A typed array's own search costs less for each call than Buffer's.
     const plain = new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length);
     const filter = prefilter?.serves(bytes) ? prefilter : undefined;
-    for (let from = 0; from < bytes.length; ) {
+    for (let from = 0; from < bytes.length && found.length < most; ) {
       const hit = filter ? filter.find(bytes, from) : firstMatch(plain, from, bytes.length, deadline);
       if (hit < 0) break;
       const start = hit ? plain.lastIndexOf(LF, hit - 1) + 1 : 0;
@@ -42,5 +44,6 @@ export function matcherOf(pattern: SearchPattern): LineMatcher {
     return found;
   }
 
-  return { mayMatch: (bytes) => !prefilter || prefilter.find(bytes, 0) >= 0 || !prefilter.serves(bytes), lines };
+  const mayMatch = (bytes: Buffer): boolean => !prefilter || prefilter.find(bytes, 0) >= 0 || !prefilter.serves(bytes);
+  return { mayMatch, lines, hasMatch: (bytes) => mayMatch(bytes) && lines(bytes, Infinity, 1).length > 0 };
 }

@@ -12,6 +12,8 @@ export interface TextPiece {
   after: Buffer;
   /** The file's own bytes, if this piece is all of it. */
   whole?: Buffer;
+  /** Of a document, if this piece is its text. */
+  revision?: string;
 }
 
 export type UnsearchedReason = "binary" | "unreadable" | "large" | "late";

@@ -38,6 +38,7 @@ const OMISSIONS: Record<OmissionReason, [cause: string, next?: string]> = {
   large: ["too large in one line, or as UTF-16", "use BashCommand"],
   binary: ["binary", "use BashCommand"],
   nul: ["matching, but with a NUL byte", "give one as path to see its rows"],
+  document: ["PDF or Office", "give one as path to search it"],
   lossy: ["not UTF-8, so only ASCII can match"],
 };
 
