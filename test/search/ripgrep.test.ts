@@ -5,7 +5,7 @@ import { seeded, testWith } from "../support/checks.ts";
 import { openSearch, placesIn } from "./support.ts";
 
 const test = testWith("rg");
-const { seed, numRuns } = seeded(100);
+const { seed, numRuns } = seeded(200);
 
 const WORDS = [
   "foo",
@@ -27,16 +27,16 @@ const line = fc.array(fc.constantFrom(...WORDS, ...OTHERS), { maxLength: 7 }).ma
 const CLASSES =
   String.raw`. \w \W \d \D \s \S [a-f] [^a-z] [[:alpha:]] [[:^digit:]] [[:punct:][:space:]] \p{Greek} \pL \p{Lu}
   \P{L} [\w&&[^a]] [a-z--b] [a-c~~b-f] []a] [^\s\d] [а-я] \x61 \x{e9} \( \. \[ \\ \t`.split(/\s+/);
-const ASSERTIONS = ["", "", "", "", "", "\\b", "\\B"];
+const ASSERTIONS = [...Array(10).fill(""), "\\b", "\\B"];
 
 const { choice } = fc.letrec((tie) => ({
   group: fc
     .tuple(fc.constantFrom("(", "(?:", "(?i:", "(?-i:"), tie("choice"))
     .map(([opener, inside]) => `${opener}${inside})`),
   atom: fc.oneof(
-    { maxDepth: 2 },
+    { maxDepth: 1 },
     fc.constantFrom(...WORDS, "a", "b", " ", "é", "😀"),
-    fc.constantFrom(...CLASSES),
+    { arbitrary: fc.constantFrom(...CLASSES), weight: 3 },
     tie("group"),
   ),
   term: fc
@@ -65,7 +65,7 @@ const FILES = {
   "be.txt": Buffer.from(`\ufeff${texts[5]}\n`, "utf16le").swap16(),
   ".hidden/-é [x]*.txt": `${texts[6]}\n`,
   "two\nlines.txt": `${texts[7]}\n`,
-  "long.txt": `${"x ".repeat(20_000)}${texts[8].replaceAll("\n", " ")}\nfoo\n`,
+  "long.txt": `${"x ".repeat(250)}${texts[8].replaceAll("\n", " ")}\nfoo\n`,
   "binary.dat": `\0${texts[9]}\n`,
   "empty.txt": "",
   "out/ignored.txt": `${texts[0]}\n`,
@@ -118,5 +118,7 @@ test("so do literals, in either case, also in files that are not UTF-8", () => {
     .map((all) => all.join(""));
   const search = fc.record({ pattern: text, literal: fc.constant(true), ignore_case: fc.boolean() });
   const broken = Buffer.concat([Buffer.from("caf\xe9 foo\n\xe2\x82bar\n\xf0", "latin1"), Buffer.from(`${texts[0]}\n`)]);
-  return compare({ ...FILES, "broken.txt": broken }, fc.sample(search, { seed, numRuns: numRuns >> 1 }));
+  // Some regular expressions take ripgrep minutes on such a line.
+  const huge = `${"x ".repeat(600_000)}${texts[9].replaceAll("\n", " ")}\n`;
+  return compare({ ...FILES, huge, "broken.txt": broken }, fc.sample(search, { seed, numRuns: numRuns >> 1 }));
 });
