@@ -39,11 +39,12 @@ export const parseXml = (text: string): XmlElement => Bun.XML.parse(text, { comp
 /** Programs choose their own namespace prefixes, so names are compared without them. */
 export const localName = (name: string): string => name.slice(name.indexOf(":") + 1);
 
-export const elementsIn = (parent: XmlElement | undefined): XmlElement[] =>
-  parent?.children.filter((child): child is XmlElement => typeof child !== "string" && "name" in child) ?? [];
+const isElement = (child: XmlElement | string): child is XmlElement => typeof child !== "string" && "name" in child;
+
+export const elementsIn = (parent: XmlElement | undefined): XmlElement[] => parent?.children.filter(isElement) ?? [];
 
 export const childOf = (parent: XmlElement | undefined, name: string): XmlElement | undefined =>
-  elementsIn(parent).find((child) => localName(child.name) === name);
+  parent?.children.find((child): child is XmlElement => isElement(child) && localName(child.name) === name);
 
 /** The outermost elements of that name, at any depth. */
 export const findAll = (parent: XmlElement | undefined, name: string): XmlElement[] =>

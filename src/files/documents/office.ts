@@ -42,7 +42,10 @@ function convertedText(bytes: Uint8Array, format: Format, inserts: Insert[] = []
   const out = textWriter();
   try {
     const options = { inserts, hasSpeakerNotes: /^(ppt|odp)/.test(format), hasSheets: format === "xlsx" };
-    writeBlocks(out, toDocument(bytes, format), options);
+    const document = toDocument(bytes, format);
+    // The library gives no name for a workbook's only sheet.
+    if (options.hasSheets && document.blocks[0]?.table) out.part("[sheet 1]");
+    writeBlocks(out, document, options);
   } catch (error) {
     throw refusalFor(error);
   }

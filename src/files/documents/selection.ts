@@ -66,7 +66,9 @@ export function select(
   const noun = unit === "sheet" ? "sheet" : "heading";
   const cause = numbers ? `This ${document.kind} has no numbered pages` : `No such ${noun}`;
   const others = parts.length ? `Read it by ${unit}, as in #1-3` : "Read it by line range";
-  throw new Refusal(`${cause}. ${named.length ? `Its ${noun}s: ${someNames(named, redact)}` : others}.`);
+  throw new Refusal(
+    `${cause}. ${named.some(({ name }) => name) ? `Its ${noun}s: ${someNames(named, redact)}` : others}.`,
+  );
 }
 
 export function summaryOf({ kind, unit, parts, caveat, total }: DocumentText): string {

@@ -9,9 +9,9 @@ import { mayWrite } from "../../undo/inspect.ts";
 import { foldCase, ignoresCase } from "../../workspace/letter-case.ts";
 import { displayPath, fromWorkspaceRoot, isInside, type MayName, missingFile } from "../../workspace/paths.ts";
 import { statsOf } from "../../workspace/plain-file.ts";
-import { kindOfBytes, PACKAGE_NAME } from "../read/document-kind.ts";
 import { revisionOf } from "../read/text-file.ts";
 import { documentOf } from "./document.ts";
+import { mayBeNotebook, refuseDocument } from "./document-rules.ts";
 import {
   type BatchDraft,
   bytesOf,
@@ -110,25 +110,6 @@ function checkNewPath(context: PlanContext, path: string): void {
     throw new Refusal(`It does not exist. To change ${displayPath(meant, cwd)}, give just that path.`);
   }
 }
-
-/** Text in place of a document would destroy it, and text under a document's name opens in no program. */
-function refuseDocument(context: PlanContext, { target }: ResolvedEntry, request: TextEdit, bytes: Buffer): void {
-  const { was, now } = pathState(context, target);
-  // Deleting the document first, in the same call, comes to the same.
-  const old = now ? bytes : was?.origin?.bytes;
-  const kind = old && kindOfBytes(target, old);
-  const isSource = "content" in request && request.content.startsWith("%PDF-");
-  const advice = "Use a program or a script in BashCommand, or write the text to another file, such as a .md.";
-  if (kind === "pdf" || kind === "office") {
-    throw new Refusal(`It is a document, which can be read as text but not edited or replaced by text. ${advice}`);
-  }
-  if (!bytes.length && (PACKAGE_NAME.test(target) || (/\.pdf$/i.test(target) && !isSource))) {
-    throw new Refusal(`Text under that name would open in no program for documents. ${advice}`);
-  }
-}
-
-const mayBeNotebook = (path: string, bytes: Buffer): boolean =>
-  bytes.length ? kindOfBytes(path, bytes) === "notebook" : /\.ipynb$/i.test(path);
 
 async function planTextEdit(
   context: PlanContext,
