@@ -15,7 +15,7 @@ const DENIED =
 const PRIVILEGES =
   /no new privileges|effective uid is not 0|must be (?:owned by uid 0|setuid)|\b(?:bwrap|newuidmap|snap-confine|fusermount3?|mount|sandbox-exec): |su: Authentication failure/;
 const NO_NETWORK =
-  /could not resolve|couldn't connect|failed to connect|name resolution|EAI_AGAIN|ENOTFOUND|\bsocket\b.*not permitted|(?:connect|listen) EPERM/i;
+  /could not resolve|couldn't connect|failed to connect|name resolution|EAI_AGAIN|ENOTFOUND|\b(?:socket|SocketException|tcp)\b.{0,200}not permitted|not permitted - socket|\[Errno 1\] Operation not permitted(?!:)|(?:connect|listen) EPERM/i;
 const SIGNING_FAILED = /gpg failed to sign|can't connect to the (?:gpg-)?agent/;
 /** A server's refusal of a login, and a file that is not executable. */
 const OTHER_CAUSES = /denied \((?:publickey|password|keyboard)|please try again|denied for |denied to /i;

@@ -1,7 +1,9 @@
 // Decides how one command is kept from losing files for good: what undo saves first, what the safety net opens for it,
 // and what a person must agree to. It follows from what the script names, the `writes` field, and the permissions.
 import { accessSync, constants } from "node:fs";
-import { dirname } from "node:path";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { lazy } from "../runtime/resources.ts";
 import { cacheHome, stateDir } from "../store/folders.ts";
 import { isInside, realPath } from "../workspace/paths.ts";
 import { statsOf } from "../workspace/plain-file.ts";
@@ -10,6 +12,7 @@ import {
   freePathTest,
   type Grant,
   grantsFor,
+  homeFolder,
   isHomeOrAbove,
   isInTemp,
   type NamedPath,
@@ -65,7 +68,7 @@ export interface Protection {
   makeFolders: string[];
   withoutNet: boolean;
   /** The command must not run as it is written. */
-  refusal?: { kind: "needs-neighbours" | "may-wipe"; paths: string[] };
+  refusal?: { kind: "needs-neighbours" | "may-wipe" | "outlives-undo"; paths: string[] };
 }
 
 const withinAny = (path: string, folders: string[]): boolean => folders.some((folder) => isInside(path, folder));
@@ -110,7 +113,26 @@ function wipedByAccident({ accidentalTargets }: ScriptEffects): string[] {
   return accidentalTargets.map(({ path }) => path).filter(isVital);
 }
 
-function pathsToSave(input: ProtectionInput, permissions: Permissions, projects: Project[]): PathToSave[] {
+/** The rest of a path in the home folder, up to the last folder that is spelled out. */
+const BELOW_HOME = /^[^\s"'`$*?[{;|&()<>]+(?=$|[\s"';|&)<>])|^[^\s"'`$*?[{;|&()<>]+\//;
+
+/** Where in the home folder a target that cannot be told may lie: in a folder that the script enters or mentions. */
+function suspectedTargets({ script, effects, cwd }: ProtectionInput): ScriptTarget[] {
+  if (!effects.unknownTargets.length) return [];
+  const [, ...rests] = script.replaceAll(`${homedir()}/`, "~/").split(/(?:~|\$HOME"?|\$\{HOME\}"?)\//, 50);
+  const mentioned = rests.map((rest) => join(homeFolder(), BELOW_HOME.exec(rest.slice(0, 4096))?.[0] ?? ""));
+  const action = effects.unknownTargets.every((text) => /\b(rm|unlink)\b/.test(text)) ? "remove" : "overwrite";
+  return [...new Set([cwd, ...effects.cds, ...mentioned])]
+    .filter((path) => isInside(path, homeFolder()) && statsOf(path))
+    .map((path) => ({ path: realPath(path), action, needsParent: false }));
+}
+
+function pathsToSave(
+  input: ProtectionInput,
+  permissions: Permissions,
+  projects: Project[],
+  grants: Grant[],
+): PathToSave[] {
   const { effects, writes } = input;
   const { tempDir, write } = permissions;
   const roots = projects.map(({ root }) => root);
@@ -131,10 +153,16 @@ function pathsToSave(input: ProtectionInput, permissions: Permissions, projects:
   const explicit = writes
     .filter((path) => !isNotWorthSaving({ path, action: "modify" }, tempDir))
     .map((path) => ({ path, destroys: true, unlinksOnly: false, required: !isDisposable(path) }));
-  // The net stops an accidental removal of a person's files, but not one in a hidden folder, and no write in place.
-  const isFree = effects.accidentalTargets.length ? freePathTest() : () => false;
-  const accidental = effects.accidentalTargets
-    .filter(({ path, action }) => !isCovered(path) && (action !== "remove" || isFree(path)))
+  // The net stops no write in place, and no removal in a hidden folder or beside a file that it opens for this command.
+  const opened = grants.filter(({ allows }) => allows !== "folder-removal").map(({ path }) => path);
+  const isFree = lazy(freePathTest);
+  const isExposed = (path: string): boolean => withinAny(path, opened) || isFree()(path);
+  const accidental = [
+    ...effects.accidentalTargets.filter(
+      ({ path, action }) => !isCovered(path) && (action !== "remove" || isExposed(path)),
+    ),
+    ...suspectedTargets(input).filter(({ path }) => !isCovered(path) && isExposed(path)),
+  ]
     .filter(
       (target) => dirname(target.path) !== "/" && !isNotWorthSaving(target, tempDir) && !isDisposable(target.path),
     )
@@ -155,9 +183,9 @@ function opening(input: ProtectionInput, projects: Project[]): Pick<Protection, 
   // Whatever the script goes on to run in a folder that it has made will need to rename and remove files there.
   const needsRights = ({ path, action, needsParent }: ScriptTarget): boolean =>
     needsParent || (action === "create" && cds.some((folder) => isInside(folder, path)));
-  const canBeMade = (target: ScriptTarget): boolean =>
-    Boolean(target.acceptsEmptyFolder) && needsRights(target) && !isOpen(dirname(target.path));
-  const made = judgedWhole || ASKS_WHAT_EXISTS.test(script) ? [] : outside.filter(canBeMade).map(({ path }) => path);
+  const canBeMade = ({ path, acceptsEmptyFolder }: ScriptTarget): boolean =>
+    Boolean(acceptsEmptyFolder) && !isOpen(dirname(path)) && !withinAny(dirname(path), writes);
+  const made = judgedWhole || ASKS_WHAT_EXISTS.test(script) ? [] : targets.filter(canBeMade).map(({ path }) => path);
   const removed = new Set(
     targets.filter(({ action, needsParent }) => action === "remove" && needsParent).map(({ path }) => path),
   );
@@ -166,7 +194,9 @@ function opening(input: ProtectionInput, projects: Project[]): Pick<Protection, 
   const isRemade = (path: string): boolean =>
     removed.has(path) && (written.has(path) || (!judgedWhole && writes.includes(path)));
   const named: NamedPath[] = [
-    ...writes.map((path) => ({ path, needsParent: true, explicit: true, remade: isRemade(path) })),
+    ...writes
+      .filter((path) => !withinAny(path, made))
+      .map((path) => ({ path, needsParent: true, explicit: true, remade: isRemade(path) })),
     ...outside
       .filter(({ path }) => !withinAny(path, made))
       .map((target) => ({
@@ -209,10 +239,12 @@ export function protectionFor(input: ProtectionInput, permissions: Permissions):
   const usual = own ? [own] : [];
   const others = write.programs ? [] : otherProjects(input, [tempDir, ...usual.map(({ root }) => root)]);
   const projects = [...usual, ...others];
+  const opens = net && netStops !== "nothing" && !unprotected;
+  const opened = opens ? opening(input, projects) : { grants: [], makeFolders: [] };
   const protection: Protection = {
     holds: permissions.holds ? [...new Set(holdsOf(input, permissions))] : [],
     folders: projects.map(({ root }) => root),
-    save: pathsToSave(input, permissions, projects),
+    save: pathsToSave(input, permissions, projects, opened.grants),
     grants: [],
     makeFolders: [],
     withoutNet: false,
@@ -221,12 +253,17 @@ export function protectionFor(input: ProtectionInput, permissions: Permissions):
 
   const wiped = unprotected || protection.holds.includes(HOLD.home) ? [] : wipedByAccident(effects);
   if (wiped.length) return { ...protection, refusal: { kind: "may-wipe", paths: wiped } };
+  // Undo notes what a command has changed as it ends, and would miss what an `&` job goes on to do.
+  const late = protection.save
+    .filter(({ path, required }) => required && effects.jobTargets.includes(path))
+    .map(({ path }) => path)
+    .filter((path) => !withinAny(path, protection.folders) && !unprotected);
+  if (late.length) return { ...protection, refusal: { kind: "outlives-undo", paths: [...new Set(late)] } };
   if (netStops === "nothing") return protection;
   // No sandbox lets `sudo` work, or a process look into those outside it.
   if (unprotected || effects.onlyProcesses || protection.holds.includes(HOLD.privileges)) {
     return { ...protection, withoutNet: true };
   }
-  const opened = opening(input, projects);
   const isFree = others.length ? freePathTest() : () => false;
   const projectsToOpen = others.flatMap(projectGrants).filter(({ path }) => !isFree(path));
   return { ...protection, ...opened, grants: [...projectsToOpen, ...opened.grants] };

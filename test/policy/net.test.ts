@@ -179,3 +179,60 @@ test("a person's disks among the system's folders are told from the system's own
   ];
   expect(personalMounts(table.join("\n"))).toEqual(["/run/media/ann/USB DISK", "/opt/photos"]);
 });
+
+linux("an & job may not destroy what is outside after its command has ended", async () => {
+  const box = homeBox();
+  const chat = await box.open();
+  const [a, tax] = [`${box.home}/Documents/a.txt`, `${box.home}/Documents/tax`];
+  refused(await chat.run(`(sleep 1; rm -r ${tax}) &`), /is_background/);
+  refused(await chat.run(`nohup rm -r ${tax} >/dev/null &`), /is_background/);
+  await undo(chat, succeeded(await chat.run(`rm -r ${tax} & wait`)));
+  succeeded(await chat.run(`true >${a} &`));
+  expect(box.get(`${tax}/b.txt`)).toBe("1\n");
+});
+
+withPython("what is opened beside a path in writes is saved if an empty variable can reach it", async () => {
+  const box = homeBox();
+  const chat = await box.open();
+  const note = box.put("../home/note", "old");
+  await undo(chat, await chat.run(`echo new >${note}; rm -rf "${box.home}/Documents/$NOT_SET"`, { writes: [note] }));
+  expect([box.get(note), box.get("../home/Documents/a.txt")]).toEqual(["old", "thesis\n"]);
+});
+
+withPython("a folder that the script makes is open to the rest of it, and its neighbours are not", async () => {
+  const box = homeBox();
+  const chat = await box.open();
+  for (const [name, listed] of [["one"], ["two", true]]) {
+    const out = `${box.home}/${name}`;
+    const script = `mkdir -p ${out} && touch ${out}/f && ${unnamed(`${out}/f`)}; ${unnamed(`${box.home}/Documents/a.txt`)}`;
+    await chat.run(script, { writes: listed && [out] });
+    expect([box.has(out), box.has(`${out}/f`), box.has("../home/Documents/a.txt")]).toEqual([true, false, true]);
+  }
+});
+
+linux("a hidden folder is saved if a script that mentions it removes what cannot be told", async () => {
+  const box = makeBox();
+  const settings = box.put("../home/.config/tool/settings", "dark");
+  const chat = await box.open();
+  const config = `${box.home}/.config`;
+  for (const command of [
+    `ls -d ${config}/* | xargs rm -r`,
+    `for name in $(ls ${config}); do rm ${config}/$name/settings; done`,
+    `cd ${config} && rm -r $(ls | grep tool)`,
+  ]) {
+    const reply = succeeded(await chat.run(command));
+    expect(box.has(settings)).toBe(false);
+    await undo(chat, reply);
+    expect(box.get(settings)).toBe("dark");
+  }
+});
+
+withPython("text about permissions, and a closed network, are not blamed on the net", async () => {
+  const box = makeBox();
+  box.put("a.js", 'if (error.code === "EACCES") fail("Permission denied");\n');
+  const chat = await box.open({}, ["--no-network"]);
+  for (const command of ["cat a.js", "grep -rn EACCES . | head -5", "git diff --no-index /dev/null a.js | cat"]) {
+    expect((await chat.run(command)).text).not.toMatch(/safety net/);
+  }
+  expect((await chat.run("python3 -c 'import socket; socket.socket()'")).text).toMatch(/no network/);
+});

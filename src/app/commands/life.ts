@@ -37,6 +37,8 @@ export interface CommandResult {
   reverted?: RevertedFile[];
   /** It ran without the safety net. */
   withoutNet?: boolean;
+  /** Its script plainly changes no file. */
+  writesNothing?: boolean;
 }
 
 interface OwnedCommand {
@@ -95,12 +97,13 @@ function removeUnusedFolders(plan: CommandPlan | undefined): void {
 }
 
 async function record({ id, text, plan, owner }: OwnedCommand, outcome: string): Promise<CommandResult> {
-  if (outcome !== "exit 0") removeUnusedFolders(plan);
+  // A clone that fails leaves no folder, but `mkdir` leaves its own whatever fails after it.
+  if (outcome !== "exit 0" && !/\bmkdir\b/.test(text)) removeUnusedFolders(plan);
   // Before the checkpoint ends, so that undo sees neither the change nor its reversal.
   const reverted = plan?.writesNothing ? [] : await revertRunLaterFiles(owner.thread, id);
   const changes = await endCheckpoint(owner.settings, id);
   const title = brief(owner.redactor.redact(text.slice(0, 1000)), 60);
-  const result = { title, changes, reverted, withoutNet: plan?.withoutNet };
+  const result = { title, changes, reverted, withoutNet: plan?.withoutNet, writesNothing: plan?.writesNothing };
   // After the reply, which needs neither of these.
   setImmediate(() => {
     logActivity(owner, { kind: "command", text, outcome, undoId: changes.undoId });

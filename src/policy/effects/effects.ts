@@ -29,6 +29,8 @@ export interface ScriptEffects {
    * These are worth saving where the sandbox does not protect them, but must never be opened to the script.
    */
   accidentalTargets: ScriptTarget[];
+  /** The paths that an `&` job may destroy after the script has ended. */
+  jobTargets: string[];
   /** The folders that it enters, by `cd` or by an option such as git's `-C`. They need not exist yet. */
   cds: string[];
   /**
@@ -69,6 +71,8 @@ function traced(
     unknownTargets: new Set(),
     holds: new Map(),
     enteredFolders: new Set(),
+    inJob: false,
+    jobTargets: new Set(),
     handlesProcesses: false,
     readsOpenFiles: false,
     onlyFilters: true,
@@ -101,6 +105,7 @@ function effectsOf(script: string, start: ScriptStart, read: (script: string) =>
     accidentalTargets: accident
       .filter(([key, { action }]) => action !== "create" && !trace.targets.has(key))
       .map(([, target]) => target),
+    jobTargets: [...trace.jobTargets],
     cds: [...trace.enteredFolders],
     judgedWhole: trace.complete,
     writesNothing: trace.complete && trace.count === 0,

@@ -37,6 +37,10 @@ export interface ChangeLog {
   targets: Map<string, ScriptTarget>;
   unknownTargets: Set<string>;
   enteredFolders: Set<string>;
+  /** Whether the command at hand runs in an `&` job. */
+  inJob: boolean;
+  /** What the `&` jobs destroy that the script has not waited for. */
+  jobTargets: Set<string>;
   planned: PlannedChanges;
   /** For each path that may have been removed or replaced, the number of changes that came before. */
   removals: Map<string, number>;
@@ -203,8 +207,10 @@ export function recordChanges(changes: PathChange[], text: string, state: ShellS
     const folder = change.leaves === "folder" ? scopeAt(state, log).resolve(change.path) : undefined;
     const sure = folder !== undefined && canMakeFolder(folder, Boolean(change.acceptsFolder), failed, log);
     const path = recordChange(change, state, log);
-    if (path === undefined && (change.action === "remove" || change.action === "overwrite"))
-      log.unknownTargets.add(text);
+    const destroys = change.action === "remove" || change.action === "overwrite";
+    if (path === undefined && destroys) log.unknownTargets.add(text);
+    // A job's redirect, usually to its log, takes effect as the job starts.
+    if (path && destroys && log.inJob && !text.startsWith(">")) log.jobTargets.add(path);
     if (path && change.makesFolder && isAbsolute(path)) ok = withFolder(ok, path);
     if (sure) failed = withFolder(failed, folder);
     mayFail ||= !sure || !change.acceptsFolder;

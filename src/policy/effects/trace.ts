@@ -154,6 +154,7 @@ function traceCommand(command: TracedCommand, state: ShellState, trace: ScriptTr
     trace.onlyFilters = false;
   if (/^(cd|pushd|popd)$/.test(word)) return traceFolderBuiltin(word, args, state, trace);
   if (word === "exit") return {};
+  if (word === "wait" && !trace.inJob) trace.jobTargets.clear();
   if (JUMPS_TO_FOLDER.test(word) || (word.includes(UNKNOWN) && !word.includes("/"))) {
     trace.complete = false;
     return { ok: inUnknownFolder(state), failed: state };
@@ -262,6 +263,13 @@ function rulesFor(trace: ScriptTrace, outer: Nesting): FlowRules<ShellState> {
           trace.functions.set(step.name, step);
           trace.onlyFilters = false;
           return undefined;
+        case "subshell": {
+          if (!step.isJob || trace.inJob) return undefined;
+          trace.inJob = true;
+          const after = follow(step, state, rules);
+          trace.inJob = false;
+          return after;
+        }
         case "pipeline":
           for (const [index, inner] of step.steps.entries()) {
             const [producer, ...others] = index ? runsIn(step.steps[index - 1] as ScriptStep) : [];

@@ -178,7 +178,7 @@ function group(node: Node, kind: StepGrouping, context: ParseContext, redirects:
       if (child.type === "variable_name") return [{ kind: "set", name: child.text }];
       if (!isStatement(child) || child.type.endsWith("_substitution")) return wordSteps(child, context);
       const step = statement(child, context, index === nodes.length - 1 ? redirects : []);
-      return [nodes[index + 1]?.type === "&" ? { kind: "subshell", steps: [step] } : step];
+      return [nodes[index + 1]?.type === "&" ? { kind: "subshell", steps: [step], isJob: true } : step];
     });
   if (kind === "if") return sequence([...skipped, conditional(children, stepsOf)]);
   const steps = [...skipped, ...stepsOf(children)];

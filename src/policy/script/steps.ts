@@ -23,8 +23,8 @@ export type ScriptStep =
   /** Text that makes the shell evaluate a value, which could hold a command. */
   | { kind: "evaluates"; text: string }
   | { kind: "function"; name: string; steps: ScriptStep[] }
-  /** A `for` loop has `each`, and its last step is its body. */
-  | { kind: StepGrouping; steps: ScriptStep[]; each?: { name: string; words: string[] } };
+  /** A `for` loop has `each`, and its last step is its body. A subshell that `&` starts has `isJob`. */
+  | { kind: StepGrouping; steps: ScriptStep[]; each?: { name: string; words: string[] }; isJob?: true };
 
 /**
  * - `sequence`: one after another.

@@ -39,7 +39,8 @@ export function sandboxNotices({ permissions }: Context, report: CommandReport, 
   // 126 is the shell's own code for a file that is not executable.
   if (report.exitCode === 126 || report.output.screen) return reverted;
   const text = (report.output.cut?.tail ?? report.output.head).slice(-EXAMINED_CHARACTERS);
-  const denial = denialIn(text, cwd, permissions, confined);
+  // What `grep` or `git diff` prints may well speak of permissions, but the sandbox stops no such command.
+  const denial = denialIn(text, cwd, permissions, confined && !report.writesNothing);
   if (!denial) return reverted;
   const left = denial === "files" && !permissions.write.programs ? madeAtHomeSince(report.startedAt) : [];
   const leftovers = left.length
