@@ -40,7 +40,8 @@ const KEYWORD =
   /^(?:await|new|not|typeof|yield|lambda|if|match|case|try|function|async|fn|func|mut|impl|dyn|const|unsafe)\s/;
 const TYPE =
   /^(?:string|str|Buffer|Bytes|Data|null|false|true|[uif](?:8|16|32|64|128)|u?int\d+(?:_t)?|(?:Uint|Int|Base|Sha|SHA|Aes|Utf|[A-Z])(?:8|16|32|64|128|256|512)(?:[A-Z][a-z]+)*)$/;
-const OPERATOR = /^[!?]*\s+(?:[-+*/%|&?=<>:.]+|or|and|if|unless|as|in|do|\{)(?:\s|$)/;
+/** After tabs, `|` and `<` are the gutter of `diff -y`. */
+const OPERATOR = /^(?!\t+ *[|<])[!?]*\s+(?:[-+*/%|&?=<>:.]+|or|and|if|unless|as|in|do|\{)(?:\s|$)/;
 const WELL_KNOWN_OBJECT =
   /^(?:self|this|args|opts|options|config|conf|cfg|settings|process|os|env|request|req|params|var|local)\./;
 /** A row of `grep` that names a file of source code. */

@@ -1,4 +1,4 @@
-// Finds secrets that their place gives away: in .pgpass, headers, cookies, drivers' addresses and Kubernetes Secrets.
+// Finds secrets that their place gives away: in .pgpass, headers, cookies, drivers' addresses, calls and Kubernetes Secrets.
 import { addGroup, afterWord, isPassword } from "./commands.ts";
 import { lineBefore, matchAt, type SecretRule } from "./leads.ts";
 import { indentedBlock } from "./literals.ts";
@@ -79,4 +79,38 @@ const KUBERNETES_DATA: SecretRule = {
   },
 };
 
-export const LOGIN_RULES: SecretRule[] = [GO_ADDRESS, PGPASS, AUTHORIZATION, COOKIES, KUBERNETES_DATA];
+const ARGUMENT = String.raw`\s{0,40}(?:"[^"\r\n]{0,200}"|'[^'\r\n]{0,200}'|[\w$.]{1,80}),`;
+const STRING = String.raw`\s{0,40}(?:"([^"\r\n]{1,256})"|'([^'\r\n]{1,256})')`;
+const callsOf = (names: string): string[] => names.split(/\s+/).map((name) => `${name}(`);
+
+/** Well-known calls that take a password with no name, after the user's. */
+const CALLS: SecretRule[] = [
+  afterWord(
+    callsOf(`auth= BasicAuth HTTPBasicAuth HTTPDigestAuth SetBasicAuth NetworkCredential PlainCredentials
+      PasswordAuthentication UsernamePasswordCredentials`),
+    ARGUMENT + STRING,
+  ),
+  afterWord(callsOf("login"), ARGUMENT + STRING, (value) => isSecretValue(value, "mixed")),
+  afterWord(callsOf("getConnection mysqli mysqli_connect PDO Sequelize"), ARGUMENT + ARGUMENT + STRING),
+  afterWord(["ConvertTo-SecureString "], `(?:-(?:String|AsPlainText|Force) ){0,3}${STRING}`),
+];
+
+/** A database's address has no `@` in its path, so a `/` before one belongs to the password. */
+const DATABASE_ADDRESS = afterWord(
+  "postgres postgresql mysql mongodb mongodb+srv redis rediss amqp amqps".split(" ").map((scheme) => `${scheme}://`),
+  String.raw`[\w.-]{0,80}:(?!\d*/)([^\s"'@/{}]{1,128}/[^\s"'@{}]{0,128})@(?=\w)`,
+);
+
+/** The signature that makes an Azure address a key. */
+const SIGNED_ADDRESS = afterWord(["sig="], String.raw`(?<=[?&;]sig=)([\w%+/=]{24,256})`, isGenerated);
+
+export const LOGIN_RULES: SecretRule[] = [
+  GO_ADDRESS,
+  DATABASE_ADDRESS,
+  SIGNED_ADDRESS,
+  PGPASS,
+  AUTHORIZATION,
+  COOKIES,
+  KUBERNETES_DATA,
+  ...CALLS,
+];

@@ -59,11 +59,12 @@ function isInCommand({ text, end, prefix }: NameInText): boolean {
   return !inSentence && !/^ +(?:[A-Z_]+\b|(?:is|to|or|and|for|flag|option|instead)\s)/.test(text.slice(end, end + 40));
 }
 
-/** SQL's `PASSWORD '…'` and Gradle's `storePassword "…"`, as against a comment that quotes something. */
+/** SQL's `PASSWORD '…'`, Gradle's `storePassword "…"` and Clojure's `:password "…"`, as against a comment that quotes something. */
 function isStatement(found: NameInText): boolean {
   const { name, prefix } = found;
   return (
-    isDirective(found) || (/password$/i.test(name) && /^[\s\d]*$|\b(?:create|alter|with|encrypted)\b/i.test(prefix))
+    isDirective(found) ||
+    (/password$/i.test(name) && /^[\s\d]*$|(?:^|[\s{]):$|\b(?:create|alter|with|encrypted)\b/i.test(prefix))
   );
 }
 
@@ -95,6 +96,8 @@ const SYNTAXES: SettingSyntax[] = [
   syntax(String.raw`(?:["'][\])])? ?(?:[=!]==?|\|\||\?\?|\?:| or) ?(?=["'])`, { certain: isEnvironmentName }),
   // .netrc on one line, where a value may start with `=` or `:`
   syntax(" +", { prefix: /\bmachine \S+ +login \S+ +$/, certain: isDirective }),
+  // What PHP's `print_r` and `var_dump` print
+  syntax(String.raw`\] => |"\]=>\r?\n {0,60}string\(\d+\) `, { prefix: /^[\s\d]*\["?$/, neverCode: true }),
   // `name=…`, `name: …`, `"name": …`, `config["name"] = …`, `name => …`
   syntax(
     String.raw`${QUOTE}?\]?${COLOUR}${SPACE}(?:=>(?=[\s"'])|[:?]?=(?![=~]\s)|<-(?= )|:(?=[\s"'\\\x1b&])|(?<=["']):)${COLOUR}${SPACE}${COLOUR}`,
@@ -178,6 +181,19 @@ const QUALIFIER = /\b(?:api|secret|access|auth|private|license|refresh) $/i;
 /** Git prints one after a branch's name, which may be `fix-password`. */
 const SHORT_COMMIT = /[a-f\d]{7,12}[ \]]/y;
 
+/** One word, or several with dashes, that is all of a line's value or of a JSON member's. */
+const WORD_SETTING = /(?: ?[:=] ?(["']?)([a-z][a-z-]{5,80})\1 *(?:\r?\n|$)|": ?"([a-z][a-z-]{5,80})")/y;
+/** What a lexer or a colour theme calls its tokens. */
+const TOKEN_KIND =
+  /comment|keyword|string|ident|operator|number|variable|constant|delimiter|punctuation|space|newline|literal|attribute|symbol|bracket|paren|regex|function|property|markup|entity|support|storage/;
+
+/** In a settings file even a plain word under `token` is a secret. */
+function isWordToken({ text, end, name, prefix }: NameInText): boolean {
+  const match = name === "token" && matchAt(WORD_SETTING, text, end);
+  if (!match || (!match[3] && !/^(?:[^\s:]+:(?:\d+:)?)?[\s\d+-]*$/.test(prefix))) return false;
+  return !TOKEN_KIND.test(match[2] ?? match[3] ?? "");
+}
+
 const stricter = (threshold: Threshold): Threshold => (threshold === "any" ? "mixed" : "generated");
 
 function addSetting(named: NameInText, own: Threshold, found: Secret[]): number | undefined {
@@ -231,7 +247,11 @@ function find(text: string, index: number, lead: string, found: Secret[]): numbe
   if (xmlEnd) return xmlEnd;
   const named = { text, start, end, name, prefix };
   if (prefix.endsWith('="')) addEarlierAttribute(named, own, found);
-  return addSetting(named, own, found) ?? (own === "any" ? addNearby(named, found) : undefined) ?? end;
+  return (
+    addSetting(named, isWordToken(named) ? "any" : own, found) ??
+    (own === "any" ? addNearby(named, found) : undefined) ??
+    end
+  );
 }
 
 export const SETTINGS: SecretRule = { leads: NAME_LEADS, anyCase: true, find };

@@ -70,9 +70,9 @@ const TRANSLATIONS =
 const SECRET_WORDS = wordSet("password passwd pass pwd pw passphrase secret secrets token key apikey credentials auth");
 /** Words that ask the reader to put the real value there. */
 const INVITATIONS = wordSet(`your yours yourpassword example sample placeholder changeme changethis replaceme change
-  replace insert enter paste here todo tbd fixme dummy fake mock xxx xxxx foo bar`);
+  replace insert enter paste here todo tbd fixme dummy fake mock xxx xxxx foo`);
 /** A stand-in may be made of these and a secret's words alone, as in `my-api-key`. */
-const FILLERS = wordSet("a the not real my some test new old user db database api access client app value p");
+const FILLERS = wordSet("a the not real my some test new old user db database api access client app value p bar");
 /** Words of a sentence or a message, which a passphrase seldom has. */
 const SENTENCE_WORDS = wordSet(`the a an is are was be must not no to of for or if with in that this please cannot too
   required optional invalid incorrect wrong bad missing empty short long updated changed expired failed error enter

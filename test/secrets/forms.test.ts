@@ -48,12 +48,18 @@ test("passwords that look like code, a number or a sentence are hidden", () => {
     '"password": 12345678,',
     "DB_PASSWORD=abc(def)",
     'PASSPHRASE="The quick brown fox"',
+    "DB_PASSWORD=coffee-bar-blue",
+    "mysql://dev:up/down@db/shop",
+    "  password: sunshine\t\t      |\t  host: a",
   ];
   expect(texts.map((text) => redact(text).replace(PLACEHOLDER, "¤"))).toEqual([
     "password = ¤",
     '"password": ¤,',
     "DB_PASSWORD=¤",
     'PASSPHRASE="¤"',
+    "DB_PASSWORD=¤",
+    "mysql://dev:¤@db/shop",
+    "  password: ¤\t\t      |\t  host: a",
   ]);
 });
 
