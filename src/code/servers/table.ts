@@ -96,7 +96,13 @@ const BUILT_IN: ServerLanguage[] = [
       {
         name: "gopls",
         command: ["gopls"],
-        env: ({ cache }) => ({ GOCACHE: join(cache, "go"), GOPLSCACHE: join(cache, "gopls"), GOPROXY: "off" }),
+        env: ({ cache }) => ({
+          GOCACHE: join(cache, "go"),
+          GOPLSCACHE: join(cache, "gopls"),
+          GOPROXY: "off",
+          // Otherwise gopls starts a telemetry process, which leaves the process group.
+          GO_TELEMETRY_CHILD: "2",
+        }),
         settings: () => ({ pullDiagnostics: true }),
       },
     ],
