@@ -1,6 +1,6 @@
 // The pure parts: positions, and which errors count as new.
 import { expect, test } from "bun:test";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { documentWith, positionIn, rangeIn } from "../../src/code/servers/document.ts";
 import { newErrors } from "../../src/code/servers/errors.ts";
 import { seeded } from "../support/checks.ts";

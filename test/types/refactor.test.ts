@@ -62,6 +62,18 @@ testFor("ty")("a Python method is renamed with those that it overrides and that 
   expect(box.get("b.py")).toBe(files["b.py"].replaceAll("run", "go").replace("x.go", "x.run"));
 });
 
+test("a name in a string that stands for the symbol is renamed or listed", async () => {
+  const { box, chat } = await openProject(
+    "7",
+    shop({
+      "t.ts":
+        'import type { Cart } from "./cart";\nexport type G = Cart["get"];\ndeclare const vague: any;\nvague["get"]("get");\n',
+    }),
+  );
+  expect(ok(await chat.rename("cart.ts", "Cart.get", "price")).field("unchecked")).toBe("t.ts:4");
+  expect(box.get("t.ts")).toContain('Cart["price"]');
+});
+
 testFor("ty")("an attribute that only a constructor sets is found by its owner", async () => {
   const text = "class Cart:\n    def __init__(self):\n        self.total = 0\ntotal = Cart().total\n";
   const { box, chat } = await openProject("ty", { "a.py": text });

@@ -87,7 +87,7 @@ function rowsOf(places: SourceRange[], namesCaller: boolean): (Mention & { path:
         path,
         line,
         source,
-        before: lines.before(line, REDACTION_CONTEXT),
+        before: /["'`]/.test(source) ? lines.before(line, REDACTION_CONTEXT) : undefined,
         mark: namesCaller ? undefined : mark,
         within,
       };

@@ -132,7 +132,8 @@ export async function mapCode(context: Context, args: MapQuery): Promise<string>
   const { thread } = context;
   const cursor = args.cursor?.trim();
   const rest = cursor ? await continuationOf(cursor, thread.id) : undefined;
-  const { answer, tokens = Infinity } = rest ?? (await answerTo(context, args));
+  const most = limitedTo(context.budget, { tokens: Math.max(LEAST_TOKENS, args.maxTokens || Infinity) });
+  const { answer, tokens = Infinity } = rest ?? (await answerTo({ ...context, budget: most }, args));
   const asked = Math.max(LEAST_TOKENS, args.maxTokens || tokens);
   const { text, shown } = await pageOf(answer, thread.id, limitedTo(context.budget, { tokens: asked }), rest);
   await countAsRead(context, shown);

@@ -20,17 +20,26 @@ export function splitLine(input: string | undefined, cwd: string): { path?: stri
 export const matchedByName = (why: string): string => `matched = by name (${why})`;
 export const matchedByType = (servers: string[]): string => `matched = by type (${[...new Set(servers)].join(", ")})`;
 
+interface ListDetail {
+  linesPerFile: number;
+  characters: number;
+}
+
+const BRIEF: ListDetail = { linesPerFile: 6, characters: 1200 };
+/** For places that the caller must visit. */
+export const FULL: ListDetail = { linesPerFile: 60, characters: 5000 };
+
 /** Such as `a.py:3,7 b.py:1`, within about a quarter of the reply. Files that may not be read are left out. */
-export function placeList(context: Context, places: SourceRange[]): string {
+export function placeList(context: Context, places: SourceRange[], detail: ListDetail = BRIEF): string {
   const byPath = [...Map.groupBy(places, ({ document }) => document.path)].filter(([path]) =>
     context.files.mayRead(path),
   );
   const entries = byPath.map(([path, group]) => {
     const lines = [...new Set(group.map(({ document, from }) => document.lines().at(from)))].sort((a, b) => a - b);
-    const more = lines.length > 40 ? `,+${lines.length - 40}` : "";
-    return `${quoteName(displayPath(path, context.thread.cwd))}:${lines.slice(0, 40).join(",")}${more}`;
+    const more = lines.length > detail.linesPerFile ? `,+${lines.length - detail.linesPerFile}` : "";
+    return `${quoteName(displayPath(path, context.thread.cwd))}:${lines.slice(0, detail.linesPerFile).join(",")}${more}`;
   });
-  let room = Math.min(context.budget.tokens / 2, (context.budget.bytes ?? Infinity) / 4, 4000);
+  let room = Math.min(context.budget.tokens / 2, (context.budget.bytes ?? Infinity) / 4, detail.characters);
   const shown = entries.filter((entry, index) => {
     room -= entry.length;
     return !index || room > 0;
@@ -39,7 +48,7 @@ export function placeList(context: Context, places: SourceRange[]): string {
   return shown.join(" ") + (rest ? ` and ${counted(rest, "more file")}` : "");
 }
 
-export function uncheckedLines(context: Context, places: SourceRange[], advice: string): string[] {
-  const list = placeList(context, places);
+export function uncheckedLines(context: Context, places: SourceRange[], advice: string, detail?: ListDetail): string[] {
+  const list = placeList(context, places, detail);
   return list ? [`unchecked = ${list}`, advice] : [];
 }

@@ -1,10 +1,9 @@
 // Finds an installed server for a file: first in the project, then on the shell's PATH. Nothing is run or downloaded.
-import { readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { selfArgv } from "../../runtime/self.ts";
 import { isInside, realPath } from "../../workspace/paths.ts";
-import { readPlainFile, statsOf } from "../../workspace/plain-file.ts";
+import { namesIn, readPlainFile, statsOf } from "../../workspace/plain-file.ts";
 import type { ServerLanguage, ServerSpec } from "./table.ts";
 
 export interface InstalledServer {
@@ -73,8 +72,7 @@ function typescriptIn(folder: string, search: ServerSearch): ServerProgram | und
 function isEmptyProxy(path: string, { env }: ServerSearch): boolean {
   if (statsOf(path)?.ino !== statsOf(join(dirname(path), "rustup"))?.ino) return false;
   const toolchains = join(env.RUSTUP_HOME ?? join(homedir(), ".rustup"), "toolchains");
-  const names = statsOf(toolchains) ? readdirSync(toolchains) : [];
-  return !names.some((name) => statsOf(join(toolchains, name, "bin", basename(path))));
+  return !namesIn(toolchains).some((name) => statsOf(join(toolchains, name, "bin", basename(path))));
 }
 
 function programIn(bin: string, spec: ServerSpec, search: ServerSearch): ServerProgram | undefined {

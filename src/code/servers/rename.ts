@@ -31,6 +31,18 @@ export async function replacementsIn(server: LanguageServer, edit: WorkspaceEdit
   return replacements;
 }
 
+/** Rust's method of a trait can be renamed only with the trait. The server overlooks one that it could not load. */
+function refuseForeignTrait(anchor: SourceRange, replacements: Replacement[]): void {
+  const ownerAt = ({ document, from }: SourceRange) => {
+    const definitions = document.sites?.definitions ?? [];
+    return definitions[definitions.find(({ name }) => name.from === from)?.definition.parent ?? -1]?.definition;
+  };
+  const owner = ownerAt(anchor);
+  if (!anchor.document.path.endsWith(".rs") || owner?.kind !== "extension" || !/ for /.test(owner.signature)) return;
+  if (!replacements.some((at) => ownerAt(at)?.kind === "type"))
+    throw new Refusal(`It belongs to a trait from outside the workspace (${owner.signature}), so its name must stay.`);
+}
+
 /** `anchor` is a place of the symbol, which is called `name`. */
 export async function renameSymbol(
   server: LanguageServer,
@@ -48,12 +60,21 @@ export async function renameSymbol(
   // To keep a module's other names as they are, TypeScript adds an alias to an import or export. Here they follow.
   const aliases = [`${newText} as ${name}`, `${name} as ${newText}`];
 
+  const familyKeys = new Set(family.map(keyOfRange));
+
+  /** In a shorthand such as `{ total }` the name stands for a variable and a property, and `at` may be the other one. */
+  function renamesSameSymbol(at: SourceRange, replacements: Replacement[]): boolean {
+    const plain = replacements.filter(({ text }) => text === newText || aliases.includes(text));
+    if (!plain.some((other) => other.document.path === at.document.path && other.from < at.to && at.from < other.to))
+      return false;
+    const isMember = at.document.text[at.from - 1] === ".";
+    return !isMember || plain.some((other) => familyKeys.has(keyOfRange(other)) || isReplaced(other));
+  }
+
   async function renameAt(at: SourceRange, isFirst: boolean): Promise<void> {
     const params = { ...placeParams(server, at), newName: newText };
     const replacements = await replacementsIn(server, await ask(server, "textDocument/rename", params, limit));
-    const own = replacements.find((other) => keyOfRange(other) === keyOfRange(at));
-    // In a shorthand such as `{ total }` the name stands for two symbols, and this may be the other one.
-    if (!isFirst && own && ![newText, ...aliases].includes(own.text)) return;
+    if (!isFirst && !renamesSameSymbol(at, replacements)) return;
     const added = replacements.filter((replacement) => !isReplaced(replacement));
     for (const replacement of added) {
       const { document, text } = replacement;
@@ -65,7 +86,7 @@ export async function renameSymbol(
 
   await renameAt(anchor, true);
   if (!chosen.size) throw new Refusal(`${server.name} cannot rename it.`);
-  const familyKeys = new Set(family.map(keyOfRange));
+  refuseForeignTrait(anchor, [...chosen.values()].flat());
   const left = found.filter((at) => textAt(at) === name && !isReplaced(at));
   for (const at of left) {
     if (isReplaced(at)) continue;

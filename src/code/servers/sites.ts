@@ -31,7 +31,7 @@ export function isAmong(offsets: Uint32Array, text: string, at: number): boolean
 }
 
 /** Where `name` stands as code. In a file that was not parsed, that is wherever it stands as a word. */
-export function namesIn(text: string, sites: FileSites | null | undefined, name: string): number[] {
+export function offsetsOfName(text: string, sites: FileSites | null | undefined, name: string): number[] {
   const words = wholeWords(text, name).filter((at) => text[at + name.length] !== "$");
   return [...(sites ? words.filter((at) => isAmong(sites.names, text, at)) : words)];
 }

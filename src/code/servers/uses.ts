@@ -16,7 +16,7 @@ import {
   serves,
   showDocument,
 } from "./server.ts";
-import { namesIn } from "./sites.ts";
+import { offsetsOfName } from "./sites.ts";
 import { documentsHolding } from "./sources.ts";
 import { extensionOf } from "./table.ts";
 
@@ -34,7 +34,25 @@ const LOOKUPS_AT_ONCE = 32;
 const MOST_OPENED_AHEAD = 400;
 
 export function occurrencesIn(document: SourceDocument, name: string): SourceRange[] {
-  return namesIn(document.text, document.sites, name).map((from) => ({ document, from, to: from + name.length }));
+  return offsetsOfName(document.text, document.sites, name).map((from) => ({ document, from, to: from + name.length }));
+}
+
+/** What comes before a string that stands for a symbol, as in `Cart["get"]`, `getattr(cart, "get")` and `__all__`. */
+const BEFORE_QUOTED_NAME = {
+  script: /[\w>\])]\[["']$/,
+  python: /(?:(?:attr|\.object)\([^()]*,\s*|__all__[^\])]*)["']$/,
+};
+
+function quotedOccurrencesIn(document: SourceDocument, name: string): SourceRange[] {
+  const { path, text, sites } = document;
+  const before = /\.pyi?$/.test(path)
+    ? BEFORE_QUOTED_NAME.python
+    : /\.[cm]?[jt]sx?$/.test(path) && BEFORE_QUOTED_NAME.script;
+  if (!before || !sites) return [];
+  const reach = before === BEFORE_QUOTED_NAME.python ? 4000 : 3;
+  return [...text.matchAll(new RegExp(`(["'])${RegExp.escape(name)}\\1`, "g"))]
+    .map(({ index }) => ({ document, from: index + 1, to: index + 1 + name.length }))
+    .filter(({ from }) => before.test(text.slice(Math.max(0, from - reach), from)));
 }
 
 /** The keys of the places that define what stands here. A place outside the workspace is not read to get one. */
@@ -85,7 +103,7 @@ export async function placesNamed(
   await parseDocuments(holders, limit);
   const [own, others] = [holders.filter(({ path }) => !isForeign(path)), holders.filter(({ path }) => isForeign(path))];
   return {
-    places: own.flatMap((document) => occurrencesIn(document, name)),
+    places: own.flatMap((document) => [...occurrencesIn(document, name), ...quotedOccurrencesIn(document, name)]),
     foreign: others.flatMap((document) => occurrencesIn(document, name).slice(0, 1)),
   };
 }
@@ -100,8 +118,7 @@ export function openFilesOf(server: LanguageServer, places: SourceRange[]): void
 const declares = ({ document, to }: SourceRange): boolean =>
   document.sites?.definitions.some(({ name }) => name.to === to) ?? false;
 
-/** `anchors` are places of the symbol, which is called `name` there. */
-export async function usesOf(
+async function findUses(
   server: LanguageServer,
   anchors: SourceRange[],
   name: string,
@@ -143,4 +160,18 @@ export async function usesOf(
     if (!meanings[index] || !declares(at) || !knownFiles.has(at.document.path)) unchecked.push(at);
   }
   return { found: [...found.values()], unchecked, late };
+}
+
+/** `anchors` are places of the symbol, which is called `name` there. */
+export async function usesOf(
+  server: LanguageServer,
+  anchors: SourceRange[],
+  name: string,
+  limit: TimeLimit,
+): Promise<SymbolUses> {
+  // The tree also has files that the server is not told of.
+  const key = `uses ${server.tree.version} ${anchors.map(keyOfRange)}`;
+  const uses = await remembered(server, key, () => findUses(server, anchors, name, limit));
+  if (uses.late) server.answers.delete(key);
+  return { ...uses, found: [...uses.found], unchecked: [...uses.unchecked] };
 }

@@ -3,7 +3,7 @@ import type { Context } from "../../app/context.ts";
 import type { MadeEdits } from "../../app/edits.ts";
 import type { TypeCheck } from "../../app/types/edit-check.ts";
 import type { RefactoringReport } from "../../app/types/refactor.ts";
-import { matchedByType, placeList, uncheckedLines } from "../../app/types/wording.ts";
+import { FULL, matchedByType, placeList, uncheckedLines } from "../../app/types/wording.ts";
 import { counted } from "../../text/wording.ts";
 
 function refactoringLines(context: Context, report: RefactoringReport, dryRun: boolean): string[] {
@@ -13,12 +13,12 @@ function refactoringLines(context: Context, report: RefactoringReport, dryRun: b
   if (!renamed) {
     const done = `${dryRun ? "would update" : "updated"} ${counted(replacements.length, "import")} ${where}`;
     const advice = "These may import what moved, and were not changed. Check them.";
-    return [replacements.length ? done : "No import was updated.", ...uncheckedLines(context, unchecked, advice)];
+    return [replacements.length ? done : "No import was updated.", ...uncheckedLines(context, unchecked, advice, FULL)];
   }
   const advice = "These have the old name too, but the server cannot tell what it means there. Check them.";
   return [
     `${dryRun ? "would rename" : "renamed"} ${renamed.from} to ${renamed.to} at ${counted(replacements.length, "place")} ${where}`,
-    ...uncheckedLines(context, unchecked, advice),
+    ...uncheckedLines(context, unchecked, advice, FULL),
     matchedByType([renamed.server]),
   ];
 }
@@ -41,7 +41,7 @@ export function typeLines(
   { refactorings = [], brokenImports = [], types }: MadeEdits,
   dryRun: boolean,
 ): string[] {
-  const broken = placeList(context, brokenImports);
+  const broken = placeList(context, brokenImports, FULL);
   const advice = dryRun ? "update_imports would mend them." : "Mend them, or undo this and move with update_imports.";
   return [
     ...refactorings.flatMap((report) => refactoringLines(context, report, dryRun)),
