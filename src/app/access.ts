@@ -1,7 +1,9 @@
 // Holds the file tools to a call's permissions. Reads go through `context.files`, and writes through `authorizeWrite`.
+import { closeSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { readObjection, writeObjection } from "../policy/path-rules.ts";
 import { withoutWriting } from "../policy/permissions.ts";
+import { Refusal } from "../runtime/refusal.ts";
 import { type Git, openGit } from "../workspace/git.ts";
 import { openFile } from "../workspace/open-file.ts";
 import { displayPath, isInside, realPath } from "../workspace/paths.ts";
@@ -51,7 +53,19 @@ export function guardedFiles(scope: Omit<Context, "files">): GuardedFiles {
     return openFile(path, thread.cwd, mayRead, thread.workspace);
   }
 
-  return { mayRead, checkRead, open, walk, git };
+  function read(path: string, maxBytes: number): Buffer {
+    const { fd, stats } = open(path);
+    try {
+      if (stats.size <= maxBytes) return readFileSync(fd);
+      throw new Refusal(
+        `${displayPath(path, thread.cwd)} is over the limit of ${maxBytes} bytes. Use BashCommand for it.`,
+      );
+    } finally {
+      closeSync(fd);
+    }
+  }
+
+  return { mayRead, checkRead, read, open, walk, git };
 }
 
 export interface WriteRequest {

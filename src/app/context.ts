@@ -11,14 +11,14 @@ import type { Thread } from "../threads/thread.ts";
 import type { Git } from "../workspace/git.ts";
 import type { Listing, WalkOptions } from "../workspace/walk.ts";
 
-/** `no` is also what a client with nobody at it answers by itself. */
+/** A person's answer to a question. A client that runs unattended answers `no` by itself. */
 export type Answer = ApprovalScope | "no";
 
 /** One client's connection to the server. */
 export interface Connection {
   settings: Settings;
   principal: Principal;
-  /** On stdio, where a call that names no thread goes. HTTP has no such memory. */
+  /** The thread that was used last, which gets the calls that name none. Present only on stdio. */
   recent?: { threadId?: string };
 }
 
@@ -52,7 +52,9 @@ export interface GuardedFiles {
   mayRead(path: string): boolean;
   /** For an engine that opens the path itself. */
   checkRead(path: string): void;
-  /** The caller closes `fd`. */
+  /** A whole file. One that is over `maxBytes` is refused. */
+  read(path: string, maxBytes: number): Buffer;
+  /** For reading a part of a file. The caller closes `fd`. */
   open(path: string): { fd: number; stats: Stats };
   /** Leaves out what may not be read. */
   walk(root: string, options?: WalkOptions): Promise<Listing>;

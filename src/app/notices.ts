@@ -1,5 +1,5 @@
 // Things that happened between a thread's calls. Each is told once, with the next reply of any tool on any server.
-import { takeDamagedFiles } from "../store/database.ts";
+import { takeDamageReports } from "../store/database.ts";
 import { dropNotice, noticesFor, saveNotice } from "../threads/events.ts";
 import type { Context } from "./context.ts";
 
@@ -25,9 +25,4 @@ export function takeNotices({ thread, delivered }: Context, hasRoom: (texts: str
 }
 
 /** The state files that this server has set aside since it last said so. */
-export function damageNotices(): string[] {
-  return takeDamagedFiles().map(({ path, keptAt }) => {
-    const kept = keptAt ? `was moved to ${keptAt}` : "was set aside";
-    return `${path} was damaged and ${kept}. Belay started a new one, without its records. Tell the user.`;
-  });
-}
+export const damageNotices = (): string[] => takeDamageReports().map((report) => `${report} Tell the user.`);

@@ -1,4 +1,4 @@
-// The first release left state files that hold secrets readable by others, inside a private folder.
+// Takes other users' read access from state files, which may hold secrets. Files that an earlier release made have it.
 
 import { chmodSync, lstatSync } from "node:fs";
 import { join } from "node:path";

@@ -2,9 +2,9 @@
 import { Command } from "commander";
 import { VERSION } from "../runtime/self.ts";
 
-type Subcommand = { define(program: Command, wholeProgram: () => Promise<Command>): void };
+type SubcommandModule = { define(program: Command, wholeProgram: () => Promise<Command>): void };
 
-const SUBCOMMANDS: Record<string, () => Promise<Subcommand>> = {
+const SUBCOMMANDS: Record<string, () => Promise<SubcommandModule>> = {
   serve: () => import("./serve.ts"),
   list: () => import("./list.ts"),
   attach: () => import("./attach.ts"),
@@ -34,5 +34,13 @@ export async function run(argv: string[]): Promise<void> {
   const serving = first === undefined || (first.startsWith("-") && !["-h", "--help"].includes(first));
   const words = serving ? ["serve", ...argv] : argv;
   const program = await buildProgram(Object.hasOwn(SUBCOMMANDS, words[0] ?? "") ? words.slice(0, 1) : undefined);
-  await program.parseAsync(words, { from: "user" });
+  try {
+    await program.parseAsync(words, { from: "user" });
+  } finally {
+    // A server tells the model instead, with its next reply.
+    if (words[0] !== "serve") {
+      const { takeDamageReports } = await import("../store/database.ts");
+      for (const report of takeDamageReports()) console.error(`belay: ${report}`);
+    }
+  }
 }

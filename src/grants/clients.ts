@@ -1,10 +1,10 @@
-// Registered clients. Anyone can register, so a registration grants nothing, and gives way to newer ones.
+// Registered clients. Anyone can register, so a registration grants nothing, and old unapproved ones are dropped.
 import { unescape as percentDecoded } from "node:querystring";
 import { DAY_MS, oauthStore, prefixed, randomHex, secretDigest } from "./store.ts";
 
 export interface RegisteredClient {
   id: string;
-  /** As the client gave it, so it proves nothing. */
+  /** The client chose this name itself, so it does not prove who the client is. */
   name: string;
   redirectUris: string[];
   secretDigest: string | null;

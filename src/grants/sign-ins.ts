@@ -39,7 +39,7 @@ const SELECT = `SELECT signIns.*, name AS clientName FROM signIns JOIN clients O
 /** The code follows from the ticket, so a browser that lost the redirect gets the same code when it reloads. */
 export const codeFor = (ticket: string): string => prefixed("ac", secretDigest(`code ${ticket}`));
 
-/** A client's own sign-ins go first, and then those whose page has been closed the longest. Answered ones stay. */
+/** At the limit, drops this client's own sign-ins first, then those whose page has been closed the longest. Answered ones stay. */
 function makeRoom(database: Database, clientId: string): void {
   const beyond = (condition: string): string => `DELETE FROM signIns WHERE id IN (SELECT id FROM signIns
     WHERE status = 'waiting' ${condition} ORDER BY seenAt DESC, rowid DESC LIMIT -1 OFFSET ?)`;
@@ -48,7 +48,7 @@ function makeRoom(database: Database, clientId: string): void {
   database.query(beyond("")).run(MOST_WAITING - 1);
 }
 
-/** Keeps the sign-in and its client from being the next to give way. */
+/** Marks the sign-in and its client as active, so that they are dropped last when the store is full. */
 function markSeen(database: Database, { id, clientId }: Pick<SignIn, "id" | "clientId">): void {
   database.query("UPDATE signIns SET seenAt = ? WHERE id = ?").run(Date.now(), id);
   database.query("UPDATE clients SET usedAt = ? WHERE id = ?").run(Date.now(), clientId);

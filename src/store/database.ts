@@ -13,6 +13,8 @@ import { privateDir, stateDir } from "./folders.ts";
 const WRITE_WAIT_MS = 5000;
 /** A reader is locked out only for the moment in which another process creates, recovers or closes the file. */
 const READ_WAIT_MS = 500;
+/** A run of reads checks only this often that its file is still in place. A write always checks. */
+const RECHECK_MS = 10;
 const SIDE_FILES = ["-wal", "-shm"];
 
 export const isBusy = (error: unknown): boolean => /^SQLITE_(BUSY|PROTOCOL)/.test(codeOf(error) ?? "");
@@ -21,6 +23,17 @@ export const isDamaged = (error: unknown): boolean => /^SQLITE_(NOTADB|CORRUPT)/
 /** SQLite reports a quota or a file size limit as an I/O error. */
 export const isOutOfSpace = (error: unknown): boolean =>
   /^(ENOSPC|EDQUOT|EFBIG|SQLITE_FULL|SQLITE_IOERR)/.test(codeOf(error) ?? "");
+
+/** Parses a JSON column. Call it inside `read`: SQLite does not notice damage within a value, and this does. */
+export function parseStored<Value>(json: string): Value {
+  try {
+    const value: unknown = JSON.parse(json);
+    if (value) return value as Value;
+  } catch {
+    // Reported below, like a column that has lost its value.
+  }
+  throw Object.assign(new Error("a row is damaged"), { code: "SQLITE_CORRUPT" });
+}
 
 /** A database in the state folder. If it turns out to be damaged, it is set aside and `work` runs on a new one. */
 export interface Store {
@@ -34,7 +47,7 @@ export interface Store {
   write<Result>(work: (database: Database) => Result, waitMs?: number): Promise<Result>;
 }
 
-export interface DamagedFile {
+interface DamagedFile {
   path: string;
   /** Where it is now. Absent if another server moved it. */
   keptAt?: string;
@@ -43,7 +56,13 @@ export interface DamagedFile {
 /** The files that this process has found damaged and has not yet told anyone about. */
 const damagedFiles = resource((): DamagedFile[] => []);
 
-export const takeDamagedFiles = (): DamagedFile[] => damagedFiles.peek()?.splice(0) ?? [];
+/** A sentence about each of those files. Each is given once. */
+export function takeDamageReports(): string[] {
+  return (damagedFiles.peek()?.splice(0) ?? []).map(({ path, keptAt }) => {
+    const kept = keptAt ? `was moved to ${keptAt}` : "was set aside";
+    return `${path} was damaged and ${kept}. Belay started a new one, without its records.`;
+  });
+}
 
 const inodeOf = (path: string): number | undefined => statSync(path, { throwIfNoEntry: false })?.ino;
 
@@ -61,6 +80,7 @@ function setAside(path: string, inode: number | undefined): void {
 export function stateStore(name: string, migrations: string[]): Store {
   const path = (): string => stateDir(`${name}.db`);
   let inode: number | undefined;
+  let checkedAt = 0;
   let nested = false;
   const connection = resource(
     () => {
@@ -72,8 +92,17 @@ export function stateStore(name: string, migrations: string[]): Store {
     (database) => database.close(),
   );
 
-  function use<Result>(work: (database: Database) => Result): Result {
+  /** Another server may have set the file aside, or a person deleted it. Nobody else would see what is written there. */
+  function closeIfMoved(recheckMs: number): void {
+    const now = performance.now();
+    if (now - checkedAt < recheckMs) return;
+    checkedAt = now;
+    if (connection.peek() && inodeOf(path()) !== inode) connection.close();
+  }
+
+  function use<Result>(work: (database: Database) => Result, recheckMs = 0): Result {
     if (nested) return work(connection.get());
+    closeIfMoved(recheckMs);
     nested = true;
     try {
       return work(connection.get());
@@ -95,7 +124,7 @@ export function stateStore(name: string, migrations: string[]): Store {
 
   function read<Result>(work: (database: Database) => Result): Result {
     try {
-      return use((database) => retryBriefly(() => work(database)));
+      return use((database) => retryBriefly(() => work(database)), RECHECK_MS);
     } catch (error) {
       throw named(error);
     }

@@ -12,8 +12,8 @@ export interface LoggedError {
   text: string;
 }
 
-/** A file of this size replaces the older one. */
-export const ERROR_LOG_BYTES = 128 << 10;
+/** When the log reaches this size, it becomes the older file and a new one is started. */
+const ERROR_LOG_BYTES = 128 << 10;
 const LONGEST_TEXT = 4000;
 
 /** Oldest first. */

@@ -36,8 +36,8 @@ export function privateDir(path: string): string {
 
 /**
  * The folders that may hold guardians' sockets, in order of preference. A later one is used only when the earlier ones
- * cannot be made or are full. /dev/shm and /tmp come last, since sandboxed commands may write there; the first release
- * used /tmp. What lies under /run/user is the login manager's to make.
+ * cannot be made or are full. /dev/shm and /tmp come last, since sandboxed commands may write there. A folder
+ * under /run/user is used only if it exists, since the login manager makes those.
  */
 export function runtimeDirs(): string[] {
   const uid = process.getuid?.();

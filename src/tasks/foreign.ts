@@ -50,7 +50,7 @@ function stateOf(taskFile: string): State | undefined {
   }
 }
 
-/** A mode's list cannot be empty, so `nothing` is an entry that allows as little. */
+/** A mode's list cannot be empty, so an empty one becomes `nothing`, an entry that allows next to nothing. */
 function listOf(value: z.output<typeof allowance>, nothing: string): string[] | undefined {
   if (value === "all" || value === undefined) return undefined;
   return value === "none" || !value.length ? [nothing] : [value].flat();

@@ -63,7 +63,7 @@ function labelled(lines: string[], part: string): [string, unknown][] {
   }
 }
 
-/** Needs only the start of the file. A Refusal's message goes on from the task's name. */
+/** Needs only the start of the file. A Refusal's message is worded to follow the task's name. */
 export function parseHeader(text: string): TaskHeader & { bodyLine: number; bodyStart: number } {
   const end = text.search(/\n[ \t]*\n/);
   const [first = "", ...lines] = text.slice(0, Math.max(0, end)).split("\n");

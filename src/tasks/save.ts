@@ -42,7 +42,7 @@ const LISTED = 10;
 
 const mebibytes = (bytes: number): string => `${bytes / 2 ** 20} MiB`;
 
-/** Between fences longer than any in the text. */
+/** Wraps the text in a code fence that is longer than any fence inside it. */
 function fenced(text: string): string {
   const longest = [...text.matchAll(/`{3,}/g)].reduce((most, [run]) => Math.max(most, run.length), 2);
   const fence = "`".repeat(longest + 1);

@@ -23,7 +23,7 @@ export interface TaskEntry {
 export const TASK_BYTES = 64 * 2 ** 20;
 export const HEAD_BYTES = 2 ** 17;
 
-/** A name for any text, which no other text shares, even where a disk ignores letter case. */
+/** Turns any text into a file name that is unique to it, even where a disk ignores letter case. */
 export function fileNameFor(id: string): string {
   if (/^[a-z0-9][a-z0-9_-]{0,63}$/.test(id)) return id;
   const words = id.toLowerCase().match(/[a-z0-9]+/g) ?? ["task"];
@@ -35,7 +35,7 @@ const folderOf = (principal: string): string =>
 
 export const taskPath = (principal: string, id: string): string => join(folderOf(principal), `${fileNameFor(id)}.txt`);
 
-/** Whatever happens, the file is the earlier task or this one, whole. */
+/** The write is atomic: after a crash, the file holds either the earlier task or this one. */
 export async function writeTask(principal: string, id: string, text: string): Promise<string> {
   const [folder, path] = [folderOf(principal), taskPath(principal, id)];
   const draft = join(folder, `.${randomId(8)}.draft`);

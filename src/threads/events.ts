@@ -1,5 +1,5 @@
-// What has happened in a thread that any server may have to tell it: how its commands ended, and notices.
-import { stateStore } from "../store/database.ts";
+// A thread's command results and notices. They are stored, since any server may handle the thread's next call.
+import { parseStored, stateStore } from "../store/database.ts";
 import { writeBehind } from "../store/write-behind.ts";
 
 /** Far more than the guardians keep unread. */
@@ -37,9 +37,12 @@ export const saveResult = <Result>(stored: StoredResult<Result>): void => result
 function selectResults<Result>(condition: string, value: string): StoredResult<Result>[] {
   if (!store.exists()) return [];
   const query = `SELECT id, thread, told, result FROM results WHERE ${condition}`;
-  return results
-    .read((database) => database.query<ResultRow, [string]>(query).all(value), [])
-    .map((row) => ({ ...row, told: Boolean(row.told), result: JSON.parse(row.result) }));
+  const fromRow = (row: ResultRow): StoredResult<Result> => ({
+    ...row,
+    told: Boolean(row.told),
+    result: parseStored(row.result),
+  });
+  return results.read((database) => database.query<ResultRow, [string]>(query).all(value).map(fromRow), []);
 }
 
 export function findResult<Result>(id: string): StoredResult<Result> | undefined {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Mode } from "../policy/mode.ts";
 import { randomId } from "../runtime/ids.ts";
 import { lazy } from "../runtime/resources.ts";
-import { isOutOfSpace, stateStore } from "../store/database.ts";
+import { isOutOfSpace, parseStored, stateStore } from "../store/database.ts";
 import { privateDir, threadDir } from "../store/folders.ts";
 import { writeBehind } from "../store/write-behind.ts";
 import { realPath } from "../workspace/paths.ts";
@@ -28,16 +28,16 @@ const store = stateStore("threads", [
   ) WITHOUT ROWID`,
 ]);
 
-const fromRow = (row: Row): Thread => ({ ...row, mode: JSON.parse(row.mode) });
+const fromRow = (row: Row): Thread => ({ ...row, mode: parseStored(row.mode) });
 
 export { threadDir };
 
-/** The part of it that the thread's shells and file tools may use. */
+/** The part of a thread's folder that its shells and file tools may use. */
 export const tempDir = (id: string): string => threadDir(id, "tmp");
 
 const realThreadsDir = lazy(() => realPath(threadDir("")));
 
-/** The same folder, for comparing with resolved paths. A symlink put in its place is not followed. */
+/** The temp folder, for comparing with resolved paths. A symlink put in its place is not followed. */
 export const realTempDir = (id: string): string => join(realThreadsDir(), id, "tmp");
 
 /** Makes the thread's temp folder if the disk has room. A command must run without it, so that space can be freed. */
@@ -83,20 +83,16 @@ export function updateThread(thread: Thread, change: ThreadChange): Thread {
 export function findThread(id: string): Thread | undefined {
   const unsaved = rows.unsaved().get(id);
   if (unsaved) return unsaved.thread;
-  const row = rows.read(
-    (database) => database.query<Row, [string]>("SELECT * FROM threads WHERE id = ?").get(id),
-    null,
-  );
-  return row ? fromRow(row) : undefined;
+  const query = "SELECT * FROM threads WHERE id = ?";
+  return rows.read((database) => database.query<Row, [string]>(query).all(id).map(fromRow), [])[0];
 }
 
 /** Most recently used first. */
 export function allThreads(): Thread[] {
   const unsaved = rows.unsaved();
-  const saved = rows.read((database) => database.query<Row, []>("SELECT * FROM threads").all(), []);
+  const saved = rows.read((database) => database.query<Row, []>("SELECT * FROM threads").all().map(fromRow), []);
   return saved
     .filter(({ id }) => !unsaved.has(id))
-    .map(fromRow)
     .concat([...unsaved.values()].map(({ thread }) => thread))
     .sort((a, b) => b.usedAt - a.usedAt);
 }

@@ -23,7 +23,7 @@ export function unquoted(value: unknown): unknown {
 
 const folded = (choice: string): string => choice.trim().toLowerCase().replaceAll("-", "_");
 
-/** Moves `value` toward the type that `schema` declares. What cannot be moved is left for the schema to refuse. */
+/** Converts `value` to the type that `schema` declares. What cannot be converted is left for the schema to refuse. */
 export function coerce(schema: z.core.$ZodType, value: unknown): unknown {
   if (value === null || value === undefined) return undefined;
   const { def } = (schema as z.core.$ZodTypes)._zod;

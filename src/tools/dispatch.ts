@@ -8,6 +8,7 @@ import { noteShown, redactorFor } from "../app/secrets.ts";
 import { threadFor } from "../app/threads/lookup.ts";
 import { messageOf, Refusal } from "../runtime/refusal.ts";
 import { lazy } from "../runtime/resources.ts";
+import { logError } from "../store/error-log.ts";
 import { type Budget, fits, roughHead, roughTail, share, spend, surelyFits } from "../text/budget.ts";
 import { brief } from "../text/strings.ts";
 import { parseArguments } from "./arguments.ts";
@@ -26,6 +27,8 @@ function unavailable(name: string, known: boolean, request: ClientRequest): Refu
 function failureReply(name: string, error: unknown, request: ClientRequest): Reply {
   if (error instanceof Refusal) return { text: error.message, isError: true };
   if (!request.signal.aborted) console.error(error);
+  // These are mistakes in Belay's code, unlike a full disk or a locked file.
+  if ([TypeError, RangeError, ReferenceError].some((kind) => error instanceof kind)) logError("server", error);
   return { text: `${name} failed: ${messageOf(error)}. Fix that and call again.`, isError: true };
 }
 

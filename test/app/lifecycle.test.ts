@@ -124,3 +124,34 @@ test("an approvals database of the first release opens, with the call that it he
   expect((await box.cli("approve")).stdout).toMatch(/k3x9ab.*Allow Belay to run this/s);
   expect((await box.cli("approve", "k3x9ab")).code).toBe(0);
 });
+
+test("a row whose text is damaged sets the thread database aside", async () => {
+  const box = makeBox();
+  const chat = await box.open();
+  using database = new Database(box.path(`${STATE}/threads.db`));
+  database.run("PRAGMA busy_timeout = 30000; UPDATE threads SET mode = '{\"na'");
+  refused(await chat.run("true"), /threads.db was damaged/);
+  chat.thread = undefined;
+  ok(await chat.initialize({ any_workspace_path: box.ws }));
+  ok(await chat.run("true"));
+});
+
+test("a subcommand says that it has set a damaged database aside", async () => {
+  const box = makeBox();
+  box.put(`${STATE}/undo.db`, "x".repeat(5000));
+  expect((await box.cli("undo")).stderr).toMatch(/undo.db was damaged and was moved to .*undo.db.damaged-/);
+});
+
+test("once the undo database has been moved away, a running server records changes where others find them", async () => {
+  const box = makeBox();
+  box.put("a.txt", "one\n");
+  box.put("b.txt", "only\n");
+  const chat = await box.open();
+  ok(await chat.read("a.txt"));
+  ok(await chat.edit({ file_path: "a.txt", content: "two\n" }));
+  ok(await chat.run("touch c"));
+  box.sh(`mkdir ../aside && mv ${STATE}/undo.db* ../aside`);
+  const replies = [ok(await chat.edit({ file_path: "a.txt", content: "three\n" })), ok(await chat.run("rm b.txt"))];
+  for (const reply of replies) expect((await box.cli("undo", reply.field("undo_id"))).code).toBe(0);
+  expect([box.get("a.txt"), box.get("b.txt")]).toEqual(["two\n", "only\n"]);
+});

@@ -13,10 +13,10 @@ import { allThreads, createThread, findThread, type Thread, updateThread } from 
 import { isInside, realPath, resolvePath } from "../../workspace/paths.ts";
 import type { ClientRequest } from "../context.ts";
 
-/** A thread's `usedAt` is only this exact, which spares most calls a write. */
+/** A thread's `usedAt` is updated at most this often, which spares most calls a write. */
 const TOUCH_MS = 1000;
 
-/** The client's first Root, else `--workspace`, else the server's directory unless that is no project. */
+/** The client's first Root, else `--workspace`, else the server's directory, or the playground if that is / or home. */
 export async function defaultWorkspace(request: ClientRequest): Promise<string> {
   const [root] = await request.roots();
   const rooted = root && resolvePath(root, "/");
