@@ -37,7 +37,7 @@ function keep(key: string, opened: OpenDocument): void {
 export function cannotRead(name: string, cause: string): Refusal {
   const next = /encrypted/.test(cause)
     ? "Ask the user for a copy without a password"
-    : /^it is damaged(?!, or from)/.test(cause)
+    : /^it is damaged(?!, or)/.test(cause)
       ? "Ask the user for a whole copy"
       : /has only/.test(cause)
         ? "Ask for one of those"

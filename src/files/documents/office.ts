@@ -34,7 +34,7 @@ function refusalFor(error: unknown): unknown {
   if (code === "encrypted") return new Refusal("it is encrypted");
   if (messageOf(error).includes("FIB magic")) return new Refusal("it is from a version of Word before 97");
   const cause = { resourceLimit: "too large", unsupported: "of a kind that is not supported" }[code as string];
-  return new Refusal(`it is ${cause ?? "damaged"} (${messageOf(error)})`);
+  return new Refusal(`it is ${cause ?? "damaged, or saved in a form that is not supported"} (${messageOf(error)})`);
 }
 
 function convertedText(bytes: Uint8Array, format: Format, inserts: Insert[] = [], last: string[] = []): DocumentText {
@@ -87,13 +87,9 @@ function archiveText(archive: Archive): DocumentText | undefined {
 /** Nothing if the file is another kind of archive or compound file, such as a NuGet package or an installer. */
 export function officeText(bytes: Uint8Array): DocumentText | undefined {
   if (bytes[0] === "P".charCodeAt(0)) return archiveText(openArchive(bytes));
-  const hasStream = (name: string): boolean =>
-    Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).includes(`${name}\0`, 0, "utf16le");
   // With a password, even a modern Office file is a compound file.
-  if (hasStream("EncryptedPackage")) throw new Refusal("it is encrypted");
+  if (Buffer.from(bytes).includes("EncryptedPackage", 0, "utf16le")) throw new Refusal("it is encrypted");
   loadLibrary();
-  // The library misses a Word file whose stream has its name in another case, which Word allows.
-  const isWord = ["WordDocument", "WORDDOCUMENT", "worddocument"].some(hasStream);
-  const format = formatFromBytes(bytes) ?? (isWord ? "doc" : undefined);
+  const format = formatFromBytes(bytes);
   return format && convertedText(bytes, format);
 }
