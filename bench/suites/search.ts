@@ -6,7 +6,7 @@ import { makeBox } from "../../test/support/box.ts";
 import { comparison, figure, inTurn, timed } from "../measure.ts";
 
 const TREE = process.env.BELAY_BENCH_TREE ?? join(import.meta.dir, "../../node_modules");
-const ROUNDS = 15;
+const ROUNDS = Number(process.env.BELAY_BENCH_ROUNDS ?? 15);
 
 const SEARCHES = [
   ["a rare literal", { pattern: "createConnection", literal: true }, ["-F"], 1],
@@ -24,17 +24,23 @@ export async function* suite() {
     const chat = await box.open({ any_workspace_path: TREE }, ["--no-checkpoints"]);
     const files = Number((await chat.call("Search", {})).field("files")).toLocaleString("en");
     for (const [title, args, flags, goal] of SEARCHES) {
-      const ours = async () => {
+      const isComplete = async () => {
         const reply = await chat.call("Search", args);
-        assert(Number.parseInt(reply.field("matches"), 10) > 0 && !reply.text.includes("time limit"), reply.text);
+        assert(Number.parseInt(reply.field("matches"), 10) > 0, reply.text);
+        return !reply.field("skipped")?.includes("time limit");
       };
+      // The first search of a file also looks for its secrets, which on a busy machine can take more than one call.
+      const first = async () => {
+        while (!(await isComplete()));
+      };
+      const ours = async () => assert(await isComplete());
       const ripgrep = async () => {
         const argv = ["rg", "-n", "--hidden", "--crlf", "-g", "!.git", ...flags, "-e", args.pattern, "."];
         const child = Bun.spawn(argv, { cwd: TREE, env: box.env });
         assert((await child.stdout.bytes()).length > 0);
         await child.exited;
       };
-      yield figure(`Search, ${title}, first time, ${files} files`, (await timed(ours))[0], "ms");
+      yield figure(`Search, ${title}, first time, ${files} files`, (await timed(first))[0], "ms");
       yield comparison(
         `Search, ${title}, ${files} files`,
         await inTurn({ Belay: ours, rg: ripgrep }, { rounds: ROUNDS }),

@@ -69,6 +69,8 @@ test("a result reflects the disk now, even if size and time stay the same", asyn
   expect(placesIn(await search("one"))).toEqual(["a:1"]);
   box.sh("touch -r a time; echo two > a; touch -r time a; echo one > b");
   expect(placesIn(await search("one"))).toEqual(["b:1"]);
+  box.sh("echo one > c; echo b > .gitignore; rm a");
+  expect((await search("one")).text).toMatch(/^c:1: one\nmatches = 1 in 1 file\nrevision/);
 });
 
 test("a bad pattern is refused with its cause, and a plain one is understood", async () => {
@@ -93,14 +95,15 @@ test("a bad pattern is refused with its cause, and a plain one is understood", a
 });
 
 test("a slow pattern ends at the deadline, names what it left, and holds up no other call", async () => {
+  const quick = `a${"b".repeat(900)}1\n`;
   const random = Array.from({ length: 3e6 }, (_, n) => "ab"[Bun.hash.xxHash32(String(n)) & 1]).join("");
-  const { search } = await openSearch({ "a.txt": `a${"b".repeat(900)}1\n`, "slow.txt": random });
+  const { search } = await openSearch({ "a.txt": quick, "slow.txt": random, "z.txt": quick });
   const order = [];
   const slow = search("a[ab]{900}\\d").finally(() => order.push("slow"));
-  expect(placesIn(await search("b1"))).toEqual(["a.txt:1"]);
+  expect(placesIn(await search("b1"))).toEqual(["a.txt:1", "z.txt:1"]);
   order.push("quick");
   expect((await slow).text).toMatch(
-    /^a\.txt:1: .*\nmatches = 1 in 1 file\nskipped = 1 left at the time limit \(slow\.txt\)/,
+    /^a\.txt:1: .*\nz\.txt:1: .*\nmatches = 2 in 2 files\nskipped = 1 left at the time limit \(slow\.txt\)/,
   );
   expect(order).toEqual(["quick", "slow"]);
 });

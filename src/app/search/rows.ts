@@ -1,6 +1,6 @@
 // Turns the matching lines of a masked text into rows, with the lines around them.
 import { HIDDEN_VALUE } from "../../code/search/characters.ts";
-import type { MatchedLine } from "../../code/search/matcher.ts";
+import { lineStart } from "../../code/search/matcher.ts";
 import type { MaskedPiece } from "./masking.ts";
 
 export interface LineRow {
@@ -52,16 +52,17 @@ function lineText(piece: MaskedPiece, start: number, next: number, at: number): 
 /** The rows after the line `skipped`, in a piece that starts with the line `first`. */
 export function* rowsIn(
   piece: MaskedPiece,
-  matches: MatchedLine[],
+  matches: number[],
   { first, skipped, around }: { first: number; skipped: number; around: number },
 ): Generator<LineRow> {
   const { bytes } = piece;
   let [offset, line] = [0, first];
-  for (const [index, { start, at }] of matches.entries()) {
+  for (const [index, at] of matches.entries()) {
+    const [start, following] = [lineStart(bytes, at), matches[index + 1]];
     let from = start;
-    for (let n = 0; n < around && from > offset; n++) from = from < 2 ? 0 : bytes.lastIndexOf(LF, from - 2) + 1;
+    for (let n = 0; n < around && from > offset; n++) from = lineStart(bytes, from - 1);
     line += countLineEnds(bytes, offset, from);
-    const stop = matches[index + 1]?.start ?? bytes.length;
+    const stop = following === undefined ? bytes.length : lineStart(bytes, following);
     let left = around;
     for (offset = from; offset < stop && (offset <= start || left-- > 0); line++) {
       const [next, isMatch] = [bytes.indexOf(LF, offset) + 1 || bytes.length, offset === start];

@@ -3,7 +3,7 @@
 // for the files that a reply has room for.
 import { closeSync } from "node:fs";
 import { join } from "node:path";
-import { type MatchedLine, matcherOf, namesPlaceholder } from "../../code/search/matcher.ts";
+import { type LineMatcher, matcherOf, namesPlaceholder } from "../../code/search/matcher.ts";
 import type { SearchPattern } from "../../code/search/pattern.ts";
 import {
   type FileScan,
@@ -18,7 +18,7 @@ import { kindOfBytes, PACKAGE_NAME, SNIFFED_END } from "../../files/read/documen
 import { revisionOf } from "../../files/read/text-file.ts";
 import { recordShown } from "../../files/read-records.ts";
 import { Refusal } from "../../runtime/refusal.ts";
-import { forEachYielding, shouldYield, type TimeLimit, yieldToEventLoop } from "../../runtime/yielding.ts";
+import { shouldYield, type TimeLimit, yieldToEventLoop } from "../../runtime/yielding.ts";
 import { UNDECODED } from "../../text/encoding.ts";
 import { withDiskCase } from "../../workspace/letter-case.ts";
 import { displayPath } from "../../workspace/paths.ts";
@@ -59,7 +59,7 @@ export interface SearchResult {
 }
 
 interface SearchedPiece extends MaskedPiece {
-  matches: MatchedLine[];
+  matches: number[];
   source: TextPiece;
 }
 
@@ -83,8 +83,7 @@ async function documentPiece(context: Context, path: string): Promise<TextPiece 
   return document && { ...textPiece(Buffer.from(document.text)), revision: document.revision };
 }
 
-function pieceSearcher(context: Context, { root, isFile }: SearchScope, pattern: SearchPattern) {
-  const matcher = matcherOf(pattern);
+function pieceSearcher(context: Context, { root, isFile }: SearchScope, pattern: SearchPattern, matcher: LineMatcher) {
   const masker = maskerFor(context, namesPlaceholder(pattern));
 
   async function* sourcesOf(path: string): AsyncGenerator<TextPiece | UnsearchedReason> {
@@ -119,22 +118,98 @@ function pieceSearcher(context: Context, { root, isFile }: SearchScope, pattern:
     }
   }
 
-  return { searchPieces, isClean: masker.isClean };
+  async function scan(path: string, limit: TimeLimit): Promise<FileScan> {
+    const file: FileScan = { path, count: 0, digests: [] };
+    for await (const piece of searchPieces(path, limit)) {
+      if (typeof piece === "string") file.stopped = piece;
+      else {
+        file.count += piece.matches.length;
+        noteFlaws(file, piece.source, pattern);
+      }
+    }
+    return file;
+  }
+
+  return { searchPieces, scan, isClean: masker.isClean };
+}
+
+type PieceSearcher = ReturnType<typeof pieceSearcher>;
+type Tally = Pick<SearchResult, "counts" | "omitted">;
+
+/** Who reads a file: the workers, or this thread, which can turn a document into text. Or else nobody. */
+const readerOf = ({ isFile }: SearchScope, path: string): "workers" | "main" | "nobody" =>
+  isFile || NOTEBOOK_NAME.test(path) ? "main" : isDocumentName(path) ? "nobody" : "workers";
+
+async function countMatches(
+  scope: SearchScope,
+  scans: FileScan[],
+  searcher: PieceSearcher,
+  limit: TimeLimit,
+): Promise<Tally> {
+  const { files, isFile } = scope;
+  const { counts, omitted }: Tally = { counts: [], omitted: [] };
+  const doubtful: string[] = [];
+
+  function add({ path, count, stopped, hasNul, isLossy }: FileScan): void {
+    // Like ripgrep, a search shows the lines of a file with a NUL only if it was named.
+    const isShown = isFile || !hasNul;
+    if (count && isShown) counts.push({ path, count });
+    const why = stopped ?? (count && !isShown ? "nul" : isLossy && isShown ? "lossy" : undefined);
+    if (why && (why !== "binary" || isFile)) omitted.push({ path, why });
+  }
+
+  for (const path of files) {
+    const reader = readerOf(scope, path);
+    if (reader === "main") doubtful.push(path);
+    else if (reader === "nobody") omitted.push({ path, why: "document" });
+  }
+  for (const scan of scans) {
+    if (scan.stopped === "late") add({ ...scan, count: 0 });
+    else if (scan.digests.every(searcher.isClean)) add(scan);
+    else doubtful.push(scan.path);
+  }
+  for (const path of doubtful.sort()) {
+    const scan = await searcher.scan(path, limit);
+    if (scan.stopped !== "late") {
+      add(scan);
+      continue;
+    }
+    // Which files were still to be checked would tell which of them hold a literal, perhaps inside a secret. So every
+    // file from a round position on is reported as left out, unless it is known to match.
+    const sorted = files.toSorted();
+    const settled = new Set([...counts, ...omitted].map((file) => file.path));
+    const rest = sorted.slice(sorted.indexOf(path) & -ROUND_POSITION).filter((other) => !settled.has(other));
+    for (const other of rest) omitted.push({ path: other, why: "late" });
+    break;
+  }
+  return { counts: counts.sort(byPath), omitted: omitted.sort(byPath) };
 }
 
 export async function search(context: Context, query: SearchQuery): Promise<SearchResult> {
-  const { pattern, around } = query;
-  const { thread, settings, signal } = context;
+  const { pattern, around, ...where } = query;
+  const { thread, settings, permissions, signal } = context;
   // A bad pattern is refused before any folder is listed.
-  if (pattern) matcherOf(pattern);
+  const matcher = pattern && matcherOf(pattern);
   const wait = 1000 * Math.min(WAIT_SECONDS, settings.maxWaitSeconds);
   const limit = { deadline: performance.now() + wait, signal };
-  const scope = await searchScopeOf(context, query, limit);
-  const { root, base, files, isFile } = scope;
-  const nameOf = (path: string): string => displayPath(isFile ? base : join(base, path), thread.cwd);
-  const counts: SearchResult["counts"] = [];
-  const omitted: SearchResult["omitted"] = scope.unreadableFolders.map((path) => ({ path, why: "unreadable" }));
-  const searcher = pattern && pieceSearcher(context, scope, pattern);
+  const listing = searchScopeOf(context, where, limit);
+
+  async function scanInWorkers(asked: SearchPattern): Promise<FileScan[]> {
+    const key = JSON.stringify([thread.workspace, thread.cwd, where, permissions.read]);
+    const list = listing.then((scope) => ({
+      root: scope.root,
+      paths: scope.files.filter((path) => readerOf(scope, path) === "workers"),
+    }));
+    // The workers stop a little early, which leaves time to check what they found.
+    return scanFiles(key, list, asked, { deadline: limit.deadline - CHECK_SHARE * wait, signal });
+  }
+
+  const [scope, scans] = await Promise.all([listing, pattern ? scanInWorkers(pattern) : []]);
+  const searcher = matcher && pieceSearcher(context, scope, pattern, matcher);
+  const { counts, omitted }: Tally = searcher
+    ? await countMatches(scope, scans, searcher, limit)
+    : { counts: scope.files.toSorted().map((path) => ({ path, count: 1 })), omitted: [] };
+  for (const path of scope.unreadableFolders) omitted.push({ path, why: "unreadable" });
 
   async function* rows(after?: SearchPosition): AsyncGenerator<SearchRow> {
     const rowLimit = { deadline: Math.max(limit.deadline, performance.now() + ROWS_MS), signal };
@@ -158,65 +233,8 @@ export async function search(context: Context, query: SearchQuery): Promise<Sear
     }
   }
 
-  const result = { scope, counts, omitted, nameOf, rows };
-  if (!pattern || !searcher) {
-    for (const path of files.toSorted()) counts.push({ path, count: 1 });
-    return result;
-  }
-
-  function add({ path, count, stopped, hasNul, isLossy }: FileScan): void {
-    // Like ripgrep, a search shows the lines of a file with a NUL only if it was named.
-    const isShown = isFile || !hasNul;
-    if (count && isShown) counts.push({ path, count });
-    const why = stopped ?? (count && !isShown ? "nul" : isLossy && isShown ? "lossy" : undefined);
-    if (why && (why !== "binary" || isFile)) omitted.push({ path, why });
-  }
-
-  /** False if there was no time. */
-  async function recount(path: string, asked: SearchPattern): Promise<boolean> {
-    const masked: FileScan = { path, count: 0, digests: [] };
-    for await (const piece of searcher?.searchPieces(path, limit) ?? []) {
-      if (typeof piece === "string") masked.stopped = piece;
-      else {
-        masked.count += piece.matches.length;
-        noteFlaws(masked, piece.source, asked);
-      }
-    }
-    if (masked.stopped !== "late") add(masked);
-    return masked.stopped !== "late";
-  }
-
-  const {
-    plain = [],
-    doubtful = [],
-    documents = [],
-  } = Object.groupBy(files, (path) =>
-    isFile || NOTEBOOK_NAME.test(path) ? "doubtful" : isDocumentName(path) ? "documents" : "plain",
-  );
-  for (const path of documents) omitted.push({ path, why: "document" });
-  // The workers stop a little early, which leaves time to check what they found.
-  const scans = await scanFiles(root, plain, pattern, {
-    deadline: limit.deadline - CHECK_SHARE * wait,
-    signal,
-  });
-  await forEachYielding(scans.sort(byPath), (scan) => {
-    if (scan.stopped === "late") add({ ...scan, count: 0 });
-    else if (scan.digests.every(searcher.isClean)) add(scan);
-    else doubtful.push(scan.path);
-  });
-  for (const path of doubtful.sort()) {
-    if (await recount(path, pattern)) continue;
-    // Which files were still to be checked would tell which of them hold a literal, perhaps inside a secret. So every
-    // file from a round position on is reported as left out, unless it is known to match.
-    const sorted = files.toSorted();
-    const settled = new Set([...counts, ...omitted].map(({ path }) => path));
-    const rest = sorted.slice(sorted.indexOf(path) & -ROUND_POSITION).filter((path) => !settled.has(path));
-    for (const path of rest) omitted.push({ path, why: "late" });
-    break;
-  }
-  counts.sort(byPath);
-  omitted.sort(byPath);
-  return result;
+  const nameOf = (path: string): string => displayPath(scope.isFile ? scope.base : join(scope.base, path), thread.cwd);
+  return { scope, counts, omitted, nameOf, rows };
 }
 
 /** A line that was shown whole counts as read, so an edit of it needs no ReadFiles first. */

@@ -40,7 +40,7 @@ export class SearchTimeout extends Error {}
 
 const MAX_INSTRUCTIONS = 50_000;
 /** At either limit the states are dropped, and built again as needed. */
-const MAX_STATES = 4096;
+const MAX_STATES = 2048;
 const MAX_STORED_INSTRUCTIONS = 2 ** 21;
 
 /** A state is the offset of its row in a table. Row 0 is not used, so that 0 can stand for "not built yet". */

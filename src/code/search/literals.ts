@@ -18,6 +18,8 @@ export type LiteralFinder = (bytes: Buffer, from: number) => number;
 const MAX_PRODUCT = 16;
 const MAX_LITERALS = 256;
 const MAX_STRIDE = 16;
+/** Comparing more of a literal rules out few more lines, and would be slow on repetitive text. */
+const COMPARED_BYTES = 24;
 
 const shortest = (texts: string[]): number => Math.min(...texts.map((text) => Buffer.byteLength(text)));
 const worth = (texts: string[] | undefined): number => (texts ? shortest(texts) / (1 + texts.length / 32) : 0);
@@ -135,5 +137,6 @@ export function prefilterOf(root: PatternNode): Prefilter | undefined {
   );
   const serves = (bytes: Buffer): boolean =>
     !odd.length || isAscii(bytes) || !odd.some(([, sign]) => bytes.includes(sign));
-  return { find: strideFinder(literals, ignoreCase), serves, isExact: false };
+  const starts = literals.map((literal) => literal.subarray(0, COMPARED_BYTES));
+  return { find: strideFinder(starts, ignoreCase), serves, isExact: false };
 }

@@ -3,22 +3,19 @@ import { automatonOf } from "./automaton.ts";
 import { prefilterOf } from "./literals.ts";
 import { parsePattern, type SearchPattern } from "./pattern.ts";
 
-/** Offsets in bytes: where the line starts, and a place in its first match. */
-export interface MatchedLine {
-  start: number;
-  at: number;
-}
-
 export interface LineMatcher {
   /** False only if no line can match, however much of the text is hidden. */
   mayMatch(bytes: Buffer): boolean;
-  /** Throws `SearchTimeout` after `deadline`, which is by `Date.now()`. */
-  lines(bytes: Buffer, deadline: number): MatchedLine[];
+  /** For each matching line, an offset in its first match. Throws `SearchTimeout` after `deadline`, by `Date.now()`. */
+  lines(bytes: Buffer, deadline: number): number[];
   /** Has no deadline, so it is only for patterns that Belay makes itself. */
   hasMatch(bytes: Buffer): boolean;
 }
 
 const LF = 10;
+
+/** The start of the line that holds this offset. A line feed belongs to the line that it ends. */
+export const lineStart = (bytes: Uint8Array, at: number): number => (at ? bytes.lastIndexOf(LF, at - 1) + 1 : 0);
 
 /** A pattern that names a placeholder is matched against placeholders, which no file's own bytes foretell. */
 export const namesPlaceholder = ({ text }: SearchPattern): boolean => text.includes("REDACTED");
@@ -28,18 +25,17 @@ export function matcherOf(pattern: SearchPattern): LineMatcher {
   const firstMatch = automatonOf(root);
   const prefilter = namesPlaceholder(pattern) ? undefined : prefilterOf(root);
 
-  function lines(bytes: Buffer, deadline: number, most = Infinity): MatchedLine[] {
-    const found: MatchedLine[] = [];
+  function lines(bytes: Buffer, deadline: number, most = Infinity): number[] {
+    const found: number[] = [];
     // A typed array's own search costs less for each call than Buffer's.
     const plain = new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length);
     const filter = prefilter?.serves(bytes) ? prefilter : undefined;
     for (let from = 0; from < bytes.length && found.length < most; ) {
       const hit = filter ? filter.find(bytes, from) : firstMatch(plain, from, bytes.length, deadline);
       if (hit < 0) break;
-      const start = hit ? plain.lastIndexOf(LF, hit - 1) + 1 : 0;
       from = plain.indexOf(LF, hit) + 1 || bytes.length;
-      const at = !filter || filter.isExact ? hit : firstMatch(plain, start, from, deadline);
-      if (at >= 0) found.push({ start, at });
+      const at = !filter || filter.isExact ? hit : firstMatch(plain, lineStart(plain, hit), from, deadline);
+      if (at >= 0) found.push(at);
     }
     return found;
   }

@@ -4,7 +4,7 @@ import { closeSync, constants, openSync, readSync } from "node:fs";
 import { resource } from "../../runtime/resources.ts";
 import { serveJobs } from "../../runtime/worker.ts";
 import { SearchTimeout } from "./automaton.ts";
-import { type LineMatcher, type MatchedLine, matcherOf } from "./matcher.ts";
+import { type LineMatcher, matcherOf } from "./matcher.ts";
 import type { SearchPattern } from "./pattern.ts";
 import {
   digestOf,
@@ -57,7 +57,8 @@ async function scan({
       noteFlaws(file, piece, pattern);
       if (!matcher.mayMatch(piece.bytes)) return;
       file.digests.push(digestOf(piece));
-      file.count += matcher.lines(piece.bytes, deadline).length;
+      // A piece may take half of the time that is left, so that one slow file does not cost all the others.
+      file.count += matcher.lines(piece.bytes, (Date.now() + deadline) / 2).length;
     }
   }
 
@@ -81,7 +82,7 @@ async function scan({
   return found;
 }
 
-function match({ bytes, pattern, deadline }: PatternJob & { bytes: Uint8Array }): MatchedLine[] | "late" {
+function match({ bytes, pattern, deadline }: PatternJob & { bytes: Uint8Array }): number[] | "late" {
   try {
     return matcherFor(pattern).lines(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), deadline);
   } catch (error) {

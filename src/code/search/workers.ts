@@ -4,10 +4,16 @@ import { resource } from "../../runtime/resources.ts";
 import { JobTimeout, type Offload, offload } from "../../runtime/worker.ts";
 import type { TimeLimit } from "../../runtime/yielding.ts";
 import { SearchTimeout } from "./automaton.ts";
-import type { LineMatcher, MatchedLine } from "./matcher.ts";
+import type { LineMatcher } from "./matcher.ts";
 import type { SearchPattern } from "./pattern.ts";
 import type { FileScan } from "./pieces.ts";
 import type { SearchJobs } from "./search.worker.ts";
+
+export interface FileList {
+  /** Ends in "/". The paths are relative to it. */
+  root: string;
+  paths: string[];
+}
 
 const WORKERS = Math.min(6, availableParallelism());
 /** Starting a worker takes as long as reading this many files. */
@@ -20,6 +26,8 @@ const LOCAL_MS = 8;
 const LOCAL_BYTES = 2 ** 21;
 
 const pool = resource(() => ({ idle: [] as Offload<SearchJobs>[], busy: 0 }));
+/** The files of the last search, under its key. */
+const lastFiles = resource(() => new Map<string, FileList>());
 
 async function withWorker<T>(use: (run: Offload<SearchJobs>) => Promise<T>): Promise<T> {
   const workers = pool.get();
@@ -42,13 +50,7 @@ function lateAs<T>(value: T): (error: unknown) => T {
   };
 }
 
-/** Gives the files that may match and those that could not be searched, in no order. `root` ends in "/". */
-export async function scanFiles(
-  root: string,
-  paths: string[],
-  pattern: SearchPattern,
-  limit: TimeLimit,
-): Promise<FileScan[]> {
+async function scanList({ root, paths }: FileList, pattern: SearchPattern, limit: TimeLimit): Promise<FileScan[]> {
   const found: FileScan[][] = [];
   const deadline = Date.now() + timeLeft(limit);
   // While other searches use the processors, more workers would only take memory.
@@ -71,13 +73,36 @@ export async function scanFiles(
   return found.flat();
 }
 
+/**
+ * Gives the files that may match and those that could not be searched, in no order. Listing the files takes a third of
+ * a search's time, so meanwhile the workers read those of the last search, if that had the same `key`.
+ */
+export async function scanFiles(
+  key: string,
+  listing: Promise<FileList>,
+  pattern: SearchPattern,
+  limit: TimeLimit,
+): Promise<FileScan[]> {
+  const last = lastFiles.get();
+  const guess = last.get(key) ?? { root: "", paths: [] };
+  last.clear();
+  const [early, list] = await Promise.all([scanList(guess, pattern, limit), listing]);
+  last.set(key, list);
+  const { root, paths } = list;
+  if (root !== guess.root) return scanList(list, pattern, limit);
+  if (paths.length === guess.paths.length && paths.every((path, index) => path === guess.paths[index])) return early;
+  const [guessed, listed] = [new Set(guess.paths), new Set(paths)];
+  const added = await scanList({ root, paths: paths.filter((path) => !guessed.has(path)) }, pattern, limit);
+  return [...early.filter(({ path }) => listed.has(path)), ...added];
+}
+
 /** The matching lines of a text that is in memory. */
 export async function matchLines(
   bytes: Buffer,
   pattern: SearchPattern,
   matcher: LineMatcher,
   limit: TimeLimit,
-): Promise<MatchedLine[] | "late"> {
+): Promise<number[] | "late"> {
   try {
     if (bytes.length <= LOCAL_BYTES) return matcher.lines(bytes, Date.now() + LOCAL_MS);
   } catch (error) {
