@@ -1,7 +1,7 @@
 // The owner's side of OAuth: answering the sign-ins that wait, and listing and ending grants. No route of the HTTP server
 // may call the functions that allow or deny, since those routes face the internet.
 import { record } from "../activity/log.ts";
-import { allGrants, endGrant, type Grant, principalName } from "../grants/grants.ts";
+import { allGrants, endGrant, type OAuthGrant, principalName } from "../grants/grants.ts";
 import { answerSignIn, type SignIn, waitingSignIns } from "../grants/sign-ins.ts";
 import { modeFrom } from "../policy/mode.ts";
 import { Refusal } from "../runtime/refusal.ts";
@@ -9,7 +9,7 @@ import { brief } from "../text/strings.ts";
 
 /** What the owner needs to judge a sign-in. The name and the redirect are the client's own words. */
 export type SignInSummary = Pick<SignIn, "id" | "clientName" | "redirectUri" | "resource" | "mode" | "startedAt">;
-export type GrantSummary = Omit<Grant, "clientId"> & { principal: string };
+export type GrantSummary = Omit<OAuthGrant, "clientId"> & { principal: string };
 
 function summaryOf({ id, clientName, redirectUri, resource, mode, startedAt }: SignIn): SignInSummary {
   return { id, clientName, redirectUri, resource, mode, startedAt };

@@ -4,7 +4,7 @@ import type { Database } from "bun:sqlite";
 import type { ModeName } from "../policy/mode.ts";
 import { DAY_MS, MINUTE_MS, oauthStore, secretDigest } from "./store.ts";
 
-export interface Grant {
+export interface OAuthGrant {
   id: string;
   clientId: string;
   clientName: string;
@@ -47,9 +47,9 @@ const SELECT = `SELECT grants.id, clientId, name AS clientName, redirectUri, res
 /** The name under which a grant owns threads and undo ids. It stays the same when the tokens change. */
 export const principalName = (grantId: string): string => `oauth:${grantId}`;
 
-function grantById(database: Database, id: string): Grant | undefined {
+function grantById(database: Database, id: string): OAuthGrant | undefined {
   const query = `${SELECT} AND grants.id = ?`;
-  return database.query<Grant, [number, string]>(query).get(Date.now() - IDLE_MS, id) ?? undefined;
+  return database.query<OAuthGrant, [number, string]>(query).get(Date.now() - IDLE_MS, id) ?? undefined;
 }
 
 function pairWith(database: Database, column: "accessDigest" | "refreshDigest", token: string): StoredPair | null {
@@ -95,7 +95,7 @@ export function createGrant(signInId: string, pair: TokenPair): Promise<boolean>
 }
 
 /** The grant that an access token admits to `resource` now. The database is asked each time, so a revocation is at once. */
-export function admit(accessToken: string, resource: string): Grant | undefined {
+export function admit(accessToken: string, resource: string): OAuthGrant | undefined {
   const [pair, grant] = oauthStore.read((database) => {
     const found = pairWith(database, "accessDigest", accessToken);
     return [found, found ? grantById(database, found.grantId) : undefined] as const;
@@ -114,7 +114,7 @@ export function admit(accessToken: string, resource: string): Grant | undefined 
 }
 
 /** The grant that a token of either kind was issued for, even if the token has expired or been replaced. */
-export function grantWithToken(token: string): Grant | undefined {
+export function grantWithToken(token: string): OAuthGrant | undefined {
   return oauthStore.read((database) => {
     const pair = pairWith(database, "refreshDigest", token) ?? pairWith(database, "accessDigest", token);
     return pair ? grantById(database, pair.grantId) : undefined;
@@ -163,10 +163,10 @@ export function rotate(refreshToken: string, next: TokenPair): Promise<"rotated"
 }
 
 /** Oldest first. */
-export function allGrants(): Grant[] {
+export function allGrants(): OAuthGrant[] {
   if (!oauthStore.exists()) return [];
   const query = `${SELECT} ORDER BY createdAt`;
-  return oauthStore.read((database) => database.query<Grant, [number]>(query).all(Date.now() - IDLE_MS));
+  return oauthStore.read((database) => database.query<OAuthGrant, [number]>(query).all(Date.now() - IDLE_MS));
 }
 
 /** Also ends a sign-in that is allowed and whose code is not yet traded. Gives the client's name, if there was either. */
