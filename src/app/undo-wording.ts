@@ -90,7 +90,7 @@ const titleOf = ({ id, count }: UndoSubject): string => (count > 1 ? `${count} c
 
 const HOW = {
   model: { choose: "undo_paths", all: 'undo_paths ["."]', allBut: 'undo_paths [".", "!<path>"]' },
-  person: { choose: "--path", all: "--path .", allBut: "--path . '!<path>'" },
+  person: { choose: "--path", all: "`--path .`", allBut: "`--path . '!<path>'`" },
 };
 
 function leftAloneLines(leftAlone: Sample, { folder, reader }: UndoSubject): string[] {

@@ -195,3 +195,25 @@ test("a range leaves alone what a person saved beside a server, and what another
   ok(await undo(chat, first, { undo_later: true, undo_paths: ["."] }));
   expect(box.sh("grep -r . | sort")).toBe("mine:1\nremoved:1\n");
 });
+
+test("an undo of part of a change leaves a moved or compressed file on the disk", async () => {
+  const box = makeBox();
+  box.sh("echo rows >a.csv; echo other >b.csv");
+  const chat = await box.open();
+  ok(await undo(chat, await chat.run("gzip a.csv"), { undo_paths: ["a.csv.gz"] }));
+  const first = await chat.run("mv b.csv old.csv; echo 1 >made");
+  const job = await stepwise(box, chat, "echo new >b.csv");
+  await job.next();
+  await job.result();
+  ok(await undo(chat, first, { undo_later: true }));
+  expect(box.sh("grep -r . | sort")).toBe("a.csv:rows\nb.csv:new\nold.csv:other\n");
+});
+
+testWith("git")("a push to a bare repository is not undone from under a later one", async () => {
+  const box = makeBox();
+  box.sh("git init -q --bare r.git; git init -q; echo r.git >.gitignore; git add -A; git commit -qm one");
+  const chat = await box.open();
+  const done = await chat.run("git push -q r.git main:a");
+  box.sh("git commit -q --allow-empty -m two; git push -q r.git main:b");
+  refused(await undo(chat, done), /r\.git/);
+});

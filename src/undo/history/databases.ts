@@ -7,8 +7,15 @@ import { childOf, namesIn } from "../names.ts";
 const SIDE_SUFFIXES = ["-wal", "-journal", "-shm", ".wal", "-lock"];
 const DATABASE_NAME = /\.(db3?|sqlite3?|duckdb|mdb|realm)$/i;
 const SQLITE_HEADER = "SQLite format 3\0";
-/** Each list marks the folder of a database: PostgreSQL, MySQL, MongoDB, LMDB, and LevelDB or RocksDB. */
-const FOLDER_MARKERS = [["PG_VERSION", "global"], ["ibdata1"], ["WiredTiger"], ["data.mdb"], ["CURRENT", "LOCK"]];
+/** Each list marks the folder of a database: PostgreSQL, MySQL, MongoDB, LMDB, LevelDB or RocksDB, and a bare repository. */
+const FOLDER_MARKERS = [
+  ["PG_VERSION", "global"],
+  ["ibdata1"],
+  ["WiredTiger"],
+  ["data.mdb"],
+  ["CURRENT", "LOCK"],
+  ["HEAD", "objects", "refs"],
+];
 
 /** SQLite rebuilds this file when the database is next opened, and even readers write to it. */
 export const isSharedMemory = (path: string): boolean => path.endsWith("-shm");

@@ -65,6 +65,13 @@ function doubtfulPaths(changes: StoredChange[], steps: NetStep[]): Set<string> {
     const databases = new Set([...paths].map(databaseOf).filter(Boolean));
     for (const { path } of databases.size ? steps : []) if (databases.has(databaseOf(path))) paths.add(path);
   }
+  // A file that was moved away from such a path cannot go back there, so it stays where it is.
+  for (const change of paths.size ? changes : []) {
+    const displaced = new Set(
+      change.steps.filter(({ path }) => paths.has(path)).map(({ before }) => contentOf(before)),
+    );
+    for (const { path, after } of change.steps) if (after?.size && displaced.has(contentOf(after))) paths.add(path);
+  }
   for (const { gitDir } of doubtful.flatMap(({ git }) => git ?? [])) paths.add(gitDir);
   return paths;
 }
@@ -75,7 +82,13 @@ function sourcesOfMoves(selected: NetStep[], others: NetStep[]): NetStep[] {
   for (const { after } of others) arrived.delete(contentOf(after));
   for (const { before } of selected) arrived.delete(contentOf(before));
   arrived.delete(undefined);
-  return others.filter(({ before, after }) => !after && arrived.delete(contentOf(before)));
+  // A compressor adds an ending to the name, or takes one off, and deletes its input.
+  const stemOf = (path: string): string => path.replace(/\.[^./]+$/, "");
+  const created = new Set(selected.filter(({ before, after }) => !before && contentOf(after)).map(({ path }) => path));
+  const stems = new Set([...created].map(stemOf));
+  const isSource = ({ path, before }: NetStep): boolean =>
+    arrived.delete(contentOf(before)) || (before?.kind === "file" && (stems.has(path) || created.has(stemOf(path))));
+  return others.filter((step) => !step.after && isSource(step));
 }
 
 /** `changes` come oldest first. */
