@@ -1,6 +1,7 @@
 // Things that happened between a thread's calls. Each is told once, with the next reply of any tool on any server.
+import { messageOf } from "../runtime/refusal.ts";
 import { takeDamageReports } from "../store/database.ts";
-import { dropNotice, noticesFor, saveNotice } from "../threads/events.ts";
+import { dropNotice, noticesFor, type StoredNotice, saveNotice } from "../threads/events.ts";
 import type { Context } from "./context.ts";
 
 /** More than this in one reply would crowd out its answer. The rest come with the next. */
@@ -16,7 +17,13 @@ export const withdrawNotice = dropNotice;
 
 /** The thread's waiting notices, if `hasRoom` takes them. They count as told unless the reply never leaves. */
 export function takeNotices({ thread, delivered }: Context, hasRoom: (texts: string[]) => boolean): string[] {
-  const taken = noticesFor(thread.id).slice(0, NOTICES_PER_REPLY);
+  let taken: StoredNotice[];
+  try {
+    taken = noticesFor(thread.id).slice(0, NOTICES_PER_REPLY);
+  } catch (error) {
+    // The tool has done its work by now, so the call must not fail.
+    return [messageOf(error)];
+  }
   const texts = taken.map(({ text }) => text);
   if (!taken.length || !hasRoom(texts)) return [];
   for (const { key } of taken) dropNotice(thread.id, key);

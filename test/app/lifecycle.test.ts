@@ -155,3 +155,13 @@ test("once the undo database has been moved away, a running server records chang
   for (const reply of replies) expect((await box.cli("undo", reply.field("undo_id"))).code).toBe(0);
   expect([box.get("a.txt"), box.get("b.txt")]).toEqual(["two\n", "only\n"]);
 });
+
+test("an edit gives its undo id although a newer Belay has written the notices", async () => {
+  const box = makeBox();
+  box.put(`${STATE}/keep`, "");
+  using database = new Database(box.path(`${STATE}/events.db`));
+  database.run("PRAGMA user_version = 99");
+  const reply = ok(await (await box.open()).edit({ file_path: "a.txt", content: "one\n" }));
+  expect(reply.field("undo_id")).toBeDefined();
+  expect(reply.field("notice")).toMatch(/events.db was written by a newer Belay/);
+});
