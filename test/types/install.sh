@@ -30,9 +30,10 @@ if [ ! -e rust/done ]; then
   for package in *.deb; do dpkg-deb --extract "$package" . && rm "$package"; done
   cat >rust-analyzer <<SCRIPT
 #!/bin/sh
-export LD_LIBRARY_PATH='$(echo "$PWD"/usr/lib/*-linux-gnu)' RUST_SRC_PATH='$(echo "$PWD"/usr/src/rustc-*/library)'
+export LD_LIBRARY_PATH='$(echo "$PWD"/usr/lib/*-linux-gnu)'
 exec '$PWD/usr/bin/rust-analyzer' "\$@"
 SCRIPT
   chmod +x rust-analyzer
+  ln -s usr/src/rustc-*/library library
   touch done
 fi

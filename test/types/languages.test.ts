@@ -72,13 +72,13 @@ const rust = {
       "    pub fn get(&self, id: u32) -> u32 { id }\n}\nimpl Priced for Cart {\n    fn cost(&self) -> u32 { 1 }\n}\nimpl Cache {\n    pub fn get(&self) {}\n}\n",
     "src/uses.rs":
       'use crate::cart::{Cache, Cart};\r\npub fn main() -> u32 {\r\n    let (mark, total) = ("😀é", Cart.get(1));\r\n    Cache.get(); // Cart.get\r\n' +
-      "    mark.is_empty() as u32 + total\r\n}\r\n",
+      "    mark.to_string().capacity() as u32 + total\r\n}\r\n",
   },
   home: "src/cart.rs",
   symbol: "Cart::get",
   references: ["src/cart.rs:6", "src/uses.rs:3"],
   use: "src/uses.rs:3",
-  library: { name: "is_empty", path: "src/uses.rs:5", defined: /str\/mod\.rs:\d+/ },
+  library: { name: "capacity", path: "src/uses.rs:5", defined: /alloc\/src\/string\.rs:\d+/ },
   implementations: ["Priced::cost", ["src/cart.rs:9"]],
   breaking: { search: "id: u32)", replace: "id: u32, _tax: u32)" },
   added: ["src/lib.rs", "pub mod cart;\npub mod uses;\npub fn more() { cart::Cart.get(2); }\n", "src/lib.rs:3"],

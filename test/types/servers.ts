@@ -55,6 +55,7 @@ export function install(box, server) {
   symlinkSync(PROGRAMS[server], join(bin, server.endsWith("pyright") ? `${server}-langserver` : server));
   if (server === "gopls") symlinkSync(join(SERVERS, "conda/bin/go"), join(bin, "go"));
   const rust = server === "rust-analyzer" && Bun.spawnSync(["rustc", "--print", "sysroot"]).stdout.toString().trim();
+  if (rust) box.env.RUST_SRC_PATH = join(SERVERS, "rust/library");
   box.env.PATH = [bin, ...(rust ? [join(rust, "bin")] : []), box.env.PATH].join(":");
 }
 

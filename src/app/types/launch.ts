@@ -115,7 +115,10 @@ function serverPermissions({ permissions, principal }: Context, cache: string): 
 
 export function startServer(context: Context, choice: ServerChoice, tree: SourceTree): LanguageServer {
   const { installed, language, search, key } = choice;
-  const { spec, argv, root, venv } = installed;
+  const { spec, root, venv } = installed;
+  const argv = spec.prelude
+    ? ["/bin/sh", "-c", `${spec.prelude}\nexec "$@"`, spec.name, ...installed.argv]
+    : installed.argv;
   const cache = realPath(privateDir(cacheDir("servers", Bun.hash(key).toString(36))));
   utimesSync(cache, new Date(), new Date());
   removeOldCaches();

@@ -33,6 +33,8 @@ export interface ServerSpec {
   name: string;
   /** The program and its arguments. `typescript` stands for the package of that name. */
   command: string[];
+  /** A shell script that runs first, inside the sandbox, and may export variables. */
+  prelude?: string;
   env?(around: ServerSurroundings): Record<string, string>;
   /** Sent as initialization options, and in answer to requests for configuration. */
   settings?(around: ServerSurroundings): Record<string, unknown>;
@@ -61,6 +63,17 @@ const cargoVariables = ({ root, cache }: ServerSurroundings): Record<string, str
     CARGO_RESOLVER_LOCKFILE_PATH: join(cache, "Cargo.lock"),
   }),
 });
+
+/**
+ * rust-analyzer has cargo resolve the standard library, which needs the network, and without that it knows no `Vec`.
+ * Given the library's folders without their manifest, it joins them by itself.
+ */
+const LINK_STANDARD_LIBRARY = `
+source=\${RUST_SRC_PATH:-$(rustc --print sysroot 2>/dev/null)/lib/rustlib/src/rust/library}
+if [ -d "$source/core" ] && mkdir -p "$XDG_CACHE_HOME/library"; then
+  for part in "$source"/*/; do ln -sfn "\${part%/}" "$XDG_CACHE_HOME/library/$(basename "$part")"; done
+  export RUST_SRC_PATH="$XDG_CACHE_HOME/library"
+fi`;
 
 const BUILT_IN: ServerLanguage[] = [
   {
@@ -117,6 +130,7 @@ const BUILT_IN: ServerLanguage[] = [
       {
         name: "rust-analyzer",
         command: ["rust-analyzer"],
+        prelude: LINK_STANDARD_LIBRARY,
         env: cargoVariables,
         settings: () => ({ diagnostics: { enable: false }, cachePriming: { enable: false } }),
         runsCargo: true,
