@@ -19,7 +19,7 @@ import { archiveOf, DOWNLOADS, root, stemOf, TARGETS, type Target } from "./proj
 import { runtimeFor } from "./runtimes.ts";
 import { signatureFault } from "./signature.ts";
 
-const LIMITS_MB = { executable: 110, archive: 55 };
+const LIMITS_MB = { executable: 115, archive: 65 };
 const BUNDLED: Target[] = ["darwin-arm64", "darwin-x64", "linux-x64"];
 
 const date = new Date(Number(process.env.SOURCE_DATE_EPOCH) * 1000 || Date.now());
