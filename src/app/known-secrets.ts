@@ -49,7 +49,7 @@ interface ThreadSecrets {
   /** A value stays here after its file has changed, since `git diff` and old output still show it. */
   kinds: Map<string, string>;
   values: KnownValues;
-  hidden?: { stamps: string; values: KnownValues };
+  hidden?: { stamps: string; lines: Map<string, string>; values: KnownValues };
 }
 
 /** By thread id, least recently used first. No thread has another's values, and so no principal has. */
@@ -133,7 +133,7 @@ function stateOf({ id, workspace }: Thread): ThreadSecrets {
   return state;
 }
 
-/** The lines of files that the thread may not see, as they are on disk now. */
+/** The lines of files that the thread may not see. A line stays after it is moved or deleted, as git still shows it. */
 export function hiddenLinesOf(thread: Thread, paths: string[]): KnownValues {
   const state = stateOf(thread);
   const stamps = paths.map((path) => `${path}\0${stampOf(statsOf(path))}`).join("\0");
@@ -145,7 +145,10 @@ export function hiddenLinesOf(thread: Thread, paths: string[]): KnownValues {
     left -= bytes.length;
     return secretsOfHiddenFile(bytes.toString());
   });
-  state.hidden = { stamps, values: knownValuesOf(new Map(secrets)) };
+  const current = new Map(secrets);
+  const earlier = [...(state.hidden?.lines ?? [])].filter(([line]) => !current.has(line)).slice(-MOST_VALUES);
+  const lines = new Map([...earlier, ...current]);
+  state.hidden = { stamps, lines, values: knownValuesOf(lines) };
   return state.hidden.values;
 }
 

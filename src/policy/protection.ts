@@ -157,11 +157,12 @@ function pathsToSave(
   const opened = grants.filter(({ allows }) => allows !== "folder-removal").map(({ path }) => path);
   const isFree = lazy(freePathTest);
   const isExposed = (path: string): boolean => withinAny(path, opened) || isFree()(path);
+  const inPlace = effects.unknownTargets.some((text) => /\b(shred|dd)\b/.test(text));
   const accidental = [
     ...effects.accidentalTargets.filter(
       ({ path, action }) => !isCovered(path) && (action !== "remove" || isExposed(path)),
     ),
-    ...suspectedTargets(input).filter(({ path }) => !isCovered(path) && isExposed(path)),
+    ...suspectedTargets(input).filter(({ path }) => !isCovered(path) && (inPlace || isExposed(path))),
   ]
     .filter(
       (target) => dirname(target.path) !== "/" && !isNotWorthSaving(target, tempDir) && !isDisposable(target.path),

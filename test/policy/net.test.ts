@@ -185,7 +185,8 @@ linux("an & job may not destroy what is outside after its command has ended", as
   const chat = await box.open();
   const [a, tax] = [`${box.home}/Documents/a.txt`, `${box.home}/Documents/tax`];
   refused(await chat.run(`(sleep 1; rm -r ${tax}) &`), /is_background/);
-  refused(await chat.run(`nohup rm -r ${tax} >/dev/null &`), /is_background/);
+  for (const command of [`nohup rm -r ${tax} >/dev/null &`, `rm -r ${tax} &!`, `setsid rm -r ${tax}`])
+    refused(await chat.run(command), /is_background/);
   await undo(chat, succeeded(await chat.run(`rm -r ${tax} & wait`)));
   succeeded(await chat.run(`true >${a} &`));
   expect(box.get(`${tax}/b.txt`)).toBe("1\n");
@@ -207,6 +208,24 @@ withPython("a folder that the script makes is open to the rest of it, and its ne
     const script = `mkdir -p ${out} && touch ${out}/f && ${unnamed(`${out}/f`)}; ${unnamed(`${box.home}/Documents/a.txt`)}`;
     await chat.run(script, { writes: listed && [out] });
     expect([box.has(out), box.has(`${out}/f`), box.has("../home/Documents/a.txt")]).toEqual([true, false, true]);
+  }
+});
+
+linux("a folder is saved if a script that mentions it writes in place to what cannot be told", async () => {
+  const box = homeBox();
+  const chat = await box.open();
+  await undo(chat, succeeded(await chat.run(`ls ${box.home}/Documents/*.txt | xargs shred -n 1`)));
+  expect(box.get("../home/Documents/a.txt")).toBe("thesis\n");
+});
+
+linux("a hidden file's lines stay masked after it is changed or moved", async () => {
+  const box = makeBox();
+  box.put("private/plan", "the merger closes on Friday\nthe merger is with Acme\n");
+  box.sh("git init -q; git add .; git commit -qm one");
+  const chat = await box.open({}, ["--hide", "private/**"]);
+  for (const command of ["sed -i 1d private/plan; git diff | cat", "mv private/plan plan; cat plan"]) {
+    const { text } = await chat.run(command);
+    expect([text.includes("merger"), text.includes("[REDACTED:hidden-file]")]).toEqual([false, true]);
   }
 });
 

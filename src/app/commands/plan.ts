@@ -106,7 +106,7 @@ async function modeObjection(context: Context, request: CommandRequest, writes: 
 function describeRefusal({ kind, paths }: NonNullable<Protection["refusal"]>): string {
   const names = firstFew(paths.map(quoteName), 3);
   if (kind === "outlives-undo")
-    return `Undo cannot follow what an & job does to ${names}. Leave out the &, and use is_background if it takes long.`;
+    return `Undo cannot follow what a job left running does to ${names}. Run it in the foreground, and use is_background if it takes long.`;
   return kind === "may-wipe"
     ? `If a variable is empty or a cd fails, this destroys ${names}. Spell the path out, or write \${name:?}, and use no * in the home folder.`
     : `The safety net can open ${names} only together with the files beside it, and cannot tell what the rest of ` +

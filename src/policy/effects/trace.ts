@@ -82,6 +82,14 @@ function applyChanges(changes: PathChange[], text: string, state: ShellState, tr
   return recordChanges(changes, text, state, trace);
 }
 
+function asJob(trace: ScriptTrace, work: () => NextStates): NextStates {
+  const { inJob } = trace;
+  trace.inJob = true;
+  const after = work();
+  trace.inJob = inJob;
+  return after;
+}
+
 function traceWrapped(
   wrapped: WrappedCommand,
   command: TracedCommand,
@@ -144,6 +152,7 @@ function traceCommand(command: TracedCommand, state: ShellState, trace: ScriptTr
   if (!isStandardPath(word) || command.depth > MAX_DEPTH) trace.complete = false;
   if (command.depth > MAX_DEPTH) return either(state);
   const wrapped = unwrap(command.args);
+  if (wrapped?.detaches) return asJob(trace, () => traceWrapped(wrapped, command, state, trace));
   if (wrapped) return traceWrapped(wrapped, command, state, trace);
   if (command.remote) return either(state);
 
@@ -263,13 +272,8 @@ function rulesFor(trace: ScriptTrace, outer: Nesting): FlowRules<ShellState> {
           trace.functions.set(step.name, step);
           trace.onlyFilters = false;
           return undefined;
-        case "subshell": {
-          if (!step.isJob || trace.inJob) return undefined;
-          trace.inJob = true;
-          const after = follow(step, state, rules);
-          trace.inJob = false;
-          return after;
-        }
+        case "subshell":
+          return step.isJob && !trace.inJob ? asJob(trace, () => follow(step, state, rules)) : undefined;
         case "pipeline":
           for (const [index, inner] of step.steps.entries()) {
             const [producer, ...others] = index ? runsIn(step.steps[index - 1] as ScriptStep) : [];
@@ -307,6 +311,9 @@ export function traceScript(
   const words = script.replace(/"[^"\n]*"|'[^'\n]*'|["'].*/g, (quoted) =>
     /^(["'])[^\s;&|()<>`]*\1$/.test(quoted) ? quoted : "${BELAY_UNKNOWN}",
   );
-  follow(readRoughly(words), state, rules);
+  const followRoughly = (): NextStates => follow(readRoughly(words), state, rules);
+  // These are zsh's ways to start a job and disown it.
+  if (/\s&[!|]/.test(words)) asJob(trace, followRoughly);
+  else followRoughly();
   return either({ ...forgetAllVariables(state), folders: undefined });
 }

@@ -15,6 +15,8 @@ export interface WrappedCommand {
   remote?: boolean;
   /** The wrapper may change files of its own accord. */
   opaque?: boolean;
+  /** It goes on after the wrapper has returned, as an `&` job does. */
+  detaches?: boolean;
   folder?: string;
   /** `NAME=value` words. */
   assignments?: string[];
@@ -77,9 +79,9 @@ const WRAPPERS: Record<string, WrapperRule> = {
   eval: { details: (_, args) => ({ ...asScript(args), inShell: true }) },
   trap: { details: (_, args) => ({ ...asScript(args.slice(0, 1)), opaque: true, folder: "\0" }) },
   exec: { valued: "-a" },
-  coproc: {},
+  coproc: { details: () => ({ detaches: true }) },
   busybox: {},
-  setsid: {},
+  setsid: { details: (parsed) => ({ detaches: !parsed.has("-w --wait") }) },
   caffeinate: { valued: "-t -w" },
   nohup: opaque(""),
   nice: { valued: "-n --adjustment" },
