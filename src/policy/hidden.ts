@@ -1,5 +1,7 @@
 // The files that `--hide` keeps from the model.
+import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
+import { configHome } from "../store/folders.ts";
 import { splitGlob } from "../workspace/globs.ts";
 import { isInside, realPath } from "../workspace/paths.ts";
 import { statsOf } from "../workspace/plain-file.ts";
@@ -30,6 +32,13 @@ export function isHidden(path: string, { globs, roots, folders, shown }: HiddenR
     if (roots.some((root) => !matchesGlobs(visible, root, at))) return true;
   }
   return false;
+}
+
+/** Git gives up if it cannot read the user's settings, so it is told that there are none. */
+export function gitVariables(hidden: HiddenRules | undefined): Record<string, string> {
+  const files = hidden ? [join(homedir(), ".gitconfig"), join(configHome(), "git/config")] : [];
+  const isClosed = hidden && files.some((file) => statsOf(file) && isHidden(realPath(file), hidden));
+  return isClosed ? { GIT_CONFIG_GLOBAL: "/dev/null" } : {};
 }
 
 /** The files and folders that the globs match now. */

@@ -255,3 +255,10 @@ withPython("text about permissions, and a closed network, are not blamed on the 
   }
   expect((await chat.run("python3 -c 'import socket; socket.socket()'")).text).toMatch(/no network/);
 });
+
+withPython("git works where the home folder, and so its settings, are hidden", async () => {
+  const box = makeBox();
+  box.sh("git init -q; touch new");
+  const chat = await box.open({}, [], { env: { ...box.env, WINX_SANDBOX: "1" } });
+  expect(succeeded(await chat.run("git status --porcelain")).output).toBe("?? new");
+});
