@@ -124,7 +124,7 @@ async function countAsRead({ thread, signal }: Context, rows: MentionResults["ro
     const seen = own.flatMap(({ line, source: text }): LineRange[] =>
       lines.text(line) === text ? [[line, line]] : [],
     );
-    if (seen.length) recordShown(thread.id, path, { revision, lines: seen });
+    if (seen.length) recordShown(thread.id, path, { revision, lines: seen, bySearch: true });
   }
 }
 
