@@ -25,6 +25,7 @@ const UNDO_VERBS = { deleted: "removed", modified: "reverted", created: "restore
 export const UNSURE_BECAUSE: Record<UnsureReason, string> = {
   background: "it ran in the background",
   slow: "it took over 2 s",
+  unseen: "it outlived its server",
   overlap: "another thread's command ran at the same time",
 };
 
@@ -151,7 +152,7 @@ export function problemText(problem: UndoProblem, subject: UndoSubject): string 
       );
     case "part of a database":
       return cannot(
-        `the database ${nameOf(problem.database, folder)} would be restored without ${paths}, which would corrupt it`,
+        `the database ${nameOf(problem.database, folder)} would be restored without ${paths === nameOf(problem.database, folder) ? "its main file" : paths}, which would corrupt it`,
         `Restore all of its files, after undoing any later change to them, or leave it out with ${allBut}.`,
       );
     case "open database":

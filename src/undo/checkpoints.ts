@@ -10,7 +10,7 @@ import { emptyClaim } from "./attribution/attribution.ts";
 import { type CommandChanges, releaseCommand } from "./attribution/outcome.ts";
 import { abandonedRows, addRunning, type CommandRecord } from "./attribution/running.ts";
 import { isFileKey } from "./file-store.ts";
-import { conclude, finishStored, UNSURE_MS, withdraw } from "./finish.ts";
+import { conclude, finishStored, slowIf, withdraw } from "./finish.ts";
 import type { Author, Caveat } from "./history/change.ts";
 import { transact, undoStore } from "./history/store.ts";
 import { lstatIfReachable } from "./inspect.ts";
@@ -250,7 +250,7 @@ async function finishOwn(own: OwnCommand, ranMs: number): Promise<CommandChanges
   let { gaps } = record;
   try {
     if (handles.length) {
-      changes = await conclude(commandId, handles, () => ranMs > UNSURE_MS).catch(() => finishStored(commandId, ranMs));
+      changes = await conclude(commandId, handles, () => slowIf(ranMs)).catch(() => finishStored(commandId, ranMs));
       if (!changes) throw new Error(handles.find(({ failure }) => failure)?.failure?.reason);
     }
   } catch (error) {

@@ -13,9 +13,11 @@ import { loadSnapshot } from "./snapshot/snapshot.ts";
 import { catchUp, type FolderTracker, publish, trackerOf } from "./snapshot/tracker.ts";
 
 /** A command that takes longer is unsure. */
-export const UNSURE_MS = Number(process.env.BELAY_UNSURE_MS || 2000);
+const UNSURE_MS = Number(process.env.BELAY_UNSURE_MS || 2000);
 /** How long to wait for a live server to finish its own command. */
 const OWNER_WAIT_MS = 10_000;
+
+export const slowIf = (ranMs: number): "slow" | undefined => (ranMs > UNSURE_MS ? "slow" : undefined);
 
 /** Takes the command out of its trackers' lists, and gives what it was in each. */
 export function withdraw(commandId: string, trackers: FolderTracker[]): EndedCommand[] {
@@ -27,17 +29,20 @@ export function withdraw(commandId: string, trackers: FolderTracker[]): EndedCom
   });
 }
 
-function unsureReason([first]: EndedCommand[], isSlow: boolean, overlapped: boolean): UnsureReason | undefined {
+function unsureReason(
+  [first]: EndedCommand[],
+  late: UnsureReason | undefined,
+  overlapped: boolean,
+): UnsureReason | undefined {
   if (first?.command.background) return "background";
-  if (isSlow) return "slow";
-  return overlapped ? "overlap" : undefined;
+  return late ?? (overlapped ? "overlap" : undefined);
 }
 
 /** Looks at the command's folders once more, and records its change. */
 export function conclude(
   commandId: string,
   handles: TrackerHandle[],
-  isSlow: (ended: EndedCommand[]) => boolean,
+  whyLate: (ended: EndedCommand[]) => "slow" | "unseen" | undefined,
 ): Promise<CommandChanges> {
   return exclusively(handles, async () => {
     const trackers = handles.flatMap(({ tracker }) => tracker ?? []);
@@ -50,7 +55,7 @@ export function conclude(
       const ended = withdraw(commandId, trackers);
       const hasClaims = ended.some(({ command: { claim } }) => claim.steps.size || claim.gitSpans.length);
       const overlapped = hasClaims && rowsOfCommand(commandId).some((row) => row.overlapped);
-      const unsure = unsureReason(ended, isSlow(ended), overlapped);
+      const unsure = unsureReason(ended, whyLate(ended), overlapped);
       const changes = await recordOutcome(ended, unsure);
       for (const tracker of trackers) publish(tracker);
       return changes;
@@ -83,7 +88,11 @@ export async function finishStored(commandId: string, ranMs = 0): Promise<Comman
         const isLate = ({ command: { claim, startedAt } }: EndedCommand): boolean =>
           (claim.gitSpans.length > 0 && Date.now() - startedAt > UNSURE_MS) ||
           claim.steps.keys().some((path) => changedSince(path, startedAt + UNSURE_MS));
-        return await conclude(commandId, handles, (ended) => ranMs > UNSURE_MS || ended.some(isLate));
+        return await conclude(
+          commandId,
+          handles,
+          (ended) => slowIf(ranMs) ?? (ended.some(isLate) ? "unseen" : undefined),
+        );
       }
     } finally {
       for (const id of locked) unlock(snapshotSlot(id));

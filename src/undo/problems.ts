@@ -3,7 +3,7 @@ import { isInside } from "../workspace/paths.ts";
 import { lostSteps } from "./attribution/outcome.ts";
 import type { GitPlan } from "./git/plan.ts";
 import { isFolder, notableSteps, type Sample, sampleOf, type UnsureReason } from "./history/change.ts";
-import { databaseFinder, filesOfDatabase, isSharedMemory } from "./history/databases.ts";
+import { databaseFinder, filesOfDatabase, isSharedMemory, wasSqlite } from "./history/databases.ts";
 import { type ChangeList, headingsAfter, stepsOf } from "./history/history.ts";
 import { hasContentOf, type Reversal } from "./history/reversal.ts";
 import type { NetStep, StepSelection } from "./history/selection.ts";
@@ -65,7 +65,10 @@ export async function databaseProblem(
 ): Promise<UndoProblem | undefined> {
   const databaseOf = databaseFinder(new Set([...steps, ...others].map(({ path }) => path)));
   const files = steps.filter(({ before, after }) => !isFolder(before ?? after));
-  const databases = Map.groupBy(files, ({ path }) => databaseOf(path));
+  const databases = Map.groupBy(
+    files,
+    ({ path, before }) => databaseOf(path) ?? (wasSqlite(before) ? path : undefined),
+  );
   databases.delete(undefined);
   const members = [...databases].flatMap(([database = "", own]) => [
     ...filesOfDatabase(database),

@@ -31,6 +31,18 @@ test("an ignored folder is covered unless a tool rebuilds it", async () => {
   expect(box.get("out/f")).toBe("2\n");
 });
 
+test("a build folder's name, or a tool's marker, does not leave a person's files uncovered", async () => {
+  const box = makeBox();
+  box.put(".gitignore", "target\ncoverage\ndist\nwork\n");
+  const own = ["coverage/policy.pdf", "ml/target/labels.csv", "work/analysis.py"];
+  for (const path of [...own, "work/pyvenv.cfg", "web/package.json", "web/dist/app.js"]) box.put(path, "1");
+  const chat = await box.open();
+  const done = await chat.run(opaque(box, `rm ${own.join(" ")} web/dist/app.js`));
+  expect(done.field("changed")).toBe(`3 deleted (${own.join(", ")})`);
+  ok(await undo(chat, done));
+  expect(own.map((path) => box.get(path))).toEqual(["1", "1", "1"]);
+});
+
 test("a folder that stops being regenerable was not created, and one that starts was not deleted", async () => {
   const setUp = "echo dist >.gitignore; mkdir dist build; echo 1 >dist/f; echo 1 >build/f; echo 1 >build/g";
   const { chat, done } = await roundTrip(setUp, "echo build >.gitignore; rm build/f");

@@ -337,6 +337,17 @@ test("a stash stays when the undo leaves one of its files alone", async () => {
   expect([box.get("g"), box.sh("git show stash:g")]).toEqual(["1\n", "1\ndraft\n"]);
 });
 
+test("a popped stash comes back when only its files are restored, by name or by a range", async () => {
+  const { box, chat, run, undo } = await setUp(CLEAN);
+  const stashes = box.sh("git stash list");
+  ok(await undo(await run("git stash pop -q; git tag kept"), { undo_paths: ["g"] }));
+  expect([box.get("g"), box.sh("git stash list"), box.sh("git tag -l kept")]).toEqual(["1\n", stashes, "kept\n"]);
+  const popped = await run("git stash pop -q");
+  ok(await chat.run("git tag later", { is_background: true }));
+  expect(ok(await undo(popped, { undo_later: true })).field("git")).toMatch(/^stash restored/);
+  expect([box.get("g"), box.sh("git show stash:g")]).toEqual(["1\n", "1\ndraft\n"]);
+});
+
 test("expired reflog entries come back with their commits, below later entries", async () => {
   const now = `@${Math.floor(Date.now() / 1000)} +0000`;
   const script = `${CLEAN}; git stash clear; echo w >f; git commit -qam abandoned; git reset -q --hard HEAD~`;

@@ -85,6 +85,14 @@ test("undoing only the new name of a moved file puts it back", async () => {
   expect(box.sh("grep -r .")).toBe("d/a:1\n");
 });
 
+test("a deleted database of any name is not restored while it is open", async () => {
+  const box = makeBox();
+  using app = new Database(box.path("History"));
+  app.run("create table t(x)");
+  const chat = await box.open();
+  refused(await undo(chat, await chat.run("rm History")), /database file History open/);
+});
+
 const WITH_JOURNAL = `sqlite3 app.data 'pragma journal_mode=wal; create table t(x); insert into t values (1)'
   sqlite3 app.data '.dbconfig no_ckpt_on_close on' 'insert into t values (2)'`;
 const rowsOf = (box) => box.sh("sqlite3 app.data 'pragma integrity_check; select group_concat(x) from t'");
@@ -216,4 +224,14 @@ testWith("git")("a push to a bare repository is not undone from under a later on
   const done = await chat.run("git push -q r.git main:a");
   box.sh("git commit -q --allow-empty -m two; git push -q r.git main:b");
   refused(await undo(chat, done), /r\.git/);
+});
+
+testWith("git")("an edit of a repository's hook is undone after a later commit", async () => {
+  const box = makeBox();
+  box.sh("git init -q; mkdir -p .git/hooks");
+  const chat = await box.open();
+  const done = ok(await chat.edit({ file_path: ".git/hooks/note", content: "1\n" }));
+  box.sh("git commit -q --allow-empty -m one");
+  ok(await undo(chat, done));
+  expect(box.has(".git/hooks/note")).toBe(false);
 });

@@ -46,7 +46,7 @@ export interface PathStep {
 }
 
 /** Why a person or another chat may have made part of a command's change. */
-export type UnsureReason = "background" | "slow" | "overlap";
+export type UnsureReason = "background" | "slow" | "unseen" | "overlap";
 
 /** The first few of a list that may be very long. */
 export interface Sample<Item = string> {

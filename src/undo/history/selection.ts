@@ -91,6 +91,17 @@ function sourcesOfMoves(selected: NetStep[], others: NetStep[]): NetStep[] {
   return others.filter((step) => !step.after && isSource(step));
 }
 
+/** A popped stash lives on only in the working files. If they are restored and git is not, the stash comes back too. */
+function selectGit(changes: StoredChange[], isChosen: (gitDir: string) => boolean, steps: NetStep[]): GitChange[] {
+  const paths = new Set(steps.map(({ path }) => path));
+  return changes.flatMap((change) =>
+    (change.git ?? []).flatMap((git) => {
+      if (isChosen(git.gitDir)) return git;
+      return git.dropsStashes && change.steps.some(({ path }) => paths.has(path)) ? { ...git, onlyStashes: true } : [];
+    }),
+  );
+}
+
 /** `changes` come oldest first. */
 export function selectSteps(changes: StoredChange[], { paths, except = [], isRange }: StepFilter = {}): StepSelection {
   // Leaving a database out leaves its journals out too.
@@ -114,7 +125,7 @@ export function selectSteps(changes: StoredChange[], { paths, except = [], isRan
   const leftAlone = [...rest().map(({ path }) => path), ...new Set(allGit.map(({ gitDir }) => gitDir))];
   return {
     steps: [...selected].sort(byPath),
-    git: allGit.filter(({ gitDir }) => isNamed(gitDir) && isAllowed(gitDir)),
+    git: selectGit(changes, (gitDir) => isNamed(gitDir) && isAllowed(gitDir), [...selected]),
     others: rest(),
     leftAlone: leftAlone.filter((path) => doubtful.has(path)),
     untouched: paths?.filter((root) => root !== "/" && !touched.some((path) => isInside(path, root))) ?? [],

@@ -5,7 +5,7 @@ import { lazy } from "../../runtime/resources.ts";
 import { cacheDir, runtimeDir, stateDir } from "../../store/folders.ts";
 import { ignoreTest } from "../../workspace/ignores.ts";
 import { isInside, realPath } from "../../workspace/paths.ts";
-import { statsOf } from "../../workspace/plain-file.ts";
+import { namesIn, statsOf } from "../../workspace/plain-file.ts";
 import { findRepository } from "../../workspace/repository.ts";
 import { trackedTest } from "../../workspace/tracked.ts";
 import { childOf, foldersAbove } from "../names.ts";
@@ -24,6 +24,10 @@ const TOOL_NAMES = new Set(
 const TOOL_NAME_PATTERN = /\.egg-info$|^cmake-build-/;
 /** Names that people use too. Inside another ignored folder, such as `data/target`, they are taken for a person's. */
 const BUILD_NAMES = new Set(["build", "dist", "target", "_build", ".build", "coverage", ".cache"]);
+/** These need no project file beside them, if they lie at the top of the covered folder. */
+const TOP_BUILD_NAMES = new Set(["build", "dist", "target"]);
+const PROJECT_FILE =
+  /^(package\.json|deno\.jsonc?|Cargo\.toml|go\.mod|pom\.xml|pyproject\.toml|(setup|conf)\.py|(GNU)?[Mm]akefile|CMakeLists\.txt|meson\.build|mix\.exs|rebar\.config|dune-project|Package\.swift|pubspec\.yaml|Gemfile|composer\.json|project\.clj|deps\.edn)$|\.(gradle|gradle\.kts|sbt|xcodeproj|sln|csproj)$/;
 /** A file that a tool leaves in a folder which it manages. */
 export const TOOL_MARKERS = [
   "CACHEDIR.TAG",
@@ -46,8 +50,16 @@ const has = (folder: string, name: string): boolean => Boolean(statsOf(childOf(f
 export function isMadeByTool(folder: string): boolean {
   const name = basename(folder);
   if (TOOL_NAMES.has(name) || TOOL_NAME_PATTERN.test(name)) return true;
-  // CMake can also be run in the source folder itself.
-  return TOOL_MARKERS.some((marker) => has(folder, marker)) && !has(folder, "CMakeLists.txt");
+  // `cmake .` and `python -m venv .` leave their markers among a person's source files.
+  const isSource = (file: string): boolean => file === "CMakeLists.txt" || /\.(py|ipynb)$/.test(file);
+  return TOOL_MARKERS.some((marker) => has(folder, marker)) && !namesIn(folder).some(isSource);
+}
+
+/** A person's `ml/target` or `coverage` has no project file beside it from which a tool could rebuild it. */
+function isBuildFolder(folder: string, root: string): boolean {
+  const [name, parent] = [basename(folder), dirname(folder)];
+  if (parent === root && TOP_BUILD_NAMES.has(name)) return true;
+  return BUILD_NAMES.has(name) && namesIn(parent).some((file) => PROJECT_FILE.test(file));
 }
 
 async function holdsTrackedFiles(folder: string): Promise<boolean> {
@@ -68,7 +80,7 @@ export function folderClassifier(root: string): (folder: string) => Promise<Fold
     /** Below a build folder that holds tracked files, the folders that hold none are still regenerable. */
     const isRebuilt = (path: string): boolean =>
       !has(path, ".git") &&
-      (isMadeByTool(path) || (isIgnored(dirname(path)) ? isRebuilt(dirname(path)) : BUILD_NAMES.has(basename(path))));
+      (isMadeByTool(path) || (isIgnored(dirname(path)) ? isRebuilt(dirname(path)) : isBuildFolder(path, root)));
     // Virtual environments and some caches ignore themselves, with a .gitignore that matches any name.
     const ignoresItself = (): boolean =>
       has(folder, ".gitignore") && isIgnored(`${folder}/\x01`) && isMadeByTool(folder);
