@@ -117,6 +117,14 @@ export function processesOf(markers: string[], shellPids: number[] = [], all = l
   return withDescendants([...own, ...marked], all);
 }
 
+/** The process groups of the jobs that a shell has started since `time`. */
+export function jobGroupsOf(shellPid: number, time: number): number[] {
+  const jobs = listProcesses().filter(
+    ({ group, session, startedAt }) => session === shellPid && group !== shellPid && startedAt > time - START_ERROR_MS,
+  );
+  return [...new Set(jobs.map(({ group }) => group))];
+}
+
 export function signal(pid: number, name: NodeJS.Signals): void {
   try {
     process.kill(pid, name);

@@ -101,6 +101,8 @@ export interface Report extends Job {
   neverRan?: boolean;
   /** It ran in a temporary shell and left an `&` job, which the main shell's `$!`, `%1` and `wait` do not know. */
   leftJobApart?: boolean;
+  /** The process groups of the `&` jobs that it left running. */
+  jobGroups?: number[];
   /** What the client left with the last delivery of this command's output. */
   memo?: unknown;
 }
@@ -232,7 +234,7 @@ export type ClientMessage =
   | { resize: [columns: number, rows: number] };
 
 export type GuardianEvent =
-  | { event: "ended"; command: string; background?: string; exitCode: number; awaited: boolean }
+  | { event: "ended"; command: string; background?: string; exitCode: number; awaited: boolean; jobGroups?: number[] }
   /** For a viewer: Latin-1 for the bytes to show. */
   | { event: "show"; data: string }
   | { event: "printed"; stream: "stdout" | "stderr"; data: string }

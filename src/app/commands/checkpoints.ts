@@ -19,6 +19,8 @@ export interface CheckpointRequest extends Pick<CommandStart, "background" | "fo
   text: string;
 }
 
+export type CheckpointOwner = Pick<Context, "settings" | "thread" | "redactor">;
+
 export const NO_CHANGES: CommandChanges = { workspace: "/", summary: [], caveats: [] };
 
 const TITLE_LENGTH = 200;
@@ -63,7 +65,7 @@ export async function finishAbandonedCommands(): Promise<void> {
 
 /** Await this just before the command starts. What changed until then is not the command's doing. Never rejects. */
 export async function beginCheckpoint(
-  { settings, thread, redactor }: Context,
+  { settings, thread, redactor }: CheckpointOwner,
   commandId: string,
   { text, ...request }: CheckpointRequest,
 ): Promise<CommandCover> {

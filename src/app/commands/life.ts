@@ -16,6 +16,7 @@ import type { Context } from "../context.ts";
 import { postNotice, withdrawNotice } from "../notices.ts";
 import {
   beginCheckpoint,
+  type CheckpointRequest,
   type CommandChanges,
   type CommandCover,
   cancelCheckpoint,
@@ -23,6 +24,7 @@ import {
   finishAbandonedCommands,
   NO_CHANGES,
 } from "./checkpoints.ts";
+import { coverJobs } from "./jobs.ts";
 import type { CommandPlan } from "./plan.ts";
 import { forgetRunLaterFiles, type RevertedFile, revertRunLaterFiles, saveRunLaterFiles } from "./run-later.ts";
 
@@ -57,6 +59,10 @@ const owned = resource(() => new Map<string, OwnedCommand>());
 
 const ownerOf = ({ thread, redactor, settings }: Context): OwnedCommand["owner"] => ({ thread, redactor, settings });
 
+function checkpointRequest(text: string, { folders, save, writesNothing }: CommandPlan): CheckpointRequest {
+  return { text, folders: folders.length ? folders : undefined, named: save, readOnly: writesNothing };
+}
+
 /**
  * Await this just before the command is sent to the guardian. Gives its id, which names this process as its owner, and
  * how far undo could save what it will change.
@@ -69,9 +75,7 @@ export async function beginCommand(
 ): Promise<{ id: string; cover: CommandCover }> {
   const { thread, permissions } = context;
   const id = `${process.pid}-${randomId(12)}`;
-  const folders = plan.folders.length ? plan.folders : undefined;
-  const start = { text, background, folders, named: plan.save, readOnly: plan.writesNothing };
-  const cover = await beginCheckpoint(context, id, start);
+  const cover = await beginCheckpoint(context, id, { ...checkpointRequest(text, plan), background });
   if (permissions.write.programs?.length && !plan.writesNothing) saveRunLaterFiles(thread, id);
   owned.get().set(id, { id, text, plan, owner: ownerOf(context) });
   return { id, cover };
@@ -96,11 +100,16 @@ function removeUnusedFolders(plan: CommandPlan | undefined): void {
   }
 }
 
-async function record({ id, text, plan, owner }: OwnedCommand, outcome: string): Promise<CommandResult> {
+async function record(
+  { id, text, plan, owner }: OwnedCommand,
+  outcome: string,
+  jobGroups: number[] = [],
+): Promise<CommandResult> {
   // A clone that fails leaves no folder, but `mkdir` leaves its own whatever fails after it.
   if (outcome !== "exit 0" && !/\bmkdir\b/.test(text)) removeUnusedFolders(plan);
   // Before the checkpoint ends, so that undo sees neither the change nor its reversal.
   const reverted = plan?.writesNothing ? [] : await revertRunLaterFiles(owner.thread, id);
+  if (plan && jobGroups.length) await coverJobs(owner, checkpointRequest(text, plan), jobGroups);
   const changes = await endCheckpoint(owner.settings, id);
   const title = brief(owner.redactor.redact(text.slice(0, 1000)), 60);
   const result = { title, changes, reverted, withoutNet: plan?.withoutNet, writesNothing: plan?.writesNothing };
@@ -116,10 +125,10 @@ async function record({ id, text, plan, owner }: OwnedCommand, outcome: string):
 }
 
 /** `outcome` is for the log. Does nothing for a command that another server owns, or that has ended already. */
-export function endCommand(id: string, outcome: string): Promise<CommandResult> | undefined {
+export function endCommand(id: string, outcome: string, jobGroups?: number[]): Promise<CommandResult> | undefined {
   const command = owned.get().get(id);
   if (!command) return undefined;
-  command.result ??= record(command, outcome);
+  command.result ??= record(command, outcome, jobGroups);
   return command.result;
 }
 
@@ -163,7 +172,7 @@ export async function collectCommand(context: Context, report: Report): Promise<
   // A client can drop a reply without saying so, so asking again gives the changes again.
   if (report.repeated && !command) return findResult<CommandResult>(report.id)?.result;
   const outcome = `exit ${report.exitCode}`;
-  const result = await (endCommand(report.id, outcome) ?? resultOfOther(context, report, outcome));
+  const result = await (endCommand(report.id, outcome, report.jobGroups) ?? resultOfOther(context, report, outcome));
   if (report.background) withdrawNotice(context.thread.id, report.background);
   markTold(context, report.id, result);
   return result;

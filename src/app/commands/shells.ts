@@ -71,7 +71,7 @@ function environment({ settings }: Context): Record<string, string> {
 }
 
 function onEvent(event: GuardianEvent): void {
-  if (event.event === "ended") void endCommand(event.command, `exit ${event.exitCode}`);
+  if (event.event === "ended") void endCommand(event.command, `exit ${event.exitCode}`, event.jobGroups);
 }
 
 /** Keeps a connection for as long as it lasts. */

@@ -104,8 +104,15 @@ export function endCommand(guardian: Guardian, pane: Pane, end: NonNullable<Comm
   guardian.activeAt = Date.now();
   if (pane.screen.alternate) command.lastScreen = screenText(pane.screen);
   tidyScreen(pane);
-  const { id, background, readers } = command;
-  const event = { event: "ended", command: id, background, exitCode: end.exitCode, awaited: readers > 0 } as const;
+  const { id, background, readers, jobGroups } = command;
+  const event = {
+    event: "ended",
+    command: id,
+    background,
+    exitCode: end.exitCode,
+    awaited: readers > 0,
+    jobGroups,
+  } as const;
   for (const client of guardian.clients) if (!client.viewing) client.wire.send(event);
   wake(guardian);
 }

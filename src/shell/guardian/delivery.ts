@@ -25,9 +25,9 @@ function addReader(guardian: Guardian, command: Command, request: GuardianReques
 }
 
 export function statusOf(command: Command, waiting: boolean): Omit<Report, "output"> {
-  const { endDelivered, memo, leftJobApart } = command;
+  const { endDelivered, memo, leftJobApart, jobGroups } = command;
   const status = command.end ? "exited" : waiting ? "waiting" : "running";
-  return { ...jobOf(command), ...command.end, status, repeated: endDelivered, memo, leftJobApart };
+  return { ...jobOf(command), ...command.end, status, repeated: endDelivered, memo, leftJobApart, jobGroups };
 }
 
 /** Where a running command's output can be cut, and whether it only makes sense as a screen. */

@@ -29,6 +29,7 @@ export interface Command extends Job {
   interruptedAt?: number;
   killed?: boolean;
   leftJobApart?: boolean;
+  jobGroups?: number[];
   end?: { exitCode: number; shellEnded?: boolean; neverRan?: boolean };
   /** What it left on the alternate screen, as a program that crashes there does. */
   lastScreen?: Promise<string>;

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { append } from "../output/log.ts";
 import type { Mark, StreamEvent } from "../output/scanner.ts";
 import { catchUp, feed } from "../output/screen.ts";
+import { jobGroupsOf } from "../processes.ts";
 import { LAST_DIRECTORY } from "../protocol.ts";
 import { endCommand, endInput } from "./commands.ts";
 import { type Guardian, type Pane, runningIn, type Shell, wake } from "./state.ts";
@@ -51,6 +52,7 @@ function onMark(guardian: Guardian, pane: Pane, shell: Shell, mark: Mark): void 
     command.activeAt = performance.now();
   } else if (mark.kind === "J") {
     if (command) command.leftJobApart = shell.temporary;
+    if (command) command.jobGroups = jobGroupsOf(shell.pty.pid, command.startedAt);
     if (!guardian.toldOfJobs) guardian.notices.add("job-left");
     guardian.toldOfJobs = true;
   } else if (mark.kind === "E" || (mark.kind === "R" && shell.phase === "running")) {

@@ -1,0 +1,31 @@
+// Undo for what a command's `&` jobs change after the command itself has ended. They count as one background command.
+import { randomId } from "../../runtime/ids.ts";
+import { brief } from "../../text/strings.ts";
+import { postNotice } from "../notices.ts";
+import { beginCheckpoint, type CheckpointOwner, type CheckpointRequest, endCheckpoint } from "./checkpoints.ts";
+
+/** Nothing signals the end of another process's child. What a person changes until it is noticed counts as the job's. */
+const POLL_MS = 100;
+
+function isGroupAlive(group: number): boolean {
+  try {
+    return process.kill(-group, 0);
+  } catch {
+    return false;
+  }
+}
+
+/** Await this before the command's own checkpoint ends, so that no change falls between the two. */
+export async function coverJobs(owner: CheckpointOwner, request: CheckpointRequest, groups: number[]): Promise<void> {
+  if (!owner.settings.checkpoints || request.readOnly) return;
+  const id = `${process.pid}-${randomId(12)}`;
+  await beginCheckpoint(owner, id, { ...request, background: true });
+  const timer = setInterval(async () => {
+    if (groups.some(isGroupAlive)) return;
+    clearInterval(timer);
+    const { undoId, changed, git } = await endCheckpoint(owner.settings, id);
+    const job = `The & job of \`${brief(owner.redactor.redact(request.text.slice(0, 1000)), 40)}\``;
+    const what = changed ? `files: ${changed}` : `git: ${git}`;
+    if (undoId) postNotice(owner.thread.id, id, `${job} ended, and changed ${what}. Its undo_id is ${undoId}.`);
+  }, POLL_MS).unref();
+}
