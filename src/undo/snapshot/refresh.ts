@@ -2,86 +2,20 @@
 // the watcher has named it.
 import type { Stats } from "node:fs";
 import { basename, dirname } from "node:path";
-import { shouldYield, yieldToEventLoop } from "../../runtime/yielding.ts";
+import { shouldYield } from "../../runtime/yielding.ts";
 import { stampOf } from "../../workspace/plain-file.ts";
 import { isFileKey, isIntact } from "../file-store.ts";
 import { isTemporary } from "../history/apply.ts";
-import { contentOf, identical, isFolder } from "../history/change.ts";
+import { isFolder } from "../history/change.ts";
 import { isCrowded, releaseFiles, SHARES } from "../history/retention.ts";
-import { execute, putContent } from "../history/store.ts";
 import { isBehindClosedFolder, isListable, lstatOf, SMALL_FILE_BYTES } from "../inspect.ts";
 import { aliases, childOf, foldersAbove, namesIn } from "../names.ts";
 import { COPY_BYTES } from "./large-files.ts";
-import { type Difference, isOlderThan, type MovingCommand } from "./moves.ts";
-import { folderRow, type RowReading, readRow, skippedRow, skippedStamp } from "./rows.ts";
-import { type FolderKind, folderClassifier, TOOL_MARKERS } from "./scope.ts";
-import {
-  BACKLOG,
-  entryOf,
-  inodeOf,
-  namesOfInodes,
-  retain,
-  rowAt,
-  rowsIn,
-  SKIPPED,
-  type Snapshot,
-  type SnapshotRow,
-  setRow,
-  updateSnapshot,
-} from "./snapshot.ts";
-import type { Watcher } from "./watcher.ts";
-
-/** The few paths that need attention beyond their rows. Every refresh notes those that it passes. */
-export interface NotedPaths {
-  /** Folders that have a `.git`. */
-  workTrees: Set<string>;
-  regenerable: Set<string>;
-  /** Folders that may have become regenerable, or stopped being so, since they were classified. */
-  unclassified: Set<string>;
-  /** Files over the size for copies, which the file store may only have a hard link to. */
-  hugeFiles: Set<string>;
-  /** SQLite's journals. */
-  journals: Set<string>;
-}
-
-export interface RefreshRequest {
-  snapshot: Snapshot;
-  watcher: Watcher;
-  noted: NotedPaths;
-  /** The latest running command. Without one, the differences are nobody's and are not kept. */
-  command?: MovingCommand;
-  /** Known folders are classified again. After a command they keep the class that they had when it began. */
-  reclassify: boolean;
-  /** The kind of backlog that is being worked off. The roots are then entered, whatever their rows say. */
-  backlog?: number;
-}
-
-export interface RefreshResult {
-  differences: Difference[];
-  /** Work trees that only came into view. Their repositories are not new. */
-  revealedWorkTrees: Set<string>;
-}
-
-interface RowUpdate extends RowReading {
-  path: string;
-  difference?: Difference;
-}
-
-interface RefreshWalk extends RefreshRequest, RefreshResult {
-  /** Files to read, whatever their stamps say. */
-  reread: ReadonlySet<string>;
-  roots: ReadonlySet<string>;
-  classify(folder: string): Promise<FolderKind>;
-  startedAt: number;
-  updates: RowUpdate[];
-  updateBytes: number;
-  /** Inodes that changed and have other names. */
-  linkedInodes: Set<string>;
-  /** The former inodes of paths that now have another file with the same content. */
-  displacedInodes: Set<string>;
-  /** The keys of large files that the snapshot no longer shows. */
-  droppedKeys: string[];
-}
+import { isOlderThan } from "./moves.ts";
+import { folderRow, readRow, skippedRow, skippedStamp } from "./rows.ts";
+import { folderClassifier } from "./scope.ts";
+import { BACKLOG, namesOfInodes, rowAt, rowsIn, SKIPPED, type SnapshotRow } from "./snapshot.ts";
+import { flush, pause, type RefreshRequest, type RefreshResult, type RefreshWalk, update } from "./updates.ts";
 
 /** A snapshot takes no new folder past this many paths. Ignored folders stop earlier, and leave room for the source. */
 const MOST_PATHS = { source: 600_000, ignored: 500_000 };
@@ -90,8 +24,6 @@ const SLICE_MS = 200;
 /** After this long, the new files that are over `UNREAD_BYTES` are no longer read before the command is recorded. */
 const READING_MS = 3000;
 const UNREAD_BYTES = 65_536;
-/** What one transaction writes. Each rewrites pages all over the indexes, so many small ones are slow. */
-const BATCH = { rows: 400, bytes: 4 * 2 ** 20 };
 /** A folder with a longer path may hold a name that the system refuses to reach. */
 const DEEPEST_BYTES = (process.platform === "darwin" ? 1024 : 4096) - 257;
 const FOLDER_REASONS = new Set(Object.values(SKIPPED));
@@ -100,65 +32,6 @@ const isSliceOver = ({ startedAt }: RefreshWalk): boolean => performance.now() >
 
 /** Whether it is this path's turn in the backlog. */
 const isDue = ({ backlog, roots }: RefreshWalk, path: string): boolean => backlog !== undefined && roots.has(path);
-
-async function flush(walk: RefreshWalk): Promise<void> {
-  const { snapshot } = walk;
-  const updates = walk.updates.splice(0);
-  if (!updates.length) return;
-  walk.updateBytes = 0;
-  const packed = await Promise.all(updates.map((change) => change.packed));
-  const files = updates.flatMap(({ difference }) => difference ?? []);
-  await updateSnapshot(snapshot, () => {
-    for (const [index, { path, row, bytes, difference }] of updates.entries()) {
-      if (row && bytes) putContent(row.data, bytes, packed[index]);
-      setRow(snapshot, path, row);
-      const lost = contentOf(difference?.step.before);
-      if (lost) retain(snapshot, lost);
-    }
-    // Stored with the rows, so that a kill now does not lose what the command did.
-    if (files.length) execute("INSERT INTO differences VALUES (?, ?)", snapshot.id, JSON.stringify({ files }));
-  });
-  for (const difference of files) walk.differences.push(difference);
-}
-
-async function pause(walk: RefreshWalk): Promise<void> {
-  if (walk.updates.length > BATCH.rows || walk.updateBytes > BATCH.bytes) await flush(walk);
-  await yieldToEventLoop();
-}
-
-/** Queues the new row. With `quiet`, the path only came into view or left it, which is nobody's change. */
-function update(
-  walk: RefreshWalk,
-  path: string,
-  old: SnapshotRow | undefined,
-  found: RowReading & { isOlder?: boolean },
-  quiet: boolean,
-): void {
-  const { row, bytes, packed } = found;
-  const [before, after] = [entryOf(old), entryOf(row)];
-  const differs = !identical(before, after) || (row?.kind === "skipped" && old?.stamp !== row.stamp);
-  const isCurrent = (["stamp", "owner", "links", "backlog"] as const).every((key) => old?.[key] === row?.[key]);
-  if (!differs && isCurrent) return;
-  const change: RowUpdate = { path, row, bytes, packed };
-  walk.updateBytes += bytes?.length ?? 0;
-  walk.updates.push(change);
-  walk.snapshot.paths += Number(Boolean(row)) - Number(Boolean(old));
-  for (const side of [old, row]) if (side && side.links > 1) walk.linkedInodes.add(inodeOf(side));
-  if (!differs && old && walk.command) walk.displacedInodes.add(inodeOf(old));
-  if (!differs) return;
-  if (old?.kind === "file" && isFileKey(old.data)) walk.droppedKeys.push(old.data);
-  const name = basename(path);
-  const affectsClasses = name === ".gitignore" || TOOL_MARKERS.includes(name);
-  if (affectsClasses && isFolder(rowAt(walk.snapshot, dirname(path)))) walk.noted.unclassified.add(dirname(path));
-  if (!walk.command || quiet) return;
-  const replaced = (old && row && !isFolder(row) && inodeOf(old) !== inodeOf(row)) || undefined;
-  const isOlder = found.isOlder && row?.kind === "file" && row.links === 1;
-  change.difference = {
-    step: { path, before, after, replaced },
-    oldInode: old && !isFolder(old) ? (old.kind === "skipped" ? old.stamp : inodeOf(old)) : undefined,
-    olderInode: row?.kind === "skipped" ? row.stamp : isOlder ? inodeOf(row) : undefined,
-  };
-}
 
 /** The row of a small file that is left unread for now, for lack of time or room. */
 function postponed(walk: RefreshWalk, stats: Stats, isItsTurn: boolean): SnapshotRow | undefined {

@@ -23,8 +23,9 @@ import { execute, GIT_ROOT, selectRows, selectValues } from "../history/store.ts
 import { isBehindClosedFolder, lstatIfReachable } from "../inspect.ts";
 import { type WritableMapping, writableMappings } from "../open-files.ts";
 import { type Difference, traceMoves } from "./moves.ts";
-import { type NotedPaths, type RefreshResult, refreshSnapshot } from "./refresh.ts";
+import { refreshSnapshot } from "./refresh.ts";
 import { checkSnapshot, retain, rowAt, type Snapshot, updateSnapshot } from "./snapshot.ts";
+import type { NotedPaths, RefreshResult } from "./updates.ts";
 import { startWatcher, type Watcher, watcherKind } from "./watcher.ts";
 
 export interface FolderTracker {
