@@ -55,3 +55,37 @@ test("no secret shows at the inner edge of a long output's head or tail", async 
     expect((await chat.run("cat out")).output).not.toMatch(/[0-9a-f]{8}(?![^\n]*\])/);
   }
 });
+
+test.each(["belay-test", "Visual Studio Code"])(
+  "%s gets the cited lines however long a failure's output is",
+  async (name) => {
+    const box = makeBox();
+    box.put("a.js", numbered(40, line));
+    const chat = await box.open({}, [], { name });
+    for (const count of [250, 320, 400, 900, 1100, 2000, 30_000]) {
+      box.put("out", `${numbered(count, (n) => `compiling module ${n} ok`)}a.js:10: error\n`);
+      const { text } = await chat.run("cat out; false");
+      expect(text, `${count} lines`).toContain("a.js: lines 6-14 of 40");
+      expect(text).not.toContain("characters left out");
+    }
+  },
+);
+
+test("what is kept of longer and longer output falls gently, and not at all in a small budget", async () => {
+  const box = makeBox();
+  const keptBy = async (chat) => {
+    const kept = [];
+    for (let count = 1500; count < 30_000; count = Math.ceil(count * 1.25)) {
+      box.put(
+        "out",
+        numbered(count, (n) => `compiling module ${n} ok`),
+      );
+      kept.push((await chat.run("cat out")).output.length);
+    }
+    return kept;
+  };
+  const kept = await keptBy(await box.open());
+  expect(Math.min(...kept.slice(1).map((length, index) => length / kept[index]))).toBeGreaterThan(0.75);
+  expect(kept.at(-1)).toBeLessThan(kept[0] / 2);
+  expect(Math.min(...(await keptBy(await box.open({}, [], { name: "Visual Studio Code" }))))).toBeGreaterThan(6500);
+});

@@ -104,14 +104,17 @@ async function excerptAround(context: Context, path: string, cited: number[], ou
   return { ...excerpt, rows, wanted: subtractRanges(excerpt.wanted, skipped) };
 }
 
-export async function citedRows(context: Context, command: string, output: string): Promise<string> {
-  const { thread, permissions } = context;
-  if (!hasCapability(permissions, "read")) return "";
+/** The cited locations that the thread may read. */
+export function readableCitations(context: Context, command: string, output: string): SourceLocation[] {
+  const { thread, permissions, files } = context;
+  if (!hasCapability(permissions, "read")) return [];
   const folder = SUBSHELL_FOLDER.exec(command)?.slice(1).join("") ?? ".";
-  const locations = citedPlaces(output, resolve(thread.cwd, folder), thread.workspace);
+  return citedPlaces(output, resolve(thread.cwd, folder), thread.workspace).filter(({ path }) => files.mayRead(path));
+}
+
+export async function citedRows(context: Context, command: string, output: string): Promise<string> {
   const excerpts: FileExcerpt[] = [];
-  for (const [path, group] of Map.groupBy(locations, (location) => location.path)) {
-    if (!context.files.mayRead(path)) continue;
+  for (const [path, group] of Map.groupBy(readableCitations(context, command, output), (location) => location.path)) {
     const cited = group.map(({ line }) => line);
     const excerpt = await excerptAround(context, path, cited, output).catch(() => undefined);
     if (excerpt?.rows.length) excerpts.push(excerpt);

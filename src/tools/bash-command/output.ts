@@ -25,6 +25,8 @@ export interface ShownOutput {
 const WORTH_COUNTING = 4;
 /** Output of more than this many times the budget is a flood. */
 const FLOOD = 3;
+/** A flood keeps this many characters if the budget has room for them, so that a small budget is not cut further. */
+const LEAST_OF_FLOOD = 8000;
 
 async function fitsWhole(text: string, budget: Budget): Promise<boolean> {
   if (surelyFits(text, budget)) return true;
@@ -45,20 +47,20 @@ interface LongOutput {
 }
 
 /**
- * Output that is a little too long fills the budget, just as output that fits does. Of a flood only a third of that is
- * kept, since its errors and summary are at the end and the rest is one read away.
+ * Output that is too long fills the budget, just as output that fits does. The longer a flood is, the less of it is
+ * kept, down to a third of that, since its errors and summary are at the end and the rest is one read away.
  */
 async function shorten(output: LongOutput, budget: Budget): Promise<string> {
   const { head, tail, size, longestEnd } = output;
   const sample = roughTail(tail, share(budget, 0.25));
   const short = joinEnds(output, roughHead(head, share(budget, 0.1)), sample);
-  // The estimate can tell a large flood without the cost of loading the tokenizer.
+  // The estimate will do for a large flood, which spares the cost of loading the tokenizer.
   const estimatedRoom = 4 * sample.length;
-  if (size > FLOOD * Math.min(budget.characters, WORTH_COUNTING * estimatedRoom)) return short;
-  const room = (await take(head + tail, budget)).head.length;
-  if (size > FLOOD * room) return short;
+  const isLarge = size > FLOOD * FLOOD * Math.min(budget.characters, WORTH_COUNTING * estimatedRoom);
+  const room = isLarge ? estimatedRoom : (await take(head + tail, budget)).head.length;
+  const wanted = Math.min(room, size, Math.max(room / FLOOD, LEAST_OF_FLOOD, (FLOOD * room * room) / size));
   const upTo = (characters: number): Budget => ({ tokens: Infinity, characters: Math.floor(characters) });
-  for (let length = Math.min(room, size) * 0.98; length > short.length; length *= 0.95) {
+  for (let length = wanted * 0.98; length > short.length; length *= 0.95) {
     const end = roughTail(tail, upTo(Math.min(length * 0.7, longestEnd)));
     const text = joinEnds(output, roughHead(head, upTo(Math.min(length - end.length, longestEnd))), end);
     if (await fits(text, budget)) return text;

@@ -6,17 +6,19 @@ import type { CommandReport, LostShells, ShellResult } from "../../app/commands/
 import type { ShellEvent } from "../../app/commands/shells.ts";
 import type { Context } from "../../app/context.ts";
 import { type Notice, type Report, UNSURE_OUTPUT } from "../../shell/protocol.ts";
-import { share, spend } from "../../text/budget.ts";
+import { type Budget, share, spend, surelyFits } from "../../text/budget.ts";
 import { brief } from "../../text/strings.ts";
 import { tempDir } from "../../threads/thread.ts";
 import type { Reply } from "../tool.ts";
 import { changeFields, changeNotices, type UndoLabel } from "./changes.ts";
-import { citedRows } from "./citations.ts";
+import { citedRows, readableCitations } from "./citations.ts";
 import { type ShownOutput, showOutput } from "./output.ts";
 import { sandboxNotices } from "./sandbox-notices.ts";
 
 /** A check that passed has answered its question, so a long list of passes is cut. */
 const PASSED_CHECK_TOKENS = 1000;
+/** The part of a failed command's reply that is kept free for the source lines that it cites. */
+const CITED_SHARE = 0.15;
 const STATUS = { exited: "process exited", running: "still running", waiting: "waiting for input" };
 const WITHOUT_RC = "so the shell was started without rc files. belay doctor tells the user more.";
 const NOTICES: Record<Notice, string> = {
@@ -85,6 +87,18 @@ async function earlierResult(context: Context, report: CommandReport): Promise<s
   ]);
 }
 
+/** A failed command's output, and the source lines that it cites, which together keep to the context's budget. */
+async function showFailure(context: Context, report: Report): Promise<[ShownOutput, string]> {
+  const { thread, redactor, budget } = context;
+  const show = (room: Budget): Promise<ShownOutput> => showOutput(report, redactor, room, tempDir(thread.id));
+  const printed = `${report.output.head}\n${report.output.cut?.tail ?? ""}`;
+  const isShort = !report.output.cut && surelyFits(printed, share(budget, 1 - 2 * CITED_SHARE));
+  const reserves = !isShort && readableCitations(context, report.text, printed).length > 0;
+  const shown = await show(reserves ? share(budget, 1 - CITED_SHARE) : budget);
+  const forRows = reserves ? share(budget, CITED_SHARE) : share(spend(budget, shown.text), 0.5);
+  return [shown, shown.text && (await citedRows(withBudget(context, forRows), report.text, shown.text))];
+}
+
 async function compose(context: Context, result: ShellResult, label: UndoLabel): Promise<[string, ShownOutput]> {
   const { thread, redactor, budget } = context;
   const { cwd, reports } = result;
@@ -108,9 +122,9 @@ async function compose(context: Context, result: ShellResult, label: UndoLabel):
 
   const passed = label === "verify_undo_id" && report?.exitCode === 0;
   const room = passed ? share(left, Math.min(1, PASSED_CHECK_TOKENS / left.tokens)) : left;
-  const shown = report ? await showOutput(report, redactor, room, tempDir(thread.id)) : { text: "" };
-  const forRows = (): Context => withBudget(withCwd(context, cwd), share(spend(left, shown.text), 0.5));
-  const rows = report?.exitCode && shown.text ? await citedRows(forRows(), report.text, shown.text) : "";
+  const [shown, rows] = report?.exitCode
+    ? await showFailure(withBudget(withCwd(context, cwd), room), report)
+    : [report ? await showOutput(report, redactor, room, tempDir(thread.id)) : { text: "" }, ""];
 
   const output = shown.text && !shown.text.endsWith("\n") ? `${shown.text}\n` : shown.text;
   const trailer = lines(["---", notices, rows, status, fullOutput(shown.file), ...changes]);
