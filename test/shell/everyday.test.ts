@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { installedPath } from "../../src/runtime/self.ts";
 import { missingSessionVariables } from "../../src/shell/client/environment.ts";
 import { attached } from "../durable/person.ts";
-import { makeBox } from "../support/box.ts";
+import { executable, makeBox } from "../support/box.ts";
 import { testWith } from "../support/checks.ts";
 import { exitCode, forEachShell, started } from "./shells.ts";
 
@@ -32,6 +32,10 @@ const AS_IN_BASH = [
   'files="a b"; for f in $files; do echo "<$f>"; done; run="printf %s\\n"; $run ran',
   'json=\'{"a":"x\\ny"}\'; echo "$json"; echo -e "a\\tb"',
   'list=(a b c); echo "${list[0]} ${list[1]} ${#list[@]}"',
+  '(exit 3) | (exit 4) | cat; echo "${PIPESTATUS[0]} it\'s" ${PIPESTATUS[1]} "${PIPESTATUS[*]}"',
+  "(exit 5) | cat && code=${PIPESTATUS[0]}; echo $code # it's\nfalse | cat; if [ ${PIPESTATUS[0]} -ne 0 ]; then echo failed; fi",
+  "echo '${PIPESTATUS[0]}' \"\\${PIPESTATUS[0]}\" \"$(echo '${PIPESTATUS[0]}')\"",
+  "cat <<'EOF'\n${PIPESTATUS[0]}\nEOF",
   'image=app; echo "$image:latest"',
   '[[ v12 =~ v([0-9]+) ]] && echo "${BASH_REMATCH[1]}"',
   'for path in a b; do echo "$path" | cat; done; false; status=$?; echo "$status"',
@@ -169,4 +173,27 @@ test("after brew upgrade has removed the executable, its successor is found", ()
   expect(installedPath(box.path("brew/Cellar/belay/1.0.0/bin/belay"))).toBe(next);
   const present = box.put("brew/Cellar/belay/1.1.0/bin/belay", "");
   expect(installedPath(present)).toBe(present);
+});
+
+test("a shell that is open during brew upgrade still has belay on its PATH", async () => {
+  const box = makeBox();
+  const [old, next] = [1, 2].map((version) => box.path(`../brew/Cellar/belay/${version}`));
+  fs.copyFileSync(executable, box.put(`${old}/bin/belay`, ""));
+  fs.chmodSync(`${old}/bin/belay`, 0o755);
+  program(box, `${next}/bin/belay`, "echo the new one");
+  box.sh(`mkdir ../brew/opt; ln -s ${old} ../brew/opt/belay`);
+  const chat = await box.open({}, [], { argv: [`${old}/bin/belay`] });
+  await chat.run("true");
+  fs.rmSync(old, { recursive: true });
+  box.sh(`ln -sfn ${next} ../brew/opt/belay`);
+  expect((await chat.run("belay")).output).toBe("the new one");
+});
+
+forEachShell("what only bash has works, or the reply says how to run it", async (flags, shell) => {
+  const chat = await makeBox().open({}, flags);
+  for (const command of ["v=HOME; echo ${!v}", "read -ra a <<<x", "read -p x a <<<x", "shopt -s extglob"]) {
+    const { text } = await chat.run(command);
+    expect(text.includes("This shell is zsh"), text).toBe(shell === "zsh");
+  }
+  expect((await chat.run("cd -Q; no-such-program")).text.includes("This shell is zsh")).toBe(false);
 });

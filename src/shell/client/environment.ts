@@ -99,7 +99,9 @@ export function pathFolders(inspectOutside: boolean): { first?: string; last?: s
   if (!target) return {};
   try {
     const belay = join(last, "belay");
-    install(belay, COMPILED ? { link: target } : forwarding(selfArgv()));
+    // Shells outlive `brew upgrade`, which removes the folder of this version.
+    const link = [target.replace(/\/Cellar\/([^/]+)\/[^/]+\//, "/opt/$1/")].find(existsSync) ?? target;
+    install(belay, COMPILED ? { link } : forwarding(selfArgv()));
     for (const name of inspectors) install(join(first, name), forwarding([belay, "guardian", INSPECT_FLAG, name]));
     return { first: inspectors.length ? first : undefined, last };
   } catch {

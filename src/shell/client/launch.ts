@@ -164,11 +164,30 @@ const STOPS_ON_UNSET = /\bset\s+(?:[-+]\w+\s+(?:[a-z]+\s+)?)*-\w*(?:u|o\s+nounse
 const SETS_ZSH_NAME =
   /(?:^|[\s;&|({])(?:(?:path|status)=(?!\()|(?:for|local|read(?: +[-\w]+){0,8}) +(?:path|status)(?![\w./-]))/;
 
+/** An escape, a quoted string, a comment, bash's PIPESTATUS, or all the rest once quoting gets too hard to follow. */
+const QUOTING =
+  /\\[\s\S]|'[^']*'|"(?:[^"\\`$]|\\[\s\S]|\$(?!\())*"|(?<!\S)#.*|\$\{PIPESTATUS\[[^\]]*\]\}|(?:<<|\$'|["'`])[\s\S]*/g;
+const PIPE_STATUS = /\\[\s\S]|\$\{PIPESTATUS\[(\d+|[@*])\]\}/g;
+
+/**
+ * In zsh `PIPESTATUS` is silently empty, so a failed `make | tail` would pass for a success. It is respelled only where
+ * the shell surely expands it, and never in text that may go to a file or another shell.
+ */
+function withZshPipeStatus(command: string): string {
+  if (!command.includes("PIPESTATUS")) return command;
+  // An offset counts from 0 whatever the options are, unlike a subscript.
+  const respell = (whole: string, index?: string): string =>
+    index ? `\${pipestatus${/\d/.test(index) ? `[@]:${index}:1` : `[${index}]`}}` : whole;
+  const isExpanded = /^(?:\$\{|"(?:[^"\\`$]|\\[\s\S]|\$(?!\())*"$)/;
+  return command.replace(QUOTING, (part) => (isExpanded.test(part) ? part.replace(PIPE_STATUS, respell) : part));
+}
+
 /** The script to source for `command`, where that is not the command itself. */
 export function scriptFor(command: string, program: ShellProgram): string | undefined {
   // An unset variable under `set -u` makes an interactive bash drop only the current command, so the script becomes one.
   if (program.kind === "bash") return STOPS_ON_UNSET.test(command) ? `{ ${command}\n\n}` : undefined;
+  const script = withZshPipeStatus(command);
   // In zsh `path` is PATH and `status` is read-only. Only inside a function can they be ordinary variables.
-  if (!SETS_ZSH_NAME.test(command)) return undefined;
-  return `() { local -h path status; () { return $1 } $1 && :; ${command}\n\n} $?`;
+  if (!SETS_ZSH_NAME.test(command)) return script === command ? undefined : script;
+  return `() { local -h path status; () { return $1 } $1 && :; ${script}\n\n} $?`;
 }

@@ -32,6 +32,10 @@ const NOTICES: Record<Notice, string> = {
   "shell-replaced": "The shell had to be replaced; its functions and unexported variables are gone.",
 };
 
+/** How zsh rejects `${!name}`, `${name^^}`, `read -a`, `export -f`, `mapfile` and their like. Bash words its errors otherwise. */
+const BASH_ONLY =
+  /^(?:script|\(anon\))(?::\w+)?:\d+: (?:bad substitution|bad option|invalid option|-p: no coprocess|command not found: (?:mapfile|readarray|shopt)$)/m;
+
 function describeEvent(event: ShellEvent, threadId: string): string {
   switch (event.kind) {
     case "restarted":
@@ -49,6 +53,7 @@ function noticesOf(report: Report): (string | false | undefined)[] {
   return [
     output.binary && "The output holds bytes that are not UTF-8 text (binary, or another encoding): use xxd or iconv.",
     output.droppedBytes ? "The output passed the limit of 64 MiB, so only its head and tail were kept." : undefined,
+    BASH_ONLY.test(output.head) && "This shell is zsh. Run what only bash has in bash -c '…' or bash <<'EOF'.",
     output.screen && "This is the screen of a full-screen program.",
     neverRan &&
       (output.head ? "The command did not run." : "The shell ended before it ran the command. Send it again."),
