@@ -8,6 +8,7 @@ import { SECRET_LINE } from "./literals.ts";
 import { LOGIN_RULES } from "./logins.ts";
 import { endsInsideKey, LOOKBEHIND, PRIVATE_KEYS } from "./private-keys.ts";
 import { SETTINGS } from "./settings.ts";
+import { TABLE_COLUMNS } from "./tables.ts";
 import { tokenRules, unfinishedTokenRules } from "./tokens.ts";
 
 export { LOOKBEHIND, type Secret };
@@ -26,7 +27,9 @@ export const PLACEHOLDER = /\[REDACTED:[a-z-]+\]/;
 /** The kinds of which a value has a placeholder on each of its lines. */
 export const MULTILINE_KINDS: string[] = ["private-key", SECRET_LINE];
 
-const scanner = lazy(() => scannerOf([PRIVATE_KEYS, ...tokenRules(), SETTINGS, ...commandRules(), ...LOGIN_RULES]));
+const scanner = lazy(() =>
+  scannerOf([PRIVATE_KEYS, ...tokenRules(), SETTINGS, TABLE_COLUMNS, ...commandRules(), ...LOGIN_RULES]),
+);
 const unfinishedTokenScanner = lazy(() => scannerOf(unfinishedTokenRules()));
 
 /** The server's own tokens, which no principal may see. */

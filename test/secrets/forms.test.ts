@@ -106,3 +106,28 @@ test("each line of a value that has several is hidden", () => {
   expect(redact("db.password=first\\\n  second\nb=1\n")).toBe(`db.password=${line}\n  ${line}\nb=1\n`);
   expect(redact('APP_SECRET="first\nsecond"\nB=1\n')).toBe(`APP_SECRET="${line}\n${line}"\nB=1\n`);
 });
+
+test("a table's column under a secret's name is hidden, and the other columns are not", () => {
+  const tables = [
+    'name,url,username,password,note\na.test,https://a.test/,ann,¤,\nb.test,https://b.test/,"Lee, Bo","¤","two\nlines"\nc,d,e,¤,f\n',
+    '\ufeff"url","username","password"\r\n"https://a.test","ann","¤"\r\n',
+    "Site;Login;Password\nshop;ann;¤\n",
+    "id\tpasswd\trole\n1\t¤\tadmin\n",
+    "id|api_key\n1|¤\n",
+    "| Service | API key |\n|---|---|\n| maps | ¤ |\n\nMore text, here.\n",
+    "[sheet 1: Logins]\n| row | A | B | C |\n| 1 | User | Password | Note |\n| 2 | ann | ¤ |\n| 3 | bo | ¤ | old |\n",
+    " id | password   | role\n----+------------+------\n  1 | ¤ | admin\n(1 row)\n",
+    "+----+----------+\n| id | password |\n+----+----------+\n|  1 | ¤ |\n+----+----------+\n",
+    "User name,Access key ID,Secret access key\nann,1,¤",
+  ];
+  for (const table of tables)
+    expect(redact(table.replaceAll("¤", "Winter2031!x")).split(PLACEHOLDER).join("¤")).toBe(table);
+  expect(redact("user,password\nann,sunshine\n")).toBe("user,password\nann,[REDACTED:password]\n");
+  for (const text of [
+    "| Option | Type |\n|---|---|\n| password | string |\n| hostname | string |\n",
+    "| Secret | Use |\n|---|---|\n| NPM_TOKEN | publishing |\n| deploy | pages |\n",
+    "connect(\n  user,password,\n  hostname,database,\n)\n",
+    "\tuser\tpassword\n\thost\tdatabase\n",
+  ])
+    expect(redact(text)).toBe(text);
+});
