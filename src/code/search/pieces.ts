@@ -31,7 +31,7 @@ export interface FileScan {
 }
 
 /** A file that can be edited is one piece. */
-const PIECE_BYTES = 32 * 2 ** 20;
+export const PIECE_BYTES = 32 * 2 ** 20;
 const NOTHING = Buffer.alloc(0);
 const LF = 10;
 

@@ -1,8 +1,9 @@
 // Reads files and counts their matching lines. It knows no secrets, so its counts are checked before they are shown.
 import { isUtf8 } from "node:buffer";
-import { closeSync, constants, openSync, readSync } from "node:fs";
+import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
 import { resource } from "../../runtime/resources.ts";
 import { serveJobs } from "../../runtime/worker.ts";
+import { formatOf } from "../../text/encoding.ts";
 import { SearchTimeout } from "./automaton.ts";
 import { type LineMatcher, matcherOf } from "./matcher.ts";
 import type { SearchPattern } from "./pattern.ts";
@@ -11,6 +12,7 @@ import {
   type FileScan,
   isAsciiPattern,
   noteFlaws,
+  PIECE_BYTES,
   piecesOf,
   type TextPiece,
   type UnsearchedReason,
@@ -23,8 +25,10 @@ interface PatternJob {
   deadline: number;
 }
 
-/** Most files fit in this, and are turned down without an allocation. */
-const buffer = Buffer.allocUnsafe(2 ** 20);
+/** Files share this, since fresh memory costs more than the read. Only the part that a file has filled is resident. */
+const buffer = Buffer.allocUnsafe(PIECE_BYTES);
+/** The rest of a longer file is read only if its start is not binary. */
+const HEAD_BYTES = 2 ** 17;
 const matchers = resource(() => new Map<string, LineMatcher>());
 /** The file may have been replaced by a pipe or a link since its folder was listed. */
 const OPEN_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW;
@@ -66,7 +70,12 @@ async function scan({
     let fd: number | undefined;
     try {
       fd = openSync(root + path, OPEN_FLAGS);
-      const length = readSync(fd, buffer, 0, buffer.length, 0);
+      let length = readSync(fd, buffer, 0, HEAD_BYTES, 0);
+      if (length === HEAD_BYTES) {
+        if ((await formatOf(buffer.subarray(0, length), undefined)).binary) continue;
+        const fits = fstatSync(fd).size < buffer.length;
+        length = fits ? length + readSync(fd, buffer, length, buffer.length - length, length) : buffer.length;
+      }
       const [bytes, isWhole] = [buffer.subarray(0, length), length < buffer.length];
       if (isWhole && !mayBeWide(bytes[0]) && !matcher.mayMatch(bytes) && (!needsUtf8 || isUtf8(bytes))) continue;
       const file: FileScan = { path, count: 0, digests: [] };
