@@ -12,7 +12,7 @@ export const COMPILED: boolean = Bun.main.startsWith("/$bunfs/");
 const EXECUTABLE = process.execPath;
 
 /** Homebrew keeps each version in `Cellar/<name>/<version>`, and points `opt/<name>` at the current one. */
-const currentKeg = (path: string): string => path.replace(/\/Cellar\/([^/]+)\/[^/]+\//, "/opt/$1/");
+export const currentKeg = (path: string): string => path.replace(/\/Cellar\/([^/]+)\/[^/]+\//, "/opt/$1/");
 
 /** The path of the executable that was started from `path`, or of its successor if an upgrade has removed it. */
 export function installedPath(path: string = EXECUTABLE): string | undefined {

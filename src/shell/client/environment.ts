@@ -12,7 +12,7 @@ import {
 import { dirname, join } from "node:path";
 import { randomId } from "../../runtime/ids.ts";
 import { lazy } from "../../runtime/resources.ts";
-import { COMPILED, installedPath, selfArgv } from "../../runtime/self.ts";
+import { COMPILED, currentKeg, installedPath, selfArgv } from "../../runtime/self.ts";
 import { privateDir, stateDir } from "../../store/folders.ts";
 import { INSPECT_FLAG, installedInspectors } from "../inspectors.ts";
 import { quoted } from "../quote.ts";
@@ -100,7 +100,7 @@ export function pathFolders(inspectOutside: boolean): { first?: string; last?: s
   try {
     const belay = join(last, "belay");
     // Shells outlive `brew upgrade`, which removes the folder of this version.
-    const link = [target.replace(/\/Cellar\/([^/]+)\/[^/]+\//, "/opt/$1/")].find(existsSync) ?? target;
+    const link = [currentKeg(target)].find(existsSync) ?? target;
     install(belay, COMPILED ? { link } : forwarding(selfArgv()));
     for (const name of inspectors) install(join(first, name), forwarding([belay, "guardian", INSPECT_FLAG, name]));
     return { first: inspectors.length ? first : undefined, last };
