@@ -1,7 +1,7 @@
 // Records which lines of which revision of a file each thread has seen, so that an edit cannot overwrite unseen text.
 // The records are in a database that all servers share.
 import { existsSync } from "node:fs";
-import { stateStore } from "../store/database.ts";
+import { parseStored, stateStore } from "../store/database.ts";
 import { writeBehind } from "../store/write-behind.ts";
 import type { LineChange } from "./ranges.ts";
 import { type LineRange, mergeRanges } from "./ranges.ts";
@@ -54,10 +54,12 @@ const rows = writeBehind<StoredRead>(store, (database, row) =>
 /** Every path in this module has its symlinks resolved. */
 export function findRecord(threadId: string, path: string): ReadRecord | undefined {
   const query = "SELECT record FROM reads WHERE thread = ? AND path = ?";
-  const row =
-    rows.unsaved().get(threadId + path) ??
-    rows.read((database) => database.query<Pick<StoredRead, "record">, string[]>(query).get(threadId, path), null);
-  return row ? JSON.parse(row.record) : undefined;
+  const unsaved = rows.unsaved().get(threadId + path);
+  if (unsaved) return JSON.parse(unsaved.record);
+  return rows.read((database) => {
+    const row = database.query<Pick<StoredRead, "record">, string[]>(query).get(threadId, path);
+    return row ? parseStored<ReadRecord>(row.record) : undefined;
+  }, undefined);
 }
 
 /** Never waits and never fails, so it is safe to call after a file has been written. */

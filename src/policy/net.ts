@@ -5,11 +5,11 @@ import { homedir, tmpdir } from "node:os";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { lazy } from "../runtime/resources.ts";
 import { cacheHome, configHome, dataHome, stateDir } from "../store/folders.ts";
-import { isInside, realPath } from "../workspace/paths.ts";
+import { isInside, isInsideAny, realPath } from "../workspace/paths.ts";
 import { entryStats, statsOf } from "../workspace/plain-file.ts";
 import { findRepository } from "../workspace/repository.ts";
 
-/** Leave to destroy files at `path` and everywhere below it. */
+/** Permission to destroy files at `path` and everywhere below it. */
 export interface Grant {
   path: string;
   /** Removal includes renaming. A folder can only be removed once it is empty, so `folder-removal` risks no file. */
@@ -35,8 +35,6 @@ const PROTECTED_HIDDEN = [".ssh", ".gvfs"];
 export const homeFolder = lazy(() => realPath(homedir()));
 
 export const isHomeOrAbove = (path: string): boolean => isInside(homeFolder(), path);
-
-const withinAny = (path: string, folders: string[]): boolean => folders.some((folder) => isInside(path, folder));
 
 const isFolder = (path: string): boolean => statsOf(path)?.isDirectory() ?? false;
 
@@ -64,7 +62,7 @@ export function personalMounts(table: string): string[] {
 export function protectedInSystem(): string[] {
   const mounts = statsOf("/proc/self/mounts") ? personalMounts(readFileSync("/proc/self/mounts", "utf8")) : [];
   const folders = [homeFolder(), ...[...PERSONAL_FOLDERS, ...mounts].filter(isFolder)];
-  return folders.filter((path) => withinAny(path, systemFolders()) && !path.startsWith("/home/linuxbrew/"));
+  return folders.filter((path) => isInsideAny(path, systemFolders()) && !path.startsWith("/home/linuxbrew/"));
 }
 
 function foldersIn(folder: string): string[] {
@@ -133,12 +131,12 @@ export function freePathTest(): (path: string) => boolean {
   const [programs, except] = [programFolders(), protectedInSystem()];
   // A system folder above a protected one is opened entry by entry, so what lies directly in it is not free.
   const isSystem = (path: string): boolean =>
-    withinAny(path, systemFolders()) && !except.some((kept) => isInside(path, kept) || isInside(kept, path));
-  return (path) => withinAny(path, programs) || isSystem(path);
+    isInsideAny(path, systemFolders()) && !except.some((kept) => isInside(path, kept) || isInside(kept, path));
+  return (path) => isInsideAny(path, programs) || isSystem(path);
 }
 
 export const isInTemp = (path: string): boolean =>
-  withinAny(path, tempFolders()) && !isInside(path, homeFolder()) && !isHomeOrAbove(path);
+  isInsideAny(path, tempFolders()) && !isInside(path, homeFolder()) && !isHomeOrAbove(path);
 
 /** A folder that undo covers and the net leaves open, and the git folder that goes with it if that lies elsewhere. */
 export interface Project {
@@ -171,7 +169,7 @@ export const projectGrants = ({ root, gitDir }: Project): Grant[] =>
   [root, ...(gitDir ? [gitDir] : [])].map((path) => ({ path, allows: "everything" }));
 
 /** A path that a command is going to change. */
-export interface NamedPath {
+export interface PathToOpen {
   path: string;
   /** The path itself, or a temporary file beside it, is removed or renamed. */
   needsParent: boolean;
@@ -192,7 +190,7 @@ function nearestFolder(path: string): string {
  * `blocked`.
  */
 export function grantsFor(
-  named: NamedPath[],
+  named: PathToOpen[],
   judgedWhole: boolean,
   isOpen: (path: string) => boolean,
 ): { grants: Grant[]; blocked: string[] } {

@@ -1,7 +1,7 @@
 // Checks one path against a call's permissions. Each check takes a resolved path, and gives its objection if it has one.
 
 import { stateDir } from "../store/folders.ts";
-import { isInside, realPath } from "../workspace/paths.ts";
+import { isInside, isInsideAny, realPath } from "../workspace/paths.ts";
 import { matchesGlobs } from "./globs.ts";
 import { isHidden } from "./hidden.ts";
 import { exportsFile, isOwn } from "./own-files.ts";
@@ -10,10 +10,8 @@ import { runsLater } from "./run-later.ts";
 
 const OWN = "it is one of Belay's own files, which a restricted thread does not change";
 
-const withinAny = (path: string, folders: string[]): boolean => folders.some((folder) => isInside(path, folder));
-
 export function readObjection(path: string, { read, tempDir, restricted }: Permissions): string | undefined {
-  if (read.only && !withinAny(path, [tempDir, ...read.only])) {
+  if (read.only && !isInsideAny(path, [tempDir, ...read.only])) {
     return `the operator keeps the file tools to ${[...read.only, "temp_dir"].join(", ")}`;
   }
   // Undo's store has copies of hidden files.
@@ -25,7 +23,7 @@ export function readObjection(path: string, { read, tempDir, restricted }: Permi
     return "the operator has hidden it";
   }
   // The server's own memory and environment hold its tokens.
-  const secret = (restricted && /^\/proc\/.*\/(environ|mem)$/.test(path)) || withinAny(path, read.denied);
+  const secret = (restricted && /^\/proc\/.*\/(environ|mem)$/.test(path)) || isInsideAny(path, read.denied);
   return secret ? "it may hold Belay's tokens, which a restricted thread does not see" : undefined;
 }
 
@@ -44,7 +42,7 @@ export function redirectTargetObjection(path: string, permissions: Permissions):
     const who = broken.setBy === "operator" ? "the operator allows writing" : `${mode.name} mode writes`;
     return `${who} only ${broken.globs.join(", ")} in ${broken.root}, and temp_dir`;
   }
-  if (!write.only || withinAny(path, write.only)) return undefined;
+  if (!write.only || isInsideAny(path, write.only)) return undefined;
   return `${mode.name} mode writes only in ${write.only.join(", ")} and temp_dir`;
 }
 

@@ -5,7 +5,7 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { lazy } from "../runtime/resources.ts";
 import { cacheHome, stateDir } from "../store/folders.ts";
-import { isInside, realPath } from "../workspace/paths.ts";
+import { isInside, isInsideAny, realPath } from "../workspace/paths.ts";
 import { statsOf } from "../workspace/plain-file.ts";
 import type { HoldReason, ScriptEffects, ScriptTarget } from "./effects/effects.ts";
 import {
@@ -15,7 +15,7 @@ import {
   homeFolder,
   isHomeOrAbove,
   isInTemp,
-  type NamedPath,
+  type PathToOpen,
   type Project,
   projectAround,
   projectGrants,
@@ -71,8 +71,6 @@ export interface Protection {
   refusal?: { kind: "needs-neighbours" | "may-wipe" | "outlives-undo"; paths: string[] };
 }
 
-const withinAny = (path: string, folders: string[]): boolean => folders.some((folder) => isInside(path, folder));
-
 const isProtectedWhole = (path: string): boolean => isHomeOrAbove(path) || isInside(realPath(stateDir()), path);
 
 /** A script that asks whether a folder exists would take another course if the folder had been made for it. */
@@ -83,7 +81,7 @@ const ONLY_REMOVES = /^(\S*\/)?(rm|rmdir|unlink|find|xargs)\b/;
 function otherProjects({ effects, cwd, threadStart }: ProtectionInput, known: string[]): Project[] {
   const projects: Project[] = [];
   for (const folder of [cwd, ...effects.cds]) {
-    const isCovered = (path: string): boolean => withinAny(path, [...known, ...projects.map(({ root }) => root)]);
+    const isCovered = (path: string): boolean => isInsideAny(path, [...known, ...projects.map(({ root }) => root)]);
     if (isCovered(folder) || isCovered(realPath(folder)) || !statsOf(folder)) continue;
     // Programs make folders in their own places all the time, so there only a repository counts.
     const project = projectAround(realPath(folder), freePathTest()(realPath(folder)) ? Infinity : threadStart());
@@ -136,11 +134,11 @@ function pathsToSave(
   const { effects, writes } = input;
   const { tempDir, write } = permissions;
   const roots = projects.map(({ root }) => root);
-  const isCovered = (path: string): boolean => withinAny(path, roots);
+  const isCovered = (path: string): boolean => isInsideAny(path, roots);
   // Undo follows a covered repository by its meaning, and needs no copy of its folder.
   const isCoveredGit = ({ path, action }: ScriptTarget): boolean =>
     action === "modify" && projects.some(({ root, gitDir }) => path === (gitDir ?? `${root}/.git`));
-  const mayChange = (path: string): boolean => !write.programs || withinAny(path, write.programs);
+  const mayChange = (path: string): boolean => !write.programs || isInsideAny(path, write.programs);
   const isDisposable = (path: string): boolean =>
     !isCovered(path) && (isInTemp(path) || isInside(path, realPath(cacheHome())));
 
@@ -156,7 +154,7 @@ function pathsToSave(
   // The net stops no write in place, and no removal in a hidden folder or beside a file that it opens for this command.
   const opened = grants.filter(({ allows }) => allows !== "folder-removal").map(({ path }) => path);
   const isFree = lazy(freePathTest);
-  const isExposed = (path: string): boolean => withinAny(path, opened) || isFree()(path);
+  const isExposed = (path: string): boolean => isInsideAny(path, opened) || isFree()(path);
   const inPlace = effects.unknownTargets.some((text) => /\b(shred|dd)\b/.test(text));
   const accidental = [
     ...effects.accidentalTargets.filter(
@@ -175,17 +173,17 @@ function opening(input: ProtectionInput, projects: Project[]): Pick<Protection, 
   const { script, effects, writes } = input;
   const { targets, judgedWhole, cds } = effects;
   const open = projects.flatMap(projectGrants).map(({ path }) => path);
-  const isOutside = (path: string): boolean => !withinAny(dirname(path), open);
-  const outside = targets.filter(({ path }) => isOutside(path) && !withinAny(path, writes));
+  const isOutside = (path: string): boolean => !isInsideAny(dirname(path), open);
+  const outside = targets.filter(({ path }) => isOutside(path) && !isInsideAny(path, writes));
   if (!outside.length && !writes.length) return { grants: [], makeFolders: [] };
 
   const isFree = freePathTest();
-  const isOpen = (path: string): boolean => withinAny(path, open) || isFree(path);
+  const isOpen = (path: string): boolean => isInsideAny(path, open) || isFree(path);
   // Whatever the script goes on to run in a folder that it has made will need to rename and remove files there.
   const needsRights = ({ path, action, needsParent }: ScriptTarget): boolean =>
     needsParent || (action === "create" && cds.some((folder) => isInside(folder, path)));
   const canBeMade = ({ path, acceptsEmptyFolder }: ScriptTarget): boolean =>
-    Boolean(acceptsEmptyFolder) && !isOpen(dirname(path)) && !withinAny(dirname(path), writes);
+    Boolean(acceptsEmptyFolder) && !isOpen(dirname(path)) && !isInsideAny(dirname(path), writes);
   const made = judgedWhole || ASKS_WHAT_EXISTS.test(script) ? [] : targets.filter(canBeMade).map(({ path }) => path);
   const removed = new Set(
     targets.filter(({ action, needsParent }) => action === "remove" && needsParent).map(({ path }) => path),
@@ -194,12 +192,12 @@ function opening(input: ProtectionInput, projects: Project[]): Pick<Protection, 
   // A script that is not judged whole may make a folder in `writes` again without showing it.
   const isRemade = (path: string): boolean =>
     removed.has(path) && (written.has(path) || (!judgedWhole && writes.includes(path)));
-  const named: NamedPath[] = [
+  const named: PathToOpen[] = [
     ...writes
-      .filter((path) => !withinAny(path, made))
+      .filter((path) => !isInsideAny(path, made))
       .map((path) => ({ path, needsParent: true, explicit: true, remade: isRemade(path) })),
     ...outside
-      .filter(({ path }) => !withinAny(path, made))
+      .filter(({ path }) => !isInsideAny(path, made))
       .map((target) => ({
         path: target.path,
         needsParent: needsRights(target),
@@ -258,7 +256,7 @@ export function protectionFor(input: ProtectionInput, permissions: Permissions):
   const late = protection.save
     .filter(({ path, required }) => required && effects.jobTargets.includes(path))
     .map(({ path }) => path)
-    .filter((path) => !withinAny(path, protection.folders) && !unprotected);
+    .filter((path) => !isInsideAny(path, protection.folders) && !unprotected);
   if (late.length) return { ...protection, refusal: { kind: "outlives-undo", paths: [...new Set(late)] } };
   if (netStops === "nothing") return protection;
   // No sandbox lets `sudo` work, or a process look into those outside it.

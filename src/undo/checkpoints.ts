@@ -7,7 +7,7 @@ import { isBusy } from "../store/database.ts";
 import { isInside } from "../workspace/paths.ts";
 import { stampOf } from "../workspace/plain-file.ts";
 import { emptyClaim } from "./attribution/attribution.ts";
-import { type CommandChanges, releaseCommand } from "./attribution/outcome.ts";
+import { type RecordedChanges, releaseCommand } from "./attribution/outcome.ts";
 import { abandonedRows, addRunning, type CommandRecord } from "./attribution/running.ts";
 import { isFileKey } from "./file-store.ts";
 import { conclude, finishStored, slowIf, withdraw } from "./finish.ts";
@@ -24,7 +24,7 @@ import { BACKLOG, checkSnapshot, nextBacklog, rowAt } from "./snapshot/snapshot.
 import { catchUp, type FolderTracker, noteMappings, publish } from "./snapshot/tracker.ts";
 
 export { setStoreLimit } from "./history/retention.ts";
-export type { CommandChanges, NamedPath, UnsavedPath };
+export type { NamedPath, RecordedChanges, UnsavedPath };
 
 export interface CommandStart extends Author {
   commandId: string;
@@ -52,7 +52,7 @@ interface OwnCommand {
   /** When `beginCommand` returned, so that Belay's own work does not count as the command's time. */
   releasedAt: number;
   readOnly?: boolean;
-  result?: Promise<CommandChanges>;
+  result?: Promise<RecordedChanges>;
 }
 
 /** How long a command waits for a folder's backlog. It then runs, with its named paths saved. */
@@ -235,7 +235,7 @@ export async function cancelCommand(commandId: string): Promise<void> {
 /** Each thread is told once what is wrong with a folder, and again with every change that it affects. */
 function untold({ record, readOnly }: OwnCommand, caveats: Caveat[], folder: string): Caveat[] {
   const { told } = handleFor(folder);
-  // Once all is well, the same trouble would be news again.
+  // Once the folder is fully covered, a later problem with it is reported again.
   if (!caveats.length && !readOnly) told.clear();
   return caveats.filter((caveat) => {
     const key = `${record.threadId} ${JSON.stringify(caveat)}`;
@@ -243,10 +243,10 @@ function untold({ record, readOnly }: OwnCommand, caveats: Caveat[], folder: str
   });
 }
 
-async function finishOwn(own: OwnCommand, ranMs: number): Promise<CommandChanges> {
+async function finishOwn(own: OwnCommand, ranMs: number): Promise<RecordedChanges> {
   const { handles, record } = own;
   const { commandId, workspace } = record;
-  let changes: CommandChanges | undefined;
+  let changes: RecordedChanges | undefined;
   let { gaps } = record;
   try {
     if (handles.length) {
@@ -272,14 +272,14 @@ async function finishOwn(own: OwnCommand, ranMs: number): Promise<CommandChanges
  * Call this as soon as the command has ended. Any server may call it, and more than once. `ranMs` is how long the
  * command took, if the caller knows that better than the time since `beginCommand`.
  */
-export async function finishCommand(commandId: string, ranMs?: number): Promise<CommandChanges> {
+export async function finishCommand(commandId: string, ranMs?: number): Promise<RecordedChanges> {
   const { commands } = state.get();
   const own = commands.get(commandId);
   if (own) {
     own.result ??= finishOwn(own, ranMs ?? Date.now() - own.releasedAt).finally(() => commands.delete(commandId));
     return own.result;
   }
-  const nothing: CommandChanges = { workspace: "/", summary: [], caveats: [] };
+  const nothing: RecordedChanges = { workspace: "/", summary: [], caveats: [] };
   try {
     return (await finishStored(commandId, ranMs)) ?? nothing;
   } catch (error) {

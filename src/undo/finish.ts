@@ -1,6 +1,6 @@
 // The end of a command: one more look at its folders, and the record of its change. It works from the store alone if the
 // server that began the command has died.
-import { type CommandChanges, changesOf, type EndedCommand, recordOutcome } from "./attribution/outcome.ts";
+import { changesOf, type EndedCommand, type RecordedChanges, recordOutcome } from "./attribution/outcome.ts";
 import { rowsOfCommand } from "./attribution/running.ts";
 import type { UnsureReason } from "./history/change.ts";
 import { changeOfCommand } from "./history/history.ts";
@@ -19,7 +19,7 @@ const OWNER_WAIT_MS = 10_000;
 
 export const slowIf = (ranMs: number): "slow" | undefined => (ranMs > UNSURE_MS ? "slow" : undefined);
 
-/** Takes the command out of its trackers' lists, and gives what it was in each. */
+/** Takes the command out of its trackers' lists, and gives its record from each. */
 export function withdraw(commandId: string, trackers: FolderTracker[]): EndedCommand[] {
   return trackers.flatMap((tracker) => {
     const index = tracker.running.findIndex((command) => command.commandId === commandId);
@@ -43,7 +43,7 @@ export function conclude(
   commandId: string,
   handles: TrackerHandle[],
   whyLate: (ended: EndedCommand[]) => "slow" | "unseen" | undefined,
-): Promise<CommandChanges> {
+): Promise<RecordedChanges> {
   return exclusively(handles, async () => {
     const trackers = handles.flatMap(({ tracker }) => tracker ?? []);
     const runsIn = ({ running }: FolderTracker): boolean => running.some((command) => command.commandId === commandId);
@@ -68,7 +68,7 @@ export function conclude(
 }
 
 /** Finishes a command from what its snapshots have stored. It waits while a live server has them. */
-export async function finishStored(commandId: string, ranMs = 0): Promise<CommandChanges | undefined> {
+export async function finishStored(commandId: string, ranMs = 0): Promise<RecordedChanges | undefined> {
   for (const deadline = Date.now() + OWNER_WAIT_MS; ; await Bun.sleep(5)) {
     const ids = undoStore.exists() ? rowsOfCommand(commandId).map(({ snapshot }) => snapshot) : [];
     if (!ids.length) {

@@ -93,6 +93,9 @@ export function realPath(path: string, links = 0): string {
 export const isInside = (path: string, folder: string): boolean =>
   path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);
 
+export const isInsideAny = (path: string, folders: string[]): boolean =>
+  folders.some((folder) => isInside(path, folder));
+
 /** The shortest plain form of `path` that means the same file when it is sent back. */
 export function displayPath(path: string, cwd: string): string {
   if (path === cwd) return ".";

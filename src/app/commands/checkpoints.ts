@@ -3,14 +3,14 @@ import { lazy, resource } from "../../runtime/resources.ts";
 import type { Settings } from "../../runtime/settings.ts";
 import { liveGuardians } from "../../shell/client/guardians.ts";
 import { brief } from "../../text/strings.ts";
-import type { CommandCover, CommandStart, CommandChanges as EngineChanges, NamedPath } from "../../undo/checkpoints.ts";
+import type { CommandCover, CommandStart, NamedPath, RecordedChanges } from "../../undo/checkpoints.ts";
 import type { Context } from "../context.ts";
 import { postNotice, withdrawNotice } from "../notices.ts";
 import { summaryText } from "../undo-wording.ts";
 
 export type { CommandCover, NamedPath };
 
-export interface CommandChanges extends EngineChanges {
+export interface CommandChanges extends RecordedChanges {
   /** The summary in words. */
   changed?: string;
 }
@@ -36,7 +36,7 @@ async function engineFor({ undoBytes }: Settings): ReturnType<typeof engine> {
   return loaded;
 }
 
-const worded = (changes: EngineChanges): CommandChanges => ({
+const worded = (changes: RecordedChanges): CommandChanges => ({
   ...changes,
   changed: summaryText(changes.summary, changes.workspace) || undefined,
 });

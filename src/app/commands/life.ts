@@ -6,7 +6,7 @@
 //   collect  Any server that delivers its last output adds that result. If the owner has died, this one takes over.
 import { rmdirSync } from "node:fs";
 import { randomId } from "../../runtime/ids.ts";
-import { codeOf } from "../../runtime/refusal.ts";
+import { isRunning } from "../../runtime/process.ts";
 import { resource } from "../../runtime/resources.ts";
 import type { Report } from "../../shell/protocol.ts";
 import { brief } from "../../text/strings.ts";
@@ -133,18 +133,13 @@ export function endCommand(id: string, outcome: string, jobGroups?: number[]): P
 }
 
 /** The result counts as told once the call's reply has left. */
-export function markTold({ thread, delivered }: Context, id: string, result: CommandResult): void {
+function markTold({ thread, delivered }: Context, id: string, result: CommandResult): void {
   void delivered.then((arrived) => arrived && saveResult({ id, thread: thread.id, told: true, result }));
 }
 
 function isOwnerAlive(id: string): boolean {
   const pid = Number(/^(\d+)-/.exec(id)?.[1]);
-  if (!pid || pid === process.pid) return false;
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) !== "ESRCH";
-  }
+  return pid !== process.pid && isRunning(pid);
 }
 
 async function resultOfOther(context: Context, report: Report, outcome: string): Promise<CommandResult> {

@@ -278,7 +278,7 @@ export async function expandEntries(context: Context, entries: EditEntry[]): Pro
   const edited = new Set(plain.flatMap((entry) => ("request" in entry && !entry.to ? [entry.target] : [])));
   const movedTo = new Map(moves.map(({ target, to }) => [target, to]));
   const isEdited = (path: string): boolean => edited.has(path) || edited.has(movedTo.get(path) ?? "");
-  const afterMoves = <Place extends SourceRange>(places: Place[]): Place[] =>
+  const afterMoves = <Located extends SourceRange>(places: Located[]): Located[] =>
     places.map((at) => ({
       ...at,
       document: { ...at.document, path: movedTo.get(at.document.path) ?? at.document.path },

@@ -1,20 +1,14 @@
 // Checks the OAuth set-up from what the server has recorded, so that Belay need not open a connection.
+
 import { allGrants } from "../../grants/grants.ts";
 import { waitingSignIns } from "../../grants/sign-ins.ts";
 import { lastServer, type OAuthServerRecord, oauthStore } from "../../grants/store.ts";
 import { isLoopback } from "../../runtime/loopback.ts";
+import { isRunning } from "../../runtime/process.ts";
 import { checkIntegrity } from "../../store/database.ts";
 import { brief } from "../../text/strings.ts";
 import { counted } from "../../text/wording.ts";
 import { type Finding, fine, problem, warning } from "./finding.ts";
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}
 
 function checkServer({ publicUrl, bind, pid, reached }: OAuthServerRecord, signedIn: number): Finding {
   const url = `${publicUrl}/mcp`;

@@ -61,7 +61,7 @@ async function runAlone(guardian: Guardian, pane: Pane, command: Command, reques
   if (pane.shell === shell) await closePane(guardian, pane);
 }
 
-/** A command keeps its place while it runs, and while a job that it left does. */
+/** A command counts towards the limit while it runs, and while a job that it left does. */
 function occupiesPlace({ commands: [command], shell }: Pane, exact: boolean): boolean {
   if (!command?.end) return true;
   return shell !== undefined && (!exact || startedBy(command, shell).length > 0);

@@ -27,7 +27,7 @@ import type { FolderTracker } from "../snapshot/tracker.ts";
 import { type RunningCommand, removeRunning, savePosition } from "./running.ts";
 
 /** What a command changed, as plain JSON. */
-export interface CommandChanges {
+export interface RecordedChanges {
   /** Paths are best shown relative to this. */
   workspace: string;
   undoId?: string;
@@ -48,7 +48,7 @@ export interface EndedCommand {
 
 const MENTIONED_BYTES = 2 ** 30;
 
-export function changesOf({ id, workspace, summary, git, unsure, caveats = [] }: ChangeHeading): CommandChanges {
+export function changesOf({ id, workspace, summary, git, unsure, caveats = [] }: ChangeHeading): RecordedChanges {
   return { workspace, undoId: id, summary, git: git?.length ? describeGit(git) : undefined, unsure, caveats };
 }
 
@@ -90,7 +90,7 @@ function splitCovered(steps: Map<string, PathStep>): { covered: PathStep[]; unco
   return { covered: [...steps.values()].filter(isCovered).sort(byPath), uncovered: [...uncovered] };
 }
 
-/** Losses come first. A new regenerable folder is no news, and a move is listed once. */
+/** Losses come first. A new regenerable folder is not mentioned, and a move is listed once. */
 function uncoveredPaths(uncovered: PathStep[]): UncoveredPath[] {
   const rank = ({ before, after }: PathStep): number => (!after ? 0 : before ? 1 : 2);
   return uncovered
@@ -188,7 +188,7 @@ export function releaseCommand(commandId: string, trackers: FolderTracker[], had
 }
 
 /** Stores the change, if there is one. `ended` has at least one item. */
-export async function recordOutcome(ended: EndedCommand[], unsure: UnsureReason | undefined): Promise<CommandChanges> {
+export async function recordOutcome(ended: EndedCommand[], unsure: UnsureReason | undefined): Promise<RecordedChanges> {
   const { gaps, commandId, principal, threadId, workspace, title, startedAt } = (ended[0] as EndedCommand).command;
   const trackers = ended.map(({ tracker }) => tracker);
   const [steps, spans] = [combinedSteps(ended), gitSpansOf(ended)];

@@ -1,7 +1,9 @@
 // Plans the undo of git changes against the repositories as they are now. The result is ordinary file steps, so that
 // the journal applies them together with those of the working files, all or nothing.
+
 import { hostname } from "node:os";
-import { codeOf, messageOf } from "../../runtime/refusal.ts";
+import { isRunning } from "../../runtime/process.ts";
+import { messageOf } from "../../runtime/refusal.ts";
 import { forEachYielding } from "../../runtime/yielding.ts";
 import { isFileKey, sizeOfKey } from "../file-store.ts";
 import type { PathEntry, PathStep } from "../history/change.ts";
@@ -48,11 +50,7 @@ const pathIn = (gitDir: string, path: string): string => (path ? `${gitDir}/${fr
 /** `gc.pid` holds a process's id and its machine's name. */
 function isCollecting(file: GitFile): boolean {
   const [pid, host] = gitText(file).trim().split(" ");
-  try {
-    return host === hostname() && Number(pid) > 0 && process.kill(Number(pid), 0);
-  } catch (error) {
-    return codeOf(error) === "EPERM";
-  }
+  return host === hostname() && isRunning(Number(pid));
 }
 
 const isLock = ([path, file]: [string, GitFile]): boolean =>
