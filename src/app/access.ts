@@ -45,7 +45,7 @@ export function guardedFiles(scope: Omit<Context, "files">): GuardedFiles {
   async function git(folder: string): Promise<Git | undefined> {
     if (!permissions.write.programs) return openGit(folder);
     const confine = (await import("../sandbox/launch.ts")).confiner(withoutWriting(permissions));
-    return openGit(folder, (argv) => confine(argv).argv);
+    return openGit(folder, confine);
   }
 
   function open(path: string): ReturnType<GuardedFiles["open"]> {

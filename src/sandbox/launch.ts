@@ -1,7 +1,7 @@
 // Turns a call's permissions into the argv and the variables that start a shell inside the sandbox.
 
 import { join } from "node:path";
-import { hiddenPaths } from "../policy/hidden.ts";
+import { gitVariables, hiddenPaths } from "../policy/hidden.ts";
 import {
   freePathTest,
   type Grant,
@@ -184,7 +184,7 @@ export function confiner(
       network: permissions.network,
     }),
   );
-  const env = lazy(() => variablesFor(permissions));
+  const env = lazy(() => ({ ...variablesFor(permissions), ...gitVariables(permissions.read.hidden) }));
   return (argv) => {
     const rules = rulesNow();
     const confined = rules.net || rules.write || rules.read.deny.length || !rules.network;

@@ -62,8 +62,8 @@ function findGit(root: string): string | null {
   return Bun.which("git", { PATH: ordered.join(":") });
 }
 
-/** Turns an argv into one that runs it in a sandbox. */
-export type Wrap = (argv: string[]) => string[];
+/** Turns an argv into one that runs it in a sandbox, and gives the variables that it needs there. */
+export type Wrap = (argv: string[]) => { argv: string[]; env: Record<string, string> };
 
 async function spawnGit(cwd: string, args: string[], limits: GitLimits = {}, wrap?: Wrap): Promise<GitOutput> {
   const { maxBytes = 16 * 2 ** 20, timeoutMs = 5000 } = limits;
@@ -71,9 +71,10 @@ async function spawnGit(cwd: string, args: string[], limits: GitLimits = {}, wra
   if (!program) return failure("git is not installed");
   try {
     const argv = [program, "--no-pager", ...args];
-    const child = Bun.spawn(wrap?.(argv) ?? argv, {
+    const wrapped = wrap?.(argv);
+    const child = Bun.spawn(wrapped?.argv ?? argv, {
       cwd,
-      env: environment(),
+      env: { ...environment(), ...wrapped?.env },
       stdio: [limits.input ?? "ignore", "pipe", "pipe"],
       maxBuffer: maxBytes,
       timeout: timeoutMs,

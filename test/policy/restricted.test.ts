@@ -164,4 +164,7 @@ onLinux()("WINX_SANDBOX hides the home folder and limits writing, with its path 
   ok(await chat.read("~/shown/a"));
   const script = "for d in secret shown open project; do cat ../$d/a; touch ../$d/b; done 2>/dev/null; ls ../*/b";
   expect(await outputOf(chat, script)).toMatch(/^shown\/a\nopen\/a\nproject\/a\n..\/open\/b\s+..\/project\/b$/);
+
+  box.sh(`git init -q ${project}`);
+  expect(ok(await chat.initialize({ any_workspace_path: project })).text).toMatch(/untracked|\?\? a/);
 });

@@ -2,7 +2,6 @@
 // starting shells under the thread's permissions.
 
 import { existsSync } from "node:fs";
-import { gitVariables } from "../../policy/hidden.ts";
 import { exportsFile } from "../../policy/own-files.ts";
 import type { Permissions } from "../../policy/permissions.ts";
 import { createQueue, type Queue } from "../../runtime/queue.ts";
@@ -144,7 +143,6 @@ function basicPlan(context: Context, cwd: string): ShellPlan {
     cwd,
     env: environment(context),
     fixed: {
-      ...gitVariables(permissions.read.hidden),
       BELAY_THREAD_ID: thread.id,
       BELAY_TEMP_DIR: temp,
       WINX_TEMP_DIR: temp,
