@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { truncateSync } from "node:fs";
+import { pdfText } from "../../src/files/documents/pdf-text.ts";
 import { ok, refused, until } from "../support/checks.ts";
 import { lines, longPdf, openWith, pdf } from "./samples.ts";
 
@@ -43,4 +44,13 @@ test("one converter serves many documents, is replaced if it dies, and ends with
   process.kill(chat.pid, "SIGKILL");
   expect(await reading).toBe("closed");
   await until("the converter has ended", () => !converters(box).length);
+});
+
+test("a PDF that runs out of time gives its first pages, and marks the others", async () => {
+  const bytes = Buffer.from(pdf([lines("one"), lines("two"), lines("three")]));
+  expect(await pdfText(bytes, 0)).toMatchObject({
+    text: "[page 1]\none\n[page 2: not read]\n[page 3: not read]\n",
+    caveat: expect.stringContaining("after page 1"),
+    isPartial: true,
+  });
 });

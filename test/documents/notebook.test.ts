@@ -154,3 +154,17 @@ test("any cells come back from their text unchanged, and a change to one touches
   };
   fc.assert(fc.property(sources, fc.nat(), holds), seeded(500));
 });
+
+test("a changed cell keeps its id, metadata and attachments though the markers' numbers are dropped, shifted or repeated", () => {
+  const picture = { ...TITLE, attachments: { "a.png": { "image/png": "AAAA" } }, source: ["![a](attachment:a.png)"] };
+  const json = notebook([picture, codeCell("a", "rate = 0.1\nepochs = 3"), codeCell("b", "train(rate)")]);
+  const before = notebookText(parseNotebook(json), redactor).text;
+  const edited = before.replace("![a]", "See ![a]").replace("epochs = 3", "epochs = 4");
+  const added = edited.replace("# %% [code] cell 2", "# %% [code] cell 2\nimport os\n$&");
+  let count = 0;
+  for (const after of [added, added.replace(/ cell \d/g, ""), added.replace(/cell \d/g, () => `cell ${++count}`)]) {
+    const { cells } = JSON.parse(changeNotebook(json, parseNotebook(json), before, after).json);
+    expect(cells.map(({ metadata }) => metadata.tags)).toEqual([undefined, undefined, ["a"], ["b"]]);
+    expect([cells[0].id, cells[0].attachments, cells[2].id]).toEqual(["t", picture.attachments, "a"]);
+  }
+});

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { randomBytes } from "node:crypto";
 import { zipSync } from "fflate";
+import { shownNumber } from "../../src/files/documents/charts.ts";
 import { rowsIn, token } from "../files/support.ts";
 import { ok, refused } from "../support/checks.ts";
 import { changed, fixture, lines, longPdf, openWith, pdf, SCAN } from "./samples.ts";
@@ -188,4 +189,45 @@ test("no edit puts text in a document's place, but one can be moved and deleted"
   refused(await chat.edit({ file_path: "new.docx", content: "words\n" }), /would open in no program/);
   ok(await chat.edit({ file_path: "plan.docx", mode: "delete" }, { file_path: "plain.pdf", to: "moved.pdf" }));
   expect([box.has("plan.docx"), box.has("moved.pdf")]).toEqual([false, true]);
+});
+
+test("merged cells, hidden columns, foreign currencies and formulas that were saved as 0", async () => {
+  const text = (at, words) => `<c r="${at}" t="inlineStr"><is><t>${words}</t></is></c>`;
+  const power =
+    '<c r="C2" t="inlineStr"><is><r><t>10</t></r><r><rPr><vertAlign val="superscript"/></rPr><t>6</t></r></is></c>';
+  const book = changed("book.xlsx", {
+    "xl/worksheets/sheet1.xml": () =>
+      `<worksheet><cols><col min="3" max="3" hidden="1"/></cols><sheetData><row r="1">${text("A1", "North")}${text("B1", "2025")}${text("C1", "stale")}</row>` +
+      `<row r="2"><c r="B2"><f>6*7</f><v>0</v></c>${power}</row></sheetData><mergeCells><mergeCell ref="A1:A2"/><mergeCell ref="B1:C1"/></mergeCells></worksheet>`,
+  });
+  const { chat } = await openWith({ "a.xlsx": book });
+  expect(rowsIn(ok(await chat.read("a.xlsx#1")))).toContain(
+    "| row | A | B | C (hidden) |\n| 1 | North | 2025 | ← |\n| 2 | ↑ | =6*7 | 10^6 |\n",
+  );
+  expect(shownNumber(1234, "#,##0 [$€-407]")).toBe("1,234 €");
+  expect(shownNumber(45355, "[$-407]d. mmmm yyyy")).toBe("4. März 2024");
+});
+
+test("raised numbers, tabs and merged cells do not run together in Word or PowerPoint", async () => {
+  const run = (words, style = "") => `<w:r><w:rPr>${style}</w:rPr><w:t>${words}</w:t></w:r>`;
+  const raised = (words) => run(words, '<w:vertAlign w:val="superscript"/>');
+  const cell = (words, merge = "") => `<w:tc><w:tcPr>${merge}</w:tcPr><w:p>${run(words)}</w:p></w:tc>`;
+  const body =
+    `<w:p>${run("10")}${raised("1")}${raised("2")}${run(" on the 4")}${raised("th")}</w:p><w:tbl>` +
+    `<w:tr>${cell("tall", '<w:vMerge w:val="restart"/>')}${cell("wide", '<w:gridSpan w:val="2"/>')}</w:tr>` +
+    `<w:tr>${cell("", "<w:vMerge/>")}${cell("1")}${cell("2")}</w:tr></w:tbl>`;
+  const { chat } = await openWith({
+    "a.docx": changed("plan.docx", {
+      "word/document.xml": (xml) => xml.replace("<w:body>", `$&${body}`),
+      "word/header1.xml": (xml) => xml.replace("Draft for review", "Rev 3</w:t><w:tab/><w:t>12 May"),
+    }),
+    "a.pptx": changed("talk.pptx", {
+      "ppt/slides/slide1.xml": (xml) =>
+        xml.replace("First point", '10</a:t></a:r><a:r><a:rPr baseline="30000"/><a:t>6'),
+    }),
+  });
+  const text = rowsIn(ok(await chat.read("a.docx")));
+  expect(text).toStartWith("10^12 on the 4th\n| tall | wide | ← |\n| ↑ | 1 | 2 |\n");
+  expect(text).toContain("[page header: Rev 3 12 May]");
+  expect(rowsIn(ok(await chat.read("a.pptx#1")))).toContain("10^6\n");
 });

@@ -89,7 +89,9 @@ export async function searchableText(
     const kind = kindOfFile(path, stored);
     const opened = kind && (await openDocument(context, stored, kind, displayPath(path, thread.cwd)));
     if (!opened) return undefined;
-    const { text, parts } = opened.document;
+    const { text, parts, isPartial } = opened.document;
+    // A search of its start alone would miss matches without saying so.
+    if (isPartial) throw cannotRead(displayPath(path, thread.cwd), "time ran out before its last page");
     if (kind !== "notebook") return { text, revision: opened.file.revision };
     const markers = new Set(parts.map(({ line }) => line - 1));
     const lines = text.split("\n").map((line, at) => (markers.has(at) || line.startsWith(OUTPUT_PREFIX) ? "" : line));

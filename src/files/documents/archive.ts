@@ -53,12 +53,18 @@ export const findAll = (parent: XmlElement | undefined, name: string): XmlElemen
 export const textIn = (element: XmlElement | undefined): string =>
   element?.children?.map((child) => (typeof child === "string" ? child : textIn(child))).join("") ?? "";
 
+/** An element named `tab` also stands for a tab stop, among a paragraph's properties. */
+function wordsIn(element: XmlElement): string {
+  const name = localName(element.name);
+  if (name === "t") return textIn(element);
+  if (name === "pPr" || name === "Fallback") return "";
+  const spelled = { tab: " ", ptab: " ", br: "\n", cr: "\n", noBreakHyphen: "-" }[name];
+  return spelled ?? (name === "p" ? "\n" : "") + elementsIn(element).map(wordsIn).join("");
+}
+
 /** The text of Word's or DrawingML's paragraphs, a line for each. */
 export const paragraphsIn = (element: XmlElement | undefined): string =>
-  findAll(element, "p")
-    .map((paragraph) => findAll(paragraph, "t").map(textIn).join(""))
-    .join("\n")
-    .trim();
+  findAll(element, "p").map(wordsIn).join("").trim();
 
 /** The value of an attribute that has a namespace prefix. */
 export const prefixed = ({ attributes }: XmlElement, name: string): string | undefined =>

@@ -1,7 +1,7 @@
 // Writes anydoc's model of a document as plain Markdown. The library's own Markdown escapes `_` and marks bold runs,
 // after which a search would miss words and a secret would no longer be recognised.
 import type { Block, Document, Inline, List, Table } from "@firecrawl/anydoc-wasm";
-import { oneLine, type TextWriter, tableRow } from "./text.ts";
+import { MERGED_LEFT, MERGED_UP, oneLine, type TextWriter, tableRow } from "./text.ts";
 
 /** What the library would drop is put into the file as a paragraph of this character and a number, and replaced here. */
 export const INSERT_MARK = "\u{f8f0}";
@@ -93,8 +93,14 @@ export function writeBlocks(out: TextWriter, { blocks, notes }: Document, option
   function tableLines({ grid, kind }: Table): string[] {
     const rows = grid.map((row) => row.map(({ cell }) => linesOfAll(cell?.blocks)));
     if (kind === "layout") return rows.flat(2);
-    const filled = rows.filter((row) => row.some((cell) => cell.length));
-    return filled.map((row) => tableRow(row.map((cell) => cell.join("\n"))));
+    return rows.flatMap((row, at) => {
+      const shown = (lines: string[], column: number): string => {
+        const { originRow = at, originCol = column } = grid[at]?.[column] ?? {};
+        if (lines.length || !rows[originRow]?.[originCol]?.length) return lines.join("\n");
+        return originRow < at ? MERGED_UP : MERGED_LEFT;
+      };
+      return row.some((cell) => cell.length) ? tableRow(row.map(shown)) : [];
+    });
   }
 
   function linesOf(block: Block): string[] {

@@ -1,5 +1,5 @@
 // A chart as its title and a table of the data that the file keeps with it.
-import { format } from "numfmt";
+import { format, isDateFormat } from "numfmt";
 import { childOf, elementsIn, findAll, localName, paragraphsIn, textIn, type XmlElement } from "./archive.ts";
 import { oneLine, tableRow } from "./text.ts";
 
@@ -9,7 +9,10 @@ export function shownNumber(value: number, pattern: string): string {
   const plain = (): string => String(Number(value.toPrecision(15)));
   if (/^(General|@|)$/i.test(pattern)) return plain();
   try {
-    return format(pattern, value).trim().replace(/ {2,}/g, " ");
+    // A currency's region, as in `[$€-407]`, does not change the separators: 1,234 would become 1.234.
+    const own =
+      pattern.includes("[$") && !isDateFormat(pattern) ? pattern.replace(/(\[\$[^\]-]*)-[^\]]*/g, "$1") : pattern;
+    return format(own, value).trim().replace(/ {2,}/g, " ");
   } catch {
     return plain();
   }

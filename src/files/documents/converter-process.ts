@@ -12,10 +12,13 @@ export type ConverterAnswer = ({ value: unknown } | { error: string }) & {
 
 /** WASM memory never shrinks, so a process that has grown past this is replaced. */
 const KEPT_MEMORY = 400 * 2 ** 20;
+/** The rest of the deadline is for the page under way, and for sending the text. */
+const PDF_SHARE = 0.85;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const jobs = {
-  pdf: async (bytes: Uint8Array) => (await import("./pdf-text.ts")).pdfText(bytes),
+  pdf: async (bytes: Uint8Array, deadlineMs: number) =>
+    (await import("./pdf-text.ts")).pdfText(bytes, PDF_SHARE * deadlineMs),
   office: async (bytes: Uint8Array) => (await import("./office.ts")).officeText(bytes),
   pageText: async (request: PageRequest) => (await import("./pdf-picture.ts")).textOnPage(request),
   pagePicture: async (request: PageRequest) => (await import("./pdf-picture.ts")).drawPage(request),
@@ -25,9 +28,17 @@ const jobs = {
 
 export type ConverterJobs = typeof jobs;
 
-async function answerTo({ job, input }: { job: keyof ConverterJobs; input: never }): Promise<ConverterAnswer> {
+async function answerTo({
+  job,
+  input,
+  deadlineMs,
+}: {
+  job: keyof ConverterJobs;
+  input: never;
+  deadlineMs: number;
+}): Promise<ConverterAnswer> {
   try {
-    return { value: await jobs[job](input), spent: process.memoryUsage.rss() > KEPT_MEMORY };
+    return { value: await jobs[job](input, deadlineMs), spent: process.memoryUsage.rss() > KEPT_MEMORY };
   } catch (error) {
     if (error instanceof Refusal) return { error: error.message, spent: process.memoryUsage.rss() > KEPT_MEMORY };
     // After any other failure, a library's memory may be in a broken state.

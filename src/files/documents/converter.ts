@@ -57,7 +57,7 @@ async function runJob(job: string, input: unknown, signal: AbortSignal): Promise
   const stop = (): void => resolve({ error: `it took over ${deadlineMs() / 1000} s and was stopped`, spent: true });
   const timer = setTimeout(stop, deadlineMs());
   signal.addEventListener("abort", stop);
-  converter.child.send({ job, input });
+  converter.child.send({ job, input, deadlineMs: deadlineMs() });
   const answer = await promise;
   clearTimeout(timer);
   signal.removeEventListener("abort", stop);

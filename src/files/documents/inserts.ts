@@ -15,6 +15,20 @@ const add = (inserts: Insert[], lines: string[], startsPart = false): string =>
 
 const drawingParagraph = (text: string): string => `<a:p ${DRAWING}><a:r><a:t>${text}</a:t></a:r></a:p>`;
 
+/** Puts `^` before a raised number in Word's or DrawingML's text, since ten to the sixth would otherwise read as 106. */
+function markRaisedNumbers(xml: string): string {
+  const isRaised = /<w:vertAlign w:val="superscript"|<a:rPr\s[^>]*\bbaseline="[1-9]/;
+  if (!isRaised.test(xml)) return xml;
+  let raisedEnd = Number.NEGATIVE_INFINITY;
+  return xml.replace(/<([wa]):r[\s>].*?<\/\1:r>/gs, (run, _, at) => {
+    if (!isRaised.test(run)) return run;
+    // One number may be saved as several runs.
+    const continues = at === raisedEnd;
+    raisedEnd = at + run.length;
+    return continues ? run : run.replace(/<[wa]:t(?:\s[^>]*)?>(?=[-+−–\d])/, "$&^");
+  });
+}
+
 /** Each chart becomes one with only a title, which the library writes where the chart stands. */
 function insertCharts(archive: Archive, part: string, inserts: Insert[]): void {
   const charts = archive.links(part).filter(({ type }) => type === "chart");
@@ -32,6 +46,7 @@ export function prepareWord(archive: Archive, main: string, inserts: Insert[]): 
   const all = links.flatMap(({ type, part }) => (type === "comments" ? findAll(archive.xml(part), "comment") : []));
   const comments = new Map(all.map((comment) => [prefixed(comment, "id"), comment]));
   const commented = [main, ...links.filter(({ type }) => /^(foot|end)notes$/.test(type)).map(({ part }) => part)];
+  for (const part of commented) archive.rewrite(part, markRaisedNumbers);
   for (const part of comments.size ? commented : []) {
     archive.rewrite(part, (xml) =>
       xml.replace(/<(\w+):commentReference\s[^>]*?id=["'](\d+)["'][^>]*\/>/g, (tag, prefix, id) => {
@@ -84,7 +99,7 @@ export function prepareSlides(archive: Archive, main: string, inserts: Insert[])
       const first = add(inserts, [isWhole ? marker : `${marker} (damaged)`], true);
       const shape = (p: string, mark: string): string =>
         `<${p}sp><${p}txBody>${drawingParagraph(mark)}</${p}txBody></${p}sp>`;
-      return (isWhole ? xml : empty)
+      return (isWhole ? markRaisedNumbers(xml) : empty)
         .replace(/<(\w+:|)spTree(?:\s[^>]*)?>/, (tag, prefix) => tag + shape(prefix, first))
         .replace(/<\/(\w+:|)spTree>/, (tag, prefix) => shape(prefix, add(inserts, commentsOn(slide))) + tag);
     });

@@ -83,12 +83,14 @@ function lineOfTitle(lines: string[], title: string, from: number): number {
   return found < 0 ? from : found;
 }
 
-export function pdfText(bytes: Uint8Array): Promise<DocumentText> {
+/** No page but the first is begun after `allowedMs`, so that a slow document still gives its start. */
+export function pdfText(bytes: Uint8Array, allowedMs: number): Promise<DocumentText> {
+  const end = performance.now() + allowedMs;
   return withPdf(bytes, (pdf) => {
     const out = textWriter();
     const bookmarks = Map.groupBy(bookmarksOf(pdf), ({ page }) => page);
-    let loaded = 0;
-    for (let number = 1; number <= pdf.pages; number++) {
+    let [loaded, number] = [0, 1];
+    for (; number <= pdf.pages && (!loaded || performance.now() < end); number++) {
       const found = withPage(pdf, number, (page, text) => readPage(pdf, page, text));
       const { lines, remark, isPicture } = found ?? { lines: [], remark: "damaged" };
       loaded += Number(Boolean(found));
@@ -101,6 +103,9 @@ export function pdfText(bytes: Uint8Array): Promise<DocumentText> {
       if (lines.length) out.write(lines.join("\n"));
     }
     if (!loaded) throw new Refusal("it is damaged: no page can be loaded");
-    return out.finish({ kind: "PDF", unit: "page" });
+    if (number > pdf.pages) return out.finish({ kind: "PDF", unit: "page" });
+    const caveat = `Time ran out after page ${number - 1}. ReadImage shows a later page, or use pdftotext in BashCommand`;
+    for (; number <= pdf.pages; number++) out.part(`[page ${number}: not read]`);
+    return { ...out.finish({ kind: "PDF", unit: "page", caveat }), isPartial: true };
   });
 }

@@ -15,7 +15,7 @@ import {
   type XmlElement,
 } from "./archive.ts";
 import { chartLines, openChartLines, shownNumber } from "./charts.ts";
-import { commentText, type DocumentText, oneLine, tableRow, textWriter } from "./text.ts";
+import { commentText, type DocumentText, MERGED_LEFT, MERGED_UP, oneLine, tableRow, textWriter } from "./text.ts";
 
 interface SheetRow {
   number: number;
@@ -24,10 +24,15 @@ interface SheetRow {
   cells: string[];
 }
 
+/** Rows count from 1 and columns from 0. Both ends are included. */
+type CellRange = [top: number, left: number, bottom: number, right: number];
+
 interface Sheet {
   name: string;
   hidden: boolean;
   rows: SheetRow[];
+  merged: CellRange[];
+  hiddenColumns: [first: number, last: number][];
   /** Comments, text boxes and charts. */
   extras: string[];
 }
@@ -51,17 +56,38 @@ function columnOf(reference: string): number {
 
 const isOn = (value: string | undefined): boolean => value === "1" || value === "true";
 
+/** Merged cells show the first one's value. Any that the file keeps for the others is replaced by an arrow towards it. */
+function markMerged(rows: SheetRow[], columns: number[], merged: CellRange[]): void {
+  if (!merged.length) return;
+  const byNumber = new Map(rows.map(({ number, cells }) => [number, cells]));
+  const lastRow = rows.at(-1)?.number ?? 0;
+  for (const [top, left, bottom, right] of merged) {
+    const isFilled = Boolean(byNumber.get(top)?.[left]);
+    const covered = columns.filter((column) => left <= column && column <= right);
+    for (let number = top; number <= Math.min(bottom, lastRow); number++) {
+      const cells = byNumber.get(number) ?? [];
+      for (const column of covered) {
+        if (number > top || column > left) cells[column] = !isFilled ? "" : number > top ? MERGED_UP : MERGED_LEFT;
+      }
+    }
+  }
+}
+
 /** Rows and columns with nothing in them are left out. */
 function workbookText(kind: string, sheets: Iterable<Sheet>): DocumentText {
   const out = textWriter();
   let count = 0;
-  for (const { name, hidden, rows, extras } of sheets) {
+  for (const { name, hidden, rows, merged, hiddenColumns, extras } of sheets) {
     const remark = (hidden ? " (hidden)" : "") + (rows.length || extras.length ? "" : " (empty)");
     out.part(`[sheet ${++count}: ${oneLine(name)}]${remark}`, { name });
     const used = new Set<number>();
     for (const { cells } of rows) for (const column in cells) used.add(Number(column));
     const columns = [...used].sort((a, b) => a - b);
-    if (rows.length) out.write(tableRow(["row", ...columns.map(lettersOfColumn)]));
+    markMerged(rows, columns, merged);
+    const label = (column: number): string =>
+      lettersOfColumn(column) +
+      (hiddenColumns.some(([first, last]) => first <= column && column <= last) ? " (hidden)" : "");
+    if (rows.length) out.write(tableRow(["row", ...columns.map(label)]));
     for (const { number, cells, hidden: folded } of rows) {
       const shown = columns.filter((column) => column < cells.length).map((column) => cells[column] ?? "");
       out.write(tableRow([folded ? `${number} (hidden)` : String(number), ...shown]));
@@ -90,12 +116,18 @@ function* itemsOf(xml: string, list: string, item: string): Generator<XmlElement
 const unescaped = (text: string): string =>
   text.replace(/_x([\dA-F]{4})_/gi, (_, code) => String.fromCharCode(Number.parseInt(code, 16)));
 
+/** A raised number gets `^` before it, so that it does not join the digits before it. */
+function runText(run: XmlElement): string {
+  const isRaised = childOf(childOf(run, "rPr"), "vertAlign")?.attributes.val === "superscript";
+  return isRaised ? stringIn(run).replace(/^[-+−–\d]/, "^$&") : stringIn(run);
+}
+
 /** A string that may be in runs of several styles. Its phonetic guide is left out. */
 const stringIn = (element: XmlElement | undefined): string =>
   unescaped(
     elementsIn(element)
       .map((child) =>
-        localName(child.name) === "t" ? textIn(child) : localName(child.name) === "r" ? stringIn(child) : "",
+        localName(child.name) === "t" ? textIn(child) : localName(child.name) === "r" ? runText(child) : "",
       )
       .join(""),
   );
@@ -113,7 +145,12 @@ function numberStyles(styles: XmlElement | undefined, from1904: boolean): ((valu
   });
 }
 
-function rowsOf(xml: string, strings: string[], styles: ReturnType<typeof numberStyles>): SheetRow[] {
+function rowsOf(
+  xml: string,
+  strings: string[],
+  styles: ReturnType<typeof numberStyles>,
+  isUncalculated: boolean,
+): SheetRow[] {
   function shown(cell: XmlElement): string {
     const { t: type = "n", s: style = "0" } = cell.attributes;
     const value = textIn(childOf(cell, "v"));
@@ -122,6 +159,8 @@ function rowsOf(xml: string, strings: string[], styles: ReturnType<typeof number
       const formula = type === "str" ? "" : textIn(childOf(cell, "f"));
       return formula ? `=${formula}` : stringIn(childOf(cell, "is"));
     }
+    const pending = isUncalculated && value === "0" && textIn(childOf(cell, "f"));
+    if (pending) return `=${pending}`;
     if (type === "s") return strings[Number(value)] ?? "";
     if (type === "b") return isOn(value) ? "TRUE" : "FALSE";
     if (type !== "n" || Number.isNaN(Number(value))) return unescaped(value);
@@ -141,6 +180,15 @@ function rowsOf(xml: string, strings: string[], styles: ReturnType<typeof number
     if (cells.length) rows.push({ number, hidden: isOn(row.attributes.hidden), cells });
   }
   return rows;
+}
+
+function layoutOf(xml: string): Pick<Sheet, "merged" | "hiddenColumns"> {
+  const merged = Array.from(itemsOf(xml, "mergeCells", "mergeCell"), ({ attributes }): CellRange => {
+    const [first = "", last = first] = (attributes.ref ?? "").split(":");
+    return [Number(first.replace(/\D/g, "")), columnOf(first), Number(last.replace(/\D/g, "")), columnOf(last)];
+  });
+  const hidden = [...itemsOf(xml, "cols", "col")].filter(({ attributes }) => isOn(attributes.hidden));
+  return { merged, hiddenColumns: hidden.map(({ attributes: { min, max } }) => [Number(min) - 1, Number(max) - 1]) };
 }
 
 function extrasOf(archive: Archive, sheet: string): string[] {
@@ -174,12 +222,15 @@ export function excelText(archive: Archive, main: string): DocumentText {
     archive.xml(partOf("styles")),
     isOn(childOf(workbook, "workbookPr")?.attributes.date1904),
   );
+  // XlsxWriter, which pandas uses, saves 0 as every formula's value and asks for a calculation on opening.
+  const isUncalculated = isOn(childOf(workbook, "calcPr")?.attributes.fullCalcOnLoad);
   const sheets = listed.values().map((sheet): Sheet => {
     const { name = "", state = "visible" } = sheet.attributes;
     const part = links.find(({ id }) => id === prefixed(sheet, "id"))?.part ?? "";
     const xml = archive.text(part);
     const extras = xml ? extrasOf(archive, part) : ["[Its content is missing from the file]"];
-    return { name: unescaped(name), hidden: state !== "visible", rows: rowsOf(xml, strings, styles), extras };
+    const rows = rowsOf(xml, strings, styles, isUncalculated);
+    return { name: unescaped(name), hidden: state !== "visible", rows, extras, ...layoutOf(xml) };
   });
   return workbookText("Excel workbook", sheets);
 }
@@ -201,7 +252,7 @@ const [LAST_ROW, LAST_COLUMN] = [2 ** 20, 2 ** 14];
 
 /** OpenDocument saves each cell's text as it is shown, and equal neighbours as one with a count. */
 function openSheet(archive: Archive, table: XmlElement, hiddenStyles: Set<string | undefined>): Sheet {
-  const [rows, extras]: [SheetRow[], string[]] = [[], []];
+  const [rows, extras, merged]: [SheetRow[], string[], CellRange[]] = [[], [], []];
   let number = 1;
   for (const row of findAll(table, "table-row")) {
     const cells: string[] = [];
@@ -211,6 +262,10 @@ function openSheet(archive: Archive, table: XmlElement, hiddenStyles: Set<string
       const paragraphs = elementsIn(cell).filter(({ name }) => name === "text:p");
       const text = paragraphs.map(openText).join("\n") || (cell.attributes["office:value"] ?? "");
       for (let at = column; text && at < Math.min(next, LAST_COLUMN); at++) cells[at] = text;
+      const [down = 0, across = 0] = ["rows", "columns"].map(
+        (way) => Number(cell.attributes[`table:number-${way}-spanned`] ?? 1) - 1,
+      );
+      if (down || across) merged.push([number, column, number + down, column + across]);
       const annotation = childOf(cell, "annotation");
       if (annotation) extras.push(`${lettersOfColumn(column)}${number} ${openComment(annotation)}`);
       column = next;
@@ -225,7 +280,21 @@ function openSheet(archive: Archive, table: XmlElement, hiddenStyles: Set<string
     openChartLines(objectAt(archive, attributes["xlink:href"])),
   );
   const hidden = hiddenStyles.has(table.attributes["table:style-name"]);
-  return { name: table.attributes["table:name"] ?? "", hidden, rows, extras: [...extras, ...charts] };
+  const hiddenColumns: Sheet["hiddenColumns"] = [];
+  let first = 0;
+  for (const { attributes } of findAll(table, "table-column")) {
+    const next = first + Number(attributes["table:number-columns-repeated"] ?? 1);
+    if ((attributes["table:visibility"] ?? "visible") !== "visible") hiddenColumns.push([first, next - 1]);
+    first = next;
+  }
+  return {
+    name: table.attributes["table:name"] ?? "",
+    hidden,
+    rows,
+    merged,
+    hiddenColumns,
+    extras: [...extras, ...charts],
+  };
 }
 
 export const objectAt = (archive: Archive, link = ""): XmlElement | undefined =>

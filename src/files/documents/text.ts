@@ -21,6 +21,8 @@ export interface DocumentText {
   headings: Heading[];
   /** What the reader should know is missing. */
   caveat?: string;
+  /** Time ran out before its last pages. */
+  isPartial?: boolean;
   /** Every line ends with a line feed. */
   text: string;
   total: number;
@@ -66,6 +68,9 @@ export const oneLine = (text: string): string => text.trim().replace(/\s*[\r\n]\
 /** A row of a table. Nothing but the bar is escaped, so that secrets keep the forms by which they are found. */
 export const tableRow = (cells: string[]): string =>
   `| ${cells.map((cell) => oneLine(cell).replaceAll("|", "\\|")).join(" | ")} |`;
+
+/** What stands in a table for a cell that is merged with the one above, or the one to its left. */
+export const [MERGED_UP, MERGED_LEFT] = ["↑", "←"];
 
 export const commentText = (author: string | undefined, text: string): string =>
   `[comment${author ? ` by ${author}` : ""}: ${oneLine(text)}]`;

@@ -30,6 +30,7 @@ interface JsonLayout {
 }
 
 const MARKER = /^# %%(?: \[(\w+)\])?(?: cell (\d+))?\s*$/;
+const COMPARED_PAIRS = 250_000;
 const CELL_TYPES = ["code", "markdown", "raw"];
 export const MARKER_ADVICE = 'Start each cell with a line "# %% [code]" or "# %% [markdown]"';
 
@@ -66,9 +67,25 @@ function cellsIn(text: string, before: string, notebook: Notebook): ShownCell[] 
 
 const withoutBlankEnd = (source: string): string => source.slice(0, source.search(/(?<!\n)\n*$/));
 
+const wordsOf = (source: string): Set<string> => new Set(source.match(/[\p{L}\p{N}_]+/gu));
+
+/** Pairs of a new and an old cell of one type that share at least half their words, the most alike first. */
+function similarCells(cells: [number, ShownCell][], old: [number, NotebookCell][]): [number, number][] {
+  if (cells.length * old.length > COMPARED_PAIRS) return [];
+  const olds = old.map(([index, cell]) => ({ index, type: cell.cell_type, words: wordsOf(sourceOf(cell)) }));
+  const pairs = cells.flatMap(([at, { type, source }]) => {
+    const own = wordsOf(source);
+    return olds.flatMap(({ index, words, type: oldType }) => {
+      const share = oldType === type ? (2 * own.intersection(words).size) / (own.size + words.size) : 0;
+      return share >= 0.5 ? { at, index, share } : [];
+    });
+  });
+  return pairs.sort((a, b) => b.share - a.share).map(({ at, index }) => [at, index]);
+}
+
 /**
- * For each cell of the edited text, the index of the cell that it was. Unchanged source tells first, since a model may
- * renumber the markers. A changed cell is known by the number in its marker.
+ * For each cell of the edited text, the index of the cell that it was. Unchanged source tells first. A changed cell is
+ * known by the number in its marker, or by its words where a model has dropped, repeated or shifted the numbers.
  */
 function originsOf(cells: ShownCell[], old: NotebookCell[]): (number | undefined)[] {
   const keyOf = (type: string, source: string): string => `${type}\n${withoutBlankEnd(source)}`;
@@ -76,18 +93,25 @@ function originsOf(cells: ShownCell[], old: NotebookCell[]): (number | undefined
   const byKey = Map.groupBy(old.keys(), (index) => oldKeys[index]);
   const free = new Set(old.keys());
   const origins: (number | undefined)[] = cells.map(() => undefined);
-  const candidates: ((cell: ShownCell, key: string, numbered: number) => number[])[] = [
-    (_, key, numbered) => (oldKeys[numbered] === key ? [numbered] : []),
-    ({ source }, key) => (source.trim() ? (byKey.get(key) ?? []) : []),
-    (_, __, numbered) => [numbered],
-  ];
-  for (const candidatesFor of candidates) {
+  function match(candidatesFor: (cell: ShownCell, key: string, numbered: number) => number[]): void {
     for (const [at, cell] of cells.entries()) {
       if (origins[at] !== undefined) continue;
       const found = candidatesFor(cell, keyOf(cell.type, cell.source), (cell.number ?? 0) - 1);
       origins[at] = found.find((index) => free.delete(index));
     }
   }
+  match((_, key, numbered) => (oldKeys[numbered] === key ? [numbered] : []));
+  match(({ source }, key) => (source.trim() ? (byKey.get(key) ?? []) : []));
+  const hasShifted = cells.length !== old.length || origins.some((origin, at) => (origin ?? at) !== at);
+  const isRenumbered = hasShifted && cells.every(({ number }, at) => number === at + 1);
+  const byNumber = Map.groupBy(cells, ({ number }) => number);
+  if (!isRenumbered) match(({ number }, _, numbered) => (byNumber.get(number)?.length === 1 ? [numbered] : []));
+  const unmatched = [...cells.entries()].filter(([at]) => origins[at] === undefined);
+  const unclaimed = [...old.entries()].filter(([index]) => free.has(index));
+  for (const [at, index] of similarCells(unmatched, unclaimed)) {
+    if (origins[at] === undefined && free.delete(index)) origins[at] = index;
+  }
+  match((_, __, numbered) => [numbered]);
   return origins;
 }
 
