@@ -31,6 +31,21 @@ function assetNotice(folder: string): string {
   return section(relative(root, folder), texts);
 }
 
+/** Most of anydoc's crates offer MIT. zlib-rs is under Zlib, and encoding_rs and regex-syntax embed others' tables. */
+const IN_ANYDOC = ["MIT", "Zlib", "BSD-3-Clause", "Unicode-3.0"];
+
+/** The package has no notice for its Rust crates. Their names are in the source paths that the compiler embeds. */
+function crateNotice(): string {
+  const wasm = readFileSync(join(root, "node_modules/@firecrawl/anydoc-wasm/anydoc_wasm_bg.wasm"), "latin1");
+  const found = wasm.matchAll(/registry\/src\/[^/]+\/([\w-]+)-(\d+\.\d+\.\d+)/g);
+  const crates = [...new Set(Array.from(found, ([, name, version]) => `${name} ${version}`))].sort();
+  return section("Rust crates in @firecrawl/anydoc-wasm", [
+    "Each is the copyright of its authors. Cargo.lock in anydoc's source lists them all. Among them are:",
+    crates.join("\n"),
+    ...IN_ANYDOC.map((id) => standardText(id).replace("<year> <copyright holders>", "the crates' authors")),
+  ]);
+}
+
 /** The licences that Bun's own page names for what it links. */
 const IN_BUN = ["MIT", "LGPL-2.0-only", "LGPL-2.1-only", "Apache-2.0", "BSD-2-Clause", "BSD-3-Clause", "Zlib", "ICU"];
 
@@ -43,6 +58,7 @@ export function noticesFor(inputs: string[]): string {
   return `${[
     "The belay executable embeds the following works, under their own licences.",
     ...unique(packages).map(packageNotice),
+    crateNotice(),
     ...unique(assets).map(assetNotice),
     section(`Bun ${Bun.version}`, ["Source: https://github.com/oven-sh/bun", bun.replace(/ {2,}/g, " ")]),
     ...IN_BUN.map((id) => section(`${id}, for parts of Bun`, [standardText(id)])),

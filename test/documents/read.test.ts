@@ -231,3 +231,18 @@ test("raised numbers, tabs and merged cells do not run together in Word or Power
   expect(text).toContain("[page header: Rev 3 12 May]");
   expect(rowsIn(ok(await chat.read("a.pptx#1")))).toContain("10^6\n");
 });
+
+test("OpenDocument marks raised numbers and hidden slides", async () => {
+  const styles =
+    '<style:style style:name="up" style:family="text"><style:text-properties style:text-position="super 58%"/></style:style>' +
+    '<style:style style:name="off" style:family="drawing-page"><style:drawing-page-properties presentation:visibility="hidden"/></style:style>';
+  const talk = changed("talk.odp", {
+    "content.xml": (xml) =>
+      xml
+        .replace("<office:automatic-styles>", `$&${styles}`)
+        .replace(/(<draw:page [^>]*draw:style-name=")[^"]*/, "$1off")
+        .replace("First point", '10<text:span text:style-name="up">6</text:span>'),
+  });
+  const { chat } = await openWith({ "a.odp": talk });
+  expect(rowsIn(ok(await chat.read("a.odp")))).toMatch(/^\[slide 1\] \(hidden\)\n.*10\^6\n.*\[slide 2\]\n/s);
+});

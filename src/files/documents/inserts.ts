@@ -107,23 +107,38 @@ export function prepareSlides(archive: Archive, main: string, inserts: Insert[])
   }
 }
 
+/** The names of the automatic styles whose properties match. */
+const openStyles = (xml: string, property: RegExp): Set<string | undefined> =>
+  new Set(
+    (xml.match(/<style:style\s[^>]*(?<!\/)>.*?<\/style:style>/gs) ?? [])
+      .filter((style) => property.test(style))
+      .map((style) => /style:name="([^"]*)"/.exec(style)?.[1]),
+  );
+
 /** For text and presentations. Every program that writes OpenDocument uses the standard's namespace prefixes. */
 export function prepareOpenDocument(archive: Archive, inserts: Insert[]): void {
   const box = (mark: string): string => `<draw:text-box><text:p>${mark}</text:p></draw:text-box>`;
   let slides = 0;
+  const [styles = ""] = archive.text("content.xml").split("<office:body", 1);
+  const raised = openStyles(styles, /style:text-position="(super|[1-9])/);
+  const hidden = openStyles(styles, /presentation:visibility="hidden"/);
   archive.rewrite("content.xml", (xml) =>
     xml
       .replace(/<(office|officeooo):annotation(?:\s[^>]*)?(?<!\/)>.*?<\/\1:annotation>/gs, (annotation, prefix) => {
         const mark = add(inserts, [` ${openComment(parseXml(annotation))}`]);
         return prefix === "office" ? mark : `<draw:frame>${box(mark)}</draw:frame>`;
       })
+      .replace(/<text:span text:style-name="([^"]*)">(?=[-+−–\d])/g, (tag, style) =>
+        raised.has(style) ? `${tag}^` : tag,
+      )
       .replace(/<draw:object\s[^>]*?xlink:href="([^"]*)"[^>]*>/g, (tag, link) => {
         const lines = openChartLines(objectAt(archive, link));
         return lines.length ? box(add(inserts, lines)) + tag : tag;
       })
       .replace(/(<draw:page(?:\s[^>]*?)?)(\/?)>/g, (_, tag, isEmpty) => {
+        const marker = slideMarker(++slides, hidden.has(/draw:style-name="([^"]*)"/.exec(tag)?.[1]));
         // The library writes a slide's titles before its other shapes.
-        const title = `<draw:frame ${PRESENTATION} presentation:class="title">${box(add(inserts, [slideMarker(++slides, false)], true))}</draw:frame>`;
+        const title = `<draw:frame ${PRESENTATION} presentation:class="title">${box(add(inserts, [marker], true))}</draw:frame>`;
         return `${tag}>${title}${isEmpty && "</draw:page>"}`;
       }),
   );

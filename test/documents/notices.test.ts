@@ -1,0 +1,8 @@
+import { expect, test } from "bun:test";
+import { noticesFor } from "../../packaging/notices.ts";
+
+test("the licence notices name the Rust crates inside anydoc", () => {
+  expect(noticesFor([])).toMatch(
+    /Rust crates in @firecrawl\/anydoc-wasm.*\nquick-xml \d.*\nzlib-rs \d.*UNICODE LICENSE/s,
+  );
+});
