@@ -246,3 +246,11 @@ test("OpenDocument marks raised numbers and hidden slides", async () => {
   const { chat } = await openWith({ "a.odp": talk });
   expect(rowsIn(ok(await chat.read("a.odp")))).toMatch(/^\[slide 1\] \(hidden\)\n.*10\^6\n.*\[slide 2\]\n/s);
 });
+
+test("a date that is saved in ISO form reads as the sheet shows it", async () => {
+  const book = changed("book.xlsx", {
+    "xl/worksheets/sheet1.xml": (xml) => xml.replace(/(<c r="B4" s="\d+")><v>\d+/, '$1 t="d"><v>2024-03-04T10:00:00'),
+  });
+  const { chat } = await openWith({ "a.xlsx": book });
+  expect(rowsIn(ok(await chat.read("a.xlsx#1")))).toContain("| 4 | 4 Mar 2024 |");
+});

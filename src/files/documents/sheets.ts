@@ -40,6 +40,9 @@ interface Sheet {
 /** A large sheet is parsed in pieces of about this length, since its whole tree would take gigabytes. */
 const PIECE = 2 ** 20;
 const DAYS_FROM_1900_TO_1904 = 1462;
+const DAYS_FROM_1900_TO_1970 = 25_569;
+/** Excel counts a 29 February 1900, so its days before March of that year are off by one. */
+const FIRST_TRUE_DAY = 61;
 /** The built-in short date follows the reader's region, so it is shown in the form that cannot be misread. */
 const REGIONAL_FORMATS: Record<number, string> = { 14: "yyyy-mm-dd", 22: "yyyy-mm-dd hh:mm" };
 /** These built-in formats are East Asian dates, except that 32 and 33 are times. */
@@ -133,7 +136,7 @@ const stringIn = (element: XmlElement | undefined): string =>
   );
 
 /** For each cell style, the function that shows a number in it. */
-function numberStyles(styles: XmlElement | undefined, from1904: boolean): ((value: number) => string)[] {
+function numberStyles(styles: XmlElement | undefined, from1904: boolean): ((value: number | string) => string)[] {
   const own = elementsIn(childOf(styles, "numFmts")).map(({ attributes }) => attributes);
   const patterns = new Map(own.map(({ numFmtId, formatCode }) => [Number(numFmtId), formatCode]));
   return elementsIn(childOf(styles, "cellXfs")).map(({ attributes }) => {
@@ -141,7 +144,12 @@ function numberStyles(styles: XmlElement | undefined, from1904: boolean): ((valu
     const asian = id === 32 || id === 33 ? "h:mm:ss" : "yyyy-mm-dd";
     const pattern = patterns.get(id) ?? REGIONAL_FORMATS[id] ?? (isAsianDate(id) ? asian : getFormatFromId(id)) ?? "";
     const shift = from1904 && isDateFormat(pattern) && !/\[[hms]+\]/i.test(pattern) ? DAYS_FROM_1900_TO_1904 : 0;
-    return (value) => shownNumber(value + shift, pattern);
+    return (value) => {
+      if (typeof value === "number") return shownNumber(value + shift, pattern);
+      // Strict workbooks save a date in ISO form, with no time zone.
+      const serial = Date.parse(value.replace(/T[\d:.]+$/, "$&Z")) / 86_400_000 + DAYS_FROM_1900_TO_1970;
+      return isDateFormat(pattern) && serial >= FIRST_TRUE_DAY ? shownNumber(serial, pattern) : value;
+    };
   });
 }
 
@@ -162,6 +170,7 @@ function rowsOf(
     const pending = isUncalculated && value === "0" && textIn(childOf(cell, "f"));
     if (pending) return `=${pending}`;
     if (type === "s") return strings[Number(value)] ?? "";
+    if (type === "d") return styles[Number(style)]?.(value) ?? value;
     if (type === "b") return isOn(value) ? "TRUE" : "FALSE";
     if (type !== "n" || Number.isNaN(Number(value))) return unescaped(value);
     return styles[Number(style)]?.(Number(value)) ?? shownNumber(Number(value), "");
