@@ -18,7 +18,7 @@ const run = (count, piece) => numbered(count, piece).replaceAll("\n", "");
 
 const KINDS = {
   code: own("src/shell/**/*.ts"),
-  "shell script": own("src/shell/client/init.*"),
+  "shell script": own("src/shell/**/*.{bash,zsh,sh}"),
   prose: own("docs/*.md"),
   "lock file": own("bun.lock"),
   numbers: numbered(5000),
