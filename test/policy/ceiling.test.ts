@@ -171,7 +171,7 @@ test("a principal has no more than the operator", () => {
     { ...entry, tools: allowedTools(["ReadFiles", "ReadImage", "Search"]) },
     operator,
   );
-  expect([tools.map(({ name }) => name), ceiling.mode.commands]).toEqual([["ReadFiles"], ["git log"]]);
+  expect([tools.map(({ name }) => name), ceiling.mode.commands]).toEqual([["ReadFiles", "Search"], ["git log"]]);
   const permissions = permissionsIn(box, { name: "code_writer" }, { ceiling });
   const writable = (name) => !writeObjection(box.path(name), permissions);
   expect(["src/a.md", "src/a.ts", "a.md"].filter(writable)).toEqual(["src/a.md"]);
