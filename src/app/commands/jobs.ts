@@ -26,6 +26,7 @@ export async function coverJobs(owner: CheckpointOwner, request: CheckpointReque
     const { undoId, changed, git } = await endCheckpoint(owner.settings, id);
     const job = `The & job of \`${brief(owner.redactor.redact(request.text.slice(0, 1000)), 40)}\``;
     const what = changed ? `files: ${changed}` : `git: ${git}`;
-    if (undoId) postNotice(owner.thread.id, id, `${job} ended, and changed ${what}. Its undo_id is ${undoId}.`);
+    const text = `${job} ended. It, or a person meanwhile, changed ${what}. The undo_id is ${undoId}.`;
+    if (undoId) postNotice(owner.thread.id, id, text);
   }, POLL_MS).unref();
 }
