@@ -26,7 +26,7 @@ test.each(Object.keys(AWKWARD))("%s is skipped and counted, and the other files 
   for (const reply of [outline, references])
     expect(reply.field("skipped")).toMatch(new RegExp(`^1 ${cause} [(]${name}[)]$`));
   if (cause === "minified") expect((await chat.outline({ path: name })).text).toContain("var survivor=1");
-  else refused(await chat.map({ path: name }), new RegExp(`${name} was not parsed: ${cause}. Search it with grep`));
+  else refused(await chat.map({ path: name }), new RegExp(`${name} was not parsed: ${cause}. Use Search`));
 });
 
 test("pipes and loops of links are counted, and refused when named", async () => {
@@ -90,7 +90,7 @@ test("a language that is not supported is refused by name, and counted where it 
     "ui/B.vue": "other()\n",
     "a.md": "survivor",
   });
-  refused(await chat.map({ path: "ui/App.vue" }), /App\.vue is not supported\. Search it with grep.*Python/);
+  refused(await chat.map({ path: "ui/App.vue" }), /App\.vue is not supported\. Use Search.*Python/);
   refused(await chat.map({ path: "ui" }), /No source file is in ui\/\. Check the path.*Supported/);
   expect((await chat.ask("callers", "survivor")).field("skipped")).toBe("1 in an unsupported language (ui/App.vue)");
   expect((await chat.ask("references", "other")).text).toMatch(

@@ -199,3 +199,9 @@ test("a notebook is searched by its source, and another document when it is name
     expect(shown).toMatch(/^print\("total"\)$|^The total is due$/);
   }
 });
+
+test("case_sensitive: false, as other search tools spell it, ignores case", async () => {
+  const { search } = await openSearch({ "a.txt": "Total\n" });
+  expect(placesIn(await search({ pattern: "total", case_sensitive: false }))).toEqual(["a.txt:1"]);
+  expect(placesIn(await search({ pattern: "total", case_sensitive: true }))).toEqual([]);
+});

@@ -4,7 +4,7 @@ import { chmodSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { placesIn } from "../codemap/map.ts";
 import { ok, refused, until } from "../support/checks.ts";
-import { openProject, PROGRAMS, testFor, tsconfig } from "./servers.ts";
+import { openProject, PROGRAMS, testFor, tsconfig, typeErrorsOf } from "./servers.ts";
 
 const SHOP = {
   "tsconfig.json": tsconfig(),
@@ -181,4 +181,37 @@ test("a config that is not valid is named, and an owner is checked without a ser
   expect(placesIn(await chat.typed("definition", "Cart.get"))).toEqual(["a.rb:2"]);
   configure(box, { servers: [{ command: "ruby-lsp" }] });
   refused(await chat.map({ operation: "diagnostics" }), /servers\.json is not valid.*command/);
+});
+
+testFor("pyright")("a hidden file's names, numbers and doc comments do not show through its importers", async () => {
+  const files = {
+    "closed.py": "PIN = 4821937\ndef plan(merger: int):\n    'import from here'\n",
+    "a.py": "from closed import PIN, plan\npin = PIN\nalias = plan\nplan()\nhere = 1\n",
+  };
+  const { chat } = await openProject("pyright", files, { flags: ["--hide", "closed.py"] });
+  const replies = [
+    await chat.typed("definition", "pin", { path: "a.py:2" }),
+    await chat.typed("definition", "alias", { path: "a.py:3" }),
+    await chat.typed("diagnostics"),
+  ];
+  for (const { text } of replies) {
+    expect(text).toContain("[REDACTED:hidden-file]");
+    expect(text).not.toMatch(/4821937|merger|import from here/);
+  }
+  expect((await chat.typed("definition", "plan", { path: "a.py:4" })).text).toContain("may not be read");
+});
+
+test("an edit whose files change before its check has its turn is not called free of errors", async () => {
+  const { box, chat } = await openProject("7", {
+    ...SHOP,
+    "a.ts": "export const a = 1;\n",
+  });
+  await chat.typed("diagnostics");
+  const { pid } = box.processes().find(({ command }) => command.includes("--lsp"));
+  process.kill(pid, "SIGSTOP");
+  ok(await chat.edit({ file_path: "a.ts", search: "1", replace: "2" }));
+  const broken = ok(await chat.edit({ file_path: "cart.ts", to: "bag.ts" }));
+  ok(await chat.edit({ file_path: "bag.ts", to: "cart.ts" }));
+  process.kill(pid, "SIGCONT");
+  expect((await typeErrorsOf(chat, broken)).text).toContain("changed again");
 });

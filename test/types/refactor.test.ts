@@ -201,3 +201,96 @@ test("a plain move names the imports that it breaks, and an alias that cannot be
       .sort(),
   ).toEqual(["alias.ts:2", "use.ts:1"]);
 });
+
+for (const server of ["pyright", "ty"])
+  testFor(server)(`${server}: a rename is refused if one name would hide another`, async () => {
+    const text =
+      "LIMIT = 3\ndef cap(n): return min(n, LIMIT)\ndef pay(amount):\n    fee = 1\n    return amount + fee\ndef other(size): return size\n";
+    const { box, chat } = await openProject(server, { "a.py": text });
+    refused(await chat.rename("a.py", "LIMIT", "n"), /n means something else at a.py:2/);
+    refused(await chat.rename("a.py", "cap", "min"), /min means something else at a.py:2/);
+    refused(await chat.rename("a.py:3", "amount", "fee"), /fee means something else at a.py:4,5/);
+    expect(box.get("a.py")).toBe(text);
+    ok(await chat.rename("a.py:3", "amount", "size"));
+    expect(box.get("a.py")).toBe(text.replaceAll("amount", "size"));
+  });
+
+test("TypeScript: a rename is refused for a variable that would hide it, but not for a key", async () => {
+  const text =
+    "export const rate = 2;\nexport const f = (tax: number) => tax * rate;\nexport const o = { share: rate };\nexport const g = ({ id }: { id: number }) => id;\n";
+  const { box, chat } = await openProject("7", shop({ "a.ts": text }));
+  refused(await chat.rename("a.ts", "rate", "tax"), /tax means something else at a.ts:2/);
+  refused(await chat.rename("a.ts:4", "id", "key"), /a line that has only one/);
+  ok(await chat.rename("a.ts", "rate", "share"));
+  expect(box.get("a.ts")).toBe(text.replaceAll("rate", "share"));
+});
+
+test("a property that a constructor's parameter declares is renamed from its class", async () => {
+  const { box, chat } = await openProject(
+    "7",
+    shop({
+      "a.ts": "export class Bag { constructor(public size = 1) {} }\n",
+      "b.ts": 'import { Bag } from "./a";\nnew Bag().size;\n',
+    }),
+  );
+  ok(await chat.rename("a.ts", "Bag.size", "count"));
+  expect(box.get("b.ts")).toContain("new Bag().count");
+});
+
+testFor("ty")("scripts, patched names and notebooks are changed or listed by a rename and a move", async () => {
+  const { box, chat } = await openProject("ty", {
+    "pkg/__init__.py": "",
+    "pkg/core.py": "def helper(): pass\n",
+    "a.py": "if True: from pkg.core import helper\nimport os; from pkg.core import \\\n    helper\n",
+    "t.py": 'from unittest.mock import patch\npatch("pkg.core.helper")\n',
+    "n.ipynb": JSON.stringify({ cells: [{ source: ["import pkg.core"] }] }),
+    tool: "#!/usr/bin/env python3\nfrom pkg.core import helper\n",
+  });
+  const listed = (reply) => ok(reply).field("unchecked").split(" ").sort();
+  expect(listed(await chat.rename("pkg/core.py", "helper", "aid"))).toEqual(["t.py:2", "tool:2"]);
+  const moved = await chat.edit({ file_path: "pkg/core.py", to: "pkg/base.py", update_imports: true });
+  expect(listed(moved)).toEqual(["n.ipynb:1", "t.py:2"]);
+  expect(box.get("a.py")).toBe("if True: from pkg.base import aid\nimport os; from pkg.base import \\\n    aid\n");
+  expect(box.get("tool")).toContain("from pkg.base import");
+});
+
+test("a move mends a worker's URL and require.resolve, and says what to do with a folder", async () => {
+  const text =
+    'new URL("./lib/w.js", import.meta.url);\nrequire.resolve("./lib/w.js");\nnew URL("./lib/w.js", site);\n';
+  const { box, chat } = await openProject(undefined, { "lib/w.js": "", "a.js": text });
+  refused(await chat.edit({ file_path: "lib", to: "src", update_imports: true }), /is a folder/);
+  ok(await chat.edit({ file_path: "lib/w.js", to: "src/w.js", update_imports: true }));
+  expect(box.get("a.js")).toBe(text.replace("lib", "src").replace("lib", "src"));
+});
+
+for (const [server, path, files] of [
+  [
+    "gopls",
+    "a.go",
+    {
+      "go.mod": "module a\ngo 1.21\n",
+      "a.go":
+        "package a\nvar rate = 2\nfunc f(tax int) int { return tax * rate }\nfunc g(fee int) int { return fee }\n",
+    },
+  ],
+  [
+    "clangd",
+    "a.c",
+    { "a.c": "\nint rate = 2;\nint f(int tax) { return tax * rate; }\nint g(int fee) { return fee; }\n" },
+  ],
+  [
+    "rust-analyzer",
+    "src/lib.rs",
+    {
+      "Cargo.toml": '[package]\nname = "a"\nversion = "0.1.0"\nedition = "2021"\n',
+      "src/lib.rs":
+        "\nfn rate() -> i32 { 2 }\npub fn f(tax: fn() -> i32) -> i32 { tax() * rate() }\npub fn g(fee: i32) -> i32 { fee }\n",
+    },
+  ],
+])
+  testFor(server)(`${server}: a name is not renamed to a parameter that would hide it`, async () => {
+    const { box, chat } = await openProject(server, files);
+    refused(await chat.rename(path, "rate", "tax"), /means something else|shadowed/);
+    ok(await chat.rename(path, "rate", "fee"));
+    expect(box.get(path)).toBe(files[path].replaceAll("rate", "fee"));
+  });

@@ -212,11 +212,12 @@ async function answerFrom(
     ? "Time ran out before all of these were looked up. Call again to go on."
     : "These have the name too, but the server cannot tell what it means there.";
   const nothing = `No ${operation === "definition" ? "definition" : operation.slice(0, -1)} of ${brief(name)} was found${isWhole ? "" : " in that path"}.`;
+  const isClosed = operation === "definition" && all.some((one) => one.found.length);
   const display = { path: (path: string) => shownPath(context, path), redact: context.redactor.redact };
   return {
     pager: mentionPager(rows, splitName(name).name, display),
     notes: [
-      ...(rows.length ? hovers : [nothing]),
+      ...(rows.length ? hovers : [isClosed ? `${brief(name)} is defined in a file that may not be read.` : nothing]),
       ...uncheckedLines(context, wanted(unchecked), advice),
       matchedByType([...answers.keys()]),
     ],

@@ -205,7 +205,14 @@ async function check({ files }: Context, running: RunningServer, draft: BatchDra
   const sources = await editedSources(draft, server);
   const affected = await affectedBy(server, sources, files.mayRead);
   if (!server.installed.spec.runsCargo)
-    return inTurn(running, limitIn(QUEUE_MS), () => checkWithOverlays(server, sources, affected));
+    return inTurn(running, limitIn(QUEUE_MS), async () => {
+      const result = await checkWithOverlays(server, sources, affected);
+      // The server is told of the files as they are now, which after a wait may not be as the edit left them.
+      for (const { path, after } of result.errors.length ? [] : sources)
+        if ((await server.tree.read(path))?.text !== after?.text)
+          throw new ServerFailure("its files have changed again; CodeMap's diagnostics lists the current errors");
+      return result;
+    });
 
   // Cargo reads the disk, so the old state is that of its last run. Questions need not wait for the next one.
   const { checks } = server.channel.reports;

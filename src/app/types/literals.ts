@@ -1,10 +1,13 @@
 // A server quotes string literals in types and errors, away from the names that mark them as secrets, and also from
 // files that the caller may not read. So each quoted text is judged where it stands in the source.
+import type { SourceDocument } from "../../code/servers/document.ts";
 import { documentsHolding, type SourceTree } from "../../code/servers/sources.ts";
 import { placeholder } from "../../secrets/redact.ts";
 import type { Context } from "../context.ts";
 
 const QUOTED = [/"((?:[^"\\\n]|\\.){4,})"/g, /Literal\[b?'((?:[^'\\\n]|\\.){4,})'/g, /(?<=pe )'"([^"\n]{4,})\.\.\.'/g];
+const LINE = /(\S.+\S)/;
+const WORD = /(\[REDACTED:[\w-]+\]|[\p{L}\p{N}_]{3,})/u;
 const CONTEXT = 2000;
 const MOST_PLACES = 20;
 
@@ -26,6 +29,35 @@ async function secretKindOf(
   return undefined;
 }
 
+/**
+ * Hides each line and word that a closed file has and no readable one. Through a file that imports the closed one, a
+ * server would show its doc comments, parameters and numbers.
+ */
+async function withoutHiddenWords(
+  { files }: Context,
+  tree: SourceTree,
+  text: string,
+  kinds: Map<string, string | undefined>,
+): Promise<string> {
+  const closed = await documentsHolding(tree, [""], (path) => !files.mayRead(path), "text");
+  async function shown(part: string): Promise<string> {
+    const [key, whole] = [`\0${part}`, new RegExp(`(?<!\\w)${RegExp.escape(part)}(?!\\w)`)];
+    if (!kinds.has(key)) {
+      const isIn = (documents: SourceDocument[]): boolean => documents.some((one) => whole.test(one.text));
+      const isHidden = isIn(closed) && !isIn(await documentsHolding(tree, [part], files.mayRead, "text"));
+      kinds.set(key, isHidden ? "hidden-file" : undefined);
+    }
+    return kinds.get(key) ? placeholder("hidden-file") : part;
+  }
+  let safe = text;
+  for (const pattern of closed.length ? [LINE, WORD] : []) {
+    const parts: string[] = [];
+    for (const [index, part] of safe.split(pattern).entries()) parts.push(index % 2 ? await shown(part) : part);
+    safe = parts.join("");
+  }
+  return safe;
+}
+
 /** `kinds` keeps what was found for each literal, for a caller with many texts. */
 export async function withoutSecretLiterals(
   context: Context,
@@ -41,5 +73,5 @@ export async function withoutSecretLiterals(
     const kind = kinds.get(literal);
     if (kind) safe = safe.replaceAll(quoted, placeholder(kind));
   }
-  return safe;
+  return withoutHiddenWords(context, tree, safe, kinds);
 }

@@ -2,6 +2,7 @@
 // the usual path: permissions, locks, encodings and the journal.
 import { closeSync } from "node:fs";
 import { joinName, splitName } from "../../code/map/names.ts";
+import { clashesOf } from "../../code/servers/clashes.ts";
 import { keyOfRange, parseDocuments, type SourceRange, textAt, uriOf } from "../../code/servers/document.ts";
 import { type BrokenImport, importFinders } from "../../code/servers/imports.ts";
 import { type Refactoring, type Replacement, renameSymbol, replacementsIn } from "../../code/servers/rename.ts";
@@ -13,7 +14,7 @@ import {
   ServerRefusal,
   showDocument,
 } from "../../code/servers/server.ts";
-import type { SourceTree } from "../../code/servers/sources.ts";
+import { extensionOrScript, type SourceTree } from "../../code/servers/sources.ts";
 import { serverConfig } from "../../code/servers/table.ts";
 import { openFilesOf } from "../../code/servers/uses.ts";
 import type { FailedEntry } from "../../files/edit/failure.ts";
@@ -83,7 +84,9 @@ async function planRename(context: Context, entry: EditEntry, index: number): Pr
     throw new Refusal(`It cannot be found: ${noSuchSymbol(asked).replace("give path", "give file_path")}.`);
   const ambiguous = (places: SourceRange[]): Refusal =>
     new Refusal(
-      `${symbol} could mean several symbols: ${placeList(context, places)}. Give symbol as Owner.name, or file_path as file:line.`,
+      line
+        ? `That line has several symbols called ${symbol}. Give file_path as file:line of a line that has only one.`
+        : `${symbol} could mean several symbols: ${placeList(context, places)}. Give symbol as Owner.name, or file_path as file:line.`,
     );
   const homes = new Set(picked.places.map(({ document }) => document.path));
   if (!homes.has(file) && (homes.size > 1 || !asked.owners.length))
@@ -102,6 +105,12 @@ async function planRename(context: Context, entry: EditEntry, index: number): Pr
     const replaced = new Set(refactoring.replacements.map(keyOfRange));
     if (places.length > 1 && !places.every((at) => replaced.has(keyOfRange(at)))) throw ambiguous(places);
     await refuseTakenName(context, refactoring.replacements, newName, limit);
+    refuseForbidden(context, refactoring);
+    const clashes = await clashesOf(server, refactoring.replacements, newName, limit);
+    if (clashes.length)
+      throw new Refusal(
+        `${newName} means something else at ${placeList(context, clashes)}, and one would hide the other. Choose another name.`,
+      );
     return { ...refactoring, index, renamed: { from: joinName(asked), to: newName, server: server.name } };
   });
 }
@@ -141,7 +150,7 @@ async function importsOf(tree: SourceTree, moves: MoveEntry[], limit: TimeLimit)
   await forEachYielding(
     tree.files,
     async ([path, { ignored }]) => {
-      const find = ignored ? undefined : finderFor?.(path);
+      const find = ignored ? undefined : finderFor?.(await extensionOrScript(tree, path));
       const document = find && (await tree.read(path));
       if (find && document) found.push(...find(document, files));
     },
@@ -173,6 +182,8 @@ const overlaps = (a: SourceRange, b: SourceRange): boolean =>
 
 async function planImports(context: Context, moves: MoveEntry[]): Promise<RefactoringReport> {
   const [{ index }, limit] = [moves[0] as MoveEntry, limitOf(context)];
+  const folder = moves.find(({ target }) => statsOf(target)?.isDirectory());
+  if (folder) throw new Refusal(`${folder.name} is a folder. Give a move for each of its files, all in one call.`);
   const unknown = moves.find(({ target }) => !importFinders([target]) || !isInside(target, context.thread.workspace));
   if (unknown)
     throw new Refusal(

@@ -55,13 +55,15 @@ function qualifiedUses(document: SourceDocument, { owners, name }: QualifiedName
   );
 }
 
-/** For members that the map has no definition of, such as `self.total = 0` or one that is inherited. */
+/** For members that the map has no definition of, such as `self.total = 0`, `constructor(private total)` or one that is inherited. */
 function usesInsideOwner(document: SourceDocument, { owners, name }: QualifiedName): SourceRange[] {
   const types = document.sites?.definitions.filter(({ definition }) => definition.name === owners.at(-1)) ?? [];
   return occurrencesIn(document, name).filter(
     ({ from }) =>
       types.some((type) => type.from < from && from < type.to) &&
-      /\b(?:self|this|cls)(?:\.#?|->)$/.test(document.text.slice(Math.max(0, from - 8), from)),
+      /\b(?:(?:self|this|cls)(?:\.#?|->)|(?:public|protected|private|readonly) )$/.test(
+        document.text.slice(Math.max(0, from - 12), from),
+      ),
   );
 }
 
@@ -134,8 +136,8 @@ export async function pickSymbol(
     [file ? near : [], uses],
     [holders, inTypes],
     [holders, inModules],
-    [holders, uses],
     [holders, (document) => usesInsideOwner(document, asked)],
+    [holders, uses],
   ];
   for (const [documents, find] of attempts) {
     await parseDocuments(documents, limit);

@@ -142,11 +142,12 @@ export async function outlineFolder(target: MapTarget, hints: RankingHints, limi
 function nothingFound(question: MentionKind, name: string, results: MentionResults, searched: number): string {
   const { candidates, isDefined, skipped } = results;
   const isEncoding = skipped.every(({ why }) => why === "encoding");
-  const next = isEncoding ? "Read those with ReadFiles and their encoding." : "Search those with grep.";
+  const next = isEncoding ? "Read those with ReadFiles and their encoding." : "Use Search for those.";
   if (skipped.length) return `Nothing was found for ${name}, but some files were skipped. ${next}`;
   if (!candidates) return `${name} was not found in ${counted(searched, "source file")}.`;
-  if (question === "references") return `${name} occurs only in strings or comments. Search those with grep.`;
-  if (question === "callers") return `No call of ${name} was found. references shows its other uses.`;
+  if (question === "references") return `${name} occurs only in strings or comments. Use Search for those.`;
+  if (question === "callers")
+    return `No call of ${name} was found in ${counted(searched, "source file")}. references shows its other uses.`;
   return isDefined ? `${name} calls nothing.` : `No definition of ${name} was found. references shows its uses.`;
 }
 

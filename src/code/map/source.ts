@@ -46,7 +46,7 @@ export function describeSkipped(skipped: SkippedFile[]): string[] {
 export const ENCODING_ADVICE = "Read it with ReadFiles and its encoding, such as shift_jis or latin1.";
 
 export function unparsable(path: string, why: SkipReason): Refusal {
-  const next = why === "encoding" ? ENCODING_ADVICE : "Search it with grep, or read it by line range.";
+  const next = why === "encoding" ? ENCODING_ADVICE : "Use Search, or read it by line range.";
   return new Refusal(`${path} was not parsed: ${CAUSES[why]}. ${next}`);
 }
 

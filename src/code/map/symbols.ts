@@ -15,7 +15,7 @@ export function grammarFor(path: string, text: string): Grammar {
   const grammar = languageOf(path) ?? languageOfScript(text);
   if (grammar) return grammar;
   throw new Refusal(
-    `The language of ${basename(path)} is not supported. Search it with grep, or read it with ReadFiles by line range. ` +
+    `The language of ${basename(path)} is not supported. Use Search, or read it with ReadFiles by line range. ` +
       `Supported: ${LANGUAGE_NAMES}.`,
   );
 }

@@ -22,7 +22,7 @@ type ImportFinder = (document: SourceDocument, files: FileMoves) => BrokenImport
 const SCRIPT_ENDINGS = [".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".json"];
 const SCRIPT_ENDING = /(?:\.d)?\.(?:[cm]?[jt]sx?|json)$/;
 const SCRIPT_IMPORT =
-  /(?:\bfrom|\bimport|\b(?:require|mock|doMock|importActual|requireActual)\s*\(|\bimport\s*\(|<reference path=)\s*["'`]([^"'`\n?]+)/dg;
+  /(?:\bfrom|\bimport|\bURL\((?=["'`][^"'`\n]+\.\w+["'`],\s*import\.meta\.url)|\b(?:require(?:\.resolve)?|mock|doMock|importActual|requireActual)\s*\(|\bimport\s*\(|<reference path=)\s*["'`]([^"'`\n?]+)/dg;
 
 const withoutEnding = (path: string): string => path.replace(SCRIPT_ENDING, "");
 const dotted = (path: string): string => (/^\.\.(?:\/|$)/.test(path) ? path : path ? `./${path}` : ".");
@@ -88,7 +88,7 @@ const includes: ImportFinder = (document, { moves, existed }) => {
 
 const modulePath = (file: string): string => file.replace(/(?:\/__init__)?\.pyi?$/, "");
 const PYTHON_IMPORT =
-  /^[ \t]*(from[ \t]+([\w.]+)[ \t]+import[ \t]*(\([^)]*\)|[^\r\n#;]*\w|\*)|import[ \t]+([^\r\n#;]*\w))/dgm;
+  /(?:^|[:;])[ \t]*(from[ \t]+([\w.]+)(?:[ \t]|\\\r?\n)+import[ \t]*(\([^)]*\)|(?:\\\r?\n|[^\r\n#;])*\w|\*)|import[ \t]+((?:\\\r?\n|[^\r\n#;])*\w))/dgm;
 
 const pythonImports: ImportFinder = (document, { moves, existed }) => {
   const [was, now] = [dirname(document.path), dirname(moves.get(document.path) ?? document.path)];
@@ -122,7 +122,7 @@ const pythonImports: ImportFinder = (document, { moves, existed }) => {
   return [...document.text.matchAll(PYTHON_IMPORT)].flatMap((match) => {
     const [, , from, imported, plain] = match;
     const items = (imported ?? plain ?? "")
-      .replace(/#.*|[()]/g, "")
+      .replace(/#.*|[()\\]/g, "")
       .split(",")
       .filter((item) => item.trim());
     const entries = items.map((item) => {
@@ -143,6 +143,20 @@ const pythonImports: ImportFinder = (document, { moves, existed }) => {
   });
 };
 
+/** A module's full name in a string, as in `patch("shop.cart.total")`, or in a notebook's import. */
+const pythonMentions: ImportFinder = (document, { moves, existed }) =>
+  [...moves.keys().filter((path) => /\.pyi?$/.test(path))].flatMap((path) => {
+    let top = dirname(modulePath(path));
+    while (top !== "/" && existed(join(top, "__init__.py"))) top = dirname(top);
+    const parts = relative(top, modulePath(path)).split("/").map(RegExp.escape);
+    const [name, last] = [parts.join("\\."), parts.at(-1)];
+    const isNotebook = extensionOf(document.path) === "ipynb";
+    // A lone name in a string is seldom a module.
+    if (!isNotebook && parts.length === 1) return [];
+    const pattern = isNotebook ? `\\b(?:from|import) [\\w., ]*\\b(${last})\\b` : `["'](${name})["'.:]`;
+    return [...document.text.matchAll(new RegExp(pattern, "dg"))].flatMap((match) => importAt(document, match));
+  });
+
 const rustModules: ImportFinder = (document, { moves }) => {
   const folder = /\/(?:mod|lib|main)\.rs$/.test(document.path) ? dirname(document.path) : document.path.slice(0, -3);
   return [...document.text.matchAll(/\bmod\s+(\w+)\s*;/dg)].flatMap((match) => {
@@ -154,13 +168,14 @@ const rustModules: ImportFinder = (document, { moves }) => {
 
 const FINDERS: [extensions: RegExp, moved: RegExp, ImportFinder][] = [
   [/^(?:[cm]?[jt]sx?|vue|svelte|astro|mdx)$/, /^(?:[cm]?[jt]sx?|vue|svelte|astro|mdx|json|s?css|svg)$/, scriptImports],
-  [/^pyi?$/, /^pyi?$/, pythonImports],
+  [/^pyi?$/, /^pyi?$/, (document, files) => [...pythonImports(document, files), ...pythonMentions(document, files)]],
+  [/^ipynb$/, /^pyi?$/, pythonMentions],
   [/^(?:[ch](?:pp|xx)?|cc|hh|inl|mm?)$/, /^(?:[ch](?:pp|xx)?|cc|hh|inl|mm?)$/, includes],
   [/^rs$/, /^rs$/, rustModules],
 ];
 
-/** Gives the finder for a file that could import one of the moved files, or be one. */
-export function importFinders(moved: string[]): ((path: string) => ImportFinder | undefined) | undefined {
+/** Gives the finder, by extension, for a file that could import one of the moved files, or be one. */
+export function importFinders(moved: string[]): ((extension: string) => ImportFinder | undefined) | undefined {
   const finders = FINDERS.filter(([, movedKind]) => moved.some((path) => movedKind.test(extensionOf(path))));
-  return finders.length ? (path) => finders.find(([kind]) => kind.test(extensionOf(path)))?.[2] : undefined;
+  return finders.length ? (extension) => finders.find(([kind]) => kind.test(extension))?.[2] : undefined;
 }

@@ -9,7 +9,7 @@ import { textOfBytes } from "../../text/encoding.ts";
 import { readPlainFile, stampOf, statsOf } from "../../workspace/plain-file.ts";
 import { walk } from "../../workspace/walk.ts";
 import { linkStatsOf } from "../map/scope.ts";
-import { languageOf } from "../syntax/languages.ts";
+import { languageOf, languageOfScript } from "../syntax/languages.ts";
 import { documentWith, type SourceDocument } from "./document.ts";
 import { extensionOf, type ServerLanguage } from "./table.ts";
 
@@ -91,7 +91,8 @@ export function trackSources(root: string, languages: ServerLanguage[], watcher:
     extensions.has(extensionOf(path)) ||
     path.endsWith(".json") ||
     languageOf(path) !== undefined ||
-    languages.some(({ manifests }) => manifests?.test(basename(path)));
+    languages.some(({ manifests }) => manifests?.test(basename(path))) ||
+    (!basename(path).includes(".") && readPlainFile(path, 2)?.bytes.toString().startsWith("#!") === true);
   const [files, queue] = [new Map<string, TrackedSource>(), createQueue()];
   let folders = new Set<string>();
   let [mustScan, hasHardLinks, keptText] = [true, false, 0];
@@ -170,6 +171,11 @@ export function trackSources(root: string, languages: ServerLanguage[], watcher:
     read,
   };
   return tree;
+}
+
+/** For a file without an extension, the usual one of the language that its `#!` line names. */
+export async function extensionOrScript(tree: SourceTree, path: string): Promise<string> {
+  return extensionOf(path) || (languageOfScript((await tree.read(path))?.text ?? "")?.extensions[0] ?? "");
 }
 
 /** The files that `accepts` takes and that have one of the words, by path. Only `text` also searches ignored files and JSON. */

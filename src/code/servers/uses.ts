@@ -17,7 +17,7 @@ import {
   showDocument,
 } from "./server.ts";
 import { offsetsOfName } from "./sites.ts";
-import { documentsHolding } from "./sources.ts";
+import { documentsHolding, extensionOrScript } from "./sources.ts";
 import { extensionOf } from "./table.ts";
 
 export interface SymbolUses {
@@ -37,10 +37,10 @@ export function occurrencesIn(document: SourceDocument, name: string): SourceRan
   return offsetsOfName(document.text, document.sites, name).map((from) => ({ document, from, to: from + name.length }));
 }
 
-/** What comes before a string that stands for a symbol, as in `Cart["get"]`, `getattr(cart, "get")` and `__all__`. */
+/** What comes before a string that stands for a symbol, as in `Cart["get"]`, `getattr(cart, "get")`, `patch("cart.get")` and `__all__`. */
 const BEFORE_QUOTED_NAME = {
   script: /[\w>\])]\[["']$/,
-  python: /(?:(?:attr|\.object)\([^()]*,\s*|__all__[^\])]*)["']$/,
+  python: /(?:(?:attr|\.object)\([^()]*,\s*|__all__[^\])]*)["']$|(?:patch|setattr)\(\s*["'][\w.]+\.$/,
 };
 
 function quotedOccurrencesIn(document: SourceDocument, name: string): SourceRange[] {
@@ -50,7 +50,7 @@ function quotedOccurrencesIn(document: SourceDocument, name: string): SourceRang
     : /\.[cm]?[jt]sx?$/.test(path) && BEFORE_QUOTED_NAME.script;
   if (!before || !sites) return [];
   const reach = before === BEFORE_QUOTED_NAME.python ? 4000 : 3;
-  return [...text.matchAll(new RegExp(`(["'])${RegExp.escape(name)}\\1`, "g"))]
+  return [...text.matchAll(new RegExp(`["'.]${RegExp.escape(name)}["'.]`, "g"))]
     .map(({ index }) => ({ document, from: index + 1, to: index + 1 + name.length }))
     .filter(({ from }) => before.test(text.slice(Math.max(0, from - reach), from)));
 }
@@ -102,9 +102,13 @@ export async function placesNamed(
   const holders = await documentsHolding(server.tree, [name], (path) => serves(server, path) || isForeign(path));
   await parseDocuments(holders, limit);
   const [own, others] = [holders.filter(({ path }) => !isForeign(path)), holders.filter(({ path }) => isForeign(path))];
+  // Servers go by extension, so they know no script that has only a `#!` line.
+  const scripts: SourceDocument[] = [];
+  for (const script of await documentsHolding(server.tree, [name], (path) => !extensionOf(path)))
+    if (Object.hasOwn(server.language.ids, await extensionOrScript(server.tree, script.path))) scripts.push(script);
   return {
     places: own.flatMap((document) => [...occurrencesIn(document, name), ...quotedOccurrencesIn(document, name)]),
-    foreign: others.flatMap((document) => occurrencesIn(document, name).slice(0, 1)),
+    foreign: [...others, ...scripts].flatMap((document) => occurrencesIn(document, name).slice(0, 1)),
   };
 }
 

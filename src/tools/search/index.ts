@@ -6,7 +6,7 @@ const reshape = (raw: Record<string, unknown>): Record<string, unknown> => ({
   ...raw,
   pattern: raw.pattern ?? raw.query ?? raw.regex,
   glob: raw.glob ?? raw.include,
-  ignore_case: raw.ignore_case ?? raw["-i"] ?? raw.case_insensitive,
+  ignore_case: raw.ignore_case ?? raw["-i"] ?? raw.case_insensitive ?? (raw.case_sensitive === false || undefined),
   context: raw.context ?? raw["-C"] ?? raw["-A"] ?? raw["-B"],
 });
 
