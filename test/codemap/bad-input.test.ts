@@ -106,7 +106,7 @@ test("a wrong path, glob or name gets the next step", async () => {
   for (const name of [undefined, " ", '""']) refused(await chat.map({ operation: "callers", name }), /needs name/);
   expect(ok(await chat.map({ path: "src/empty.py" })).text).toBe("src/empty.py has no definitions.");
   expect((await chat.ask("references", "nowhere")).text).toBe("nowhere was not found in 2 source files.");
-  expect((await chat.ask("references", "remark")).text).toMatch(/only in strings or comments.*grep/);
+  expect((await chat.ask("references", "remark")).text).toMatch(/only in strings or comments.*Use Search/);
   expect((await chat.ask("callers", "alone")).text).toMatch(/^No call of alone/);
   expect((await chat.ask("callees", "alone")).text).toBe("alone calls nothing.");
   expect((await chat.ask("references", ".*")).text).toContain("not found");
