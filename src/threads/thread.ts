@@ -87,6 +87,11 @@ export function findThread(id: string): Thread | undefined {
   return rows.read((database) => database.query<Row, [string]>(query).all(id).map(fromRow), [])[0];
 }
 
+/** Throws, with the file's name, if the stored threads cannot be read. Lookups then find only this server's new ones. */
+export function checkThreadStore(): void {
+  store.read((database) => database.query("SELECT 1 FROM threads LIMIT 1").get());
+}
+
 /** Most recently used first. */
 export function allThreads(): Thread[] {
   const unsaved = rows.unsaved();

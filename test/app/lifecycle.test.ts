@@ -1,7 +1,7 @@
 // A command's result and an edit's success must survive other servers, dead guardians and troubled state files.
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
-import { readdirSync } from "node:fs";
+import { mkdirSync, readdirSync } from "node:fs";
 import { executable, makeBox } from "../support/box.ts";
 import { ok, refused, testWith, until } from "../support/checks.ts";
 
@@ -43,6 +43,27 @@ test("when the guardian is killed during a call, its reply has the undo id", asy
   const reply = refused(await running, /shells were ended/);
   ok(await chat.call("EditFiles", { undo_id: reply.field("undo_id") }));
   expect(box.get("a.txt")).toBe("only\n");
+});
+
+test("when both the server and the guardian are killed, the log gets the command's end and its undo id", async () => {
+  const box = makeBox();
+  const [first, second] = [await box.open(), await box.serve()];
+  second.thread = first.thread;
+  await first.run(`touch made; echo started; ${WAIT_FOR_GO}`, { wait_for: "started" });
+  process.kill(first.pid, "SIGKILL");
+  await first.close();
+  killGuardian(box);
+  const { text } = ok(await second.run("true"));
+  const ends = (await logOf(box)).filter(({ outcome }) => outcome === "ended with its shell");
+  expect(ends).toHaveLength(1);
+  expect(text).toContain(ends[0].undoId);
+});
+
+test("a thread database that cannot be opened is named as the reason that a thread is not found", async () => {
+  const box = makeBox();
+  mkdirSync(box.path(`${STATE}/threads.db`), { recursive: true });
+  const chat = await box.serve();
+  refused(await chat.run("true", { thread_id: "abc123" }), /threads\.db/);
 });
 
 for (const next of [{ status_check: true }, { command: "true" }]) {

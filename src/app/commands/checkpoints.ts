@@ -1,4 +1,5 @@
 // The bridge from a command's life to undo. The engine is loaded only if checkpoints are on.
+import { record } from "../../activity/log.ts";
 import { lazy, resource } from "../../runtime/resources.ts";
 import type { Settings } from "../../runtime/settings.ts";
 import { liveGuardians } from "../../shell/client/guardians.ts";
@@ -46,8 +47,24 @@ export async function watchWorkspace({ settings, thread }: Context, folder = thr
   if (settings.checkpoints) (await engineFor(settings)).prepareCheckpoints(folder);
 }
 
-/** Records the commands that have ended since their server died, and tells their threads the ids. Never rejects. */
-export async function finishAbandonedCommands(): Promise<void> {
+async function logLostCommand(thread: string, undoId: string): Promise<void> {
+  const change = (await import("../../undo/history/history.ts")).findChange(undoId);
+  if (!change) return;
+  record({
+    thread,
+    principal: change.principal,
+    kind: "command",
+    text: change.title,
+    outcome: "ended with its shell",
+    undoId,
+  });
+}
+
+/**
+ * Records the commands that have ended since their server died, and tells their threads the ids. Never rejects.
+ * `lostThread` is one whose guardian has died, though it may have a new one by now.
+ */
+export async function finishAbandonedCommands(lostThread?: string): Promise<void> {
   const { abandonedCommands, finishCommand } = await engine();
   const commands = abandonedCommands();
   if (!commands.length) return;
@@ -60,6 +77,8 @@ export async function finishAbandonedCommands(): Promise<void> {
     const { undoId, changed, git } = worded(await finishCommand(commandId));
     const what = `A command outlived its server, and changed ${changed ? `files: ${changed}` : `git: ${git}`}.`;
     if (undoId) postNotice(threadId, commandId, `${what} Its undo_id is ${undoId}.`);
+    // While the guardian lives, the server that collects the output writes the entry, with the exit code.
+    if (undoId && (threadId === lostThread || !guardians?.has(threadId))) await logLostCommand(threadId, undoId);
   }
 }
 

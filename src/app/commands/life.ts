@@ -187,7 +187,7 @@ export async function endCommandsOf(threadId: string): Promise<void> {
 export async function recoverResults(context: Context, latestIsTold: boolean): Promise<CommandChanges> {
   const { thread } = context;
   await endCommandsOf(thread.id);
-  if (context.settings.checkpoints) await finishAbandonedCommands();
+  if (context.settings.checkpoints) await finishAbandonedCommands(thread.id);
   const stored = openResults<CommandResult>(thread.id);
   const latest = stored.at(-1);
   for (const entry of stored.filter(({ told }) => !told)) {

@@ -9,7 +9,14 @@ import { Refusal } from "../../runtime/refusal.ts";
 import { resource } from "../../runtime/resources.ts";
 import { dataDir, privateDir } from "../../store/folders.ts";
 import { brief } from "../../text/strings.ts";
-import { allThreads, createThread, findThread, type Thread, updateThread } from "../../threads/thread.ts";
+import {
+  allThreads,
+  checkThreadStore,
+  createThread,
+  findThread,
+  type Thread,
+  updateThread,
+} from "../../threads/thread.ts";
 import { isInside, realPath, resolvePath } from "../../workspace/paths.ts";
 import type { ClientRequest } from "../context.ts";
 
@@ -94,6 +101,7 @@ export function useThread(request: ClientRequest, thread: Thread): Thread {
 function namedThread(request: ClientRequest, id: string): Thread {
   const thread = findThread(id);
   if (thread?.principal === request.principal.name) return thread;
+  checkThreadStore();
   throw new Refusal(`There is no thread ${brief(id)}. Call Initialize and use the thread_id that it returns.`);
 }
 
