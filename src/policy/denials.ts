@@ -73,6 +73,9 @@ export function denialIn(output: string, cwd: string, permissions: Permissions, 
   return named.some(blamesSandbox) ? "files" : undefined;
 }
 
+/** A file's times come from a coarse clock, which can be this far behind. */
+const CLOCK_TICK_MS = 10;
+
 /**
  * What has been made directly in the home folder since this time. The net lets a program make a lock file or a folder there,
  * but not remove it again, and what is left can make a second try fail.
@@ -80,7 +83,7 @@ export function denialIn(output: string, cwd: string, permissions: Permissions, 
 export function madeAtHomeSince(time: number): string[] {
   try {
     const paths = readdirSync(homeFolder()).map((name) => join(homeFolder(), name));
-    return paths.filter((path) => (entryStats(path)?.birthtimeMs ?? 0) >= time);
+    return paths.filter((path) => (entryStats(path)?.birthtimeMs ?? 0) >= time - CLOCK_TICK_MS);
   } catch {
     return [];
   }

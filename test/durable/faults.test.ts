@@ -1,7 +1,7 @@
 // What goes wrong around a guardian: it is stopped, its files are cleaned away, the disk fills up.
 import { expect, test } from "bun:test";
 import * as fs from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { awaitFile, exitCode, forEachShell, started, status } from "../shell/shells.ts";
 import { executable, makeBox } from "../support/box.ts";
 import { ok, refused, until } from "../support/checks.ts";
@@ -143,9 +143,13 @@ async function onSmallDisk(box, flags, folders, filled) {
     inodes: `n=0; while true >'${disk}/fill'$((n += 1)); do :; done`,
     nothing: ":",
   }[filled];
-  // The folders that Belay falls back on are scratch ones too. The box may lie in one of them, so it is mounted again.
+  // The folders that Belay falls back on are scratch ones too. The box and the executable may lie in one of
+  // them, so they are mounted again.
+  const dist = dirname(executable);
   const script = `mount -t tmpfs tmpfs /dev/shm && mkdir /dev/shm/box && mount --bind '${box.dir}' /dev/shm/box &&
-    mount -t tmpfs tmpfs /var/tmp && mkdir -p '${box.dir}' && mount --bind /dev/shm/box '${box.dir}' && cd '${box.ws}' &&
+    mkdir /dev/shm/dist && mount --bind '${dist}' /dev/shm/dist &&
+    mount -t tmpfs tmpfs /var/tmp && mkdir -p '${box.dir}' '${dist}' && mount --bind /dev/shm/dist '${dist}' &&
+    mount --bind /dev/shm/box '${box.dir}' && cd '${box.ws}' &&
     mount -t tmpfs -o size=1m,nr_inodes=64 tmpfs '${disk}' || exit
     mkdir -m 700 '${disk}/state' '${disk}/run'; { ${fill}; } 2>/dev/null; exec "$@"`;
   const paths = { XDG_STATE_HOME: join(disk, "state"), XDG_RUNTIME_DIR: join(disk, "run") };

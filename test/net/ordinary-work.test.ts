@@ -54,8 +54,9 @@ async function retry(chat, command, reply, writes) {
   }
   expect(reply.text).toMatch(/\bwrites\b/);
   expect(writes, reply.text).toBeDefined();
-  const left = /It may have left (\S+) half made/.exec(reply.text)?.[1];
-  return chat.run(left && writes.includes(left) ? `rm -rf ${left}; ${command}` : command, { writes });
+  const named = /It may have left (.+) half made/.exec(reply.text)?.[1].split(/,? /);
+  const left = writes.find((path) => named?.includes(path));
+  return chat.run(left ? `rm -rf ${left}; ${command}` : command, { writes });
 }
 
 /** Returns whether it took a retry. */

@@ -65,7 +65,8 @@ test("before the first snapshot is done, a named folder is saved first", async (
 test("data that finds no room leaves the source covered, and its removal is held without a trace", async () => {
   const box = makeBox();
   box.sh(`printf 'data\\nnode_modules\\n' >.gitignore; echo 1 >source; mkdir data; ${sparse("data/huge", 101)}`);
-  for (let n = 0; n < 12; n++) box.put(`data/${n}`, randomBytes(500_000));
+  // The limit is checked between batches, so the data must be several of them.
+  for (let n = 0; n < 64; n++) box.put(`data/${n}`, randomBytes(500_000));
   box.put("node_modules/big", randomBytes(5_000_000));
   const chat = await box.open({}, ["--undo-size", "3MiB"]);
   const done = ok(await chat.run("rm source"));
