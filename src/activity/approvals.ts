@@ -12,6 +12,9 @@ export interface HeldCall {
   principal: string;
   /** What the person is asked, with secrets hidden. */
   question: string;
+  /** The two parts of the question: what Belay would do, and the exact command, text or paths. */
+  action: string;
+  subject: string;
   reasons: string[];
   heldAt: number;
 }
@@ -26,6 +29,10 @@ const store = stateStore("approvals", [
   )`,
   `ALTER TABLE held ADD COLUMN reasons TEXT NOT NULL DEFAULT '[]';
    CREATE TABLE allowed (thread TEXT NOT NULL, reason TEXT NOT NULL, PRIMARY KEY (thread, reason)) WITHOUT ROWID`,
+  `ALTER TABLE held ADD COLUMN action TEXT NOT NULL DEFAULT 'make this call';
+   ALTER TABLE held ADD COLUMN subject TEXT NOT NULL DEFAULT '';
+   ALTER TABLE held ADD COLUMN denied INTEGER NOT NULL DEFAULT 0;
+   UPDATE held SET subject = question`,
 ]);
 
 const oldestValid = (): number => Date.now() - APPROVAL_MINUTES * 60_000;
@@ -42,8 +49,8 @@ export function holdCall(digest: string, call: Omit<HeldCall, "id" | "heldAt">):
     dropExpired(database);
     const row = database
       .query(
-        `INSERT INTO held (id, digest, thread, principal, question, reasons, heldAt)
-         VALUES ($id, $digest, $thread, $principal, $question, $reasons, $heldAt)
+        `INSERT INTO held (id, digest, thread, principal, question, action, subject, reasons, heldAt)
+         VALUES ($id, $digest, $thread, $principal, $question, $action, $subject, $reasons, $heldAt)
          ON CONFLICT (digest) DO UPDATE SET heldAt = $heldAt RETURNING id`,
       )
       .get({ ...call, reasons: JSON.stringify(call.reasons), id: randomId(6), digest, heldAt: Date.now() });
@@ -76,13 +83,15 @@ export function allowForThread(thread: string, reasons: string[]): Promise<void>
   });
 }
 
-/** Oldest first. */
-export function heldCalls(): HeldCall[] {
+/** Oldest first. A person who has denied a call can still change their mind, so those can be asked for too. */
+export function heldCalls(withDenied = false): HeldCall[] {
   if (!store.exists()) return [];
-  const query = `SELECT id, thread, principal, question, reasons, heldAt FROM held
-    WHERE NOT approved AND heldAt >= ? ORDER BY heldAt`;
+  const query = `SELECT id, thread, principal, question, action, subject, reasons, heldAt FROM held
+    WHERE NOT approved AND denied <= ? AND heldAt >= ? ORDER BY heldAt`;
   return store
-    .read((database) => database.query<HeldCall & { reasons: string }, [number]>(query).all(oldestValid()))
+    .read((database) =>
+      database.query<HeldCall & { reasons: string }, [number, number]>(query).all(Number(withDenied), oldestValid()),
+    )
     .map((row) => ({ ...row, reasons: JSON.parse(row.reasons) }));
 }
 
@@ -92,7 +101,22 @@ export async function dropHeldCall(digest: string): Promise<void> {
 
 export async function markApproved(id: string): Promise<void> {
   await store.write((database) =>
-    database.query("UPDATE held SET approved = 1, heldAt = ? WHERE id = ?").run(Date.now(), id),
+    database.query("UPDATE held SET approved = 1, denied = 0, heldAt = ? WHERE id = ?").run(Date.now(), id),
+  );
+}
+
+export async function markDenied(id: string): Promise<void> {
+  await store.write((database) =>
+    database.query("UPDATE held SET denied = 1, heldAt = ? WHERE id = ?").run(Date.now(), id),
+  );
+}
+
+/** The id under which a person has denied this exact call, if they have. */
+export function denialOf(digest: string): string | undefined {
+  if (!store.exists()) return undefined;
+  const query = "SELECT id FROM held WHERE digest = ? AND denied AND heldAt >= ?";
+  return store.read(
+    (database) => database.query<{ id: string }, [string, number]>(query).get(digest, oldestValid())?.id,
   );
 }
 

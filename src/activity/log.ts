@@ -13,6 +13,10 @@ export interface Activity {
   text: string;
   outcome: string;
   undoId?: string;
+  /** Absent in the first release's entries. */
+  workspace?: string;
+  /** A command that outlasts its call has two entries with this id. */
+  commandId?: string;
 }
 
 export interface LogEntry extends Activity {

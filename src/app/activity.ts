@@ -11,7 +11,7 @@ export function logActivity({ thread, redactor }: Actor, entry: Omit<Activity, "
   // The log cuts long text. Redacting a little more than it keeps hides a secret that lies across the cut.
   const hide = (text: string): string => redactor.redact(text.slice(0, LONGEST_TEXT + LOOKBEHIND));
   const [text, outcome] = [hide(entry.text), hide(entry.outcome)];
-  record({ thread: thread.id, principal: thread.principal, ...entry, text, outcome });
+  record({ thread: thread.id, principal: thread.principal, ...entry, text, outcome, workspace: thread.workspace });
 }
 
 /** The refusal to throw, once the log has it. `text` is what was refused. */

@@ -4,20 +4,25 @@
 import {
   type ApprovalScope,
   allowForThread,
+  denialOf,
   dropHeldCall,
   type HeldCall,
   heldCalls,
   holdCall,
   markApproved,
+  markDenied,
   reasonsAllowedFor,
   spendApproval,
 } from "../activity/approvals.ts";
 import { record } from "../activity/log.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { redactScript } from "../secrets/scripts.ts";
+import { brief } from "../text/strings.ts";
 import { visible } from "../text/wording.ts";
+import { findThread } from "../threads/thread.ts";
 import { logActivity, loggedRefusal } from "./activity.ts";
 import type { Answer, Context } from "./context.ts";
+import { postNotice, withdrawNotice } from "./notices.ts";
 
 export interface Proposal {
   /** Completes "Allow Belay to …". */
@@ -39,15 +44,24 @@ export async function requireApproval(context: Context, proposal: Proposal): Pro
   const { action, subject } = proposal;
   const digest = Bun.SHA256.hash(JSON.stringify([thread.principal, thread.id, proposal]), "hex");
   if (await spendApproval(digest)) return;
+  const denied = denialOf(digest);
+  if (denied) {
+    withdrawNotice(thread.id, denied);
+    const advice = `Do not work around that. If they do want it after all, they can run \`belay approve ${denied}\``;
+    throw loggedRefusal(
+      context,
+      subject,
+      `The user denied this call. Nothing was done. ${advice} in their own terminal.`,
+    );
+  }
   const allowed = reasonsAllowedFor(thread.id);
   const reasons = proposal.reasons.filter((reason) => !allowed.includes(reason));
   if (!reasons.length) return;
 
-  const question = visible(
-    `Allow Belay to ${redactor.redact(action)}? (${reasons.join("; ")})\n\n${redactScript(redactor, subject)}`,
-  );
+  const shown = { action: visible(redactor.redact(action)), subject: visible(redactScript(redactor, subject)) };
+  const question = `Allow Belay to ${shown.action}? (${visible(reasons.join("; "))})\n\n${shown.subject}`;
   const hold = (): Promise<string> =>
-    holdCall(digest, { thread: thread.id, principal: thread.principal, question, reasons });
+    holdCall(digest, { ...shown, thread: thread.id, principal: thread.principal, question, reasons });
   // A yes that comes after the call has stopped waiting lets the same call through when it is made again.
   const onLateAnswer = (late: Answer): void => {
     if (late !== "no")
@@ -78,18 +92,33 @@ export async function requireApproval(context: Context, proposal: Proposal): Pro
 
 export { heldCalls };
 
-/** The owner's yes to a held call. */
-export async function approveCall(id: string, scope: ApprovalScope): Promise<HeldCall> {
-  const held = heldCalls().find((call) => call.id === id);
-  if (!held) {
-    throw new Refusal(
-      `Nothing waits as ${id}: it is approved already, or has expired. \`belay approve\` lists what waits.`,
-    );
-  }
-  const { thread, principal, question, reasons } = held;
+function heldAs(id: string): HeldCall {
+  const held = heldCalls(true).find((call) => call.id === id);
+  if (held) return held;
+  throw new Refusal(
+    `Nothing waits as ${brief(id, 40)}: it is approved already, or has expired. \`belay approve\` lists what waits.`,
+  );
+}
+
+function logAnswer({ thread, principal, question }: HeldCall, outcome: string): void {
+  record({ thread, principal, kind: "approval", text: question, outcome, workspace: findThread(thread)?.workspace });
+}
+
+/** The owner's yes to a held call. `where` is added to the log's entry. */
+export async function approveCall(id: string, scope: ApprovalScope, where = ""): Promise<HeldCall> {
+  const held = heldAs(id);
   await markApproved(id);
-  if (scope === "thread") await allowForThread(thread, reasons);
-  const outcome = `approved as ${id}${scope === "thread" ? ", and for the thread" : ""}`;
-  record({ thread, principal, kind: "approval", text: question, outcome });
+  if (scope === "thread") await allowForThread(held.thread, held.reasons);
+  withdrawNotice(held.thread, id);
+  logAnswer(held, `approved as ${id}${where}${scope === "thread" ? ", and for the thread" : ""}`);
+  return held;
+}
+
+/** The owner's no. The model is told with its next reply, and again if it repeats the call. */
+export async function denyCall(id: string, where = ""): Promise<HeldCall> {
+  const held = heldAs(id);
+  await markDenied(id);
+  postNotice(held.thread, id, `The user denied the held call ${id}. Do not repeat it or work around that.`);
+  logAnswer(held, `denied as ${id}${where}`);
   return held;
 }

@@ -8,7 +8,7 @@ import type { UndoDone, UndoProblem } from "../undo/undo.ts";
 
 /** An undo as it was asked for, and by whom. The advice names the fields or the flags that this reader has. */
 export interface UndoSubject {
-  reader: "model" | "person";
+  reader: "model" | "person" | "page";
   id: string;
   /** How many changes a range holds. */
   count: number;
@@ -30,7 +30,7 @@ export const UNSURE_BECAUSE: Record<UnsureReason, string> = {
 };
 
 /** A folder's path keeps its last "/". */
-function nameOf(path: string, folder: string): string {
+export function nameOf(path: string, folder: string): string {
   const isFolder = path.length > 1 && path.endsWith("/");
   const name = shown(isFolder ? path.slice(0, -1) : path, folder);
   return (name.length > 160 ? brief(name, 160) : name) + (isFolder ? "/" : "");
@@ -92,6 +92,7 @@ const titleOf = ({ id, count }: UndoSubject): string => (count > 1 ? `${count} c
 const HOW = {
   model: { choose: "undo_paths", all: 'undo_paths ["."]', allBut: 'undo_paths [".", "!<path>"]' },
   person: { choose: "--path", all: "`--path .`", allBut: "`--path . '!<path>'`" },
+  page: { choose: "the list of files", all: "every file chosen", allBut: "that file not chosen" },
 };
 
 function leftAloneLines(leftAlone: Sample, { folder, reader }: UndoSubject): string[] {

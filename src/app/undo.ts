@@ -9,7 +9,14 @@ import { recoverInterrupted } from "../undo/history/journal.ts";
 import { diffsOf, type FileDiff } from "../undo/history/patch.ts";
 import { forgetChange, setStoreLimit } from "../undo/history/retention.ts";
 import { type StepFilter, selectSteps } from "../undo/history/selection.ts";
-import { type ChangeList, rangeFrom, type UndoProblem, type UndoResult, undoChanges } from "../undo/undo.ts";
+import {
+  type ChangeList,
+  rangeFrom,
+  type UndoOptions,
+  type UndoProblem,
+  type UndoResult,
+  undoChanges,
+} from "../undo/undo.ts";
 import { isInside, realPath, resolvePath } from "../workspace/paths.ts";
 import { authorizeWrite } from "./access.ts";
 import { logActivity } from "./activity.ts";
@@ -41,7 +48,7 @@ const unknownId = (id: string): UndoAnswer & { problem: UndoProblem } => ({
 });
 
 /** With `principal`, only that one's changes are found. */
-function changesFor({ id, later }: UndoRequest, principal?: string): ChangeList | undefined {
+export function changesFor({ id, later }: UndoRequest, principal?: string): ChangeList | undefined {
   const first = findChange(id.trim());
   if (!first || first.principal !== (principal ?? first.principal)) return undefined;
   return later ? rangeFrom(first, principal) : [first];
@@ -119,21 +126,26 @@ export function listChanges(folder: string, count?: number): ListedChange[] {
   }));
 }
 
-const personFilter = (request: UndoRequest, cwd: string, changes: ChangeList): StepFilter =>
+export const personFilter = (request: UndoRequest, cwd: string, changes: ChangeList): StepFilter =>
   filterOf(request, changes, [cwd], (path) => isInside(changes[0].workspace, path));
 
-export async function undoForPerson(request: UndoRequest, cwd: string): Promise<UndoAnswer> {
-  const changes = changesFor(request);
+/** `limits` are for a person who reaches Belay through a chat client, and so has no more rights than that client. */
+export async function undoForPerson(
+  request: UndoRequest,
+  cwd: string,
+  limits?: Pick<UndoOptions, "permit"> & { principal: string },
+): Promise<UndoAnswer> {
+  const changes = changesFor(request, limits?.principal);
   if (!changes) return unknownId(request.id);
   const [{ id, principal, threadId, workspace }] = changes;
-  const options = { ...personFilter(request, cwd, changes), dryRun: request.dryRun };
+  const options = { ...personFilter(request, cwd, changes), dryRun: request.dryRun, permit: limits?.permit };
   // It is stored under the thread whose change it takes back, so that a range over that thread's work includes it.
   const result = await undoChanges(changes, { principal, threadId, workspace }, options);
   const { done } = result;
   if (done?.undoId) {
     const { undoId } = done;
     const text = `${id}: ${listPaths(sampleOf(done.paths), workspace) || done.git}`;
-    record({ thread: "", principal, kind: "undo", text, outcome: "done", undoId });
+    record({ thread: "", principal, kind: "undo", text, outcome: "done", undoId, workspace });
     const written = new Set(done.paths);
     const affected = changes.filter((change) => change.id === id || change.steps.some(({ path }) => written.has(path)));
     const what = `${id}${changes.length > 1 ? " and later changes" : ""} (${summaryText(done.summary, workspace, "undo") || done.git})`;
@@ -167,6 +179,7 @@ export async function forget(id: string): Promise<UndoProblem | undefined> {
   const change = findChange(id.trim());
   if (!change || change.pending) return unknownId(id).problem;
   await forgetChange(change.seq);
-  record({ thread: "", principal: change.principal, kind: "undo", text: change.id, outcome: "forgotten" });
+  const { principal, workspace } = change;
+  record({ thread: "", principal, kind: "undo", text: change.id, outcome: "forgotten", workspace });
   return undefined;
 }

@@ -211,6 +211,8 @@ export interface Methods {
   kill: Method<Target & { wait: Wait }, Delivery>;
   screen: Method<Target & { cells: boolean }, { screen: ScreenView; report?: Report; cwd?: string }>;
   status: Method<Done, Status>;
+  /** A command's undelivered output, which stays undelivered. With `tail`, its middle is missing. Empty if there is none. */
+  unread: Method<{ id: string }, { head?: string; tail?: string; memo?: unknown }>;
   /** The ends stay unannounced until the request is settled as delivered. `more`: ask again, since a reply may yet be cancelled. */
   endings: Method<Done, { endings: Ending[]; more: boolean }>;
   /** Runs one of the programs in `inspectors.ts` for the shell with this marker. Its output comes as `printed` events. */

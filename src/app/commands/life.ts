@@ -4,6 +4,7 @@
 //   end      When the guardian says that it has ended, or itself goes away, the owner records what it changed, writes
 //            its one log entry, and stores the result.
 //   collect  Any server that delivers its last output adds that result. If the owner has died, this one takes over.
+
 import { rmdirSync } from "node:fs";
 import { randomId } from "../../runtime/ids.ts";
 import { isRunning } from "../../runtime/process.ts";
@@ -27,6 +28,7 @@ import {
 import { coverJobs } from "./jobs.ts";
 import type { CommandPlan } from "./plan.ts";
 import { forgetRunLaterFiles, type RevertedFile, revertRunLaterFiles, saveRunLaterFiles } from "./run-later.ts";
+import { keepUnread } from "./unread.ts";
 
 /** How long a live owner may take to record a command before another server stops waiting for it. */
 const OWNER_WAIT_MS = 30_000;
@@ -101,7 +103,7 @@ function removeUnusedFolders(plan: CommandPlan | undefined): void {
 }
 
 async function record(
-  { id, text, plan, owner }: OwnedCommand,
+  { id, text, plan, owner, loggedAsRunning }: OwnedCommand,
   outcome: string,
   jobGroups: number[] = [],
 ): Promise<CommandResult> {
@@ -115,7 +117,8 @@ async function record(
   const result = { title, changes, reverted, withoutNet: plan?.withoutNet, writesNothing: plan?.writesNothing };
   // After the reply, which needs neither of these.
   setImmediate(() => {
-    logActivity(owner, { kind: "command", text, outcome, undoId: changes.undoId });
+    logActivity(owner, { kind: "command", text, outcome, undoId: changes.undoId, commandId: id });
+    if (loggedAsRunning) void keepUnread(owner, id);
     for (const { path } of reverted)
       logActivity(owner, { kind: "refusal", text: path, outcome: "its change was reverted" });
     if (!findResult(id)) saveResult({ id, thread: owner.thread.id, told: false, result });
@@ -159,7 +162,7 @@ export async function collectCommand(context: Context, report: Report): Promise<
   const command = owned.get().get(report.id);
   if (report.status !== "exited") {
     if (command && !command.loggedAsRunning) {
-      logActivity(context, { kind: "command", text: command.text, outcome: "still running" });
+      logActivity(context, { kind: "command", text: command.text, outcome: "still running", commandId: report.id });
       command.loggedAsRunning = true;
     }
     return undefined;

@@ -1,6 +1,7 @@
 // Waits for a guardian's answer, and joins it with what the server knows of the commands in it.
 
 import { existsSync } from "node:fs";
+import { keepOutput } from "../../activity/outputs.ts";
 import { DEFAULT_WAIT_SECONDS } from "../../runtime/settings.ts";
 import { LOOKBEHIND } from "../../secrets/redact.ts";
 import { canEnter } from "../../shell/client/directory.ts";
@@ -11,6 +12,7 @@ import type { Context } from "../context.ts";
 import { type CommandChanges, NO_CHANGES } from "./checkpoints.ts";
 import { type CommandResult, collectCommand, recoverResults } from "./life.ts";
 import { type ShellEvent, shellsOf } from "./shells.ts";
+import { heldBack } from "./unread.ts";
 
 export interface WaitOptions {
   waitSeconds?: number;
@@ -67,6 +69,19 @@ export const lostShells = async (context: Context): Promise<LostShells> => ({
   changes: await recoverResults(context, true),
 });
 
+/** Keeps the output for the owner. What the reply held back of a running command's comes with the next report. */
+function keepDelivered({ thread, redactor }: Context, report: Report, memo: unknown): void {
+  const { id: command, output, status, repeated } = report;
+  if (repeated) return;
+  const { before, held } = heldBack(report.memo);
+  const kept = (text: string): string =>
+    text.slice(0, text.length - (status === "exited" ? 0 : heldBack(memo).held.length));
+  const ends = output.cut
+    ? { head: held + output.head, tail: kept(output.cut.tail) }
+    : { head: kept(held + output.head) };
+  keepOutput({ ...ends, before, command, thread: thread.id, redactor, kind: status === "exited" ? "last" : "part" });
+}
+
 export async function resultOf(context: Context, pending: Pending<unknown>, delivery: Delivery): Promise<ShellResult> {
   const { thread } = context;
   const { cwd = thread.cwd, notices, person } = delivery;
@@ -84,7 +99,10 @@ export async function resultOf(context: Context, pending: Pending<unknown>, deli
   }
   function deliver(memo: unknown): void {
     context.onLeaving?.push(() => pending.leaving(memo));
-    void context.delivered.then((arrived) => pending.settle(arrived, memo));
+    void context.delivered.then((arrived) => {
+      pending.settle(arrived, memo);
+      for (const report of arrived ? reports : []) keepDelivered(context, report, memo);
+    });
   }
   const [events, cwdExists] = [shellsOf(thread).events.splice(0), existsSync(cwd) || canEnter(cwd)];
   return { kind: "result", reports, cwd, cwdExists, notices, person, events, deliver, discard };

@@ -207,7 +207,7 @@ export interface ReviewCalls {
   files: [FileScope, ChangedFiles];
   /** `path` is that of one of the same scope's `files`. */
   diff: [FileScope & { path: string }, FileComparison];
-  /** `paths` are absolute, and ["."] takes all, even what is unsure. */
+  /** `paths` are absolute. "." is all, even what is unsure, and a leading "!" leaves a path out. */
   undo: [{ undoId: string; later?: boolean; paths?: string[]; preview?: boolean }, UndoReport];
   /** Oldest first. */
   held: [Record<string, never>, WaitingCall[]];

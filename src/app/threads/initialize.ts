@@ -1,4 +1,5 @@
 // Opens a thread, perhaps from a saved task, or gives an open one a new shell, mode or workspace.
+
 import { accessSync, constants, existsSync, mkdirSync, type Stats, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { type AskedMode, isDefaultMode, isReadOnly, type Mode, modeFrom } from "../../policy/mode.ts";
@@ -14,6 +15,7 @@ import { logActivity } from "../activity.ts";
 import { contextFor } from "../calls.ts";
 import { endShells } from "../commands/shells.ts";
 import type { Call, Context } from "../context.ts";
+import { noteClient } from "./client-name.ts";
 import { checkWorkspace, defaultWorkspace, grantMode, threadFor, underCeiling, useThread } from "./lookup.ts";
 
 export interface EnteredWorkspace {
@@ -118,7 +120,8 @@ export async function openThread(
   const root = await rootToResume(call, task?.root);
   const path = asked.path || !root ? await askedPath(call, asked.path) : undefined;
   const workspace = await enterWorkspace(call, root ?? (path as string), mode);
-  const thread = await underCeiling(call, useThread(call, createThread(call.principal.name, workspace.path, mode)));
+  const created = noteClient(call, createThread(call.principal.name, workspace.path, mode));
+  const thread = await underCeiling(call, useThread(call, created));
   const preferred = root && path && realPath(path) !== workspace.path;
   const taskWorkspace = task?.root && !root ? "lost" : preferred ? "preferred" : undefined;
   return { context: await contextFor(call, thread), workspace, task, taskWorkspace };

@@ -1,4 +1,5 @@
 // Which thread a call belongs to, and keeping that thread's mode and workspace under the operator's ceiling.
+
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { matchesGlobs } from "../../policy/globs.ts";
@@ -19,6 +20,7 @@ import {
 } from "../../threads/thread.ts";
 import { isInside, realPath, resolvePath } from "../../workspace/paths.ts";
 import type { ClientRequest } from "../context.ts";
+import { noteClient } from "./client-name.ts";
 
 /** A thread's `usedAt` is updated at most this often, which spares most calls a write. */
 const TOUCH_MS = 1000;
@@ -120,7 +122,7 @@ async function storedThread(request: ClientRequest, id: string | undefined): Pro
   const workspace = await defaultWorkspace(request);
   const { name, ceiling } = request.principal;
   // Looked up again, since a call that arrived together with this one may have opened the thread meanwhile.
-  return useThread(request, recent() ?? createThread(name, workspace, ceiling.mode));
+  return useThread(request, recent() ?? noteClient(request, createThread(name, workspace, ceiling.mode)));
 }
 
 /** The call's thread, with its mode no wider than this server allows. */

@@ -15,7 +15,7 @@ import { abandonShell, closePane, startShell } from "./shells.ts";
 import { type Guardian, type GuardianClient, type GuardianRequest, jobOf, panes, runningIn, until } from "./state.ts";
 import { stopCommand } from "./stopping.ts";
 import { runInTemporaryShell } from "./temporary.ts";
-import { redraw, resizePane } from "./viewers.ts";
+import { redraw, resizePane, unreadOf } from "./viewers.ts";
 import { probe } from "./waiting.ts";
 
 export interface RequestContext {
@@ -114,6 +114,12 @@ export const METHODS: Handlers = {
     const attached = [...clients].filter(({ viewing, keepsAlive }) => viewing && keepsAlive).length;
     const person = Boolean(main.shell && personRuns(main.shell));
     return { pid: process.pid, cwd: main.cwd, jobs: jobs.map(jobOf), attached, person, activeAt };
+  },
+
+  async unread({ id }, { guardian }) {
+    const pane = panes(guardian).find(({ commands }) => commands.some((command) => command.id === id));
+    const command = pane?.commands.find((candidate) => candidate.id === id);
+    return pane && command && !command.endDelivered ? unreadOf(pane, command) : {};
   },
 
   async inspect({ marker, ...invocation }, { guardian, client, request }) {

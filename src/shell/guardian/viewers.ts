@@ -1,12 +1,15 @@
 // People who have joined a terminal. A slow one is skipped and redrawn later, so it never holds a command up.
+import { excerpt } from "../output/excerpt.ts";
 import { DEFAULT_SIZE, feed, replay, resize } from "../output/screen.ts";
 import type { TerminalSize } from "../output/xterm.ts";
+import type { Methods } from "../protocol.ts";
 import { inLineMode } from "./pty.ts";
-import type { GuardianClient, Pane } from "./state.ts";
+import type { Command, GuardianClient, Pane } from "./state.ts";
 
 const MAX_BACKLOG_BYTES = 1 << 20;
 const MAX_SIZE: TerminalSize = { columns: 500, rows: 200 };
 const SHOWN_COMMAND = 4000;
+const UNREAD_END_BYTES = 48 << 10;
 
 function send(client: GuardianClient, bytes: Buffer): void {
   const { viewing, wire } = client;
@@ -83,6 +86,18 @@ export function leave(client: GuardianClient): void {
   pane?.viewers.delete(client);
   if (pane && ![...pane.viewers].some(({ keepsAlive }) => keepsAlive))
     resizePane(pane, DEFAULT_SIZE.columns, DEFAULT_SIZE.rows);
+}
+
+/** The two ends of what the model has not read, for a person. */
+export async function unreadOf(pane: Pane, command: Command): Promise<Methods["unread"]["result"]> {
+  const { log, delivered, memo, scriptPath } = command;
+  const { length } = log;
+  // With no limit on characters, nothing is written to a file.
+  const text = async (from: number, to: number): Promise<string> =>
+    (await excerpt(log, [from, to], pane.screen.size, { characters: Infinity, tempDir: "" }, scriptPath)).head;
+  if (length - delivered <= 2 * UNREAD_END_BYTES) return { head: await text(delivered, length), memo };
+  const head = await text(delivered, delivered + UNREAD_END_BYTES);
+  return { head, tail: await text(length - UNREAD_END_BYTES, length), memo };
 }
 
 /** A person's keys go to the running command or the prompt, and nowhere while the guardian has the line. */

@@ -1,0 +1,92 @@
+// What a person does from a view: takes changes back, and answers held calls.
+import { APPROVAL_MINUTES, type HeldCall, heldCalls } from "../../activity/approvals.ts";
+import { Refusal } from "../../runtime/refusal.ts";
+import { brief } from "../../text/strings.ts";
+import { findThread } from "../../threads/thread.ts";
+import { markedPath, notableSteps, verbOf } from "../../undo/history/change.ts";
+import type { ChangeList } from "../../undo/history/history.ts";
+import { selectSteps } from "../../undo/history/selection.ts";
+import { authorizeWrite } from "../access.ts";
+import { approveCall, denyCall } from "../approvals.ts";
+import { changesFor, personFilter, prepareHistory, undoForPerson } from "../undo.ts";
+import { doneText, problemText } from "../undo-wording.ts";
+import type { ReviewArgument, UndoReport, WaitingCall } from "./data.ts";
+import { changeNamed, currentHistory } from "./history.ts";
+import { mayRead, type Reviewer, redactorOf } from "./reviewer.ts";
+
+const ACTIONS = { deleted: "restore", modified: "revert", created: "remove" } as const;
+
+export async function takeBack(
+  reviewer: Reviewer,
+  { undoId, later, paths, preview }: ReviewArgument<"undo">,
+): Promise<UndoReport> {
+  const { context } = reviewer;
+  if (!context) await prepareHistory();
+  const first = changeNamed(reviewer, currentHistory(), undoId);
+  const { id, workspace } = first;
+  const request = { id, later, paths, dryRun: preview };
+  const limits = context && {
+    principal: context.thread.principal,
+    // The person has chosen this, so nobody is asked, but the client's limits hold.
+    permit: async (links: string[]) =>
+      void (await authorizeWrite(context, { paths: [], links, identity: id, dryRun: true })),
+  };
+  // Taken before the undo, which would itself be part of the range.
+  const changes = changesFor(request, limits?.principal) as ChangeList;
+  const selection = selectSteps(changes, personFilter(request, workspace, changes));
+  const { done, problem, count } = await undoForPerson(request, workspace, limits);
+
+  const written = new Set(done?.paths);
+  const isUnsure = problem?.kind === "unsure";
+  const steps = notableSteps(selection.steps);
+  // An unsure change's deleted files can come back without harm.
+  const files = steps.filter(({ path, after }) => written.has(path) || (isUnsure && !after));
+  const leftAlone = new Set(selection.leftAlone);
+  const others = new Set(selection.others.map(({ path }) => path));
+  const unsure = isUnsure
+    ? [...steps.filter(({ after }) => after).map(markedPath), ...selection.git.map(({ gitDir }) => gitDir)]
+    : [
+        ...notableSteps(selection.others.filter(({ path }) => leftAlone.has(path))).map(markedPath),
+        ...leftAlone.difference(others),
+      ];
+  const subject = { reader: "page" as const, id, count, folder: workspace, dryRun: preview };
+  const { redact } = redactorOf(reviewer, first);
+  return {
+    ok: !problem,
+    message: redact(
+      problem ? problemText(problem, subject) : doneText({ ...done, undoId: undefined, git: undefined }, subject),
+    ),
+    undoId: done?.undoId,
+    changes: count,
+    files: files.map((step) => ({
+      path: markedPath(step),
+      action: ACTIONS[verbOf(step)],
+      merged: done?.merged.first.includes(step.path) || undefined,
+    })),
+    git: done?.git && redact(done.git),
+    unsure: [...new Set(unsure)].filter((path) => mayRead(reviewer, path)),
+    problem: problem?.kind,
+    ...(problem?.kind === "conflict" ? { conflicts: problem.paths, laterIds: problem.laterIds } : {}),
+  };
+}
+
+function waitingCall({ id, thread, principal, action, subject, reasons, heldAt }: HeldCall): WaitingCall {
+  const [workspace, expiresAt] = [findThread(thread)?.workspace ?? "", heldAt + APPROVAL_MINUTES * 60_000];
+  return { id, threadId: thread, principal, workspace, action, subject, reasons, heldAt, expiresAt };
+}
+
+export const waitingCalls = ({ context }: Reviewer): WaitingCall[] =>
+  heldCalls()
+    .filter(({ thread }) => !context || thread === context.thread.id)
+    .map(waitingCall);
+
+export async function answerHeldCall(
+  reviewer: Reviewer,
+  { id, choice }: ReviewArgument<"answer">,
+): Promise<WaitingCall> {
+  if (!waitingCalls(reviewer).some((call) => call.id === id)) {
+    throw new Refusal(`Nothing waits as ${brief(id, 40)}: it has been answered already, or has expired.`);
+  }
+  const where = reviewer.context ? " in the card" : " on the page";
+  return waitingCall(await (choice === "deny" ? denyCall(id, where) : approveCall(id, choice, where)));
+}

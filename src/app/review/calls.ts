@@ -1,0 +1,103 @@
+// The one way in for the page and the card, whose questions arrive as JSON.
+import * as z from "zod";
+import { heldCalls } from "../../activity/approvals.ts";
+import { logFiles } from "../../activity/log.ts";
+import { outputsVersion } from "../../activity/outputs.ts";
+import { Refusal } from "../../runtime/refusal.ts";
+import { liveGuardians } from "../../shell/client/guardians.ts";
+import { brief } from "../../text/strings.ts";
+import { allThreads } from "../../threads/thread.ts";
+import { stampOf, statsOf } from "../../workspace/plain-file.ts";
+import { clientOf } from "../threads/client-name.ts";
+import { answerHeldCall, takeBack, waitingCalls } from "./actions.ts";
+import type { ProjectSummary, ReviewAnswer, ReviewArgument, ReviewCall } from "./data.ts";
+import { changedFiles, fileDiff } from "./files.ts";
+import { historyVersion } from "./history.ts";
+import { type Reviewer, redactorOf } from "./reviewer.ts";
+import { entryDetail, timeline } from "./timeline.ts";
+
+function version(): string {
+  const parts = [
+    stampOf(statsOf(logFiles()[1])),
+    historyVersion(),
+    outputsVersion(),
+    ...heldCalls().map(({ id }) => id),
+  ];
+  return Bun.hash(parts.join(" ")).toString(36);
+}
+
+async function projects(reviewer: Reviewer): Promise<ProjectSummary[]> {
+  const isSeen = (id: string): boolean => !reviewer.context || id === reviewer.context.thread.id;
+  const [live, held] = [await liveGuardians(isSeen), heldCalls()];
+  const byWorkspace = Map.groupBy(
+    allThreads().filter(({ id }) => isSeen(id)),
+    ({ workspace }) => workspace,
+  );
+  return [...byWorkspace].map(([workspace, threads]) => ({
+    workspace,
+    usedAt: threads[0]?.usedAt ?? 0,
+    threads: threads.map(({ id, principal, mode, cwd, usedAt }) => ({
+      id,
+      principal,
+      client: clientOf(id),
+      mode: mode.name,
+      cwd: live.get(id)?.cwd ?? cwd,
+      usedAt,
+      live: live.has(id),
+      running: (live.get(id)?.jobs ?? []).map((job) => ({
+        id: job.id,
+        backgroundId: job.background,
+        text: redactorOf(reviewer, { threadId: id, workspace }).redact(job.text),
+        startedAt: job.startedAt,
+      })),
+      held: held.filter(({ thread }) => thread === id).length,
+    })),
+  }));
+}
+
+const path = z.string().startsWith("/");
+const nothing = z.strictObject({});
+const scope = z.object({ folder: path, threadId: z.string(), since: z.number(), sinceId: z.string() }).partial();
+const fileScope = scope.extend({ undoId: z.string().optional(), path: path.optional() });
+const kind = z.enum(["command", "input", "edit", "undo", "refusal", "hold", "approval", "mode"]);
+const paging = z.object({
+  before: z.string(),
+  limit: z.int().min(1).max(1000),
+  kinds: z.array(kind),
+  changesOnly: z.boolean(),
+});
+const undoChoices = z.object({ later: z.boolean(), paths: z.array(z.string().min(1)).min(1), preview: z.boolean() });
+
+const CALLS: {
+  [Name in ReviewCall]: [
+    z.ZodType<ReviewArgument<Name>>,
+    (reviewer: Reviewer, argument: ReviewArgument<Name>) => ReviewAnswer<Name> | Promise<ReviewAnswer<Name>>,
+  ];
+} = {
+  version: [nothing, version],
+  projects: [nothing, projects],
+  timeline: [scope.extend(paging.partial().shape), timeline],
+  entry: [z.object({ id: z.string() }), entryDetail],
+  files: [fileScope, changedFiles],
+  diff: [fileScope.extend({ path }), fileDiff],
+  // Strict, since a misspelled `preview` or `paths` would undo more than was meant.
+  undo: [z.strictObject({ undoId: z.string(), ...undoChoices.partial().shape }), takeBack],
+  held: [nothing, waitingCalls],
+  answer: [z.object({ id: z.string(), choice: z.enum(["once", "thread", "deny"]) }), answerHeldCall],
+};
+
+/** Throws a `Refusal` for a question that cannot be answered. */
+export function askReview<Name extends ReviewCall>(
+  reviewer: Reviewer,
+  name: Name,
+  argument: ReviewArgument<Name>,
+): Promise<ReviewAnswer<Name>>;
+export function askReview(reviewer: Reviewer, name: string, argument: unknown): Promise<unknown>;
+export async function askReview(reviewer: Reviewer, name: string, argument: unknown): Promise<unknown> {
+  if (!Object.hasOwn(CALLS, name))
+    throw new Refusal(`There is no call named ${brief(name, 40)}. The calls are ${Object.keys(CALLS).join(", ")}.`);
+  const [schema, answer] = CALLS[name as ReviewCall];
+  const parsed = schema.safeParse(argument ?? {});
+  if (!parsed.success) throw new Refusal(`${name}: ${brief(z.prettifyError(parsed.error), 300)}`);
+  return answer(reviewer, parsed.data as never);
+}

@@ -1,0 +1,171 @@
+// The files that one change touched, or the net change of all the chats' work in a scope.
+import { Refusal } from "../../runtime/refusal.ts";
+import { resource } from "../../runtime/resources.ts";
+import { forEachYielding } from "../../runtime/yielding.ts";
+import { brief } from "../../text/strings.ts";
+import { describeGit } from "../../undo/git/changes.ts";
+import { isFolder } from "../../undo/history/change.ts";
+import { type ChangeHeading, stepsOf } from "../../undo/history/history.ts";
+import { displayPath, isInside } from "../../workspace/paths.ts";
+import { type Comparison, compareSpans, countChanged, verbOfSpan } from "./compare.ts";
+import type { ChangedFile, ChangedFiles, DiffSection, FileComparison, FileScope } from "./data.ts";
+import { isGeneratedFile } from "./generated.ts";
+import { changeNamed, currentHistory, type History } from "./history.ts";
+import { mayRead, type Reviewer, redactorOf } from "./reviewer.ts";
+import { rowsIn } from "./timeline.ts";
+import { type ChangeSteps, type FileTrack, tracksOf } from "./tracks.ts";
+import { undonePaths } from "./undone.ts";
+
+/** How long a list counts lines before it gives the rest of its files without counts. */
+const COUNT_MS = 300;
+const MOST_DIFF_LINES = 20_000;
+
+/** The changes of a scope, and the files that they add up to. */
+export interface ReviewedWork extends Omit<ChangedFiles, "files"> {
+  tracks: FileTrack[];
+  /** For one change: its paths that have been taken back. */
+  undone?: Set<string>;
+}
+
+/**
+ * What still stands of the scope's changes, oldest first. An undo and what it took back are both left out. Only a chat's
+ * undo of something from outside the scope counts as a change of its own.
+ */
+function standingChanges(
+  reviewer: Reviewer,
+  history: History,
+  scope: FileScope,
+): { standing: ChangeSteps[]; dropped: number } {
+  const rows = rowsIn(reviewer, scope).filter(({ byPerson }) => !byPerson);
+  const changes = rows.flatMap(({ change }) => change ?? []).sort((a, b) => a.seq - b.seq);
+  const ids = new Set(changes.map(({ id }) => id));
+  const cancelling = history.marks.filter(({ undo, targetId }) => ids.has(targetId) || !ids.has(undo.id));
+  const undos = new Set(cancelling.map(({ undo }) => undo.id));
+  const standing = [...new Set(changes)].flatMap((change) => {
+    if (undos.has(change.id)) return [];
+    const undone = undonePaths(cancelling, change.id);
+    const steps = stepsOf(change.seq).filter(({ path }) => !undone.has(path));
+    const git = change.git?.filter(({ gitDir }) => !undone.has(gitDir));
+    return steps.length || git?.length ? { change: { ...change, git }, steps } : [];
+  });
+  return { standing, dropped: rows.filter(({ undoId, change }) => undoId && !change).length };
+}
+
+function workOf(reviewer: Reviewer, history: History, scope: FileScope): ReviewedWork {
+  const { undoId, folder } = scope;
+  const one = undoId === undefined ? undefined : changeNamed(reviewer, history, undoId);
+  const { standing, dropped } = one
+    ? { standing: [{ change: one, steps: stepsOf(one.seq) }], dropped: 0 }
+    : standingChanges(reviewer, history, scope);
+  // Work in this folder is shown whole, with what it did elsewhere. Work from another is shown as far as it came here.
+  const isShown = (path: string, { workspace }: ChangeHeading): boolean =>
+    !folder || Boolean(one) || isInside(workspace, folder) || isInside(path, folder);
+  const tracks = tracksOf(standing).filter(
+    ({ path, origin, changes }) =>
+      changes.some((change) => isShown(path, change) || isShown(origin, change)) &&
+      mayRead(reviewer, path) &&
+      mayRead(reviewer, origin),
+  );
+  const git = standing.flatMap(({ change }) => {
+    const shown = change.git?.filter(({ gitDir }) => isShown(gitDir, change)) ?? [];
+    const text = shown.length ? redactorOf(reviewer, change).redact(describeGit(shown)) : "";
+    return text ? { undoId: change.id, text, unsure: change.unsure } : [];
+  });
+  const undone = one && undonePaths(history.marks, one.id);
+  return { tracks, git, changes: standing.length, firstUndoId: standing[0]?.change.id, dropped, undone };
+}
+
+/** A page asks for one scope's diffs file by file, so the owner's last scope is kept until the history changes. */
+const lastWork = resource((): { history?: History; key?: string; work?: ReviewedWork } => ({}));
+
+export function reviewedWork(reviewer: Reviewer, { path, ...scope }: FileScope): ReviewedWork {
+  const [history, key, last] = [currentHistory(), JSON.stringify([scope, reviewer.reveal]), lastWork.get()];
+  const isKept = !reviewer.context && last.history === history && last.key === key;
+  const work = (isKept && last.work) || workOf(reviewer, history, scope);
+  if (!reviewer.context) Object.assign(last, { history, key, work });
+  if (!path) return work;
+  const root = path.replace(/(?<=.)\/$/, "");
+  const tracks = work.tracks.filter((track) => isInside(track.path, root) || isInside(track.origin, root));
+  const holdsGit = ({ undoId }: { undoId: string }): boolean =>
+    Boolean(history.changes.get(undoId)?.git?.some(({ gitDir }) => isInside(gitDir, root)));
+  return { ...work, tracks, git: work.git.filter(holdsGit) };
+}
+
+const lastChange = (track: FileTrack): ChangeHeading => track.changes.at(-1) as ChangeHeading;
+
+/** Nothing if the comparison shows that nothing is left of the changes. */
+function fileOf(work: ReviewedWork, track: FileTrack, comparison?: Comparison): ChangedFile | undefined {
+  const { path, origin, spans, changes } = track;
+  const moved = path !== origin;
+  if (comparison?.sections.length === 0 && !moved) return undefined;
+  const [before, after] = [spans[0]?.before, spans.at(-1)?.after];
+  const { workspace } = lastChange(track);
+  const parts: Pick<DiffSection, "unsure">[] = comparison?.sections.length ? comparison.sections : spans;
+  return {
+    path: path + (isFolder(after ?? before) ? "/" : ""),
+    verb: moved && after ? "moved" : verbOfSpan({ before, after }),
+    from: moved ? origin : undefined,
+    ...(comparison && !comparison.omitted ? countChanged(comparison.sections) : {}),
+    omitted: comparison?.omitted,
+    notes: comparison?.notes ?? [],
+    generated: isGeneratedFile(displayPath(path, workspace), comparison?.start) || undefined,
+    outside: changes.every((change) => !isInside(path, change.workspace)) || undefined,
+    unsure: parts.find(({ unsure }) => unsure)?.unsure,
+    undone: work.undone?.has(path) || undefined,
+    undoIds: changes.map(({ id }) => id),
+  };
+}
+
+export async function changedFiles(reviewer: Reviewer, scope: FileScope, countMs = COUNT_MS): Promise<ChangedFiles> {
+  const work = reviewedWork(reviewer, scope);
+  const { tracks, undone: _, ...rest } = work;
+  const comparisons = new Map<FileTrack, ChangedFile | undefined>();
+  const deadline = performance.now() + countMs;
+  const isGenerated = (track: FileTrack): number =>
+    Number(isGeneratedFile(displayPath(track.path, lastChange(track).workspace)));
+  // A lock file could take all the time, so those are counted last.
+  const groups = Map.groupBy(tracks, isGenerated);
+  await forEachYielding(
+    [0, 1].flatMap((key) => groups.get(key) ?? []),
+    async (track) => {
+      reviewer.context?.signal.throwIfAborted();
+      // Only the content shows whether anything is left of a file that someone else changed too.
+      const isCompared = performance.now() < deadline || track.spans.length > 1;
+      comparisons.set(track, fileOf(work, track, isCompared ? await compareSpans(track.spans) : undefined));
+    },
+  );
+  return { ...rest, files: tracks.flatMap((track) => comparisons.get(track) ?? []) };
+}
+
+/** Nothing if nothing is left of the file's changes. */
+export async function comparisonOf(
+  reviewer: Reviewer,
+  work: ReviewedWork,
+  track: FileTrack,
+): Promise<FileComparison | undefined> {
+  const comparison = await compareSpans(track.spans, redactorOf(reviewer, lastChange(track)));
+  const file = fileOf(work, track, comparison);
+  return file && { ...file, sections: comparison.sections, hasSecrets: comparison.hasSecrets || undefined };
+}
+
+/** Keeps the first `most` lines of the diff. The last hunk's heading then still counts all that it had. */
+export function cutTo(file: FileComparison, most: number): FileComparison {
+  let left = most;
+  const sections = file.sections.map((section) => ({
+    ...section,
+    hunks: section.hunks.flatMap((hunk) => {
+      const lines = hunk.lines.slice(0, Math.max(0, left));
+      left -= hunk.lines.length;
+      return lines.length ? { ...hunk, lines } : [];
+    }),
+  }));
+  return left < 0 ? { ...file, sections, cutLines: -left } : file;
+}
+
+export async function fileDiff(reviewer: Reviewer, scope: FileScope & { path: string }): Promise<FileComparison> {
+  const work = reviewedWork(reviewer, scope);
+  const track = work.tracks.find(({ path }) => path === scope.path || `${path}/` === scope.path);
+  const file = track && (await comparisonOf(reviewer, work, track));
+  if (!file) throw new Refusal(`No change to ${brief(scope.path, 200)} is left to show.`);
+  return cutTo(file, MOST_DIFF_LINES);
+}
