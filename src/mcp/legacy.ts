@@ -6,16 +6,17 @@ import {
   type CallToolRequest,
   ErrorCode,
   GetPromptRequestSchema,
+  type JSONRPCRequest,
   ListPromptsRequestSchema,
   ListToolsRequestSchema,
-  McpError,
 } from "@modelcontextprotocol/sdk/types.js";
 import type { Connection } from "../app/context.ts";
+import { messageOf } from "../runtime/refusal.ts";
 import { resource } from "../runtime/resources.ts";
 import type { Exchange } from "./exchange.ts";
-import { activityOf, callTool, getPrompt, listPrompts, listTools, withProgress } from "./handlers.ts";
+import { activityOf, callTool, getPrompt, listPrompts, listTools, type ToolResult, withProgress } from "./handlers.ts";
 import { type ClientProfile, SERVER_INFO, serverOptions } from "./handshake.ts";
-import { isFields, type Message, type RequestId } from "./message.ts";
+import { isFields, isRequest, type Message, type RequestId } from "./message.ts";
 import { askedAgain, callDigest, LATE_ANSWER_MS, type SendQuestion } from "./questions.ts";
 
 interface OpenQuestion {
@@ -109,28 +110,46 @@ export interface LegacyPeer {
   exchangeOf(id: RequestId): Exchange;
 }
 
-export async function serveLegacy({ connection, client, exchangeOf }: LegacyPeer, transport: Transport): Promise<void> {
+function callResult(peer: LegacyPeer, request: JSONRPCRequest, transport: Transport): Promise<ToolResult> {
+  const { connection, client, exchangeOf } = peer;
+  const params = request.params as CallToolRequest["params"];
+  const { signal, delivered, onLeaving } = exchangeOf(request.id);
+  const { name } = connection.principal;
+  const send = questionSender(name, () => callDigest(name, params), signal, transport);
+  let asking = false;
+  const sendQuestion: SendQuestion = (...question) => {
+    asking = true;
+    return send(...question).finally(() => {
+      asking = false;
+    });
+  };
+  const result = callTool(connection, params, client(), { signal, delivered, onLeaving, sendQuestion });
+  const activity = (): string => (asking ? "Waiting for an answer" : activityOf(params));
+  return withProgress(result, params._meta?.progressToken, activity, (notification) =>
+    transport.send({ jsonrpc: "2.0", ...notification }, { relatedRequestId: request.id }),
+  );
+}
+
+async function answerCall(peer: LegacyPeer, request: JSONRPCRequest, transport: Transport): Promise<void> {
+  const { id } = request;
+  try {
+    await transport.send({ jsonrpc: "2.0", id, result: await callResult(peer, request, transport) });
+  } catch (error) {
+    await transport.send({ jsonrpc: "2.0", id, error: { code: ErrorCode.InternalError, message: messageOf(error) } });
+  }
+}
+
+export async function serveLegacy(peer: LegacyPeer, transport: Transport): Promise<void> {
+  const { connection } = peer;
   const server = new Server(SERVER_INFO, { ...serverOptions(connection.settings), jsonSchemaValidator: NO_VALIDATOR });
   server.setRequestHandler(ListToolsRequestSchema, () => listTools(connection));
   server.setRequestHandler(ListPromptsRequestSchema, listPrompts);
   server.setRequestHandler(GetPromptRequestSchema, ({ params }) => getPrompt(params.name));
-  // As a named handler, each call would be parsed twice more and its result once. message.ts has already checked it.
-  server.fallbackRequestHandler = async (request, extra) => {
-    if (request.method !== "tools/call") throw new McpError(ErrorCode.MethodNotFound, "Method not found");
-    const params = request.params as CallToolRequest["params"];
-    const { signal, delivered, onLeaving } = exchangeOf(extra.requestId);
-    const { name } = connection.principal;
-    const send = questionSender(name, () => callDigest(name, params), signal, transport);
-    let asking = false;
-    const sendQuestion: SendQuestion = (...question) => {
-      asking = true;
-      return send(...question).finally(() => {
-        asking = false;
-      });
-    };
-    const result = callTool(connection, params, client(), { signal, delivered, onLeaving, sendQuestion });
-    const activity = (): string => (asking ? "Waiting for an answer" : activityOf(params));
-    return withProgress(result, params._meta?.progressToken, activity, extra.sendNotification);
-  };
   await server.connect(transport);
+  // The SDK would hold each call against five schemas, though message.ts has already checked it.
+  const toSdk = transport.onmessage;
+  transport.onmessage = (message, extra) => {
+    if (isRequest(message) && message.method === "tools/call") answerCall(peer, message, transport).catch(() => {});
+    else toSdk?.(message, extra);
+  };
 }
