@@ -4,11 +4,12 @@ import { knownValuesOf } from "../../src/secrets/known-values.ts";
 import { createRedactor } from "../../src/secrets/redact.ts";
 import { TOKEN_FORMATS } from "../../src/secrets/tokens.ts";
 import { FORMS, SHOWN } from "../../test/secrets/forms.ts";
+import { HELD_OUT_FORMS } from "./held-out-forms.ts";
 
 const known = knownValuesOf(new Map(Array.from({ length: 500 }, (_, n) => [`${"a".repeat(6 + n)}b`, "secret"])));
 const { redact, unfinishedTail } = createRedactor(() => [known]);
 
-const openings = FORMS.map((form) => form.split(/[①-⑤]/)[0]);
+const openings = [...FORMS, ...HELD_OUT_FORMS].map((form) => form.split(/[①-⑤]/)[0]);
 const pieces = [
   ...openings,
   ...SHOWN,
@@ -16,9 +17,30 @@ const pieces = [
   "-----BEGIN PRIVATE KEY-----",
   "data:\n ",
   "a",
+  "ghp_a1B2c3\n",
+  "password=q7Zr2Lm9Xv4Tb8Kd\n",
+  "a,password\n",
+  "%3D",
 ];
 /** Each piece is repeated, and is also put once before a flood of each of these. */
-const FILLERS = [" ", "\n", "\n  ", "\n  b", "b", "B1", "\\", "'", "(", "${", "<", "b.", "b=", "b "];
+const FILLERS = [
+  " ",
+  "\n",
+  "\n  ",
+  "\n  b",
+  "b",
+  "B1",
+  "\\",
+  "'",
+  "(",
+  "${",
+  "<",
+  "b.",
+  "b=",
+  "b ",
+  "\nq7Zr2Lm9Xv4T",
+  "\nb,c",
+];
 const texts = pieces.flatMap((piece) => [
   { name: `${JSON.stringify(piece)} repeated`, of: (size) => piece.repeat(size / piece.length) },
   ...FILLERS.map((filler) => ({

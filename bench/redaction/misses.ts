@@ -4,7 +4,7 @@ import { redact } from "../../src/secrets/redact.ts";
 import { casesOf, FORMS, leaks } from "../../test/secrets/forms.ts";
 import { HELD_OUT_FORMS } from "./held-out-forms.ts";
 
-for (const [name, forms] of Object.entries({ "the tests' forms": FORMS, "the second table": HELD_OUT_FORMS })) {
+for (const [name, forms] of Object.entries({ "the tests' forms": FORMS, "the held-out forms": HELD_OUT_FORMS })) {
   const missed = forms.flatMap((form) => casesOf(form).find((one) => leaks(one, redact(one.text))) ?? []);
   for (const { text } of missed) console.log(`  missed: ${JSON.stringify(redact(text))}`);
   const hidden = forms.length - missed.length;

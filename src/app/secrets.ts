@@ -1,13 +1,16 @@
 // What a call hides from the model, and the check that keeps a placeholder from being written over the real value.
 
 import { appendFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { resolve } from "node:path";
 import { Refusal } from "../runtime/refusal.ts";
 import { resource } from "../runtime/resources.ts";
 import type { Settings } from "../runtime/settings.ts";
 import type { KnownValues } from "../secrets/known-values.ts";
 import { createRedactor, NO_REDACTOR, PLACEHOLDER, placeholder, type Redactor } from "../secrets/redact.ts";
+import { knownCellsOf } from "../secrets/tables.ts";
 import { type Thread, threadDir } from "../threads/thread.ts";
-import { readPlainFile } from "../workspace/plain-file.ts";
+import { readPlainFile, stampOf, statsOf } from "../workspace/plain-file.ts";
 import type { Context } from "./context.ts";
 import { filesToMask } from "./hidden-files.ts";
 import { hiddenLinesOf, knownSecretsOf } from "./known-secrets.ts";
@@ -30,10 +33,47 @@ function oncePerTurn(look: () => KnownValues[]): () => KnownValues[] {
   };
 }
 
+const MAX_TABLE_BYTES = 8 << 20;
+/** Of all threads together. The one that was named longest ago is forgotten first. */
+const MOST_TABLES = 8;
+
+const TABLE_NAME =
+  /"([^"\n]{1,300}\.[ct]sv)"|'([^'\n]{1,300}\.[ct]sv)'|(?<![^\s<=])((?:[^\s"'<>|;&=\\]|\\.){1,300}\.[ct]sv)\b/gi;
+const CHANGE_OF_FOLDER = /\bcd +([^\s;&|]{1,300})/;
+
+const tables = resource(() => new Map<string, { thread: string; stamp: string; cells: KnownValues }>());
+
+/**
+ * `tail` and `grep` print a table's rows without the header that says which column is secret. So when a command names
+ * a CSV file that has such a column, its values are hidden in that thread from then on.
+ */
+function learnNamedTables({ thread, settings, files }: Context, command: string): void {
+  if (!settings.redact || !/\.[ct]sv/i.test(command)) return;
+  const known = tables.get();
+  const folders = new Set([thread.cwd, resolve(thread.cwd, CHANGE_OF_FOLDER.exec(command)?.[1] ?? "")]);
+  for (const [, double, single, bare = ""] of command.matchAll(TABLE_NAME).take(MOST_TABLES)) {
+    for (const folder of folders) {
+      const path = resolve(folder, double ?? single ?? bare.replace(/\\(.)/g, "$1").replace(/^~/, homedir()));
+      const [key, stamp] = [`${thread.id} ${path}`, stampOf(statsOf(path))];
+      if (known.get(key)?.stamp === stamp || !files.mayRead(path)) continue;
+      const cells = knownCellsOf(readPlainFile(path, MAX_TABLE_BYTES)?.bytes.toString() ?? "");
+      if (cells) known.set(key, { thread: thread.id, stamp, cells });
+      if (known.size > MOST_TABLES) known.delete(known.keys().next().value as string);
+    }
+  }
+}
+
+const knownCellsOfThread = ({ id }: Thread): KnownValues[] =>
+  [...tables.get().values()].filter(({ thread }) => thread === id).map(({ cells }) => cells);
+
 /** `hiddenFiles` gives the files whose lines are masked too, for systems that cannot keep them from the shell. */
 export function threadRedactor(thread: Thread, hiddenFiles?: () => string[]): Redactor {
   return createRedactor(
-    oncePerTurn(() => [knownSecretsOf(thread), ...(hiddenFiles ? [hiddenLinesOf(thread, hiddenFiles())] : [])]),
+    oncePerTurn(() => [
+      knownSecretsOf(thread),
+      ...knownCellsOfThread(thread),
+      ...(hiddenFiles ? [hiddenLinesOf(thread, hiddenFiles())] : []),
+    ]),
   );
 }
 
@@ -84,8 +124,10 @@ export function noteShown({ thread, settings }: Pick<Context, "thread" | "settin
 /** A shell drops the backslash of `\]`, so that spelling writes a placeholder too. */
 const IN_COMMAND = /\[REDACTED\\?:([a-z-]+)\\?\]/g;
 
-/** Called with every command and typed text before it reaches a shell. Throws a `Refusal` to stop it. */
-export function checkPlaceholders({ thread }: Context, text: string): void {
+/** Called with every command and typed text before it reaches a shell. Throws a `Refusal` if it holds a placeholder. */
+export function checkPlaceholders(context: Context, text: string): void {
+  const { thread } = context;
+  learnNamedTables(context, text);
   if (!text.includes("[REDACTED")) return;
   const saved = new Set(
     readPlainFile(shownFile(thread), 1 << 20)

@@ -82,7 +82,7 @@ export function secretsOfEnvFile(text: string): KnownSecret[] {
   return withoutPublic(secretsIn(text), variables);
 }
 
-const EXPORT = /^(?:declare -\w+|export) (\w+)=(?:"((?:[^"\\]|\\[\s\S])*)"|\$'((?:[^'\\]|\\[\s\S])*)')$/gm;
+const EXPORT = /^(?:declare -[\w-]+|export) (\w+)=(?:"((?:[^"\\]|\\[\s\S])*)"|\$'((?:[^'\\]|\\[\s\S])*)')$/gm;
 
 /** `text` is what `export -p` prints. */
 export function variablesOfExports(text: string): [name: string, value: string][] {
@@ -92,7 +92,14 @@ export function variablesOfExports(text: string): [name: string, value: string][
   ]);
 }
 
-export const secretsOfExports = (text: string): KnownSecret[] => secretsOfVariables(variablesOfExports(text));
+/** `text` is what a shell saves: its exports, then a NUL and the other variables that may have a secret's name. */
+export function secretsOfExports(text: string): KnownSecret[] {
+  const [exported = "", others = ""] = text.split("\0", 2);
+  return secretsOfVariables([
+    ...variablesOfExports(exported),
+    ...variablesOfExports(others).filter(([name]) => thresholdOf(name)),
+  ]);
+}
 
 /** Lines that much code has. They give nothing away, and masking them would spoil every other file. */
 const BOILERPLATE =

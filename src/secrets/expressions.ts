@@ -50,8 +50,9 @@ const SOURCE_FILE = /^[^\s:]+\.(?:py|rb|[cm]?[jt]sx?|go|rs|java|kt|swift|php|lua
 const PROGRAMMERS_WORD =
   /(?:^|[_.]|(?<=[a-z])(?=[A-Z]))(?i:input|value|val|hash|digest|str|text|data|raw|plain|arg|param|field|result|name|bytes|given|entered|stored|decoded|encoded|candidate)$/;
 const DECLARATION = /(?:\b(?:let|const|var|val|local|mut|final|pub)\s|[$@.>]|\w, )$/;
+/** `server {` opens a block of settings, and so is no sign of code. */
 const LINE_OF_CODE =
-  /^(?![\s\d]*[#;])(?:.*(?:[{(]|\)[:,;]?)|[\s\d+-]*(?:def|class|import|return|let|const|var|val|func|fn|end|local|if|elif|else)(?: (?![=:]).*|:)?|.*\w\.\w+\(.*)\r?$/m;
+  /^(?![\s\d]*[#;]|[\s\d]*(?!(?:if|else|try|do|loop|finally|class|struct|interface|enum|type|impl|object|return|init|static) )[a-z_]+(?: [\w".-]+)? \{\r?$)(?:.*(?:[{(]|\)[:,;]?)|[\s\d+-]*(?:def|class|import|return|let|const|var|val|func|fn|end|local|if|elif|else)(?: (?![=:]).*|:)?|.*\w\.\w+\(.*)\r?$/m;
 
 /** Whether the text above assigns to this variable, or has it as a parameter. */
 function isDeclared(variable: string, above: string): boolean {

@@ -1,5 +1,6 @@
 // A lead is a short literal text near which a secret may stand, such as `ghp_` or `password`. One pass finds the leads
 // of all rules, and only the text around them is examined. A regular expression would find them several times slower.
+import { lazy } from "../runtime/resources.ts";
 import type { TextSpan } from "../text/strings.ts";
 
 /** A secret's place in a text. Its kind is the word in its placeholder. */
@@ -19,31 +20,61 @@ export interface SecretRule {
   find(text: string, index: number, lead: string, found: Secret[], floor: number): number | undefined;
 }
 
-/** Six bits for a character, which are the same for a letter in either case. */
-const bitsOf = (code: number): number => (code & 31) | ((code & 64) >> 1);
-/** The bits of the last three characters, after one more is read. */
-const nextHash = (hash: number, code: number): number => ((hash << 6) | bitsOf(code)) & 0x3ffff;
-const hashAt = (text: string, at: number): number =>
-  nextHash(nextHash(bitsOf(text.charCodeAt(at)), text.charCodeAt(at + 1)), text.charCodeAt(at + 2));
+/** Setting this bit in each byte makes capitals small. */
+const ANY_CASE = 0x2020_2020;
+/** A 16-bit hash of the three low bytes. */
+const slotOf = (bytes: number): number => Math.imul(bytes, 0x3779_b100) >>> 16;
 
-/** The next offset whose three characters have their bit set in `likely`, or -1. */
-function nextLikely(text: string, from: number, likely: Int32Array): number {
-  if (from + 3 > text.length) return -1;
-  let hash = nextHash(bitsOf(text.charCodeAt(from)), text.charCodeAt(from + 1));
-  for (let at = from + 2; at < text.length; at++) {
-    hash = nextHash(hash, text.charCodeAt(at));
-    if ((likely[hash >> 5] as number) & (1 << hash)) return at - 2;
+/** A text is copied here a piece at a time, a byte for each character, so that one load reads four characters. */
+const PIECE = 1 << 14;
+const scratch = lazy(() => {
+  const words = new Int32Array(PIECE / 4 + 2);
+  return { words, bytes: Buffer.from(words.buffer) };
+});
+
+/** The offsets in the first `count` words whose slots are in use, each followed by its slot. */
+function usedSlots(words: Int32Array, count: number, isUsed: Uint8Array): number[] {
+  const hits: number[] = [];
+  let word = (words[0] as number) | ANY_CASE;
+  for (let at = 0; at < count; at++) {
+    const next = (words[at + 1] as number) | ANY_CASE;
+    const shifted = (word >>> 16) | (next << 16);
+    const a = slotOf(word);
+    const b = slotOf(word >> 8);
+    const c = slotOf(shifted);
+    const d = slotOf(shifted >> 8);
+    word = next;
+    if (!((isUsed[a] as number) | (isUsed[b] as number) | (isUsed[c] as number) | (isUsed[d] as number))) continue;
+    if (isUsed[a]) hits.push(4 * at, a);
+    if (isUsed[b]) hits.push(4 * at + 1, b);
+    if (isUsed[c]) hits.push(4 * at + 2, c);
+    if (isUsed[d]) hits.push(4 * at + 3, d);
   }
-  return -1;
+  return hits;
 }
 
 interface Candidate {
   rule: number;
   lead: string;
-  anyCase?: boolean;
+  anyCase: boolean;
+  /** Where in the lead the three characters are by which it is found. */
+  offset: number;
+  /** Another with the same slot. */
+  next: Candidate | undefined;
+}
+
+/** The characters of source code, the most frequent first. */
+const BY_FREQUENCY = " etrsnaiolcd_vpu.mf(,h:g=/b-yxwkqjz";
+
+/** Which three characters of a lead are the least likely to occur by chance. */
+function rarestOffset(lead: string): number {
+  const ranks = Array.from(lead.toLowerCase(), (character) => BY_FREQUENCY.indexOf(character) + 1 || 25);
+  const scores = ranks.slice(2).map((rank, at) => rank * (ranks[at] as number) * (ranks[at + 1] as number));
+  return scores.indexOf(Math.max(...scores));
 }
 
 function startsAt(text: string, index: number, { lead, anyCase }: Candidate): boolean {
+  if (index + lead.length > text.length) return false;
   for (let offset = 0; offset < lead.length; offset++) {
     const code = text.charCodeAt(index + offset);
     if ((anyCase && code >= 65 && code <= 90 ? code + 32 : code) !== lead.charCodeAt(offset)) return false;
@@ -53,18 +84,30 @@ function startsAt(text: string, index: number, { lead, anyCase }: Candidate): bo
 
 /** A function that gives what the rules find in a text. The secrets are in no order, and may overlap. */
 export function scannerOf(rules: SecretRule[]): (text: string) => Secret[] {
-  const all = rules.flatMap(({ leads, anyCase }, rule) => leads.map((lead): Candidate => ({ rule, lead, anyCase })));
-  const candidates = Map.groupBy(all, ({ lead }) => hashAt(lead, 0));
-  const likely = new Int32Array(1 << 13);
-  for (const hash of candidates.keys()) likely[hash >> 5] = (likely[hash >> 5] as number) | (1 << hash);
+  const isUsed = new Uint8Array(1 << 16);
+  const bySlot = new Map<number, Candidate>();
+  for (const [rule, { leads, anyCase = false }] of [...rules.entries()].reverse()) {
+    for (const lead of leads.toReversed()) {
+      const offset = rarestOffset(lead);
+      const slot = slotOf(Buffer.from(lead, "latin1").readIntLE(offset, 3) | ANY_CASE);
+      isUsed[slot] = 1;
+      bySlot.set(slot, { rule, lead, anyCase, offset, next: bySlot.get(slot) });
+    }
+  }
   return (text) => {
     const found: Secret[] = [];
     const floors = new Int32Array(rules.length);
-    for (let at = nextLikely(text, 0, likely); at >= 0; at = nextLikely(text, at + 1, likely)) {
-      for (const candidate of candidates.get(hashAt(text, at)) as Candidate[]) {
-        const floor = floors[candidate.rule] as number;
-        if (at < floor || !startsAt(text, at, candidate)) continue;
-        floors[candidate.rule] = rules[candidate.rule]?.find(text, at, candidate.lead, found, floor) ?? floor;
+    const { bytes, words } = scratch();
+    for (let from = 0; from < text.length; from += PIECE) {
+      const length = bytes.write(text.slice(from, from + PIECE + 2), "latin1");
+      const hits = usedSlots(words, (Math.min(length, PIECE) + 3) >> 2, isUsed);
+      for (let hit = 0; hit < hits.length; hit += 2) {
+        for (let candidate = bySlot.get(hits[hit + 1] as number); candidate; candidate = candidate.next) {
+          const at = from + (hits[hit] as number) - candidate.offset;
+          const floor = floors[candidate.rule] as number;
+          if (at < floor || !startsAt(text, at, candidate)) continue;
+          floors[candidate.rule] = rules[candidate.rule]?.find(text, at, candidate.lead, found, floor) ?? floor;
+        }
       }
     }
     return found;

@@ -34,8 +34,16 @@ const LINE_START =
 /** `NAME=value`, as in a .env file or a shell. */
 const isShellVariable = ({ name, separator }: SettingName): boolean => separator === "=" && !/[a-z]/.test(name);
 
+/** What people call a Kubernetes Secret, by what it holds. */
+const OBJECT_NAME = /^(?:[a-z][a-z\d.]*-)+(?:tls|ssl|certs?|certificates?|ca|creds|config|env)$|^regcred$/;
+/** Where nsswitch.conf says that accounts are looked up. */
+const NAME_SERVICES =
+  /^(?:(?:files|compat|systemd|sss|ldap|nis|nisplus|db|winbind|altfiles|cache|mymachines|\[\S+\])(?: +|$))+$/;
+
 export function isSecret(value: string, setting: SettingName): boolean {
   const { name, threshold } = setting;
+  if ((/secrets?$/i.test(name) && OBJECT_NAME.test(value)) || (name === "passwd" && NAME_SERVICES.test(value)))
+    return false;
   // A passphrase is meant to be a sentence, so only one that speaks of passphrases is taken for a message.
   const isText = (): boolean =>
     isProse(value) && !(/phrase$|mnemonic$/i.test(name) && !/pass|phrase|mnemonic/i.test(value));
@@ -45,7 +53,7 @@ export function isSecret(value: string, setting: SettingName): boolean {
   return !isMessage && isSecretValue(value, threshold === "mixed" && /(?:TOKEN|KEY)$/.test(name) ? "any" : threshold);
 }
 
-const OPENING_QUOTE = /(?:[bru@L]|\$(?='))?("""|'''|\\?["']|`|&quot;)/y;
+const OPENING_QUOTE = /(?:[bru@LN]|\$(?='))?("""|'''|\\?["']|`|&quot;)/y;
 /** What follows a quote that closes a string instead of opening one, as in `"password=" + password + "&"`. */
 const AFTER_STRING = /^\s*[+.,;)%]\s|^\.\.\w|^[+.,]\$?[\w.>-]+(?:[+.,[(]|\)+;?$)|^\s|^[,;)\]}]+$|^\)?\.\w+\(/;
 

@@ -80,18 +80,25 @@ const KUBERNETES_DATA: SecretRule = {
 };
 
 const ARGUMENT = String.raw`\s{0,40}(?:"[^"\r\n]{0,200}"|'[^'\r\n]{0,200}'|[\w$.]{1,80}),`;
-const STRING = String.raw`\s{0,40}(?:"([^"\r\n]{1,256})"|'([^'\r\n]{1,256})')`;
+const STRING = String.raw`\s{0,40}(?:Some\()?(?:"([^"\r\n]{1,256})"|'([^'\r\n]{1,256})')`;
 const callsOf = (names: string): string[] => names.split(/\s+/).map((name) => `${name}(`);
 
 /** Well-known calls that take a password with no name, after the user's. */
 const CALLS: SecretRule[] = [
   afterWord(
     callsOf(`auth= BasicAuth HTTPBasicAuth HTTPDigestAuth SetBasicAuth NetworkCredential PlainCredentials
-      PasswordAuthentication UsernamePasswordCredentials`),
+      PasswordAuthentication UsernamePasswordCredentials basic_auth db.auth username_pw_set WiFi.begin
+      NewStaticCredentialsProvider BasicAWSCredentials AwsBasicCredentials.create`),
     ARGUMENT + STRING,
   ),
-  afterWord(callsOf("login"), ARGUMENT + STRING, (value) => isSecretValue(value, "mixed")),
-  afterWord(callsOf("getConnection mysqli mysqli_connect PDO Sequelize"), ARGUMENT + ARGUMENT + STRING),
+  afterWord(callsOf("login createHmac"), ARGUMENT + STRING, (value) => isSecretValue(value, "mixed")),
+  afterWord(
+    callsOf("getConnection mysqli mysqli_connect PDO Sequelize PlainAuth DBI->connect create_superuser create_user"),
+    ARGUMENT.repeat(2) + STRING,
+  ),
+  afterWord(callsOf("Credentials"), ARGUMENT.repeat(3) + STRING),
+  afterWord(callsOf("jwt.sign jwt.verify jwt.encode jwt.decode"), `(?:\\{[^{}]{0,200}\\},|${ARGUMENT})${STRING}`),
+  afterWord(["request.setValue(", "request.addValue("], `${STRING}, forHTTPHeaderField: "[\\w-]*(?i:key|token)"`),
   afterWord(["ConvertTo-SecureString "], `(?:-(?:String|AsPlainText|Force) ){0,3}${STRING}`),
 ];
 
@@ -101,13 +108,28 @@ const DATABASE_ADDRESS = afterWord(
   String.raw`[\w.-]{0,80}:(?!\d*/)([^\s"'@/{}]{1,128}/[^\s"'@{}]{0,128})@(?=\w)`,
 );
 
-/** The signature that makes an Azure address a key. */
-const SIGNED_ADDRESS = afterWord(["sig="], String.raw`(?<=[?&;]sig=)([\w%+/=]{24,256})`, isGenerated);
+/** The signature that makes an Azure address a key, a function's key, and OAuth's code. */
+const SIGNED_ADDRESS = afterWord(
+  ["sig=", "?code=", "&code="],
+  String.raw`(?<=[?&;]\w+=)([\w%+/=-]{24,256})`,
+  isGenerated,
+);
+
+/** Composer's tokens by host, and the keys that Azure lists. */
+const LISTED_TOKENS = [
+  afterWord(
+    ['-oauth":', '-token":', '"bearer":'],
+    String.raw`\s{0,40}\{\s{0,40}"[\w.-]{1,100}": ?"([^"\r\n]{1,256})"`,
+    isGenerated,
+  ),
+  afterWord(['"keyName":'], String.raw`[^{}]{1,200}?"value": ?"([^"\r\n]{1,256})"`, isGenerated),
+];
 
 export const LOGIN_RULES: SecretRule[] = [
   GO_ADDRESS,
   DATABASE_ADDRESS,
   SIGNED_ADDRESS,
+  ...LISTED_TOKENS,
   PGPASS,
   AUTHORIZATION,
   COOKIES,

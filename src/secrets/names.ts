@@ -11,7 +11,7 @@ export type Threshold = "any" | "mixed" | "generated";
 
 /** Every secret's name holds one of these. */
 export const NAME_LEADS: string[] = `pass pwd psw _pw .pw -pw tpw dpw bpw npw psk senha phrase mnemonic
-  secret token key auth cred salt pepper _pat _pin _cookie sonar.login`.split(/\s+/);
+  secret token key auth cred salt pepper _pat _pin _cookie sonar.login encrypt honeycomb`.split(/\s+/);
 
 const oneOf = (words: string): string => `(?:${words.trim().split(/\s+/).join("|")})`;
 
@@ -32,12 +32,20 @@ const ENDINGS: [Threshold | undefined, RegExp][] = (
     [undefined, "(?:^|_)(?:pub|publishable|site|host|cache|foreign|idempotency|object|gpg|socket)_?key"],
     [undefined, "(?:^|_)(?:page|next|continuation|sync|cancel|cancellation|key)_?token"],
     ["mixed", "(?:^|_)test_pass"],
-    ["any", "pass_?(?:word|wort|wd|wrd|phrase|code)|senha|psw[dr]?|secret|secret_?key_?base|masterauth|mnemonic"],
+    // In Kubernetes and Helm these give the name of a Secret.
+    ["generated", "(?:^|_)(?:existing(?:_[a-z]+){0,3}|pull|tls|ssl|cert|certificate|ca|from|external)_?secrets?"],
+    [
+      "any",
+      "pass_?(?:word|wort|wd|wrd|phrase|code)|senha|psw[dr]?|secret|secret_?key_?base|masterauth|mnemonic|authtok|symm_?key",
+    ],
     ["any", "pass|pwd|(?:_|root|bind|db|admin)pw|(?:^|_)psk|(?:seed|recovery|secret)_?phrase"],
     ["any", `(?:api|secret|access|private|encryption|signing|master)_?key|${SECRET_TOKENS}_?token`],
-    ["mixed", `token|${SECRET_KEYS}_?key|(?:^|_)(?:auth|authorization|creds?|credentials?|salt|pepper)`],
+    [
+      "mixed",
+      `token|${SECRET_KEYS}_?key|(?:^|_)(?:auth|authorization|creds?|credentials?|salt|pepper)|auth_(?:ident|user_info)`,
+    ],
     ["mixed", "(?:password|secret|api_?key|api_?token)s|(?:github|gh|gitlab|azure|devops|ado|docker|hub)_pat|_pin"],
-    ["generated", "keys?|tokens|secret_id|erlang_cookie|sonar_login"],
+    ["generated", "keys?|tokens|secret_id|erlang_cookie|^encrypt|honeycomb_team|sonar_login"],
   ] as const
 ).map(([threshold, ending]) => [threshold, new RegExp(`(?:${ending})$`)]);
 

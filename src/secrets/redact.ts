@@ -2,14 +2,17 @@
 import { lazy, resource } from "../runtime/resources.ts";
 import { brief } from "../text/strings.ts";
 import { commandRules } from "./commands.ts";
+import { escapedRule } from "./escapes.ts";
 import { type KnownValues, knownValuesOf } from "./known-values.ts";
 import { type Secret, scannerOf } from "./leads.ts";
 import { SECRET_LINE } from "./literals.ts";
 import { LOGIN_RULES } from "./logins.ts";
+import { lookbehind } from "./lookbehind.ts";
 import { endsInsideKey, LOOKBEHIND, PRIVATE_KEYS } from "./private-keys.ts";
 import { SETTINGS } from "./settings.ts";
 import { TABLE_COLUMNS } from "./tables.ts";
 import { tokenRules, unfinishedTokenRules } from "./tokens.ts";
+import { addContinuations } from "./wrapped.ts";
 
 export { LOOKBEHIND, type Secret };
 
@@ -27,9 +30,15 @@ export const PLACEHOLDER = /\[REDACTED:[a-z-]+\]/;
 /** The kinds of which a value has a placeholder on each of its lines. */
 export const MULTILINE_KINDS: string[] = ["private-key", SECRET_LINE];
 
-const scanner = lazy(() =>
-  scannerOf([PRIVATE_KEYS, ...tokenRules(), SETTINGS, TABLE_COLUMNS, ...commandRules(), ...LOGIN_RULES]),
-);
+const scanner = lazy(() => {
+  const rules = [PRIVATE_KEYS, ...tokenRules(), SETTINGS, TABLE_COLUMNS, ...commandRules(), ...LOGIN_RULES];
+  /** An address that is a parameter of another is escaped twice. */
+  const decoding = (levels: number): ReturnType<typeof scannerOf> => {
+    const inner = lazy(() => decoding(levels - 1));
+    return scannerOf(levels ? [...rules, escapedRule((plain) => inner()(plain))] : rules);
+  };
+  return decoding(2);
+});
 const unfinishedTokenScanner = lazy(() => scannerOf(unfinishedTokenRules()));
 
 /** The server's own tokens, which no principal may see. */
@@ -75,7 +84,7 @@ function outsidePlaceholders(text: string, secrets: Secret[]): Secret[] {
 /** No token is longer than this, so no more is ever held back. */
 const LONGEST_TOKEN = 4096;
 /** Made-up ends for an unfinished line. If one of them completes a secret, then so might the real end. */
-const ENDINGS = ["", '")', "')", '\n"""', '\n"', "@tcp(", "]]></"].flatMap((closer) => [
+const ENDINGS = ["", '")', "')", '\n"""', '\n"', "@tcp(", "%40a", "]]></"].flatMap((closer) => [
   closer,
   `q7Zr2Lm9Xv4Tb8Kd1Wn6${closer}`,
 ]);
@@ -87,12 +96,13 @@ export function createRedactor(known: () => KnownValues[] = () => [], rules = tr
   function scan(text: string): Secret[] {
     const found = rules ? scanner()(text) : [];
     for (const values of allKnown()) values.find(text, found);
+    if (rules && found.length) addContinuations(text, found);
     return merged(outsidePlaceholders(text, found));
   }
 
   function findSecrets(text: string, before = ""): Secret[] {
     if (!before) return scan(text);
-    const context = before.slice(-LOOKBEHIND);
+    const context = lookbehind(before);
     return scan(context + text)
       .filter(({ end }) => end > context.length)
       .map(({ start, end, kind }) => ({ start: Math.max(0, start - context.length), end: end - context.length, kind }));
@@ -114,9 +124,9 @@ export function createRedactor(known: () => KnownValues[] = () => [], rules = tr
     if (!rules) return knownStart;
     if (endsInsideKey(recent)) return 0;
     const above = recent.slice(0, -line.length).slice(-500);
-    // Any port could become a URL's password, so URLs are left to the rule for unfinished tokens.
+    // Any port could become a URL's password, so plain URLs are left to the rule for unfinished tokens.
     const completed = ENDINGS.flatMap((ending) => findSecrets(line + ending, above)).filter(
-      ({ end, kind }) => end >= line.length && kind !== "url-password",
+      ({ start, end, kind }) => end >= line.length && (kind !== "url-password" || /%3A$/i.test(line.slice(0, start))),
     );
     const starts = [...unfinishedTokenScanner()(line), ...completed].map(({ start }) => start);
     return Math.min(knownStart, ...starts);
@@ -124,7 +134,7 @@ export function createRedactor(known: () => KnownValues[] = () => [], rules = tr
 
   function unfinishedTail(text: string, before = ""): number {
     if (!text || text.endsWith("\n")) return 0;
-    const recent = (before.slice(-LOOKBEHIND) + text.slice(-LOOKBEHIND)).slice(-LOOKBEHIND);
+    const recent = lookbehind(before + text);
     const line = recent.slice(recent.lastIndexOf("\n") + 1).slice(-LONGEST_TOKEN);
     return Math.min(line.length - unfinishedStart(recent, line), text.length);
   }

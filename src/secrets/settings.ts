@@ -2,6 +2,7 @@
 import { lineBefore, matchAt, type Secret, type SecretRule } from "./leads.ts";
 import { addValue, isSecret, kindOf, type SettingName } from "./literals.ts";
 import { NAME_LEADS, type Threshold, thresholdOf } from "./names.ts";
+import { addRowValues } from "./tables.ts";
 import { isSecretValue } from "./values.ts";
 
 /** A name in a text, with the line before it. */
@@ -41,9 +42,14 @@ const isEnvironmentName = ({ name }: NameInText): boolean => /(?:^|\.)[A-Z\d_]+$
 const NETRC_ENTRY =
   /(?:(?:\bmachine\s+\S+|\bdefault)\s+(?:\d+\s+)?login\s+\S+(?:\s+account\s+\S+)?|\bmachine\s+(?:\S+\.\S+|localhost)|(?:^|\n)[\s\d+-]*(?:login|user)\s+\S+\r?\n)[\s\d+-]*$/;
 
+const LAST_WORD = /[ \t]+[a-z]+\r?(?:\n|$)/y;
+
 /** Whether this is a program's setting that is written as a name, a space and a value. */
-function isDirective({ text, start, name, prefix }: NameInText): boolean {
-  if (/^(?:requirepass|masterauth|rootpw|bindpw|auth_pass)$/.test(name)) return /^[\s\d+-]*$/.test(prefix);
+function isDirective({ text, start, end, name, prefix }: NameInText): boolean {
+  if (/^(?:requirepass|masterauth|rootpw|bindpw|auth_pass)$/.test(name)) return /^[\s\d+-]*$|\bset $/i.test(prefix);
+  // `HTTP_Passwd …`, at the end of a line of settings
+  if (/[_-]passw(?:or)?d$/i.test(name) && /^[\s\d]*(?:user \S+ )?$/.test(prefix) && matchAt(LAST_WORD, text, end))
+    return true;
   if (/(?:^|\s)(?:ENV|setenv|SetEnv|set -\w+|#define|setx)\s+$|\b(?:config|configure) set (?:\S+ )?$/.test(prefix))
     return true;
   return name === "password" && NETRC_ENTRY.test(text.slice(Math.max(0, start - 200), start));
@@ -64,7 +70,8 @@ function isStatement(found: NameInText): boolean {
   const { name, prefix } = found;
   return (
     isDirective(found) ||
-    (/password$/i.test(name) && /^[\s\d]*$|(?:^|[\s{]):$|\b(?:create|alter|with|encrypted)\b/i.test(prefix))
+    (/password$|^PSK$/i.test(name) &&
+      /^[\s\d]*$|(?:^|[\s{]): ?$|\b(?:create|alter|with|encrypted|connect|setq)\b/i.test(prefix))
   );
 }
 
@@ -98,19 +105,32 @@ const SYNTAXES: SettingSyntax[] = [
   syntax(" +", { prefix: /\bmachine \S+ +login \S+ +$/, certain: isDirective }),
   // What PHP's `print_r` and `var_dump` print
   syntax(String.raw`\] => |"\]=>\r?\n {0,60}string\(\d+\) `, { prefix: /^[\s\d]*\["?$/, neverCode: true }),
+  // `DB[password]=…`
+  syntax(String.raw`\]=(?![="'$])`, { prefix: /^[\s\d]*\w+\[$/, neverCode: true }),
   // `name=…`, `name: …`, `"name": …`, `config["name"] = …`, `name => …`
   syntax(
     String.raw`${QUOTE}?\]?${COLOUR}${SPACE}(?:=>(?=[\s"'])|[:?]?=(?![=~]\s)|<-(?= )|:(?=[\s"'\\\x1b&])|(?<=["']):)${COLOUR}${SPACE}${COLOUR}`,
   ),
   // Markdown's `**Password:** …`
   syntax(String.raw`(?::\*\*|\*\*:) `, { certain: never }),
+  // Go's `%+v` of a struct
+  syntax(String.raw`:(?=[^\s:/])`, { prefix: /\{(?:[A-Z]\w*:\S* )+$/, neverCode: true }),
   // `X-Api-Key:…`, `Password:…`
   syntax(":(?![:/])", { prefix: /(?:^|[\s"'{,[])$/, certain: never }),
   // `define('DB_PASSWORD', '…')`, `getenv("DB_PASSWORD", "…")`
   syntax(String.raw`["'],${SPACE}(?:default ?[=:] ?)?(?=["'][^\r\n]{0,200}?["'] ?\))`, {
     prefix: /\w\( ?["']$/,
-    certain: isEnvironmentName,
+    certain: (named) => isEnvironmentName(named) || /\.(?:put|setProperty)\(.$/.test(named.prefix),
   }),
+  // What a browser test types: `getByLabel("Password").fill("…")`
+  syntax(String.raw`\]?["']\)\.(?:fill|type|send_?[kK]eys)\((?=["'])`),
+  // `secrets set "Db:Password" "…"`, `secret set DB_PASSWORD --body …`, `--name /db/password --value …`
+  syntax(String.raw`["']? (?:(?:--type \w+ )?--(?:body|value)[ =]|(?=["'][^\s"']))`, {
+    prefix: /(?:secrets? set|--name) ["']?(?:[\w./:-]*[/:])?$/,
+    neverCode: true,
+  }),
+  // A part of a form that is sent as multipart
+  syntax(String.raw`"\r?\n\r?\n`, { prefix: /form-data; name="$/, neverCode: true }),
   // `setPassword("…")`
   syntax(String.raw`\((?=["'])`, { certain: ({ name }) => /(?:^|\.)(?:set|with)[A-Z_]/.test(name) }),
   // `--password …`, also as two items of a list
@@ -126,7 +146,9 @@ const SYNTAXES: SettingSyntax[] = [
     { certain: never },
   ),
   // `requirepass …`, .netrc, and the columns of a table. A `key` here is as often a public one's id.
-  syntax(String.raw`(?<!\b[kK]ey|\b[pP]ass)[ \t]{1,60}(?:[|│][ \t]{1,60})?(?=[^\s=:])`, { certain: isDirective }),
+  syntax(String.raw`(?<!\b[kK]ey|\b[pP]ass)[ \t]{1,60}(?:[|│][ \t]{1,60})?(?=[^\s=:])(?![\w:.-]{1,80}=["'])`, {
+    certain: isDirective,
+  }),
 ];
 
 /** `<password>…</password>`, `<entry key="password">…</entry>`, `<key>Password</key><string>…</string>` */
@@ -169,7 +191,8 @@ function nameStart(text: string, index: number): number {
 }
 
 /** Rules out, at little cost, the many names in code that no value follows. */
-const VALUE_MAY_FOLLOW = /[ \t]|[=:"'\\\]>&\x1b|?!\r\n]|\*\*:|<[-/]|\(["']|\[\d*\] =|, ?"?value/y;
+const VALUE_MAY_FOLLOW =
+  /[ \t]|[=:"'\\>&\x1b|?!\r\n]|\](?![;,)])|\*\*|` {0,80}\||[,;]\S|<[-/]|\(["']|\[\d*\] =|, ?"?value/y;
 /** A value that is more than a plain word has a digit, a symbol, many capitals or many letters in its first word. */
 const MAY_BE_MIXED = /\S{0,80}?(?:[\d!#@$%^&*]|[a-z][A-Z]\w{0,4}[a-z][A-Z]|[a-z]{12}|[A-Z]{12})|[[|>]?[-+]?\s|"""|'''/y;
 
@@ -215,7 +238,7 @@ function addSetting(named: NameInText, own: Threshold, found: Secret[]): number 
 
 /** A long word that stands by itself later on the line, or on the next if the line ends in a way that announces it. */
 const NEARBY =
-  /(?![=:] ?[^\s>])[^\r\n]{0,100}?(?:(?:=>|:)\r?\n[^\r\n:=]{0,20}?)?(?<=[\s"'])([\w+/-]{20,1000}={0,2})(?=\\?["']|\s|$)/dy;
+  /(?![=:] ?[^\s>])[^\r\n]{0,100}?(?:(?:=>|:)(?:\r?\n){1,2}[^\r\n:=]{0,20}?|\r?\nNew value: )?(?<=[\s"'])([\w+/-]{20,1000}={0,2})(?=\\?["']|\s|$)/dy;
 
 /** In a syntax that is not known, a generated value close behind a name such as `password` is still taken for it. */
 function addNearby({ text, end: nameEnd, name }: NameInText, found: Secret[]): number | undefined {
@@ -238,6 +261,7 @@ function find(text: string, index: number, lead: string, found: Secret[]): numbe
     text[start - 1] === " " && /^(?:key|token)$/i.test(name) ? QUALIFIER.exec(lineBefore(text, start, 12))?.[0] : "";
   const own = thresholdOf((qualifier ?? "") + name);
   if (!own || matchAt(NO_SETTING, text, start)) return end;
+  addRowValues(text, { start, end }, own, found);
   let prefix = lineBefore(text, start);
   if (prefix.includes("\x1b")) prefix = prefix.replace(/\x1b\[[\d;]*[mK]/g, "");
   const xmlEnd =

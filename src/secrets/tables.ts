@@ -1,8 +1,10 @@
-// Finds the values in a table's column that has a secret's name, as in a browser's export of passwords or in psql's output.
+// Finds the secrets in tables: a column that has a secret's name, as in a browser's export of passwords or in psql's
+// output, and the value in a row that starts with such a name.
 import type { TextSpan } from "../text/strings.ts";
+import type { KnownValues } from "./known-values.ts";
 import { lineBefore, matchAt, type Secret, type SecretRule } from "./leads.ts";
 import { isSecret, kindOf } from "./literals.ts";
-import { thresholdOf } from "./names.ts";
+import { type Threshold, thresholdOf } from "./names.ts";
 
 /** For each delimiter, a cell and what ends it. In CSV a quoted cell may hold delimiters and line ends. */
 const CELLS: Record<string, RegExp> = {
@@ -12,7 +14,7 @@ const CELLS: Record<string, RegExp> = {
   "|": / *((?:[^|\r\n]|(?<=\\)\|)*)(\||\r?\n|$)/dy,
 };
 
-const LONGEST_HEADER = 1000;
+export const LONGEST_HEADER = 1000;
 const AFTER_NAME = /"?(?:[,;\t](?! )| {0,200}(?:\||\r?\n))/y;
 const LABEL = /^(?:[\p{L}\d#][\p{L}\d_ ./#-]{0,40})?$/u;
 /** The line under a header in Markdown, and in what database clients print. */
@@ -20,10 +22,21 @@ const RULE = /[ :|+-]*--[ :|+-]*\r?\n/y;
 /** A sheet is shown below a line of its columns' letters. */
 const COLUMN_LETTERS = /^\| row(?: \| [A-Z]{1,3})+ \|\r?$/;
 
-function rowAt(text: string, from: number, cell: RegExp): { cells: TextSpan[]; end: number } {
+const REST_OF_HEADER = new RegExp(`[^\\n]{0,${LONGEST_HEADER}}`, "y");
+const CELL_END = /["`*]{0,2} {0,200}([|,;\t])/y;
+const GREP_MARKS = /^(?:[^\s:]{1,200}:){1,2}/;
+/** A table goes on after this many rows that have too few cells or too many. */
+const MOST_RAGGED = 2;
+
+interface TableRow {
+  cells: TextSpan[];
+  end: number;
+}
+
+function rowAt(text: string, from: number, delimiter: string): TableRow {
   const cells: TextSpan[] = [];
   for (let at = from; ; ) {
-    const match = matchAt(cell, text, at);
+    const match = matchAt(CELLS[delimiter] as RegExp, text, at);
     if (!match) return { cells, end: text.length };
     const [start, end] = match.indices?.slice(1).find(Boolean) ?? [at, at];
     cells.push({ start, end: start + text.slice(start, end).trimEnd().length });
@@ -40,17 +53,24 @@ function isHeader(text: string, start: number, line: string, delimiter: string):
   return Boolean(matchAt(RULE, text, start + line.length + 1));
 }
 
-function find(text: string, index: number, lead: string, found: Secret[]): number | undefined {
-  if (!matchAt(AFTER_NAME, text, index + lead.length)) return undefined;
-  const start = index - lineBefore(text, index, LONGEST_HEADER).length;
-  const line = /^[^\n]*/.exec(text.slice(start, start + LONGEST_HEADER))?.[0] ?? "";
-  const lineEnd = start + line.length;
+/** A table that has a column under a secret's name. */
+export interface SecretTable {
+  /** The header's line, with the line under it if there is one. */
+  heading: string;
+  delimiter: string;
+  width: number;
+  columns: { column: number; name: string; threshold: Threshold }[];
+}
+
+/** The table whose header is the line at `start`. */
+function tableAt(text: string, start: number): SecretTable | undefined {
+  const line = /^[^\n]*(?=\n)/.exec(text.slice(start, start + LONGEST_HEADER))?.[0] ?? "";
   const delimiter = /[,;\t|]/.exec(line)?.[0];
-  if (!delimiter || text[lineEnd] !== "\n" || !isHeader(text, start, line, delimiter))
-    return Math.max(lineEnd, index + LONGEST_HEADER * Number(text[lineEnd] !== "\n"));
-  const cell = CELLS[delimiter] as RegExp;
-  const header = rowAt(text, start + Number(line.startsWith("\ufeff")), cell);
-  const names = header.cells.map((span) => text.slice(span.start, span.end));
+  if (!delimiter || !isHeader(text, start, line, delimiter)) return undefined;
+  const names = rowAt(`${line}\n`, Number(line.startsWith("\ufeff")), delimiter).cells.map((span) =>
+    line.slice(span.start, span.end),
+  );
+  if (!names.every((name) => LABEL.test(name))) return undefined;
   const columns = names.flatMap((name, column) => {
     const threshold = thresholdOf(name);
     // Documentation heads a list of secrets' names with `Secret` too.
@@ -58,23 +78,143 @@ function find(text: string, index: number, lead: string, found: Secret[]): numbe
       ? { column, name, threshold: /pass|pwd/i.test(name) ? threshold : ("mixed" as const) }
       : [];
   });
-  if (!columns.length || !names.every((name) => LABEL.test(name))) return lineEnd;
+  const above = start ? lineBefore(text, start - 1, LONGEST_HEADER) : "";
+  const letters = COLUMN_LETTERS.test(above) ? `${above}\n` : "";
+  const heading = `${letters}${line}\n${matchAt(RULE, text, start + line.length + 1)?.[0] ?? ""}`;
+  return columns.length ? { heading, delimiter, width: names.length, columns } : undefined;
+}
 
-  let at = header.end + (matchAt(RULE, text, header.end)?.[0].length ?? 0);
-  while (at < text.length) {
-    const { cells, end } = rowAt(text, at, cell);
-    // A sheet's row leaves out its last cells if they are empty, and a stream's last row may be unfinished.
-    if (cells.length < 2 || (cells.length !== names.length && end < text.length && text[at] !== "|")) break;
-    for (const { column, name, threshold } of columns) {
-      const span = cells[column];
-      const value = span ? text.slice(span.start, span.end) : "";
-      const setting = { name, threshold, prefix: "", separator: delimiter };
-      if (span && !value.includes("\n") && isSecret(value.slice(0, 256), setting))
-        found.push({ ...span, kind: kindOf(name) });
-    }
-    at = end;
+/** The table whose header is one of the first lines of `text`, or with `isFirstLine` the CSV that it starts with. */
+export function secretTableAt(text: string, isFirstLine = false): SecretTable | undefined {
+  for (let [line, start] = [0, 0]; line < (isFirstLine ? 1 : 3); line++) {
+    const table = tableAt(text, start);
+    if (table) return isFirstLine && table.delimiter === "|" ? undefined : table;
+    start = text.indexOf("\n", start) + 1;
+  }
+  return undefined;
+}
+
+/** A sheet's row leaves out its last cells if they are empty, and a stream's last row may be unfinished. */
+const isRowOf = ({ width }: SecretTable, text: string, at: number, { cells, end }: TableRow): boolean =>
+  cells.length > 1 && (cells.length === width || end >= text.length || text[at] === "|");
+
+/** The offset of the first whole row in a text that was cut from the middle of a table. -1 if none comes soon. */
+export function firstRowIn(text: string, table: SecretTable): number {
+  for (let [line, at] = [0, text.indexOf("\n") + 1]; at && line < 50; line++, at = text.indexOf("\n", at) + 1) {
+    const row = rowAt(text, at, table.delimiter);
+    // The last line of a quoted cell may look like a row, but has a quote too many.
+    const isWhole = table.delimiter === "|" || text.slice(at, row.end).split('"').length % 2 === 1;
+    if (at === text.length || (isWhole && isRowOf(table, text, at, row))) return at;
+  }
+  return -1;
+}
+
+function addCells(text: string, { cells }: TableRow, table: SecretTable, found: Secret[]): void {
+  for (const { column, name, threshold } of table.columns) {
+    const span = cells[column];
+    const value = span ? text.slice(span.start, span.end) : "";
+    const setting = { name, threshold, prefix: "", separator: table.delimiter };
+    if (span && !value.includes("\n") && isSecret(value.slice(0, 256), setting))
+      found.push({ ...span, kind: kindOf(name) });
+  }
+}
+
+function find(text: string, index: number, lead: string, found: Secret[]): number | undefined {
+  if (!matchAt(AFTER_NAME, text, index + lead.length)) return undefined;
+  const start = index - lineBefore(text, index, LONGEST_HEADER).length;
+  const lineEnd = index + (matchAt(REST_OF_HEADER, text, index)?.[0].length ?? 0);
+  const table = tableAt(text, start);
+  if (!table) return lineEnd;
+  let at = lineEnd + 1 + (matchAt(RULE, text, lineEnd + 1)?.[0].length ?? 0);
+  for (let ragged = 0; at < text.length && ragged <= MOST_RAGGED; ) {
+    const row = rowAt(text, at, table.delimiter);
+    if (row.cells.length < 2) break;
+    ragged = isRowOf(table, text, at, row) ? 0 : ragged + 1;
+    if (!ragged) addCells(text, row, table, found);
+    at = row.end;
   }
   return at;
+}
+
+/**
+ * Finds a CSV file's secrets in lines that `tail`, `grep` or `cut` print without its header. Nothing if it has none.
+ * A value counts only as a whole cell, so even a plain word can be hidden.
+ */
+export function knownCellsOf(csv: string): KnownValues | undefined {
+  const table = secretTableAt(csv, true);
+  if (!table) return undefined;
+  const secrets: Secret[] = [];
+  for (let at = table.heading.length; at < csv.length; ) {
+    const row = rowAt(csv, at, table.delimiter);
+    addCells(csv, row, table, secrets);
+    at = row.end;
+  }
+  const kinds = new Map(secrets.map(({ start, end, kind }) => [csv.slice(start, end), kind]));
+  function findCells(text: string, found: Secret[]): void {
+    for (let at = 0; at < text.length; ) {
+      const { cells, end } = rowAt(text, at, table?.delimiter as string);
+      for (const cell of cells) {
+        // Before the first cell, grep may put a file's name and a line's number.
+        const marks = cell.start === at ? (GREP_MARKS.exec(text.slice(at, cell.end))?.[0].length ?? 0) : 0;
+        for (const start of new Set([cell.start, cell.start + marks])) {
+          const kind = kinds.get(text.slice(start, cell.end));
+          if (kind) found.push({ start, end: cell.end, kind });
+        }
+      }
+      at = end;
+    }
+  }
+  return { find: findCells, unfinishedStart: (line) => line.length };
+}
+
+const VALUE_LABEL = /^\W*(?:(?:\w+[ _])?value|default|example|dev|development|staging|prod|production)\W*$/i;
+const OTHER_LABEL =
+  /type|\bus(?:e|ed|age)\b|desc|purpose|meaning|note|comment|required|status|scope|where|source|name/i;
+/** What a table of options says of one, in the cell after its name. */
+const DESCRIPTION =
+  /^(?:n\/a|secret|secure(?:string)?|array|list|map|dict|file|path|url|deprecated|mandatory|(?:not )?set)$|\s|\(|<|\[/i;
+
+/** The header of the table that has a row at `start`, if that is near. */
+function headerAbove(text: string, start: number, delimiter: string): string | undefined {
+  const lines = text
+    .slice(Math.max(0, start - 2000), start)
+    .split("\n")
+    .slice(start > 2000 ? 1 : 0, -1);
+  const first = lines.findLastIndex((line) => !line.includes(delimiter) && !/^[ :+]*--/.test(line)) + 1;
+  if (!first && start > 2000) return undefined;
+  const [top, below = ""] = lines.slice(first).filter((line, at) => at || line.includes(delimiter));
+  if (COLUMN_LETTERS.test(top ?? "")) return lines.length > first + 1 ? below : undefined;
+  return delimiter !== "|" || /^[ :|+-]*--/.test(below) ? top : undefined;
+}
+
+/**
+ * `| DB_PASSWORD | … |`, for the name from `start` to `end`. The header says which columns hold values. If it does
+ * not, or is too far up, the next cell does.
+ */
+export function addRowValues(text: string, { start, end }: TextSpan, threshold: Threshold, found: Secret[]): void {
+  const delimiter = matchAt(CELL_END, text, end)?.[1];
+  const before = delimiter ? lineBefore(text, start) : "";
+  if (!delimiter || !(delimiter === "|" ? /(?:^ ?|\| *)(?:\w+ )?[`*]*$/ : /^"?$/).test(before)) return;
+  const [name, lineStart] = [text.slice(start, end), start - before.length];
+  const line = before + matchAt(REST_OF_HEADER, text, start)?.[0];
+  const { cells } = rowAt(`${line}\n`, 0, delimiter);
+  const own = cells.findIndex((cell) => cell.end > before.length);
+  const header = headerAbove(text, lineStart, delimiter);
+  const labels = header
+    ? rowAt(`${header}\n`, 0, delimiter).cells.map((cell) => header.slice(cell.start, cell.end))
+    : [];
+  const isFirstCell =
+    /^ ?\|(?: *\d+ \|)? *(?:\w+ )?[`*]*$/.test(before) && !matchAt(RULE, text, lineStart + line.length + 1);
+  const mayBeNext =
+    isFirstCell && !labels.some((label) => VALUE_LABEL.test(label)) && !OTHER_LABEL.test(labels[own + 1] ?? "");
+  for (const [column, cell] of cells.entries()) {
+    if (column <= own || !(mayBeNext ? column === own + 1 : VALUE_LABEL.test(labels[column] ?? ""))) continue;
+    const [, marks = "", value = ""] = /^([`"']{0,2})(.*?)[`"']{0,2}$/.exec(line.slice(cell.start, cell.end)) ?? [];
+    const from = lineStart + cell.start + marks.length;
+    const isDescription = DESCRIPTION.test(value) && !/^\W*value\W*$/i.test(labels[column] ?? "");
+    if (!isDescription && isSecret(value, { name, threshold, prefix: "", separator: delimiter }))
+      found.push({ start: from, end: from + value.length, kind: kindOf(name) });
+  }
 }
 
 export const TABLE_COLUMNS: SecretRule = {

@@ -1,6 +1,7 @@
 // Finds the secrets that have a recognisable shape, by the formats that their providers publish.
-import { matchAt, type SecretRule } from "./leads.ts";
+import { matchAt, type Secret, type SecretRule } from "./leads.ts";
 import { isRandom } from "./values.ts";
+import { continuationsOf } from "./wrapped.ts";
 
 interface TokenFormat {
   kind: string;
@@ -156,6 +157,19 @@ function shortenedLength(text: string, from: number): number {
   return /\d/.test(rest) && /[a-z]/.test(rest) && /[A-Z]/.test(rest) ? rest.length : 0;
 }
 
+const REST_OF_LINE = /[\w+/.-]{0,200}(?=[ \t]{0,8}\r?\n)/y;
+
+/** A token that is too short to be told before its line ends: the parts that it has if the next lines complete it. */
+function wrappedParts(text: string, index: number, lead: string, format: TokenFormat, pattern: RegExp): Secret[] {
+  const begun = matchAt(REST_OF_LINE, text, index + lead.length)?.[0];
+  if (begun === undefined) return [];
+  const first = { start: index, end: index + lead.length + begun.length, kind: format.kind };
+  const parts = [first, ...continuationsOf(text, first, 8)];
+  const joined = parts.map(({ start, end }) => text.slice(start, end)).join("");
+  const match = parts.length > 1 && matchAt(pattern, joined, lead.length);
+  return match && !match[1] && (format.plausible?.(lead + match[0]) ?? true) ? parts : [];
+}
+
 function ruleOf(formats: TokenFormat[], lead: string): SecretRule {
   const patterns = formats.map(({ rest }) => new RegExp(rest.source, "dy"));
   const [{ kind, weak }] = formats as [TokenFormat];
@@ -166,10 +180,11 @@ function ruleOf(formats: TokenFormat[], lead: string): SecretRule {
       if (weak && !startsWord(text, index)) return undefined;
       for (const [position, format] of formats.entries()) {
         const match = matchAt(patterns[position] as RegExp, text, from);
-        if (!match) continue;
-        const [start, end] = match.indices?.[1] ?? [index, from + match[0].length];
-        if (format.plausible?.(text.slice(start, end)) ?? true) found.push({ start, end, kind: format.kind });
-        return end;
+        const [start, end] = match?.indices?.[1] ?? [index, from + (match?.[0].length ?? 0)];
+        if (match && (format.plausible?.(text.slice(start, end)) ?? true))
+          found.push({ start, end, kind: format.kind });
+        else found.push(...wrappedParts(text, index, lead, format, patterns[position] as RegExp));
+        if (match) return end;
       }
       const length = !weak && /[_-]$/.test(lead) ? shortenedLength(text, from) : 0;
       if (length) found.push({ start: index, end: from + length, kind });

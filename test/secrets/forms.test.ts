@@ -4,7 +4,7 @@ import * as fc from "fast-check";
 import { PLACEHOLDER, redact } from "../../src/secrets/redact.ts";
 import { seeded } from "../support/checks.ts";
 import { casesOf, FORMS, leaks, SHOWN } from "./forms.ts";
-import { streamed } from "./samples.ts";
+import { githubToken, streamed } from "./samples.ts";
 
 const CASES = FORMS.flatMap(casesOf);
 
@@ -130,4 +130,31 @@ test("a table's column under a secret's name is hidden, and the other columns ar
     "\tuser\tpassword\n\thost\tdatabase\n",
   ])
     expect(redact(text)).toBe(text);
+});
+
+test("a row with a cell too many does not end its table", () => {
+  expect(redact("user,password\nLee, Bo,x\nann,sunshine\n")).toEndWith("ann,[REDACTED:password]\n");
+});
+
+test("a token is hidden on each line, wherever a page wraps it", () => {
+  const key = `sk-ant-api03-${"q7Zr2Lm9Xv4Tb8Kd1Wn6Hy3C".repeat(4)}`;
+  const shown = [githubToken, key].flatMap((token) =>
+    Array.from({ length: token.length - 14 }, (_, at) => {
+      const lines = [token.slice(0, at + 7), ...token.slice(at + 7).match(/.{1,40}(?:.{1,7}$)?/g)];
+      return redact(`Use ${lines.join("\n")} to log in.\nThanks\n`).replace(/(?:\[REDACTED:[a-z-]+\]\n?)+/, "¤");
+    }),
+  );
+  expect([...new Set(shown)]).toEqual(["Use ¤ to log in.\nThanks\n"]);
+  for (const next of ["S3_BUCKET=", "B2Key=1", "Done in 12ms", "nextToken", "3f9a1c7 Mend the form", "src/a1.test.ts"])
+    expect(redact(`${githubToken}\n${next}\n`)).toBe(`[REDACTED:github-token]\n${next}\n`);
+});
+
+test("the password in `user:password` is hidden under a name for a login, with or without the user", () => {
+  const forms = [
+    "https example.test --auth=ann:③",
+    "podman pull --creds ann:③ a",
+    "BASIC_AUTH=ann:③",
+    "stats auth ann:③",
+  ];
+  expect(forms.flatMap(casesOf).filter((one) => leaks(one, redact(one.text)))).toEqual([]);
 });

@@ -5,6 +5,7 @@ import { digestOf, type TextPiece } from "../../code/search/pieces.ts";
 import { resource } from "../../runtime/resources.ts";
 import { forEachYielding } from "../../runtime/yielding.ts";
 import type { KnownValues } from "../../secrets/known-values.ts";
+import { lookbehindAt } from "../../secrets/lookbehind.ts";
 import { LOOKBEHIND, NO_REDACTOR, placeholder, type Secret } from "../../secrets/redact.ts";
 import type { Context } from "../context.ts";
 import { filesToMask } from "../hidden-files.ts";
@@ -43,9 +44,10 @@ function rememberedSecrets({ thread, permissions }: Context): Map<bigint, Secret
 async function secretsIn({ redactor }: Context, text: string, { before, after }: TextPiece): Promise<Secret[]> {
   const secrets: Secret[] = [];
   const [lead, extended] = [before.toString(), text + after.toString()];
+  const whole = lead + text;
   const starts = Array.from({ length: Math.ceil(text.length / SLICE) }, (_, index) => index * SLICE);
   await forEachYielding(starts, (from) => {
-    const above = from ? text.slice(from - LOOKBEHIND, from) : lead;
+    const above = lookbehindAt((start, end) => whole.slice(start, end), lead.length + from);
     for (const { start, end, kind } of redactor.findSecrets(extended.slice(from, from + SLICE + LOOKBEHIND), above)) {
       if (start >= SLICE || from + start >= text.length) break;
       const last = secrets.at(-1);
