@@ -1,6 +1,7 @@
 // Compiles Belay, with its workers, grammars and font, into one executable. Releases are made by the same function.
 import { join } from "node:path";
 import type { BunPlugin, CompileBuildOptions } from "bun";
+import { type BundleName, buildBundle } from "../src/ui/build.ts";
 import { root } from "./project.ts";
 
 /** Embeds the large files packed; `runtime/asset.ts` unpacks each when it is first needed. */
@@ -13,6 +14,26 @@ const packAssets: BunPlugin = {
     }));
   },
 };
+
+/** Bundles the page and the card now, and embeds them packed in place of the module that would bundle them at run time. */
+async function packBundles(): Promise<{ plugin: BunPlugin; inputs: string[] }> {
+  const [page, card] = [await buildBundle("page"), await buildBundle("card")];
+  const bundles = { page, card };
+  const replacement = `
+    import card from "bundle:card";
+    import page from "bundle:page";
+    import { readAsset } from "../runtime/asset.ts";
+    export const buildBundle = async (name) => ({ files: JSON.parse(readAsset({ card, page }[name]).toString()) });`;
+  const setup: BunPlugin["setup"] = (build) => {
+    build.onLoad({ filter: /src\/ui\/build\.ts$/ }, () => ({ contents: replacement, loader: "js" }));
+    build.onResolve({ filter: /^bundle:/ }, ({ path }) => ({ path: path.replace("bundle:", ""), namespace: "bundle" }));
+    build.onLoad({ filter: /./, namespace: "bundle" }, async ({ path }) => ({
+      contents: await Bun.zstdCompress(JSON.stringify(bundles[path as BundleName].files), { level: 19 }),
+      loader: "file",
+    }));
+  };
+  return { plugin: { name: "pack-bundles", setup }, inputs: [page, card].flatMap(({ inputs }) => inputs ?? []) };
+}
 
 const RUNTIME = {
   // A compiled program would otherwise load `.env` and run `bunfig.toml` preloads from the user's project.
@@ -30,6 +51,7 @@ const RUNTIME = {
  */
 export async function compile(options: CompileBuildOptions & { aot?: boolean }): Promise<string[]> {
   const workers = [...new Bun.Glob("src/**/*.worker.ts").scanSync({ cwd: root, absolute: true })].sort();
+  const bundles = await packBundles();
   const { metafile } = await Bun.build({
     entrypoints: [join(root, "src/main.ts"), ...workers],
     naming: { entry: "[name].[ext]" },
@@ -39,10 +61,10 @@ export async function compile(options: CompileBuildOptions & { aot?: boolean }):
     bytecode: !options.aot,
     minify: true,
     metafile: true,
-    plugins: [packAssets],
+    plugins: [packAssets, bundles.plugin],
     compile: { ...RUNTIME, ...options },
   });
-  return Object.keys(metafile?.inputs ?? {});
+  return [...Object.keys(metafile?.inputs ?? {}), ...bundles.inputs];
 }
 
 if (import.meta.main) await compile({ outfile: join(root, "dist/belay"), aot: process.argv.includes("--aot") });

@@ -8,7 +8,7 @@ const LEVELS = [
   ["cli"],
   ["http", "setup"],
   ["mcp"],
-  ["tools"],
+  ["tools", "ui"],
   ["app"],
   ["tasks"],
   ["threads", "overview"],
@@ -42,7 +42,7 @@ test("the rule tells an import that points down from one that does not", () => {
 });
 
 test("imports point down the layout, and only mcp/ imports the MCP SDK", () => {
-  const files = [...new Bun.Glob("**/*.ts").scanSync(src)];
+  const files = [...new Bun.Glob("**/*.{ts,tsx}").scanSync(src)];
   expect(files.filter((file) => levelOf(file) < 0)).toEqual([]);
   const violations = files.flatMap((file) =>
     [...readFileSync(join(src, file), "utf8").matchAll(/(?:from |import\(|import |require\()"([^"]+)"/g)]

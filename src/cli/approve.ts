@@ -1,12 +1,11 @@
 // `belay approve`: a person lets a held call through, or lets a client sign in.
 
-import { readFileSync } from "node:fs";
 import { type Command, Option } from "commander";
 import { APPROVAL_MINUTES, type ApprovalScope, type HeldCall } from "../activity/approvals.ts";
 import { approveCall, heldCalls } from "../app/approvals.ts";
+import { inBelayShell } from "../app/owner.ts";
 import { allowSignIn, denySignIn, listSignIns, type SignInSummary } from "../app/sign-ins.ts";
 import { Refusal } from "../runtime/refusal.ts";
-import { isInsideSandbox } from "../sandbox/support.ts";
 
 interface ApproveOptions {
   thread?: boolean;
@@ -15,36 +14,6 @@ interface ApproveOptions {
 }
 
 const SIGN_INS_SHOWN = 10;
-
-function processInfo(pid: number): { parent: number; command: string } {
-  if (process.platform !== "linux") {
-    const line = Bun.spawnSync(["/bin/ps", "-ww", "-o", "ppid=,command=", "-p", String(pid)]).stdout.toString();
-    return { parent: Number.parseInt(line, 10), command: line.trim().replace(/^\d+\s+/, "") };
-  }
-  try {
-    const read = (name: string): string => readFileSync(`/proc/${pid}/${name}`, "utf8");
-    return {
-      parent: Number(/^PPid:\s*(\d+)/m.exec(read("status"))?.[1]),
-      command: read("cmdline").replaceAll("\0", " "),
-    };
-  } catch {
-    return { parent: 0, command: "" };
-  }
-}
-
-/**
- * No process can leave a sandbox. A shell without one is known by its variable, which `env -i` and `sudo` remove, or by
- * its guardian, which `setsid` leaves behind.
- */
-function inBelayShell(): boolean {
-  if (isInsideSandbox() || process.env.BELAY_THREAD_ID) return true;
-  for (let pid = process.ppid; pid > 1; ) {
-    const { parent, command } = processInfo(pid);
-    if (/(belay[^/ ]*|main\.ts) guardian( |$)/.test(command)) return true;
-    pid = parent;
-  }
-  return false;
-}
 
 const described = ({ id, thread, principal, question }: HeldCall): string =>
   `approval_id = ${id} (thread ${thread}, principal ${principal})\n${question}\n`;

@@ -11,6 +11,7 @@ const SUBCOMMANDS: Record<string, () => Promise<SubcommandModule>> = {
   kill: () => import("./kill.ts"),
   log: () => import("./log.ts"),
   undo: () => import("./undo.ts"),
+  ui: () => import("./ui.ts"),
   approve: () => import("./approve.ts"),
   clients: () => import("./clients.ts"),
   tasks: () => import("./tasks.ts"),

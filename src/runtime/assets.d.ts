@@ -23,3 +23,5 @@ declare module "*.zsh" {
   const text: string;
   export default text;
 }
+// The browser's code imports its styles, so that they are bundled with it.
+declare module "*.css" {}

@@ -239,6 +239,8 @@ export type GuardianEvent =
   | { event: "ended"; command: string; background?: string; exitCode: number; awaited: boolean; jobGroups?: number[] }
   /** For a viewer: Latin-1 for the bytes to show. */
   | { event: "show"; data: string }
+  /** For a viewer: the terminal's size, as it joins and whenever that changes. */
+  | { event: "size"; columns: number; rows: number }
   | { event: "printed"; stream: "stdout" | "stderr"; data: string }
   | { event: "closed"; reason: string };
 

@@ -161,6 +161,7 @@ export const METHODS: Handlers = {
     client.viewing = { pane, behind: false };
     pane.viewers.add(client);
     if (size) resizePane(pane, ...size);
+    client.wire.send({ event: "size", ...pane.screen.size });
     await redraw(client, banner);
     return {};
   },

@@ -79,6 +79,7 @@ export function resizePane(pane: Pane, columns: number, rows: number): void {
   if (size.columns === pane.screen.size.columns && size.rows === pane.screen.size.rows) return;
   resize(pane.screen, size);
   pane.shell?.pty.resize(size);
+  for (const { wire } of pane.viewers) wire.send({ event: "size", ...size });
 }
 
 export function leave(client: GuardianClient): void {
