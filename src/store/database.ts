@@ -87,9 +87,11 @@ export function stateStore(name: string, migrations: string[]): Store {
       inode = inodeOf(path());
       const database = openDatabase(path(), migrations);
       inode = inodeOf(path());
-      return database;
+      // Made once, since making a transaction's function costs as much as running a short one.
+      const transaction = database.transaction((work: (database: Database) => unknown) => work(database));
+      return { database, transaction, path: path() };
     },
-    (database) => database.close(),
+    ({ database }) => database.close(),
   );
 
   /** Another server may have set the file aside, or a person deleted it. Nobody else would see what is written there. */
@@ -97,20 +99,21 @@ export function stateStore(name: string, migrations: string[]): Store {
     const now = performance.now();
     if (now - checkedAt < recheckMs) return;
     checkedAt = now;
-    if (connection.peek() && inodeOf(path()) !== inode) connection.close();
+    const open = connection.peek();
+    if (open && inodeOf(open.path) !== inode) connection.close();
   }
 
   function use<Result>(work: (database: Database) => Result, recheckMs = 0): Result {
-    if (nested) return work(connection.get());
+    if (nested) return work(connection.get().database);
     closeIfMoved(recheckMs);
     nested = true;
     try {
-      return work(connection.get());
+      return work(connection.get().database);
     } catch (error) {
       if (!isDamaged(error)) throw error;
       connection.close();
       setAside(path(), inode);
-      return work(connection.get());
+      return work(connection.get().database);
     } finally {
       nested = false;
     }
@@ -132,7 +135,7 @@ export function stateStore(name: string, migrations: string[]): Store {
 
   function writeNow<Result>(work: (database: Database) => Result): Result {
     try {
-      return use((database) => database.transaction(work).immediate(database));
+      return use(() => connection.get().transaction.immediate(work) as Result);
     } catch (error) {
       throw named(error);
     }
@@ -149,7 +152,7 @@ export function stateStore(name: string, migrations: string[]): Store {
     }
   }
 
-  return { path, exists: () => existsSync(path()), read, writeNow, write };
+  return { path, exists: () => Boolean(connection.peek()) || existsSync(path()), read, writeNow, write };
 }
 
 function retryBriefly<Result>(work: () => Result): Result {

@@ -58,8 +58,11 @@ export function spend(budget: Budget, text: string): Budget {
 
 /** Whether `text` keeps to every measure but tokens. */
 function fitsInSize(text: string, budget: Budget): boolean {
+  const { characters, bytes = Infinity, lines = Infinity } = budget;
   return (
-    text.length <= budget.characters && Object.values(after(budget, text, budget.tokens)).every((left) => left >= 0)
+    text.length <= characters &&
+    (3 * text.length <= bytes || Buffer.byteLength(text) <= bytes) &&
+    (text.length <= lines || countNewlines(text) <= lines)
   );
 }
 

@@ -66,6 +66,8 @@ export function estimateTokens(text: string): number {
 
 /** Whether the estimate is at most `tokens`. It stops once the rest would fit even at a token for each byte. */
 export function estimateFits(text: string, tokens: number): boolean {
+  // No UTF-16 unit takes more than three bytes.
+  if (3 * text.length <= tokens) return true;
   const bytes = Buffer.from(text);
   let left = tokens;
   for (let at = 0; left >= 0 && bytes.length - at > left; at += STRIDE) {
