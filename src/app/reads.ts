@@ -6,7 +6,7 @@ import { lineEndKind } from "../files/line-ends.ts";
 import { formatRange, type LineRange, mergeRanges, subtractRanges } from "../files/ranges.ts";
 import { type FileExcerpt, shownLinesOf } from "../files/read/excerpt.ts";
 import type { PathSpec } from "../files/read/path-spec.ts";
-import { type ExcerptRow, type RowLimits, restOfLine, rowsOf } from "../files/read/rows.ts";
+import { type ExcerptRow, type RowLimits, restOfLine, rowsOf, singleLines } from "../files/read/rows.ts";
 import { CHUNK, kindOfFile, type TextFile, withTextFile } from "../files/read/text-file.ts";
 import { findRecord, recordShown } from "../files/read-records.ts";
 import { messageOf, Refusal } from "../runtime/refusal.ts";
@@ -97,7 +97,7 @@ function encodingNotice({ codec, mark, bytes }: TextFile, rows: ExcerptRow[]): s
 /** A client may show a NUL as nothing, and a model that copied the line would then drop it. */
 function nulNotice({ bytes }: TextFile, rows: ExcerptRow[]): string | undefined {
   if (bytes && !bytes.includes(0)) return undefined;
-  const lines = rows.filter(({ text }) => text.includes("\0")).map(({ line }) => String(line));
+  const lines = singleLines(rows).flatMap(({ text, line }) => (text.includes("\0") ? String(line) : []));
   return lines.length ? `[A NUL character, \\u0000 in JSON, is on line ${firstFew(lines, 5)}]` : undefined;
 }
 

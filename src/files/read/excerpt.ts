@@ -3,7 +3,7 @@ import { type Budget, share, spend, take } from "../../text/budget.ts";
 import type { LineEndKind } from "../line-ends.ts";
 import { formatRange, type LineRange, subtractRanges } from "../ranges.ts";
 import type { ShownLines } from "../read-records.ts";
-import { cutRow, type ExcerptRow } from "./rows.ts";
+import { cutRow, type ExcerptRow, singleLines } from "./rows.ts";
 
 export interface FileExcerpt {
   /** The path as the reply shows it. */
@@ -30,17 +30,22 @@ export function specsFor(name: string, ranges: LineRange[], total: number): stri
 
 function rangesOf(rows: ExcerptRow[]): LineRange[] {
   const ranges: LineRange[] = [];
-  for (const { line } of rows) {
+  for (const { line, count } of rows) {
     const previous = ranges.at(-1);
-    if (previous?.[1] === line - 1) previous[1] = line;
-    else ranges.push([line, line]);
+    if (previous?.[1] === line - 1) previous[1] += count;
+    else ranges.push([line, line + count - 1]);
   }
   return ranges;
 }
 
 const cutNote = (name: string, row: ExcerptRow): string => `… [line cut; read on with ${name}:${row.line}@${row.next}]`;
-const rowText = (name: string, row: ExcerptRow): string =>
-  `${row.line} ${row.next ? row.text + cutNote(name, row) : row.text}`;
+
+function rowText(name: string, row: ExcerptRow): string {
+  if (row.next) return `${row.line} ${row.text}${cutNote(name, row)}`;
+  const lines = row.text.split("\n");
+  for (let index = 0; index < lines.length; index++) lines[index] = `${row.line + index} ${lines[index]}`;
+  return lines.join("\n");
+}
 
 const readOn = ({ name, total }: FileExcerpt, left: LineRange[]): string =>
   `[Cut to fit; read on with ${specsFor(name, left, total)}]`;
@@ -78,7 +83,8 @@ export async function fitExcerpt(
   excerpt: FileExcerpt,
   budget: Budget,
 ): Promise<{ excerpt: FileExcerpt; left: Budget }> {
-  const { name, rows } = excerpt;
+  const { name } = excerpt;
+  const rows = singleLines(excerpt.rows);
   const texts = rows.map((row) => `${rowText(name, row)}\n`);
   // The finished reply's tokens are counted again, and that count can be slightly higher, so leave 1% spare.
   const room = spend(share(budget, 0.99), frame(excerpt));

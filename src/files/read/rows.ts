@@ -1,4 +1,5 @@
-// A row is one line of a file as a reply shows it. Secrets are masked before a long line is cut, so no cut exposes one.
+// A row is a run of whole lines, or a part of one long line, as a reply shows it. Secrets are masked before a line is
+// cut, so no cut exposes one.
 import { LOOKBEHIND, type Redactor } from "../../secrets/redact.ts";
 import { boundary } from "../../text/strings.ts";
 import { maskSecrets } from "../hidden.ts";
@@ -8,6 +9,8 @@ import { CHUNK, chunksOf, offsetOfLine, type TextFile } from "./text-file.ts";
 
 export interface ExcerptRow {
   line: number;
+  /** How many lines `text` has. A row for each would take a third of the time of a long read. */
+  count: number;
   text: string;
   /** The character of the line, from 1, at which `text` begins. */
   column: number;
@@ -38,7 +41,7 @@ function skipCharacters(text: string, count: number): number {
   return offset;
 }
 
-/** The start of a row, cut neither inside a character nor inside a placeholder. */
+/** The start of a row of one line, cut neither inside a character nor inside a placeholder. */
 export function cutRow(row: ExcerptRow, length: number): ExcerptRow {
   const { view, start } = row;
   const end = view.toSource(start + boundary(row.text, length));
@@ -73,15 +76,28 @@ export async function restOfLine(file: TextFile, line: number, column: number, l
   }
   const view = maskSecrets(text.slice(0, limits.width + LOOKBEHIND), limits.redactor, before);
   const end = view.text.indexOf("\n");
-  const row = { line, column, view, start: 0, text: end < 0 ? view.text : withoutReturn(view.text.slice(0, end)) };
+  const row = {
+    line,
+    count: 1,
+    column,
+    view,
+    start: 0,
+    text: end < 0 ? view.text : withoutReturn(view.text.slice(0, end)),
+  };
   const widest = view.toView(boundary(text, limits.width));
   return row.text.length > widest ? cutRow(row, widest) : row;
 }
 
+function wholeLines(view: MappedText, line: number, count: number, start: number, end: number): ExcerptRow {
+  const text = view.text.slice(start, end);
+  return { line, count, text: text.includes("\r") ? text.replace(/\r(?=\n|$)/g, "") : text, column: 1, view, start };
+}
+
 /**
- * Reads one chunk of lines from `first` on. Lines near its end wait for the next chunk, since a secret may span both.
+ * Reads one chunk of lines from `first` on, and begins none after `room` characters. Lines near the chunk's end wait for
+ * the next, since a secret may span both.
  */
-function rowsInChunk(file: TextFile, [first, last]: LineRange, limits: RowLimits): ExcerptRow[] {
+function rowsInChunk(file: TextFile, [first, last]: LineRange, limits: RowLimits, room: number): ExcerptRow[] {
   const offset = offsetOfLine(file, first);
   const margin = LOOKBEHIND * file.codec.newline.length;
   const length = Math.min(CHUNK, offsetOfLine(file, last + 1) - offset + 4 * margin);
@@ -90,15 +106,25 @@ function rowsInChunk(file: TextFile, [first, last]: LineRange, limits: RowLimits
   const atEnd = offset + length >= file.size;
   const sure = atEnd ? Infinity : view.toView(Math.max(0, view.source.length - LOOKBEHIND));
   const rows: ExcerptRow[] = [];
-  for (let line = first, start = 0; line <= last && start < view.text.length; line++) {
-    const found = view.text.indexOf("\n", start);
-    const end = found < 0 ? view.text.length : found;
+  const { text } = view;
+  let [line, start] = [first, 0];
+  let run = { line, start };
+  function endRun(): void {
+    if (line > run.line) rows.push(wholeLines(view, run.line, line - run.line, run.start, start - 1));
+  }
+  for (const full = Math.min(text.length, room); line <= last && start < full; line++) {
+    const found = text.indexOf("\n", start);
+    const end = found < 0 ? text.length : found;
     if (end >= sure) break;
-    const stop = end > start && view.text[end - 1] === "\r" ? end - 1 : end;
-    const row = { line, text: view.text.slice(start, stop), column: 1, view, start };
-    rows.push(stop - start > limits.width ? cutRow(row, limits.width) : row);
+    if (end - start > limits.width) {
+      endRun();
+      const row = wholeLines(view, line, 1, start, end);
+      rows.push(row.text.length > limits.width ? cutRow(row, limits.width) : row);
+      run = { line: line + 1, start: end + 1 };
+    }
     start = end + 1;
   }
+  endRun();
   return rows;
 }
 
@@ -107,14 +133,26 @@ export async function rowsOf(file: TextFile, ranges: LineRange[], limits: RowLim
   let left = limits.characters;
   for (const [first, last] of ranges) {
     for (let line = first; line <= last && left > 0; ) {
-      const found = rowsInChunk(file, [line, last], limits);
+      const found = rowsInChunk(file, [line, last], limits, left);
       for (const row of found.length ? found : [await restOfLine(file, line, 1, limits)]) {
-        if (left <= 0) break;
         rows.push(row);
-        left -= row.text.length + 3;
-        line++;
+        left -= row.text.length + 2 * row.count + 1;
+        line += row.count;
       }
     }
   }
   return rows;
+}
+
+/** The same lines, one in each row. */
+export function singleLines(rows: ExcerptRow[]): ExcerptRow[] {
+  return rows.flatMap((row) => {
+    if (row.count === 1) return row;
+    let { start } = row;
+    return row.text.split("\n").map((text, index) => {
+      const single = { ...row, line: row.line + index, count: 1, text, start };
+      start = row.view.text.indexOf("\n", start) + 1;
+      return single;
+    });
+  });
 }

@@ -2,7 +2,7 @@
 import { closeSync, readFileSync, readSync, type Stats } from "node:fs";
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { resource } from "../../runtime/resources.ts";
-import { type Format, formatOf, lineFinder, UTF8 } from "../../text/encoding.ts";
+import { countLineEnds, type Format, formatOf, lineFinder, UTF8 } from "../../text/encoding.ts";
 import { openFile } from "../../workspace/open-file.ts";
 import type { MayName } from "../../workspace/paths.ts";
 import { countWhile } from "../splice.ts";
@@ -74,13 +74,10 @@ async function indexLines(source: ByteSource, format: Format, signal: AbortSigna
   let [ends, unfinished] = [0, false];
   for await (const chunk of chunksOf(source, 0, signal)) {
     endsBefore.push(ends);
-    const after = lineFinder(chunk, format);
-    let start = 0;
-    for (let next = after(0); next; next = after(next)) {
-      start = next;
-      ends++;
-    }
-    unfinished = start < chunk.length && source.size > format.mark;
+    const end = format.codec.encode(format.lineEnd);
+    ends += countLineEnds(chunk, format);
+    const endsLine = chunk.length % end.length === 0 && end.equals(chunk.subarray(-end.length));
+    unfinished = !endsLine && source.size > format.mark;
   }
   return { total: ends + Number(unfinished), endsBefore };
 }

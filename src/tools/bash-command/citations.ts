@@ -5,7 +5,7 @@ import type { Context } from "../../app/context.ts";
 import { countAsRead, excerptOf } from "../../app/reads.ts";
 import { type LineRange, mergeRanges, subtractRanges } from "../../files/ranges.ts";
 import type { FileExcerpt } from "../../files/read/excerpt.ts";
-import type { ExcerptRow } from "../../files/read/rows.ts";
+import { type ExcerptRow, singleLines } from "../../files/read/rows.ts";
 import { hasCapability } from "../../policy/principal.ts";
 import { isInside } from "../../workspace/paths.ts";
 import { statsOf } from "../../workspace/plain-file.ts";
@@ -93,14 +93,15 @@ async function excerptAround(context: Context, path: string, cited: number[], ou
   const around = (line: number): LineRange => [line - CONTEXT_LINES, line + CONTEXT_LINES];
   const excerpt = await excerptOf(context, { path, ranges: cited.map(around), width: ROW_WIDTH, asStored: true });
   const outputLines = output.split("\n").map((line) => line.trimEnd());
-  const quoted = excerpt.rows.filter((row) => isQuoted(row, outputLines, cited.includes(row.line)));
+  const lines = singleLines(excerpt.rows);
+  const quoted = lines.filter((row) => isQuoted(row, outputLines, cited.includes(row.line)));
   countAsRead(context, { ...excerpt, rows: quoted });
   // A command that has printed a line together with its neighbours has given the context already.
   const quotedNear = (line: number): number[] => quoted.map((row) => row.line - line).filter((by) => Math.abs(by) <= 2);
   const lacksContext = (line: number): boolean => !quotedNear(line).includes(0) || quotedNear(line).length < 2;
   const covered = subtractRanges(excerpt.wanted, mergeRanges(cited.filter(lacksContext).map(around)));
   const skipped = mergeRanges([...covered, ...quoted.map(({ line }): LineRange => [line, line])]);
-  const rows = excerpt.rows.filter(({ line }) => subtractRanges([[line, line]], skipped).length);
+  const rows = lines.filter(({ line }) => subtractRanges([[line, line]], skipped).length);
   return { ...excerpt, rows, wanted: subtractRanges(excerpt.wanted, skipped) };
 }
 
