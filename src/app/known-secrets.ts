@@ -96,8 +96,8 @@ function changedText(path: string, { files }: ThreadSecrets): string | undefined
   const stats = statsOf(path);
   const [stamp, known] = [settledStamp(stats), files.get(path)];
   if (!stats || (stamp && known?.stamp === stamp)) return undefined;
-  // A shell writes its exports over the old ones, and ends them with a NUL.
-  const [text = ""] = readPlainFile(path, MAX_FILE_BYTES)?.bytes.toString().split("\0", 1) ?? [];
+  // A shell writes its exports over the old ones, and ends them with a NUL. Its other secret variables follow, up to a second.
+  const text = readPlainFile(path, MAX_FILE_BYTES)?.bytes.toString().split("\0", 2).join("\0") ?? "";
   files.set(path, { stamp, text });
   return text === known?.text ? undefined : text;
 }

@@ -1,5 +1,6 @@
 // A row is a run of whole lines, or a part of one long line, as a reply shows it. Secrets are masked before a line is
 // cut, so no cut exposes one.
+import { lookbehindAt } from "../../secrets/lookbehind.ts";
 import { LOOKBEHIND, type Redactor } from "../../secrets/redact.ts";
 import { boundary } from "../../text/strings.ts";
 import { maskSecrets } from "../hidden.ts";
@@ -52,8 +53,9 @@ export function cutRow(row: ExcerptRow, length: number): ExcerptRow {
 const withoutReturn = (line: string): string => (line.endsWith("\r") ? line.slice(0, -1) : line);
 
 function textBefore(file: TextFile, offset: number): string {
-  const from = Math.max(file.mark, offset - LOOKBEHIND * file.codec.newline.length);
-  return withFeeds(file, file.codec.decode(file.read(from, offset - from)));
+  const slice = (from: number, to: number): string =>
+    withFeeds(file, file.codec.decode(file.read(file.mark + from, to - from)));
+  return lookbehindAt(slice, offset - file.mark, file.codec.newline.length);
 }
 
 const withFeeds = (file: TextFile, text: string): string =>

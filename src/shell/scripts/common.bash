@@ -57,6 +57,15 @@ __belay_reloaded_rc() {
   return 1
 }
 
+# Whether a variable's name, or a script, has a word that may announce a secret. The server judges the names.
+__belay_hints_at_secret() {
+  case $1 in
+    *[Pp][Aa][Ss][Ss]* | *[Pp][Ww]* | *[Ss][Ee][Cc][Rr][Ee][Tt]* | *[Tt][Oo][Kk][Ee][Nn]* | *[Kk][Ee][Yy]*) return 0 ;;
+    *[Aa][Uu][Tt][Hh]* | *[Cc][Rr][Ee][Dd]* | *_[Pp][Aa][Tt] | *_PAT[!A-Z]* | *SALT* | *PSK*) return 0 ;;
+  esac
+  return 1
+}
+
 # Runs at each prompt and at the shell's exit. A temporary shell has no prompt for a person to see.
 __belay_save() {
   [[ -z $__belay_handover || -n $__belay_state ]] && __belay_save_exports

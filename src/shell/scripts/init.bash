@@ -141,7 +141,23 @@ __belay_dump() (
 # Writes in place, up to a NUL: truncating a file is slow on some file systems.
 __belay_save_exports() {
   [[ $__belay_exports ]] || return 0
-  { builtin export -p && builtin printf '\0'; } 2>/dev/null 1<>"$__belay_exports"
+  local __belay_head=
+  [[ -n $__belay_text ]] || IFS= builtin read -r -d '' -n 20000 __belay_head <"$__belay_script"
+  if __belay_hints_at_secret "${__belay_text:-$__belay_head}"; then
+    builtin export -p && builtin printf '\0' && __belay_secret_variables && builtin printf '\0'
+  else
+    builtin export -p && builtin printf '\0\0'
+  fi 2>/dev/null 1<>"$__belay_exports"
+}
+
+# Also those that are not exported, since a command can print them. Listing them is slow, so few scripts cause it.
+__belay_secret_variables() {
+  local __belay_name __belay_names
+  builtin eval '__belay_names=(' '"${!'{{A..Z},{a..z}}'@}"' ')'
+  for __belay_name in "${__belay_names[@]}"; do
+    __belay_hints_at_secret "$__belay_name" && builtin declare -p "$__belay_name"
+  done
+  return 0
 }
 
 __belay_hook='{ __belay_prompt; } 2>/dev/null'

@@ -154,7 +154,14 @@ __belay_save_exports() {
   for __belay_name in ${(k)parameters[(R)*-export*]}; do
     __belay_lines+="export $__belay_name=${(qqqq)${(P)__belay_name}}"$'\n'
   done
-  builtin print -rN -- $__belay_lines 2>/dev/null 1<>$__belay_exports
+  # Then those that are not exported, since a command can print them.
+  local __belay_others=
+  if __belay_hints_at_secret "${__belay_text[1,20000]}"; then
+    for __belay_name in ${(k)parameters[(R)scalar]}; do
+      __belay_hints_at_secret $__belay_name && __belay_others+="export $__belay_name=${(qqqq)${(P)__belay_name}}"$'\n'
+    done
+  fi
+  builtin print -rN -- $__belay_lines "$__belay_others" 2>/dev/null 1<>$__belay_exports
 }
 
 __belay_prompt() {

@@ -1,4 +1,5 @@
 // Fits a command's output into a reply: hides secrets, then keeps a head and a tail.
+import { acrossGap, lookbehind } from "../../secrets/lookbehind.ts";
 import { LOOKBEHIND, type Redactor } from "../../secrets/redact.ts";
 import { openSpill } from "../../shell/output/spill.ts";
 import type { Report } from "../../shell/protocol.ts";
@@ -99,12 +100,14 @@ export async function showOutput(
 ): Promise<ShownOutput> {
   const { before = "", held = "" } = (report.memo ?? {}) as Partial<RedactionMemo>;
   const { output } = report;
-  const [start, context] = [held + output.head, output.cut ? "" : before];
-  const raw = output.cut?.tail ?? start;
+  const start = held + output.head;
+  const { before: context, text: raw } = output.cut
+    ? acrossGap(before + start, output.cut.tail)
+    : { before, text: start };
   // A prompt is shown whole: the command will print no more until it is answered.
   const holding = report.status === "running" && !output.screen ? redactor.unfinishedTail(raw, context) : 0;
   const given = raw.slice(0, raw.length - holding);
-  const memo = { before: (context + given).slice(-LOOKBEHIND), held: raw.slice(given.length) };
+  const memo = { before: lookbehind(context + given), held: raw.slice(given.length) };
   const tail = redactor.redact(given, context);
   const shown = { memo: report.status === "exited" ? undefined : memo };
   if (output.cut) {
