@@ -18,6 +18,14 @@ test("the reply is a diff, a revision and an undo id", async () => {
   );
 });
 
+test("a longer edit is repeated only if it may differ from what was sent", async () => {
+  const { chat } = await withFiles({ "a.txt": "a\n  b\n  c\n" });
+  const exact = ok(await chat.edit({ file_path: "a.txt", search: "a", replace: "a\n1\n2\n3\n4\n5" }));
+  expect(exact.text).toStartWith("edited a.txt\n@@ line 2: +5 -0 lines, as given\nrevision = ");
+  const reindented = ok(await chat.edit({ file_path: "a.txt", search: "b\nc", replace: "x\ny\nz" }));
+  expect(reindented.text).toContain("\n+  x\n+  y\n+  z\n");
+});
+
 test("a long diff is cut and says where the rest is; a dry run shows more and writes nothing", async () => {
   const { box, chat } = await withFiles({ "a.txt": numbered(100, (n) => `old ${n}`) });
   const files = [{ file_path: "a.txt", search: "old", replace: "new", replace_all: true }];

@@ -37,7 +37,8 @@ test("a check that passes is cut short, and one that fails is not", async () => 
     return ok(await chat.call("EditFiles", args));
   };
   const passed = await verified("a", 0);
-  expect(passed.text).not.toContain("\n500\n");
+  expect(passed.text).toContain("\n1000\n");
+  expect(passed.text).not.toContain("\n850\n");
   expect((await chat.read(passed.field("full output"))).text).toContain("500 500");
   expect((await verified("b", 1)).text).toContain(numbered(1000));
 });

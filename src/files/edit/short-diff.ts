@@ -6,6 +6,7 @@ import { clip } from "./match/explain.ts";
 
 /** No reply shows more changed lines than this for one entry. */
 export const MAX_SAMPLED_LINES = 400;
+const LISTED_HUNKS = 8;
 
 /** The start of an edit's diff. It refers to neither text, so a batch holds one small sample for each entry. */
 export interface DiffSample {
@@ -48,6 +49,13 @@ export function sampleDiff(changes: LineChange[], before: IndexedText, after: In
   const last = changes.at(-1);
   const lastChanged = last ? last.to + last.added : 0;
   return { hunks, added: sum("added"), removed: sum("removed"), lastChanged, total: after.total };
+}
+
+/** Where an edit applied and how much it changed, without its lines. */
+export function diffPlaces({ hunks, added, removed }: DiffSample): string {
+  const lines = hunks.map(({ to }) => `${to + 1}`);
+  const more = lines.length > LISTED_HUNKS ? ", …" : "";
+  return `@@ line ${lines.slice(0, LISTED_HUNKS).join(", ")}${more}: +${added} -${removed} lines, as given`;
 }
 
 /** At most `limit` changed lines, under the new number of each hunk's first line. */

@@ -1,12 +1,14 @@
 // Fits a command's output into a reply: hides secrets, then keeps a head and a tail.
+
+import type { CommandReport } from "../../app/commands/results.ts";
 import { acrossGap, lookbehind } from "../../secrets/lookbehind.ts";
 import { LOOKBEHIND, type Redactor } from "../../secrets/redact.ts";
 import { openSpill } from "../../shell/output/spill.ts";
-import type { Report } from "../../shell/protocol.ts";
 import { type Budget, fits, roughHead, roughTail, share, surelyFits, take } from "../../text/budget.ts";
 import { estimateTokens } from "../../text/estimate.ts";
 import { countLines, countNewlines } from "../../text/strings.ts";
 import { statsOf } from "../../workspace/plain-file.ts";
+import { withoutPasses, withShortRules } from "./noise.ts";
 
 /** Left with the guardian between polls, so that a secret which arrives across two of them is still hidden. */
 export interface RedactionMemo {
@@ -29,7 +31,7 @@ const FLOOD = 3;
 /** A flood keeps this many characters if the budget has room for them, so that a small budget is not cut further. */
 const LEAST_OF_FLOOD = 8000;
 
-async function fitsWhole(text: string, budget: Budget): Promise<boolean> {
+export async function fitsWhole(text: string, budget: Budget): Promise<boolean> {
   if (surelyFits(text, budget)) return true;
   return (
     text.length <= budget.characters && estimateTokens(text) <= WORTH_COUNTING * budget.tokens && fits(text, budget)
@@ -77,6 +79,12 @@ function joinEnds({ tail, lines, file }: LongOutput, start: string, end: string)
   return `${start}${start.endsWith("\n") ? "" : "\n"}[${what} left out: ${next}]\n${end}`;
 }
 
+function spilled(text: string, tempDir: string): string | undefined {
+  const spill = openSpill(tempDir);
+  spill.write(text);
+  return spill.finish();
+}
+
 /** `text` if it fits; else its head and tail, with `whole` in a file. */
 export async function fitted(
   text: string,
@@ -85,15 +93,13 @@ export async function fitted(
   whole: string = text,
 ): Promise<ShownOutput> {
   if (await fitsWhole(text, budget)) return { text };
-  const spill = openSpill(tempDir);
-  spill.write(whole);
-  const file = spill.finish();
+  const file = spilled(whole, tempDir);
   const output = { head: text, tail: text, size: text.length, lines: countLines(text), file, longestEnd: Infinity };
   return { file, text: await shorten(output, budget) };
 }
 
 export async function showOutput(
-  report: Report,
+  report: CommandReport,
   redactor: Redactor,
   budget: Budget,
   tempDir: string,
@@ -118,5 +124,10 @@ export async function showOutput(
     const longestEnd = Math.max(0, Math.min(head.length, tail.length) - LOOKBEHIND);
     return { ...shown, file, text: await shorten({ head, tail, size, lines, file, longestEnd }, budget) };
   }
-  return { ...shown, ...(await fitted(tail, budget, tempDir, given)) };
+  // What `cat` or `git diff` prints is a file's text, which an edit must be able to quote.
+  if (report.writesNothing || output.screen) return { ...shown, ...(await fitted(tail, budget, tempDir, given)) };
+  const text = withShortRules(tail);
+  const failures = report.exitCode ? withoutPasses(text) : undefined;
+  const file = failures && (await fitsWhole(failures, budget)) && spilled(given, tempDir);
+  return { ...shown, ...(file ? { text: failures, file } : await fitted(text, budget, tempDir, given)) };
 }

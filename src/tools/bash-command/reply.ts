@@ -12,11 +12,12 @@ import { tempDir } from "../../threads/thread.ts";
 import type { Reply } from "../tool.ts";
 import { changeFields, changeNotices, type UndoLabel } from "./changes.ts";
 import { citedRows, readableCitations } from "./citations.ts";
-import { type ShownOutput, showOutput } from "./output.ts";
+import { fitsWhole, type ShownOutput, showOutput } from "./output.ts";
 import { sandboxNotices } from "./sandbox-notices.ts";
 
-/** A check that passed has answered its question, so a long list of passes is cut. */
+/** A check that passed has answered its question, so output longer than the first of these is cut to the second. */
 const PASSED_CHECK_TOKENS = 1000;
+const PASSED_SUMMARY_TOKENS = 250;
 /** The part of a failed command's reply that is kept free for the source lines that it cites. */
 const CITED_SHARE = 0.15;
 const STATUS = { exited: "process exited", running: "still running", waiting: "waiting for input" };
@@ -93,7 +94,7 @@ async function earlierResult(context: Context, report: CommandReport): Promise<s
 }
 
 /** A failed command's output, and the source lines that it cites, which together keep to the context's budget. */
-async function showFailure(context: Context, report: Report): Promise<[ShownOutput, string]> {
+async function showFailure(context: Context, report: CommandReport): Promise<[ShownOutput, string]> {
   const { thread, redactor, budget } = context;
   const show = (room: Budget): Promise<ShownOutput> => showOutput(report, redactor, room, tempDir(thread.id));
   const printed = `${report.output.head}\n${report.output.cut?.tail ?? ""}`;
@@ -104,8 +105,20 @@ async function showFailure(context: Context, report: Report): Promise<[ShownOutp
   return [shown, shown.text && (await citedRows(withBudget(context, forRows), report.text, shown.text))];
 }
 
+async function showPassedCheck({ thread, redactor, budget }: Context, report: CommandReport): Promise<ShownOutput> {
+  const upTo = (tokens: number): Budget => share(budget, Math.min(1, tokens / budget.tokens));
+  const isShort = !report.output.cut && (await fitsWhole(report.output.head, upTo(PASSED_CHECK_TOKENS)));
+  return showOutput(report, redactor, isShort ? budget : upTo(PASSED_SUMMARY_TOKENS), tempDir(thread.id));
+}
+
+async function showResult(context: Context, report: CommandReport, label: UndoLabel): Promise<[ShownOutput, string]> {
+  if (report.exitCode) return showFailure(context, report);
+  if (label === "verify_undo_id" && report.exitCode === 0) return [await showPassedCheck(context, report), ""];
+  return [await showOutput(report, context.redactor, context.budget, tempDir(context.thread.id)), ""];
+}
+
 async function compose(context: Context, result: ShellResult, label: UndoLabel): Promise<[string, ShownOutput]> {
-  const { thread, redactor, budget } = context;
+  const { thread, budget } = context;
   const { cwd, reports } = result;
   const report = reports.at(-1);
   const before: string[] = [];
@@ -125,11 +138,9 @@ async function compose(context: Context, result: ShellResult, label: UndoLabel):
   const [status, changes] = [facts(report, cwd), report ? changeFields(report.changes, label) : []];
   const left = spend(budget, lines([...before, "\n---", notices, status, fullOutput(tempDir(thread.id)), ...changes]));
 
-  const passed = label === "verify_undo_id" && report?.exitCode === 0;
-  const room = passed ? share(left, Math.min(1, PASSED_CHECK_TOKENS / left.tokens)) : left;
-  const [shown, rows] = report?.exitCode
-    ? await showFailure(withBudget(withCwd(context, cwd), room), report)
-    : [report ? await showOutput(report, redactor, room, tempDir(thread.id)) : { text: "" }, ""];
+  const [shown, rows]: [ShownOutput, string] = report
+    ? await showResult(withBudget(withCwd(context, cwd), left), report, label)
+    : [{ text: "" }, ""];
 
   const output = shown.text && !shown.text.endsWith("\n") ? `${shown.text}\n` : shown.text;
   const trailer = lines(["---", notices, rows, status, fullOutput(shown.file), ...changes]);

@@ -3,7 +3,7 @@ import { BATCH_PARSE_MS, type SyntaxReport } from "../../app/edit-syntax.ts";
 import type { MadeEdits } from "../../app/edits.ts";
 import { MAX_PARSE_BYTES, MAX_PARSE_MS } from "../../code/syntax/languages.ts";
 import type { PlannedEdit } from "../../files/edit/plan.ts";
-import { MAX_SAMPLED_LINES, shortDiff } from "../../files/edit/short-diff.ts";
+import { diffPlaces, MAX_SAMPLED_LINES, shortDiff } from "../../files/edit/short-diff.ts";
 import { type Budget, roughHead, share, surelyFits } from "../../text/budget.ts";
 import { firstFew } from "../../text/wording.ts";
 import type { Thread } from "../../threads/thread.ts";
@@ -12,6 +12,8 @@ import { displayPath } from "../../workspace/paths.ts";
 /** The changed lines shown for each entry: the first of these with which the reply fits. */
 const DIFF_LINES = [12, 4, 0];
 const PREVIEW_LINES = [MAX_SAMPLED_LINES, 60, ...DIFF_LINES];
+/** A longer edit is not repeated to the model that has just spelled out both its old and its new lines. */
+const ECHOED_LINES = 4;
 const WOULD = { created: "create", edited: "edit", deleted: "delete", moved: "move", unchanged: "not change" };
 
 function describe({ entry, verb, textEdit }: PlannedEdit, thread: Thread, dryRun: boolean, limit: number): string[] {
@@ -20,14 +22,18 @@ function describe({ entry, verb, textEdit }: PlannedEdit, thread: Thread, dryRun
   const name = verb === "created" && thread.cwd !== thread.workspace ? entry.target : entry.name;
   const action = `${dryRun ? `would ${WOULD[verb]}` : verb} ${name}`;
   if (!textEdit) return [entry.to ? `${action} to ${newName(entry.to)}` : action];
-  const { total } = textEdit.diff;
+  const { total, added, removed } = textEdit.diff;
   const notes = [
     ...(verb === "created" ? [`${total} line${total === 1 ? "" : "s"}`] : []),
     ...textEdit.notes,
     ...(textEdit.strayPlaceholder ? ["its placeholder is plain text, not the hidden value"] : []),
   ];
   const heading = notes.length ? `${action} (${notes.join("; ")})` : action;
-  return verb === "edited" ? [heading, ...shortDiff(entry.name, textEdit.diff, limit)] : [heading];
+  if (verb !== "edited") return [heading];
+  // A match of anything but exact, whole lines has a note.
+  const asGiven = entry.request.mode === "search_replace" && !notes.length && !dryRun;
+  if (asGiven && added + removed > ECHOED_LINES) return [heading, diffPlaces(textEdit.diff)];
+  return [heading, ...shortDiff(entry.name, textEdit.diff, limit)];
 }
 
 function syntaxLines({ errors, unparsed }: SyntaxReport): string[] {

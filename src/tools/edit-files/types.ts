@@ -6,10 +6,13 @@ import type { RefactoringReport } from "../../app/types/refactor.ts";
 import { FULL, matchedByType, placeList, uncheckedLines } from "../../app/types/wording.ts";
 import { counted } from "../../text/wording.ts";
 
+/** Places that were changed need no visit, so the first few stand for the rest. A preview lists more. */
+const DONE = { linesPerFile: 6, characters: 160 };
+
 function refactoringLines(context: Context, report: RefactoringReport, dryRun: boolean): string[] {
   const { renamed, replacements, unchecked } = report;
   const files = counted(new Set(replacements.map(({ document }) => document.path)).size, "file");
-  const where = `in ${files}: ${placeList(context, replacements)}`;
+  const where = `in ${files}: ${placeList(context, replacements, dryRun ? undefined : DONE)}`;
   if (!renamed) {
     const done = `${dryRun ? "would update" : "updated"} ${counted(replacements.length, "import")} ${where}`;
     const advice = "These may import what moved, and were not changed. Check them.";
@@ -24,8 +27,7 @@ function refactoringLines(context: Context, report: RefactoringReport, dryRun: b
 }
 
 function errorLines(check: TypeCheck): string[] {
-  if (check === "late")
-    return ["Type errors are still being checked. The result comes as a notice with a later reply."];
+  if (check === "late") return ["Type errors are still being checked; a notice will follow."];
   if ("failure" in check) return [`Type errors were not checked: ${check.failure}.`];
   const { count, rows, gaps } = check;
   return [

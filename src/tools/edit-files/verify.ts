@@ -5,6 +5,9 @@ import type { EditOptions } from "../../app/edits.ts";
 import { messageOf } from "../../runtime/refusal.ts";
 import { share, spend } from "../../text/budget.ts";
 
+/** The call has no field for a wait, and a check is expected to end, so it gets longer than other commands. */
+const WAIT_SECONDS = 45;
+
 /** The edit's reply, then the command's. The edit stands whatever becomes of the command, so nothing here fails. */
 export async function withVerification(
   context: Context,
@@ -18,7 +21,7 @@ export async function withVerification(
     import("../bash-command/reply.ts"),
   ]);
   const rest = withBudget(context, share(spend(context.budget, editText), 0.95));
-  const { text } = await runCommand(rest, { text: verify, approved })
+  const { text } = await runCommand(rest, { text: verify, approved, waitSeconds: WAIT_SECONDS })
     .then((result) => shellReply(rest, result, "verify_undo_id"))
     .catch((error) => ({ text: `It did not run: ${messageOf(error)}` }));
   return `${editText}\nverify_command:\n${text}`;

@@ -1,0 +1,47 @@
+import { expect, test } from "bun:test";
+import { withoutPasses, withShortRules } from "../../src/tools/bash-command/noise.ts";
+import { makeBox } from "../support/box.ts";
+import { ok } from "../support/checks.ts";
+
+const many = (line, count = 20) => Array.from({ length: count }, (_, at) => `${line(at + 1)}\n`).join("");
+
+test.each([
+  [(n) => `ok ${n} adds`, "not ok 21 adds"],
+  [(n) => `   ✓ Cart > adds ${n} 7ms`, "   × Cart > adds"],
+  [(n) => `(pass) adds ${n}`, "(fail) adds"],
+  [(n) => `--- PASS: TestAdds${n} (0.00s)`, "--- FAIL: TestAdds (0.00s)"],
+  [(n) => `test cart::adds_${n} ... ok`, "test cart::adds ... FAILED"],
+  [(n) => `test_cart.py::test_adds[${n}] PASSED   [ 4%]`, "test_cart.py::test_adds FAILED   [ 9%]"],
+])("passes give way to a note, and failures stay: %#", (pass, failure) => {
+  expect(withoutPasses(`start\n${many(pass)}${failure}\n${many(pass, 5)}end\n`)).toBe(
+    `start\n[lines 2-21 left out: passing tests]\n${failure}\n[lines 23-27 left out: passing tests]\nend\n`,
+  );
+  expect(withoutPasses(many(pass, 10) + many(() => failure))).toBeUndefined();
+});
+
+test("a TAP failure keeps the heading of its test", () => {
+  const passes = many((n) => `# test ${n}\nok ${n}`);
+  for (const failing of ["# sums\nnot ok 21\n", "# sums\nok 21\nnot ok 22\n"])
+    expect(withoutPasses(passes + failing)).toBe(`[lines 1-40 left out: passing tests]\n${failing}`);
+});
+
+test("only rules that fill the terminal are shortened", () => {
+  const banner = `// ${"─".repeat(76)}\n`;
+  expect(withShortRules(`${banner}${"⎯".repeat(70)} Failed ${"⎯".repeat(70)}\n${"_ ".repeat(80)}\n`)).toBe(
+    `${banner}⎯⎯⎯ Failed ⎯⎯⎯\n_ _ _ \n`,
+  );
+});
+
+test("a failed run's passes are in a file; a run that succeeds, and a file's text, are shown whole", async () => {
+  const box = makeBox();
+  const passes = many((n) => `ok ${n} adds`);
+  const printed = `${passes}${"─".repeat(160)}\nnot ok 21`;
+  box.put("results.txt", `${printed}\n`);
+  box.put("run.sh", 'cat results.txt; exit "$1"\n');
+  const chat = await box.open();
+  const failed = ok(await chat.run("sh run.sh 1"));
+  expect(failed.output).toBe("[lines 1-20 left out: passing tests]\n───\nnot ok 21");
+  expect(box.get(failed.field("full output"))).toBe(`${printed}\n`);
+  expect(ok(await chat.run("sh run.sh 0")).output).toStartWith(passes);
+  expect(ok(await chat.run("cat results.txt; false")).output).toBe(printed);
+});
