@@ -1,5 +1,6 @@
 // The owner's side of OAuth: answering the sign-ins that wait, and listing and ending grants. No route of the HTTP server
 // may call the functions that allow or deny, since those routes face the internet.
+import { forgetApprovals } from "../activity/approvals.ts";
 import { record } from "../activity/log.ts";
 import { allGrants, endGrant, type OAuthGrant, principalName } from "../grants/grants.ts";
 import { answerSignIn, type SignIn, waitingSignIns } from "../grants/sign-ins.ts";
@@ -41,12 +42,24 @@ export function listGrants(): GrantSummary[] {
   return allGrants().map(({ clientId: _, ...grant }) => ({ ...grant, principal: principalName(grant.id) }));
 }
 
-/** Its tokens stop working at once. Commands that it started run on, so this gives the threads that still have shells. */
+/**
+ * Ends the shells of a grant that is over, with all that they started, and withdraws its held calls. Gives the threads
+ * whose shells could not be ended.
+ */
+export async function endShellsOfGrant(id: string): Promise<string[]> {
+  const { allThreads } = await import("../threads/thread.ts");
+  const { endGuardian, guardedThreads } = await import("../shell/client/guardians.ts");
+  const threads = allThreads().flatMap((thread) => (thread.principal === principalName(id) ? thread.id : []));
+  const guarded = guardedThreads().filter((thread) => threads.includes(thread));
+  const outcomes = await Promise.allSettled(guarded.map(endGuardian));
+  for (const thread of threads) await forgetApprovals(thread);
+  return guarded.filter((_, index) => outcomes[index]?.status === "rejected");
+}
+
+/** Its tokens, open calls and shells end at once. `liveThreads` are those whose shells could not be ended. */
 export async function revokeGrant(id: string): Promise<{ clientName: string; liveThreads: string[] }> {
   const clientName = await endGrant(id);
   if (clientName === undefined) throw new Refusal(`There is no grant ${brief(id)}. \`belay clients\` lists them.`);
   logGrant(id, clientName, "revoked by the owner");
-  const { liveThreads } = await import("../threads/shells.ts");
-  const live = await liveThreads(({ principal }) => principal === principalName(id));
-  return { clientName, liveThreads: live.map(({ thread }) => thread.id) };
+  return { clientName, liveThreads: await endShellsOfGrant(id) };
 }

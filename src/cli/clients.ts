@@ -25,7 +25,8 @@ function described({ id, clientName, redirectUri, resource, mode, createdAt, use
 async function revoke(id: string, json: boolean | undefined): Promise<void> {
   const { clientName, liveThreads } = await revokeGrant(id);
   if (json) return console.log(JSON.stringify({ id, name: clientName, live_threads: liveThreads }, undefined, 2));
-  console.log(`Revoked ${id}. ${JSON.stringify(clientName)} can make no more calls.`);
+  const shells = liveThreads.length ? "" : ", and has no shell left";
+  console.log(`Revoked ${id}. ${JSON.stringify(clientName)} can make no more calls${shells}.`);
   for (const thread of liveThreads)
     console.log(`Its thread ${thread} still has a shell. To end it: belay kill ${thread}`);
 }
@@ -42,6 +43,6 @@ export function define(program: Command): void {
     .command("clients")
     .description("show the clients that have signed in with OAuth")
     .option("--json", "print JSON")
-    .option("--revoke <id>", "end this grant at once")
+    .option("--revoke <id>", "end this grant at once, with its calls and shells")
     .action(run);
 }

@@ -8,10 +8,9 @@ export interface RegisteredClient {
   name: string;
   redirectUris: string[];
   secretDigest: string | null;
-  /** The owner has let it in at least once. */
-  trusted: boolean;
 }
 
+/** A client is trusted once the owner has let it in. */
 export const MOST_UNTRUSTED_CLIENTS = 500;
 const UNTRUSTED_MS = 7 * DAY_MS;
 /** Longer than a grant lasts unused, since a cloud client signs in again with the registration that it has. */
@@ -46,7 +45,7 @@ export function findClient(id: string): RegisteredClient | undefined {
   const row = oauthStore.read((database) =>
     database.query(`SELECT * FROM clients WHERE id = $id AND ${ALIVE}`).get({ id, ...lifetimes() }),
   ) as (RegisteredClient & { redirectUris: string }) | null;
-  return row ? { ...row, redirectUris: JSON.parse(row.redirectUris), trusted: Boolean(row.trusted) } : undefined;
+  return row ? { ...row, redirectUris: JSON.parse(row.redirectUris) } : undefined;
 }
 
 /** A client that was given a secret must show it. Some percent-encode its underscores (RFC 6749, section 2.3.1). */

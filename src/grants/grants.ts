@@ -2,7 +2,7 @@
 // has as its parent the pair whose refresh token was traded for it.
 import type { Database } from "bun:sqlite";
 import type { ModeName } from "../policy/mode.ts";
-import { DAY_MS, MINUTE_MS, oauthStore, secretDigest } from "./store.ts";
+import { DAY_MS, MINUTE_MS, oauthStore, prefixed, randomHex, secretDigest } from "./store.ts";
 
 export interface OAuthGrant {
   id: string;
@@ -34,18 +34,39 @@ export const ACCESS_MS = 60 * MINUTE_MS;
 /** A grant that is not used for this long ends. */
 export const IDLE_MS = 90 * DAY_MS;
 /**
- * When several calls meet an expired access token, the official clients refresh for each, and keep whichever reply comes
- * last. So for this long after such a token is refreshed, no refresh replaces another.
+ * When several calls find that an access token is due, the official clients refresh for each, and keep whichever reply
+ * comes last. So for this long after such a token is refreshed, no refresh replaces another.
  */
 const PARALLEL_REFRESH_MS = 30_000;
-/** Old pairs are kept to recognise a refresh token that is used again. One older than these is merely refused. */
-const PAIRS_KEPT = 1000;
+/** Many clients do not wait for a token to expire, and refresh it some minutes before. */
+const DUE_MS = ACCESS_MS / 2;
+/** The refresh token of a pair older than these is still recognised, by its family. */
+export const PAIRS_KEPT = 1000;
 
 const SELECT = `SELECT grants.id, clientId, name AS clientName, redirectUri, resource, mode, createdAt, grants.usedAt
   FROM grants JOIN clients ON clients.id = clientId WHERE grants.usedAt > ?`;
 
 /** The name under which a grant owns threads and undo ids. It stays the same when the tokens change. */
 export const principalName = (grantId: string): string => `oauth:${grantId}`;
+
+const withChecksum = (hex: string): string => prefixed("rt", hex + secretDigest(hex).slice(0, 8));
+
+/** The random part that all refresh tokens of one grant share. A token that was damaged on its way has none. */
+function familyOf(refreshToken: string): string | undefined {
+  const hex = /_([\da-f]{96})[\da-f]{8}$/.exec(refreshToken)?.[1];
+  return hex && withChecksum(hex) === refreshToken ? hex.slice(0, 32) : undefined;
+}
+
+/** `previous` is the refresh token that the new one is traded for, if there is one. */
+export const newRefreshToken = (previous = ""): string =>
+  withChecksum((familyOf(previous) ?? randomHex(16)) + randomHex());
+
+const familyDigest = (refreshToken: string): string => secretDigest(familyOf(refreshToken) ?? "");
+
+function grantIdOfFamily(database: Database, refreshToken: string): string | undefined {
+  const query = "SELECT id FROM grants WHERE familyDigest = ?";
+  return database.query<{ id: string }, [string]>(query).get(familyDigest(refreshToken))?.id;
+}
 
 function grantById(database: Database, id: string): OAuthGrant | undefined {
   const query = `${SELECT} AND grants.id = ?`;
@@ -85,10 +106,10 @@ export function createGrant(signInId: string, pair: TokenPair): Promise<boolean>
     database.query("DELETE FROM grants WHERE usedAt <= ?").run(Date.now() - IDLE_MS);
     const { changes } = database
       .query(
-        `INSERT INTO grants SELECT id, clientId, redirectUri, resource, mode, $now, $now, 0 FROM signIns
+        `INSERT INTO grants SELECT id, clientId, redirectUri, resource, mode, $now, $now, 0, $family FROM signIns
          WHERE id = $signInId AND status = 'spent'`,
       )
-      .run({ signInId, now: Date.now() });
+      .run({ signInId, now: Date.now(), family: familyDigest(pair.refreshToken) });
     if (changes) addPair(database, signInId, null, pair);
     return changes > 0;
   });
@@ -116,10 +137,12 @@ export function admit(accessToken: string, resource: string): OAuthGrant | undef
 /** The grant that a token of either kind was issued for, even if the token has expired or been replaced. */
 export function grantWithToken(token: string): OAuthGrant | undefined {
   return oauthStore.read((database) => {
-    const pair = pairWith(database, "refreshDigest", token) ?? pairWith(database, "accessDigest", token);
-    return pair ? grantById(database, pair.grantId) : undefined;
+    const id = grantIdOfFamily(database, token) ?? pairWith(database, "accessDigest", token)?.grantId;
+    return id ? grantById(database, id) : undefined;
   });
 }
+
+export const hasGrant = (id: string): boolean => Boolean(oauthStore.read((database) => grantById(database, id)));
 
 /** A refresh token may be presented again until the use of a newer token shows that the reply to it arrived. */
 function wasAnswered(database: Database, { grantId, seq }: StoredPair): boolean {
@@ -132,7 +155,7 @@ function replaceOthers(database: Database, { grantId, seq, issuedAt }: StoredPai
   database
     .query("UPDATE tokens SET replaced = 1 WHERE grantId = ?1 AND NOT replaced AND seq != ?2 AND parent IS NOT ?2")
     .run(grantId, seq);
-  if (issuedAt + ACCESS_MS > Date.now()) return;
+  if (issuedAt + DUE_MS > Date.now()) return;
   database.query("UPDATE grants SET parallelUntil = ? WHERE id = ?").run(Date.now() + PARALLEL_REFRESH_MS, grantId);
 }
 
@@ -147,17 +170,18 @@ function deleteGrant(database: Database, id: string): void {
  */
 export function rotate(refreshToken: string, next: TokenPair): Promise<"rotated" | "reused" | "unknown"> {
   return oauthStore.write((database) => {
+    const grantId = grantIdOfFamily(database, refreshToken);
+    if (!grantId) return "unknown";
     const pair = pairWith(database, "refreshDigest", refreshToken);
-    if (!pair) return "unknown";
     const query = "SELECT 1 FROM grants WHERE id = ? AND parallelUntil > ?";
-    const isParallel = Boolean(database.query(query).get(pair.grantId, Date.now()));
-    if (pair.replaced || (!isParallel && wasAnswered(database, pair))) {
-      deleteGrant(database, pair.grantId);
+    const isParallel = Boolean(database.query(query).get(grantId, Date.now()));
+    if (!pair || pair.replaced || (!isParallel && wasAnswered(database, pair))) {
+      deleteGrant(database, grantId);
       return "reused";
     }
     if (!isParallel) replaceOthers(database, pair);
     markPairUsed(database, pair);
-    addPair(database, pair.grantId, pair.seq, next);
+    addPair(database, grantId, pair.seq, next);
     return "rotated";
   });
 }

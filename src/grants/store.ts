@@ -24,7 +24,7 @@ export const oauthStore = stateStore("oauth/grants", [
   CREATE TABLE grants (
     id TEXT PRIMARY KEY, clientId TEXT NOT NULL REFERENCES clients ON DELETE CASCADE,
     redirectUri TEXT NOT NULL, resource TEXT NOT NULL, mode TEXT, createdAt INTEGER NOT NULL, usedAt INTEGER NOT NULL,
-    parallelUntil INTEGER NOT NULL
+    parallelUntil INTEGER NOT NULL, familyDigest TEXT NOT NULL UNIQUE
   );
   CREATE TABLE tokens (
     seq INTEGER PRIMARY KEY AUTOINCREMENT, grantId TEXT NOT NULL REFERENCES grants ON DELETE CASCADE, parent INTEGER,

@@ -20,7 +20,8 @@ import {
 import { limitsWorkspace } from "../policy/principal.ts";
 import type { Settings } from "../runtime/settings.ts";
 import { brief } from "../text/strings.ts";
-import { type HttpEnv, refuse, retryAfter } from "./middleware.ts";
+import { type HttpEnv, isEventStream, refuse, retryAfter, serverEvent } from "./middleware.ts";
+import { refuseRevoked, whileGranted } from "./revocation.ts";
 
 const BODY_SECONDS = 30;
 const SESSION_HEADER = "mcp-session-id";
@@ -130,7 +131,7 @@ function responseTransport(
     if (ended || !(isReply || mayStream)) return;
     if (isReply && !events) return end(Response.json(message));
     if (!events) openStream();
-    events?.enqueue(Buffer.from(`event: message\ndata: ${JSON.stringify(message)}\n\n`));
+    events?.enqueue(serverEvent(message));
     if (isReply) end(accepted());
   }
 
@@ -190,7 +191,7 @@ function trackDelivery(response: Response, exchange: HttpExchange): Response {
     beforeReply(exchange);
     setImmediate(exchange.deliver);
   };
-  if (response.headers.get("content-type")?.startsWith("text/event-stream")) {
+  if (isEventStream(response)) {
     return new Response(response.body?.pipeThrough(new TransformStream({ flush: written })), response);
   }
   written();
@@ -202,6 +203,9 @@ export function mcpRoute(settings: Settings, maxConcurrency: number, traffic: Tr
     const request = context.req.raw;
     const message = await messageIn(request);
     if (message instanceof Response) return message;
+    // The token was checked before the body arrived, which can take a while.
+    const grant = context.get("grant");
+    if (grant?.hasEnded()) return refuseRevoked(grant);
     const connection: Connection = { settings, principal: context.get("principal") };
     const [principal, session] = [connection.principal.name, request.headers.get(SESSION_HEADER)];
     const own = [...traffic.open].filter((exchange) => exchange.principal === principal);
@@ -235,7 +239,8 @@ export function mcpRoute(settings: Settings, maxConcurrency: number, traffic: Tr
     const answer =
       isModern(message) || (request.headers.get(REVISION_HEADER) ?? "") >= "2026" ? answerModern : answerLegacy;
     try {
-      return trackDelivery(await answer(connection, request, message, exchange), exchange);
+      const response = answer(connection, request, message, exchange);
+      return trackDelivery(await (grant ? whileGranted(grant, exchange, response) : response), exchange);
     } catch (error) {
       exchange.abandon();
       throw error;

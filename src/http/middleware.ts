@@ -10,22 +10,33 @@ export interface HttpEnv {
   Variables: {
     /** Set by `requireToken`. */
     principal: Principal;
+    /** Also set by `requireToken`, if the token is an OAuth access token. */
+    grant?: AdmittedGrant;
   };
+}
+
+/** The grant that an access token belongs to. Unlike a fixed token, it can end while a request is open. */
+export interface AdmittedGrant {
+  principal: Principal;
+  /** The `WWW-Authenticate` header to send once it has ended. */
+  challenge: string;
+  hasEnded(): boolean;
+  endShells(): Promise<unknown>;
 }
 
 /** What OAuth adds to the server. It is loaded only with `--oauth`. */
 export interface TokenIssuer {
   routes: Hono<HttpEnv>;
-  /** The parameters of `WWW-Authenticate` that tell a client where to sign in. */
-  challenge: string;
-  principalFor(token: string): Principal | undefined;
+  /** The `WWW-Authenticate` header that tells a client where to sign in, for a token that is missing or wrong. */
+  challenges: Record<"missing" | "wrong", string>;
+  grantFor(token: string): AdmittedGrant | undefined;
   /** `address` is the bound `host:port`. */
   onListening(address: string): Promise<void>;
 }
 
 const FAILED_LOGINS_PER_MINUTE = 100;
 const LOOPBACK_NAMES = ["localhost", "127.0.0.1", "[::1]"];
-const SERVER_ERROR = -32000;
+export const SERVER_ERROR = -32000;
 
 /** A refusal with a JSON-RPC error for its body, which MCP clients show. */
 export function refuse(
@@ -35,6 +46,12 @@ export function refuse(
 ): Response {
   return Response.json(errorReply(id ?? null, cause, SERVER_ERROR), { status, headers });
 }
+
+export const serverEvent = (message: object): Uint8Array =>
+  Buffer.from(`event: message\ndata: ${JSON.stringify(message)}\n\n`);
+
+export const isEventStream = ({ headers }: Response): boolean =>
+  Boolean(headers.get("content-type")?.startsWith("text/event-stream"));
 
 export const retryAfter = (seconds: number): Record<string, string> => ({ "retry-after": String(seconds) });
 
@@ -63,13 +80,14 @@ export function requireKnownHost(hosts: string[]): MiddlewareHandler<HttpEnv> {
   const allowed = new Set([...LOOPBACK_NAMES, ...hosts]);
   const isAllowed = (authority: string): boolean =>
     allowed.has(authority.toLowerCase()) || allowed.has(authority.toLowerCase().replace(/:\d+$/, ""));
-  const foreign = (what: string): Response =>
-    refuse(403, `${what} is not allowed. If it is yours, give its name to --allowed-host.`);
+  const foreign = (what: string, flags: string): Response =>
+    refuse(403, `${what} is not allowed. If it is yours, give it to ${flags}.`);
   return async ({ req }, next) => {
     const [host, origin] = [req.header("host") ?? "", req.header("origin")];
-    if (!isAllowed(host)) return foreign(`Host ${brief(host)}`);
+    if (!isAllowed(host)) return foreign(`Host ${brief(host)}`, "--public-url or --allowed-host");
+    if (!URL.canParse(req.url)) return refuse(400, `Host ${brief(host)} is not a valid host and port.`);
     if (origin !== undefined && !isAllowed(origin.replace(/^https?:\/\//, "")))
-      return foreign(`Origin ${brief(origin)}`);
+      return foreign(`Origin ${brief(origin)}`, "--allowed-host");
     return next();
   };
 }
@@ -88,9 +106,8 @@ export function requireToken(
     if (issuer) {
       // A client refreshes or signs in only after a 401, so the limit holds back the log and never the answer.
       if (!wait && cause === "wrong") console.error("belay: refused a request: the token is wrong or has expired");
-      const error = cause === "wrong" ? ', error="invalid_token"' : "";
-      return refuse(401, `The token is ${error ? "wrong or has expired" : cause}. Sign in with OAuth.`, {
-        headers: { "www-authenticate": `Bearer realm="belay", ${issuer.challenge}${error}` },
+      return refuse(401, `The token is ${cause === "wrong" ? "wrong or has expired" : cause}. Sign in with OAuth.`, {
+        headers: { "www-authenticate": issuer.challenges[cause] },
       });
     }
     if (wait) {
@@ -110,9 +127,11 @@ export function requireToken(
     const token = bearer ?? (allowQueryToken ? context.req.query("token")?.replaceAll(" ", "+") : undefined);
     if (!token) return failLogin("missing");
     // The specification forbids an OAuth token in a URL.
-    const principal = principalFor(token) ?? (bearer ? issuer?.principalFor(bearer) : undefined);
+    const grant = bearer ? issuer?.grantFor(bearer) : undefined;
+    const principal = grant?.principal ?? principalFor(token);
     if (!principal) return failLogin("wrong");
     context.set("principal", principal);
+    context.set("grant", grant);
     return next();
   };
 }

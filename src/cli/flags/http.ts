@@ -89,7 +89,8 @@ export async function startHttp(options: OptionValues, settings: Settings, opera
       logins,
       publicUrl,
       issuer: oauth?.createIssuer(publicUrl, guardedOperator),
-      allowedHosts: [...(options.allowedHost ?? []), ...(publicUrl ? [new URL(publicUrl).host] : [])],
+      // Any port is allowed, since a proxy may leave the port out of Host.
+      allowedHosts: [...(options.allowedHost ?? []), ...(publicUrl ? [new URL(publicUrl).hostname] : [])],
       allowQueryToken: Boolean(options.allowQueryToken),
       requestsPerMinute,
       maxConcurrency,

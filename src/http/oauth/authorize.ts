@@ -3,6 +3,7 @@
 import OAuth2Server from "@node-oauth/oauth2-server";
 import type { Context, Handler } from "hono";
 import { findClient, type RegisteredClient } from "../../grants/clients.ts";
+import { allGrants } from "../../grants/grants.ts";
 import {
   codeFor,
   noteOpenPage,
@@ -23,15 +24,14 @@ const CANNOT_START = "This sign-in cannot start";
 /** Every answer names its issuer (RFC 9207). The address keeps any query that it was registered with. */
 function answerUrl(issuer: string, { redirectUri, state }: ReturnAddress, fields: Record<string, string>): string {
   const url = new URL(redirectUri);
-  for (const [name, value] of Object.entries({ ...fields, ...(state !== null && { state }), iss: issuer })) {
-    url.searchParams.set(name, value);
-  }
+  const answer = new URLSearchParams({ ...fields, ...(state !== null && { state }), iss: issuer });
+  url.search = url.search ? `${url.search}&${answer}` : String(answer);
   return url.href;
 }
 
 /**
  * Anyone can register any address, so redirecting every error would let links to this server lead anywhere (RFC 9700,
- * section 4.11.2). A client that the owner has never let in gets a link, which the person may follow.
+ * section 4.11.2). Unless the client holds a grant for the address, the person gets a link to it.
  */
 function sendBack(
   context: Context,
@@ -40,7 +40,8 @@ function sendBack(
   { name, message, code }: OAuth2Server.OAuthError,
 ): Response | Promise<Response> {
   const url = answerUrl(issuer, to, { error: name, error_description: message });
-  if (isLocalRedirect(url) || findClient(to.clientId)?.trusted) return context.redirect(url);
+  const isGranted = allGrants().some((grant) => grant.clientId === to.clientId && grant.redirectUri === to.redirectUri);
+  if (isLocalRedirect(url) || isGranted) return context.redirect(url);
   return code === 403
     ? context.html(messagePage("This sign-in was denied", message, url), 403)
     : context.html(messagePage(CANNOT_START, message, url), 400);

@@ -82,7 +82,8 @@ export function waitingPage({ id, clientName, redirectUri }: SignIn): Markup {
 your files, and run commands as you.</p>
 <p>To allow it, run this on the machine where Belay runs:</p>
 <p><code id="command">belay approve ${id}</code></p>
-<p>Add <code>--mode architect</code> to let it only read, or <code>--deny</code> to refuse it.</p>
+<p>Add <code>--mode architect</code> to let it only read, or <code>--deny</code> to refuse it.
+You can also answer on the page that <code>belay ui</code> opens.</p>
 <footer role="status">Waiting for your answer. This page goes on by itself.</footer>`,
     html`<script>${raw(SCRIPT)}</script><noscript><meta http-equiv="refresh" content="3"></noscript>`,
   );

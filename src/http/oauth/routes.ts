@@ -4,7 +4,8 @@
 import OAuth2Server from "@node-oauth/oauth2-server";
 import { type ErrorHandler, Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
-import { admit, principalName } from "../../grants/grants.ts";
+import { endShellsOfGrant } from "../../app/sign-ins.ts";
+import { admit, hasGrant, principalName } from "../../grants/grants.ts";
 import { oauthFolder, recordServer } from "../../grants/store.ts";
 import { type Principal, principalFrom } from "../../policy/principal.ts";
 import { lazy } from "../../runtime/resources.ts";
@@ -116,19 +117,27 @@ export function createIssuer(issuer: string, operator: Principal): TokenIssuer {
   let bind = "";
   const record = (reached: boolean): Promise<void> =>
     recordServer({ publicUrl: issuer, bind, pid: process.pid, reached }).catch(console.error);
+  const missing = `Bearer realm="belay", resource_metadata="${issuer}${RESOURCE_METADATA}/mcp", scope="${SCOPE}"`;
+  const wrong = `${missing}, error="invalid_token"`;
   return {
     routes: createRoutes(
       issuer,
       lazy(() => record(true)),
     ),
-    challenge: `resource_metadata="${issuer}${RESOURCE_METADATA}/mcp", scope="${SCOPE}"`,
+    challenges: { missing, wrong },
     onListening(address) {
       bind = address;
       return record(false);
     },
-    principalFor(token) {
+    grantFor(token) {
       const grant = admit(token, resourceOf(issuer));
-      return grant && principalFrom({ name: principalName(grant.id), mode: grant.mode ?? undefined }, operator);
+      if (!grant) return undefined;
+      return {
+        principal: principalFrom({ name: principalName(grant.id), mode: grant.mode ?? undefined }, operator),
+        challenge: wrong,
+        hasEnded: () => !hasGrant(grant.id),
+        endShells: () => endShellsOfGrant(grant.id),
+      };
     },
   };
 }

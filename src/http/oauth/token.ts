@@ -3,14 +3,15 @@
 import OAuth2Server from "@node-oauth/oauth2-server";
 import type { Context, Handler } from "hono";
 import { auth as basicCredentials } from "hono/utils/basic-auth";
-import { logGrant } from "../../app/sign-ins.ts";
+import { endShellsOfGrant, logGrant } from "../../app/sign-ins.ts";
 import { authenticateClient } from "../../grants/clients.ts";
 import {
   ACCESS_MS,
-  allGrants,
   createGrant,
   endGrant,
   grantWithToken,
+  hasGrant,
+  newRefreshToken,
   rotate,
   type TokenPair,
 } from "../../grants/grants.ts";
@@ -31,18 +32,19 @@ const libraryClient = (id: string): OAuth2Server.Client => ({ id, grants: GRANT_
 const invalidGrant = (cause: string): Error => oauthError("invalid_grant", `${cause} Sign in again.`);
 
 /** A second use of a code or refresh token means that two parties have it, and nothing says which is the client. */
-function reportReuse(id: string, clientName: string, what: string): Error {
+async function reportReuse(id: string, clientName: string, what: string): Promise<Error> {
   logGrant(id, clientName, `ended, since its ${what} was used twice`);
   console.error(`belay: ended the grant ${id}, since its ${what} was used twice`);
+  await endShellsOfGrant(id);
   return invalidGrant(`The ${what} was used before, so the grant has ended.`);
 }
 
 /** This runs after PKCE is verified, so someone who has only seen the code cannot end the grant with it. */
 async function redeem({ id, clientName }: SignIn, isFirstUse: boolean, pair: TokenPair): Promise<void> {
   if (isFirstUse && (await createGrant(id, pair))) return;
-  const wasGranted = allGrants().some((grant) => grant.id === id);
+  const wasGranted = hasGrant(id);
   await endGrant(id);
-  throw wasGranted ? reportReuse(id, clientName, "code") : invalidGrant("The code is no longer valid.");
+  throw wasGranted ? await reportReuse(id, clientName, "code") : invalidGrant("The code is no longer valid.");
 }
 
 /** The model for one request, whose parameters are `fields`. */
@@ -51,7 +53,8 @@ function modelFor(resource: string, fields: Record<string, string>): TokenModel 
   return {
     getClient: async (id, secret) => authenticateClient(id, secret) && libraryClient(id),
     generateAccessToken: async () => prefixed("at", randomHex()),
-    generateRefreshToken: async () => prefixed("rt", randomHex()),
+    generateRefreshToken: async () =>
+      newRefreshToken(fields.grant_type === "refresh_token" ? fields.refresh_token : undefined),
 
     async getAuthorizationCode(code) {
       const signIn = signInWithCode(code, resource);
@@ -81,7 +84,7 @@ function modelFor(resource: string, fields: Record<string, string>): TokenModel 
       if (grant?.resource !== resource) return undefined;
       const save = async (pair: TokenPair): Promise<void> => {
         const outcome = await rotate(refreshToken, pair);
-        if (outcome === "reused") throw reportReuse(grant.id, grant.clientName, "refresh token");
+        if (outcome === "reused") throw await reportReuse(grant.id, grant.clientName, "refresh token");
         if (outcome === "unknown") throw invalidGrant("The refresh token is not valid.");
       };
       return { refreshToken, client: libraryClient(grant.clientId), user: { save } satisfies Exchanger };
@@ -141,6 +144,9 @@ export const revokeToken: Handler = async (context) => {
   if (!fields.token) throw oauthError("invalid_request", "token is missing.");
   const grant = grantWithToken(fields.token);
   if (grant && grant.clientId !== client.id) throw oauthError("invalid_grant", "The token belongs to another client.");
-  if (grant && (await endGrant(grant.id))) logGrant(grant.id, grant.clientName, "revoked by the client");
+  if (grant && (await endGrant(grant.id))) {
+    logGrant(grant.id, grant.clientName, "revoked by the client");
+    await endShellsOfGrant(grant.id);
+  }
   return context.json({});
 };
