@@ -5,6 +5,7 @@ import { makeBox } from "../support/box.ts";
 import { toReply } from "../support/chat.ts";
 import { ok, refused, until } from "../support/checks.ts";
 import { serveHttp } from "./remote.ts";
+import { openTunnel } from "./tunnel.ts";
 
 const GATED = "echo early; touch started; until [ -e go ]; do sleep 0.02; done; echo late";
 const PING = { id: 9, method: "ping" };
@@ -60,7 +61,7 @@ test("a client that can be asked still gets plain JSON for a call that asks noth
   const greeted = await server.post({ id: 0, method: "initialize", params: hello({ elicitation: {} }) });
   const session = { "mcp-session-id": greeted.headers.get("mcp-session-id") };
   await server.open();
-  const response = await server.post(toolCall(1, "BashCommand", { command: "echo hi" }), session);
+  const response = await server.post(toolCall(1, "BashCommand", { command: "echo hi", wait_for_seconds: 50 }), session);
   expect(toReply((await response.json()).result).output).toBe("hi");
 });
 
@@ -82,10 +83,12 @@ test("a cancellation ends its own session's call, and no other's", async () => {
 
 test("calls that share an id each get their own reply", async () => {
   const server = await serveHttp(makeBox());
-  await server.open();
   const words = ["a", "b", "c", "d"];
   const outputs = words.map(async (word) => {
-    const response = await server.post(toolCall(1, "BashCommand", { command: `echo ${word}` }));
+    // No command ends before all have begun, so the four calls are open at once.
+    const command = `touch ${word}; until ls ${words.join(" ")} >/dev/null 2>&1; do sleep 0.02; done; echo ${word}`;
+    const call = { thread_id: (await server.open()).thread, command, wait_for_seconds: 50 };
+    const response = await server.post(toolCall(1, "BashCommand", call));
     return toReply((await response.json()).result).output.trim();
   });
   expect(await Promise.all(outputs)).toEqual(words);
@@ -125,8 +128,8 @@ test("a client that cuts long replies is still known by its session", async () =
 });
 
 test("SIGTERM lets calls finish and refuses new ones; shells and sessions carry on under the next server", async () => {
-  const box = makeBox();
-  const server = await serveHttp(box);
+  const [box, tunnel] = [makeBox(), openTunnel()];
+  const server = await serveHttp(box, [], { tunnel });
   const chat = await server.open();
   const call = chat.run(`KEPT=yes; ${GATED}`);
   await until("the command runs", () => box.has("started"));
@@ -138,7 +141,7 @@ test("SIGTERM lets calls finish and refuses new ones; shells and sessions carry 
   expect(ok(await call).output.trim()).toBe("early\nlate");
   expect(await server.child.exited).toBe(0);
 
-  await serveHttp(box, [], { token: server.token, bind: new URL(server.url).host });
+  await serveHttp(box, [], { token: server.token, tunnel });
   expect(ok(await chat.run("echo $KEPT")).output.trim()).toBe("yes");
   const stranger = await (await serveHttp(box)).connect();
   refused(await stranger.run("true", { thread_id: chat.thread }), /Initialize/);

@@ -48,6 +48,7 @@ test("Host and Origin must be loopback or allowed by name", async () => {
     await expectRefusal(server.post(PING, { host }), 403, /Host .* --allowed-host/);
     await expectRefusal(server.post(PING, { origin: `https://${host}` }), 403, /Origin/);
   }
+  await expectRefusal(server.post(PING, { host: "localhost:65536" }), 400, /not a valid host/);
 });
 
 test("health needs no token, and other routes and methods say what to use", async () => {
@@ -120,7 +121,9 @@ test("a half-sent body holds up nobody, and is dropped with its cause", async ()
   const socket = connect(Number(new URL(server.url).port), "127.0.0.1");
   await once(socket, "connect");
   const head = `POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer ${server.token}\r\nContent-Length: 99`;
-  socket.write(`${head}\r\n\r\n{"jsonrpc":`);
+  socket.write(`${head}\r\nExpect: 100-continue\r\n\r\n`);
+  await once(socket, "data");
+  socket.write('{"jsonrpc":');
   expect((await server.post(PING)).status).toBe(200);
   socket.destroy();
   await until("the cause is logged", () => server.stderr.includes("body was cut off"));

@@ -70,13 +70,14 @@ describe.each(Object.entries(TRANSPORTS))("over %s", (name, transport) => {
 
   test("revision 2026-07-28 reports progress, and a cancelled call consumes no output", async () => {
     const box = makeBox();
-    const chat = await successor(transport(box, []));
+    const chat = await successor(transport(box, name === "HTTP" ? ["--max-concurrency", "1"] : []));
     ok(await chat.initialize());
     const cancelling = new AbortController();
     const onprogress = () => box.has("started") && cancelling.abort();
     const command = "echo early; touch started; until [ -e go ]; do sleep 0.02; done; touch done";
     await expect(chat.run(command, {}, { signal: cancelling.signal, onprogress })).rejects.toThrow();
-    await chat.client.listPrompts();
+    // Over HTTP the next request may overtake the cancellation. With room for one call, it is refused until then.
+    await until("the call is over", () => chat.client.listPrompts().catch(() => false));
     box.put("go", "");
     await until("the command ends", () => box.has("done"));
     expect(ok(await chat.shell({ status_check: true })).output.trim()).toBe("early");

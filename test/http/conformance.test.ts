@@ -1,23 +1,12 @@
 // The official conformance scenarios that need no fixture tools.
+
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { makeBox } from "../support/box.ts";
 import { serveHttp } from "./remote.ts";
+import { openTunnel } from "./tunnel.ts";
 
 const RUNNER = join(import.meta.dir, "../../node_modules/@modelcontextprotocol/conformance/dist/index.js");
-
-/** The runner cannot send a token. Everything else, Host included, passes through as it is. */
-function proxyTo({ url, token }) {
-  return Bun.serve({
-    hostname: "127.0.0.1",
-    port: 0,
-    async fetch(request) {
-      const headers = new Headers(request.headers);
-      headers.set("authorization", `Bearer ${token}`);
-      return fetch(url, { method: request.method, headers, body: request.body ? await request.bytes() : undefined });
-    },
-  });
-}
 
 test.each([
   "server-initialize",
@@ -29,8 +18,10 @@ test.each([
   "server-sse-multiple-streams",
 ])("conformance: %s", async (scenario) => {
   const box = makeBox();
-  await using proxy = proxyTo(await serveHttp(box));
-  const argv = [process.execPath, RUNNER, "server", "--url", `${proxy.url}mcp`, "--scenario", scenario];
+  // The runner cannot send a token. Everything else, Host included, passes through as it is.
+  const tunnel = openTunnel((headers) => headers.set("authorization", `Bearer ${token}`));
+  const { url, token } = await serveHttp(box, [], { tunnel });
+  const argv = [process.execPath, RUNNER, "server", "--url", url, "--scenario", scenario];
   const runner = Bun.spawn(argv, { cwd: box.dir, env: box.env });
   const report = await runner.stdout.text();
   expect(report).toMatch(/Passed: ([1-9]\d*)\/\1, 0 failed, 0 warnings/);

@@ -8,7 +8,7 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 import { makeBox } from "../support/box.ts";
 import { chatOver } from "../support/chat.ts";
 import { ok, testWith, until } from "../support/checks.ts";
-import { age, freePort, HOUR, LOCAL_REDIRECT, serveOAuth } from "./oauth.ts";
+import { age, HOUR, LOCAL_REDIRECT, serveOAuth } from "./oauth.ts";
 
 const RUNNER = join(import.meta.dir, "../../node_modules/@modelcontextprotocol/conformance/dist/index.js");
 const INFO = { name: "belay-test", version: "1" };
@@ -70,7 +70,7 @@ test.each(Object.keys(SDKS).flatMap((name) => METHODS.map((method) => [name, met
     const before = authProvider.kept.tokens;
     await server.kill();
     age(box, HOUR);
-    const restarted = await serveOAuth(box, [], { port: server.port });
+    const restarted = await serveOAuth(box, [], { tunnel: server.tunnel });
     // One call meets the expired token. Several at once are the next test's subject, since the first SDK may fail some.
     expect(ok(await chat.run("echo $kept")).output.trim()).toBe("yes");
     expect(authProvider.kept.tokens.refresh_token).not.toBe(before.refresh_token);
@@ -93,6 +93,8 @@ test.each(Object.keys(SDKS))(
     let count = 0;
     const lag = () => Bun.sleep((count++ * 37) % 90);
     async function unevenFetch(url, init) {
+      // Nothing awaits the SDK's request for a stream, so its refresh could fall into a later round.
+      if (String(url) === server.url && init.method === "GET") return new Response(null, { status: 405 });
       await lag();
       return fetch(url, init).finally(lag);
     }
@@ -108,20 +110,34 @@ test.each(Object.keys(SDKS))(
   },
 );
 
+/** The runner's callback takes no port 0. This makes it listen on any free port all the same, and print which. */
+const ANY_PORT = `
+const { Server } = require("node:http");
+const { listen } = Server.prototype;
+Server.prototype.listen = function (_port, host) {
+  return listen.call(this, 0, host, () => console.log("callback port " + this.address().port));
+};
+`;
+
 test("conformance: the authorization server's metadata and code grant", async () => {
-  const [box, port] = [makeBox(), freePort()];
+  const box = makeBox();
   const server = await serveOAuth(box);
-  const { client_id } = await server.register({ redirect_uris: [`http://127.0.0.1:${port}/callback`] });
-  const flags = ["--url", server.origin, "--client-id", client_id, "--resource", server.url, "--port", String(port)];
-  const runner = Bun.spawn([process.execPath, RUNNER, "authorization", ...flags], { cwd: box.dir, env: box.env });
+  const { client_id } = await server.register();
+  const flags = ["--url", server.origin, "--client-id", client_id, "--resource", server.url, "--port", "9"];
+  const preload = ["--preload", box.put("../any-port.cjs", ANY_PORT)];
+  const runner = Bun.spawn([process.execPath, ...preload, RUNNER, "authorization", ...flags], {
+    cwd: box.dir,
+    env: box.env,
+  });
   let report = "";
   let answered = false;
   for await (const bytes of runner.stdout) {
     report += Buffer.from(bytes);
     const page = /^(http:\S+\/authorize\?\S+)\n/m.exec(report)?.[1];
-    if (!page || answered) continue;
+    const port = /^callback port (\d+)\n/m.exec(report)?.[1];
+    if (!page || !port || answered) continue;
     answered = true;
-    await fetch(await server.allow(page));
+    await fetch(Object.assign(await server.allow(page), { port }));
   }
   expect(report).toMatch(/authorization-server-metadata-endpoint: [1-9]\d* passed, 0 failed/);
   expect(report).toMatch(/authorization-code-grant: 1 passed, 0 failed/);
@@ -167,7 +183,7 @@ testWith("chromium")(
     }
     expect(backgrounds.size).toBe(2);
     await server.kill();
-    await serveOAuth(box, [], { port: server.port });
+    await serveOAuth(box, [], { tunnel: server.tunnel });
     expect(arrivals).toEqual([]);
     await box.cli(...(await command()));
     await until("the browser is back at the client", () => browser.url.includes("/callback") && !browser.loading);
@@ -179,7 +195,7 @@ testWith("chromium")(
     const { url, id } = await client.ask();
     await browser.navigate(url);
     await box.cli("approve", id, "--deny");
-    await until("the browser brings the denial", () => arrivals.length === 2);
-    expect(arrivals[1].answer.get("error")).toBe("access_denied");
+    await until("the browser brings the denial", () => arrivals.some(({ answer }) => answer.has("error")));
+    expect(arrivals.at(-1).answer.get("error")).toBe("access_denied");
   },
 );

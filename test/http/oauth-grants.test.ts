@@ -2,6 +2,7 @@
 import { expect, test } from "bun:test";
 import { readdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { PAIRS_KEPT } from "../../src/grants/grants.ts";
 import { makeBox } from "../support/box.ts";
 import { ok, refused, until } from "../support/checks.ts";
 import { age, CLOUD_REDIRECT, HOUR, serveOAuth, sql, storePath } from "./oauth.ts";
@@ -19,7 +20,7 @@ test("behind a tunnel, everything names the public URL, which is printed and is 
   const server = await serveOAuth(box, ["--public-url", "HTTPS://MCP.example:443/mcp/"], { publicUrl });
   await until("the URL is printed", () => server.stderr.includes(`into the client: ${publicUrl}/mcp\n`));
   const get = (path, host = "mcp.example") =>
-    fetch(server.origin + path, { headers: { host, "x-forwarded-host": "other.example" } });
+    fetch(server.direct + path, { headers: { host, "x-forwarded-host": "other.example" } });
   const challenge = (await get("/mcp")).headers.get("www-authenticate");
   const path = "/.well-known/oauth-protected-resource/mcp";
   expect(challenge).toBe(`Bearer realm="belay", resource_metadata="${publicUrl}${path}", scope="mcp"`);
@@ -37,6 +38,21 @@ test("behind a tunnel, everything names the public URL, which is printed and is 
   const answer = Object.fromEntries((await server.allow(client.authorizeUrl({ state }))).searchParams);
   expect(answer).toEqual({ tenant: "1", code: expect.any(String), state, iss: publicUrl });
   expect(await server.admits((await client.redeem(answer.code)).access_token)).toBe(true);
+});
+
+test("a public URL with a port is reached through a proxy that leaves the port out of Host", async () => {
+  const server = await serveOAuth(makeBox(), [], { publicUrl: "https://mcp.example:8443" });
+  for (const host of ["mcp.example", "mcp.example:8443"]) {
+    const response = await fetch(`${server.direct}/.well-known/oauth-authorization-server`, { headers: { host } });
+    expect((await response.json()).issuer).toBe("https://mcp.example:8443");
+  }
+});
+
+test("a redirect's own query comes back as it was registered", async () => {
+  const server = await serveOAuth(makeBox());
+  const uri = "https://chat.example/callback?flag&next=/a%20b~";
+  const client = await server.register({ redirect_uris: [uri] });
+  expect((await server.allow(client.authorizeUrl())).href).toStartWith(`${uri}&code=`);
 });
 
 test("the forms of request that clients differ in are all taken", async () => {
@@ -87,7 +103,7 @@ test("the owner sees who asks, as plain text, and lists and revokes grants", asy
   const chat = await server.open({ secret: tokens.access_token });
   ok(await chat.run("true"));
   const revoked = (await box.cli("clients", "--revoke", page.id)).stdout;
-  expect(revoked).toContain(`belay kill ${chat.thread}`);
+  expect(revoked).toContain("has no shell left");
   expect(await server.admits(tokens.access_token)).toBe(false);
   expect((await client.refresh(tokens.refresh_token)).error).toBe("invalid_grant");
   expect((await box.cli("clients", "--revoke", page.id)).stderr).toContain("no grant");
@@ -108,7 +124,7 @@ test("a yes can be taken back before the client has used its code", async () => 
 test("a grant has the owner's mode at most, and the server's at most, and its own threads", async () => {
   const { box, server, client, tokens } = await signedIn(["--allow-glob", "*.md"], ["--mode", "wcgw"]);
   const writer = await server.open({ secret: tokens.access_token });
-  ok(await writer.edit({ file_path: "a.md", content: "a\n" }));
+  const written = ok(await writer.edit({ file_path: "a.md", content: "a\n" }));
   refused(await writer.edit({ file_path: "a.js", content: "a\n" }), /\*\.md/);
   const { refresh_token } = await client.signIn("--mode", "architect");
   const reader = await server.open({ secret: (await client.refresh(refresh_token)).access_token });
@@ -118,6 +134,12 @@ test("a grant has the owner's mode at most, and the server's at most, and its ow
   );
   refused(await reader.run("true", { thread_id: writer.thread }), /thread/);
   expect([box.has("a.js"), box.has("b.md")]).toEqual([false, false]);
+  // Even a second grant of the same client, in the same mode, is another principal.
+  const twin = await server.open({ secret: (await client.signIn()).access_token });
+  refused(await twin.run("true", { thread_id: writer.thread }), /thread/);
+  const undo = { undo_id: written.field("undo_id") };
+  refused(await twin.call("EditFiles", undo), /undo_id/);
+  ok(await writer.call("EditFiles", undo));
 });
 
 test("bearer tokens work beside OAuth, and a restricted caller of either kind reaches neither's files", async () => {
@@ -185,7 +207,7 @@ test("a refresh whose reply was lost can be tried again, even much later and aft
   await client.refresh(tokens.refresh_token);
   await server.kill();
   age(box, 48 * HOUR);
-  await serveOAuth(box, [], { port: server.port });
+  await serveOAuth(box, [], { tunnel: server.tunnel });
   const retried = await client.refresh(tokens.refresh_token);
   expect(await server.admits(retried.access_token)).toBe(true);
   expect(await server.admits((await client.refresh(retried.refresh_token)).access_token)).toBe(true);
@@ -206,8 +228,15 @@ const REUSES = {
     const [lost, kept] = [await client.refresh(tokens.refresh_token), await client.refresh(tokens.refresh_token)];
     return [lost, await client.refresh(kept.refresh_token)];
   },
+  async "after more refreshes than the store keeps"({ box, client, tokens }) {
+    let latest = tokens;
+    for (let round = 0; round < PAIRS_KEPT; round++) latest = await client.refresh(latest.refresh_token);
+    expect(sql(box, "SELECT count(*) FROM tokens GROUP BY grantId").flat()).toContain(PAIRS_KEPT);
+    return [tokens, latest];
+  },
   async "too late to be a parallel refresh"({ box, server, client, tokens }) {
-    age(box, HOUR);
+    // The access token has five minutes left, as when a client refreshes ahead of time.
+    age(box, HOUR - 5 * 60_000);
     const second = await client.refresh(tokens.refresh_token);
     await server.ping(second.access_token);
     expect((await client.refresh(tokens.refresh_token)).status).toBe(200);
@@ -261,7 +290,7 @@ test("codes and tokens are good only at the address that they were issued for", 
   const { box, server, client, tokens } = await signedIn();
   const code = await client.code();
   await server.kill();
-  const moved = await serveOAuth(box, [], { port: server.port, publicUrl: "https://moved.example" });
+  const moved = await serveOAuth(box, [], { tunnel: server.tunnel, publicUrl: "https://moved.example" });
   expect(await moved.admits(tokens.access_token)).toBe(false);
   expect((await client.redeem(code, { resource: undefined })).error).toBe("invalid_grant");
   expect((await client.refresh(tokens.refresh_token, { resource: undefined })).error).toBe("invalid_grant");
@@ -275,7 +304,7 @@ test("doctor tells whether clients can reach the server and use their grants", a
       .join("\n");
   expect(await doctor()).toBe("");
   const server = await serveOAuth(box, [], { publicUrl: "https://one.example" });
-  expect(await doctor()).toMatch(new RegExp(`^warning: No client has reached.*tunnel at ${server.origin}`));
+  expect(await doctor()).toMatch(new RegExp(`^warning: No client has reached.*tunnel at ${server.direct}`));
   await (await server.register()).signIn();
   expect(await doctor()).toMatch(/^ok: Serving https:\/\/one.example\/mcp, with 1 client/);
   await server.kill();

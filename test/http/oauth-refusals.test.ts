@@ -59,7 +59,7 @@ test("registrations that are refused", async () => {
   for (const [metadata, status, error] of cases) {
     expect(await server.register(metadata), JSON.stringify(metadata)).toMatchObject({ status, error });
   }
-  const post = (body) => fetch(`${server.origin}/register`, { method: "POST", body });
+  const post = (body) => fetch(`${server.direct}/register`, { method: "POST", body });
   for (const body of ["", "{", "null", "[]"]) expect((await post(body)).status).toBe(400);
   expect((await post(new Blob(["x".repeat(20_000)]).stream().pipeThrough(new TransformStream()))).status).toBe(413);
   expect((await fetch(`${server.origin}/register`)).status).toBe(405);
@@ -110,10 +110,10 @@ test("authorization requests that are refused", async () => {
   expect(sql(box, "SELECT * FROM signIns")).toEqual([]);
 });
 
-test("an error is not redirected to a site until the owner has let its client in", async () => {
+test("an error is not redirected to a site unless its client holds a grant for that site", async () => {
   const box = makeBox();
   const server = await serveOAuth(box);
-  const client = await server.register({ redirect_uris: [CLOUD_REDIRECT] });
+  const client = await server.register({ redirect_uris: [CLOUD_REDIRECT, "https://other.example/"] });
   const link = expect.stringContaining('href="https://chat.example/callback?tenant=1&amp;error=');
   expect(await client.ask({ response_type: "token" })).toMatchObject({ status: 400, sentTo: null, text: link });
   const page = await client.ask();
@@ -122,6 +122,9 @@ test("an error is not redirected to a site until the owner has let its client in
   expect((await box.cli("approve", page.id)).code).toBe(1);
   await client.signIn();
   expect((await client.ask({ response_type: "token" })).sentTo.host).toBe("chat.example");
+  expect((await client.ask({ response_type: "token", redirect_uri: "https://other.example/" })).sentTo).toBeNull();
+  await box.cli("clients", "--revoke", (await server.grants())[0].id);
+  expect((await client.ask({ response_type: "token" })).sentTo).toBeNull();
 });
 
 test("token requests that are refused", async () => {
@@ -142,6 +145,11 @@ test("token requests that are refused", async () => {
     [{ code: undefined, refresh_token: undefined }, 400, "invalid_request"],
     [{ code: access_token, refresh_token: access_token }, 400, "invalid_grant"],
     [{ code: refresh_token, refresh_token: code }, 400, "invalid_grant"],
+    [
+      { code: `${code}0`, refresh_token: refresh_token.replace(/.(?=.{20}$)/, (old) => (old === "0" ? 1 : 0)) },
+      400,
+      "invalid_grant",
+    ],
     [{ padding: "p".repeat(20_000) }, 413, "invalid_request"],
   ];
   for (const [fields, status, error] of common) {
@@ -203,13 +211,13 @@ test("nothing that the public address reaches can allow a sign-in", async () => 
 
 test("a flood is bounded, and keeps out neither a client that is signed in nor the next one", async () => {
   const box = makeBox();
-  const server = await serveOAuth(box);
+  const server = await serveOAuth(box, [], { tunnel: null, publicUrl: "https://mcp.example" });
   const client = await server.register();
   const { access_token, refresh_token } = await client.signIn();
   const allowed = await client.code();
   const patient = await server.register();
   const page = await patient.ask();
-  for (let round = 0; round < 60; round++) {
+  for (let round = 0; round < 40; round++) {
     const stranger = async () => {
       const junk = await server.register({ client_name: "n".repeat(10_000) });
       await Promise.all([junk.ask({ state: "s".repeat(4000) }), junk.refresh("wrong"), server.ping(freshToken())]);

@@ -1,19 +1,16 @@
 // A server with OAuth on loopback, and the steps of a client and of the owner.
+
 import { Database } from "bun:sqlite";
 import { expect } from "bun:test";
 import { join } from "node:path";
 import { serveHttp } from "./remote.ts";
+import { openTunnel } from "./tunnel.ts";
 
 /** Nothing is ever sent to these: the tests read redirects and do not follow them. */
 export const LOCAL_REDIRECT = "http://127.0.0.1:9/callback";
 export const CLOUD_REDIRECT = "https://chat.example/callback?tenant=1";
 export const VERIFIER = "v".repeat(60);
 export const HOUR = 3_600_000;
-
-export function freePort() {
-  using probe = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
-  return probe.port;
-}
 
 export const storePath = (box) => join(box.home, ".local/state/belay/oauth/grants.db");
 
@@ -38,12 +35,15 @@ const encoded = (fields) =>
 
 const parsed = async (response) => ({ status: response.status, headers: response.headers, ...(await response.json()) });
 
-/** The server has no bearer token unless one is given. */
-export async function serveOAuth(box, flags = [], { port = freePort(), publicUrl, token = "" } = {}) {
-  const origin = `http://127.0.0.1:${port}`;
-  const issuer = publicUrl ?? origin;
-  const bind = `127.0.0.1:${port}`;
-  const server = await serveHttp(box, ["--oauth", "--public-url", issuer, ...flags], { bind, token });
+/**
+ * Clients reach it through a tunnel at `origin`, and `direct` is its own address. To restart it, give the next server the
+ * same `tunnel`. With `tunnel: null` and a `publicUrl`, requests go straight to it, which is quicker.
+ * It has no bearer token unless one is given.
+ */
+export async function serveOAuth(box, flags = [], { tunnel = openTunnel(), publicUrl, token = "" } = {}) {
+  const issuer = publicUrl ?? tunnel.origin;
+  const server = await serveHttp(box, ["--oauth", "--public-url", issuer, ...flags], { token, tunnel });
+  const origin = tunnel?.origin ?? server.direct;
 
   /** Follows the server's own redirects, as a browser would. `sentTo` is where it would go from there. */
   async function visit(url) {
@@ -93,7 +93,7 @@ export async function serveOAuth(box, flags = [], { port = freePort(), publicUrl
 
   const ping = (secret) => server.post({ id: 1, method: "ping" }, { authorization: `Bearer ${secret}` });
   return Object.assign(server, {
-    port,
+    tunnel,
     origin,
     visit,
     allow,

@@ -15,9 +15,9 @@ export function privateFile(box, name, text) {
   return path;
 }
 
-/** Takes its token from `BELAY_TOKEN` unless `flags` name a file. */
-export async function serveHttp(box, flags = [], { token = freshToken(), bind = "127.0.0.1:0" } = {}) {
-  const child = Bun.spawn([executable, "serve", "--http", "--bind", bind, ...flags], {
+/** Takes its token from `BELAY_TOKEN` unless `flags` name a file. With a `tunnel`, `url` leads through that. */
+export async function serveHttp(box, flags = [], { token = freshToken(), tunnel } = {}) {
+  const child = Bun.spawn([executable, "serve", "--http", "--bind", "127.0.0.1:0", ...flags], {
     cwd: box.ws,
     env: { BELAY_TOKEN: token, ...box.env },
     stderr: "pipe",
@@ -58,8 +58,10 @@ export async function serveHttp(box, flags = [], { token = freshToken(), bind = 
   void child.stderr.pipeTo(new WritableStream({ write }));
   await until("the server listens", () => {
     if (child.exitCode !== null) throw new Error(server.stderr);
-    server.url = /http:\S+\/mcp/.exec(server.stderr)?.[0];
-    return server.url;
+    server.direct = /(http:\S+)\/mcp/.exec(server.stderr)?.[1];
+    return server.direct;
   });
+  if (tunnel) tunnel.target = server.direct;
+  server.url = `${tunnel?.origin ?? server.direct}/mcp`;
   return server;
 }
