@@ -98,25 +98,58 @@ function gitFolders(workspace) {
   return found.sort();
 }
 
-function git(workspace, folder, env, ...args) {
-  const variables = { ...env, ...GIT_ENV, GIT_DIR: folder, GIT_WORK_TREE: ".", GIT_OPTIONAL_LOCKS: "0" };
-  const { stdout, stderr } = Bun.spawnSync(["git", "-c", "core.quotePath=false", ...args], {
-    cwd: workspace,
-    env: variables,
-  });
-  return `${stdout}${args[0] === "fsck" ? stderr : ""}`.split("\n").filter(Boolean);
+/** Every file of the workspace's git folders with its content's hash. Starting git costs far more than reading these. */
+function gitFiles(workspace, folders) {
+  const files = [];
+  const visit = (folder) => {
+    for (const entry of readdirSync(join(workspace, folder), { withFileTypes: true })) {
+      const path = `${folder}/${entry.name}`;
+      if (entry.isDirectory()) visit(path);
+      files.push([path, entry.isFile() ? Bun.hash(readFileSync(join(workspace, path))) : ""]);
+    }
+  };
+  for (const folder of folders) if (!folders.some((outer) => folder.startsWith(`${outer}/`))) visit(folder);
+  return files.sort();
 }
 
-const filesAt = (folder, pattern) =>
-  [...new Bun.Glob(pattern).scanSync({ cwd: folder, dot: true })]
-    .sort()
-    .map((name) => [name, Bun.hash(readFileSync(join(folder, name)))]);
+/** The files that cannot affect the answer of each git command. */
+const UNREAD = {
+  config: /\/(index|sharedindex\.\w+|packed-refs|\w+_(HEAD|EDITMSG))$|\/(objects|refs|logs|hooks)\//,
+  "ls-files": /\/(packed-refs|\w+_(HEAD|EDITMSG))$|\/(objects|refs|logs|hooks)\//,
+  "symbolic-ref": /\/(index|sharedindex\.\w+|\w+_(HEAD|EDITMSG))$|\/(objects|logs|hooks)\//,
+  "for-each-ref": /\/(index|sharedindex\.\w+|\w+_(HEAD|EDITMSG))$|\/(logs|hooks)\//,
+  reflog: /\/(index|sharedindex\.\w+|\w+_(HEAD|EDITMSG))$|\/hooks\//,
+};
+
+/** What git has answered, by the question and the bytes that it could read. */
+const answers = new Map();
+
+function git({ workspace, files }, folder, env, ...args) {
+  const read = files.filter(([path]) => !UNREAD[args[0]]?.test(path));
+  return answers.getOrInsertComputed(Bun.hash([workspace, env.PATH, folder, args, read].join("\0")), () => {
+    const variables = { ...env, ...GIT_ENV, GIT_DIR: folder, GIT_WORK_TREE: ".", GIT_OPTIONAL_LOCKS: "0" };
+    const { stdout, stderr } = Bun.spawnSync(["git", "-c", "core.quotePath=false", ...args], {
+      cwd: workspace,
+      env: variables,
+    });
+    return `${stdout}${args[0] === "fsck" ? stderr : ""}`.split("\n").filter(Boolean);
+  });
+}
+
+const OPERATION_FILE = /^((rebase-merge|rebase-apply|sequencer)\/|(MERGE_HEAD|BISECT_START|BISECT_LOG)$)/;
 
 /** Everything that counts as git's state, under keys such as `.git ref refs/heads/main` and `inner/.git index f`. */
 export function gitMeaning(workspace, env = process.env) {
   const meaning = {};
-  for (const folder of gitFolders(workspace)) {
-    const ask = (...args) => git(workspace, folder, env, ...args);
+  const folders = gitFolders(workspace);
+  const files = gitFiles(workspace, folders);
+  for (const folder of folders) {
+    const ask = (...args) => git({ workspace, files }, folder, env, ...args);
+    const filesAt = (pattern) =>
+      files
+        .filter(([path, hash]) => hash && path.startsWith(`${folder}/`))
+        .map(([path, hash]) => [path.slice(folder.length + 1), hash])
+        .filter(([name]) => pattern.test(name));
     const add = (name, value) => {
       const key = `${folder} ${name}`;
       meaning[key] = key in meaning ? `${meaning[key]}\n${value}` : String(value);
@@ -126,14 +159,11 @@ export function gitMeaning(workspace, env = process.env) {
     add("ref HEAD", ask("symbolic-ref", "-q", "HEAD")[0] ?? ask("rev-parse", "HEAD")[0]);
     for (const [entry, name] of ask("ls-files", "-sv", "--sparse").map((line) => line.split("\t")))
       add(`index ${name}`, entry);
-    const operation = "{rebase-merge/**,rebase-apply/**,sequencer/**,MERGE_HEAD,BISECT_START,BISECT_LOG}";
-    for (const file of operation
-      .slice(1, -1)
-      .split(",")
-      .flatMap((pattern) => filesAt(path, pattern)))
-      add("operation", file);
-    for (const line of ask("rev-list", "--no-walk", "--ignore-missing", "CHERRY_PICK_HEAD", "REVERT_HEAD"))
-      add("operation", line);
+    for (const file of filesAt(OPERATION_FILE)) add("operation", file);
+    if (filesAt(/^(CHERRY_PICK_HEAD|REVERT_HEAD|reftable\/.*)$/).length) {
+      for (const line of ask("rev-list", "--no-walk", "--ignore-missing", "CHERRY_PICK_HEAD", "REVERT_HEAD"))
+        add("operation", line);
+    }
     if (existsSync(join(path, "commondir"))) continue;
     for (const [name, id] of ask("for-each-ref", "--format=%(refname) %(objectname)").map((line) => line.split(" "))) {
       if (name === "refs/stash") add("stashes", ask("reflog", "show", "--format=%H", name, "--").join("\n"));
@@ -142,16 +172,17 @@ export function gitMeaning(workspace, env = process.env) {
     }
     for (const [, name, value] of ask("config", "--local", "-l").map((line) => line.match(/([^=]*)=?(.*)/)))
       add(`config ${name}`, value);
-    for (const [name, hash] of [...filesAt(path, "hooks/**"), ...filesAt(path, "info/exclude")])
-      add(`file ${name}`, hash);
+    for (const [name, hash] of filesAt(/^(hooks\/|info\/exclude$)/)) add(`file ${name}`, hash);
   }
   return meaning;
 }
 
 /** What `git fsck` complains of. Empty if every repository is sound. */
 export function fsck(workspace, env = process.env) {
-  const lines = gitFolders(workspace).flatMap((folder) =>
-    git(workspace, folder, env, "fsck", "--no-dangling", "--no-progress"),
+  const folders = gitFolders(workspace);
+  const files = gitFiles(workspace, folders);
+  const lines = folders.flatMap((folder) =>
+    git({ workspace, files }, folder, env, "fsck", "--no-dangling", "--no-progress"),
   );
   return lines.filter((line) => !line.startsWith("notice: ")).join("\n");
 }

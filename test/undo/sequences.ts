@@ -60,8 +60,9 @@ const turn = fc.record({
 });
 
 // The folder `c` is ignored, and no tool rebuilds it.
+// Git's sample hooks only make each sequence slower, so one is enough.
 const SETUP = withGit
-  ? `${GIT_SETUP}; echo data/ >>.git/info/exclude; mkdir data; echo 1 >data/rows`
+  ? `${GIT_SETUP}; rm .git/hooks/[a-p]*; echo data/ >>.git/info/exclude; mkdir data; echo 1 >data/rows`
   : "echo c/ >.gitignore; mkdir -p a/b c; echo 1 >a/a; echo 2 >a/b/c; echo 3 >b; echo 4 >c/a; seq 100 112 >text";
 
 const isFolder = (state) => state?.startsWith("folder");
@@ -197,10 +198,11 @@ async function undo(done) {
 process.umask(0o022);
 Object.assign(process.env, GIT_ENV);
 mkdirSync(workspace, { recursive: true });
+shell(workspace, `${SETUP}; cp -a . ../template`);
 const driver = await (through === "server" ? serverDriver : engineDriver)(workspace);
 const sequence = fc.asyncProperty(fc.array(turn, { minLength: 2, maxLength: 6 }), fc.boolean(), async (turns, redo) => {
   mkdirSync(workspace, { recursive: true });
-  shell(workspace, `find . -mindepth 1 -delete; chmod 755 .; ${SETUP}`);
+  shell(workspace, `find . -mindepth 1 -delete; chmod 755 .; cp -a ../template/. .`);
   const history = [];
   for (const { who, script: text, pick, ...during } of turns) {
     if (who === "person") shell(workspace, text);
