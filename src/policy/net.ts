@@ -6,7 +6,7 @@ import { basename, dirname, isAbsolute, join } from "node:path";
 import { lazy } from "../runtime/resources.ts";
 import { cacheHome, configHome, dataHome, stateDir } from "../store/folders.ts";
 import { isInside, isInsideAny, realPath } from "../workspace/paths.ts";
-import { entryStats, statsOf } from "../workspace/plain-file.ts";
+import { entryStats, namesIn, statsOf } from "../workspace/plain-file.ts";
 import { findRepository } from "../workspace/repository.ts";
 
 /** Permission to destroy files at `path` and everywhere below it. */
@@ -14,6 +14,8 @@ export interface Grant {
   path: string;
   /** Removal includes renaming. A folder can only be removed once it is empty, so `folder-removal` risks no file. */
   allows: "everything" | "removal" | "folder-removal";
+  /** The folder is opened only for these paths in it, and for new files. Whatever else is in it already is to be spared. */
+  onlyFor?: string[];
 }
 
 const MAC = process.platform === "darwin";
@@ -179,6 +181,22 @@ export interface PathToOpen {
   explicit: boolean;
 }
 
+/** What programs add to a file's name, or put in place of its ending, for its backup, lock, journal or next version. */
+const COMPANION_ENDING =
+  /^(~|[-._](bak|backup|old|orig|prev|save|new|tmp|temp|lock|part|sw[a-p]|un~|wal|shm|journal|\d))$/i;
+
+/** The files that are beside `path` already, and that a program may replace or remove as it saves `path`. */
+function companionsOf(path: string): string[] {
+  const [folder, name] = [dirname(path), basename(path)];
+  const starts = [name, `.${name}`, name.replace(/(?<=.)\.[^.]+$/, "")];
+  return namesIn(folder)
+    .filter((other) =>
+      starts.some((start) => other.startsWith(start) && COMPANION_ENDING.test(other.slice(start.length))),
+    )
+    .map((other) => join(folder, other))
+    .filter((other) => entryStats(other)?.isFile());
+}
+
 function nearestFolder(path: string): string {
   return isFolder(path) ? path : nearestFolder(dirname(path));
 }
@@ -186,8 +204,8 @@ function nearestFolder(path: string): string {
 /**
  * What to open so that a command can change `named`, given the places that `isOpen` already. Landlock attaches the right
  * to remove a file to its folder, and rights reach all the way down. So such a path can only be opened together with its
- * neighbours, which is done if the caller named it or nothing else in the script can destroy a file. Otherwise it is
- * `blocked`.
+ * neighbours. That is safe if nothing else in the script can destroy a file. It is also done, with `onlyFor`, if the
+ * caller named the path. Otherwise it is `blocked`.
  */
 export function grantsFor(
   named: PathToOpen[],
@@ -195,6 +213,7 @@ export function grantsFor(
   isOpen: (path: string) => boolean,
 ): { grants: Grant[]; blocked: string[] } {
   const [grants, blocked]: [Grant[], string[]] = [[], []];
+  const guarded = new Map<string, string[]>();
   for (const { path, needsParent, explicit, remade } of named) {
     const stats = entryStats(path);
     const parent = nearestFolder(dirname(path));
@@ -202,9 +221,12 @@ export function grantsFor(
     if (isOpen(parent)) continue;
     if (stats?.isDirectory() && !remade) {
       if (needsParent) grants.push({ path: parent, allows: "folder-removal" });
-    } else if (explicit || (judgedWhole && (!stats || remade))) grants.push({ path: parent, allows: "everything" });
+    } else if (explicit && !judgedWhole) guarded.getOrInsert(parent, []).push(path, ...companionsOf(path));
+    else if (explicit || (judgedWhole && (!stats || remade))) grants.push({ path: parent, allows: "everything" });
     else if (needsParent && judgedWhole) grants.push({ path: parent, allows: "removal" });
     else if (needsParent) blocked.push(path);
   }
-  return { grants: [...new Map(grants.map((grant) => [grant.allows + grant.path, grant])).values()], blocked };
+  const distinct = new Map(grants.map((grant) => [grant.allows + grant.path, grant])).values();
+  const partial = [...guarded].map(([path, onlyFor]): Grant => ({ path, allows: "everything", onlyFor }));
+  return { grants: [...distinct, ...partial], blocked };
 }

@@ -6,7 +6,8 @@ import { dirname, join } from "node:path";
 import { lazy } from "../runtime/resources.ts";
 import { cacheHome, stateDir } from "../store/folders.ts";
 import { isInside, isInsideAny, realPath } from "../workspace/paths.ts";
-import { statsOf } from "../workspace/plain-file.ts";
+import { namesIn, statsOf } from "../workspace/plain-file.ts";
+import { isLargeFolder } from "./effects/disk.ts";
 import type { HoldReason, ScriptEffects, ScriptTarget } from "./effects/effects.ts";
 import {
   freePathTest,
@@ -46,6 +47,8 @@ export interface ProtectionInput {
   threadStart(): number;
   /** What the OS stops here without being told. */
   netStops: "everything" | "removal" | "nothing";
+  /** Whether the OS can keep to a grant's `onlyFor`. */
+  canSpareNeighbours(): boolean;
 }
 
 export interface PathToSave {
@@ -125,6 +128,19 @@ function suspectedTargets({ script, effects, cwd }: ProtectionInput): ScriptTarg
     .map((path) => ({ path: realPath(path), action, needsParent: false }));
 }
 
+/** Saving more than this many before each command would take too long. */
+const MOST_SAVED_NEIGHBOURS = 100;
+
+/** The files and small folders in `folder` to save, where the OS opens it whole. */
+function smallNeighbours(folder: string, isAtRisk: (path: string) => boolean): string[] {
+  const paths = namesIn(folder).map((name) => join(folder, name));
+  return paths
+    .values()
+    .filter((path) => isAtRisk(path) && !isLargeFolder(path))
+    .take(MOST_SAVED_NEIGHBOURS)
+    .toArray();
+}
+
 function pathsToSave(
   input: ProtectionInput,
   permissions: Permissions,
@@ -148,11 +164,14 @@ function pathsToSave(
       const destroys = action === "remove" || action === "overwrite" || (action === "modify" && !isCovered(path));
       return { path, destroys, unlinksOnly: action === "remove", required: destroys && !isDisposable(path) };
     });
-  const explicit = writes
+  const explicit = [...new Set([...writes, ...grants.flatMap(({ onlyFor = [] }) => onlyFor)])]
     .filter((path) => !isNotWorthSaving({ path, action: "modify" }, tempDir))
     .map((path) => ({ path, destroys: true, unlinksOnly: false, required: !isDisposable(path) }));
   // The net stops no write in place, and no removal in a hidden folder or beside a file that it opens for this command.
-  const opened = grants.filter(({ allows }) => allows !== "folder-removal").map(({ path }) => path);
+  const unspared = grants.filter(({ onlyFor }) => onlyFor && !input.canSpareNeighbours());
+  const opened = [...unspared, ...grants.filter(({ allows, onlyFor }) => allows !== "folder-removal" && !onlyFor)].map(
+    ({ path }) => path,
+  );
   const isFree = lazy(freePathTest);
   const isExposed = (path: string): boolean => isInsideAny(path, opened) || isFree()(path);
   const inPlace = effects.unknownTargets.some((text) => /\b(shred|dd)\b/.test(text));
@@ -161,6 +180,9 @@ function pathsToSave(
       ({ path, action }) => !isCovered(path) && (action !== "remove" || isExposed(path)),
     ),
     ...suspectedTargets(input).filter(({ path }) => !isCovered(path) && (inPlace || isExposed(path))),
+    ...unspared
+      .flatMap(({ path }) => smallNeighbours(path, (other) => !isCovered(other) && !isFree()(other)))
+      .map((path) => ({ path, action: "overwrite" as const })),
   ]
     .filter(
       (target) => dirname(target.path) !== "/" && !isNotWorthSaving(target, tempDir) && !isDisposable(target.path),

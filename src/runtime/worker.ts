@@ -44,7 +44,7 @@ export function serveJobs(jobs: Jobs): void {
 export function offload<J extends Jobs>(source: `${string}.worker.ts`): Offload<J> {
   const queue = createQueue();
   const running = resource(
-    (): RunningWorker => ({ worker: new Worker(locate(source)) }),
+    (): RunningWorker => ({ worker: startWorker(source) }),
     ({ worker, idleTimer, settle }) => {
       clearTimeout(idleTimer);
       worker.terminate();
@@ -76,7 +76,9 @@ export function offload<J extends Jobs>(source: `${string}.worker.ts`): Offload<
   return (name, input, deadlineMs = 30_000) => queue.run(() => run(name, input, deadlineMs)) as never;
 }
 
-/** The build puts every worker at the root of the executable's file system. */
-function locate(source: string): string {
-  return COMPILED ? `/$bunfs/root/${source.replace(/.*\/|\.ts$/g, "")}.js` : `${import.meta.dir}/../${source}`;
+/** `source` is relative to `src`. The build puts every worker at the root of the executable's file system. */
+export function startWorker(source: `${string}.worker.ts`): Worker {
+  return new Worker(
+    COMPILED ? `/$bunfs/root/${source.replace(/.*\/|\.ts$/g, "")}.js` : `${import.meta.dir}/../${source}`,
+  );
 }

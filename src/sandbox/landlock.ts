@@ -6,10 +6,9 @@ import type { Grant } from "../policy/net.ts";
 import { isInside } from "../workspace/paths.ts";
 import { LANDLOCK, type NetRules, type SandboxRules, type SandboxWriteRules } from "./rules.ts";
 import * as seccomp from "./seccomp.ts";
-import { CALLS, syscall } from "./syscalls.ts";
+import { CALLS, O_PATH, syscall } from "./syscalls.ts";
 
 const [CREATE_RULESET, ADD_RULE, RESTRICT_SELF] = [444, 445, 446];
-const O_PATH = 0x200000;
 
 /** `LANDLOCK_ACCESS_FS_*`. */
 const ACCESS = {

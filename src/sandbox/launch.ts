@@ -22,7 +22,8 @@ import { readPlainFile } from "../workspace/plain-file.ts";
 import { findRepository } from "../workspace/repository.ts";
 import { gpgSockets, gpgVariables } from "./gpg.ts";
 import type { NetRules, SandboxReadRules, SandboxRules, SandboxWriteRules } from "./rules.ts";
-import { sandboxed, sandboxSupport } from "./support.ts";
+import { SUPERVISED } from "./supervisor/start.ts";
+import { canSpareNeighbours, sandboxed, sandboxSupport } from "./support.ts";
 import { toolCaches } from "./tool-caches.ts";
 
 /** How one shell differs from the thread's usual one. */
@@ -188,6 +189,7 @@ export function confiner(
   return (argv) => {
     const rules = rulesNow();
     const confined = rules.net || rules.write || rules.read.deny.length || !rules.network;
-    return { argv: confined ? sandboxed(rules, argv) : argv, env: env() };
+    const isSupervised = !MAC && rules.net?.grants.some(({ onlyFor }) => onlyFor) && canSpareNeighbours();
+    return { argv: confined ? sandboxed(rules, argv, isSupervised ? SUPERVISED : undefined) : argv, env: env() };
   };
 }

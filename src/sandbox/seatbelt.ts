@@ -1,7 +1,9 @@
 // The macOS sandbox. Of the rules that match an operation, the last one decides.
 
+import { join } from "node:path";
 import { stateDir } from "../store/folders.ts";
 import { isInside, realPath } from "../workspace/paths.ts";
+import { entryStats, namesIn } from "../workspace/plain-file.ts";
 import type { NetRules, SandboxRules, SandboxWriteRules } from "./rules.ts";
 
 export const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
@@ -12,12 +14,23 @@ type Parameter = (path: string) => string;
 const each = (head: string, paths: string[], filter: (path: string) => string): string[] =>
   paths.map((path) => `(${head} ${filter(path)})`);
 
+/** Each takes a rule and an argument, and a profile's size is limited. */
+const MOST_NEIGHBOURS = 500;
+
+/** What is in a folder now. Folders come first, since they hold the most. */
+function neighboursIn(folder: string): string[] {
+  const paths = namesIn(folder).map((name) => join(folder, name));
+  const folders = new Set(paths.filter((path) => entryStats(path)?.isDirectory()));
+  return [...folders, ...paths.filter((path) => !folders.has(path))].slice(0, MOST_NEIGHBOURS);
+}
+
 /** Seatbelt cannot tell overwriting a file from appending to it or filling a new one, so the net stops those too. */
 function netProfile({ home, system, except, grants }: NetRules, parameter: Parameter): string[] {
   const destroying = "file-write-unlink file-write-data";
   const below = (path: string): string => `(subpath ${parameter(path)})`;
   // A pattern also covers the hidden folders that do not exist yet.
   const inHiddenFolder = `(regex (string-append "^" (regex-quote ${parameter(home)}) "/[.][^/]+/"))`;
+  const guarded = grants.filter(({ onlyFor }) => onlyFor).map(({ path }) => path);
   return [
     `(deny ${destroying})`,
     ...each(`allow ${destroying}`, system, below),
@@ -26,9 +39,13 @@ function netProfile({ home, system, except, grants }: NetRules, parameter: Param
     `(deny ${destroying} ${below(`${home}/.ssh`)})`,
     `(deny file-write-unlink ${below(realPath(stateDir()))})`,
     `(allow file-write-data (literal ${parameter(`${home}/.ssh/known_hosts`)}))`,
+    ...each(`allow ${destroying}`, guarded, below),
+    ...each(`deny ${destroying}`, guarded.flatMap(neighboursIn), below),
     // Here a grant on a path covers the path itself, so a folder needs nothing from its parent.
-    ...grants.flatMap(({ path, allows }) =>
-      allows === "folder-removal" ? [] : `(allow ${destroying} ${below(path)})`,
+    ...each(
+      `allow ${destroying}`,
+      grants.flatMap(({ path, allows, onlyFor }) => (allows === "folder-removal" ? [] : (onlyFor ?? path))),
+      below,
     ),
   ];
 }

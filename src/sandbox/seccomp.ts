@@ -1,6 +1,7 @@
-// Refuses the system calls that change things and that Landlock does not cover.
+// Refuses the system calls that change things and that Landlock does not cover, or pauses them for the supervisor.
 
 import { ptr } from "bun:ffi";
+import { constants as files } from "node:fs";
 import { constants } from "node:os";
 import { codeOf } from "../runtime/refusal.ts";
 import { CALLS, syscall } from "./syscalls.ts";
@@ -74,11 +75,12 @@ export const UNIX_SOCKETS: SyscallRule = { call: CALLS.socket, when: { argument:
 /** A classic BPF instruction: its code, its constant, and how many to skip if a test holds or fails. */
 type Instruction = [code: number, constant: number, ifTrue?: number, ifFalse?: number];
 
-const [LOAD, JUMP_IF_EQUAL, JUMP_IF_AT_LEAST, RETURN] = [0x20, 0x15, 0x35, 0x06];
+const [LOAD, JUMP_IF_EQUAL, JUMP_IF_AT_LEAST, JUMP_IF_SET, RETURN] = [0x20, 0x15, 0x35, 0x45, 0x06];
 /** Offsets in `struct seccomp_data`. */
 const [NUMBER, ARCHITECTURE, ARGUMENTS] = [0, 4, 16];
 const X32_CALLS = 0x40000000;
 const ALLOW: Instruction = [RETURN, 0x7fff0000];
+const PAUSE: Instruction = [RETURN, 0x7fc00000];
 const fail = (errno: number): Instruction => [RETURN, 0x00050000 | errno];
 
 function instructionsOf({ call, when, errno = constants.errno.EPERM }: SyscallRule): Instruction[] {
@@ -120,9 +122,8 @@ export function forgoPrivileges(): void {
   syscall("prctl", CALLS.prctl, PR_SET_NO_NEW_PRIVS, 1);
 }
 
-/** Binds this thread and all that it executes. 32-bit programs number their calls differently, so `foreign` decides. */
-export function filterSyscalls(rules: SyscallRule[], foreign: "allow" | "deny"): void {
-  const otherwise = foreign === "allow" ? ALLOW : fail(constants.errno.ENOSYS);
+/** 32-bit programs number their calls differently, so all of theirs get `otherwise`. */
+function compile(tests: Instruction[], otherwise: Instruction): Uint32Array {
   const program: Instruction[] = [
     [LOAD, ARCHITECTURE],
     [JUMP_IF_EQUAL, CALLS.audit, 1, 0],
@@ -130,13 +131,38 @@ export function filterSyscalls(rules: SyscallRule[], foreign: "allow" | "deny"):
     [LOAD, NUMBER],
     [JUMP_IF_AT_LEAST, X32_CALLS, 0, 1],
     otherwise,
-    ...rules.flatMap(instructionsOf),
+    ...tests,
     ALLOW,
   ];
   // `struct sock_fprog`, and after it the instructions that it points to.
   const words = program.flatMap(([code, constant, yes = 0, no = 0]) => [code | (yes << 16) | (no << 24), constant]);
   const memory = new Uint32Array([program.length, 0, 0, 0, ...words]);
   new DataView(memory.buffer).setBigUint64(8, BigInt(ptr(memory) + 16), true);
+  return memory;
+}
+
+/** Binds this thread and all that it executes. `foreign` decides the calls of 32-bit programs. */
+export function filterSyscalls(rules: SyscallRule[], foreign: "allow" | "deny"): void {
+  const filter = compile(rules.flatMap(instructionsOf), foreign === "allow" ? ALLOW : fail(constants.errno.ENOSYS));
   const [PR_SET_SECCOMP, SECCOMP_MODE_FILTER] = [22, 2];
-  syscall("seccomp", CALLS.prctl, PR_SET_SECCOMP, SECCOMP_MODE_FILTER, memory);
+  syscall("seccomp", CALLS.prctl, PR_SET_SECCOMP, SECCOMP_MODE_FILTER, filter);
+}
+
+/**
+ * From now on, each call that can destroy a file waits for an answer on the descriptor that this gives. It fails with
+ * EBUSY in a process that has such a listener already, as some container runtimes and WSL set up.
+ */
+export function listenToDestroyingCalls(): number {
+  const tests = Object.entries(CALLS.destroying).flatMap(
+    ([call, { truncates, flags, flagsInMemory }]): Instruction[] => {
+      const body: Instruction[] =
+        truncates && flags !== undefined && !flagsInMemory
+          ? [[LOAD, ARGUMENTS + 8 * flags], [JUMP_IF_SET, files.O_TRUNC, 0, 1], PAUSE, ALLOW]
+          : [PAUSE];
+      return [[JUMP_IF_EQUAL, Number(call), 0, body.length], ...body];
+    },
+  );
+  // With the second flag, a signal no longer interrupts a call that the supervisor has begun to look at.
+  const [SET_MODE_FILTER, NEW_LISTENER, WAIT_KILLABLE_RECV] = [1, 1 << 3, 1 << 5];
+  return syscall("seccomp", CALLS.seccomp, SET_MODE_FILTER, NEW_LISTENER | WAIT_KILLABLE_RECV, compile(tests, ALLOW));
 }

@@ -1,4 +1,5 @@
 // What the running system can enforce, and what it cannot.
+import { existsSync, readFileSync } from "node:fs";
 import { messageOf } from "../runtime/refusal.ts";
 import { lazy } from "../runtime/resources.ts";
 import { selfArgv } from "../runtime/self.ts";
@@ -6,6 +7,7 @@ import { landlockVersion } from "./landlock.ts";
 import { LANDLOCK, type SandboxRules } from "./rules.ts";
 import { SANDBOX_EXEC } from "./seatbelt.ts";
 import { hasMarker } from "./seccomp.ts";
+import { TRY_LISTENER } from "./supervisor/start.ts";
 
 export type SandboxUse = "net" | "writes" | "read-only";
 
@@ -21,12 +23,9 @@ const MAC = process.platform === "darwin";
 export const NO_TRUNCATION_RULE = "overwriting a file outside with > or cp";
 
 /** `argv` started through `belay sandbox`. */
-export const sandboxed = (rules: SandboxRules, argv: string[]): string[] => [
-  ...selfArgv(),
-  "sandbox",
-  JSON.stringify(rules),
-  ...argv,
-];
+export function sandboxed(rules: SandboxRules, argv: string[], flag?: string): string[] {
+  return [...selfArgv(), "sandbox", ...(flag ? [flag] : []), JSON.stringify(rules), ...argv];
+}
 
 /** Starts a program in a sandbox, since a kernel or a container can offer one and still refuse to turn it on. */
 function trial(rules: Pick<SandboxRules, "net" | "write">): void {
@@ -72,6 +71,19 @@ export function sandboxSupport(use: SandboxUse): SandboxSupport {
   const { kind, summary, version } = probed[use === "net" ? "net" : "writes"]();
   return { kind, summary, gaps: version ? landlockGaps(version, use) : [] };
 }
+
+const procText = (path: string): string => (existsSync(path) ? readFileSync(path, "utf8") : "");
+
+/** Whether a file in `writes` can be opened without its neighbours. */
+export const canSpareNeighbours = lazy((): boolean => {
+  if (MAC) return true;
+  // From this level on, not even its ancestors may read a process's memory.
+  if (Number(procText("/proc/sys/kernel/yama/ptrace_scope")) >= 2) return false;
+  // Only a filter that is already there can be in the way.
+  if (/^Seccomp:\s0$/m.test(procText("/proc/self/status"))) return true;
+  const argv = sandboxed({ read: { deny: [], allow: [] }, network: true }, ["/bin/sh", "-c", ":"], TRY_LISTENER);
+  return Bun.spawnSync(argv, { cwd: "/", stdin: "ignore", timeout: 10_000 }).success;
+});
 
 /** Whether this process runs inside a sandbox of Belay's. No variable or parent process can hide that. */
 export function isInsideSandbox(): boolean {

@@ -9,7 +9,7 @@ import { runsLater } from "../../policy/run-later.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { resource } from "../../runtime/resources.ts";
 import { hasNet } from "../../sandbox/launch.ts";
-import { sandboxSupport } from "../../sandbox/support.ts";
+import { canSpareNeighbours, sandboxSupport } from "../../sandbox/support.ts";
 import { variablesOfExports } from "../../secrets/environment.ts";
 import { firstFew, quoteName } from "../../text/wording.ts";
 import { tempDir, threadDir } from "../../threads/thread.ts";
@@ -140,6 +140,7 @@ export async function planCommand(context: Context, request: CommandRequest): Pr
     unprotected,
     threadStart,
     netStops: netStops(context),
+    canSpareNeighbours,
   };
   const protection = protectionFor(input, permissions);
   if (protection.refusal) throw loggedRefusal(context, text, `Not run. ${describeRefusal(protection.refusal)}`);

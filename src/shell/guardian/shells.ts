@@ -2,6 +2,7 @@
 import { closeSync, constants, fchmodSync, openSync, rmSync } from "node:fs";
 import { randomId } from "../../runtime/ids.ts";
 import { messageOf } from "../../runtime/refusal.ts";
+import { supervisorVariables } from "../../sandbox/supervisor/start.ts";
 import { plainText } from "../output/render.ts";
 import { createScanner } from "../output/scanner.ts";
 import {
@@ -52,7 +53,7 @@ export function spawnShell(guardian: Guardian, pane: Pane, launch: Launch, attem
   const program = {
     argv: attempt.argv,
     cwd: launch.startIn ?? launch.cwd,
-    env: { ...attempt.env, ...own, [MARKER]: marker },
+    env: { ...attempt.env, ...own, ...supervisorVariables(attempt.argv), [MARKER]: marker },
   };
   const pty = openPty(program, pane.screen.size, (bytes) => {
     if (pane.shell !== shell && !pane.parked.has(shell)) return;

@@ -1,0 +1,3 @@
+import { supervise } from "./supervise.ts";
+
+addEventListener("message", (event) => supervise([], (event as MessageEvent).data), { once: true });
