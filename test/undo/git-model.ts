@@ -1,7 +1,8 @@
 // Random git commands, and what real git says of the repositories in a workspace.
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as fc from "fast-check";
+import { namesIn, onDisk } from "../../src/undo/names.ts";
 
 export const GIT_ENV = {
   GIT_AUTHOR_NAME: "t",
@@ -77,6 +78,7 @@ const COMMANDS = [
       "mv inner d/",
       "git remote rename origin far",
     ),
+  (c) => pick(c, "git branch -dr origin/main", "git fetch -q --prune; git branch -dr origin/main"),
   (c) => pick(c, "rm -rf .git", "git init -q", "git notes add -fm note", "git init -q", "git remote remove origin"),
 ];
 
@@ -102,10 +104,11 @@ function gitFolders(workspace) {
 function gitFiles(workspace, folders) {
   const files = [];
   const visit = (folder) => {
-    for (const entry of readdirSync(join(workspace, folder), { withFileTypes: true })) {
-      const path = `${folder}/${entry.name}`;
-      if (entry.isDirectory()) visit(path);
-      files.push([path, entry.isFile() ? Bun.hash(readFileSync(join(workspace, path))) : ""]);
+    for (const name of namesIn(join(workspace, folder))) {
+      const path = `${folder}/${name}`;
+      const stats = lstatSync(onDisk(join(workspace, path)));
+      if (stats.isDirectory()) visit(path);
+      files.push([path, stats.isFile() ? Bun.hash(readFileSync(onDisk(join(workspace, path)))) : ""]);
     }
   };
   for (const folder of folders) if (!folders.some((outer) => folder.startsWith(`${outer}/`))) visit(folder);

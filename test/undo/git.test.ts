@@ -57,7 +57,7 @@ const COMMANDS = {
   "a deleted branch": ["", "git branch -D topic", /^branch topic deleted \(was \w{7}\)$/],
   "a packed tag": ["git pack-refs --all", "git tag -d v1", /^tag v1 deleted/],
   "a renamed branch": ["git branch -q -u origin/main", "git branch -m main 'größer/x'", /branch größer\/x created/],
-  "an amend": ["", "git commit -q --amend -am other", /^branch main moved from \w{7} to \w{7}; index changed \(g\)$/],
+  "an amend": ["", "git commit -q --amend -am other", /^branch main moved from \w{7} to \w{7}; index changed$/],
   "a hard reset, then a gc that prunes": ["git stash clear", "git reset -q --hard HEAD~", /branch main moved/, PRUNE],
   "a branch deleted and pruned at once": ["git gc -q", `git tag -d v1; git branch -D topic; ${PRUNE}`, /topic/],
   "a popped stash": ["git checkout -q g", "git stash pop -q", /^stash dropped \(was \w{7}\)$/],
@@ -356,10 +356,34 @@ test("expired reflog entries come back with their commits, below later entries",
   const done = await run(PRUNE);
   expect(done.field("git")).toMatch(/^reflog entries of HEAD.* deleted/);
   box.sh("git commit -q --allow-empty -m later");
-  expect(ok(await undo(done)).field("git")).toMatch(/reflog entries of HEAD.* restored/);
+  const undone = ok(await undo(done));
+  expect(undone.field("git")).toMatch(/reflog entries of HEAD.* restored/);
   expect(box.sh("git log -g -3 --format=%s; git show 'HEAD@{2}:f'")).toBe("later\ntwo\nabandoned\nw\n");
   expect(fsck(box.ws, box.env)).toBe("");
   refused(await undo(done), /Nothing to undo/);
+  const redone = ok(await undo(undone));
+  expect([redone.field("git"), box.sh("git log -g --format=%s")]).toEqual([
+    expect.stringMatching(/removed/),
+    "later\n",
+  ]);
+  ok(await undo(redone));
+  expect(box.sh("git log -g -3 --format=%s")).toBe("later\ntwo\nabandoned\n");
+});
+
+test("a deleted remote-tracking branch comes back with its commits, but pruning by a fetch is no change", async () => {
+  const { box, run, undo } = await setUp("git push -q origin topic topic:gone; git tag -d v1; git branch -D topic");
+  box.sh("git -C ../up branch -D gone");
+  expect((await run("git fetch -q --prune")).text).not.toMatch(/undo_id/);
+  for (const command of ["git branch -dr origin/topic", `git fetch -q; git branch -dr origin/topic; ${PRUNE}`]) {
+    const done = await run(command);
+    expect(done.field("git")).toContain("remote-tracking branch origin/topic deleted");
+    const undone = ok(await undo(done));
+    expect(box.sh("git show origin/topic:f")).toBe("topic\n");
+    const redone = ok(await undo(undone));
+    expect(box.sh("git branch -r")).not.toContain("topic");
+    ok(await undo(redone));
+    expect([box.sh("git show origin/topic:f"), fsck(box.ws, box.env)]).toEqual(["topic\n", ""]);
+  }
 });
 
 test("another program's file in the git folder comes back, though making one is no change", async () => {
@@ -368,8 +392,10 @@ test("another program's file in the git folder comes back, though making one is 
   expect(made.text).not.toMatch(/undo_id/);
   const done = await run("rm -r .git/git-crypt .git/COMMIT_EDITMSG");
   expect(done.field("git")).toBe("git-crypt/keys/default deleted");
-  ok(await undo(done));
+  const undone = ok(await undo(done));
   expect(box.get(".git/git-crypt/keys/default")).toBe("key\n");
+  ok(await undo(undone));
+  expect(box.has(".git/git-crypt")).toBe(false);
 });
 
 test("a git folder that was renamed to an ordinary name, or back, is put back", async () => {

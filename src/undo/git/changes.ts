@@ -56,6 +56,8 @@ export interface GitChange extends GitSpan, GitScope {
   /** The undo takes back the working files but not git, so it brings back only the dropped stashes. */
   onlyStashes?: boolean;
   lost?: LostRecords[];
+  /** The records that this change, an undo, brought back. */
+  restored?: LostRecords[];
 }
 
 const PHRASES = 6;

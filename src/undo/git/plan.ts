@@ -124,12 +124,19 @@ async function planFolder(plan: GitPlan, scope: GitScope, changes: GitChange[]):
   });
   const [present, parts] = [partsOf(now), partsOf(wanted)];
   const changed = compareParts(present, parts);
-  const records = changes.some(({ lost }) => lost) ? lostRecords(parts, present) : [];
-  const phrases = [...describeParts(changed, scope, "undo"), ...describeRecords(records, parts, scope, "restored")];
+  const restored = changes.some((change) => change.lost) ? lostRecords(parts, present) : [];
+  const lost = changes.some((change) => change.restored) ? lostRecords(present, parts) : [];
+  const phrases = [
+    ...describeParts(changed, scope, "undo"),
+    ...describeRecords(restored, parts, scope, "restored"),
+    ...describeRecords(lost, parts, scope, "removed"),
+  ];
   plan.changes.push({
     ...scope,
     keepsStashes: changes.some(({ keepsStashes }) => keepsStashes) || undefined,
     dropsStashes: changed.some(dropsStashes) || undefined,
+    lost: lost.length ? lost : undefined,
+    restored: restored.length ? restored : undefined,
     before: root,
     after: await writeTree(wanted),
     ...summarized(phrases.length ? phrases : ["objects restored"]),

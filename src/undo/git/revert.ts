@@ -13,7 +13,7 @@ import {
   repositoryOf,
 } from "./meaning.ts";
 import { isConnected, lostObjects } from "./objects.ts";
-import { restoreRecords } from "./records.ts";
+import { removeRecords, restoreRecords } from "./records.ts";
 import { storesRefs } from "./refs.ts";
 import { type GitReversal, restore, restoreStashes, revertPart } from "./revert-part.ts";
 import {
@@ -112,10 +112,14 @@ export async function revertChange(
   const conflicts = compareParts(before, after, change.foreign).flatMap((part) =>
     revert(reversal, part).map((what) => what + whereIs(part.after ?? part.before, change)),
   );
-  const { damaged = [], lost = [] } = change.onlyStashes ? {} : change;
+  const { damaged = [], lost = [], restored = [] } = change.onlyStashes ? {} : change;
   for (const records of lost) {
     const [was, part] = [before.get(records.prefix), partsOf(files).get(records.prefix)];
     if (was && part) restoreRecords(files, old, was, part, records);
+  }
+  for (const records of restored) {
+    const [was, left, part] = [before, after, partsOf(files)].map((parts) => parts.get(records.prefix));
+    if (was && left && part) removeRecords(files, [was, left, part], records);
   }
   const result = partsOf(files);
   for (const prefix of damaged)
@@ -124,7 +128,7 @@ export async function revertChange(
   const isUndone =
     !damaged.length &&
     !compareParts(now, result).length &&
-    !(lost.length && differing(present, files, sameFile).length);
+    !(lost.length + restored.length && differing(present, files, sameFile).length);
   if (conflicts.length || isUndone) return { files: present, conflicts };
 
   // Objects are only ever added, so later work keeps all of its own.

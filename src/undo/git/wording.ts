@@ -11,6 +11,7 @@ import {
   type GitScope,
   operationOf,
   type PartChange,
+  positionOf,
   refValue,
   workTreeOf,
 } from "./meaning.ts";
@@ -120,8 +121,13 @@ function describeRefs(names: string[], before: GitPart, after: GitPart, verbs: V
 }
 
 export function describeRecords(records: LostRecords[], parts: GitParts, scope: GitScope, verb: string): string[] {
-  return records.flatMap(({ prefix, files, logs }) =>
+  return records.flatMap(({ prefix, files, logs, mirrors = [] }) =>
     [
+      ...(mirrors.length
+        ? [
+            `remote-tracking ${mirrors.length > 1 ? "branches" : "branch"} ${listNames(mirrors.map((name) => name.replace("refs/remotes/", "")))}`,
+          ]
+        : []),
       ...(logs.length ? [`reflog entries of ${listNames(logs, describeRef)}`] : []),
       ...(files.length ? [listNames(files)] : []),
     ].map((what) => `${what} ${verb}${whereIs(parts.get(prefix), scope)}`),
@@ -138,11 +144,13 @@ export function describeParts(changes: PartChange[], scope: GitScope, by: keyof 
       return `${kindOf(part)} ${!after ? verbs.went : before ? "replaced" : verbs.came}${prefix ? "" : whereIs(part, scope)}`;
     }
     const where = whereIs(after, scope);
+    // The index follows a commit, a reset or a checkout, whose files the reply lists already.
+    const hasMoved = refs.length > 0 && positionOf(before) !== positionOf(after);
     return [
       ...(operation ? describeOperation(before, after) : []),
       ...describeRefs(refs, before, after, verbs),
       ...(stashes ? describeStashes(before, after, verbs) : []),
-      ...(staged ? [`index changed${staged.length ? ` (${listNames(staged)})` : ""}`] : []),
+      ...(staged ? [`index changed${staged.length && !hasMoved ? ` (${listNames(staged)})` : ""}`] : []),
       ...describeFiles(files, before, after, verbs),
     ].map((phrase) => phrase + where);
   });
