@@ -7,17 +7,18 @@ import { isBusy } from "../store/database.ts";
 import { isInside } from "../workspace/paths.ts";
 import { stampOf } from "../workspace/plain-file.ts";
 import { emptyClaim } from "./attribution/attribution.ts";
-import { type RecordedChanges, releaseCommand } from "./attribution/outcome.ts";
+import { type RecordedChanges, recordRemovals, releaseCommand } from "./attribution/outcome.ts";
 import { abandonedRows, addRunning, type CommandRecord } from "./attribution/running.ts";
 import { isFileKey } from "./file-store.ts";
 import { conclude, finishStored, slowIf, withdraw } from "./finish.ts";
 import type { Author, Caveat } from "./history/change.ts";
 import { transact, undoStore } from "./history/store.ts";
+import { type KeptSettings, keepSettings, wipedSettings } from "./home-settings.ts";
 import { lstatIfReachable } from "./inspect.ts";
 import { discard, type NamedPath, saveNamedPaths, type UnsavedPath, unsavedAfterFailure } from "./named-paths.ts";
 import { type WritableMapping, writableMappings } from "./open-files.ts";
 import { workOffBacklog } from "./snapshot/backlog.ts";
-import { mayMoveUnnamedFiles } from "./snapshot/moves.ts";
+import { movesIn } from "./snapshot/moves.ts";
 import { exclusively, fail, handleFor, reasonOf, type TrackerHandle, withTracker } from "./snapshot/pool.ts";
 import { holdsHome } from "./snapshot/scope.ts";
 import { BACKLOG, checkSnapshot, nextBacklog, rowAt } from "./snapshot/snapshot.ts";
@@ -37,6 +38,8 @@ export interface CommandStart extends Author {
   named?: NamedPath[];
   /** The script plainly writes nothing, so no scan or copy is made for its sake. */
   readOnly?: boolean;
+  /** It runs programs that are free to wipe the hidden folders in the home folder. */
+  keepsSettings?: boolean;
 }
 
 export interface CommandCover {
@@ -52,6 +55,7 @@ interface OwnCommand {
   /** When `beginCommand` returned, so that Belay's own work does not count as the command's time. */
   releasedAt: number;
   readOnly?: boolean;
+  settings?: KeptSettings;
   result?: Promise<RecordedChanges>;
 }
 
@@ -190,9 +194,10 @@ async function cover(start: CommandStart, own: OwnCommand): Promise<UnsavedPath[
 export async function beginCommand(start: CommandStart): Promise<CommandCover> {
   const { principal, threadId, workspace, commandId, command, title, background, named = [], readOnly } = start;
   const known = [...(start.folders ?? [workspace]), ...named.map(({ path }) => path)];
-  const facts = { commandId, title, background, movesUnnamedFiles: mayMoveUnnamedFiles(command, known), startedAt: 0 };
+  const facts = { commandId, title, background, ...movesIn(readOnly ? "" : command, known), startedAt: 0 };
   const record: CommandRecord = { principal, threadId, workspace, ...facts, gaps: [] };
   const own: OwnCommand = { record, handles: [], releasedAt: 0, readOnly };
+  if (start.keepsSettings) own.settings = await keepSettings(!state.get().commands.size);
   let unsaved: UnsavedPath[] | undefined;
   // A second try opens new trackers, which mends a passing failure.
   for (let tries = 1; !unsaved; tries++) {
@@ -249,10 +254,12 @@ async function finishOwn(own: OwnCommand, ranMs: number): Promise<RecordedChange
   let changes: RecordedChanges | undefined;
   let { gaps } = record;
   try {
+    const wiped = own.settings ? wipedSettings(own.settings) : [];
     if (handles.length) {
-      changes = await conclude(commandId, handles, () => slowIf(ranMs)).catch(() => finishStored(commandId, ranMs));
+      const concluding = conclude(commandId, handles, () => slowIf(ranMs), wiped);
+      changes = await concluding.catch(() => finishStored(commandId, ranMs));
       if (!changes) throw new Error(handles.find(({ failure }) => failure)?.failure?.reason);
-    }
+    } else if (wiped.length) changes = await recordRemovals(record, wiped);
   } catch (error) {
     gaps = [{ kind: "incomplete", folder: workspace, reason: reasonOf(error) }];
   }

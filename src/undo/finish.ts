@@ -2,7 +2,7 @@
 // server that began the command has died.
 import { changesOf, type EndedCommand, type RecordedChanges, recordOutcome } from "./attribution/outcome.ts";
 import { rowsOfCommand } from "./attribution/running.ts";
-import type { UnsureReason } from "./history/change.ts";
+import type { PathStep, UnsureReason } from "./history/change.ts";
 import { changeOfCommand } from "./history/history.ts";
 import { snapshotSlot, tryLock, unlock } from "./history/locks.ts";
 import { undoStore } from "./history/store.ts";
@@ -38,11 +38,12 @@ function unsureReason(
   return late ?? (overlapped ? "overlap" : undefined);
 }
 
-/** Looks at the command's folders once more, and records its change. */
+/** Looks at the command's folders once more, and records its change together with the steps found `elsewhere`. */
 export function conclude(
   commandId: string,
   handles: TrackerHandle[],
   whyLate: (ended: EndedCommand[]) => "slow" | "unseen" | undefined,
+  elsewhere: PathStep[] = [],
 ): Promise<RecordedChanges> {
   return exclusively(handles, async () => {
     const trackers = handles.flatMap(({ tracker }) => tracker ?? []);
@@ -56,7 +57,7 @@ export function conclude(
       const hasClaims = ended.some(({ command: { claim } }) => claim.steps.size || claim.gitSpans.length);
       const overlapped = hasClaims && rowsOfCommand(commandId).some((row) => row.overlapped);
       const unsure = unsureReason(ended, whyLate(ended), overlapped);
-      const changes = await recordOutcome(ended, unsure);
+      const changes = await recordOutcome(ended, unsure, elsewhere);
       for (const tracker of trackers) publish(tracker);
       return changes;
     } catch (error) {

@@ -2,7 +2,7 @@
 import { isInside } from "../workspace/paths.ts";
 import { lostSteps } from "./attribution/outcome.ts";
 import type { GitPlan } from "./git/plan.ts";
-import { isFolder, notableSteps, type Sample, sampleOf, type UnsureReason } from "./history/change.ts";
+import { contentOf, isFolder, notableSteps, type Sample, sampleOf, type UnsureReason } from "./history/change.ts";
 import { databaseFinder, filesOfDatabase, isSharedMemory, wasSqlite } from "./history/databases.ts";
 import { type ChangeList, headingsAfter, stepsOf } from "./history/history.ts";
 import { hasContentOf, type Reversal } from "./history/reversal.ts";
@@ -94,13 +94,32 @@ export async function databaseProblem(
   return undefined;
 }
 
-/** A file that came from elsewhere, or an archive of a file that was not saved, such as `a.csv.gz`. */
-export function onlyCopies({ steps, others }: StepSelection, plan: Reversal): string[] {
+/** The selected files that hold what an unselected path had before, as `a.bak` does once `a` has been written anew. */
+async function backupsOfOthers({ steps, others }: StepSelection): Promise<Set<NetStep>> {
+  const staying = new Set([...others.map(({ after }) => after), ...steps.map(({ before }) => before)].map(contentOf));
+  const replaced = others.filter(({ before }) => before?.size && !staying.has(contentOf(before)));
+  const byContent = new Map(replaced.map((step) => [contentOf(step.before), step]));
+  const byPath = new Map(replaced.map((step) => [step.path, step]));
+  const backups = new Set<NetStep>();
+  for (const step of replaced.length ? steps : []) {
+    const source = byPath.get(step.movedFrom ?? "") ?? byContent.get(contentOf(step.after));
+    // An earlier undo may have restored the source.
+    if (source && !(await hasContentOf(source.path, source.before))) backups.add(step);
+  }
+  return backups;
+}
+
+/** A file that came from elsewhere or from a path that stays, or an archive of a file that was not saved, such as `a.csv.gz`. */
+export async function onlyCopies(selection: StepSelection, plan: Reversal): Promise<string[]> {
+  const { steps, others } = selection;
+  const backups = await backupsOfOthers(selection);
   const overwritten = new Set(plan.steps.filter(({ before }) => before).map(({ path }) => path));
   const unsaved = lostSteps(others).filter(({ after }) => !after);
   const isOnlyCopy = ({ path, movedIn, before }: NetStep): boolean =>
     Boolean(movedIn) || (!before && unsaved.some((source) => path.startsWith(`${source.path}.`)));
-  return steps.filter((step) => overwritten.has(step.path) && isOnlyCopy(step)).map(({ path }) => path);
+  return steps
+    .filter((step) => overwritten.has(step.path) && (isOnlyCopy(step) || backups.has(step)))
+    .map(({ path }) => path);
 }
 
 /** Bringing a deleted file back harms nobody, so only what would be overwritten or removed needs to be named. */

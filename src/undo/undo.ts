@@ -104,7 +104,7 @@ async function planUndo({ changes, selection, git, steps, acceptsUnsure }: UndoT
   if (conflicts.length || git.conflicts.length) return conflictProblem(changes, conflicts, git);
   if (!plan.steps.length) return { kind: "nothing to undo", leftAlone: sampleOf(selection.leftAlone) };
   if (database) return database;
-  const onlyCopy = onlyCopies(selection, plan);
+  const onlyCopy = await onlyCopies(selection, plan);
   if (onlyCopy.length) return { kind: "only copy", paths: sampleOf(onlyCopy) };
   return (acceptsUnsure ? undefined : unsureProblem(changes, plan, git)) ?? plan;
 }

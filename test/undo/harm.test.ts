@@ -85,6 +85,58 @@ test("undoing only the new name of a moved file puts it back", async () => {
   expect(box.sh("grep -r .")).toBe("d/a:1\n");
 });
 
+test("undoing only a backup's name never removes the last copy", async () => {
+  const box = makeBox();
+  const chat = await box.open();
+  const start = async (script) => {
+    box.sh(`rm -rf ${box.ws}/*; ${script}; sleep 0.05`);
+    return treeOf(box.ws);
+  };
+  for (const [setUp, command] of [
+    ["echo old >c", "mv c c.bak"],
+    ["echo old >c", "mv c saved; echo more >>saved"],
+    ["ln -s somewhere c", "mv c saved"],
+    ["mkdir -p c/empty; echo same >c/a; echo same >c/b; touch c/zero; ln -s a c/link", "mv c saved"],
+  ]) {
+    const before = await start(setUp);
+    ok(await undo(chat, await chat.run(command), { undo_paths: [command.split(/[ ;]/)[2]] }));
+    expect(treeOf(box.ws), command).toEqual(before);
+  }
+  for (const command of ["mv c saved; echo new >c", "cp c saved; echo new >c", "mv c saved; echo 2 | tee -a saved c"]) {
+    const before = await start("echo old >c");
+    const done = await chat.run(command);
+    refused(await undo(chat, done, { undo_paths: ["saved"] }), /only copy of saved/);
+    ok(await undo(chat, done, { undo_paths: ["c"] }));
+    ok(await undo(chat, done, { undo_paths: ["saved"] }));
+    expect(treeOf(box.ws), command).toEqual(before);
+  }
+});
+
+testWith("python3")("a copy whose source the command then removed is the only copy", async () => {
+  const box = makeBox();
+  const chat = await box.open();
+  await chat.run("d=$(mktemp -d -p $BELAY_TEMP_DIR); f=$d/download");
+  for (const command of [
+    "cp $f . && rm $f",
+    'cat "${f}" >download; rm -f "${f}" stale',
+    'for one in $(ls $d/*); do cp "$one" . && rm "$one"; done',
+    `python3 -c "import os, shutil; tmpdir = '$d'; shutil.copy(tmpdir + '/download', '.'); os.remove(tmpdir + '/download')"`,
+  ]) {
+    await chat.run("rm -f download; echo 1 >stale; echo precious >$f");
+    refused(await undoAll(chat, await chat.run(command)), /only copy of download/);
+  }
+  for (const command of [
+    "echo 1 >$f; cp $f made; rm $f",
+    'cp stale made; rm -f "$f"',
+    't=$(mktemp -p $d); sort -o "$t" download; cp "$t" made; rm "$t"',
+    'for one in $(ls stale); do gzip -c "$one" >made; rm "$one"; done',
+  ]) {
+    await chat.run("echo 2 >stale");
+    ok(await undo(chat, await chat.run(command)));
+    expect(box.has("made"), command).toBe(false);
+  }
+});
+
 test("a deleted database of any name is not restored while it is open", async () => {
   const box = makeBox();
   using app = new Database(box.path("History"));

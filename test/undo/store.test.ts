@@ -211,3 +211,14 @@ test("an edit that has written its files succeeds though the store is then locke
   }
   expect(names.some(box.has)).toBe(false);
 });
+
+test("--undo-size holds though many files are read at once", async () => {
+  const box = makeBox();
+  const chat = await box.open({}, ["--undo-size", "3MiB"]);
+  // The large file does not fit, which makes the store measure itself while the others are still on their way into it.
+  const fill = (n) => `head -c 900000 /dev/urandom >${n}a; head -c 5000000 /dev/urandom >${n}b`;
+  ok(await chat.run(opaque(box, [1, 2, 3, 4, 5, 6].map(fill).join("; "))));
+  const [stored] = sql(box, "SELECT total(length(packed)) FROM contents");
+  expect(stored).toBeGreaterThan(900_000);
+  expect(stored).toBeLessThan(3 * 2 ** 20);
+});

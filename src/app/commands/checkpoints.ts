@@ -16,7 +16,8 @@ export interface CommandChanges extends RecordedChanges {
   changed?: string;
 }
 
-export interface CheckpointRequest extends Pick<CommandStart, "background" | "folders" | "named" | "readOnly"> {
+export interface CheckpointRequest
+  extends Pick<CommandStart, "background" | "folders" | "named" | "readOnly" | "keepsSettings"> {
   text: string;
 }
 

@@ -36,6 +36,8 @@ export interface CommandPlan extends Protection {
   writesNothing: boolean;
   /** It destroys something that cannot be told from its text. */
   hasUnknownTargets: boolean;
+  /** Undo is to keep the small files of the hidden folders, which the net leaves open to the script's programs. */
+  keepsSettings: boolean;
 }
 
 /** The refusals that need no shell, and so come before the command waits for one. */
@@ -149,5 +151,7 @@ export async function planCommand(context: Context, request: CommandRequest): Pr
     holds: [...new Set([...protection.holds, ...(await confirmReasons(context, text, false))])],
     writesNothing: effects.writesNothing && !writes.length,
     hasUnknownTargets: effects.unknownTargets.length > 0,
+    // A copy of a file that the operator hides would be another way to read it.
+    keepsSettings: permissions.net && !permissions.read.hidden && !effects.judgedWhole,
   };
 }

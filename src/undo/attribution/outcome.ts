@@ -22,9 +22,10 @@ import { addChange, type ChangeHeading, contentsNeeded } from "../history/histor
 import { execute, hasContent, transact } from "../history/store.ts";
 import { isListable, SPECIAL_FILE } from "../inspect.ts";
 import { foldersAbove } from "../names.ts";
+import { markCopiesOfRemovedFiles } from "../snapshot/moves.ts";
 import { checkSnapshot, entryOf, markUsed, namesOfInodes, retain, rowAt, SKIPPED } from "../snapshot/snapshot.ts";
 import type { FolderTracker } from "../snapshot/tracker.ts";
-import { type RunningCommand, removeRunning, savePosition } from "./running.ts";
+import { type CommandRecord, type RunningCommand, removeRunning, savePosition } from "./running.ts";
 
 /** What a command changed, as plain JSON. */
 export interface RecordedChanges {
@@ -116,6 +117,7 @@ function combinedSteps(ended: EndedCommand[]): Map<string, PathStep> {
       if (stale.has(path)) step.stale = true;
     }
   }
+  markCopiesOfRemovedFiles((ended[0] as EndedCommand).command, [...steps.values()]);
   // A file that came from one of the command's other folders is not the only copy. A key starts with size and time.
   const likeness = (entry: PathEntry | undefined): string | undefined =>
     contentOf(entry)?.replace(/^(@\d+_\d+)_.*/, "$1");
@@ -188,10 +190,15 @@ export function releaseCommand(commandId: string, trackers: FolderTracker[], had
 }
 
 /** Stores the change, if there is one. `ended` has at least one item. */
-export async function recordOutcome(ended: EndedCommand[], unsure: UnsureReason | undefined): Promise<RecordedChanges> {
+export async function recordOutcome(
+  ended: EndedCommand[],
+  unsure: UnsureReason | undefined,
+  elsewhere: PathStep[],
+): Promise<RecordedChanges> {
   const { gaps, commandId, principal, threadId, workspace, title, startedAt } = (ended[0] as EndedCommand).command;
   const trackers = ended.map(({ tracker }) => tracker);
   const [steps, spans] = [combinedSteps(ended), gitSpansOf(ended)];
+  for (const step of elsewhere) steps.getOrInsert(step.path, step);
   const caveats: Caveat[] = ended.some(({ command }) => command.claim.yielded) ? [{ kind: "later command" }] : [];
   if (!steps.size && !spans.length) {
     await transact(() => releaseCommand(commandId, trackers, false));
@@ -228,4 +235,19 @@ export async function recordOutcome(ended: EndedCommand[], unsure: UnsureReason 
     const draft = { principal, threadId, workspace, title, startedAt, commandId, steps: covered, ...details };
     return changesOf(addChange({ ...draft, kind: "command" }, false));
   });
+}
+
+/** Stores the change of a command that had no snapshot, as in a workspace that is the home folder. */
+export function recordRemovals(command: CommandRecord, steps: PathStep[]): Promise<RecordedChanges> {
+  const { commandId, principal, threadId, workspace, title } = command;
+  const draft = {
+    principal,
+    threadId,
+    workspace,
+    title,
+    startedAt: Date.now(),
+    commandId,
+    steps: steps.toSorted(byPath),
+  };
+  return transact(() => changesOf(addChange({ ...draft, kind: "command" }, false)));
 }

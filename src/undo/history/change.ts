@@ -33,6 +33,8 @@ export interface PathStep {
   replaced?: boolean;
   /** `after` was moved here from a place that undo does not cover, so it is the only known copy. */
   movedIn?: boolean;
+  /** `after` is the file that was at this other path of the same change, though it may have been edited too. */
+  movedFrom?: string;
   /** The file was overwritten rather than renamed over, so a kill can leave a mix of both contents. */
   inPlace?: boolean;
   /** `before` may be older than what the command found. */
@@ -113,8 +115,9 @@ export function chain(first: PathStep, second: PathStep): PathStep {
   const { path, before, stale, linkedTo } = first;
   const replaced = first.replaced || second.replaced || !second.before || undefined;
   const movedIn = second.after && (first.movedIn || second.movedIn);
+  const movedFrom = second.after && (second.movedFrom ?? first.movedFrom);
   const companions = (first.companions || second.companions) && { ...first.companions, ...second.companions };
-  return { path, before, after: second.after, replaced, movedIn, stale, linkedTo, companions };
+  return { path, before, after: second.after, replaced, movedIn, movedFrom, stale, linkedTo, companions };
 }
 
 export const isFolder = (entry: PathEntry | undefined): boolean => entry?.kind === "folder";

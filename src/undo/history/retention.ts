@@ -48,6 +48,8 @@ const retention = resource(
     timer: undefined as Timer | undefined,
     /** What the last sweep found of git files that only the history has, such as old indexes and packs. */
     oldGitBytes: 0,
+    /** The size of the copies that are being made, and are not yet in the store. */
+    copying: 0,
     trimmedAt: 0,
     crowdedAt: 0,
   }),
@@ -60,7 +62,8 @@ export function setStoreLimit(bytes: number | undefined): void {
 
 /** `used` is what the store itself has written. A hard link or a clone took no space when it was made. */
 function measure(): { at: number; used: number; limit: number } {
-  const used = usedPages() * selectNumber("PRAGMA page_size") + selectNumber("SELECT total(bytes) FROM copies");
+  const copies = selectNumber("SELECT total(bytes) FROM copies") + retention.get().copying;
+  const used = usedPages() * selectNumber("PRAGMA page_size") + copies;
   const { bavail, bsize } = statfsSync(dirname(undoStore.path()));
   const free = bavail * bsize;
   const limit = Math.min(retention.get().chosenLimit ?? (free + used) / 10, used + free / 2);
@@ -229,6 +232,12 @@ export function spareBytes(share: number): number {
   return limit * share - used;
 }
 
+/** The same, by a measure that is taken now. */
+export function measuredSpareBytes(share: number): number {
+  measure();
+  return spareBytes(share);
+}
+
 /** Whether `bytes` more do not fit, and a try to make room has just failed. */
 export const isCrowded = (bytes: number, share: number): boolean =>
   Date.now() - retention.get().crowdedAt < RETRY_MS && bytes > spareBytes(share);
@@ -253,6 +262,15 @@ export async function takeRoom(bytes: number, share: number): Promise<boolean> {
   if (takeRoomNow(bytes, share)) return true;
   state.crowdedAt = Date.now();
   return false;
+}
+
+/** Counts `bytes` as used while `copy` runs. */
+export function whileCopying(bytes: number, copy: () => Promise<void>): Promise<void> {
+  const state = retention.get();
+  state.copying += bytes;
+  return copy().finally(() => {
+    state.copying -= bytes;
+  });
 }
 
 /** The most that could be stored, if everything that may be dropped were. */

@@ -1,9 +1,10 @@
 // Which steps an undo is about: those of one change or of several, for all paths or some.
+import { basename } from "node:path";
 import { isInside } from "../../workspace/paths.ts";
 import type { GitChange } from "../git/changes.ts";
 import { lstatOf } from "../inspect.ts";
 import { foldersAbove } from "../names.ts";
-import { byPath, chain, contentOf, identical, type PathStep, same } from "./change.ts";
+import { byPath, chain, contentOf, identical, type PathEntry, type PathStep, same } from "./change.ts";
 import { databaseFinder, filesOfDatabase } from "./databases.ts";
 import type { StoredChange } from "./history.ts";
 
@@ -70,7 +71,8 @@ function doubtfulPaths(changes: StoredChange[], steps: NetStep[]): Set<string> {
     const displaced = new Set(
       change.steps.filter(({ path }) => paths.has(path)).map(({ before }) => contentOf(before)),
     );
-    for (const { path, after } of change.steps) if (after?.size && displaced.has(contentOf(after))) paths.add(path);
+    for (const { path, after, movedFrom = "" } of change.steps)
+      if (paths.has(movedFrom) || (after?.size && displaced.has(contentOf(after)))) paths.add(path);
   }
   for (const { gitDir } of doubtful.flatMap(({ git }) => git ?? [])) paths.add(gitDir);
   return paths;
@@ -86,8 +88,16 @@ function sourcesOfMoves(selected: NetStep[], others: NetStep[]): NetStep[] {
   const stemOf = (path: string): string => path.replace(/\.[^./]+$/, "");
   const created = new Set(selected.filter(({ before, after }) => !before && contentOf(after)).map(({ path }) => path));
   const stems = new Set([...created].map(stemOf));
+  const origins = new Set(selected.map(({ movedFrom }) => movedFrom));
+  // Content alone cannot place the symlinks, empty files and duplicates of a folder that was moved, but they keep their names.
+  const labelOf = (path: string, entry?: PathEntry): string =>
+    `${entry?.kind === "link" ? "" : basename(path)} ${entry?.kind} ${entry?.data}`;
+  const labels = new Set(selected.filter(({ before }) => !before).map(({ path, after }) => labelOf(path, after)));
   const isSource = ({ path, before }: NetStep): boolean =>
-    arrived.delete(contentOf(before)) || (before?.kind === "file" && (stems.has(path) || created.has(stemOf(path))));
+    arrived.delete(contentOf(before)) ||
+    origins.has(path) ||
+    labels.has(labelOf(path, before)) ||
+    (before?.kind === "file" && (stems.has(path) || created.has(stemOf(path))));
   return others.filter((step) => !step.after && isSource(step));
 }
 

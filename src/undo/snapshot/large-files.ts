@@ -4,7 +4,7 @@ import { basename } from "node:path";
 import { codeOf } from "../../runtime/refusal.ts";
 import { isOutOfSpace } from "../../store/database.ts";
 import { isIntact, keepFile, sharesFile } from "../file-store.ts";
-import { takeRoom } from "../history/retention.ts";
+import { takeRoom, whileCopying } from "../history/retention.ts";
 import { execute, transact } from "../history/store.ts";
 
 /** Where it cannot be cloned, a larger file is hard-linked. That keeps it from deletion, but not from a write in place. */
@@ -19,8 +19,10 @@ export async function saveLargeFile(path: string, stats: Stats, share: number, m
   try {
     await keepFile(path, stats, { link, copy: false }).catch(async (error) => {
       if (codeOf(error) !== "ENEEDSCOPY" || !(await takeRoom(stats.size, share))) throw error;
-      const key = await keepFile(path, stats, { link });
-      await transact(() => execute("INSERT OR REPLACE INTO copies VALUES (?, ?)", key, stats.size));
+      await whileCopying(stats.size, async () => {
+        const key = await keepFile(path, stats, { link });
+        await transact(() => execute("INSERT OR REPLACE INTO copies VALUES (?, ?)", key, stats.size));
+      });
     });
     return true;
   } catch (error) {

@@ -1,5 +1,6 @@
 // Follows files from one name to another by their inodes, to find those that came from a place that is not covered.
 import type { Stats } from "node:fs";
+import { basename } from "node:path";
 import { isInside } from "../../workspace/paths.ts";
 import type { PathStep } from "../history/change.ts";
 import { TICK_MS } from "../inspect.ts";
@@ -16,15 +17,77 @@ export interface MovingCommand {
   startedAt: number;
   /** Its text suggests that it moves files whose names Belay cannot tell. */
   movesUnnamedFiles?: boolean;
+  /** Present if its text suggests that it copies such a file and then removes it. Holds the other names that it removes. */
+  removesCopiedSource?: string[];
 }
 
 const COMPUTED_MOVE = /\bmv\s[^;&|\n]*[$`{]|\bxargs\s[^;|\n]*\bmv\b|shutil\.move|--remove-source-files/;
 
 /** Whether a command's text suggests that it moves files from outside the `known` paths. */
-export function mayMoveUnnamedFiles(command: string, known: string[]): boolean {
+function mayMoveUnnamedFiles(command: string, known: string[]): boolean {
   const words = (command.match(/\bmv\s[^;&|\n]*/g) ?? []).flatMap((move) => move.split(/[\s"']+/));
   const isUnknown = (word: string): boolean => word.startsWith("/") && !known.some((root) => isInside(word, root));
   return COMPUTED_MOVE.test(command) || words.some(isUnknown);
+}
+
+const COPIERS = /\b(?:cp|rsync|install|ditto|cat|dd|tar|unzip|gunzip|gzip|zcat|xz|zstd|base64)\s[^;&|\n]*/g;
+const REMOVERS = /\b(?:rm|unlink|shred)\s[^;&|\n]*/g;
+const COPIES_IN_CODE = /\b(copy(2|file|tree|File|FileSync)?|cp(Sync)?)\(/;
+const REMOVES_IN_CODE = /\b(remove|rmtree|(unlink|rm)(Sync)?)\(/;
+
+/** The arguments of the matching commands, without options and quotes. */
+function operandsOf(command: string, programs: RegExp): string[] {
+  const calls = (command.match(programs) ?? []).map((call) => call.replace(/["']|(?<=\$)\{(\w+)\}/g, "$1"));
+  return calls.flatMap((call) => call.split(/\s+/).slice(1)).filter((word) => /^[^-]/.test(word));
+}
+
+/** See `MovingCommand.removesCopiedSource`. */
+function removalOfCopiedSource(command: string, known: string[]): string[] | undefined {
+  const removed = operandsOf(command, REMOVERS);
+  const isUnknown = (word: string): boolean =>
+    /[$`]|\{\}/.test(word) || (word.startsWith("/") && !known.some((root) => isInside(word, root)));
+  const plain = command.replace(/["'{}]/g, "").replace(/>\s+/g, ">");
+  // What the script has made itself, it can make again.
+  const isOwn = (word: string): boolean =>
+    plain.includes(`>${word}`) || plain.includes(`${/^\$(\w+)/.exec(word)?.[1]}=$(mktemp`);
+  const sources = new Set(
+    removed
+      .filter(isUnknown)
+      .slice(0, 20)
+      .filter((word) => !isOwn(word)),
+  );
+  const isSource = (word: string): boolean =>
+    sources.values().some((source) => word.includes(source.replace(/\/\*?$/, "")));
+  const isInShell = sources.size > 0 && operandsOf(command, COPIERS).some(isSource);
+  const isInCode =
+    COPIES_IN_CODE.test(command) && REMOVES_IN_CODE.test(command) && /\/tmp\b|gettempdir|tmpdir/i.test(command);
+  return isInShell || isInCode
+    ? removed
+        .filter((word) => !isUnknown(word))
+        .slice(0, 20)
+        .map((word) => basename(word))
+    : undefined;
+}
+
+/** What a command's text suggests about files that it brings in from outside the `known` paths. */
+export function movesIn(command: string, known: string[]): Omit<MovingCommand, "startedAt"> {
+  return {
+    movesUnnamedFiles: mayMoveUnnamedFiles(command, known),
+    removesCopiedSource: removalOfCopiedSource(command, known),
+  };
+}
+
+/**
+ * Nothing on the disk shows where a copy came from. So if the command's text copies a file and removes it, and that
+ * removal is not among the steps, every file that it wrote may be the only copy.
+ */
+export function markCopiesOfRemovedFiles({ removesCopiedSource: others }: MovingCommand, steps: PathStep[]): void {
+  if (!others) return;
+  const globs = others.map((name) => new Bun.Glob(`**/${name}{,/**}`));
+  const isSource = ({ path, before, after }: PathStep): boolean =>
+    before?.kind === "file" && !after && !globs.some((glob) => glob.match(path));
+  if (steps.some(isSource)) return;
+  for (const step of steps) if (step.after?.kind === "file" && step.after.size) step.movedIn = true;
 }
 
 export function isOlderThan({ startedAt, movesUnnamedFiles }: MovingCommand, { birthtimeMs, mtimeMs }: Stats): boolean {
@@ -35,14 +98,16 @@ export function isOlderThan({ startedAt, movesUnnamedFiles }: MovingCommand, { b
 
 /**
  * Gives the steps. A file that is older than the command, and had none of the changed paths as its name, is
- * marked `movedIn`. A skipped path that was moved gets its `otherEnd`.
+ * marked `movedIn`, and one that had another of them gets `movedFrom`. A skipped path that was moved gets its `otherEnd`.
  */
 export function traceMoves(differences: Difference[]): PathStep[] {
   const sources = new Map(differences.map(({ oldInode, step }) => [oldInode, step]));
   for (const { step, olderInode } of differences) {
     const source = olderInode ? sources.get(olderInode) : undefined;
-    if (step.after?.kind !== "skipped") step.movedIn = Boolean(olderInode && !source) || undefined;
-    else if (source && !source.after && !step.before) [source.otherEnd, step.otherEnd] = [step.path, source.path];
+    if (step.after?.kind !== "skipped") {
+      step.movedIn = Boolean(olderInode && !source) || undefined;
+      step.movedFrom = source === step ? undefined : source?.path;
+    } else if (source && !source.after && !step.before) [source.otherEnd, step.otherEnd] = [step.path, source.path];
   }
   return differences.map(({ step }) => step);
 }

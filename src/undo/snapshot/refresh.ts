@@ -15,7 +15,15 @@ import { isOlderThan } from "./moves.ts";
 import { folderRow, readRow, skippedRow, skippedStamp } from "./rows.ts";
 import { folderClassifier } from "./scope.ts";
 import { BACKLOG, namesOfInodes, rowAt, rowsIn, SKIPPED, type SnapshotRow } from "./snapshot.ts";
-import { flush, pause, type RefreshRequest, type RefreshResult, type RefreshWalk, update } from "./updates.ts";
+import {
+  flush,
+  pause,
+  type RefreshRequest,
+  type RefreshResult,
+  type RefreshWalk,
+  shareOfStore,
+  update,
+} from "./updates.ts";
 
 /** A snapshot takes no new folder past this many paths. Ignored folders stop earlier, and leave room for the source. */
 const MOST_PATHS = { source: 600_000, ignored: 500_000 };
@@ -137,11 +145,7 @@ async function visitChanged(
   const row = (isWaiting || (!old && (quiet || !command))) && postponed(walk, stats, isWaiting);
   if (row) return update(walk, path, old, { row }, true);
   const isOlder = Boolean(command && isOlderThan(command, stats));
-  const share = snapshot.temporary
-    ? SHARES.named
-    : walk.backlog === BACKLOG.ignoredFolder
-      ? SHARES.bulk
-      : SHARES.ordinary;
+  const share = shareOfStore(walk);
   // The reply to a command that made gigabytes of files does not wait until they are all read.
   const isLate = performance.now() > walk.startedAt + READING_MS && !snapshot.temporary;
   const unread = isLate && Boolean(command) && !old && !isOlder && stats.size > UNREAD_BYTES;

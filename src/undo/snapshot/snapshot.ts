@@ -87,6 +87,8 @@ function pathsWhere({ id, root }: Snapshot, clauses: string, ...values: SQLQuery
   return selectValues<string>(query, id, ...values).map((path) => root + path);
 }
 
+export const allPaths = (snapshot: Snapshot): string[] => pathsWhere(snapshot, "WHERE snapshot = ?");
+
 export function namesOfInodes(snapshot: Snapshot, inodes: Set<string>): string[] {
   const clauses = `WHERE snapshot = ? AND kind = 'file'
     AND substr(stamp, 1, instr(stamp, ':') - 1) IN (SELECT value FROM json_each(?))`;

@@ -1,12 +1,15 @@
+// Collects the rows that a refresh changes, and stores them in batches together with their contents.
 import { basename, dirname } from "node:path";
 import { yieldToEventLoop } from "../../runtime/yielding.ts";
 import { isFileKey } from "../file-store.ts";
 import { contentOf, identical, isFolder } from "../history/change.ts";
+import { measuredSpareBytes, SHARES, takeRoom } from "../history/retention.ts";
 import { execute, putContent } from "../history/store.ts";
 import type { Difference, MovingCommand } from "./moves.ts";
 import type { RowReading } from "./rows.ts";
 import { type FolderKind, TOOL_MARKERS } from "./scope.ts";
 import {
+  BACKLOG,
   entryOf,
   inodeOf,
   retain,
@@ -49,7 +52,7 @@ export interface RefreshResult {
   revealedWorkTrees: Set<string>;
 }
 
-interface RowUpdate extends RowReading {
+export interface RowUpdate extends RowReading {
   path: string;
   difference?: Difference;
 }
@@ -73,24 +76,42 @@ export interface RefreshWalk extends RefreshRequest, RefreshResult {
 /** What one transaction writes. Each rewrites pages all over the indexes, so many small ones are slow. */
 const BATCH = { rows: 400, bytes: 4 * 2 ** 20 };
 
-export async function flush(walk: RefreshWalk): Promise<void> {
-  const { snapshot } = walk;
-  const updates = walk.updates.splice(0);
-  if (!updates.length) return;
-  walk.updateBytes = 0;
+/** How much of the store's limit the files of this walk may help to fill. */
+export function shareOfStore({ snapshot, backlog }: RefreshRequest): number {
+  if (snapshot.temporary) return SHARES.named;
+  return backlog === BACKLOG.ignoredFolder ? SHARES.bulk : SHARES.ordinary;
+}
+
+/** A file whose content does not fit within `share` of the store's limit is marked as not saved. */
+export async function storeRows(snapshot: Snapshot, updates: RowUpdate[], share: number): Promise<void> {
   const packed = await Promise.all(updates.map((change) => change.packed));
+  const total = packed.reduce((sum, bytes) => sum + (bytes?.length ?? 0), 0);
+  // The room that was taken as the files were read is forgotten whenever the store is measured again.
+  if (total && total > measuredSpareBytes(share)) await takeRoom(total, share);
   const files = updates.flatMap(({ difference }) => difference ?? []);
   await updateSnapshot(snapshot, () => {
+    // Measured inside the transaction, where no other walk or server can take the same room.
+    let spare = total && measuredSpareBytes(share);
     for (const [index, { path, row, bytes, difference }] of updates.entries()) {
-      if (row && bytes) putContent(row.data, bytes, packed[index]);
-      setRow(snapshot, path, row);
+      const size = packed[index]?.length ?? 0;
+      const fits = !size || size <= spare;
+      if (fits) spare -= size;
+      if (row && bytes && fits) putContent(row.data, bytes, packed[index]);
+      setRow(snapshot, path, row && !fits ? { ...row, backlog: BACKLOG.failed } : row);
       const lost = contentOf(difference?.step.before);
       if (lost) retain(snapshot, lost);
     }
     // Stored with the rows, so that a kill now does not lose what the command did.
     if (files.length) execute("INSERT INTO differences VALUES (?, ?)", snapshot.id, JSON.stringify({ files }));
   });
-  for (const difference of files) walk.differences.push(difference);
+}
+
+export async function flush(walk: RefreshWalk): Promise<void> {
+  const updates = walk.updates.splice(0);
+  if (!updates.length) return;
+  walk.updateBytes = 0;
+  await storeRows(walk.snapshot, updates, shareOfStore(walk));
+  for (const { difference } of updates) if (difference) walk.differences.push(difference);
 }
 
 export async function pause(walk: RefreshWalk): Promise<void> {
@@ -98,7 +119,7 @@ export async function pause(walk: RefreshWalk): Promise<void> {
   await yieldToEventLoop();
 }
 
-/** Queues the new row. With `quiet`, the path only came into view or left it, which is nobody's change. */
+/** Queues the new row. `quiet` says that only the snapshot's coverage of the path changed, so no difference is recorded. */
 export function update(
   walk: RefreshWalk,
   path: string,
