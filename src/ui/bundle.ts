@@ -6,7 +6,7 @@ const HEAD = `<!doctype html><html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1"><title>Belay</title>`;
 
 const ICON = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24"><rect width="24" height="24" rx="6" fill="#2f62d9"/>
-<path d="M9 5.5h3.5a4 4 0 0 1 4 4v5a4 4 0 0 1-8 0V12l3-2.5" fill="none" stroke="#fff" stroke-width="2.2" stroke-linecap="round"/></svg>`;
+<path d="M8 9V8.5a4 4 0 0 1 8 0v7a4 4 0 0 1-8 0l3.2-4.5" transform="rotate(35 12 12)" fill="none" stroke="#fff" stroke-width="2" stroke-linejoin="round" stroke-linecap="round"/></svg>`;
 
 /** The page's scripts, styles and icon. */
 export const pageFiles = lazy(

@@ -53,7 +53,9 @@ function glyphsOf(terminal: Terminal): Glyph[] {
   for (let y = 0; y <= lastRow; y++) {
     const line = buffer.getLine(y);
     if (!line) continue;
-    if (y && !line.isWrapped) glyphs.push({ text: "\n", drawn: "\r\n", style: "", width: 0 });
+    // Blank rows at the top are left out, unless a full-screen program has placed what follows.
+    const followsRow = glyphs.length > 0 || (y > 0 && buffer.type === "alternate");
+    if (followsRow && !line.isWrapped) glyphs.push({ text: "\n", drawn: "\r\n", style: "", width: 0 });
     const isBlank = (x: number): boolean => !line.getCell(x, cell)?.getChars().trim() && cell.isAttributeDefault();
     let end = terminal.cols;
     if (!buffer.getLine(y + 1)?.isWrapped) while (end > (y === cursor.y ? cursor.x : 0) && isBlank(end - 1)) end--;

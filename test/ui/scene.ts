@@ -34,7 +34,6 @@ const FILES = {
   "shop/package.json": '{ "type": "module" }\n',
   "shop/README.md": "# Shop\n\nA cart and its prices.\n",
   "blog/posts/hello.md": "# Hello\n\nTeh first post.\n",
-  "exports/orders.csv": "id,total\n1,900\n",
 };
 
 export async function playScene(box) {
@@ -64,6 +63,6 @@ export async function playScene(box) {
   );
   await shop.run("node check.js");
   await shop.run("git commit -qam 'Add discounts'");
-  await shop.run("rm -r ~/exports");
+  await shop.run("git push --force origin discounts");
   return { blog, shop };
 }

@@ -87,13 +87,7 @@ export function EntryView({ id }: { id: string }) {
   }
   const { kind, at, threadId, workspace, text, outcome, exitCode, output, caveats, change } = entry;
   const client = threads.find((thread) => thread.id === threadId)?.client;
-  const origin = [
-    `${dayName(at)} ${clockTime(at)}`,
-    baseName(workspace),
-    client,
-    threadId,
-    change && `undo id ${change.undoId}`,
-  ];
+  const origin = [`${dayName(at)} ${clockTime(at)}`, baseName(workspace), client, threadId];
   const outcomeIsShown =
     (exitCode !== undefined && outcome === `exit ${exitCode}`) || [RUNNING, "done"].includes(outcome);
   return (
@@ -103,7 +97,13 @@ export function EntryView({ id }: { id: string }) {
         <EntryIcon entry={entry} />
         <div class="heading">
           <h2>
-            {KINDS[kind]} <EntryBadges entry={entry} />
+            {KINDS[kind]}{" "}
+            {change && (
+              <code class="muted" title="Its undo id">
+                {change.undoId}
+              </code>
+            )}{" "}
+            <EntryBadges entry={entry} />
           </h2>
           <p class="muted">{oneLine(origin.filter(Boolean).join(" · "))}</p>
         </div>

@@ -23,7 +23,7 @@ const RESTARTED = "`belay ui` has been restarted, and has a new key. Open the ad
 
 function Waiting({ connection }: { connection: ConnectionState }) {
   const { route, live } = usePage();
-  const { held = [], signIns = [], problems = [], viewOnly } = live;
+  const { held = [], signIns = [], problems = [], viewOnly, home } = live;
   return (
     <div class="waiting" aria-live="polite">
       <Failure error={{ lost: STOPPED, refused: RESTARTED, live: "", connecting: "" }[connection]} />
@@ -36,7 +36,11 @@ function Waiting({ connection }: { connection: ConnectionState }) {
         <Failure key={problem} error={problem} />
       ))}
       {held.map((call, index) => (
-        <HeldCall key={call.id} call={call} position={index} />
+        <HeldCall
+          key={call.id}
+          call={{ ...call, action: call.action.replaceAll(` ${home}/`, " ~/") }}
+          position={index}
+        />
       ))}
       {signIns.length > 0 && route.view !== "clients" && (
         <Note tone="warn">

@@ -2,7 +2,8 @@
 import "@xterm/xterm/css/xterm.css";
 import "../shared/base.css";
 import "../shared/review.css";
-import "./page.css";
+import "./layout.css";
+import "./views.css";
 import { render } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { ReviewArgument } from "../../../app/review/data.ts";
@@ -12,6 +13,7 @@ import { answeredText } from "../shared/held.tsx";
 import { Empty, Sentence } from "../shared/parts.tsx";
 import { ReviewContext, type ReviewHost, type UndoTarget } from "../shared/review.ts";
 import { UndoPanel } from "../shared/undo.tsx";
+import { colour } from "./colours.ts";
 import { PageContext, type PageHost, useRoute } from "./context.ts";
 import { Dialog } from "./keyboard.tsx";
 import { Layout } from "./layout.tsx";
@@ -62,6 +64,7 @@ function Page({ pageKey: key }: { pageKey: string }) {
     version: `${live.reloadCode} ${live.version}`,
     canAct: live.viewOnly === false,
     revealed,
+    colour,
     reveal: live.viewOnly === false ? () => setRevealed(true) : undefined,
     showPath: (path) => shortPath(path, route.project, live),
     previewUndo: setUndoing,

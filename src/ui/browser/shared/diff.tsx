@@ -6,12 +6,15 @@ import type { DiffHunk, FileComparison } from "../../../app/review/data.ts";
 import { visible } from "../../../text/wording.ts";
 import { counted, whyUnsure } from "./format.ts";
 import { More } from "./parts.tsx";
+import { type Colourer, useReview } from "./review.ts";
 
 const FIRST_ROWS = 400;
 const MORE_ROWS = 2000;
 const LONG_LINE = 1000;
 /** Past this many changed words, marks help nobody, and finding them takes long. */
 const MOST_EDITS = 24;
+/** The rest of a longer diff stays plain, so that it opens at once. */
+const COLOURED_CHARACTERS = 40_000;
 
 interface DiffLine {
   sign: string;
@@ -20,6 +23,8 @@ interface DiffLine {
   newNumber?: number;
   /** The line that this one replaced, or that replaced it. */
   partner?: DiffLine;
+  /** The kind of token of each character. */
+  kinds?: string[];
 }
 
 type DiffRow = DiffLine | { heading: string; warns?: boolean };
@@ -41,32 +46,65 @@ function linesOf({ lines, oldStart, newStart }: DiffHunk): DiffLine[] {
   });
 }
 
-function rowsOf({ sections }: FileComparison): DiffRow[] {
+/** Each side of a hunk is read as a whole, so that a comment or a string may span lines. */
+function addColours(lines: DiffLine[], kindsOf: (text: string) => string[]): void {
+  for (const side of ["oldNumber", "newNumber"] as const) {
+    const own = lines.filter((line) => line[side] !== undefined);
+    const kinds = kindsOf(own.map(({ text }) => text).join("\n"));
+    let start = 0;
+    for (const line of own) {
+      line.kinds = kinds.slice(start, start + line.text.length);
+      start += line.text.length + 1;
+    }
+  }
+}
+
+function rowsOf({ path, sections }: FileComparison, colour?: Colourer): DiffRow[] {
+  let colourable = COLOURED_CHARACTERS;
+  function hunkRows(hunk: DiffHunk): DiffRow[] {
+    const lines = linesOf(hunk);
+    colourable -= lines.reduce((sum, { text }) => sum + text.length, 0);
+    if (colour && colourable > 0 && lines.every(({ text }) => text.length < LONG_LINE)) {
+      addColours(lines, (text) => colour(path, text));
+    }
+    return Math.max(hunk.oldStart, hunk.newStart) > 1 ? [{ heading: `Line ${hunk.newStart}` }, ...lines] : lines;
+  }
   return sections.flatMap(({ hunks, unsure }, index) => [
     ...(index ? [{ heading: "Later, and apart from the change above" }] : []),
     ...(unsure && sections.length > 1 ? [{ heading: whyUnsure(unsure), warns: true }] : []),
-    ...hunks.flatMap((hunk) => {
-      const atTop = Math.max(hunk.oldStart, hunk.newStart) <= 1;
-      return [...(atTop ? [] : [{ heading: `Line ${hunk.newStart}` }]), ...linesOf(hunk)];
-    }),
+    ...hunks.flatMap(hunkRows),
   ]);
 }
 
-function markedWords({ sign, text, partner }: DiffLine): ComponentChildren {
-  const comparable = partner && partner.text.length + text.length < LONG_LINE;
-  const [before, after] = sign === "-" ? [text, partner?.text] : [partner?.text, text];
-  const parts = comparable && diffWordsWithSpace(before ?? "", after ?? "", { maxEditLength: MOST_EDITS });
-  const kept = (parts || []).reduce(
-    (sum, part) => sum + (part.added || part.removed ? 0 : part.value.trim().length),
-    0,
-  );
-  // Two lines that have little in common are a removal and an addition.
-  if (!parts || kept < Math.max(text.trim().length, partner.text.trim().length) / 3) return visible(text);
-  return parts
+/** The line in parts, each of which its partner has too or has not. */
+function changedWords({ sign, text, partner }: DiffLine): { value: string; changed?: boolean }[] {
+  if (!partner || partner.text.length + text.length > LONG_LINE) return [{ value: text }];
+  const [before, after] = sign === "-" ? [text, partner.text] : [partner.text, text];
+  const parts = (diffWordsWithSpace(before, after, { maxEditLength: MOST_EDITS }) ?? [])
     .filter((part) => !(sign === "-" ? part.added : part.removed))
-    .map(({ value, added, removed }, index) =>
-      added || removed ? <mark key={index}>{visible(value)}</mark> : visible(value),
-    );
+    .map(({ value, added, removed }) => ({ value, changed: added || removed }));
+  const kept = parts.reduce((sum, { value, changed }) => sum + (changed ? 0 : value.trim().length), 0);
+  // Two lines that have little in common are a removal and an addition.
+  return !parts.length || kept < Math.min(before.trim().length, after.trim().length) / 3 ? [{ value: text }] : parts;
+}
+
+function coloured(text: string, kinds: string[]): ComponentChildren {
+  const starts = kinds.flatMap((kind, index) => (index && kind === kinds[index - 1] ? [] : index));
+  if (!starts.length) return visible(text);
+  return starts.map((start, index) => (
+    <span key={start} data-token={kinds[start]}>
+      {visible(text.slice(start, starts[index + 1]))}
+    </span>
+  ));
+}
+
+function markedWords(line: DiffLine): ComponentChildren {
+  let end = 0;
+  return changedWords(line).map(({ value, changed }) => {
+    end += value.length;
+    const shown = coloured(value, line.kinds?.slice(end - value.length, end) ?? []);
+    return changed ? <mark key={end}>{shown}</mark> : shown;
+  });
 }
 
 function LineText({ line }: { line: DiffLine }) {
@@ -119,7 +157,8 @@ function Row({ row, split }: { row: DiffRow; split: boolean }) {
 }
 
 export function Diff({ comparison, split = false }: { comparison: FileComparison; split?: boolean }) {
-  const rows = useMemo(() => rowsOf(comparison), [comparison]);
+  const { colour } = useReview();
+  const rows = useMemo(() => rowsOf(comparison, colour), [comparison, colour]);
   const [shown, setShown] = useState(FIRST_ROWS);
   const twoColumns = split && !["created", "deleted"].includes(comparison.verb);
   const body = useMemo(

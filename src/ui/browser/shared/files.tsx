@@ -119,6 +119,7 @@ export function FileList({ changed: { files, git, dropped }, scope, split, compa
   const { showPath } = useReview();
   const batch = compact ? 10 : 40;
   const [shown, setShown] = useState(batch);
+  const [gitShown, setGitShown] = useState(3);
   const [filter, setFilter] = useState("");
   const wanted = filter.trim().toLowerCase();
   const matching = wanted ? files.filter(({ path }) => showPath(path).toLowerCase().includes(wanted)) : files;
@@ -147,7 +148,12 @@ export function FileList({ changed: { files, git, dropped }, scope, split, compa
       </div>
       {git.length > 0 && (
         <ul class="git" aria-label="Changes in git">
-          {git.map(({ undoId, text, unsure }) => (
+          {git.length > gitShown && (
+            <More onMore={() => setGitShown(gitShown + 50)}>
+              {counted(git.length - gitShown, "earlier git change")}
+            </More>
+          )}
+          {git.slice(-gitShown).map(({ undoId, text, unsure }) => (
             <li key={undoId}>
               <Icon name="branch" />
               <strong>git</strong>

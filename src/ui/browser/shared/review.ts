@@ -6,6 +6,9 @@ import { messageOf } from "../../../runtime/refusal.ts";
 
 export type UndoTarget = Omit<ReviewArgument<"undo">, "preview">;
 
+/** Gives the kind of token of each character of a file's text, or none if the language is not known. */
+export type Colourer = (path: string, text: string) => string[];
+
 export interface ReviewHost {
   ask<Name extends ReviewCall>(name: Name, argument: ReviewArgument<Name>): Promise<ReviewAnswer<Name>>;
   /** Changes whenever answers may have. */
@@ -15,6 +18,8 @@ export interface ReviewHost {
   revealed: boolean;
   /** Absent where secrets cannot be shown. */
   reveal?(): void;
+  /** Absent in the card, which must stay small. */
+  colour?: Colourer;
   /** Shortens an absolute path for the reader. */
   showPath(path: string): string;
   previewUndo(target: UndoTarget): void;

@@ -1,6 +1,6 @@
 // A timeline entry in brief, as the page's list and the card show it.
 import type { ChangeSummary, TimelineEntry } from "../../../app/review/data.ts";
-import { baseName, oneLine, whyUnsure } from "./format.ts";
+import { baseName, counted, oneLine, whyUnsure } from "./format.ts";
 import { Badge, Icon } from "./parts.tsx";
 
 export const RUNNING = "still running";
@@ -38,8 +38,10 @@ export function EntryBadges({ entry: { kind, outcome, exitCode, byPerson, change
   );
 }
 
-function changeText({ groups, git }: ChangeSummary): string {
+/** An edit's title names its files already. */
+function changeText({ groups, git }: ChangeSummary, withNames: boolean): string {
   const files = groups.map(({ verb, count, examples }) => {
+    if (!withNames) return `${verb} ${counted(count, "file")}`;
     const named = examples.slice(0, 2).map(baseName);
     const rest = count - named.length;
     return `${verb} ${named.join(", ")}${rest > 0 ? ` +${rest.toLocaleString("en")}` : ""}`;
@@ -49,8 +51,8 @@ function changeText({ groups, git }: ChangeSummary): string {
 
 export function EntrySummary({ entry }: { entry: TimelineEntry }) {
   const { kind, title, outcome, exitCode, change } = entry;
-  const saysMore = exitCode === undefined && outcome !== RUNNING;
-  const below = change ? changeText(change) : saysMore && outcome;
+  const saysMore = exitCode === undefined && outcome !== RUNNING && kind !== "hold";
+  const below = change ? changeText(change, kind !== "edit") : saysMore && outcome;
   return (
     <span class={`summary ${change?.undone === "wholly" ? "undone" : ""}`}>
       <span class={`title ${kind}`}>{oneLine(title)}</span>

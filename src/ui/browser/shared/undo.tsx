@@ -127,7 +127,7 @@ export function UndoPanel({ target, onClose }: { target: UndoTarget; onClose(): 
             <>
               <p>
                 {report.changes > 1
-                  ? `This goes back over ${counted(report.changes, "change")}, of every chat in the project.`
+                  ? `This takes back ${target.paths ? "its part of" : "all of"} the project's last ${counted(report.changes, "change")}, whichever chat made them.`
                   : "Nothing has been changed yet."}{" "}
                 You can undo the undo.
               </p>
