@@ -81,7 +81,7 @@ const unwritten = resource(
 );
 
 export function keepOutput(piece: OutputPiece): void {
-  if (piece.head || piece.tail) unwritten.get().pieces.push(piece);
+  if (piece.head || piece.tail || piece.kind === "last") unwritten.get().pieces.push(piece);
 }
 
 /** `read` is what the model was given, and `unread` the rest. It is `complete` once the model has had the end. */

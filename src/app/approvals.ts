@@ -80,7 +80,8 @@ export async function requireApproval(context: Context, proposal: Proposal): Pro
   }
 
   const id = await hold();
-  const approve = `run \`belay approve ${id}\` in their own terminal`;
+  const inCard = context.showsCards ? "allow it in the card that they get when you call Review, or " : "";
+  const approve = `${inCard}run \`belay approve ${id}\` in their own terminal`;
   const next = {
     no: `It was declined in the client. Do not work around that. If the user does want it, they can ${approve}`,
     unanswered: `The user has not answered. Ask them to, or to ${approve}`,

@@ -27,6 +27,8 @@ export interface ClientRequest extends Connection {
   clientName: string;
   /** The model that the client says it is running, if it does. */
   clientModel?: string;
+  /** The client shows Review's card, in which the person can answer a held call. */
+  showsCards?: boolean;
   /** The client's Roots, as `file://` URIs. */
   roots(): Promise<string[]>;
   /**

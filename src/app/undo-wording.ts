@@ -49,7 +49,11 @@ const listTexts = (texts: string[]): string => listOf({ first: texts, count: tex
 /** Such as `2 deleted (a.py, .env), 1 created (notes/)`. */
 export function summaryText(summary: StepGroup[], folder: string, kind: ChangeHeading["kind"] = "command"): string {
   const parts = summary.map(({ verb, count, examples, hasMore }) => {
-    const names = examples.map((path) => nameOf(path, folder)).join(", ");
+    // Where not all can be named, a few modified files tell as much as more would.
+    const names = examples
+      .slice(0, hasMore && verb === "modified" ? 2 : undefined)
+      .map((path) => nameOf(path, folder))
+      .join(", ");
     return `${count} ${kind === "undo" ? UNDO_VERBS[verb] : verb} (${names}${hasMore ? ", …" : ""})`;
   });
   return parts.join(", ");

@@ -2,7 +2,7 @@
 
 import { type Command, Option } from "commander";
 import { APPROVAL_MINUTES, type ApprovalScope, type HeldCall } from "../activity/approvals.ts";
-import { approveCall, heldCalls } from "../app/approvals.ts";
+import { approveCall, denyCall, heldCalls } from "../app/approvals.ts";
 import { inBelayShell } from "../app/owner.ts";
 import { allowSignIn, denySignIn, listSignIns, type SignInSummary } from "../app/sign-ins.ts";
 import { Refusal } from "../runtime/refusal.ts";
@@ -61,10 +61,12 @@ async function answerSignIn(id: string, { mode, deny }: ApproveOptions): Promise
 async function run(id: string | undefined, options: ApproveOptions): Promise<void> {
   if (inBelayShell()) throw new Refusal("approve does not work from a Belay shell. Run it in a terminal of your own.");
   const scope = options.thread ? "thread" : "once";
-  const forSignIn = options.mode !== undefined || options.deny;
-  const held = heldCalls().find((call) => call.id === id);
-  if (forSignIn && (held || id === undefined)) throw new Refusal("--mode and --deny need the id of a sign-in.");
+  const held = heldCalls(true).find((call) => call.id === id);
+  if (options.mode !== undefined && (held || id === undefined)) throw new Refusal("--mode needs the id of a sign-in.");
+  if (options.deny && id === undefined) throw new Refusal("--deny needs an id. `belay approve` lists what waits.");
   if (id === undefined) return review(scope);
+  if (held && options.deny) return console.log(`${described(await denyCall(id))}\nDenied. The chat is told so.`);
+  const forSignIn = options.mode !== undefined || options.deny;
   if (forSignIn || listSignIns().some((signIn) => signIn.id === id)) {
     if (options.thread) throw new Refusal("--thread is for a held call, and not for a sign-in.");
     return console.log(await answerSignIn(id, options));
@@ -80,6 +82,6 @@ export function define(program: Command): void {
     .argument("[id]", "its approval_id, or the id on the sign-in page (default: go through all that wait)")
     .option("--thread", "also allow the thread's later calls that are held for the same reason")
     .option("--mode <mode>", "the widest mode that the client may use: wcgw, code_writer or architect")
-    .addOption(new Option("--deny", "refuse the sign-in").conflicts("mode"))
+    .addOption(new Option("--deny", "refuse the call or the sign-in").conflicts(["mode", "thread"]))
     .action(run);
 }

@@ -22,14 +22,17 @@ async function attach(id: string | undefined, options: { bg?: string; passive?: 
     throw new Refusal("This is a shell of that very thread. Run attach from another terminal.");
   }
   const { joinTerminal } = await import("../shell/client/join.ts");
-  console.log(await joinTerminal(threadId, options.bg, Boolean(options.passive)));
+  const { followEdits } = await import("../app/review/edit-notes.ts");
+  console.log(
+    await joinTerminal(threadId, options.bg, Boolean(options.passive), (note) => followEdits(threadId, note)),
+  );
   process.exit(0);
 }
 
 export function define(program: Command): void {
   program
     .command("attach")
-    .description("watch a thread's terminal and type into it; Ctrl-] detaches")
+    .description("watch a thread's terminal and edits, and type into it; Ctrl-] detaches")
     .argument("[thread]", "a thread id from belay list (default: the thread of the current folder)")
     .option("--bg <id>", "join this background command instead of the main shell")
     .addOption(new Option("--passive", "for --screen: has no detach key and keeps no shell alive").hideHelp())

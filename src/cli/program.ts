@@ -10,6 +10,7 @@ const SUBCOMMANDS: Record<string, () => Promise<SubcommandModule>> = {
   attach: () => import("./attach.ts"),
   kill: () => import("./kill.ts"),
   log: () => import("./log.ts"),
+  diff: () => import("./diff.ts"),
   undo: () => import("./undo.ts"),
   ui: () => import("./ui.ts"),
   approve: () => import("./approve.ts"),

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { UndoArguments } from "./undo-actions.ts";
+import type { UndoArguments } from "./reports/undo.ts";
 
 export function define(program: Command): void {
   program
@@ -13,6 +13,6 @@ export function define(program: Command): void {
     .option("--dry-run", "say what would be restored")
     .option("--all", "list every change that is kept, not only the latest")
     .action(async (id: string | undefined, options: UndoArguments) => {
-      await (await import("./undo-actions.ts")).runUndo({ ...options, id });
+      await (await import("./reports/undo.ts")).runUndo({ ...options, id });
     });
 }

@@ -1,10 +1,14 @@
 // What Belay answers, for every protocol revision and both transports.
+
 import type { ClientRequest, Connection } from "../app/context.ts";
+import { CARD_TOOL } from "../app/review/data.ts";
+import { messageOf } from "../runtime/refusal.ts";
 import { lazy } from "../runtime/resources.ts";
 import { brief } from "../text/strings.ts";
 import type { ToolListing } from "../tools/listing.ts";
 import { PROMPTS } from "../tools/prompts.ts";
 import type { Reply } from "../tools/tool.ts";
+import { offersCard, withCard } from "./card.ts";
 import { type Exchange, holdExitFor } from "./exchange.ts";
 import type { ClientProfile } from "./handshake.ts";
 import { type Fields, INVALID_PARAMS, isFields, type RequestId } from "./message.ts";
@@ -14,15 +18,21 @@ const PROGRESS_SECONDS = 2;
 
 type TextBlock = { type: "text"; text: string };
 type ImageBlock = { type: "image"; data: string; mimeType: string };
-export type ToolResult = { content: (TextBlock | ImageBlock)[]; isError?: boolean };
+export type ToolResult = {
+  content: (TextBlock | ImageBlock)[];
+  isError?: boolean;
+  structuredContent?: Fields;
+  _meta?: Fields;
+};
 
 /** How one tool call reaches its client. */
 export interface CallChannel extends Pick<Exchange, "signal" | "delivered" | "onLeaving"> {
   sendQuestion: SendQuestion;
 }
 
-export async function listTools(connection: Connection): Promise<{ tools: ToolListing[] }> {
-  return { tools: (await import("../tools/listing.ts")).listTools(connection) };
+export async function listTools(connection: Connection, client: ClientProfile): Promise<{ tools: ToolListing[] }> {
+  const tools = (await import("../tools/listing.ts")).listTools(connection);
+  return { tools: offersCard(connection, client) ? withCard(tools) : tools };
 }
 
 export function listPrompts(): { prompts: { name: string; description: string }[] } {
@@ -42,10 +52,19 @@ export const recoverEdits = lazy(async () => (await import("../undo/history/jour
 /** Every call waits on this one promise, so calls start in the order in which they arrived. */
 const loadDispatch = lazy(() => recoverEdits().then(() => import("../tools/dispatch.ts")));
 
-function toResult({ text, image, isError }: Reply): ToolResult {
+function toResult({ text, image, isError, meta }: Reply): ToolResult {
   const content: ToolResult["content"] = [{ type: "text", text }];
   if (image) content.push({ type: "image", ...image });
-  return isError ? { content, isError } : { content };
+  return isError ? { content, isError } : meta ? { content, _meta: meta } : { content };
+}
+
+async function cardResult(request: ClientRequest, raw: unknown): Promise<ToolResult> {
+  try {
+    const answer = await (await import("../tools/review/card.ts")).answerCard(request, raw);
+    return { content: [{ type: "text", text: "Done." }], structuredContent: { answer } };
+  } catch (error) {
+    return toResult({ text: messageOf(error), isError: true });
+  }
 }
 
 /** MCP has no field for the model. Codex names it in metadata of its own. */
@@ -64,7 +83,7 @@ export async function callTool(
   signal.throwIfAborted();
   const timeoutMs = connection.settings.maxWaitSeconds * 1000;
   const ask: ClientRequest["ask"] = (question, onLate) => askForPermission(sendQuestion, question, timeoutMs, onLate);
-  const reply = dispatch.callTool(params.name, params.arguments ?? {}, {
+  const request: ClientRequest = {
     ...connection,
     clientName: client.name,
     clientModel: modelOf(params._meta),
@@ -73,8 +92,10 @@ export async function callTool(
     signal,
     delivered,
     onLeaving,
-  });
-  return toResult(await holdExitFor(reply));
+    showsCards: offersCard(connection, client),
+  };
+  if (params.name === CARD_TOOL && request.showsCards) return holdExitFor(cardResult(request, params.arguments));
+  return toResult(await holdExitFor(dispatch.callTool(params.name, params.arguments ?? {}, request)));
 }
 
 /** What a call is doing, for the person who watches it. */

@@ -1,6 +1,8 @@
 // What the server and a client tell each other about themselves.
+
+import type { Connection } from "../app/context.ts";
 import { VERSION } from "../runtime/self.ts";
-import type { Settings } from "../runtime/settings.ts";
+import { CARD_EXTENSION, declaresCards, offersCard } from "./card.ts";
 import { type Fields, isFields } from "./message.ts";
 
 export const SERVER_INFO = { name: "belay", version: VERSION };
@@ -11,12 +13,15 @@ const PURPOSE =
   "file reading and editing, code navigation, and undo. Use it to run commands and change files, since its undo_id " +
   "can take a change back. Call Initialize with the project's folder first, and pass its thread_id to the other tools.";
 
-export function serverOptions({ instructions }: Settings): {
-  capabilities: { tools: object; prompts: object };
-  instructions: string;
-} {
+/** Some clients give their model more tools when a server has resources, so only one that shows the card is told of them. */
+export function serverOptions(
+  connection: Connection,
+  client: ClientProfile,
+): { capabilities: { tools: object; prompts: object }; instructions: string } {
+  const { instructions } = connection.settings;
+  const forCard = offersCard(connection, client) && { resources: {}, extensions: { [CARD_EXTENSION]: {} } };
   return {
-    capabilities: { tools: {}, prompts: {} },
+    capabilities: { tools: {}, prompts: {}, ...forCard },
     instructions: instructions ? `${PURPOSE}\n\n${instructions}` : PURPOSE,
   };
 }
@@ -27,14 +32,17 @@ export interface ClientProfile {
   hasRoots: boolean;
   /** Whether it can show the person a form. */
   canAsk: boolean;
+  /** Whether it has MCP Apps. */
+  showsCards?: boolean;
 }
 
 export function clientProfile(info?: unknown, capabilities?: unknown): ClientProfile {
-  const { roots, elicitation }: Fields = isFields(capabilities) ? capabilities : {};
+  const { roots, elicitation, extensions }: Fields = isFields(capabilities) ? capabilities : {};
   return {
     name: isFields(info) && typeof info.name === "string" ? info.name.slice(0, 100) : "",
     hasRoots: isFields(roots),
     // A client that names no kind of elicitation means forms.
     canAsk: isFields(elicitation) && ("form" in elicitation || !("url" in elicitation)),
+    showsCards: declaresCards(extensions),
   };
 }

@@ -1,5 +1,6 @@
 // The protocol revisions up to 2025-11-25, on version 1 of the SDK. MCP calls them legacy: they begin with a handshake,
 // and the server may send the client requests of its own.
+
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import {
@@ -13,6 +14,7 @@ import {
 import type { Connection } from "../app/context.ts";
 import { messageOf } from "../runtime/refusal.ts";
 import { resource } from "../runtime/resources.ts";
+import { answerResources, offersCard } from "./card.ts";
 import type { Exchange } from "./exchange.ts";
 import { activityOf, callTool, getPrompt, listPrompts, listTools, type ToolResult, withProgress } from "./handlers.ts";
 import { type ClientProfile, SERVER_INFO, serverOptions } from "./handshake.ts";
@@ -140,11 +142,13 @@ async function answerCall(peer: LegacyPeer, request: JSONRPCRequest, transport: 
 }
 
 export async function serveLegacy(peer: LegacyPeer, transport: Transport): Promise<void> {
-  const { connection } = peer;
-  const server = new Server(SERVER_INFO, { ...serverOptions(connection.settings), jsonSchemaValidator: NO_VALIDATOR });
-  server.setRequestHandler(ListToolsRequestSchema, () => listTools(connection));
+  const { connection, client } = peer;
+  const server = new Server(SERVER_INFO, { ...serverOptions(connection, client()), jsonSchemaValidator: NO_VALIDATOR });
+  server.setRequestHandler(ListToolsRequestSchema, () => listTools(connection, client()));
   server.setRequestHandler(ListPromptsRequestSchema, listPrompts);
   server.setRequestHandler(GetPromptRequestSchema, ({ params }) => getPrompt(params.name));
+  server.fallbackRequestHandler = ({ method, params }) =>
+    answerResources(offersCard(connection, client()), method, params);
   await server.connect(transport);
   // The SDK would hold each call against five schemas, though message.ts has already checked it.
   const toSdk = transport.onmessage;

@@ -14,6 +14,7 @@ import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Connection } from "../app/context.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { lazy, resource } from "../runtime/resources.ts";
+import { answerResources, offersCard } from "./card.ts";
 import { type Exchange, openExchange } from "./exchange.ts";
 import {
   activityOf,
@@ -25,7 +26,7 @@ import {
   type ToolResult,
   withProgress,
 } from "./handlers.ts";
-import { clientProfile, SERVER_INFO, serverOptions } from "./handshake.ts";
+import { type ClientProfile, clientProfile, SERVER_INFO, serverOptions } from "./handshake.ts";
 import { type Fields, isFields, type Message, type RequestId } from "./message.ts";
 import { askedAgain, type ClientQuestion, callDigest, LATE_ANSWER_MS } from "./questions.ts";
 
@@ -128,14 +129,21 @@ export interface ModernPeer {
   ignoreRoots?: boolean;
 }
 
-function createServer({ connection, exchangeOf, ignoreRoots }: ModernPeer): Server {
-  const server = new Server(SERVER_INFO, serverOptions(connection.settings));
-  server.setRequestHandler("tools/list", () => listTools(connection) as never);
+/** In this revision each request says who its client is. */
+const clientIn = (envelope: Fields = {}): ClientProfile =>
+  clientProfile(envelope[CLIENT_INFO_META_KEY], envelope[CLIENT_CAPABILITIES_META_KEY]);
+
+/** `first` is the message for which the server is made. Its client decides which capabilities are announced. */
+function createServer({ connection, exchangeOf, ignoreRoots }: ModernPeer, first?: Message): Server {
+  const announced = clientIn(first && "method" in first ? first.params?._meta : undefined);
+  const server = new Server(SERVER_INFO, serverOptions(connection, announced));
+  server.fallbackRequestHandler = ({ method, params }, { mcpReq }) =>
+    answerResources(offersCard(connection, clientIn(mcpReq.envelope)), method, params);
+  server.setRequestHandler("tools/list", (_, { mcpReq }) => listTools(connection, clientIn(mcpReq.envelope)) as never);
   server.setRequestHandler("prompts/list", listPrompts);
   server.setRequestHandler("prompts/get", ({ params }) => getPrompt(params.name));
   server.setRequestHandler("tools/call", async ({ params }, { mcpReq }) => {
-    const envelope: Fields = mcpReq.envelope ?? {};
-    const client = clientProfile(envelope[CLIENT_INFO_META_KEY], envelope[CLIENT_CAPABILITIES_META_KEY]);
+    const client = clientIn(mcpReq.envelope);
     client.hasRoots &&= !ignoreRoots;
     const round = runRound(
       (channel) => callTool(connection, params, client, channel),
@@ -151,20 +159,29 @@ function createServer({ connection, exchangeOf, ignoreRoots }: ModernPeer): Serv
 }
 
 export function serveModernStdio(peer: ModernPeer, transport: Transport): void {
-  serveStdio(() => createServer(peer), { transport, legacy: "reject" });
+  let first: Message | undefined;
+  serveStdio(() => createServer(peer, first), { transport, legacy: "reject" });
+  const toSdk = transport.onmessage;
+  transport.onmessage = (message, extra) => {
+    first ??= message as Message;
+    toSdk?.(message, extra);
+  };
 }
 
 /** The SDK's HTTP handler makes a server for each request, and passes its factory only the request. */
 const httpHandler = resource(() => {
-  const peers = new WeakMap<Request, ModernPeer>();
-  const handler = createMcpHandler(({ requestInfo }) => createServer(peers.get(requestInfo as Request) as ModernPeer), {
-    legacy: "reject",
-  });
+  const peers = new WeakMap<Request, [ModernPeer, Message]>();
+  const handler = createMcpHandler(
+    ({ requestInfo }) => createServer(...(peers.get(requestInfo as Request) as [ModernPeer, Message])),
+    {
+      legacy: "reject",
+    },
+  );
   return { peers, handler };
 });
 
 export function answerModernHttp(peer: ModernPeer, request: Request, message: Message): Promise<Response> {
   const { peers, handler } = httpHandler.get();
-  peers.set(request, peer);
+  peers.set(request, [peer, message]);
   return handler.fetch(request, { parsedBody: message });
 }

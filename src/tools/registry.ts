@@ -1,4 +1,5 @@
 // Every tool, and which of them a connection is offered. A new tool is a folder beside this file and a line in `TOOLS`.
+
 import type { Connection } from "../app/context.ts";
 import type { AllowedTool, Capability } from "../policy/principal.ts";
 import { Refusal } from "../runtime/refusal.ts";
@@ -9,6 +10,7 @@ import { editFiles } from "./edit-files/index.ts";
 import { initialize } from "./initialize/index.ts";
 import { readFiles } from "./read-files/index.ts";
 import { readImage } from "./read-image/index.ts";
+import { review } from "./review/index.ts";
 import { search } from "./search/index.ts";
 import type { Tool } from "./tool.ts";
 import { wcgwEditors } from "./wcgw/index.ts";
@@ -24,6 +26,7 @@ export const TOOLS: Tool[] = [
   codeMap,
   readImage,
   contextSave,
+  review,
 ];
 
 export function mayCall({ principal }: Connection, tool: Tool): boolean {

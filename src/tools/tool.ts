@@ -9,6 +9,8 @@ export interface Reply {
   isError?: boolean;
   /** The tool has redacted all of the text and held it to the budget, which spares a long reply two more passes. */
   vetted?: boolean;
+  /** For the client itself, as the result's `_meta`. The model does not see it. */
+  meta?: Record<string, unknown>;
 }
 
 const threadIdField = { thread_id: z.string().optional() };

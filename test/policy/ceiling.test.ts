@@ -154,7 +154,14 @@ test("a restriction that cannot be honoured stops the start", () => {
 test("Winx's tool profiles are honoured, for wcgw's editors too", async () => {
   const chat = await makeBox().open({}, ["--tool-profile", "read-only"]);
   const { tools } = await chat.client.listTools();
-  expect(tools.map(({ name }) => name).sort()).toEqual(["CodeMap", "Initialize", "ReadFiles", "ReadImage", "Search"]);
+  expect(tools.map(({ name }) => name).sort()).toEqual([
+    "CodeMap",
+    "Initialize",
+    "ReadFiles",
+    "ReadImage",
+    "Review",
+    "Search",
+  ]);
   refused(await chat.call("WriteIfEmpty", { file_path: "a", file_content: "" }), /does not allow/);
 });
 

@@ -25,7 +25,7 @@ test("the log says what ran and what was edited, by whom, and how it ended", asy
   ]);
   const { stdout } = await box.cli("log");
   expect(stdout).toContain(
-    `${chat.thread}  local  command  echo [REDACTED:github-token] '\\u{1b}[2J'\n    false  → exit 1`,
+    `${chat.thread}  local  command  echo [REDACTED:github-token] '\\u{1b}[2J' ↵ false  → exit 1`,
   );
   expect([await entries(box, "--thread", "other"), (await entries(box, "-n", "1")).length]).toEqual([[], 1]);
   expect(statSync(box.path(LOG)).mode & 0o077).toBe(0);

@@ -20,7 +20,7 @@ test.each(["belay", "wcgw"])("the list of tools is small, and its schemas are pl
     expect(node).not.toContainAnyKeys(["anyOf", "oneOf", "allOf", "$ref", "const", "format"]);
   }
   const readOnly = listing.tools.filter(({ annotations }) => annotations.readOnlyHint).map(({ name }) => name);
-  expect(readOnly).toEqual(["ReadFiles", "Search", "CodeMap", "ReadImage"]);
+  expect(readOnly).toEqual(["ReadFiles", "Search", "CodeMap", "ReadImage", "Review"]);
 });
 
 test("a call without a thread goes to the first Root, else --workspace, else the server's folder", async () => {

@@ -1,5 +1,7 @@
 // What a person does from a view: takes changes back, and answers held calls.
+
 import { APPROVAL_MINUTES, type HeldCall, heldCalls } from "../../activity/approvals.ts";
+import { hasCapability } from "../../policy/principal.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { brief } from "../../text/strings.ts";
 import { findThread } from "../../threads/thread.ts";
@@ -9,7 +11,7 @@ import { selectSteps } from "../../undo/history/selection.ts";
 import { authorizeWrite } from "../access.ts";
 import { approveCall, denyCall } from "../approvals.ts";
 import { changesFor, personFilter, prepareHistory, undoForPerson } from "../undo.ts";
-import { doneText, problemText } from "../undo-wording.ts";
+import { caveatText, doneText, problemText } from "../undo-wording.ts";
 import type { ReviewArgument, UndoReport, WaitingCall } from "./data.ts";
 import { changeNamed, currentHistory } from "./history.ts";
 import { mayRead, type Reviewer, redactorOf } from "./reviewer.ts";
@@ -22,6 +24,11 @@ export async function takeBack(
 ): Promise<UndoReport> {
   const { context } = reviewer;
   if (!context) await prepareHistory();
+  else if (!hasCapability(context.principal, "edit")) {
+    throw new Refusal(
+      `The operator does not let this client change files. Run \`belay undo ${brief(undoId, 40)}\` in a terminal.`,
+    );
+  }
   const first = changeNamed(reviewer, currentHistory(), undoId);
   const { id, workspace } = first;
   const request = { id, later, paths, dryRun: preview };
@@ -65,6 +72,7 @@ export async function takeBack(
     })),
     git: done?.git && redact(done.git),
     unsure: [...new Set(unsure)].filter((path) => mayRead(reviewer, path)),
+    caveats: [...new Set(done?.caveats.map((caveat) => caveatText(caveat, workspace)))],
     problem: problem?.kind,
     ...(problem?.kind === "conflict" ? { conflicts: problem.paths, laterIds: problem.laterIds } : {}),
   };

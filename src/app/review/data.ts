@@ -79,7 +79,7 @@ export interface EntryDetail extends TimelineEntry {
   text: string;
   /** The whole outcome. */
   outcome: string;
-  /** A command's output as plain text. Long output has lost its middle. Absent if none is kept. */
+  /** A command's output as plain text. Long output has lost its middle. Absent if it is not kept. */
   output?: string;
   /** What undo does not cover of this change, as sentences. */
   caveats: string[];
@@ -158,6 +158,8 @@ export interface UndoReport {
   git?: string;
   /** The paths that it touches only if they are named in `paths`. All of them are listed. */
   unsure: string[];
+  /** What it cannot restore, as sentences. */
+  caveats: string[];
   problem?: UndoProblem["kind"];
   /** For a conflict: the paths, and the changes to undo first, newest first. */
   conflicts?: Sample;

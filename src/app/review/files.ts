@@ -1,4 +1,5 @@
 // The files that one change touched, or the net change of all the chats' work in a scope.
+import { basename } from "node:path";
 import { Refusal } from "../../runtime/refusal.ts";
 import { resource } from "../../runtime/resources.ts";
 import { forEachYielding } from "../../runtime/yielding.ts";
@@ -160,6 +161,13 @@ export function cutTo(file: FileComparison, most: number): FileComparison {
     }),
   }));
   return left < 0 ? { ...file, sections, cutLines: -left } : file;
+}
+
+/** Whether `path` names this very file, or only a folder around it. A generated folder is named with all that it holds. */
+export function namedBy(path: string | undefined, file: ChangedFile): { itself: boolean; orFolder: boolean } {
+  const itself =
+    path !== undefined && (path === file.path || path === file.from || isGeneratedFile(`${basename(path)}/`));
+  return { itself, orFolder: path !== undefined };
 }
 
 export async function fileDiff(reviewer: Reviewer, scope: FileScope & { path: string }): Promise<FileComparison> {

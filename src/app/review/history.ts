@@ -1,4 +1,5 @@
 // The log and undo's history, as the views need them. A page asks often, so each is read only as far as it has changed.
+import { basename, dirname, join } from "node:path";
 import type { LogEntry } from "../../activity/log.ts";
 import { logReader } from "../../activity/log-reader.ts";
 import { Refusal } from "../../runtime/refusal.ts";
@@ -6,7 +7,8 @@ import { resource } from "../../runtime/resources.ts";
 import { brief } from "../../text/strings.ts";
 import { type ChangeHeading, headingsAfter, recentChanges, stepsOf } from "../../undo/history/history.ts";
 import { selectValues, undoStore } from "../../undo/history/store.ts";
-import { isInside } from "../../workspace/paths.ts";
+import { isInside, realPath, resolvePath } from "../../workspace/paths.ts";
+import { statsOf } from "../../workspace/plain-file.ts";
 import type { ReviewScope } from "./data.ts";
 import type { Reviewer } from "./reviewer.ts";
 import { type UndoMark, undoMarks } from "./undone.ts";
@@ -90,6 +92,12 @@ export function scopeTest(reviewer: Reviewer, history: History, scope: ReviewSco
     (!first || (change ? change.seq >= first.seq : at >= first.at)) &&
     (!threadId || what.threadId === threadId) &&
     (!folder || isInside(what.workspace, folder) || (change !== undefined && touches(change, folder)));
+}
+
+/** A path that a person or a model gave. A symlink that is named is meant itself, so only its folder is resolved. */
+export function reviewedPath(text: string, cwd: string): string {
+  const path = resolvePath(text, cwd);
+  return statsOf(path)?.isDirectory() ? realPath(path) : join(realPath(dirname(path)), basename(path));
 }
 
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };

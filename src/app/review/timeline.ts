@@ -1,4 +1,5 @@
 // The timeline: the log's entries joined with undo's changes. Either may have dropped what the other still has.
+
 import type { LogEntry } from "../../activity/log.ts";
 import { keptOutput, OMISSION, pieceText } from "../../activity/outputs.ts";
 import { Refusal } from "../../runtime/refusal.ts";
@@ -6,7 +7,7 @@ import { resource } from "../../runtime/resources.ts";
 import { liveGuardians } from "../../shell/client/guardians.ts";
 import { boundary, brief } from "../../text/strings.ts";
 import { liveThreads } from "../../threads/shells.ts";
-import { allThreads } from "../../threads/thread.ts";
+import { allThreads, findThread } from "../../threads/thread.ts";
 import { describeGit } from "../../undo/git/changes.ts";
 import { notableSteps, summarize } from "../../undo/history/change.ts";
 import { type ChangeHeading, stepsOf } from "../../undo/history/history.ts";
@@ -16,7 +17,8 @@ import { caveatText, listPaths } from "../undo-wording.ts";
 import type { ChangeSummary, EntryDetail, ReviewArgument, ReviewScope, TimelineEntry, TimelinePage } from "./data.ts";
 import { currentHistory, type Happening, type History, loggedEntries, scopeTest } from "./history.ts";
 import { mayRead, ownScope, type Reviewer, redactorOf } from "./reviewer.ts";
-import { gitDirsOf, undonePaths } from "./undone.ts";
+import { gitDirsOf, targetOf, undonePaths } from "./undone.ts";
+import { oneLine } from "./wording.ts";
 
 /** An entry before it is prepared for a reader. */
 export interface TimelineRow
@@ -106,7 +108,12 @@ export function rowsIn(reviewer: Reviewer, scope: ReviewScope): TimelineRow[] {
   return last.rows.filter(scopeTest(reviewer, history, ownScope(reviewer, scope)));
 }
 
-function summaryOf(reviewer: Reviewer, history: History, change: ChangeHeading): ChangeSummary {
+export function checkThreadKnown(threadId: string): void {
+  if (findThread(threadId) || (threadId && rowsIn({}, { threadId }).length)) return;
+  throw new Refusal(`There is no thread ${brief(threadId, 40)}. \`belay log\` shows each entry's thread.`);
+}
+
+export function changeSummary(reviewer: Reviewer, history: History, change: ChangeHeading): ChangeSummary {
   const { id, workspace, unsure } = change;
   const steps = stepsOf(change.seq);
   const isLimited = reviewer.context?.permissions.restricted;
@@ -128,30 +135,34 @@ function summaryOf(reviewer: Reviewer, history: History, change: ChangeHeading):
   };
 }
 
-/** The first line, and how many more there are, so that a here-document's body is left out. */
-export function firstLine(text: string, length: number): string {
-  const [first = "", ...rest] = text.trim().split("\n");
-  return brief(first, length) + (rest.length ? ` (+${rest.length} ${rest.length > 1 ? "lines" : "line"})` : "");
-}
-
-/** What stands for an entry in a list. */
-export function titleOf({ kind, text, workspace, change }: TimelineRow, groups = change?.summary): string {
-  if (kind === "undo" && change) return change.title;
+/** What stands for an entry in a list. An undo is named after what it took back. */
+export function titleOf(reviewer: Reviewer, history: History, row: TimelineRow): string {
+  const { kind, workspace, change } = row;
+  const text = redactorOf(reviewer, row).redact(row.text);
   // An answer is logged with its whole question, whose subject comes after a blank line.
-  if (kind === "approval") return firstLine(text.replace(/^Allow Belay to .*?\n\n/s, ""), TITLE_LENGTH);
-  if (kind !== "edit" || !groups) return firstLine(text, TITLE_LENGTH);
-  const count = groups.reduce((sum, group) => sum + group.count, 0);
-  return listPaths({ first: groups.flatMap(({ examples }) => examples), count }, workspace);
+  if (kind === "approval") return oneLine(text.replace(/^Allow Belay to .*?\n\n/s, ""), TITLE_LENGTH);
+  if (!change || kind === "command") return oneLine(text, TITLE_LENGTH);
+  if (kind === "edit") {
+    const { groups } = changeSummary(reviewer, history, change);
+    const count = groups.reduce((sum, group) => sum + group.count, 0);
+    return listPaths({ first: groups.flatMap(({ examples }) => examples), count }, workspace);
+  }
+  const target = history.changes.get(targetOf(change));
+  if (!target || (reviewer.context && target.threadId !== row.threadId)) return `Undo of ${change.title}`;
+  const title = (): string => titleOf(reviewer, history, rowOfChange(target));
+  const what =
+    target.kind === "undo" ? `the undo ${target.id}` : target.kind === "edit" ? `the edit of ${title()}` : title();
+  return `Undo of ${what}${change.title === target.id ? "" : " and all after it"}`;
 }
 
-function entryOf(reviewer: Reviewer, history: History, row: TimelineRow): TimelineEntry {
-  const { text, undoId: _, ...entry } = row;
+export function entryOf(reviewer: Reviewer, history: History, row: TimelineRow): TimelineEntry {
+  const { text: _text, undoId: _undoId, ...entry } = row;
   const { redact } = redactorOf(reviewer, row);
-  const change = row.change && summaryOf(reviewer, history, row.change);
+  const change = row.change && changeSummary(reviewer, history, row.change);
   const exitCode = row.kind === "command" ? /^exit (\d+)$/.exec(row.outcome)?.[1] : undefined;
   return {
     ...entry,
-    title: titleOf({ ...row, text: redact(text) }, change?.groups),
+    title: titleOf(reviewer, history, row),
     outcome: brief(redact(row.outcome.split("\n", 1)[0] ?? ""), 200),
     exitCode: exitCode ? Number(exitCode) : undefined,
     change: change?.git ? { ...change, git: redact(change.git) } : change,
@@ -214,7 +225,7 @@ async function outputOf(reviewer: Reviewer, row: TimelineRow): Promise<string | 
   const live = complete || unread || !row.threadId ? undefined : await unreadOutput(row.threadId, row.id);
   const redactor = redactorOf(reviewer, row);
   const text = redactor.redact(read + (live ? pieceText(live, redactor) : unread));
-  if (text.length <= 2 * OUTPUT_END_CHARACTERS) return text || undefined;
+  if (text.length <= 2 * OUTPUT_END_CHARACTERS) return text || complete || live ? text : undefined;
   const head = text.slice(0, boundary(text, OUTPUT_END_CHARACTERS));
   return head + OMISSION + text.slice(boundary(text, text.length - OUTPUT_END_CHARACTERS));
 }

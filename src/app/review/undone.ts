@@ -13,6 +13,9 @@ export interface UndoMark {
 
 type StepsOf = (change: ChangeHeading) => PathStep[];
 
+/** An undo's title is an id, or "3 changes, back to before" and the first one's id. */
+export const targetOf = ({ title }: ChangeHeading): string => title.slice(title.lastIndexOf(" ") + 1);
+
 export const gitDirsOf = ({ git = [] }: ChangeHeading): string[] => git.map(({ gitDir }) => gitDir);
 
 /** The paths that the steps, one after another, leave as they found them. A range has nothing to write for those. */
@@ -36,7 +39,7 @@ export function undoMarks(changes: ChangeHeading[], readSteps: StepsOf): UndoMar
   ];
   // Newest first, since an undo that has been undone takes nothing back.
   for (const undo of changes.filter(({ kind }) => kind === "undo").reverse()) {
-    const targetId = undo.title.split(" ").at(-1) ?? "";
+    const targetId = targetOf(undo);
     const [start, isRange] = [places.get(targetId), undo.title !== targetId];
     const end = isRange ? places.get(undo.id) : start === undefined ? 0 : start + 1;
     const covered = changes.slice(start, end);

@@ -1,6 +1,8 @@
 // Connects the person's own terminal to one of a thread's.
+
 import { Refusal } from "../../runtime/refusal.ts";
 import { connectGuardian } from "./link.ts";
+import { notingScreen } from "./notes.ts";
 
 const DETACH_KEY = 0x1d;
 /** Leaves the alternate screen without moving the cursor, and turns off every mode that a program may have left on. */
@@ -14,16 +16,18 @@ const stty = (...args: string[]): string =>
     .stdout.toString()
     .trim();
 
-/** Resolves, with the terminal restored, to the reason for leaving. */
+/** Resolves, with the terminal restored, to the reason for leaving. `followNotes` is given the way to add a line. */
 export async function joinTerminal(
   threadId: string,
   background: string | undefined,
   passive: boolean,
+  followNotes: (note: (line: string) => void) => void,
 ): Promise<string> {
   const { stdin, stdout } = process;
   const left = Promise.withResolvers<string>();
+  const screen = notingScreen((bytes) => stdout.write(bytes));
   const link = await connectGuardian(threadId, (event) => {
-    if (event.event === "show") stdout.write(Buffer.from(event.data, "latin1"));
+    if (event.event === "show") screen.show(event.data);
     if (event.event === "closed") left.resolve(`Detached: ${event.reason}.`);
   });
   if (!link) throw new Refusal(`Thread ${threadId} has no live shell. belay list shows those that do.`);
@@ -37,6 +41,7 @@ export async function joinTerminal(
     const banner = passive
       ? undefined
       : `Attached to ${threadId}${background ? ` ${background}` : ""}. Ctrl-] detaches.`;
+    followNotes(screen.note);
     await link.ask("attach", { background, passive, banner, size: passive ? undefined : size() });
     stdout.on("resize", () => link.send({ resize: size() }));
     stdin.on("data", (keys: Buffer) => {

@@ -7,11 +7,11 @@ import {
   type UndoRequest,
   undoForPerson,
   viewChanges,
-} from "../app/undo.ts";
-import { diffText, doneText, problemText, summaryText, UNSURE_BECAUSE } from "../app/undo-wording.ts";
-import { Refusal } from "../runtime/refusal.ts";
-import { visible } from "../text/wording.ts";
-import type { UndoProblem } from "../undo/undo.ts";
+} from "../../app/undo.ts";
+import { diffText, doneText, problemText, summaryText, UNSURE_BECAUSE } from "../../app/undo-wording.ts";
+import { Refusal } from "../../runtime/refusal.ts";
+import { visible } from "../../text/wording.ts";
+import type { UndoProblem } from "../../undo/undo.ts";
 
 export interface UndoArguments {
   id?: string;

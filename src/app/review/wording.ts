@@ -1,0 +1,82 @@
+// The timeline and diffs in words, for a model's reply and for a person's terminal alike.
+import { brief } from "../../text/strings.ts";
+import { counted } from "../../text/wording.ts";
+import { shown } from "../../undo/names.ts";
+import { nameOf, summaryText, UNSURE_BECAUSE } from "../undo-wording.ts";
+import type { ChangedFile, ChangeSummary, DiffSection, FileComparison, TimelineEntry } from "./data.ts";
+
+const HERE_DOCUMENT = /(?<!<)<<-?[ \t]*["'\\]?([A-Za-z_][\w.-]*)/;
+
+/** A script on one line, in which each here-document's body is only counted. */
+export function oneLine(script: string, length: number): string {
+  const [lines, parts] = [script.trim().split("\n"), [] as string[]];
+  for (let at = 0; at < lines.length; at++) {
+    const line = lines[at] as string;
+    const delimiter = HERE_DOCUMENT.exec(line)?.[1];
+    const end = delimiter ? lines.findIndex((other, index) => index > at && other.trim() === delimiter) : at;
+    // The log cuts a long script, and its last here-document then has no end.
+    const body = (end < 0 ? lines.length : end) - at - 1;
+    if (line.trim()) parts.push(body > 0 ? `${line} [${counted(body, "line")}${end < 0 ? " or more" : ""}]` : line);
+    at = end < 0 ? lines.length : end;
+  }
+  return brief(parts.join(" ↵ "), length);
+}
+
+/** Such as `1 modified (a.py); git: branch topic created; unsure`. */
+export function changeText(change: ChangeSummary, folder: string, kind: TimelineEntry["kind"]): string {
+  const { groups, git, unsure, undone } = change;
+  const files = summaryText(groups, folder, kind === "undo" ? kind : "command");
+  const state = undone && (undone === "wholly" ? "undone" : "partly undone");
+  return [files, git && `git: ${git}`, unsure && "unsure", state].filter(Boolean).join("; ");
+}
+
+/** Such as `modified a.py (+3 -1)`. `more` goes last in the brackets. */
+export function fileLine(file: ChangedFile, folder: string, more?: string): string {
+  const { path, verb, from, added, removed, omitted, notes, outside, unsure } = file;
+  const details = [
+    added || removed ? [added && `+${added}`, removed && `-${removed}`].filter(Boolean).join(" ") : undefined,
+    omitted,
+    ...notes.map((note) => brief(note, 200)),
+    outside && "outside the workspace",
+    file.generated && "generated",
+    unsure && `unsure: ${UNSURE_BECAUSE[unsure]}`,
+    more,
+  ].filter(Boolean);
+  const name = (from ? `${nameOf(from, folder)} → ` : "") + nameOf(path, folder);
+  return `${verb} ${name}${details.length ? ` (${details.join("; ")})` : ""}`;
+}
+
+export function totalsText(files: ChangedFile[]): string {
+  const sum = (key: "added" | "removed"): number => files.reduce((total, file) => total + (file[key] ?? 0), 0);
+  return `${counted(files.length, "file")}, +${sum("added")} -${sum("removed")}`;
+}
+
+/** The file without what is shown only when it is named: all of a generated file's lines, and the unsure ones. */
+export function folded(file: FileComparison, named: { itself: boolean; orFolder: boolean }): FileComparison {
+  const isShown = ({ unsure }: DiffSection): boolean =>
+    (!file.generated || named.itself) && (!unsure || named.orFolder);
+  return { ...file, sections: file.sections.filter((section) => isShown(section) || !section.hunks.length) };
+}
+
+/** With `folder`, each section starts with the `---` and `+++` lines of a unified diff. */
+export function diffLines({ path, from = path, sections }: FileComparison, folder?: string): string[] {
+  const side = (prefix: string, name: string): string => `${prefix}/${shown(name, folder ?? "")}`.replace("//", "/");
+  const withLines = sections.filter(({ hunks }) => hunks.length);
+  return withLines.flatMap(({ verb, hunks, unsure }, index) => {
+    const [old, now] = [
+      verb === "created" ? "/dev/null" : side("a", from),
+      verb === "deleted" ? "/dev/null" : side("b", path),
+    ];
+    const between = unsure ? "[unsure]" : index ? "[then, after changes that are not shown here]" : undefined;
+    return [
+      ...(between && withLines.length > 1 ? [between] : []),
+      ...(folder === undefined ? [] : [`--- ${old}`, `+++ ${now}`]),
+      ...hunks.flatMap((hunk) =>
+        [`@@ -${hunk.oldStart},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@`].concat(hunk.lines),
+      ),
+    ];
+  });
+}
+
+export const droppedText = (count: number): string =>
+  `Left out: ${counted(count, "change")} that undo no longer keeps.`;
