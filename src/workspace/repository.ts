@@ -16,7 +16,9 @@ const pointer = (path: string): string | undefined => readPlainFile(path, POINTE
 /** The repository whose top is exactly `root`. In a worktree or submodule, `.git` is a file that names the real one. */
 export function repositoryAt(root: string): Repository | undefined {
   const dotGit = join(root, ".git");
-  const named = statsOf(dotGit)?.isDirectory() ? dotGit : pointer(dotGit)?.match(/^gitdir: (.+)/s)?.[1];
+  const stats = statsOf(dotGit);
+  if (!stats) return undefined;
+  const named = stats.isDirectory() ? dotGit : pointer(dotGit)?.match(/^gitdir: (.+)/s)?.[1];
   const gitDir = named && resolve(root, named);
   if (!gitDir || !statsOf(join(gitDir, "HEAD"))) return undefined;
   return { root, gitDir, commonDir: resolve(gitDir, pointer(join(gitDir, "commondir")) ?? ".") };

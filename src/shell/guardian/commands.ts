@@ -113,7 +113,12 @@ export function endCommand(guardian: Guardian, pane: Pane, end: NonNullable<Comm
     awaited: readers > 0,
     jobGroups,
   } as const;
-  for (const client of guardian.clients) if (!client.viewing) client.wire.send(event);
+  const tell = (): void => {
+    for (const client of guardian.clients) if (!client.viewing) client.wire.send(event);
+  };
+  // A server that gets the result first can reply at once, and store it afterwards.
+  if (readers && !background) setImmediate(tell);
+  else tell();
   wake(guardian);
 }
 
