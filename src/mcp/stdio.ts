@@ -22,6 +22,8 @@ import {
 
 /** How long the requests already received get, once the client has closed stdin or sent SIGTERM. */
 const GRACE_MS = 3000;
+/** Recovery waits this long, or for the first call, so that it does not hold up the handshake. */
+const HANDSHAKE_MS = 100;
 const NEWLINE = 0x0a;
 
 const isBlank = (line: Uint8Array): boolean => line.every((byte) => byte <= 0x20);
@@ -143,7 +145,7 @@ export async function serveStdio(connection: Connection): Promise<void> {
   // Whatever a library prints must stay out of the protocol.
   console.log = console.info = console.debug = console.error;
   process.once("SIGTERM", () => end(GRACE_MS));
-  void recoverEdits();
+  setTimeout(recoverEdits, HANDSHAKE_MS);
   try {
     for await (const chunk of Bun.stdin.stream()) feed(Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length));
     feed(Buffer.from("\n"));

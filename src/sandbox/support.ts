@@ -1,7 +1,7 @@
 // What the running system can enforce, and what it cannot.
 import { existsSync, readFileSync } from "node:fs";
 import { messageOf } from "../runtime/refusal.ts";
-import { lazy } from "../runtime/resources.ts";
+import { lazy, resource } from "../runtime/resources.ts";
 import { selfArgv } from "../runtime/self.ts";
 import { landlockVersion } from "./landlock.ts";
 import { LANDLOCK, type SandboxRules } from "./rules.ts";
@@ -27,26 +27,44 @@ export function sandboxed(rules: SandboxRules, argv: string[], flag?: string): s
   return [...selfArgv(), "sandbox", ...(flag ? [flag] : []), JSON.stringify(rules), ...argv];
 }
 
-/** Starts a program in a sandbox, since a kernel or a container can offer one and still refuse to turn it on. */
-function trial(rules: Pick<SandboxRules, "net" | "write">): void {
-  const argv = sandboxed({ ...rules, read: { deny: [], allow: [] }, network: true }, ["/bin/sh", "-c", ": >/dev/null"]);
-  const { success, stderr } = Bun.spawnSync(argv, { cwd: "/", stdin: "ignore", timeout: 10_000 });
-  if (!success)
-    throw new Error(
-      stderr
-        .toString()
-        .split("\n")[0]
-        ?.replace(/^belay: /, "") || "its trial failed",
-    );
+type Trial = "net" | "writes";
+type Probed = Omit<SandboxSupport, "gaps"> & { version?: number };
+
+const TRIAL_RULES: Record<Trial, Pick<SandboxRules, "net" | "write">> = {
+  net: { net: { home: "/var/empty", system: ["/dev"], except: [], grants: [] } },
+  writes: { write: { allow: ["/var"], temp: [], deny: ["/var/empty"], readOnly: false, sockets: [] } },
+};
+const TRIAL_OPTIONS = { cwd: "/", stdin: "ignore", timeout: 10_000 } as const;
+
+/** A program to start in a sandbox, since a kernel or a container can offer one and still refuse to turn it on. */
+const trialArgv = (use: Trial): string[] =>
+  sandboxed({ ...TRIAL_RULES[use], read: { deny: [], allow: [] }, network: true }, ["/bin/sh", "-c", ": >/dev/null"]);
+
+const trials = resource(() => ({ netPassed: false }));
+
+/** Runs the net's trial beside other work. If it fails, `sandboxSupport` runs it again and learns the cause. */
+export const tryNetEarly: () => Promise<void> = lazy(async () => {
+  try {
+    const child = Bun.spawn(trialArgv("net"), { ...TRIAL_OPTIONS, stdout: "ignore", stderr: "ignore" });
+    trials.get().netPassed = (await child.exited) === 0;
+  } catch {
+    // It could not be started, which counts as a failure.
+  }
+});
+
+function trial(use: Trial): void {
+  if (use === "net" && trials.get().netPassed) return;
+  const { success, stderr } = Bun.spawnSync(trialArgv(use), TRIAL_OPTIONS);
+  const [cause] = stderr.toString().split("\n");
+  if (!success) throw new Error(cause?.replace(/^belay: /, "") || "its trial failed");
 }
 
-function probe(use: "net" | "writes"): Omit<SandboxSupport, "gaps"> & { version?: number } {
+function probe(use: Trial): Probed {
   try {
     const version = MAC ? undefined : landlockVersion();
     // With the first version every move between folders fails, which few builds survive.
     if (use === "net" && version === 1) throw new Error("Landlock ABI 1 is too old; it needs Linux 5.19");
-    if (use === "net") trial({ net: { home: "/var/empty", system: ["/dev"], except: [], grants: [] } });
-    else trial({ write: { allow: ["/var"], temp: [], deny: ["/var/empty"], readOnly: false, sockets: [] } });
+    trial(use);
     return version
       ? { kind: "landlock", summary: `Landlock ABI ${version}`, version }
       : { kind: "seatbelt", summary: "Seatbelt" };

@@ -122,6 +122,14 @@ export async function withGuardian<Result>(context: Context, work: (link: Link) 
   }
 }
 
+/** Starts the guardian while Initialize looks at the workspace. A failure shows at the first command. */
+export function warmGuardian(context: Context): void {
+  if (context.permissions.commands.allowed === "none") return;
+  shellsOf(context.thread)
+    .calls.run(() => withGuardian(context, async () => {}))
+    .catch(() => {});
+}
+
 function existingDirectory(thread: Thread, wanted: string): string {
   const cwd = nearest(wanted, canEnter);
   if (cwd !== wanted) addEvent(thread, { kind: "moved", from: wanted, to: cwd, exists: existsSync(wanted) });

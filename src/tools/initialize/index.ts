@@ -45,6 +45,8 @@ export const initialize = defineTool({
     const { type, any_workspace_path: path, task_id_to_resume: taskId, thread_id: threadId } = params;
     const mode = { name: params.mode_name, globs: params.allowed_globs, commands: params.allowed_commands };
     const files = params.initial_files_to_read?.filter(Boolean) ?? [];
+    // The trial takes as long as all the rest, so it starts first.
+    if (!call.settings.unprotected) void (await import("../../sandbox/support.ts")).tryNetEarly();
     const { openedReply, restartedReply } = await import("./reply.ts");
     if (type === "first_call") return openedReply(call, { path, mode, taskId }, files);
     const toDefault = type === "user_asked_change_workspace";

@@ -1,7 +1,7 @@
 // Initialize's reply. Every chat pays for it, so the tree is kept small, and what a thread knows is not said again.
 import { withBudget } from "../../app/calls.ts";
 import { warmShell } from "../../app/commands/run.ts";
-import { shellProgram } from "../../app/commands/shells.ts";
+import { shellProgram, warmGuardian } from "../../app/commands/shells.ts";
 import type { Call, Context } from "../../app/context.ts";
 import { noteShown } from "../../app/secrets.ts";
 import { type EnteredWorkspace, type OpenedThread, openThread, restartThread } from "../../app/threads/initialize.ts";
@@ -9,6 +9,7 @@ import { overviewOf, readablePath, type WorkspaceOverview } from "../../app/thre
 import { type FileText, fitTexts } from "../../overview/file-texts.ts";
 import { describeSystem } from "../../overview/overview.ts";
 import { messageOf } from "../../runtime/refusal.ts";
+import { tryNetEarly } from "../../sandbox/support.ts";
 import type { OpenedTask } from "../../tasks/find.ts";
 import { type Budget, roughHead, share, spend, take } from "../../text/budget.ts";
 import { brief } from "../../text/strings.ts";
@@ -103,9 +104,11 @@ async function compose(context: Context, content: ReplyContent): Promise<Reply> 
   const { thread, budget, settings } = context;
   const { task, files, notices, shows } = content;
   const treeTokens = Math.min(TREE_TOKENS, budget.tokens * TREE_SHARE);
+  warmGuardian(context);
   const [jobs, overview] = await Promise.all([
     describeJobs(context),
     shows === "thread" ? undefined : overviewOf(context, { wanted: files, task, treeTokens }),
+    context.permissions.net && tryNetEarly(),
   ]);
   const skipped = overview?.instructions.skipped.map((path) => displayPath(path, thread.workspace)).join(", ");
   const facts = [
