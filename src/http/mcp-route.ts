@@ -26,7 +26,7 @@ import { refuseRevoked, whileGranted } from "./revocation.ts";
 const BODY_SECONDS = 30;
 const SESSION_HEADER = "mcp-session-id";
 const REVISION_HEADER = "mcp-protocol-version";
-const SESSION_FORMAT = /^1\.[\w-]+\.(r?)(a?)\.([\w-]*)$/;
+const SESSION_FORMAT = /^1\.[\w-]+\.(r?)(a?)(u?)\.([\w-]*)$/;
 
 export interface HttpExchange extends Exchange {
   id: RequestId;
@@ -46,15 +46,20 @@ export interface Traffic {
  * A session's id holds all that Belay knows of its client, so sessions take no memory and outlive the server. It grants
  * nothing, since every request shows its token.
  */
-function sessionIdFor({ name, hasRoots, canAsk }: ClientProfile): string {
-  const abilities = `${hasRoots ? "r" : ""}${canAsk ? "a" : ""}`;
+function sessionIdFor({ name, hasRoots, canAsk, showsCards }: ClientProfile): string {
+  const abilities = `${hasRoots ? "r" : ""}${canAsk ? "a" : ""}${showsCards ? "u" : ""}`;
   return `1.${crypto.randomUUID()}.${abilities}.${Buffer.from(name).toString("base64url")}`;
 }
 
 /** A caller with no session, or with another server's, is served as one that can answer no questions. */
 function clientOfSession(sessionId: string): ClientProfile {
-  const [, roots, ask, name = ""] = SESSION_FORMAT.exec(sessionId) ?? [];
-  return { name: Buffer.from(name, "base64url").toString(), hasRoots: Boolean(roots), canAsk: Boolean(ask) };
+  const [, roots, ask, cards, name = ""] = SESSION_FORMAT.exec(sessionId) ?? [];
+  return {
+    name: Buffer.from(name, "base64url").toString(),
+    hasRoots: Boolean(roots),
+    canAsk: Boolean(ask),
+    showsCards: Boolean(cards),
+  };
 }
 
 /** Undefined when the body is over the limit. */
@@ -157,16 +162,15 @@ async function answerLegacy(
     return refuse(400, `Unsupported protocol version ${brief(revision)}. Use one of ${known}.`, { id });
   }
   const mayStream = /text\/event-stream|\*\/\*/i.test(accepts);
-  const client = clientOfSession(exchange.session);
+  const greeted = method === "initialize" ? clientProfile(params?.clientInfo, params?.capabilities) : undefined;
+  const client = { ...(greeted ?? clientOfSession(exchange.session)) };
   client.hasRoots &&= mayStream && params?.name === "Initialize" && mayUseRoots(connection);
   client.canAsk &&= mayStream;
   const { transport, response } = responseTransport(exchange, mayStream);
   await serveLegacy({ connection, client: () => client, exchangeOf: () => exchange }, transport);
   transport.onmessage?.(message);
   const sent = await response;
-  if (method === "initialize") {
-    sent.headers.set(SESSION_HEADER, sessionIdFor(clientProfile(params?.clientInfo, params?.capabilities)));
-  }
+  if (greeted) sent.headers.set(SESSION_HEADER, sessionIdFor(greeted));
   return sent;
 }
 
