@@ -27,11 +27,14 @@ export async function registerClient(
 ): Promise<{ id: string; secret?: string }> {
   const [id, secret] = [randomHex(16), confidential ? prefixed("cs", randomHex()) : undefined];
   await oauthStore.write((database) => {
-    database.query(`DELETE FROM clients WHERE NOT ${ALIVE}`).run(lifetimes());
+    // Selecting by rowid reads only the index, which keeps a flood of large registrations cheap.
+    database
+      .query(`DELETE FROM clients WHERE rowid IN (SELECT rowid FROM clients WHERE NOT ${ALIVE})`)
+      .run(lifetimes());
     database
       .query(
-        `DELETE FROM clients WHERE id IN
-         (SELECT id FROM clients WHERE NOT trusted ORDER BY usedAt DESC, rowid DESC LIMIT -1 OFFSET ?)`,
+        `DELETE FROM clients WHERE rowid IN
+         (SELECT rowid FROM clients WHERE trusted = 0 ORDER BY usedAt DESC, rowid DESC LIMIT -1 OFFSET ?)`,
       )
       .run(MOST_UNTRUSTED_CLIENTS - 1);
     database

@@ -41,7 +41,7 @@ export const codeFor = (ticket: string): string => prefixed("ac", secretDigest(`
 
 /** At the limit, drops this client's own sign-ins first, then those whose page has been closed the longest. Answered ones stay. */
 function makeRoom(database: Database, clientId: string): void {
-  const beyond = (condition: string): string => `DELETE FROM signIns WHERE id IN (SELECT id FROM signIns
+  const beyond = (condition: string): string => `DELETE FROM signIns WHERE rowid IN (SELECT rowid FROM signIns
     WHERE status = 'waiting' ${condition} ORDER BY seenAt DESC, rowid DESC LIMIT -1 OFFSET ?)`;
   database.query("DELETE FROM signIns WHERE expiresAt <= ?").run(Date.now());
   database.query(beyond("AND clientId = ?")).run(clientId, MOST_WAITING_FOR_A_CLIENT - 1);

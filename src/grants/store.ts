@@ -14,13 +14,16 @@ export const oauthStore = stateStore("oauth/grants", [
     id TEXT PRIMARY KEY, name TEXT NOT NULL, redirectUris TEXT NOT NULL, secretDigest TEXT,
     trusted INTEGER NOT NULL DEFAULT 0, usedAt INTEGER NOT NULL
   );
+  CREATE INDEX clientsByUse ON clients (trusted, usedAt);
   CREATE TABLE signIns (
     id TEXT PRIMARY KEY, codeDigest TEXT NOT NULL UNIQUE, clientId TEXT NOT NULL REFERENCES clients ON DELETE CASCADE,
     redirectUri TEXT NOT NULL, resource TEXT NOT NULL, challenge TEXT NOT NULL, state TEXT,
     status TEXT NOT NULL DEFAULT 'waiting', mode TEXT,
     startedAt INTEGER NOT NULL, seenAt INTEGER NOT NULL, expiresAt INTEGER NOT NULL
   );
-  CREATE INDEX signInsByClient ON signIns (clientId);
+  CREATE INDEX signInsByClient ON signIns (clientId, status, seenAt);
+  CREATE INDEX signInsByUse ON signIns (status, seenAt);
+  CREATE INDEX signInsByExpiry ON signIns (expiresAt);
   CREATE TABLE grants (
     id TEXT PRIMARY KEY, clientId TEXT NOT NULL REFERENCES clients ON DELETE CASCADE,
     redirectUri TEXT NOT NULL, resource TEXT NOT NULL, mode TEXT, createdAt INTEGER NOT NULL, usedAt INTEGER NOT NULL,
