@@ -309,6 +309,8 @@ test("doctor tells whether clients can reach the server and use their grants", a
   expect(await doctor()).toMatch(/^ok: Serving https:\/\/one.example\/mcp, with 1 client/);
   await server.kill();
   expect(await doctor()).toMatch(/^warning: No server runs/);
+  sql(box, `UPDATE server SET pid = ${Bun.spawn(["sleep", "900"], { env: box.env }).pid}`);
+  expect(await doctor()).toMatch(/^warning: No server runs/);
   const moved = await serveOAuth(box, [], { publicUrl: "https://two.example" });
   await fetch(`${moved.origin}/.well-known/oauth-authorization-server`);
   expect(await doctor()).toMatch(/^ok: Serving.*two.*\nwarning: "Cloud" signed in at https:\/\/one.*--revoke/);

@@ -5,15 +5,20 @@ import { waitingSignIns } from "../../grants/sign-ins.ts";
 import { lastServer, type OAuthServerRecord, oauthStore } from "../../grants/store.ts";
 import { isLoopback } from "../../runtime/loopback.ts";
 import { isRunning } from "../../runtime/process.ts";
+import { commandLines } from "../../shell/processes.ts";
 import { checkIntegrity } from "../../store/database.ts";
 import { brief } from "../../text/strings.ts";
 import { counted } from "../../text/wording.ts";
 import { type Finding, fine, problem, warning } from "./finding.ts";
 
+/** After a reboot, another program may have the recorded id. A command line that cannot be read counts as the server's. */
+const isServing = (pid: number): boolean =>
+  isRunning(pid) && commandLines(pid).every(([, line]) => !line || /\bserve\b|belay/i.test(line));
+
 function checkServer({ publicUrl, bind, pid, reached }: OAuthServerRecord, signedIn: number): Finding {
   const url = `${publicUrl}/mcp`;
   const clients = `${counted(signedIn, "client")} signed in`;
-  if (!isRunning(pid)) {
+  if (!isServing(pid)) {
     const start = `Start it with belay serve --http --oauth --public-url ${publicUrl} and your other flags.`;
     return signedIn ? warning(`No server runs for ${url}, which has ${clients}`, start) : fine("Not in use");
   }
