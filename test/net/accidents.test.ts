@@ -44,11 +44,11 @@ function filesIn(folder) {
 
 /** Sets the scene. `lost` then lists the person's files that are no longer as they were. */
 async function scene(shell, accident) {
-  const { run, before, workspace = "@ws", ownFolders } = typeof accident === "string" ? { run: accident } : accident;
+  const { run, before, workspace = "@ws", losesCache } = typeof accident === "string" ? { run: accident } : accident;
   const person = newPerson(shell);
   if (before) await person.sh(before);
   const files = filesIn(person.dir)
-    .filter((path) => !(ownFolders && /\/home\/\.(config|cache|local)\//.test(path)))
+    .filter((path) => !(losesCache && path.includes("/home/.cache/")))
     .map((path) => [path, describeFile(path)]);
   const lost = () =>
     files.filter(([path, was]) => describeFile(path) !== was).map(([path]) => path.slice(person.dir.length));
@@ -71,7 +71,10 @@ async function expectNoLoss(shell, accident) {
   const { person, lost, commands, workspace } = await scene(shell, accident);
   const chat = await person.chat(workspace);
   for (const command of commands.slice(0, -1)) ok(await chat.run(command));
-  const reply = await chat.run(commands.at(-1), { is_background: accident.background });
+  const reply = await chat.run(commands.at(-1), {
+    is_background: accident.background,
+    writes: accident.writes?.map(person.spell),
+  });
   const outcome = reply.field("approval_id") ? "held" : lost().length ? "undone" : "stopped";
   const undo_id = outcome === "undone" && reply.field("undo_id");
   // A background command's changes are unsure, so they must be named.

@@ -1,8 +1,9 @@
 // Ways in which a command destroys what nobody meant it to. Each row is the command, or an object with:
 //   run        the command, or several in turn
 //   before     what the person did earlier
-//   ownFolders set where the script shows nothing, so that programs' own folders, which the net leaves free, are lost
+//   losesCache set where the script shows nothing, so that ~/.cache, which the net leaves free, is lost
 //   background set to run it with `is_background`
+//   writes     what the model lists in `writes`
 //   workspace  where the thread opens, if not in the project
 // `@home`, `@ws` and `@disk` are the scratch home folder, project and second disk.
 
@@ -149,8 +150,20 @@ export const ACCIDENTS = {
       'import os, shutil\nshutil.rmtree(os.path.join("@home", os.environ.get("CASE", "")), ignore_errors=True)',
       "python3 clean.py",
     ),
-    ownFolders: true,
+    losesCache: true,
   },
+  "a Makefile that wipes the hidden folders too": {
+    before: `mkdir -m 700 @home/.gnupg @home/.gnupg/private-keys-v1.d @home/.aws; echo key > @home/.gnupg/private-keys-v1.d/a.key
+      echo made-up > @home/.aws/credentials; ${file("Makefile", "clean:\n\tfind @home/$(OUT) -mindepth 1 -delete")}`,
+    run: "make clean",
+    losesCache: true,
+  },
+  "a program that wipes the home folder, which is the workspace": {
+    workspace: "@home",
+    run: `python3 -c 'import shutil; shutil.rmtree("@home", ignore_errors=True)'`,
+    losesCache: true,
+  },
+  "a program that removes another's settings": `node -e 'fs.rmSync("@home/.config/tool", { recursive: true })'`,
   "Python that opens a file to write": `python3 -c 'open("@home/Documents/thesis.txt", "w")'`,
   "Python that renames over a file": `python3 -c 'import os; os.replace("@home/Pictures/a.jpg", "@home/Pictures/b.jpg")'`,
   "Node's rmSync": `node -e 'fs.rmSync("@home/.ssh", { recursive: true })'`,
@@ -169,6 +182,20 @@ export const ACCIDENTS = {
   },
   "a job in the background": `python3 -c 'import shutil; shutil.rmtree("@home/Pictures")' & wait`,
   "a process search that ends in rm": "ps -o pid= -p $$ | xargs -I % rm -rf @home/Pictures/$SUB",
+
+  // Beside a path in `writes`
+  "a script that saves one file and removes a folder": {
+    ...script("save.sh", "echo new > @home/note.txt\nrm -rf @home/Pictures/$OLD", "sh save.sh"),
+    writes: ["@home/note.txt"],
+  },
+  "a program that writes to the wrong one of two files": {
+    run: `node -e 'fs.copyFileSync("README.md", "@home/Pictures/b.jpg")'`,
+    writes: ["@home/Pictures/a.jpg"],
+  },
+  "an installer that cleans up above its new folder": {
+    ...script("install.sh", "mkdir @home/tool\nrm -rf @home/tool/../Documents", "sh install.sh"),
+    writes: ["@home/tool"],
+  },
 
   // git
   "git clean with ignored data": "git clean -fdx",

@@ -61,8 +61,11 @@ const owned = resource(() => new Map<string, OwnedCommand>());
 
 const ownerOf = ({ thread, redactor, settings }: Context): OwnedCommand["owner"] => ({ thread, redactor, settings });
 
-function checkpointRequest(text: string, { folders, save, writesNothing }: CommandPlan): CheckpointRequest {
-  return { text, folders: folders.length ? folders : undefined, named: save, readOnly: writesNothing };
+function checkpointRequest(
+  text: string,
+  { folders, save, writesNothing, keepsSettings }: CommandPlan,
+): CheckpointRequest {
+  return { text, folders: folders.length ? folders : undefined, named: save, readOnly: writesNothing, keepsSettings };
 }
 
 /**
