@@ -14,7 +14,9 @@ export interface Grant {
   path: string;
   /** Removal includes renaming. A folder can only be removed once it is empty, so `folder-removal` risks no file. */
   allows: "everything" | "removal" | "folder-removal";
-  /** The folder is opened only for these paths in it, and for new files. Whatever else is in it already is to be spared. */
+  /**
+   * The folder is opened only for these paths in it, and for new files. Whatever else is in it already is to be spared.
+   */
   onlyFor?: string[];
 }
 
@@ -99,8 +101,9 @@ function withoutState(folder: string, state: string): string[] {
 }
 
 /**
- * The existing folders, outside the system's, in which programs keep their own settings, data and caches. Undo's history is
- * left out: a program that wipes the home folder would otherwise take the workspace and its saved copy together.
+ * The existing folders, outside the system's, in which programs keep their own settings, data and caches. Undo's
+ * history is left out: a program that wipes the home folder would otherwise take the workspace and its saved copy
+ * together.
  */
 export function programFolders(): string[] {
   const [home, state] = [homeFolder(), realPath(stateDir())];

@@ -100,7 +100,7 @@ async function prepareFolder(
   if (holdsHome(folder)) return { gap: "it holds the whole home folder" };
   if (Date.now() < (slowFolders.get(folder) ?? 0)) return tooSlow;
   const handle = handleFor(folder);
-  // Two scans would cost far more than such a command does.
+  // Without a watcher the folder would be scanned twice, which costs far more than a command that only reads.
   if (readOnly && handle.tracker?.position && handle.tracker.watcher.state !== "watching") return {};
   for (let deadline = Date.now() + BACKLOG_WAIT_MS, hasWaited = false; ; hasWaited = true) {
     const refreshing = withTracker(handle, async (tracker) => {
@@ -171,7 +171,8 @@ function register(own: OwnCommand, lookAgain: boolean): Promise<void> {
 async function cover(start: CommandStart, own: OwnCommand): Promise<UnsavedPath[]> {
   const { workspace, command, named = [], readOnly } = start;
   const all = [...new Set(start.folders ?? [workspace])];
-  // Asking the system costs milliseconds, so for any other command it is asked afterwards, if files have changed.
+  // Listing mapped files takes milliseconds. So it is done first only for a command that names a covered file, and
+  // otherwise afterwards, if files have changed.
   const changesFiles = named.some(({ path }) => all.some((folder) => isInside(path, folder)) && lstatIfReachable(path));
   const mappings = changesFiles ? await writableMappings() : undefined;
   Object.assign(own.record, { checkedMappings: changesFiles, gaps: [] });
@@ -199,7 +200,7 @@ export async function beginCommand(start: CommandStart): Promise<CommandCover> {
   const own: OwnCommand = { record, handles: [], releasedAt: 0, readOnly };
   if (start.keepsSettings) own.settings = await keepSettings(!state.get().commands.size);
   let unsaved: UnsavedPath[] | undefined;
-  // A second try opens new trackers, which mends a passing failure.
+  // A second try opens new trackers, which gets past a temporary failure.
   for (let tries = 1; !unsaved; tries++) {
     try {
       unsaved = await cover(start, own);

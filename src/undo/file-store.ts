@@ -45,7 +45,10 @@ const isSameFile = (a: fs.Stats | undefined, b: fs.Stats): boolean => a?.ino ===
 export const isFileKey = (data: string): boolean => data.startsWith("@");
 export const sizeOfKey = (key: string): number => Number.parseInt(key.slice(1), 10);
 
-/** It reads nothing, and stays the same when the file is renamed or linked. Another `variant` gives another key. */
+/**
+ * A file's key. It is made without reading the file, and stays the same when the file is renamed or linked. Another
+ * `variant` gives another key.
+ */
 export const keyOf = (stats: fs.Stats, variant = ""): string =>
   makeKey(stats.size, stats.mtimeMs, identityOf(stats) + variant);
 

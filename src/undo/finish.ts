@@ -85,7 +85,7 @@ export async function finishStored(commandId: string, ranMs = 0): Promise<Record
           // The tracker now has the lock, and frees it when it is closed.
           locked.delete(snapshot.id);
         }
-        // Nobody saw it end, so the files' own times must show that nothing changed after its first moments.
+        // No server saw the command end, so it is unsure unless the files' times show that it was quick.
         const isLate = ({ command: { claim, startedAt } }: EndedCommand): boolean =>
           (claim.gitSpans.length > 0 && Date.now() - startedAt > UNSURE_MS) ||
           claim.steps.keys().some((path) => changedSince(path, startedAt + UNSURE_MS));

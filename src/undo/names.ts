@@ -14,7 +14,7 @@ export function nameOf(bytes: Buffer): string {
   return Array.from(bytes, (byte) => String.fromCodePoint(byte < 0x80 ? byte : ESCAPE + byte)).join("");
 }
 
-/** What to hand to `node:fs`. */
+/** The path as `node:fs` needs it: bytes if a name in it is not UTF-8. */
 export function onDisk(path: string): string | Buffer {
   if (!path.includes("\udbff")) return path;
   const parts = path.split(ESCAPED);

@@ -30,7 +30,7 @@ const withoutDeleted = (path: string): string => path.replace(/ \(deleted\)$/, "
 const otherProcesses = (): string[] =>
   orElse(() => readdirSync("/proc"), []).filter((name) => /^\d+$/.test(name) && Number(name) !== process.pid);
 
-/** The files that some process can change through `mmap`, which raises no event. Only Linux tells. */
+/** The files that some process can change through `mmap`, which raises no event. Only Linux lists them. */
 export async function writableMappings(): Promise<WritableMapping[]> {
   const found: WritableMapping[] = [];
   await forEachYielding(process.platform === "linux" ? otherProcesses() : [], (pid) => {

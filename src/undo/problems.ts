@@ -109,7 +109,10 @@ async function backupsOfOthers({ steps, others }: StepSelection): Promise<Set<Ne
   return backups;
 }
 
-/** A file that came from elsewhere or from a path that stays, or an archive of a file that was not saved, such as `a.csv.gz`. */
+/**
+ * A file that came from elsewhere or from a path that stays, or an archive of a file that was not saved, such as
+ * `a.csv.gz`.
+ */
 export async function onlyCopies(selection: StepSelection, plan: Reversal): Promise<string[]> {
   const { steps, others } = selection;
   const backups = await backupsOfOthers(selection);

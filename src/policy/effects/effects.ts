@@ -1,15 +1,16 @@
 // Reads from a script what it will change, before it runs. The safety net saves and opens the paths that a script plainly
 // names. A path that depends on an empty variable or a failed `cd` is never among them.
 //
-// script/ reads the text into steps. trace.ts goes through them, expands each command's words (expand.ts), takes off
-// wrappers such as `env` and `xargs` (wrappers.ts), and looks the program up in the tables (programs.ts).
-// targets.ts turns what the tables report into physical paths.
+// script/ reads the text into steps. trace.ts goes through them. trace-command.ts expands each command's words
+// (expand.ts), takes off wrappers such as `env` and `xargs` (wrappers.ts), and looks the program up in the tables
+// (programs.ts). targets.ts turns what the tables report into physical paths.
 import { loadScriptReader, readSimpleScript } from "../script/read.ts";
 import type { ScriptStep } from "../script/steps.ts";
 import type { HoldReason } from "./holds.ts";
 import { mayHaveEffects } from "./programs.ts";
 import type { ScriptTarget } from "./targets.ts";
-import { type ScriptTrace, traceScript } from "./trace.ts";
+import { traceScript } from "./trace.ts";
+import type { ScriptTrace } from "./trace-command.ts";
 
 export type { HoldReason, ScriptTarget };
 
@@ -25,8 +26,8 @@ export interface ScriptEffects {
   /** The text of each command that removes or overwrites something that cannot be told. */
   unknownTargets: string[];
   /**
-   * What else it would change if each unknown value were empty, each `cd` that can fail did, and `*` matched hidden names.
-   * These are worth saving where the sandbox does not protect them, but must never be opened to the script.
+   * What else it would change if each unknown value were empty, each `cd` that can fail did, and `*` matched hidden
+   * names. These are worth saving where the sandbox does not protect them, but must never be opened to the script.
    */
   accidentalTargets: ScriptTarget[];
   /** The paths that an `&` job may destroy after the script has ended. */
@@ -60,6 +61,7 @@ function traced(
 ): ScriptTrace {
   const trace: ScriptTrace = {
     read,
+    traceScript,
     assumeAccident,
     targets: new Map(),
     planned: new Map(),

@@ -39,7 +39,7 @@ function spanAsStep({ gitDir, before, after }: GitSpan): PathStep {
 
 /** The steps of other changes, by path. */
 function otherSteps({ snapshot, from, to }: SnapshotInterval): Record<"files" | "git", Map<string, OtherStep[]>> {
-  // The commands that ran on this snapshot were told apart by its own refreshes.
+  // Commands that ran on this snapshot are skipped, since a refresh between them has already separated their changes.
   const later = headingsAfter(from.seq).filter(({ snapshots }) => !snapshots?.includes(snapshot.id));
   const changes = [...from.pending.flatMap((seq) => changeAt(seq) ?? []), ...later.map(withSteps)];
   const byPath = (stepsOf: (change: (typeof changes)[number]) => PathStep[]): Map<string, OtherStep[]> => {
@@ -55,7 +55,7 @@ function otherSteps({ snapshot, from, to }: SnapshotInterval): Record<"files" | 
 
 /**
  * The step that a later, still running command will record for a path, going by what its snapshot showed when it began.
- * Gives nothing if that snapshot no longer tells.
+ * Gives nothing if that snapshot has been refreshed since, and so no longer shows that state.
  */
 function expectedStep(later: LaterCommand, { path, after }: PathStep, from: HistoryPosition): OtherStep | undefined {
   const before = entryOf(rowAt(later, path));
@@ -91,7 +91,7 @@ async function divide(interval: SnapshotInterval, laters: LaterCommand[]): Promi
     const parts = ownParts(difference, others);
     const later = parts.length ? laters.find(({ root }) => isInside(path, root)) : undefined;
     const expected = later && !others.length && expectedStep(later, difference, from);
-    // File times are the last resort, since a deleted path has only its folder's.
+    // File times are used only if nothing else decides, since a deleted path can only be dated by its folder.
     const yields = expected
       ? expected.early || !same(expected.before, after)
       : later && changedSince(path, later.startedAt);
@@ -101,7 +101,7 @@ async function divide(interval: SnapshotInterval, laters: LaterCommand[]): Promi
   return share;
 }
 
-/** The share of the differences that falls to the command that began at `startedAt`. */
+/** Those of the differences that were made by the command that began at `startedAt`. */
 export async function shareOf(interval: SnapshotInterval, startedAt: number): Promise<CommandShare> {
   const { snapshot, from, to, steps, gitSpans } = interval;
   const isIdle = !steps.length && !gitSpans.length && to.endSeq === from.seq && !from.pending.length;

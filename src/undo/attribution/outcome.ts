@@ -78,7 +78,8 @@ function splitCovered(steps: Map<string, PathStep>): { covered: PathStep[]; unco
   for (const { path, after } of [...uncovered]) {
     if (!after) continue;
     if (!isFolder(after)) blocked.add(path);
-    // What stays keeps the folders above it, and so whatever they replaced cannot come back.
+    // An undo leaves this path, so it must leave the folders above it, and cannot restore a file that one of them
+    // replaced.
     for (const folder of foldersAbove(path)) {
       const step = steps.get(folder);
       if (step && !isFolder(step.before)) (step.before ? uncovered : staying).add(step);

@@ -220,7 +220,10 @@ function serialize({ version: wanted, hashBytes, extensions }: GitIndex, entries
 /** The bytes to restore for an index, with its cached trees and its record of resolved conflicts. */
 export const restoredIndex = (index: GitIndex): Buffer => serialize(index, entriesOf(index), ["TREE", "REUC"]);
 
-/** Takes the change from `before` to `after` out of `now`. With no bytes and no conflicts, it is out already. */
+/**
+ * Takes the change from `before` to `after` out of `now`. It gives neither bytes nor conflicts if there is nothing to
+ * do.
+ */
 export function revertIndex(before: GitIndex, after: GitIndex, now: GitIndex): { bytes?: Buffer; conflicts: string[] } {
   const away = changedPaths(before, now);
   const paths = changedPaths(before, after).intersection(away);

@@ -1,5 +1,6 @@
 // What a git folder holds beside the repository's state: reflogs, remote-tracking branches, and other programs' files,
-// such as git-crypt's keys. Adding to these is no change. Deleting them is one, since they may be the only way back to a person's work.
+// such as git-crypt's keys. Adding to these is no change. Deleting them is one, since they may be the only way back to
+// a person's work.
 import { configValues } from "./config.ts";
 import { fetchedBetween, type GitPart, type GitParts, isSetting, MIRRORED, OF_OPERATION, refValue } from "./meaning.ts";
 import { STASH, setOrDelete, storesRefs, writeRefs } from "./refs.ts";
@@ -95,7 +96,10 @@ export function restoreRecords(files: GitFiles, old: GitFiles, before: GitPart, 
   writeRefs(files, lost.prefix, refs, { ...refs, values, logs }, now.hashBytes);
 }
 
-/** Takes out of `files` the records that an undo brought back between `before` and `after`, unless they have changed since. */
+/**
+ * Takes out of `files` the records that an undo brought back between `before` and `after`, unless they have changed
+ * since.
+ */
 export function removeRecords(
   files: GitFiles,
   [before, after, now]: [GitPart, GitPart, GitPart],

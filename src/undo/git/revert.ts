@@ -131,7 +131,7 @@ export async function revertChange(
     !(lost.length + restored.length && differing(present, files, sameFile).length);
   if (conflicts.length || isUndone) return { files: present, conflicts };
 
-  // Objects are only ever added, so later work keeps all of its own.
+  // An undo adds objects and removes none, so later commits keep the objects that they need.
   for (const prefix of new Set([...damaged, ...repositoriesWritten(result, differing(present, files, sameFile))])) {
     const { paths } = await lostObjects(old, files, prefix, (result.get(prefix) as GitPart).hashBytes);
     for (const path of paths) restore(reversal, path);

@@ -1,4 +1,5 @@
-// Recognises the files that make up one database. They are only ever restored together, and never under a program.
+// Recognises the files that make up one database. They are only ever restored together, and never while a program has
+// them open.
 import { dirname } from "node:path";
 import { lazy } from "../../runtime/resources.ts";
 import { isFileKey, keptPath } from "../file-store.ts";

@@ -25,7 +25,7 @@ import { planReversal, type Resolver } from "./reversal.ts";
 import { getContent, putContent, transact, undoStore } from "./store.ts";
 import { isMixOf } from "./write.ts";
 
-/** How long a call that has written its files waits to mark its change as done. After that, the marking goes on alone. */
+/** How long a call that has written its files waits to mark its change as done. It then replies without waiting. */
 const SETTLE_WAIT_MS = 200;
 const SETTLE_RETRY_MS = 60_000;
 
@@ -51,7 +51,10 @@ function explain(error: unknown, workspace: string): string {
   return `${error instanceof StepError ? shown(error.path, workspace) : "the undo store"}: ${known ?? messageOf(error)}`;
 }
 
-/** The steps to keep of a written change, if they differ: without those in git folders, and with large files' new keys. */
+/**
+ * The steps to store once a change is written, if those differ. Git's files are left out, and large files get their new
+ * keys.
+ */
 function finalSteps({ steps }: StoredChange): PathStep[] | undefined {
   const restoresLargeFile = ({ after }: PathStep): boolean => isFileKey(contentOf(after) ?? "");
   if (!steps.some((step) => step.inGit || restoresLargeFile(step))) return undefined;
@@ -87,7 +90,7 @@ async function rollBack(change: StoredChange): Promise<void> {
     if (kept) console.error(`belay: rolled back an unfinished ${change.kind}, but for later changes such as ${kept}`);
   } catch (error) {
     await removeTemporaries(change.id, change.steps);
-    // A full disk can be mended, so the rollback is tried again. After any other error the change stands.
+    // A full disk can be mended, so the rollback is tried again. After any other error the change is kept.
     if (!isOutOfSpace(error)) await settle(change);
     throw new Refusal(
       `An unfinished ${change.kind} could not be rolled back (${explain(error, change.workspace)}). ` +
@@ -156,13 +159,16 @@ async function slotsOfPaths(paths: string[]): Promise<Set<number>> {
       const stats = lstatOf(path);
       if (stats?.isFile() && stats.nlink > 1) slots.add(slotOf(`${stats.dev}:${stats.ino}`));
     } catch {
-      // Whoever reads the file will name the cause.
+      // The caller meets the same error when it reads the file, and reports it.
     }
   });
   return slots;
 }
 
-/** Runs `work` while no other call, in any server, writes these files. What a dead one left is recovered first. */
+/**
+ * Runs `work` while no other call, in any server, writes these files. A dead server's half-written change is rolled
+ * back first.
+ */
 export async function lockFiles<T>(paths: string[], work: () => Promise<T>): Promise<T> {
   const slots = await slotsOfPaths(paths);
   for (const recovered = new Set<number>(); ; ) {

@@ -69,7 +69,7 @@ function reversedStep(
   const isSmall = rewrites && !isFileKey(target.data) && state?.bytes;
   const hasOtherLinks = replaced && (state?.stats.nlink ?? 0) > 1;
   const inPlace = (isSmall && !inGit && !hasOtherLinks && needsInPlace(path, state.stats)) || undefined;
-  // The content stays, so both sides must name it in the same way.
+  // If the content does not change, both sides get the same key or hash, so that the file is not rewritten.
   const after =
     before && target && now?.kind === target.kind && now.data === target.data
       ? { ...target, data: before.data }

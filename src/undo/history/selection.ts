@@ -15,7 +15,7 @@ export interface NetStep extends PathStep {
 }
 
 export interface StepFilter {
-  /** Absolute paths of the files and folders to restore. Naming a path also vouches for it, if it is unsure. */
+  /** Absolute paths of the files and folders to restore. A path that is named is restored even if it is unsure. */
   paths?: string[];
   except?: string[];
   /** The changes are a range, which passes over what may be someone else's work. */
@@ -89,7 +89,8 @@ function sourcesOfMoves(selected: NetStep[], others: NetStep[]): NetStep[] {
   const created = new Set(selected.filter(({ before, after }) => !before && contentOf(after)).map(({ path }) => path));
   const stems = new Set([...created].map(stemOf));
   const origins = new Set(selected.map(({ movedFrom }) => movedFrom));
-  // Content alone cannot place the symlinks, empty files and duplicates of a folder that was moved, but they keep their names.
+  // Content alone cannot place the symlinks, empty files and duplicates of a folder that was moved, but they keep their
+  // names.
   const labelOf = (path: string, entry?: PathEntry): string =>
     `${entry?.kind === "link" ? "" : basename(path)} ${entry?.kind} ${entry?.data}`;
   const labels = new Set(selected.filter(({ before }) => !before).map(({ path, after }) => labelOf(path, after)));

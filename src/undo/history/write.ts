@@ -29,7 +29,7 @@ function writeRange(fd: number, bytes: Uint8Array, start: number, end: number): 
   for (let at = start; at < end; ) at += fs.writeSync(fd, bytes, at, end - at, at);
 }
 
-/** The file grows first, so that a full disk is met before any old byte is lost. */
+/** The file is extended first, so that on a full disk the write fails before any old byte is lost. */
 export function writeInPlace(path: string, bytes: Uint8Array): void {
   const fd = fs.openSync(onDisk(path), fs.constants.O_WRONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK);
   try {
@@ -55,7 +55,7 @@ export function setMetadata(path: string, { kind, owner, mode, attributes }: Pat
     try {
       fs.lchownSync(onDisk(path), uid, gid);
     } catch {
-      // Only root can give a file away. The content matters more.
+      // Only root can give a file away. The content is still restored, with the present owner.
     }
   }
   if (kind === "link" || mode === undefined) return;

@@ -9,7 +9,7 @@ import { refreshSnapshot } from "./refresh.ts";
 import { BACKLOG, backlogPaths, nextBacklog, requeueFailed, rowAt, setRow, updateSnapshot } from "./snapshot.ts";
 import { type FolderTracker, refreshGit } from "./tracker.ts";
 
-/** No folder is first read while a command this young runs, since half of its work would then count as the start. */
+/** Reading new folders waits for a command this young, or its half-done work would be saved as the state before it. */
 const YOUNG_COMMAND_MS = 10_000;
 const PAUSE_MS = 100;
 const PATHS_PER_JOB = 2000;

@@ -7,7 +7,9 @@ import { isIntact, keepFile, sharesFile } from "../file-store.ts";
 import { takeRoom, whileCopying } from "../history/retention.ts";
 import { execute, transact } from "../history/store.ts";
 
-/** Where it cannot be cloned, a larger file is hard-linked. That keeps it from deletion, but not from a write in place. */
+/**
+ * Where it cannot be cloned, a larger file is hard-linked. That keeps it from deletion, but not from a write in place.
+ */
 export const COPY_BYTES = 100 * 2 ** 20;
 
 export const isSaved = (key: string, stats: Stats): boolean =>

@@ -17,7 +17,9 @@ export interface MovingCommand {
   startedAt: number;
   /** Its text suggests that it moves files whose names Belay cannot tell. */
   movesUnnamedFiles?: boolean;
-  /** Present if its text suggests that it copies such a file and then removes it. Holds the other names that it removes. */
+  /**
+   * Present if its text suggests that it copies such a file and then removes it. Holds the other names that it removes.
+   */
   removesCopiedSource?: string[];
 }
 

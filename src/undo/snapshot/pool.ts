@@ -55,7 +55,9 @@ export function closeHandle(handle: TrackerHandle): void {
   handle.tracker = undefined;
 }
 
-/** A hard link that is left behind would keep a file's space after the person has deleted it. It is quick to make again. */
+/**
+ * A hard link that is left behind would keep a file's space after the person has deleted it. It is quick to make again.
+ */
 function dropLinks({ snapshot, noted }: FolderTracker): void {
   for (const path of noted.hugeFiles) {
     const [key, stats] = [rowAt(snapshot, path)?.data, lstatIfReachable(path)];
@@ -140,7 +142,7 @@ export function withTracker<Result>(
   job: (tracker: FolderTracker) => Promise<Result>,
 ): Promise<Result | undefined> {
   return exclusively([handle], async () => {
-    // The second try is for a passing failure, or for a damaged store that has been replaced.
+    // The second try is for a temporary failure, or for a damaged store that has been replaced.
     for (let tries = 0; tries < 2 && (handle.tracker || Date.now() >= (handle.failure?.retryAt ?? 0)); tries++) {
       try {
         if (!handle.tracker) {

@@ -27,7 +27,10 @@ import {
 
 /** A snapshot takes no new folder past this many paths. Ignored folders stop earlier, and leave room for the source. */
 const MOST_PATHS = { source: 600_000, ignored: 500_000 };
-/** After this long, what comes into view is left for the backlog, so that commands can begin and end in between. */
+/**
+ * After this long, paths that are new to the snapshot are left for the backlog, so that commands can begin and end in
+ * between.
+ */
 const SLICE_MS = 200;
 /** After this long, the new files that are over `UNREAD_BYTES` are no longer read before the command is recorded. */
 const READING_MS = 3000;

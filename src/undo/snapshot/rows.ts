@@ -54,7 +54,7 @@ export async function readRow(
     return { row: { ...old, mode: modeOf(stats), owner: ownerOf(stats), stamp: stampOf(stats) } };
   }
   if (entry.kind === "skipped") return lstatOf(path) ? { row: skippedRow(stats, entry.data) } : {};
-  // The mark makes the next scan read the file again.
+  // A stamp that ends in "?" matches no file, so the next scan reads this one again.
   const stamp = stampOf(stats) + (isTooFresh(stats) ? "?" : "");
   const defaults = { size: 0, attributes: "", links: stats.isFile() ? stats.nlink : 1, backlog: BACKLOG.none };
   const row = { ...defaults, ...entry, stamp } as SnapshotRow;

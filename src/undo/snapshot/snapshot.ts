@@ -31,7 +31,7 @@ export const SKIPPED = {
 };
 
 export interface SnapshotRow extends Required<Omit<PathEntry, "inode">> {
-  /** From `lstat`, inode first. While it stays the same, so does the entry. */
+  /** From `lstat`, inode first. A file whose stamp is unchanged is not read again. */
   stamp: string;
   /** How many hard links the file has, not counting the file store's. */
   links: number;

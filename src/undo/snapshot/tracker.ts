@@ -43,7 +43,7 @@ export interface FolderTracker {
   position?: HistoryPosition;
   /** Oldest first. */
   running: RunningCommand[];
-  /** The snapshot has been refreshed since the last moment when no command ran. */
+  /** The snapshot has been refreshed while a command ran, so it may no longer show what that command found. */
   refreshed: boolean;
   /** What the backlog or a dead server has found, and has not yet been given to a command. */
   unassigned: { files?: Difference[]; git?: GitSpan[] }[];
@@ -103,7 +103,9 @@ export function noteMappings(tracker: FolderTracker, mappings: WritableMapping[]
   tracker.mapped = new Set(paths.filter((path) => isInside(path, tracker.snapshot.root) && !isSharedMemory(path)));
 }
 
-/** A write through `mmap` raises no event, so the saved copy of a mapped file may be older than what the command found. */
+/**
+ * A write through `mmap` raises no event, so the saved copy of a mapped file may be older than what the command found.
+ */
 async function markMappedAsStale(tracker: FolderTracker, differences: Difference[]): Promise<void> {
   const overwritten = differences.filter(({ step }) => step.before?.kind === "file" && !isSharedMemory(step.path));
   if (!overwritten.length) return;
@@ -179,8 +181,8 @@ async function findDifferences(
 
 /**
  * Looks at whatever has changed since the last call. Calls on one tracker must not overlap. Before a command that may
- * write, it spares no cost to be exact, since an undo of that command brings back what is found now. `after` is the id
- * of a command that has ended.
+ * write, it scans if the watcher may have missed anything, since an undo of that command brings back what is found now.
+ * `after` is the id of a command that has ended.
  */
 export async function catchUp(
   tracker: FolderTracker,

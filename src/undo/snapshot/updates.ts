@@ -38,7 +38,7 @@ export interface RefreshRequest {
   snapshot: Snapshot;
   watcher: Watcher;
   noted: NotedPaths;
-  /** The latest running command. Without one, the differences are nobody's and are not kept. */
+  /** The latest running command. Without one, the differences are a person's, and are not recorded. */
   command?: MovingCommand;
   /** Known folders are classified again. After a command they keep the class that they had when it began. */
   reclassify: boolean;
@@ -48,7 +48,7 @@ export interface RefreshRequest {
 
 export interface RefreshResult {
   differences: Difference[];
-  /** Work trees that only came into view. Their repositories are not new. */
+  /** Work trees that existed before, and are only new to the snapshot. No command made their repositories. */
   revealedWorkTrees: Set<string>;
 }
 
@@ -119,7 +119,9 @@ export async function pause(walk: RefreshWalk): Promise<void> {
   await yieldToEventLoop();
 }
 
-/** Queues the new row. `quiet` says that only the snapshot's coverage of the path changed, so no difference is recorded. */
+/**
+ * Queues the new row. `quiet` says that only the snapshot's coverage of the path changed, so no difference is recorded.
+ */
 export function update(
   walk: RefreshWalk,
   path: string,

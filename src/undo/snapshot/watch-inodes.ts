@@ -48,7 +48,7 @@ export function watchInodes(): InodeWatcher {
   }
 
   function drain(): void {
-    // Bounded, because a busy writer can fill the queue as fast as it is read.
+    // The loop is bounded, because a busy writer can fill the queue as fast as it is read.
     for (let reads = 0; reads < 64; reads++) {
       const length = fd < 0 ? 0 : Number(read(fd, buffer, buffer.length));
       for (let at = 0; at < length; at += buffer.readUInt32LE(at)) {

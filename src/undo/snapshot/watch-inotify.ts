@@ -88,9 +88,9 @@ export function watchInotify(): Watcher {
   }
 
   function drain(): void {
-    // First, so that every write that it reports has its inotify event too.
+    // Fanotify is read before inotify, so that every write that it reports has its inotify event too.
     inodes.drain();
-    // Bounded, because a busy writer can fill the queue as fast as it is read.
+    // The loop is bounded, because a busy writer can fill the queue as fast as it is read.
     for (let reads = 0; reads < 64; reads++) {
       const length = fd < 0 ? 0 : Number(read(fd, events, events.length));
       for (let at = 0; at < length; ) at = readEvent(at);
