@@ -23,4 +23,11 @@ export async function* suite() {
   };
   const [opened, usual] = comparison("", await inTurn(sides, { rounds: 100 })).sides;
   yield figure("Added by `writes` on a small file", opened.median - usual.median, "ms", 50);
+
+  box.put("churn.sh", 'mkdir -p d; for n in $(seq 2000); do : >d/$n; done; rm -r d; : >>"$1"');
+  const churn = {
+    Belay: succeeding(inside, `bash churn.sh ${far}`, { writes: [far] }),
+    "without `writes`": succeeding(inside, `bash churn.sh ${near}`),
+  };
+  yield comparison("Writing and removing 2,000 files, with a file in `writes`", await inTurn(churn, { rounds: 10 }));
 }

@@ -118,7 +118,8 @@ function writeRules({ workspace, tempDir, write }: Permissions, folders: string[
   const agents = [sshAgent, ...(readOnly ? [] : gpgSockets())];
   // `npx` runs Belay from a tool cache. A folder that was given to write in is left whole.
   const program = programPaths().filter((path) => !folders.some((given) => isInside(path, given)));
-  // C's `tmpfile` and Java use /tmp whatever TMPDIR says. A workspace or home folder in there must not open its neighbours.
+  // C's `tmpfile` and Java use /tmp whatever TMPDIR says. A workspace or home folder in there must not open its
+  // neighbours.
   const sharedTemp = [realPath("/tmp")].filter((path) => !readOnly && !isInside(homeFolder(), path));
   return {
     allow: [tempDir, ...(readOnly ? [] : writableFolders([...folders, ...gitFolderOutside(workspace)], write.denied))],

@@ -40,7 +40,11 @@ function netProfile({ home, system, except, grants }: NetRules, parameter: Param
     `(deny file-write-unlink ${below(realPath(stateDir()))})`,
     `(allow file-write-data (literal ${parameter(`${home}/.ssh/known_hosts`)}))`,
     ...each(`allow ${destroying}`, guarded, below),
-    ...each(`deny ${destroying}`, guarded.flatMap(neighboursIn), below),
+    ...each(
+      `deny ${destroying}`,
+      guarded.flatMap(neighboursIn).filter((path) => !system.includes(path)),
+      below,
+    ),
     // Here a grant on a path covers the path itself, so a folder needs nothing from its parent.
     ...each(
       `allow ${destroying}`,

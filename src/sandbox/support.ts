@@ -90,15 +90,13 @@ export function sandboxSupport(use: SandboxUse): SandboxSupport {
   return { kind, summary, gaps: version ? landlockGaps(version, use) : [] };
 }
 
-const procText = (path: string): string => (existsSync(path) ? readFileSync(path, "utf8") : "");
+const PTRACE_SCOPE = "/proc/sys/kernel/yama/ptrace_scope";
 
 /** Whether a file in `writes` can be opened without its neighbours. */
 export const canSpareNeighbours = lazy((): boolean => {
   if (MAC) return true;
   // From this level on, not even its ancestors may read a process's memory.
-  if (Number(procText("/proc/sys/kernel/yama/ptrace_scope")) >= 2) return false;
-  // Only a filter that is already there can be in the way.
-  if (/^Seccomp:\s0$/m.test(procText("/proc/self/status"))) return true;
+  if (existsSync(PTRACE_SCOPE) && Number(readFileSync(PTRACE_SCOPE, "utf8")) >= 2) return false;
   const argv = sandboxed({ read: { deny: [], allow: [] }, network: true }, ["/bin/sh", "-c", ":"], TRY_LISTENER);
   return Bun.spawnSync(argv, { cwd: "/", stdin: "ignore", timeout: 10_000 }).success;
 });

@@ -118,6 +118,13 @@ withPython("a daemon that outlives the guardian can still remove files, but no n
   await until("the standby's end", () => !box.has(`/proc/${successor}/fd/0`));
 });
 
+withPython("a guardian that supervises still ends when it is told to", async () => {
+  const { box, chat, run } = await scene();
+  ok(await run("rm note.txt"));
+  expect((await box.cli("kill", chat.thread)).code).toBe(0);
+  await until("the guardian's end", () => !box.processes().some(({ command }) => / guardian\b/.test(command)));
+});
+
 withPython("where calls cannot be supervised, the neighbours are saved", async () => {
   const launch = [process.execPath, join(import.meta.dir, "../policy/launch.ts"), "no-listener", executable];
   const { box, top, run, undo, files } = await scene("files", launch);

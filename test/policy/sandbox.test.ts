@@ -211,3 +211,15 @@ test("a Seatbelt profile holds no path, and reopens the temp folder after closin
   expect(profile).not.toContain("quoted");
   expect(argv.slice(-2)).toEqual(["/bin/zsh", "-i"]);
 });
+
+test("Seatbelt's net closes the neighbours of a file in writes, and then opens the file", () => {
+  const box = makeBox();
+  const [note, other] = [box.put("note", ""), box.put("other", "")];
+  const grants = [{ path: box.ws, allows: "everything", onlyFor: [note] }];
+  const net = { home: box.home, system: [], except: [], grants };
+  const argv = seatbeltArgv({ net, read: { deny: [], allow: [] }, network: true }, undefined, ["/bin/zsh"]);
+  const value = (name) => argv.find((arg) => arg.startsWith(`${name}=`)).slice(name.length + 1);
+  const rules = [...argv[argv.indexOf("-p") + 1].matchAll(/^\((\w+) file-write-unlink .*\(subpath \(param "(\w+)"/gm)];
+  const verdict = (path) => rules.findLast(([, , name]) => `${path}/`.startsWith(`${value(name)}/`))[1];
+  expect([note, other, box.path("new")].map(verdict)).toEqual(["allow", "deny", "allow"]);
+});
