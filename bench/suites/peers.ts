@@ -1,6 +1,6 @@
 // Belay beside its peers, each with its default settings, through one client and in turn.
 import assert from "node:assert/strict";
-import { makeBox } from "../../test/support/box.ts";
+import { executable, makeBox } from "../../test/support/box.ts";
 import { countTokens } from "../../test/support/tokens.ts";
 import { comparison, figure, inTurn, pssMb, timed } from "../measure.ts";
 import { open, servers } from "../peers.ts";
@@ -65,7 +65,7 @@ async function start(server) {
 async function* starts(all) {
   const runs = await inBursts(all, (server) => () => start(server), { rounds: STARTS, warmUp: 1 }, 1);
   const of = (some, moment) => byName(some, ({ name }) => runs[name].map((run) => run[moment]));
-  yield comparison("Start to the list of tools", of(all, "listed"));
+  yield comparison("Start to the list of tools", of(all, "listed"), 0.15);
   yield comparison("Start to the first command's result", of(withShell(all), "ran"), 0.1);
 }
 
@@ -98,8 +98,8 @@ async function* calls(all) {
   }
   const inRounds = (some, side) => inBursts(some, side, { rounds: TURNS }, CALLS_A_TURN);
   yield comparison("`echo hi`", await inRounds(withShell(sessions), (session) => () => echo(session)), 0.1);
-  yield comparison("Read 1,000 lines", await inRounds(sessions, reader), 1);
-  yield comparison("Edit one line (Belay: with syntax check and undo)", await inRounds(sessions, editor), 1);
+  yield comparison("Read 1,000 lines", await inRounds(sessions, reader), 0.8);
+  yield comparison("Edit one line (Belay: with syntax check and undo)", await inRounds(sessions, editor), 0.8);
 
   const listings = byName(sessions, ({ chat }) => [countTokens(JSON.stringify({ tools: chat.tools }))]);
   yield comparison("The list of tools", listings, undefined, "tokens");
@@ -118,7 +118,8 @@ async function* idleMemory(all) {
     samples[server.name] = [pssMb(box.processes())];
     await leave(box, session.chat);
   }
-  yield comparison("Idle memory of all its processes (PSS)", samples, 1, "MB");
+  yield comparison("Idle memory of all its processes (PSS)", samples, undefined, "MB");
+  yield figure("Idle memory, against its budget", samples.Belay[0], "MB", 50);
 }
 
 export async function* suite() {
@@ -126,4 +127,5 @@ export async function* suite() {
   yield* starts(all);
   yield* calls(all);
   if (process.platform === "linux") yield* idleMemory(all);
+  yield figure("The executable", Bun.file(executable).size / 1e6, "MB", 115);
 }

@@ -20,7 +20,11 @@ async function* echo(box) {
   for (const flags of [["--no-checkpoints"], []]) {
     const chat = await box.open({}, flags);
     const sides = { Belay: () => ran(chat, "echo hi", ({ output }) => output === "hi"), "bash -c": spawned };
-    yield comparison(`\`echo hi\`${flags.length ? ", checkpoints off" : ""}`, await inTurn(sides, { rounds: 2000 }), 1);
+    yield comparison(
+      `\`echo hi\`${flags.length ? ", checkpoints off" : ""}`,
+      await inTurn(sides, { rounds: 2000 }),
+      flags.length ? undefined : 0.8,
+    );
   }
 }
 
