@@ -35,8 +35,45 @@ const [JPEG, GREY, RGB, YCBCR] = [7, 1, 2, 6];
 
 const valuesOf = (image: IFD, tag: keyof typeof TAGS): number[] => Array.from((image[TAGS[tag]] ?? []) as number[]);
 
+/** The tags whose values are the offsets of more directories: of smaller pictures, of Exif and of GPS data. */
+const POINTER_TAGS = [330, 34665, 34853];
+
+/** The library believes every count and offset, so a damaged directory could take all the converter's time and memory. */
+function hasSoundDirectories(bytes: Buffer): boolean {
+  const isLittle = bytes.toString("latin1", 0, 2) === "II";
+  const number = (at: number, size: number): number =>
+    at + size > bytes.length ? 0 : isLittle ? bytes.readUintLE(at, size) : bytes.readUintBE(at, size);
+  // Pages may share values, such as a palette, so the file can seem to hold more of them than it has bytes.
+  let valuesLeft = 4 * bytes.length + 2 ** 20;
+  const endOf = (start: number): number => start + 2 + 12 * number(start, 2);
+  function isSound(start: number, depth: number): boolean {
+    for (let at = start + 2, end = endOf(start); at < end; at += 12) {
+      const count = number(at + 4, 4);
+      valuesLeft -= 1 + count;
+      if (valuesLeft < 0 || depth > 4) return false;
+      const list = count > 1 ? number(at + 8, 4) : at + 8;
+      for (let nth = 0; nth < count && POINTER_TAGS.includes(number(at, 2)); nth++) {
+        const inner = number(list + 4 * nth, 4);
+        if (inner && !isSound(inner, depth + 1)) return false;
+      }
+    }
+    return true;
+  }
+  const seen = new Set<number>();
+  for (let start = number(4, 4); start; start = number(endOf(start), 4)) {
+    if (seen.has(start)) return false;
+    // The library stops at a directory whose first entry has no known type.
+    const type = number(start + 4, 2);
+    if (number(start, 2) && (type < 1 || type > 13)) break;
+    if (!isSound(start, 0)) return false;
+    seen.add(start);
+  }
+  return true;
+}
+
 export function decodeTiff(bytes: Uint8Array, page: number): PagePicture {
   const { buffer } = new Uint8Array(bytes);
+  if (!hasSoundDirectories(Buffer.from(buffer))) throw new Refusal("it is damaged or cut short");
   const pages = UTIF.decode(buffer).filter((directory) => directory[TAGS.width]);
   const image = pages[page - 1];
   if (!image)

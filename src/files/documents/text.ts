@@ -63,7 +63,8 @@ export function textWriter(): TextWriter {
 }
 
 /** Text for one line, such as a table's cell. */
-export const oneLine = (text: string): string => text.trim().replace(/\s*[\r\n]\s*/g, " <br> ");
+export const oneLine = (text: string): string =>
+  text.trim().replace(/\s+/g, (gap) => (/[\r\n]/.test(gap) ? " <br> " : gap));
 
 /** A row of a table. Nothing but the bar is escaped, so that secrets keep the forms by which they are found. */
 export const tableRow = (cells: string[]): string =>
