@@ -1,4 +1,4 @@
-// What a soaking thread does. Each job checks its replies, and says beforehand what it expects on the disk.
+// What a soaking thread does with shells and files. Each job checks its replies, and says beforehand what it expects on the disk.
 import assert from "node:assert/strict";
 import { png } from "../../test/image/pictures.ts";
 import { countTokens } from "../../test/support/tokens.ts";
@@ -6,8 +6,8 @@ import { countTokens } from "../../test/support/tokens.ts";
 const PICTURE = png(40, 30, () => 0x3366ccff);
 const NOTES = 6;
 
-const pick = (items) => items[Math.floor(Math.random() * items.length)];
-const word = () => `w${Math.random().toString(36).slice(2, 10)}`;
+export const pick = (items) => items[Math.floor(Math.random() * items.length)];
+export const word = () => `w${Math.random().toString(36).slice(2, 10)}`;
 const rows = (line) => Array.from({ length: 100 }, (_, n) => line(n)).join("");
 
 /** A thread's files at the start. Every `value_N` is on a line of its own, for the edits to change. */
@@ -15,23 +15,25 @@ export const firstFiles = () => ({
   "a.ts": rows((n) => `export function step${n}() {\n  return "value_${n}_w0";\n}\n`),
   "b.py": rows((n) => `def step${n}():\r\n    return "value_${n}_w0" # größe 大\r\n`),
   "c.json": `[\n${rows((n) => `  "value_${n}_w0",\n`)}  null\n]`,
+  "lib.ts": "export function total_w0(): number {\n  return 1;\n}\n",
+  "use.ts": 'import { total_w0 } from "./lib";\nexport const sum = total_w0() + 1;\n',
 });
 
-function lineChange(thread, file_path) {
+export function lineChange(thread, file_path) {
   const n = Math.floor(Math.random() * 100);
   const [search] = new RegExp(`"value_${n}_\\w+"`).exec(thread.files[file_path]);
   const replace = `"value_${n}_${word()}"`;
   return { entry: { file_path, search, replace }, text: thread.files[file_path].replace(search, replace) };
 }
 
-async function finished(pending, output, code = 0) {
+export async function finished(pending, output, code = 0) {
   const reply = await pending;
   assert.equal(reply.field("exit code"), String(code), reply.text);
   if (output !== undefined) assert.equal(reply.output, output, reply.text);
   return reply;
 }
 
-async function undo(thread, reply, before) {
+export async function undo(thread, reply, before) {
   const undo_id = reply.field("undo_id");
   assert(undo_id, reply.text);
   await thread.changing(before, () => thread.call("EditFiles", { undo_id, undo_paths: ["."] }));
@@ -105,7 +107,7 @@ async function read(thread) {
 /** Two files change, and a third is made or deleted, all or nothing. */
 async function edit(thread) {
   const before = thread.files;
-  const names = Object.keys(firstFiles()).toSpliced(pick([0, 1, 2]), 1);
+  const names = ["a.ts", "b.py", "c.json"].toSpliced(pick([0, 1, 2]), 1);
   const changes = names.map((name) => lineChange(thread, name));
   const after = { ...before, ...Object.fromEntries(changes.map(({ entry, text }) => [entry.file_path, text])) };
   const note = `note${Math.floor(Math.random() * NOTES)}.txt`;
@@ -166,7 +168,8 @@ async function save(thread) {
   assert(saved.includes(description) && saved.includes(thread.files["a.ts"]), "the saved task is incomplete");
 }
 
-const WEIGHTS = [
+/** How often each job is chosen. */
+export const WEIGHTS = [
   [8, echo],
   [6, read],
   [6, edit],
@@ -175,6 +178,3 @@ const WEIGHTS = [
   [2, polled, prompt, codeMap, brokenEdit],
   [1, longOutput, background, shellExit, image, save],
 ];
-const JOBS = WEIGHTS.flatMap(([weight, ...jobs]) => jobs.flatMap((job) => Array(weight).fill(job)));
-
-export const anyJob = () => pick(JOBS);

@@ -4,12 +4,17 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { firstFiles } from "./jobs.ts";
 
-/** What a client is rightly told when the server or the guardian dies under its call. */
-const CUT_SHORT = [
-  /Connection closed|Not connected|EPIPE/,
-  /shells were ended during this call|without their variables/,
-  /no background command|No command is running/,
-];
+/** What a client is rightly told when each kind of process dies under its call. */
+const CUT_SHORT = {
+  server: /Connection closed|Not connected|EPIPE|no background command|No command is running/,
+  guardian: /shells were ended during this call|without their variables|no background command|No command is running/,
+  shell: /new shell|No command is running/,
+  "language server": /language server/,
+  converter: /the converter crashed/,
+  page: /socket connection was closed|Unable to connect|ECONNRESET/,
+};
+/** A call that starts this soon after a kill may still meet the dying process. */
+const DYING_MS = 500;
 
 const onDisk = (folder) =>
   Object.fromEntries(readdirSync(folder).map((name) => [name, readFileSync(join(folder, name), "utf8")]));
@@ -27,8 +32,8 @@ function restore(thread, files) {
   thread.files = files;
 }
 
-/** `server.chat` is a promise of the current connection; `tally` holds the soak's counts. */
-export async function openThread(box, server, tally, { workspace, name, alone }) {
+/** `server.chat` and `page.ui` are promises of the current connections; `tally` holds the soak's counts. */
+export async function openThread(box, { server, page }, tally, { workspace, name, alone, typed }) {
   for (const [file, text] of Object.entries(firstFiles())) box.put(`${workspace}/${name}/${file}`, text);
   const opened = await (await server.chat).call("Initialize", { any_workspace_path: box.path(workspace) });
   const thread = {
@@ -37,13 +42,21 @@ export async function openThread(box, server, tally, { workspace, name, alone })
     outside: opened.field("temp_dir"),
     files: firstFiles(),
     server,
+    page,
     alone,
+    typed,
+    /** When a process of each kind that the thread uses was last killed. */
+    struck: {},
     tally,
     async call(tool, args) {
       tally.calls++;
       const reply = await (await server.chat).call(tool, { thread_id: thread.id, ...args });
       assert(!reply.isError, reply.text);
       return reply;
+    },
+    async ask(name, argument) {
+      tally.calls++;
+      return (await page.ui).ask(name, argument);
     },
     run: (command, args) => thread.call("BashCommand", { command, wait_for_seconds: 50, ...args }),
     /** Makes a call that is to leave the folder as `after`. */
@@ -75,14 +88,18 @@ async function recover(thread, box) {
 /** Runs a job. Gives what went wrong: the kind of fault and its description. */
 export async function attempt(thread, job, box) {
   const faults = [];
-  thread.struck = false;
+  const started = Date.now();
   for (let work = job, tries = 0; work && tries < 5; tries++) {
     try {
       await work(thread, box);
       work = undefined;
     } catch (error) {
-      if (!(thread.struck && CUT_SHORT.some((words) => words.test(error.message))))
-        faults.push(["wrong replies", `${work.name}${thread.struck ? ", during a kill" : ""}: ${error.message}`]);
+      const kills = Object.keys(thread.struck).filter((kind) => thread.struck[kind] > started - DYING_MS);
+      if (!kills.some((kind) => CUT_SHORT[kind].test(`${error.message} ${error.actual}`)))
+        faults.push([
+          "wrong replies",
+          `${work.name}${kills.length ? `, during a kill of a ${kills}` : ""}: ${error.message}`,
+        ]);
       work = recover;
     }
   }
