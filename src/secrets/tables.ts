@@ -194,7 +194,7 @@ function headerAbove(text: string, start: number, delimiter: string): string | u
 export function addRowValues(text: string, { start, end }: TextSpan, threshold: Threshold, found: Secret[]): void {
   const delimiter = matchAt(CELL_END, text, end)?.[1];
   const before = delimiter ? lineBefore(text, start) : "";
-  if (!delimiter || !(delimiter === "|" ? /(?:^ ?|\| *)(?:\w+ )?[`*]*$/ : /^"?$/).test(before)) return;
+  if (!delimiter || !(delimiter === "|" ? /^(?:[^|]*\|){0,3} *(?:\w+ )?[`*]*$/ : /^"?$/).test(before)) return;
   const [name, lineStart] = [text.slice(start, end), start - before.length];
   const line = before + matchAt(REST_OF_HEADER, text, start)?.[0];
   const { cells } = rowAt(`${line}\n`, 0, delimiter);
