@@ -132,6 +132,13 @@ test("moves, modes, links, deletions, binary and huge files each get a true line
   expect(await diff(box, "--stat")).toMatch(/^deleted a.txt \(-30\)\ncreated empty\/\ndeleted gone(?!.*old)/s);
 });
 
+test("a file that one command renames and edits is one move, and a running command is named", async () => {
+  const { box, chat } = await withRows();
+  await run(chat, "mv a.txt b.txt; echo more >>b.txt");
+  await chat.run("sleep 7602", { is_background: true, wait_for_seconds: 0 });
+  expect(await diff(box, "--stat")).toMatch(/^moved a.txt → b.txt \(\+1\)\n1 file.*\nStill running.*`sleep 7602`/);
+});
+
 test("a file gives the same diff however it is saved", async () => {
   const box = makeBox();
   const text = "один\ntwo\nthree\n";
@@ -154,6 +161,7 @@ test("a file gives the same diff however it is saved", async () => {
   }
   await run(chat, String.raw`printf 'caf\350\n' >latin1; printf 'a\nb\n' >converted`);
   expect(changedLines(await diff(box, "latin1"))).toEqual(["-café", "+cafè"]);
+  expect(await diff(box, "latin1")).toStartWith("modified latin1 (+1 -1; shown as Latin-1)");
   expect(await diff(box, "converted")).toBe("modified converted (CRLF → LF)\n");
 });
 

@@ -1,17 +1,14 @@
 // Compares what a file was with what chats made of it, leaving out what someone else changed in between.
-import { structuredPatch } from "diff";
+import { isUtf8 } from "node:buffer";
 import type { Redactor } from "../../secrets/redact.ts";
 import { formatOf, needsEncoding } from "../../text/encoding.ts";
-import { countLines } from "../../text/strings.ts";
 import { isFileKey } from "../../undo/file-store.ts";
 import { type ChangeVerb, contentOf, type PathEntry, same, type UnsureReason } from "../../undo/history/change.ts";
 import { mergeText } from "../../undo/history/merge.ts";
-import { getContent, hasContent } from "../../undo/history/store.ts";
+import { getContent } from "../../undo/history/store.ts";
 import type { ChangedFile, DiffHunk, DiffSection } from "./data.ts";
+import { hunksBetween, NO_NEWLINE } from "./hunks.ts";
 import type { FileSpan } from "./tracks.ts";
-
-const DIFF_MS = 2000;
-const NO_NEWLINE = "\\ No newline at end of file";
 
 /** One version of a file. */
 interface FileVersion {
@@ -36,21 +33,37 @@ export interface Comparison extends Pick<ChangedFile, "omitted" | "notes"> {
   start: string;
 }
 
+const UNKNOWN_ENCODING = "not UTF-8";
+
+/** Nothing if there was no room for it, or if it is damaged. */
+function savedContent(hash: string): Buffer | undefined {
+  try {
+    return getContent(hash);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A line that is not UTF-8 is read as Latin-1, in which lines that differ in any byte still differ. */
+const lineByLine = (bytes: Buffer): string =>
+  bytes.toString("latin1").replace(/[^\r\n]+/g, (line) => {
+    const own = Buffer.from(line, "latin1");
+    return isUtf8(own) ? own.toString() : line;
+  });
+
 async function versionOf(entry: PathEntry | undefined): Promise<FileVersion | undefined> {
   const hash = contentOf(entry);
   if (!entry || !hash) return entry && { entry, text: "", omitted: entry.kind === "skipped" ? "not saved" : undefined };
-  if (isFileKey(hash) || !hasContent(hash))
-    return { entry, text: "", omitted: isFileKey(hash) ? "too large" : "not saved" };
-  const bytes = getContent(hash);
+  const bytes = isFileKey(hash) ? undefined : savedContent(hash);
+  if (!bytes) return { entry, text: "", omitted: isFileKey(hash) ? "too large" : "not saved" };
   const { codec, mark, binary, lineEnd } = await formatOf(bytes, undefined);
   if (binary) return { entry, text: "", omitted: "binary" };
-  // Latin-1 gives each byte a character of its own, so lines that differ in bytes that do not decode still differ.
   const isUnknown = needsEncoding(bytes) && !mark;
-  const saved = isUnknown ? bytes.toString("latin1") : codec.decode(bytes.subarray(mark));
+  const saved = isUnknown ? lineByLine(bytes) : codec.decode(bytes.subarray(mark));
   const text = lineEnd === "\r" ? saved.replaceAll("\r", "\n") : saved.replaceAll("\r\n", "\n");
   const crlfs = saved.length - text.length;
   const lineEnds = lineEnd === "\r" ? "CR" : !crlfs ? "LF" : /(?<!\r)\n/.test(saved) ? "mixed line ends" : "CRLF";
-  const encoding = isUnknown ? "not UTF-8" : `${codec.name.toUpperCase()}${mark === 3 ? " with BOM" : ""}`;
+  const encoding = isUnknown ? UNKNOWN_ENCODING : `${codec.name.toUpperCase()}${mark === 3 ? " with BOM" : ""}`;
   return { entry, text, encoding, lineEnds: text.includes("\n") ? lineEnds : undefined };
 }
 
@@ -112,31 +125,6 @@ function notesOf({ before, after }: VersionPair): string[] {
   ];
 }
 
-/** A file that came or went whole needs no search for differences. */
-function wholeHunk(old: string, now: string): DiffHunk {
-  const text = old || now;
-  const lines = text
-    .replace(/\n$/, "")
-    .split("\n")
-    .map((line) => (old ? "-" : "+") + line);
-  if (!text.endsWith("\n")) lines.push(NO_NEWLINE);
-  return { oldStart: 1, oldLines: countLines(old), newStart: 1, newLines: countLines(now), lines };
-}
-
-/** As in a unified diff, an empty range starts at the line before it. */
-function hunksOf(old: string, now: string): DiffHunk[] | undefined {
-  if (old === now) return [];
-  const hunks =
-    old && now
-      ? structuredPatch("", "", old, now, undefined, undefined, { context: 3, timeout: DIFF_MS })?.hunks
-      : [wholeHunk(old, now)];
-  return hunks?.map((hunk) => ({
-    ...hunk,
-    oldStart: hunk.oldStart - Number(!hunk.oldLines),
-    newStart: hunk.newStart - Number(!hunk.newLines),
-  }));
-}
-
 /** The real lines were compared, so a changed secret shows as a changed line. Whole files are searched, as for a read. */
 function hideSecrets(hunks: DiffHunk[], old: string, now: string, { redact }: Redactor): DiffHunk[] {
   const [oldShown, newShown] = [redact(old), redact(now)];
@@ -177,12 +165,13 @@ export async function compareSpans(spans: FileSpan[], redactor?: Redactor): Prom
     const [old, now, notes] = [before?.text ?? "", after?.text ?? "", notesOf(pair)];
     const isSameContent = before?.entry.kind === "file" && before.entry.data === after?.entry.data;
     const unreadable = isSameContent ? undefined : (after?.omitted ?? before?.omitted);
-    const found = unreadable ? undefined : hunksOf(old, now);
+    const found = unreadable ? undefined : hunksBetween(old, now);
     if (found?.length === 0 && !notes.length && before && after) {
       // Only where the line ends are mixed can a text change in no other way that shows.
       if (after.lineEnds !== "mixed line ends" || pairs.length > 1) continue;
       notes.push("line ends");
     }
+    if (found?.length && (after ?? before)?.encoding === UNKNOWN_ENCODING) notes.push("shown as Latin-1");
     const hunks = found && redactor ? hideSecrets(found, old, now, redactor) : (found ?? []);
     result.hasSecrets ||= hunks !== found && found !== undefined && !Bun.deepEquals(hunks, found);
     if (!found) result.omitted ??= unreadable ?? "too many differences";

@@ -118,6 +118,8 @@ export interface ChangedFiles {
   firstUndoId?: string;
   /** How many more changes the log knows of, whose content is no longer kept. */
   dropped: number;
+  /** Sentences that name what was changed where undo does not look, and so is not listed. */
+  caveats: string[];
 }
 
 export interface DiffHunk {

@@ -1,4 +1,5 @@
 // The files that one change touched, or the net change of all the chats' work in a scope.
+
 import { basename } from "node:path";
 import { Refusal } from "../../runtime/refusal.ts";
 import { resource } from "../../runtime/resources.ts";
@@ -8,10 +9,11 @@ import { describeGit } from "../../undo/git/changes.ts";
 import { isFolder } from "../../undo/history/change.ts";
 import { type ChangeHeading, stepsOf } from "../../undo/history/history.ts";
 import { displayPath, isInside } from "../../workspace/paths.ts";
+import { caveatText } from "../undo-wording.ts";
 import { type Comparison, compareSpans, countChanged, verbOfSpan } from "./compare.ts";
 import type { ChangedFile, ChangedFiles, DiffSection, FileComparison, FileScope } from "./data.ts";
 import { isGeneratedFile } from "./generated.ts";
-import { changeNamed, currentHistory, type History } from "./history.ts";
+import { changeNamed, currentHistory, type History, loggedEntries } from "./history.ts";
 import { mayRead, type Reviewer, redactorOf } from "./reviewer.ts";
 import { rowsIn } from "./timeline.ts";
 import { type ChangeSteps, type FileTrack, tracksOf } from "./tracks.ts";
@@ -19,6 +21,7 @@ import { undonePaths } from "./undone.ts";
 
 /** How long a list counts lines before it gives the rest of its files without counts. */
 const COUNT_MS = 300;
+const MOST_CAVEATS = 5;
 const MOST_DIFF_LINES = 20_000;
 
 /** The changes of a scope, and the files that they add up to. */
@@ -72,15 +75,21 @@ function workOf(reviewer: Reviewer, history: History, scope: FileScope): Reviewe
     const text = shown.length ? redactorOf(reviewer, change).redact(describeGit(shown)) : "";
     return text ? { undoId: change.id, text, unsure: change.unsure } : [];
   });
+  const uncovered = standing.flatMap(({ change: { caveats = [], workspace } }) =>
+    caveats.filter(({ kind }) => kind === "uncovered").map((caveat) => caveatText(caveat, workspace)),
+  );
+  const caveats = [...new Set(uncovered)].slice(-MOST_CAVEATS);
   const undone = one && undonePaths(history.marks, one.id);
-  return { tracks, git, changes: standing.length, firstUndoId: standing[0]?.change.id, dropped, undone };
+  return { tracks, git, changes: standing.length, firstUndoId: standing[0]?.change.id, dropped, caveats, undone };
 }
 
 /** A page asks for one scope's diffs file by file, so the owner's last scope is kept until the history changes. */
 const lastWork = resource((): { history?: History; key?: string; work?: ReviewedWork } => ({}));
 
 export function reviewedWork(reviewer: Reviewer, { path, ...scope }: FileScope): ReviewedWork {
-  const [history, key, last] = [currentHistory(), JSON.stringify([scope, reviewer.reveal]), lastWork.get()];
+  // Only its entry in the log, which is written after it, tells that an undo was a person's.
+  const logged = loggedEntries().findLast(({ kind }) => kind === "undo")?.undoId;
+  const [history, key, last] = [currentHistory(), JSON.stringify([scope, reviewer.reveal, logged]), lastWork.get()];
   const isKept = !reviewer.context && last.history === history && last.key === key;
   const work = (isKept && last.work) || workOf(reviewer, history, scope);
   if (!reviewer.context) Object.assign(last, { history, key, work });
@@ -89,7 +98,7 @@ export function reviewedWork(reviewer: Reviewer, { path, ...scope }: FileScope):
   const tracks = work.tracks.filter((track) => isInside(track.path, root) || isInside(track.origin, root));
   const holdsGit = ({ undoId }: { undoId: string }): boolean =>
     Boolean(history.changes.get(undoId)?.git?.some(({ gitDir }) => isInside(gitDir, root)));
-  return { ...work, tracks, git: work.git.filter(holdsGit) };
+  return { ...work, tracks, git: work.git.filter(holdsGit), caveats: [] };
 }
 
 const lastChange = (track: FileTrack): ChangeHeading => track.changes.at(-1) as ChangeHeading;

@@ -1,6 +1,6 @@
 // The log and undo's history, as the views need them. A page asks often, so each is read only as far as it has changed.
 import { basename, dirname, join } from "node:path";
-import type { LogEntry } from "../../activity/log.ts";
+import { LOG_FILE_BYTES, type LogEntry } from "../../activity/log.ts";
 import { logReader } from "../../activity/log-reader.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { resource } from "../../runtime/resources.ts";
@@ -22,20 +22,23 @@ export interface History {
   inFolder: Map<string, Set<string>>;
 }
 
-/** More than the log's two files hold of ordinary entries. */
-const MOST_LOGGED = 100_000;
+const LEAST_ENTRY_BYTES = 100;
 
 const known = resource(() => ({
   read: logReader(),
   logged: [] as LogEntry[],
+  characters: 0,
   history: undefined as History | undefined,
 }));
 
 /** Oldest first. It is the same array for as long as nothing is added. */
 export function loggedEntries(): LogEntry[] {
   const state = known.get();
+  // What the log itself has dropped must not pile up here.
+  if (state.characters > 3 * LOG_FILE_BYTES) Object.assign(state, { read: logReader(), logged: [], characters: 0 });
   const added = state.read();
-  if (added.length) state.logged = state.logged.concat(added).slice(-MOST_LOGGED);
+  for (const { text, outcome } of added) state.characters += text.length + outcome.length + LEAST_ENTRY_BYTES;
+  if (added.length) state.logged = state.logged.concat(added);
   return state.logged;
 }
 

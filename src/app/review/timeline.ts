@@ -179,6 +179,12 @@ async function withTrueOutcomes(rows: TimelineRow[]): Promise<TimelineRow[]> {
   return rows.map((row) => (row.outcome === RUNNING && !runs(row) ? { ...row, outcome: "ended" } : row));
 }
 
+/** The texts of the scope's commands that have not ended. */
+export async function unfinishedCommands(reviewer: Reviewer, scope: ReviewScope): Promise<string[]> {
+  const rows = await withTrueOutcomes(rowsIn(reviewer, scope).filter(({ outcome }) => outcome === RUNNING));
+  return rows.filter(({ outcome }) => outcome === RUNNING).map(({ text }) => text);
+}
+
 /** Where the page after this cursor starts. Its entry may have gone, or have moved up when its command ended. */
 function startAfter(rows: TimelineRow[], cursor: string): number {
   const [time, id] = cursor.split(" ");

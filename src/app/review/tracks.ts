@@ -28,12 +28,12 @@ const movedContent = (entry: PathEntry | undefined): string | undefined =>
 
 const nameIn = (path: string): string => path.slice(path.lastIndexOf("/"));
 
-/** Pairs each created file with the deleted one that an edit moved there, or that had its content. */
+/** Pairs each created file with the deleted one that is known to have been moved there, or that had its content. */
 function movesIn(steps: PathStep[]): Map<PathStep, PathStep> {
   const moves = new Map<PathStep, PathStep>();
   const deleted = new Set(steps.filter(({ after }) => !after));
   const keys: [(source: PathStep) => string | undefined, (target: PathStep) => string | undefined][] = [
-    [({ path }) => path, ({ otherEnd }) => otherEnd],
+    [({ path }) => path, ({ otherEnd, movedFrom }) => otherEnd ?? movedFrom],
     [
       ({ path, before }) => (before?.kind === "file" ? before.data + nameIn(path) : undefined),
       ({ path, after }) => after?.data + nameIn(path),

@@ -1,9 +1,9 @@
 // The timeline and diffs in words, for a model's reply and for a person's terminal alike.
 import { brief } from "../../text/strings.ts";
-import { counted } from "../../text/wording.ts";
+import { counted, firstFew } from "../../text/wording.ts";
 import { shown } from "../../undo/names.ts";
 import { nameOf, summaryText, UNSURE_BECAUSE } from "../undo-wording.ts";
-import type { ChangedFile, ChangeSummary, DiffSection, FileComparison, TimelineEntry } from "./data.ts";
+import type { ChangedFile, ChangedFiles, ChangeSummary, DiffSection, FileComparison, TimelineEntry } from "./data.ts";
 
 const HERE_DOCUMENT = /(?<!<)<<-?[ \t]*["'\\]?([A-Za-z_][\w.-]*)/;
 
@@ -13,11 +13,12 @@ export function oneLine(script: string, length: number): string {
   for (let at = 0; at < lines.length; at++) {
     const line = lines[at] as string;
     const delimiter = HERE_DOCUMENT.exec(line)?.[1];
-    const end = delimiter ? lines.findIndex((other, index) => index > at && other.trim() === delimiter) : at;
-    // The log cuts a long script, and its last here-document then has no end.
-    const body = (end < 0 ? lines.length : end) - at - 1;
-    if (line.trim()) parts.push(body > 0 ? `${line} [${counted(body, "line")}${end < 0 ? " or more" : ""}]` : line);
-    at = end < 0 ? lines.length : end;
+    const found = delimiter ? lines.findIndex((other, index) => index > at && other.trim() === delimiter) : at;
+    // The log cuts a long script, and its last here-document then has no end. In any other, that `<<` began none.
+    const end = found >= 0 ? found : script.endsWith("…") ? lines.length : at;
+    const body = end - at - 1;
+    if (line.trim()) parts.push(body > 0 ? `${line} [${counted(body, "line")}${found < 0 ? " or more" : ""}]` : line);
+    at = end;
   }
   return brief(parts.join(" ↵ "), length);
 }
@@ -78,5 +79,15 @@ export function diffLines({ path, from = path, sections }: FileComparison, folde
   });
 }
 
-export const droppedText = (count: number): string =>
-  `Left out: ${counted(count, "change")} that undo no longer keeps.`;
+/** What the diff does not hold. `running` are the commands whose changes are not yet recorded. */
+export function gapLines({ dropped, caveats }: Pick<ChangedFiles, "dropped" | "caveats">, running: string[]): string[] {
+  const commands = firstFew(
+    running.map((text) => `\`${oneLine(text, 40)}\``),
+    3,
+  );
+  return [
+    ...(dropped ? [`Left out: ${counted(dropped, "change")} that undo no longer keeps.`] : []),
+    ...caveats,
+    ...(running.length ? [`Still running, so its changes are not shown yet: ${commands}.`] : []),
+  ];
+}

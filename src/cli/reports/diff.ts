@@ -4,8 +4,8 @@ import { inBelayShell } from "../../app/owner.ts";
 import type { ChangedFile, FileScope } from "../../app/review/data.ts";
 import { comparisonOf, namedBy, reviewedWork } from "../../app/review/files.ts";
 import { reviewedPath, sinceScope } from "../../app/review/history.ts";
-import { checkThreadKnown } from "../../app/review/timeline.ts";
-import { diffLines, droppedText, fileLine, folded, totalsText } from "../../app/review/wording.ts";
+import { checkThreadKnown, unfinishedCommands } from "../../app/review/timeline.ts";
+import { diffLines, fileLine, folded, gapLines, totalsText } from "../../app/review/wording.ts";
 import { prepareHistory } from "../../app/undo.ts";
 import { codeOf, Refusal } from "../../runtime/refusal.ts";
 import { counted, visible } from "../../text/wording.ts";
@@ -60,16 +60,14 @@ export async function runDiff({ path: given, since, thread, stat, reveal }: Diff
     await (stat ? print([heading]) : print(diffLines(shown, here), heading));
   }
   const git = work.git.map(({ text, undoId, unsure }) => `git: ${text} (undo_id ${undoId}${unsure ? "; unsure" : ""})`);
-  const dropped = work.dropped ? [droppedText(work.dropped)] : [];
+  const gaps = gapLines(work, await unfinishedCommands({}, { ...scope, folder: thread ? undefined : here }));
   if (!files.length && !git.length) {
     const [who, when] = [thread ? `Thread ${thread} has` : "Chats have", since ? ` since ${since}` : ""];
     const where = path ?? scope.folder;
-    return console.error(
-      visible([`${who} left no change${where ? ` in ${where}` : ""}${when}.`, ...dropped].join("\n")),
-    );
+    return console.error(visible([`${who} left no change${where ? ` in ${where}` : ""}${when}.`, ...gaps].join("\n")));
   }
   const doubt = unsure
     ? [`The unsure changes to ${counted(unsure, "file")} may be partly your own. \`belay diff .\` shows them.`]
     : [];
-  await print([...git, ...(stat ? [totalsText(files)] : []), ...doubt, ...dropped]);
+  await print([...git, ...(stat ? [totalsText(files)] : []), ...doubt, ...gaps]);
 }

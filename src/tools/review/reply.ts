@@ -5,8 +5,8 @@ import { newCardKey } from "../../app/review/card-keys.ts";
 import { CARD_META, type CardTicket, type FileComparison, type FileScope } from "../../app/review/data.ts";
 import { comparisonOf, cutTo, namedBy, type ReviewedWork, reviewedWork } from "../../app/review/files.ts";
 import { currentHistory, reviewedPath, sinceScope } from "../../app/review/history.ts";
-import { entryOf, rowsIn } from "../../app/review/timeline.ts";
-import { changeText, diffLines, droppedText, fileLine, folded, oneLine } from "../../app/review/wording.ts";
+import { entryOf, rowsIn, unfinishedCommands } from "../../app/review/timeline.ts";
+import { changeText, diffLines, fileLine, folded, gapLines, oneLine } from "../../app/review/wording.ts";
 import { forEachYielding } from "../../runtime/yielding.ts";
 import { type Budget, roughHead, share, spend, surelyFits } from "../../text/budget.ts";
 import { boundary, brief } from "../../text/strings.ts";
@@ -118,7 +118,7 @@ async function fileLines(
     `files = ${count}`,
     ...listed.flatMap((file, index) => [headings[index] as string, diffs.get(file) || []].flat()),
     ...(count > listed.length ? [`[${counted(count - listed.length, "more file")}; path picks a folder]`] : []),
-    ...(unshown ? [`[${counted(unshown, "diff")} left out; path shows one]`] : []),
+    ...(unshown ? [`[${counted(unshown, "diff")} left out; path shows a file's, or a folder's unsure ones]`] : []),
   ];
 }
 
@@ -127,14 +127,14 @@ async function reviewText(context: Context, scope: FileScope): Promise<string> {
   const budget = share(context.budget, path ? 0.95 : OVERVIEW_SHARE);
   const work = reviewedWork({ context }, scope);
   const [held, changes] = [heldLines(context), changeLines(context, scope, share(budget, 0.3))];
-  const dropped = work.dropped ? [droppedText(work.dropped)] : [];
+  const gaps = gapLines(work, await unfinishedCommands({ context }, scope));
   if (changes.length === 1 && !work.tracks.length) {
     const where = path ? ` in ${brief(displayPath(path, context.thread.workspace), 200)}` : "";
     const when = scope.since || scope.sinceId ? " since then" : "";
-    return [`This thread has changed nothing${where}${when}.`, ...dropped, ...changes, ...held].join("\n");
+    return [`This thread has changed nothing${where}${when}.`, ...gaps, ...changes, ...held].join("\n");
   }
   const advice = "EditFiles with an undo_id takes that change back, and with undo_later all since.";
-  const end = [...dropped, ...(context.permissions.write.fileTools ? [advice] : []), ...held];
+  const end = [...gaps, ...(context.permissions.write.fileTools ? [advice] : []), ...held];
   const files = await fileLines(context, work, path, spend(budget, [...changes, ...end].join("\n")));
   return [...changes, ...files, ...end].join("\n");
 }
