@@ -1,6 +1,7 @@
 // Renames in real repositories, judged by their compilers, and a warm answer's time beside the bare server's.
 // BELAY_BENCH_REPOSITORIES names a folder with the clones that repositories.txt lists for this suite. Without it, only
-// a copy of Belay's own source is used. The servers are those of test/types/install.sh.
+// a copy of Belay's own source is used. The servers are those of test/types/install.sh. BELAY_BENCH_RENAMES=0
+// leaves out the renames, which take many minutes. BELAY_BENCH_RELEASE names an earlier executable to time an edit against.
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { basename, join, relative, resolve } from "node:path";
@@ -9,12 +10,19 @@ import { uriOf } from "../../src/code/servers/document.ts";
 import { findServer } from "../../src/code/servers/find.ts";
 import { lspChannel } from "../../src/code/servers/lsp.ts";
 import { startProcess } from "../../src/code/servers/process.ts";
-import { languageFor, serverConfig } from "../../src/code/servers/table.ts";
+import { extensionOf, languageFor, serverConfig } from "../../src/code/servers/table.ts";
+import { walk } from "../../src/workspace/walk.ts";
 import { placesIn } from "../../test/codemap/map.ts";
+import { executable, makeBox } from "../../test/support/box.ts";
+import { ok } from "../../test/support/checks.ts";
 import { install, openProject, PROGRAMS, patiently, TYPESCRIPT } from "../../test/types/servers.ts";
 import { comparison, figure, inTurn, median, timed } from "../measure.ts";
+import { source } from "../source.ts";
 
-const RENAMES = 20;
+const RENAMES = Number(process.env.BELAY_BENCH_RENAMES ?? 20);
+const RELEASE = process.env.BELAY_BENCH_RELEASE;
+const NAMES = 20;
+const VERBOSE = process.env.BELAY_BENCH_VERBOSE;
 const ROOT = resolve(import.meta.dir, "../..");
 const CLONES = process.env.BELAY_BENCH_REPOSITORIES;
 const TSC = `node '${TYPESCRIPT[7]}/bin/tsc' --pretty false --noEmit`;
@@ -85,49 +93,103 @@ const uncheckedIn = (reply) =>
 
 const referencesOf = (chat, { name, path, line }) => chat.typed("references", name, { path: `${path}:${line}` });
 
-async function* besideBareServer(box, chat, symbols, title) {
-  const file = box.path(symbols[0].path);
+/**
+ * Both sides are asked the same names in the same order. A server searches only the projects of its open files, so the
+ * bare one is also given the files that have the name, and must find as many lines. Finding those files is not timed.
+ */
+async function* besideBareServer(box, chat, [first, ...symbols], title) {
+  const file = box.path(first.path);
   const search = { workspace: box.ws, env: box.env, trustsProject: true };
-  const { argv } = findServer(file, languageFor(file, serverConfig().languages), search);
-  const server = startProcess(argv, box.ws, box.env);
+  const language = languageFor(file, serverConfig().languages);
+  const server = startProcess(findServer(file, language, search).argv, box.ws, box.env);
   try {
     const { ready, request, notify } = lspChannel(server, box.ws, {});
-    await ready;
-    for (const path of new Set(symbols.map((symbol) => symbol.path)))
-      notify("textDocument/didOpen", {
-        textDocument: { uri: uriOf(box.path(path)), languageId: "typescript", version: 1, text: box.get(path) },
-      });
-    async function bare(round) {
-      const { name, path, line } = symbols.at(round % symbols.length);
-      const position = { line: line - 1, character: box.get(path).split("\n")[line - 1].search(`\\b${name}\\b`) };
+    const paths = (await walk(box.ws, { skipDependencies: true })).files.filter(
+      (path) => language.ids[extensionOf(path)],
+    );
+    const [texts, opened, lines] = [new Map(paths.map((path) => [path, box.get(path)])), new Set(), new Map()];
+    async function bare({ name, path, line }) {
+      const word = new RegExp(`\\b${name}\\b`);
+      const unopened = [...texts].filter(([other, text]) => !opened.has(other) && word.test(text));
+      const position = { line: line - 1, character: texts.get(path).split("\n")[line - 1].search(word) };
       const params = { textDocument: { uri: uriOf(box.path(path)) }, position, context: { includeDeclaration: true } };
-      assert((await request("textDocument/references", params)).length);
+      const [ms, found] = await timed(() => {
+        for (const [other, text] of unopened) {
+          const textDocument = {
+            uri: uriOf(box.path(other)),
+            languageId: language.ids[extensionOf(other)],
+            version: 1,
+            text,
+          };
+          notify("textDocument/didOpen", { textDocument });
+          opened.add(other);
+        }
+        return request("textDocument/references", params);
+      });
+      assert(lines.get(name) >= new Set(found.map(({ uri, range }) => uri + range.start.line)).size, name);
+      return ms;
     }
-    const sides = { Belay: (round) => referencesOf(chat, symbols.at(round % symbols.length)), "the bare server": bare };
-    await bare(0);
-    yield comparison(
-      `references of a name not yet asked for, ${title}`,
-      await inTurn(sides, { rounds: symbols.length, warmUp: 0 }),
-      1.5,
-    );
-    yield comparison(
-      `references of a name asked for before, ${title}`,
-      await inTurn(sides, { rounds: 3 * symbols.length, warmUp: 0 }),
-      1.5,
-    );
+    async function ours(symbol) {
+      const reply = await referencesOf(chat, symbol);
+      lines.set(
+        symbol.name,
+        placesIn(reply).length + Number(/^([\d,]+) more row/m.exec(reply.text)?.[1].replaceAll(",", "") ?? 0),
+      );
+    }
+    await ready;
+    await ours(first);
+    await bare(first);
+    const symbolOf = (round) => symbols[round % symbols.length];
+    const sides = { Belay: (round) => ours(symbolOf(round)), "the bare server": (round) => bare(symbolOf(round)) };
+    for (const [what, times] of [
+      ["not yet asked for", 1],
+      ["asked for before", 3],
+    ]) {
+      const samples = await inTurn(sides, { rounds: times * symbols.length, warmUp: 0 });
+      if (VERBOSE) for (const all of Object.values(samples)) console.log(all.map((ms) => ms.toFixed(0)).join(" "));
+      yield comparison(`references of a name ${what}, ${title}`, samples, 1.5);
+    }
   } finally {
     server.stop("was measured");
+  }
+}
+
+/** The same one-line edit of a TypeScript project, in which no question has started a server. */
+async function* editBesideRelease() {
+  const boxes = [makeBox(), makeBox()];
+  try {
+    const sides = {};
+    for (const [index, [name, program]] of [
+      ["Belay", executable],
+      ["the release", RELEASE],
+    ].entries()) {
+      const box = boxes[index];
+      box.put("tsconfig.json", "{}");
+      box.put("a.ts", `${source(1000)}export const round = 0;\n`);
+      install(box, "7");
+      const chat = await box.serve([], { argv: [program] });
+      ok(await chat.initialize({ any_workspace_path: box.ws }));
+      ok(await chat.read("a.ts"));
+      let round = 0;
+      sides[name] = async () =>
+        ok(await chat.edit({ file_path: "a.ts", search: `round = ${round};`, replace: `round = ${++round};` }));
+    }
+    yield comparison("an edit while no language server runs", await inTurn(sides, { rounds: 300 }), 1);
+  } finally {
+    for (const box of boxes) await box.close();
   }
 }
 
 async function* measure(repository) {
   const { box, chat } = await openProject(undefined, {}, { prepare: (fresh) => copyInto(fresh, repository) });
   try {
-    const [symbols, before] = [await commonSymbols(box, repository.sources), errorPlaces(box, repository.check)];
+    const symbols = await commonSymbols(box, repository.sources);
     const [coldMs, cold] = await timed(() => referencesOf(chat, symbols[0]));
     const title = `${basename(repository.name)}, ${/^by type \((.*)\)/.exec(cold.field("matched"))?.[1] ?? assert.fail(cold.text)}`;
     yield figure(`first references, ${title}`, coldMs, "ms");
-    if (repository.server === "7") yield* besideBareServer(box, chat, symbols.slice(1, 11), title);
+    if (repository.server === "7") yield* besideBareServer(box, chat, symbols.slice(0, 1 + NAMES), title);
+    // A change makes Belay ask again, and the errors come only once the server has loaded the project.
+    box.put(symbols[0].path, `${box.get(symbols[0].path)}\n`);
     await chat.map({ operation: "diagnostics", path: symbols[0].path });
     const settled = placesIn(await referencesOf(chat, symbols[0]));
     yield figure(
@@ -137,15 +199,15 @@ async function* measure(repository) {
       0,
     );
 
-    const [unchecked, times] = [new Set(), []];
+    if (!RENAMES) return;
+    const [before, unchecked, times] = [errorPlaces(box, repository.check), new Set(), []];
     let refusals = 0;
     for (const { name, path, line } of symbols) {
       if (times.length === RENAMES) break;
       const [ms, reply] = await timed(() =>
         patiently(() => chat.edit({ file_path: `${path}:${line}`, symbol: name, new_name: `${name}Renamed` })),
       );
-      if (process.env.BELAY_BENCH_VERBOSE)
-        console.log(`${Math.round(ms)} ms: ${reply.text.replace(/^(.{250}).+/gm, "$1…")}`);
+      if (VERBOSE) console.log(`${Math.round(ms)} ms: ${reply.text.replace(/^(.{250}).+/gm, "$1…")}`);
       if (reply.isError) refusals++;
       else times.push(ms);
       for (const place of uncheckedIn(reply)) unchecked.add(place);
@@ -164,5 +226,6 @@ async function* measure(repository) {
 }
 
 export async function* suite() {
+  if (RELEASE) yield* editBesideRelease();
   for (const repository of REPOSITORIES) yield* measure(repository);
 }

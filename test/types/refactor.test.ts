@@ -1,4 +1,4 @@
-// Renames and moves: what they change, what they list, and what they refuse.
+// Renames, and moves that need a server: what they change, what they list, and what they refuse.
 import { expect, test } from "bun:test";
 import { placesIn } from "../codemap/map.ts";
 import { ok, refused } from "../support/checks.ts";
@@ -139,69 +139,6 @@ test("only new errors are reported, in a project too large to check whole", asyn
   expect(found.text).toContain("use.ts:2: ");
 });
 
-const MOVES = {
-  "relative imports, in each spelling": [
-    {
-      "a/cart.ts": 'import "./style.css";\nimport { x } from "./x.js";\n',
-      "a/x.ts": 'export * from "./cart";\nconst c = require("./cart.js"), d = import("./cartoon");\n',
-      "main.ts": "import './a/cart.ts';\r\nimport './a/x';\r\n",
-    },
-    { "a/cart.ts": "b/c/index.ts", "a/x.ts": "b/y.ts" },
-    {
-      "b/c/index.ts": 'import "../../a/style.css";\nimport { x } from "../y.js";\n',
-      "b/y.ts": 'export * from "./c/index";\nconst c = require("./c/index.js"), d = import("../a/cartoon");\n',
-      "main.ts": "import './b/c/index.ts';\r\nimport './b/y';\r\n",
-    },
-  ],
-  "Python's modules": [
-    {
-      "shop/__init__.py": "from .cart import Cart\nfrom . import cart\n",
-      "shop/cart.py": "from .tax import rate\nimport os\n",
-      "main.py": "from shop.cart import (A,\n  B)\nfrom shop import cart\nimport shop.cart as c\nimport cart\n",
-    },
-    { "shop/cart.py": "shop/core/basket.py" },
-    {
-      "shop/__init__.py": "from .core.basket import Cart\nfrom .core import basket as cart\n",
-      "shop/core/basket.py": "from ..tax import rate\nimport os\n",
-      "main.py":
-        "from shop.core.basket import (A,\n  B)\nfrom shop.core import basket as cart\nfrom shop.core import basket as c\nimport cart\n",
-    },
-  ],
-  "C's includes": [
-    { "include/lib/a.h": "", "include/lib/b.h": '#include "a.h"\n', "main.c": "#include <lib/a.h>\n" },
-    { "include/lib/a.h": "include/core/a.h" },
-    { "include/lib/b.h": '#include "../core/a.h"\n', "main.c": "#include <core/a.h>\n" },
-  ],
-};
-
-for (const [name, [files, moves, expected]] of Object.entries(MOVES)) {
-  test(`with no server, a move mends ${name}, and one undo takes it back`, async () => {
-    const { box, chat } = await openProject(undefined, files);
-    const reply = ok(
-      await chat.edit(...Object.entries(moves).map(([file_path, to]) => ({ file_path, to, update_imports: true }))),
-    );
-    for (const [path, text] of Object.entries(expected)) expect(box.get(path)).toBe(text);
-    ok(await chat.call("EditFiles", { undo_id: reply.field("undo_id") }));
-    for (const [path, text] of Object.entries(files)) expect(box.get(path)).toBe(text);
-  });
-}
-
-test("a plain move names the imports that it breaks, and an alias that cannot be mended is listed", async () => {
-  const { chat } = await openProject(
-    undefined,
-    shop({ "alias.ts": '\nimport "@/cart";\n', "other.ts": 'import "cart";\n' }),
-  );
-  const move = { file_path: "cart.ts", to: "shop/cart.ts" };
-  const preview = ok(await chat.call("EditFiles", { files: [{ ...move, update_imports: true }], dry_run: true }));
-  expect(preview.field("unchecked")).toBe("alias.ts:2");
-  expect(
-    ok(await chat.edit(move))
-      .field("broken imports")
-      .split(" ")
-      .sort(),
-  ).toEqual(["alias.ts:2", "use.ts:1"]);
-});
-
 for (const server of ["pyright", "ty"])
   testFor(server)(`${server}: a rename is refused if one name would hide another`, async () => {
     const text =
@@ -254,15 +191,6 @@ testFor("ty")("scripts, patched names and notebooks are changed or listed by a r
   expect(box.get("tool")).toContain("from pkg.base import");
 });
 
-test("a move mends a worker's URL and require.resolve, and says what to do with a folder", async () => {
-  const text =
-    'new URL("./lib/w.js", import.meta.url);\nrequire.resolve("./lib/w.js");\nnew URL("./lib/w.js", site);\n';
-  const { box, chat } = await openProject(undefined, { "lib/w.js": "", "a.js": text });
-  refused(await chat.edit({ file_path: "lib", to: "src", update_imports: true }), /is a folder/);
-  ok(await chat.edit({ file_path: "lib/w.js", to: "src/w.js", update_imports: true }));
-  expect(box.get("a.js")).toBe(text.replace("lib", "src").replace("lib", "src"));
-});
-
 for (const [server, path, files] of [
   [
     "gopls",
@@ -294,3 +222,74 @@ for (const [server, path, files] of [
     ok(await chat.rename(path, "rate", "fee"));
     expect(box.get(path)).toBe(files[path].replaceAll("rate", "fee"));
   });
+
+test("a reserved word is refused as a name, except for a property", async () => {
+  const text = "export function total(rate: number) { return rate; }\nexport interface Order { id: number }\n";
+  const { box, chat } = await openProject("7", shop({ "a.ts": text }));
+  for (const [symbol, word] of [
+    ["total", "delete"],
+    ["rate", "class"],
+    ["Order", "string"],
+  ])
+    refused(await chat.rename("a.ts", symbol, word), new RegExp(`does not allow ${word} as a name`));
+  expect(box.get("a.ts")).toBe(text);
+  ok(await chat.rename("cart.ts", "Cart.get", "delete"));
+  expect(box.get("use.ts")).toContain("new Cart().delete(1)");
+});
+
+testFor("ty")("Python's keywords are refused even for a method", async () => {
+  const { chat } = await openProject("ty", { "a.py": "class Cart:\n    def get(self): pass\n" });
+  for (const word of ["pass", "None", "a$"])
+    refused(await chat.rename("a.py", "Cart.get", word), /Python does not allow/);
+  ok(await chat.rename("a.py", "Cart.get", "match"));
+});
+
+test("a rename lists where a type no longer fits another, and the uses in files that git ignores", async () => {
+  const { box, chat } = await openProject(
+    "7",
+    shop({
+      ".gitignore": "local\ndist\n",
+      "pay.ts":
+        'import { Cart } from "./cart";\ninterface Source { get(id: number): number }\n\nexport const source: Source = new Cart();\n',
+      "local/try.js": 'import { Cart } from "../cart";\nexport const f = (c) => c.get(1);\n',
+      "dist/use.js": USE,
+      "tsconfig.json": tsconfig({}, { include: ["*.ts"] }),
+    }),
+  );
+  const reply = ok(await chat.rename("cart.ts", "Cart.get", "price"));
+  expect(reply.field("unchecked")).toBe("pay.ts:4 local/try.js:2");
+  expect(reply.text).toContain("At pay.ts:4 a type must fit another");
+  expect(box.get("use.ts")).toContain(".price(1)");
+});
+
+for (const version of ["6", "7"])
+  testFor(version)(
+    `TypeScript ${version}: a CommonJS export follows its function, and the program still runs`,
+    async () => {
+      const files = {
+        "package.json": "{}",
+        "a.js": "function total() {}\nfunction tax() {}\nmodule.exports = { total, tax: tax };\n",
+        "b.js":
+          'function sum() {}\nexports.sum = sum;\nmodule.exports.fee = function () {};\nexports.tax = require("./a").tax;\n',
+        "c.js":
+          'const { total, tax } = require("./a");\nconst a = require("./a");\ntotal(); a.total(); tax(); a.tax();\nmodule.exports = { total };\n',
+        "main.js":
+          'const { total: t } = require("./c");\nconst { sum, fee } = require("./b");\nt(); sum(); fee(); require("./b").sum(); require("./b").tax();\nconsole.log("ran");\n',
+      };
+      const { box, chat } = await openProject(version, files);
+      for (const [path, name] of [
+        ["a.js:1", "total"],
+        ["a.js:2", "tax"],
+        ["b.js:1", "sum"],
+        ["b.js:3", "fee"],
+      ])
+        expect(ok(await chat.rename(path, name, `${name}2`)).field("unchecked")).toBeUndefined();
+      expect(box.sh(`'${process.execPath}' main.js 2>&1`).trim()).toBe("ran");
+      expect(box.get("a.js")).toContain("{ total2, tax2: tax2 }");
+      expect(
+        Object.keys(files)
+          .map((path) => box.get(path))
+          .join(""),
+      ).not.toMatch(/\b(?:total|tax|sum|fee)\b/);
+    },
+  );

@@ -10,7 +10,7 @@ import { ask, type LanguageServer, locate, placeParams, ServerFailure } from "..
 import { isAmong } from "../../code/servers/sites.ts";
 import { type SourceTree, WorkspaceTooLarge } from "../../code/servers/sources.ts";
 import { serverConfig } from "../../code/servers/table.ts";
-import { meaningsOf, openFilesOf, placesNamed, type SymbolUses, usesOf } from "../../code/servers/uses.ts";
+import { meaningsOf, openFiles, placesNamed, type SymbolUses, usesOf } from "../../code/servers/uses.ts";
 import type { TimeLimit } from "../../runtime/yielding.ts";
 import { boundary, brief } from "../../text/strings.ts";
 import { counted } from "../../text/wording.ts";
@@ -149,7 +149,11 @@ async function implementationsOf(
   limit: TimeLimit,
 ): Promise<ServerAnswer> {
   const { places, foreign } = await placesNamed(server, name, limit);
-  if (!server.language.ids.py) openFilesOf(server, places);
+  if (!server.language.ids.py)
+    openFiles(
+      server,
+      places.map(({ document }) => document),
+    );
   const [found, own]: [SourceRange[], SourceRange[]] = [[], []];
   // Looking a place up waits until the server has read its file.
   const firstInFile = [...Map.groupBy(places, ({ document }) => document).values()].map((group) => group.slice(0, 5));
@@ -179,7 +183,7 @@ async function askServer(
   const picked = given.areDefinitions ? given : { ...given, places: await distinctUses(server, given.places, limit) };
   if (question.operation === "definition") return definitionsOf(context, server, picked, limit);
   if (question.operation === "implementations") return implementationsOf(server, picked, name, limit);
-  return usesOf(server, picked.places, name, limit);
+  return usesOf(server, picked.places, name, "file", limit);
 }
 
 async function answerFrom(
@@ -212,13 +216,20 @@ async function answerFrom(
     ? "Time ran out before all of these were looked up. Call again to go on."
     : "These have the name too, but the server cannot tell what it means there.";
   const nothing = `No ${operation === "definition" ? "definition" : operation.slice(0, -1)} of ${brief(name)} was found${isWhole ? "" : " in that path"}.`;
+  const [otherMembers, bare] = [
+    isWhole && all.reduce((sum, one) => sum + (one.otherMembers ?? 0), 0),
+    splitName(name).name,
+  ];
   const isClosed = operation === "definition" && all.some((one) => one.found.length);
   const display = { path: (path: string) => shownPath(context, path), redact: context.redactor.redact };
   return {
-    pager: mentionPager(rows, splitName(name).name, display),
+    pager: mentionPager(rows, bare, display),
     notes: [
       ...(rows.length ? hovers : [isClosed ? `${brief(name)} is defined in a file that may not be read.` : nothing]),
       ...uncheckedLines(context, wanted(unchecked), advice),
+      ...(otherMembers
+        ? [`${otherMembers} more .${bare} are on other types or untyped values; name ${bare} alone lists all.`]
+        : []),
       matchedByType([...answers.keys()]),
     ],
     ...treeVersions(tree),

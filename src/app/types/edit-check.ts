@@ -46,12 +46,15 @@ interface EditedSource {
 
 interface CheckResult {
   errors: CodeError[];
-  gap?: string;
+  /** The affected files that there was no time for. */
+  left: SourceDocument[];
 }
 
 const REPLY_WAIT_MS = 1000;
 /** Questions wait while a check runs, so each of its two passes is kept short. */
 const PASS_MS = 8000;
+/** After this long, a check lets a waiting question go first. */
+const TURN_MS = 1000;
 const QUEUE_MS = 60_000;
 const BUILD_MS = 300_000;
 const SHOWN_ERRORS = 5;
@@ -94,7 +97,7 @@ function changedNames(document: SourceDocument, other?: SourceDocument): string[
   });
 }
 
-/** The edited files first. */
+/** The edited files first, then the small ones, which take the least time. */
 async function affectedBy(
   server: LanguageServer,
   sources: EditedSource[],
@@ -113,7 +116,8 @@ async function affectedBy(
     ...(after && before ? changedNames(after, before) : []),
     ...(after ? [] : [basename(path, extname(path))]),
   ]);
-  return [...new Set([...edited, ...(await documentsHolding(tree, [...new Set(names)], accepts))])];
+  const holders = await documentsHolding(tree, [...new Set(names)], accepts);
+  return [...new Set([...edited, ...holders.sort((a, b) => a.text.length - b.text.length)])];
 }
 
 /** The errors that the server gave earlier, if they are for the files exactly as the edit found them. */
@@ -154,27 +158,30 @@ async function errorsBefore(
 
 function compare(
   sources: EditedSource[],
-  total: number,
+  affected: SourceDocument[],
   before: Map<string, CodeError[]>,
   after: Map<string, CodeError[]>,
 ): CheckResult {
   const earlierOf = (path: string) => before.get(sources.find((one) => one.path === path)?.from ?? path);
   const judged = [...after].filter(([path, errors]) => !errors.length || earlierOf(path));
   const errors = judged.flatMap(([path, now]) => newErrors(earlierOf(path) ?? [], now));
-  const left = total - judged.length;
-  return { errors, gap: left ? `${counted(left, "file")} that may be affected, for lack of time` : undefined };
+  const done = new Set(judged.map(([path]) => path));
+  return { errors, left: affected.filter(({ path }) => !done.has(path)) };
 }
 
+/** A server cannot be made to forget that a file came or went. */
+const isReversible = (sources: EditedSource[]): boolean => sources.every(({ before, after }) => before && after);
+
 async function checkWithOverlays(
-  server: LanguageServer,
+  running: RunningServer,
   sources: EditedSource[],
   affected: SourceDocument[],
 ): Promise<CheckResult> {
+  const { server } = running;
   const earlier = earlierAnswers(server, sources);
   const oldPath = (path: string): string => sources.find((one) => one.path === path)?.from ?? path;
-  // A server cannot be made to forget that a file came or went, so then the old state is checked first.
-  const isReversible = sources.every(({ before, after }) => before && after);
-  const first = isReversible
+  // The old state is checked first if it cannot be brought back.
+  const first = isReversible(sources)
     ? undefined
     : await errorsBefore(
         server,
@@ -184,15 +191,42 @@ async function checkWithOverlays(
       );
   const limit = limitIn(PASS_MS);
   await catchUp(server, limit);
-  const after = (await errorsIn(server, affected, limit)).byPath;
-  if (first) return compare(sources, affected.length, first, after);
+  const turnEnds = performance.now() + TURN_MS;
+  const mustGiveWay = (): boolean => !first && running.jobs > 1 && performance.now() > turnEnds;
+  const after = (await errorsIn(server, affected, limit, mustGiveWay)).byPath;
+  if (first) return compare(sources, affected, first, after);
 
   const [{ answers }, { version }] = [server, server.told];
   const failing = [...after].flatMap(([path, errors]) => (errors.length ? [oldPath(path)] : []));
   const before = await errorsBefore(server, sources, failing, earlier);
   await catchUp(server, limitIn(PASS_MS));
   if (server.told.version === version) server.answers = answers;
-  return compare(sources, affected.length, before, after);
+  return compare(sources, affected, before, after);
+}
+
+/** Checks in as many turns as it takes, while no file changes. */
+async function checkInTurns(
+  running: RunningServer,
+  sources: EditedSource[],
+  affected: SourceDocument[],
+): Promise<CheckResult> {
+  const { tree } = running.server;
+  const [{ version }, { deadline }] = [tree, limitIn(QUEUE_MS)];
+  const result = await inTurn(running, limitIn(QUEUE_MS), () => checkWithOverlays(running, sources, affected));
+  // The server is told of the files as they are now, which after a wait may not be as the edit left them.
+  for (const { path, after } of result.errors.length ? [] : sources)
+    if ((await tree.read(path))?.text !== after?.text)
+      throw new ServerFailure("its files have changed again; CodeMap's diagnostics lists the current errors");
+  const goesOn = (): boolean => tree.version === version && performance.now() < deadline;
+  for (let count = affected.length; result.left.length && result.left.length < count && isReversible(sources); ) {
+    count = result.left.length;
+    const more = await inTurn(running, limitIn(QUEUE_MS), async () =>
+      goesOn() ? checkWithOverlays(running, sources, result.left) : undefined,
+    ).catch(() => undefined);
+    result.errors.push(...(more?.errors ?? []));
+    result.left = more?.left ?? result.left;
+  }
+  return result;
 }
 
 async function check({ files }: Context, running: RunningServer, draft: BatchDraft): Promise<CheckResult> {
@@ -204,15 +238,7 @@ async function check({ files }: Context, running: RunningServer, draft: BatchDra
   }
   const sources = await editedSources(draft, server);
   const affected = await affectedBy(server, sources, files.mayRead);
-  if (!server.installed.spec.runsCargo)
-    return inTurn(running, limitIn(QUEUE_MS), async () => {
-      const result = await checkWithOverlays(server, sources, affected);
-      // The server is told of the files as they are now, which after a wait may not be as the edit left them.
-      for (const { path, after } of result.errors.length ? [] : sources)
-        if ((await server.tree.read(path))?.text !== after?.text)
-          throw new ServerFailure("its files have changed again; CodeMap's diagnostics lists the current errors");
-      return result;
-    });
+  if (!server.installed.spec.runsCargo) return checkInTurns(running, sources, affected);
 
   // Cargo reads the disk, so the old state is that of its last run. Questions need not wait for the next one.
   const { checks } = server.channel.reports;
@@ -220,7 +246,7 @@ async function check({ files }: Context, running: RunningServer, draft: BatchDra
   if (!before) throw new ServerFailure("there is no earlier cargo check to compare with");
   await inTurn(running, limitIn(QUEUE_MS), () => catchUp(server, limitIn(QUEUE_MS)));
   const after = await errorsIn(server, affected, limitIn(BUILD_MS));
-  return compare([], affected.length, before, after.byPath);
+  return compare([], affected, before, after.byPath);
 }
 
 async function reportOf(
@@ -236,7 +262,9 @@ async function reportOf(
   if (!done.length) return { failure: failures.join("; ") };
   const errors = done.flatMap((result) => result.errors);
   const rows = await errorRows(context, (servers[0] as RunningServer).server.tree, errors.slice(0, SHOWN_ERRORS));
-  return { count: errors.length, rows, gaps: [...done.flatMap(({ gap }) => gap ?? []), ...failures] };
+  const left = done.flatMap((result) => result.left).length;
+  const gaps = left ? [`${counted(left, "file")} that may be affected, for lack of time`] : [];
+  return { count: errors.length, rows, gaps: [...gaps, ...failures] };
 }
 
 function lateNotice(report: TypeReport | { failure: string }, undoId: string): string {

@@ -1,52 +1,31 @@
 // Turns the entries of EditFiles that rename a symbol or update imports into plain edits of each file, which then take
 // the usual path: permissions, locks, encodings and the journal.
-import { closeSync } from "node:fs";
-import { joinName, splitName } from "../../code/map/names.ts";
-import { clashesOf } from "../../code/servers/clashes.ts";
-import { keyOfRange, parseDocuments, type SourceRange, textAt, uriOf } from "../../code/servers/document.ts";
-import { type BrokenImport, importFinders } from "../../code/servers/imports.ts";
-import { type Refactoring, type Replacement, renameSymbol, replacementsIn } from "../../code/servers/rename.ts";
-import {
-  ask,
-  type LanguageServer,
-  locate,
-  ServerFailure,
-  ServerRefusal,
-  showDocument,
-} from "../../code/servers/server.ts";
-import { extensionOrScript, type SourceTree } from "../../code/servers/sources.ts";
-import { serverConfig } from "../../code/servers/table.ts";
-import { openFilesOf } from "../../code/servers/uses.ts";
+import { overlaps, type Refactoring, type Replacement, type SourceRange } from "../../code/servers/document.ts";
+import { ServerFailure, ServerRefusal } from "../../code/servers/server.ts";
 import type { FailedEntry } from "../../files/edit/failure.ts";
-import { type EditEntry, isRename, type ResolvedEntry, renameOf, resolveEntry } from "../../files/edit/request.ts";
+import { type EditEntry, isRename, type ResolvedEntry, resolveEntry } from "../../files/edit/request.ts";
 import { withLineFeeds } from "../../files/lines.ts";
 import { countWhile } from "../../files/splice.ts";
 import { Refusal } from "../../runtime/refusal.ts";
-import { forEachYielding, type TimeLimit } from "../../runtime/yielding.ts";
-import { displayPath, isInside, realPath, resolvePath } from "../../workspace/paths.ts";
-import { statsOf } from "../../workspace/plain-file.ts";
+import type { TimeLimit } from "../../runtime/yielding.ts";
+import { displayPath } from "../../workspace/paths.ts";
 import type { Context } from "../context.ts";
-import { distinctUses } from "./answers.ts";
-import { chooseServer } from "./launch.ts";
-import { currentTree, withServer } from "./pool.ts";
-import { noSuchSymbol, pickSymbol } from "./symbols.ts";
-import { placeList, shownPath, splitLine } from "./wording.ts";
+import { type BrokenImports, findBrokenImports, type MoveEntry, planImports } from "./moves.ts";
+import { type PlannedRename, planRename, refuseForbidden } from "./rename.ts";
 
 export interface RefactoringReport extends Refactoring {
   /** The position in the call of the entry that asked for it. */
   index: number;
   /** Absent for imports. */
-  renamed?: { from: string; to: string; server: string };
+  renamed?: PlannedRename["renamed"];
 }
 
 export interface ExpandedEntries {
   resolved: (ResolvedEntry | FailedEntry)[];
   refactorings: RefactoringReport[];
   /** The imports that moves without `update_imports` break. */
-  brokenImports: SourceRange[];
+  brokenImports: BrokenImports;
 }
-
-type MoveEntry = ResolvedEntry & { to: string };
 
 /** A rename is worth a longer wait than a question, and most clients give up after a minute. */
 const WAIT_SECONDS = 45;
@@ -57,181 +36,6 @@ const limitOf = ({ settings, signal }: Context, ms = 1000 * WAIT_SECONDS): TimeL
   deadline: performance.now() + Math.min(ms, 1000 * settings.maxWaitSeconds),
   signal,
 });
-
-/** Where the symbol that `at` uses is defined under the same name. For an alias, that is `at` itself. */
-async function definitionFor(server: LanguageServer, at: SourceRange, limit: TimeLimit): Promise<SourceRange> {
-  const definitions = await locate(server, "definition", at, limit);
-  const definition = definitions.find((found) => textAt(found).replace(/^#/, "") === textAt(at));
-  if (definition && !server.tree.files.has(definition.document.path))
-    throw new Refusal(`${textAt(at)} is defined in a dependency or outside the workspace, so it cannot be renamed.`);
-  return definition ?? at;
-}
-
-async function planRename(context: Context, entry: EditEntry, index: number): Promise<RefactoringReport> {
-  const { cwd } = context.thread;
-  const { symbol, newName } = renameOf(entry);
-  const [asked, config, limit] = [splitName(symbol), serverConfig(), limitOf(context)];
-  const name = asked.name.replace(/^#/, "");
-  if (newName === name) throw new Refusal(`It is called ${name} already.`);
-  const { path = "", line } = splitLine(entry.file_path, cwd);
-  const given = resolvePath(path, cwd);
-  closeSync(context.files.open(given).fd);
-  const file = realPath(given);
-  if (!isInside(file, context.thread.workspace)) throw new ServerFailure("those run only for the workspace");
-  const tree = await currentTree(context, config, limit);
-  const picked = await pickSymbol(context, tree, { asked, file, line, prefers: (other) => other === file }, limit);
-  if (!picked.places.length)
-    throw new Refusal(`It cannot be found: ${noSuchSymbol(asked).replace("give path", "give file_path")}.`);
-  const ambiguous = (places: SourceRange[]): Refusal =>
-    new Refusal(
-      line
-        ? `That line has several symbols called ${symbol}. Give file_path as file:line of a line that has only one.`
-        : `${symbol} could mean several symbols: ${placeList(context, places)}. Give symbol as Owner.name, or file_path as file:line.`,
-    );
-  const homes = new Set(picked.places.map(({ document }) => document.path));
-  if (!homes.has(file) && (homes.size > 1 || !asked.owners.length))
-    throw new Refusal(
-      `It does not have ${symbol}. That is at ${placeList(context, picked.places)}; give that as file_path.`,
-    );
-
-  const choice = await chooseServer(context, [...homes][0] as string, config.languages);
-  return withServer(context, { choice, tree, limit }, async (server) => {
-    const places = picked.areDefinitions ? picked.places : await distinctUses(server, picked.places, limit);
-    if (!picked.areDefinitions && places.length > 1) throw ambiguous(places);
-    const first = places[0] as SourceRange;
-    const anchor = picked.areDefinitions ? first : await definitionFor(server, first, limit);
-    const refactoring = await renameSymbol(server, anchor, { name, newName }, limit);
-    // Overloads, and a declaration with its definition, are one symbol.
-    const replaced = new Set(refactoring.replacements.map(keyOfRange));
-    if (places.length > 1 && !places.every((at) => replaced.has(keyOfRange(at)))) throw ambiguous(places);
-    await refuseTakenName(context, refactoring.replacements, newName, limit);
-    refuseForbidden(context, refactoring);
-    const clashes = await clashesOf(server, refactoring.replacements, newName, limit);
-    if (clashes.length)
-      throw new Refusal(
-        `${newName} means something else at ${placeList(context, clashes)}, and one would hide the other. Choose another name.`,
-      );
-    return { ...refactoring, index, renamed: { from: joinName(asked), to: newName, server: server.name } };
-  });
-}
-
-/** Python and JavaScript would silently let one definition replace the other. */
-async function refuseTakenName(
-  context: Context,
-  replacements: Replacement[],
-  newName: string,
-  limit: TimeLimit,
-): Promise<void> {
-  const holders = replacements.filter(({ document }) => document.text.includes(newName));
-  await parseDocuments([...new Set(holders.map(({ document }) => document))], limit);
-  for (const { document, from } of holders) {
-    const definitions = document.sites?.definitions ?? [];
-    const renamed = definitions.find(({ name }) => name.from === from)?.definition;
-    const rival = definitions.find(
-      ({ definition }) =>
-        definition.name === newName &&
-        definition.parent === renamed?.parent &&
-        Bun.deepEquals(definition.owners, renamed.owners),
-    );
-    if (rival && context.files.mayRead(document.path))
-      throw new Refusal(
-        `${joinName(rival.definition)} exists already, at ${shownPath(context, document.path)}:${rival.definition.start}. Choose another name.`,
-      );
-  }
-}
-
-async function importsOf(tree: SourceTree, moves: MoveEntry[], limit: TimeLimit): Promise<BrokenImport[]> {
-  const finderFor = importFinders(moves.map(({ target }) => target));
-  const files = {
-    moves: new Map(moves.map(({ target, to }) => [target, to])),
-    existed: (path: string) => statsOf(path)?.isFile() ?? false,
-  };
-  const found: BrokenImport[] = [];
-  await forEachYielding(
-    tree.files,
-    async ([path, { ignored }]) => {
-      const find = ignored ? undefined : finderFor?.(await extensionOrScript(tree, path));
-      const document = find && (await tree.read(path));
-      if (find && document) found.push(...find(document, files));
-    },
-    limit,
-  );
-  return found;
-}
-
-/** What a server would change for the move. It knows path aliases and Rust's modules. */
-async function serverImports(
-  context: Context,
-  tree: SourceTree,
-  move: MoveEntry,
-  suspects: SourceRange[],
-  limit: TimeLimit,
-): Promise<Replacement[]> {
-  const choice = await chooseServer(context, move.target, serverConfig().languages);
-  return withServer(context, { choice, tree, limit }, async (server) => {
-    const moved = await tree.read(move.target);
-    if (moved) showDocument(server, moved);
-    openFilesOf(server, suspects);
-    const files = [{ oldUri: uriOf(move.target), newUri: uriOf(move.to) }];
-    return replacementsIn(server, await ask(server, "workspace/willRenameFiles", { files }, limit));
-  });
-}
-
-const overlaps = (a: SourceRange, b: SourceRange): boolean =>
-  a.document.path === b.document.path && (a.from === b.from || (a.from < b.to && b.from < a.to));
-
-async function planImports(context: Context, moves: MoveEntry[]): Promise<RefactoringReport> {
-  const [{ index }, limit] = [moves[0] as MoveEntry, limitOf(context)];
-  const folder = moves.find(({ target }) => statsOf(target)?.isDirectory());
-  if (folder) throw new Refusal(`${folder.name} is a folder. Give a move for each of its files, all in one call.`);
-  const unknown = moves.find(({ target }) => !importFinders([target]) || !isInside(target, context.thread.workspace));
-  if (unknown)
-    throw new Refusal(
-      `The imports of ${unknown.name} cannot be updated: that needs JS, TS, Python, Rust, C or C++ in the workspace. Move it without update_imports.`,
-    );
-  const tree = await currentTree(context, serverConfig(), limit);
-  const found = await importsOf(tree, moves, { ...limit, deadline: Infinity });
-  const replacements = found.filter((one): one is Replacement => one.text !== undefined);
-  const suspects = found.filter(({ text }) => text === undefined);
-  for (const move of suspects.length ? moves : []) {
-    const more = await serverImports(context, tree, move, suspects, limit).catch((error) => {
-      if (error instanceof ServerFailure) return [];
-      throw error;
-    });
-    replacements.push(...more.filter((one) => !replacements.some((other) => overlaps(one, other))));
-  }
-  return {
-    index,
-    replacements,
-    unchecked: suspects.filter((at) => !replacements.some((other) => overlaps(at, other))),
-  };
-}
-
-async function findBrokenImports(context: Context, moves: MoveEntry[]): Promise<SourceRange[]> {
-  const inside = moves.filter(({ target }) => isInside(target, context.thread.workspace));
-  if (!importFinders(inside.map(({ target }) => target))) return [];
-  const limit = limitOf(context, PLAIN_MOVE_MS);
-  try {
-    return await importsOf(await currentTree(context, serverConfig(), limit), inside, limit);
-  } catch (error) {
-    // The move itself needs none of this.
-    if (error instanceof Refusal) return [];
-    throw error;
-  }
-}
-
-function refuseForbidden({ files, thread }: Context, { replacements }: Refactoring): void {
-  const paths = new Set(replacements.map(({ document }) => document.path));
-  if (!paths.values().every(files.mayRead)) throw new Refusal("That would also change a file that may not be read.");
-  const isOwn = (path: string): boolean =>
-    isInside(path, thread.workspace) && !/\/(?:node_modules|site-packages)\//.test(path.slice(thread.workspace.length));
-  const outside = [...paths].find((path) => !isOwn(path));
-  if (!outside) return;
-  throw new Refusal(
-    `That would also change ${outside}, which is in a dependency or outside the workspace. ` +
-      "A name that a dependency declares must stay. If the file is yours, open a folder that holds it too.",
-  );
-}
 
 /** One entry for a file. Edits are planned on text without carriage returns, so the offsets move. */
 function spliceEntry({ thread }: Context, index: number, replacements: Replacement[]): ResolvedEntry | FailedEntry {
@@ -261,11 +65,11 @@ export async function expandEntries(context: Context, entries: EditEntry[]): Pro
   const mending = moves.filter(({ index }) => entries[index]?.update_imports);
   const [refactorings, failures]: [RefactoringReport[], FailedEntry[]] = [[], []];
 
-  async function attempt(index: number, plan: () => Promise<RefactoringReport>): Promise<void> {
+  async function attempt(index: number, plan: (limit: TimeLimit) => Promise<Refactoring>): Promise<void> {
     try {
-      const refactoring = await plan();
+      const refactoring = await plan(limitOf(context));
       refuseForbidden(context, refactoring);
-      refactorings.push(refactoring);
+      refactorings.push({ ...refactoring, index });
     } catch (error) {
       if (!(error instanceof Refusal || error instanceof ServerFailure)) throw error;
       const isPlain = error instanceof Refusal || error instanceof ServerRefusal;
@@ -274,8 +78,8 @@ export async function expandEntries(context: Context, entries: EditEntry[]): Pro
     }
   }
   for (const [index, entry] of entries.entries())
-    if (isRename(entry)) await attempt(index, () => planRename(context, entry, index));
-  if (mending[0]) await attempt(mending[0].index, () => planImports(context, mending));
+    if (isRename(entry)) await attempt(index, (limit) => planRename(context, entry, limit));
+  if (mending[0]) await attempt(mending[0].index, (limit) => planImports(context, mending, limit));
 
   const all = refactorings.flatMap(({ index, replacements }) => replacements.map((one) => ({ ...one, index })));
   const splices = [...Map.groupBy(all, ({ document }) => document.path).values()].map((group) =>
@@ -284,6 +88,7 @@ export async function expandEntries(context: Context, entries: EditEntry[]): Pro
   const broken = await findBrokenImports(
     context,
     moves.filter((move) => !mending.includes(move)),
+    limitOf(context, PLAIN_MOVE_MS),
   );
   // Another entry may be the one that mends an importer.
   const edited = new Set(plain.flatMap((entry) => ("request" in entry && !entry.to ? [entry.target] : [])));
@@ -301,6 +106,6 @@ export async function expandEntries(context: Context, entries: EditEntry[]): Pro
       replacements: afterMoves(one.replacements),
       unchecked: afterMoves(one.unchecked),
     })),
-    brokenImports: afterMoves(broken.filter(({ document }) => !isEdited(document.path))),
+    brokenImports: { ...broken, places: afterMoves(broken.places.filter(({ document }) => !isEdited(document.path))) },
   };
 }

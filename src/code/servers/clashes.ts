@@ -1,8 +1,20 @@
-// Finds where a rename would give two symbols one name. Where that only hides a variable, or in Python merges two, no
-// compiler complains, so the server is shown the renamed files and asked what each of the names means then.
+// Finds what a rename would break away from the places that it changes, by showing the server the renamed files. It may
+// give two symbols one name, of which no compiler complains if that only hides a variable, or in Python merges two. And
+// where types are compared by their members, a type may no longer fit another.
 import type { TimeLimit } from "../../runtime/yielding.ts";
-import { documentWith, parseDocuments, pathOfUri, type SourceDocument, type SourceRange } from "./document.ts";
-import type { Replacement } from "./rename.ts";
+import {
+  documentWith,
+  lineOf,
+  ownerAt,
+  parseDocuments,
+  pathOfUri,
+  type Refactoring,
+  type Replacement,
+  rangeIn,
+  type SourceDocument,
+  type SourceRange,
+} from "./document.ts";
+import { errorsIn, newErrors } from "./errors.ts";
 import {
   ask,
   forgetAnswers,
@@ -10,9 +22,15 @@ import {
   locationsIn,
   placeParams,
   ServerRefusal,
+  ServerTimeout,
+  serves,
   showDocument,
 } from "./server.ts";
+import { documentsHolding } from "./sources.ts";
 import { occurrencesIn } from "./uses.ts";
+
+/** How much is checked for misfits before a rename. The check that follows every edit covers the rest. */
+const [MISFIT_FILES, MISFIT_CHARACTERS, MISFIT_MS] = [40, 300_000, 10_000];
 
 /** A name after a dot is looked up in its owner, so no variable can hide it. */
 const standsAlone = ({ document, from }: SourceRange): boolean =>
@@ -21,6 +39,36 @@ const standsAlone = ({ document, from }: SourceRange): boolean =>
 function withReplacements({ path, text }: SourceDocument, sorted: Replacement[]): SourceDocument {
   const parts = sorted.map((one, index) => text.slice(sorted[index - 1]?.to ?? 0, one.from) + one.text);
   return documentWith(path, parts.join("") + text.slice(sorted.at(-1)?.to));
+}
+
+const byFile = (replacements: Replacement[]): Map<SourceDocument, Replacement[]> =>
+  new Map(
+    Map.groupBy(
+      replacements.toSorted((a, b) => a.from - b.from),
+      ({ document }) => document.path,
+    )
+      .values()
+      .map((group) => [(group[0] as Replacement).document, group]),
+  );
+
+/** Runs `job` while the server sees the renamed files, which `job` gets by path. */
+async function whileRenamed<Result>(
+  server: LanguageServer,
+  replacements: Replacement[],
+  job: (renamed: Map<string, SourceDocument>) => Promise<Result>,
+): Promise<Result> {
+  const groups = byFile(replacements);
+  const renamed = new Map(groups.entries().map(([was, group]) => [was.path, withReplacements(was, group)]));
+  function show(documents: Iterable<SourceDocument>): void {
+    forgetAnswers(server, [...renamed.keys()]);
+    for (const document of documents) showDocument(server, document);
+  }
+  show(renamed.values());
+  try {
+    return await job(renamed);
+  } finally {
+    show(groups.keys());
+  }
 }
 
 /** Unlike `meaningsOf`, this reads no file, since the server's text may not be the disk's. */
@@ -54,10 +102,6 @@ export async function clashesOf(
   newName: string,
   limit: TimeLimit,
 ): Promise<SourceRange[]> {
-  const byPath = Map.groupBy(
-    replacements.toSorted((a, b) => a.from - b.from),
-    ({ document }) => document.path,
-  );
   const exposed = replacements.filter(
     (one) => one.text === newName && standsAlone(one) && one.document.text.includes(newName),
   );
@@ -69,26 +113,73 @@ export async function clashesOf(
   // With `import { total as count }`, the two names mean one symbol already.
   const aliases = await sharingMeaning(server, own, rivals, limit);
 
-  const [before, after] = [new Map<string, SourceDocument>(), new Map<string, SourceDocument>()];
-  for (const [path, group] of byPath) {
-    before.set(path, (group[0] as Replacement).document);
-    after.set(path, withReplacements((group[0] as Replacement).document, group));
-  }
-  function shifted({ document: { path }, from: was }: SourceRange): SourceRange {
-    const earlier = byPath.get(path)?.filter((one) => one.from < was) ?? [];
-    const from = earlier.reduce((sum, one) => sum + one.text.length - (one.to - one.from), was);
-    return { document: after.get(path) as SourceDocument, from, to: from + newName.length };
-  }
-  function show(documents: Map<string, SourceDocument>): void {
-    forgetAnswers(server, [...documents.keys()]);
-    for (const document of documents.values()) showDocument(server, document);
-  }
-  const originals = new Map(rivals.filter((at) => !aliases.has(at)).map((at) => [shifted(at), at]));
-  show(after);
-  try {
+  return whileRenamed(server, replacements, async (renamed) => {
+    function shifted({ document: { path }, from: was }: SourceRange): SourceRange {
+      const earlier = replacements.filter((one) => one.document.path === path && one.from < was);
+      const from = earlier.reduce((sum, one) => sum + one.text.length - (one.to - one.from), was);
+      return { document: renamed.get(path) as SourceDocument, from, to: from + newName.length };
+    }
+    const originals = new Map(rivals.filter((at) => !aliases.has(at)).map((at) => [shifted(at), at]));
     const clashing = await sharingMeaning(server, own.map(shifted), [...originals.keys()], limit);
     return Array.from(clashing, (at) => originals.get(at) as SourceRange);
-  } finally {
-    show(before);
+  });
+}
+
+/** The files that name a type with the renamed member, then those that name another type with its old name. Small ones first. */
+async function likelyMisfits(
+  server: LanguageServer,
+  replacements: Replacement[],
+  name: string,
+): Promise<SourceDocument[]> {
+  const typesAt = (places: SourceRange[]): string[] =>
+    places.map(ownerAt).flatMap((owner) => (owner?.kind === "type" ? [owner.name] : []));
+  const holding = async (words: string[]): Promise<SourceDocument[]> =>
+    (await documentsHolding(server.tree, [...new Set(words)], (path) => serves(server, path))).sort(
+      (a, b) => a.text.length - b.text.length,
+    );
+  const own = typesAt(replacements);
+  if (!own.length) return [];
+  const others = typesAt((await holding([name])).flatMap((document) => occurrencesIn(document, name)));
+  let room = MISFIT_CHARACTERS;
+  return [...new Set([...(await holding(own)), ...(await holding(others))])]
+    .slice(0, MISFIT_FILES)
+    .filter(({ text }) => {
+      if (text.length > room) return false;
+      room -= text.length;
+      return true;
+    });
+}
+
+/** The lines that renaming a member would give a type error, other than those that are `unchecked` already. */
+export async function misfitsOf(
+  server: LanguageServer,
+  { replacements, unchecked }: Refactoring,
+  name: string,
+  limit: TimeLimit,
+): Promise<SourceRange[]> {
+  const documents = server.language.isStructural ? await likelyMisfits(server, replacements, name) : [];
+  if (!documents.length) return [];
+  const pass = (): TimeLimit => ({ ...limit, deadline: Math.min(limit.deadline, performance.now() + MISFIT_MS) });
+  try {
+    const after = await whileRenamed(server, replacements, (renamed) =>
+      errorsIn(
+        server,
+        documents.map((document) => renamed.get(document.path) ?? document),
+        pass(),
+      ),
+    );
+    const failing = documents.filter(({ path }) => after.byPath.get(path)?.length);
+    const before = await errorsIn(server, failing, pass());
+    return failing.flatMap((document) => {
+      const [was, now = []] = [before.byPath.get(document.path), after.byPath.get(document.path)];
+      const listed = new Set(unchecked.filter((at) => at.document.path === document.path).map(lineOf));
+      const lines = was ? newErrors(was, now).map(({ line }) => line) : [];
+      return lines
+        .filter((line) => !listed.has(line))
+        .map((line) => rangeIn(document, { start: { line: line - 1, character: 0 }, end: { line, character: 0 } }));
+    });
+  } catch (error) {
+    if (error instanceof ServerTimeout) return [];
+    throw error;
   }
 }

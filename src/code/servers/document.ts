@@ -3,6 +3,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import type { Position, Range } from "vscode-languageserver-protocol";
 import { lazy } from "../../runtime/resources.ts";
 import type { TimeLimit } from "../../runtime/yielding.ts";
+import type { Definition } from "../map/definitions.ts";
 import { inWorkerBy } from "../map/parser-pool.ts";
 import { countUpTo, isSkip, linesOf, type SourceLines } from "../map/source.ts";
 import { languageOf, MAX_PARSE_BYTES } from "../syntax/languages.ts";
@@ -24,6 +25,16 @@ export interface SourceRange {
   document: SourceDocument;
   from: number;
   to: number;
+}
+
+export interface Replacement extends SourceRange {
+  text: string;
+}
+
+export interface Refactoring {
+  replacements: Replacement[];
+  /** Places that may need the same change, and did not get it. */
+  unchecked: SourceRange[];
 }
 
 export const uriOf = (path: string): string => pathToFileURL(path).href;
@@ -50,9 +61,22 @@ export function rangeIn(document: SourceDocument, { start, end }: Range): Source
 export const textAt = ({ document, from, to }: SourceRange): string => document.text.slice(from, to);
 export const lineOf = ({ document, from }: SourceRange): number => document.lines().at(from);
 
+export const overlaps = (a: SourceRange, b: SourceRange): boolean =>
+  a.document.path === b.document.path && (a.from === b.from || (a.from < b.to && b.from < a.to));
+
 /** Equal for ranges that start at one place. The `#` of a private name is part of it for only some servers. */
 export const keyOfRange = ({ document, from }: SourceRange): string =>
   `${document.path}:${document.text[from] === "#" ? from + 1 : from}`;
+
+/** The index of the definition whose name starts here, or -1. */
+export const definitionIndexAt = ({ document, from }: SourceRange): number =>
+  document.sites?.definitions.findIndex(({ name }) => name.from === from) ?? -1;
+
+/** The definition around the one whose name starts here. */
+export function ownerAt(at: SourceRange): Definition | undefined {
+  const definitions = at.document.sites?.definitions ?? [];
+  return definitions[definitions[definitionIndexAt(at)]?.definition.parent ?? -1]?.definition;
+}
 
 /** Parses those that have not been parsed. At the deadline, the rest are left without `sites`. */
 export async function parseDocuments(documents: SourceDocument[], limit: TimeLimit): Promise<void> {

@@ -111,11 +111,12 @@ export function builtErrors(server: LanguageServer, documents: SourceDocument[])
   return { byPath: new Map(entries), late: false };
 }
 
-/** Checks the files in order until the deadline. One that the server refuses is left out. */
+/** Checks the files in order until the deadline, or until `mustGiveWay`. One that the server refuses is left out. */
 export async function errorsIn(
   server: LanguageServer,
   documents: SourceDocument[],
   limit: TimeLimit,
+  mustGiveWay?: () => boolean,
 ): Promise<FoundErrors> {
   if (server.installed.spec.runsCargo) {
     await build(server, limit);
@@ -134,6 +135,7 @@ export async function errorsIn(
       } catch (error) {
         if (!(error instanceof ServerRefusal)) throw error;
       }
+      if (mustGiveWay?.()) return;
     }
   }
   for (const result of await Promise.allSettled(Array.from({ length: FILES_AT_ONCE }, work))) {

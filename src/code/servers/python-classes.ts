@@ -2,17 +2,22 @@
 // class names its bases, and the server says which class each such name means.
 import type { TimeLimit } from "../../runtime/yielding.ts";
 import type { LocatedDefinition } from "../map/definitions.ts";
-import { keyOfRange, parseDocuments, type SourceDocument, type SourceRange, textAt } from "./document.ts";
+import {
+  definitionIndexAt,
+  keyOfRange,
+  parseDocuments,
+  type SourceDocument,
+  type SourceRange,
+  textAt,
+} from "./document.ts";
 import { type LanguageServer, locate, serves } from "./server.ts";
 import { documentsHolding } from "./sources.ts";
 import { meaningsOf } from "./uses.ts";
 
 const nameRange = (document: SourceDocument, { name }: LocatedDefinition): SourceRange => ({ document, ...name });
 
-const indexOf = ({ document, from }: SourceRange): number =>
-  document.sites?.definitions.findIndex(({ name }) => name.from === from) ?? -1;
-
-const isClass = (at: SourceRange): boolean => at.document.sites?.definitions[indexOf(at)]?.definition.kind === "type";
+const isClass = (at: SourceRange): boolean =>
+  at.document.sites?.definitions[definitionIndexAt(at)]?.definition.kind === "type";
 
 /** The last name of each base, as in `class A(b.B[T], C)`. */
 function baseNames({ document, to }: SourceRange): SourceRange[] {
@@ -77,11 +82,11 @@ export async function overridesOf(
   const below = (types: SourceRange[]) => reachable(types, (type) => subclassesOf(server, type, limit));
   if (isClass(at)) return direction === "below" ? (await below([at])).slice(1) : [];
   const definitions = at.document.sites?.definitions ?? [];
-  const owner = definitions[definitions[indexOf(at)]?.definition.parent ?? -1];
+  const owner = definitions[definitions[definitionIndexAt(at)]?.definition.parent ?? -1];
   if (owner?.definition.kind !== "type") return [];
 
   function membersIn(type: SourceRange): SourceRange[] {
-    const parent = indexOf(type);
+    const parent = definitionIndexAt(type);
     const all = type.document.sites?.definitions ?? [];
     const named = all.filter(({ definition }) => definition.parent === parent && definition.name === textAt(at));
     return named.map((member) => nameRange(type.document, member));
@@ -96,7 +101,7 @@ export async function overridesOf(
 export function isSuperCallIn(methods: SourceRange[], { document, from }: SourceRange): boolean {
   if (!document.path.endsWith(".py") || !document.text.endsWith("super().", from)) return false;
   return methods.some((method) => {
-    const span = method.document === document ? document.sites?.definitions[indexOf(method)] : undefined;
+    const span = method.document === document ? document.sites?.definitions[definitionIndexAt(method)] : undefined;
     return span !== undefined && span.from < from && from < span.to;
   });
 }

@@ -2,20 +2,19 @@
 import type { TextEdit, WorkspaceEdit } from "vscode-languageserver-protocol";
 import { Refusal } from "../../runtime/refusal.ts";
 import type { TimeLimit } from "../../runtime/yielding.ts";
-import { keyOfRange, rangeIn, type SourceRange, textAt } from "./document.ts";
+import { followExports } from "./commonjs.ts";
+import {
+  keyOfRange,
+  ownerAt,
+  type Refactoring,
+  type Replacement,
+  rangeIn,
+  type SourceRange,
+  textAt,
+} from "./document.ts";
 import { isSuperCallIn, overridesOf } from "./python-classes.ts";
 import { ask, documentAt, type LanguageServer, placeParams, ServerRefusal, ServerTimeout } from "./server.ts";
-import { meaningsOf, usesOf } from "./uses.ts";
-
-export interface Replacement extends SourceRange {
-  text: string;
-}
-
-export interface Refactoring {
-  replacements: Replacement[];
-  /** Places that may need the same change, and did not get it. */
-  unchecked: SourceRange[];
-}
+import { ignoredUses, meaningsOf, usesOf } from "./uses.ts";
 
 export async function replacementsIn(server: LanguageServer, edit: WorkspaceEdit | undefined): Promise<Replacement[]> {
   const byUri = edit?.documentChanges?.map((change): [string, TextEdit[]] => {
@@ -33,10 +32,6 @@ export async function replacementsIn(server: LanguageServer, edit: WorkspaceEdit
 
 /** Rust's method of a trait can be renamed only with the trait. The server overlooks one that it could not load. */
 function refuseForeignTrait(anchor: SourceRange, replacements: Replacement[]): void {
-  const ownerAt = ({ document, from }: SourceRange) => {
-    const definitions = document.sites?.definitions ?? [];
-    return definitions[definitions.find(({ name }) => name.from === from)?.definition.parent ?? -1]?.definition;
-  };
   const owner = ownerAt(anchor);
   if (!anchor.document.path.endsWith(".rs") || owner?.kind !== "extension" || !/ for /.test(owner.signature)) return;
   if (!replacements.some((at) => ownerAt(at)?.kind === "type"))
@@ -51,7 +46,7 @@ export async function renameSymbol(
   limit: TimeLimit,
 ): Promise<Refactoring> {
   const family = [anchor, ...(await overridesOf(server, anchor, "both", limit))];
-  const { found, unchecked, late } = await usesOf(server, family, name, limit);
+  const { found, unchecked, late } = await usesOf(server, family, name, "place", limit);
   if (late) throw new ServerTimeout(`${server.name} did not answer in time`);
   const chosen = new Map<string, Replacement[]>();
   const isReplaced = ({ document, from, to }: SourceRange): boolean =>
@@ -97,10 +92,16 @@ export async function renameSymbol(
       if (!(error instanceof ServerRefusal)) throw error;
     });
   }
-  const missed = [...left, ...unchecked].filter((at) => !isReplaced(at));
+  const byServer = [...chosen.values()].flat();
+  const { replacements, unchecked: related } = await followExports(server, byServer, { name, newName }, limit);
+  chosen.clear();
+  for (const [path, group] of Map.groupBy(replacements, ({ document }) => document.path)) chosen.set(path, group);
+  const missed = [...left, ...unchecked, ...related, ...(await ignoredUses(server, anchor, name))].filter(
+    (at) => !isReplaced(at),
+  );
   const isSure = (at: SourceRange): boolean => family.length > 1 && isSuperCallIn(family, at);
   return {
-    replacements: [...[...chosen.values()].flat(), ...missed.filter(isSure).map((at) => ({ ...at, text: newText }))],
+    replacements: [...replacements, ...missed.filter(isSure).map((at) => ({ ...at, text: newText }))],
     unchecked: missed.filter((at) => !isSure(at)),
   };
 }

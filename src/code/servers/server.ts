@@ -30,6 +30,8 @@ export interface LanguageServer {
   told: { version: number; files: Map<string, TrackedSource> };
   /** The documents that it holds open, least recently used first. */
   open: Map<string, { document: SourceDocument; version: number }>;
+  /** The open files that it has been seen to understand, as they are now. */
+  known: Set<string>;
   lastVersion: number;
   /** Answers that stay true until a file changes. */
   answers: Map<string, unknown>;
@@ -63,6 +65,7 @@ export function connectServer(
     channel: protocol === "lsp" ? lspChannel(process, root, settings) : tsserverChannel(process, root),
     told: { version: tree.version, files: new Map(tree.files) },
     open: new Map(),
+    known: new Set(),
     lastVersion: 0,
     answers: new Map(),
     answered: 0,
@@ -131,6 +134,7 @@ export async function remembered<Answer>(
 }
 
 export function closeDocument(server: LanguageServer, path: string): void {
+  server.known.delete(path);
   if (server.open.delete(path)) server.channel.notify("textDocument/didClose", { textDocument: { uri: uriOf(path) } });
 }
 
@@ -144,6 +148,7 @@ export function showDocument(server: LanguageServer, document: SourceDocument, a
   open.delete(path);
   open.set(path, { document, version });
   if (isSame) return version;
+  server.known.delete(path);
   // TypeScript ends a line at these two characters, and the protocol does not.
   const [uri, text] = [uriOf(path), document.text.replace(/[\u2028\u2029]/g, " ")];
   const languageId = language.ids[extensionOf(path)];
@@ -155,7 +160,9 @@ export function showDocument(server: LanguageServer, document: SourceDocument, a
 /** Drops all that was learned from the files as they were. */
 export function forgetAnswers(server: LanguageServer, changed: string[]): void {
   server.answers = new Map();
-  const { headers } = server.installed.spec;
+  const { headers, runsCargo } = server.installed.spec;
+  // A Rust file is part of the program only while another file has a `mod` for it.
+  if (runsCargo) server.known.clear();
   if (!changed.some((path) => headers?.test(path))) return;
   for (const path of server.open.keys()) if (!changed.includes(path)) closeDocument(server, path);
 }

@@ -15,6 +15,10 @@ export interface ServerLanguage {
   manifests?: RegExp;
   /** The server's root is the outermost folder of the workspace that has one of these. */
   rootMarkers?: string[];
+  /** One type fits another if it has the same members. */
+  isStructural?: boolean;
+  /** Matches a file of which a server may understand only parts, because of macros or conditional compilation. */
+  partlyCompiled?: RegExp;
   /** What a person does to get a server. */
   install: string;
   /** In order of preference. */
@@ -86,6 +90,7 @@ const BUILT_IN: ServerLanguage[] = [
     },
     embeddedIn: ["vue", "svelte", "astro", "mdx"],
     manifests: /^(?:[tj]sconfig.*\.json|package(?:-lock)?\.json|bun\.lockb?|yarn\.lock|pnpm-lock\.yaml)$/,
+    isStructural: true,
     install: "npm install --save-dev typescript",
     servers: [{ name: "typescript", command: ["typescript"] }],
   },
@@ -95,6 +100,7 @@ const BUILT_IN: ServerLanguage[] = [
     embeddedIn: ["ipynb", "pyx"],
     manifests: /^(?:pyproject\.toml|pyrightconfig\.json|ty\.toml|(?:uv|poetry)\.lock)$/,
     rootMarkers: ["pyproject.toml", "pyrightconfig.json", "ty.toml", "setup.py", "requirements.txt"],
+    isStructural: true,
     install: "pip install basedpyright",
     servers: [pyright("basedpyright"), pyright("pyright"), { name: "ty", command: ["ty", "server"] }],
   },
@@ -125,6 +131,7 @@ const BUILT_IN: ServerLanguage[] = [
     ids: { rs: "rust" },
     manifests: /^(?:Cargo\.(?:toml|lock)|rust-toolchain(?:\.toml)?)$/,
     rootMarkers: ["Cargo.toml"],
+    partlyCompiled: /\bcfg\w*!?\s*[({](?!test\))|\bmacro_rules!/,
     install: "rustup component add rust-analyzer rust-src",
     servers: [
       {
@@ -142,6 +149,8 @@ const BUILT_IN: ServerLanguage[] = [
     ids: { c: "c", ...idsOf("cpp", "cpp", "cc", "cxx", "h", "hpp", "hh", "hxx") },
     embeddedIn: ["m", "mm", "cu", "inl", "ipp", "tpp"],
     manifests: /^(?:compile_commands\.json|compile_flags\.txt|\.clangd)$/,
+    // An include guard hides nothing.
+    partlyCompiled: /^[ \t]*#\s*(?:if(?!ndef (\w+)\s+#\s*define \1\b)|define\s+\w+\()|\btemplate\s*</m,
     install: "install clangd, and have the build write compile_commands.json",
     servers: [
       {

@@ -1,8 +1,19 @@
 // Every use of a symbol. No server says whether its list of references is whole, and many are short: while it is still
-// indexing, across projects, or in files that it has not loaded. So each other place that has the name is looked up by
-// itself, and is either found to be the symbol, found to be another one, or listed as unchecked.
+// indexing, across projects, or in files that it has not loaded. So every file that has the name is opened, and must be
+// shown to be known to the server. In any other file, and for a rename in all of them, each place that the server left
+// out is looked up by itself, and is either found to be the symbol, found to be another one, or listed as unchecked.
+import { basename, dirname, extname } from "node:path";
 import type { TimeLimit } from "../../runtime/yielding.ts";
-import { keyOfRange, parseDocuments, pathOfUri, rangeIn, type SourceDocument, type SourceRange } from "./document.ts";
+import { wholeWords } from "../map/names.ts";
+import {
+  keyOfRange,
+  ownerAt,
+  parseDocuments,
+  pathOfUri,
+  rangeIn,
+  type SourceDocument,
+  type SourceRange,
+} from "./document.ts";
 import {
   ask,
   documentAt,
@@ -26,12 +37,20 @@ export interface SymbolUses {
   unchecked: SourceRange[];
   /** Time ran out before every place was looked up. */
   late: boolean;
+  /** How many members of this name were left to the server, in a language where a value may have no type. */
+  otherMembers?: number;
 }
+
+/** How a server's references are checked: by whether it knows each file that has the name, or at each place. */
+export type UseCheck = "file" | "place";
 
 /** Enough to hide the time that a message takes, and few enough that a deadline leaves the server little to finish. */
 const LOOKUPS_AT_ONCE = 32;
 /** Past this many files, opening them all before the first question would use up the time. */
 const MOST_OPENED_AHEAD = 400;
+/** How many of a file's places are tried, to learn whether the server knows the file. */
+const PROBES = 3;
+const BUILD_OUTPUT = /\/(?:dist|build|out|\.[^/]+)\//;
 
 export function occurrencesIn(document: SourceDocument, name: string): SourceRange[] {
   return offsetsOfName(document.text, document.sites, name).map((from) => ({ document, from, to: from + name.length }));
@@ -92,40 +111,108 @@ async function lookUp(
   return meanings;
 }
 
+/** The files that have the name and that the server reads, and the first place in each that it cannot read. */
+async function filesNaming(
+  server: LanguageServer,
+  name: string,
+  limit: TimeLimit,
+): Promise<{ documents: SourceDocument[]; foreign: SourceRange[] }> {
+  const { tree, language } = server;
+  const isForeign = (path: string): boolean =>
+    !extensionOf(path) || Boolean(language.embeddedIn?.includes(extensionOf(path)));
+  const holders = await documentsHolding(tree, [name], (path) => serves(server, path) || isForeign(path));
+  const others: SourceDocument[] = [];
+  // Servers go by extension, so they know no script that has only a `#!` line.
+  for (const document of holders.filter(({ path }) => isForeign(path)))
+    if (extensionOf(document.path) || Object.hasOwn(language.ids, await extensionOrScript(tree, document.path)))
+      others.push(document);
+  await parseDocuments(others, limit);
+  return {
+    documents: holders.filter(({ path }) => !isForeign(path)),
+    foreign: others.flatMap((document) => occurrencesIn(document, name).slice(0, 1)),
+  };
+}
+
+async function placesIn(documents: SourceDocument[], name: string, limit: TimeLimit): Promise<SourceRange[]> {
+  await parseDocuments(documents, limit);
+  return documents.flatMap((document) => [...occurrencesIn(document, name), ...quotedOccurrencesIn(document, name)]);
+}
+
 /** Every place where the name stands as code in the server's language, and the first in each file that it cannot read. */
 export async function placesNamed(
   server: LanguageServer,
   name: string,
   limit: TimeLimit,
 ): Promise<{ places: SourceRange[]; foreign: SourceRange[] }> {
-  const isForeign = (path: string): boolean => server.language.embeddedIn?.includes(extensionOf(path)) ?? false;
-  const holders = await documentsHolding(server.tree, [name], (path) => serves(server, path) || isForeign(path));
-  await parseDocuments(holders, limit);
-  const [own, others] = [holders.filter(({ path }) => !isForeign(path)), holders.filter(({ path }) => isForeign(path))];
-  // Servers go by extension, so they know no script that has only a `#!` line.
-  const scripts: SourceDocument[] = [];
-  for (const script of await documentsHolding(server.tree, [name], (path) => !extensionOf(path)))
-    if (Object.hasOwn(server.language.ids, await extensionOrScript(server.tree, script.path))) scripts.push(script);
-  return {
-    places: own.flatMap((document) => [...occurrencesIn(document, name), ...quotedOccurrencesIn(document, name)]),
-    foreign: [...others, ...scripts].flatMap((document) => occurrencesIn(document, name).slice(0, 1)),
-  };
+  const { documents, foreign } = await filesNaming(server, name, limit);
+  return { places: await placesIn(documents, name, limit), foreign };
+}
+
+/** The name's places in files that git ignores and that also name the anchor's module, except in a build's output. */
+export async function ignoredUses(server: LanguageServer, anchor: SourceRange, name: string): Promise<SourceRange[]> {
+  const { tree } = server;
+  const { path: home } = anchor.document;
+  const modules = [basename(home, extname(home)), basename(dirname(home))].map(RegExp.escape);
+  const importsModule = new RegExp(`\\b(?:${modules.join("|")})\\b`);
+  const accepts = (path: string): boolean =>
+    Boolean(tree.files.get(path)?.ignored) && serves(server, path) && !BUILD_OUTPUT.test(path.slice(tree.root.length));
+  const holders = await documentsHolding(tree, [name], accepts, "text");
+  return holders.filter(({ text }) => importsModule.test(text)).flatMap((document) => occurrencesIn(document, name));
 }
 
 /** Opening a file makes the server load the project that it belongs to. */
-export function openFilesOf(server: LanguageServer, places: SourceRange[]): void {
-  const documents = new Set(places.map(({ document }) => document));
-  for (const document of documents.values().take(MOST_OPENED_AHEAD)) showDocument(server, document);
+export function openFiles(server: LanguageServer, documents: SourceDocument[]): void {
+  for (const document of new Set(documents).values().take(MOST_OPENED_AHEAD)) showDocument(server, document);
+}
+
+/** A few places that look like code, found without parsing the file. */
+function probesIn(document: SourceDocument, name: string): SourceRange[] {
+  const { text } = document;
+  const places = wholeWords(text, name).filter((from) => {
+    const before = text.slice(Math.max(0, from - 200), from).replace(/^.*\n/s, "");
+    return !/^\s*[*#]|\/[/*]/.test(before) && (before.match(/["'`]/g)?.length ?? 0) % 2 === 0;
+  });
+  return [...places.take(PROBES).map((from) => ({ document, from, to: from + name.length }))];
+}
+
+/**
+ * The files of which it cannot be shown that the server's references cover them. A server knows a file if it can say
+ * what a name in it means, and that answer also waits until it has read the file.
+ */
+async function unknownAmong(
+  server: LanguageServer,
+  documents: SourceDocument[],
+  name: string,
+  limit: TimeLimit,
+): Promise<SourceDocument[]> {
+  const { known, language } = server;
+  const untried = documents.filter(({ path, text }) => !known.has(path) && !language.partlyCompiled?.test(text));
+  const probes = untried.slice(0, MOST_OPENED_AHEAD).map((document) => probesIn(document, name));
+  // Half of the time is left for the references themselves.
+  const early = { ...limit, deadline: (performance.now() + limit.deadline) / 2 };
+  for (let round = 0; round < PROBES; round++) {
+    const places = probes.flatMap((own) => own[round] ?? []).filter(({ document }) => !known.has(document.path));
+    const meanings = await lookUp(server, places, early);
+    for (const [index, { document }] of places.entries()) if (meanings[index]?.length) known.add(document.path);
+    if (meanings.includes(undefined)) break;
+  }
+  return documents.filter(({ path }) => !known.has(path));
 }
 
 /** Whether the name is being declared here, as the map sees it. Some servers give no definition for such a place. */
 const declares = ({ document, to }: SourceRange): boolean =>
   document.sites?.definitions.some(({ name }) => name.to === to) ?? false;
 
+function membersNamed(document: SourceDocument, name: string): SourceRange[] {
+  const offsets = wholeWords(document.text, `.${name}`);
+  return Array.from(offsets, (dot) => ({ document, from: dot + 1, to: dot + 1 + name.length }));
+}
+
 async function findUses(
   server: LanguageServer,
   anchors: SourceRange[],
   name: string,
+  check: UseCheck,
   limit: TimeLimit,
 ): Promise<SymbolUses> {
   const [found, own] = [new Map<string, SourceRange>(), new Set<string>()];
@@ -133,15 +220,19 @@ async function findUses(
     found.set(keyOfRange(at), at);
     for (const range of await locate(server, "references", at, limit)) found.set(keyOfRange(range), range);
   }
-  const { places, foreign } = await placesNamed(server, name, limit);
+  const { documents, foreign } = await filesNaming(server, name, limit);
   // A server that parses each file alone would make the symbol's own file wait behind all the others.
-  if (!server.installed.spec.headers) openFilesOf(server, places);
-  for (const anchor of anchors) {
-    if (!found.has(keyOfRange(anchor))) await addReferences(anchor);
-    for (const key of [keyOfRange(anchor), ...(await meaningsOf(server, anchor, limit))]) own.add(key);
+  if (server.installed.spec.headers) await lookUp(server, anchors, limit);
+  else openFiles(server, documents);
+  const doubtful = check === "file" ? await unknownAmong(server, documents, name, limit) : documents;
+  async function askForAnchors(): Promise<void> {
+    for (const anchor of anchors) if (!found.has(keyOfRange(anchor))) await addReferences(anchor);
   }
+  const [places] = await Promise.all([placesIn(doubtful, name, limit), askForAnchors()]);
 
   const others = places.filter((at) => !found.has(keyOfRange(at)));
+  for (const anchor of others.length ? anchors : [])
+    for (const key of [keyOfRange(anchor), ...(await meaningsOf(server, anchor, limit))]) own.add(key);
   const meanings = await lookUp(server, others, limit);
   const unchecked = [...foreign];
   let late = meanings.includes(undefined);
@@ -163,7 +254,11 @@ async function findUses(
     if (found.has(keyOfRange(at)) || meanings[index]?.length) continue;
     if (!meanings[index] || !declares(at) || !knownFiles.has(at.document.path)) unchecked.push(at);
   }
-  return { found: [...found.values()], unchecked, late };
+  const isMember = server.language.isStructural && anchors.some((at) => ownerAt(at)?.kind === "type");
+  const trusted = isMember ? new Set(documents).difference(new Set(doubtful)) : [];
+  const members = [...trusted].flatMap((document) => membersNamed(document, name));
+  const otherMembers = members.filter((at) => !found.has(keyOfRange(at))).length;
+  return { found: [...found.values()], unchecked, late, otherMembers };
 }
 
 /** `anchors` are places of the symbol, which is called `name` there. */
@@ -171,11 +266,12 @@ export async function usesOf(
   server: LanguageServer,
   anchors: SourceRange[],
   name: string,
+  check: UseCheck,
   limit: TimeLimit,
 ): Promise<SymbolUses> {
   // The tree also has files that the server is not told of.
-  const key = `uses ${server.tree.version} ${anchors.map(keyOfRange)}`;
-  const uses = await remembered(server, key, () => findUses(server, anchors, name, limit));
+  const key = `uses ${check} ${server.tree.version} ${anchors.map(keyOfRange)}`;
+  const uses = await remembered(server, key, () => findUses(server, anchors, name, check, limit));
   if (uses.late) server.answers.delete(key);
   return { ...uses, found: [...uses.found], unchecked: [...uses.unchecked] };
 }

@@ -18,10 +18,16 @@ function refactoringLines(context: Context, report: RefactoringReport, dryRun: b
     const advice = "These may import what moved, and were not changed. Check them.";
     return [replacements.length ? done : "No import was updated.", ...uncheckedLines(context, unchecked, advice, FULL)];
   }
-  const advice = "These have the old name too, but the server cannot tell what it means there. Check them.";
+  const misfits = placeList(context, renamed.misfits);
+  const advice = [
+    misfits && `At ${misfits} a type must fit another that keeps the old name, and no longer does.`,
+    unchecked.length &&
+      `${misfits ? "The rest" : "These"} have the old name too, but the server cannot tell what it means there.`,
+    "Check them.",
+  ];
   return [
     `${dryRun ? "would rename" : "renamed"} ${renamed.from} to ${renamed.to} at ${counted(replacements.length, "place")} ${where}`,
-    ...uncheckedLines(context, unchecked, advice, FULL),
+    ...uncheckedLines(context, [...renamed.misfits, ...unchecked], advice.filter(Boolean).join(" "), FULL),
     matchedByType([renamed.server]),
   ];
 }
@@ -40,14 +46,15 @@ function errorLines(check: TypeCheck): string[] {
 
 export function typeLines(
   context: Context,
-  { refactorings = [], brokenImports = [], types }: MadeEdits,
+  { refactorings = [], brokenImports, types }: MadeEdits,
   dryRun: boolean,
 ): string[] {
-  const broken = placeList(context, brokenImports, FULL);
+  const broken = placeList(context, brokenImports?.places ?? [], FULL);
   const advice = dryRun ? "update_imports would mend them." : "Mend them, or undo this and move with update_imports.";
   return [
     ...refactorings.flatMap((report) => refactoringLines(context, report, dryRun)),
     ...(broken ? [`broken imports = ${broken}`, advice] : []),
+    ...(brokenImports?.gap ? [`Not every file was checked for broken imports: ${brokenImports.gap}.`] : []),
     ...(types ? errorLines(types) : []),
   ];
 }
