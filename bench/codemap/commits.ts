@@ -51,7 +51,11 @@ export async function* questions(repository, count) {
       const limit = { deadline: performance.now() + 3_600_000 };
       const scope = await scopeOf({ root: `${clone}/`, allows: () => true }, limit);
       const activity = await activityUnder(scope.root, () => openGit(clone));
-      yield { ...commit, activity, files: (await indexFolder(scope, () => 0, limit)).files };
+      yield {
+        ...commit,
+        activity,
+        files: (await indexFolder(scope, async (files) => files.map(() => 0), limit)).files,
+      };
     }
   } finally {
     rmSync(clone, { recursive: true, force: true });

@@ -18,11 +18,29 @@ const SEARCHES = [
   ["no literal at all", { pattern: String.raw`\b[A-Z]{12,}\b` }, [], 1.5],
 ];
 
+async function ripgrep(box, { pattern }, flags) {
+  const argv = ["rg", "-n", "--hidden", "--crlf", "-g", "!.git", ...flags, "-e", pattern, "."];
+  const child = Bun.spawn(argv, { cwd: TREE, env: box.env });
+  assert((await child.stdout.bytes()).length > 0);
+  await child.exited;
+}
+
 export async function* suite() {
   const box = makeBox();
   try {
-    const chat = await box.open({ any_workspace_path: TREE }, ["--no-checkpoints"]);
+    const open = () => box.open({ any_workspace_path: TREE }, ["--no-checkpoints"]);
+    const chat = await open();
     const files = Number((await chat.call("Search", {})).field("files")).toLocaleString("en");
+    const [, rare, rareFlags] = SEARCHES[0];
+    async function inNewServer() {
+      const fresh = await open();
+      const [ms, reply] = await timed(() => fresh.call("Search", rare));
+      assert(Number.parseInt(reply.field("matches"), 10) > 0, reply.text);
+      await fresh.close();
+      return ms;
+    }
+    const cold = await inTurn({ Belay: inNewServer, rg: () => ripgrep(box, rare, rareFlags) }, { rounds: 5 });
+    yield comparison(`Search, a new server's first call, ${files} files`, cold);
     for (const [title, args, flags, goal] of SEARCHES) {
       const isComplete = async () => {
         const reply = await chat.call("Search", args);
@@ -34,16 +52,10 @@ export async function* suite() {
         while (!(await isComplete()));
       };
       const ours = async () => assert(await isComplete());
-      const ripgrep = async () => {
-        const argv = ["rg", "-n", "--hidden", "--crlf", "-g", "!.git", ...flags, "-e", args.pattern, "."];
-        const child = Bun.spawn(argv, { cwd: TREE, env: box.env });
-        assert((await child.stdout.bytes()).length > 0);
-        await child.exited;
-      };
       yield figure(`Search, ${title}, first time, ${files} files`, (await timed(first))[0], "ms");
       yield comparison(
         `Search, ${title}, ${files} files`,
-        await inTurn({ Belay: ours, rg: ripgrep }, { rounds: ROUNDS }),
+        await inTurn({ Belay: ours, rg: () => ripgrep(box, args, flags) }, { rounds: ROUNDS }),
         goal,
       );
     }

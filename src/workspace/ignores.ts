@@ -81,6 +81,9 @@ export function rulesInside(around: IgnoreRules, folder: string, hasGit = true, 
   return hasIgnoreFile ? withText(rules, folder, textOf(join(folder, ".gitignore"))) : rules;
 }
 
+export const areSameRules = ({ layers: a }: IgnoreRules, { layers: b }: IgnoreRules): boolean =>
+  a.length === b.length && a.every(({ matcher, offset }, at) => matcher === b[at]?.matcher && offset === b[at].offset);
+
 /** `folder` is absolute and ends in "/", as does the `name` of a folder. */
 export function isIgnored(rules: IgnoreRules, folder: string, name: string): boolean {
   for (const { matcher, offset } of rules.layers) {

@@ -12,7 +12,7 @@ const MOST_REPOSITORIES = 64;
 const LIST_LIMITS = { maxBytes: 256 * 2 ** 20, timeoutMs: 20_000 };
 
 /** By repository. Git is asked again only when the index has changed. */
-const lists = resource(() => new Map<string, { stamp: string; list: Promise<Buffer | undefined> }>());
+const lists = resource(() => new Map<string, { stamp: string; test: Promise<TrackedTest | undefined> }>());
 
 /** Git sorts its list by bytes and ends each path with a zero, so the list is searched as it is, by halving. */
 function hasPathStartingWith(list: Buffer, prefix: Buffer): boolean {
@@ -27,21 +27,23 @@ function hasPathStartingWith(list: Buffer, prefix: Buffer): boolean {
   return false;
 }
 
-async function listTracked(root: string): Promise<Buffer | undefined> {
+async function readTracked(root: string): Promise<TrackedTest | undefined> {
   const output = await (await openGit(root))?.run(["ls-files", "-z"], LIST_LIMITS);
-  return output?.ok ? Buffer.from(output.text) : undefined;
+  if (!output?.ok) return undefined;
+  const [list, start] = [Buffer.from(output.text), join(root, "/").length];
+  return (path) => ["\0", "/"].some((end) => hasPathStartingWith(list, Buffer.from(path.slice(start) + end)));
 }
 
-/** Gives nothing if git cannot tell. */
+const tracksNothing: TrackedTest = () => false;
+
+/** Gives nothing if git cannot tell, and the same function for as long as the index is unchanged. */
 export async function trackedTest({ root, gitDir }: Repository): Promise<TrackedTest | undefined> {
   const stamp = stampOf(statsOf(join(gitDir, "index")));
+  if (!stamp) return tracksNothing;
   const known = lists.get();
-  if (stamp && known.get(root)?.stamp !== stamp) {
+  if (known.get(root)?.stamp !== stamp) {
     if (known.size >= MOST_REPOSITORIES) known.clear();
-    known.set(root, { stamp, list: listTracked(root) });
+    known.set(root, { stamp, test: readTracked(root) });
   }
-  const list = stamp ? await known.get(root)?.list : Buffer.alloc(0);
-  if (!list) return undefined;
-  const start = join(root, "/").length;
-  return (path) => ["\0", "/"].some((end) => hasPathStartingWith(list, Buffer.from(path.slice(start) + end)));
+  return known.get(root)?.test;
 }

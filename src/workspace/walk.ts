@@ -2,9 +2,10 @@
 import type { Dirent } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { lazy } from "../runtime/resources.ts";
+import { lazy, resource } from "../runtime/resources.ts";
 import { shouldYield, yieldToEventLoop } from "../runtime/yielding.ts";
-import { type IgnoreRules, isIgnored, rulesAround, rulesInside } from "./ignores.ts";
+import { folderStamps } from "./folder-stamps.ts";
+import { areSameRules, type IgnoreRules, isIgnored, rulesAround, rulesInside } from "./ignores.ts";
 import { findRepository, type Repository, repositoryAt } from "./repository.ts";
 import { type TrackedTest, trackedTest } from "./tracked.ts";
 
@@ -20,6 +21,8 @@ export interface WalkOptions {
   signal?: AbortSignal;
   /** Also ignores `node_modules` and its like, where no ignore file says otherwise. */
   skipDependencies?: boolean;
+  /** Keeps each folder's entries for a while, so that the next such walk lists only the folders that have changed. */
+  remember?: boolean;
 }
 
 /** Paths are relative to the root. A folder comes before what it holds, and `.git` is left out. */
@@ -49,45 +52,110 @@ interface QueuedFolder {
   ignored?: boolean;
   /** For the repository that the folder lies in. Git is asked only once something is ignored. */
   tracked?: () => Promise<TrackedTest | undefined>;
+  /** What an earlier walk found, if the folder has had no entry added or removed since. */
+  known?: ListedFolder;
   entries?: Promise<Dirent[] | undefined>;
+}
+
+/** The list that an entry goes to. A tracked folder is one that would be ignored but for the files in it that git tracks. */
+type EntryKind = Exclude<keyof Listing, "unreadable" | "complete"> | "trackedFolders";
+
+/** One folder's entries, with all that decided their kinds. */
+interface ListedFolder {
+  paths: string[];
+  kinds: EntryKind[];
+  stamp?: string;
+  hasGit: boolean;
+  hasIgnoreFile: boolean;
+  rules: IgnoreRules;
+  ignored: boolean;
+  /** Present if git was asked about an entry. */
+  asked?: { isTracked?: TrackedTest };
 }
 
 /** How many folders are listed in the background while the entries of an earlier one are classified. */
 const READ_AHEAD = 32;
+const MOST_REMEMBERED = 6;
+const REMEMBER_MS = 10 * 60_000;
 
 function trackedIn(repository: Repository | undefined): QueuedFolder["tracked"] {
   return repository && lazy(() => trackedTest(repository));
 }
 
+/** By the walk's root and rules, then by the folder's prefix. */
+const rememberedWalks = resource(() => new Map<string, Map<string, ListedFolder>>());
+
+function rememberedFolders(key: string): Map<string, ListedFolder> {
+  const walks = rememberedWalks.get();
+  const known = walks.get(key);
+  if (known) return known;
+  const folders = new Map<string, ListedFolder>();
+  if (walks.size >= MOST_REMEMBERED) walks.delete(walks.keys().next().value as string);
+  walks.set(key, folders);
+  setTimeout(() => walks.delete(key), REMEMBER_MS).unref();
+  return folders;
+}
+
+/** What applies inside a folder. */
+function settingOf(
+  folder: string,
+  pending: QueuedFolder,
+  { hasGit, hasIgnoreFile }: Pick<ListedFolder, "hasGit" | "hasIgnoreFile">,
+) {
+  const repository = hasGit ? repositoryAt(folder.slice(0, -1)) : undefined;
+  return {
+    rules: rulesInside(pending.around, folder, hasGit, hasIgnoreFile),
+    ignored: Boolean(pending.ignored) && !repository,
+    tracked: trackedIn(repository) ?? pending.tracked,
+  };
+}
+
+type FolderSetting = ReturnType<typeof settingOf>;
+
+function kindOf(entry: Dirent, ignored: boolean, hidden: boolean): EntryKind {
+  if (entry.isFile()) return hidden ? "ignoredFiles" : "files";
+  if (entry.isSymbolicLink()) return hidden ? "ignoredLinks" : "links";
+  if (!entry.isDirectory()) return "special";
+  return hidden ? "ignoredFolders" : ignored ? "trackedFolders" : "folders";
+}
+
 async function classifyEntries(
   entries: Dirent[],
-  base: string,
+  folder: string,
   pending: QueuedFolder,
-  listing: Listing,
-): Promise<QueuedFolder[]> {
-  const { prefix, around, depth } = pending;
-  const folder = base + prefix;
+): Promise<[ListedFolder, FolderSetting]> {
   const has = (name: string): boolean => entries.some((entry) => entry.name === name);
-  const rules = rulesInside(around, folder, has(".git"), has(".gitignore"));
-  const repository = has(".git") ? repositoryAt(folder.slice(0, -1)) : undefined;
-  const tracked = trackedIn(repository) ?? pending.tracked;
-  let isTracked: TrackedTest | undefined;
-  const below: QueuedFolder[] = [];
+  const marks = { hasGit: has(".git"), hasIgnoreFile: has(".gitignore") };
+  const setting = settingOf(folder, pending, marks);
+  const { rules, tracked } = setting;
+  const listed: ListedFolder = { paths: [], kinds: [], ...marks, rules, ignored: setting.ignored };
   for (const entry of entries) {
     const { name } = entry;
     if (name === ".git") continue;
-    const path = prefix + name;
-    const ignored =
-      (pending.ignored && !repository) || isIgnored(rules, folder, entry.isDirectory() ? `${name}/` : name);
-    if (ignored && tracked) isTracked ??= await tracked();
-    const hidden = ignored && !isTracked?.(folder + name);
-    if (entry.isFile()) (hidden ? listing.ignoredFiles : listing.files).push(path);
-    else if (entry.isSymbolicLink()) (hidden ? listing.ignoredLinks : listing.links).push(path);
-    else if (!entry.isDirectory()) listing.special++;
-    else if (hidden) listing.ignoredFolders.push(path);
+    const ignored = setting.ignored || isIgnored(rules, folder, entry.isDirectory() ? `${name}/` : name);
+    if (ignored) listed.asked ??= { isTracked: await tracked?.() };
+    listed.paths.push(pending.prefix + name);
+    listed.kinds.push(kindOf(entry, ignored, ignored && !listed.asked?.isTracked?.(folder + name)));
+  }
+  return [listed, setting];
+}
+
+/** Gives the subfolders to enter. */
+function addEntries(
+  { paths, kinds }: ListedFolder,
+  { rules, tracked }: FolderSetting,
+  depth: number,
+  listing: Listing,
+): QueuedFolder[] {
+  const below: QueuedFolder[] = [];
+  for (let at = 0; at < paths.length; at++) {
+    const [path, kind] = [paths[at] as string, kinds[at] as EntryKind];
+    if (kind === "special") listing.special++;
+    else if (kind !== "folders" && kind !== "trackedFolders") listing[kind].push(path);
     else {
       listing.folders.push(path);
-      if (depth > 1) below.push({ prefix: `${path}/`, around: rules, depth: depth - 1, ignored, tracked });
+      if (depth > 1)
+        below.push({ prefix: `${path}/`, around: rules, depth: depth - 1, ignored: kind !== "folders", tracked });
     }
   }
   return below;
@@ -101,6 +169,7 @@ export async function walk(root: string, options: WalkOptions = {}): Promise<Lis
     deadline = Infinity,
     signal,
     skipDependencies,
+    remember,
   } = options;
   const listing: Listing = {
     files: [],
@@ -121,20 +190,38 @@ export async function walk(root: string, options: WalkOptions = {}): Promise<Lis
   const late = Promise.withResolvers<"late">();
   const wait = Math.max(0, deadline - performance.now());
   const timer = wait < Infinity ? setTimeout(late.resolve, wait, "late") : undefined;
+  const stampOfFolder = remember ? folderStamps(base) : undefined;
+  const remembered = stampOfFolder && rememberedFolders(`${Boolean(skipDependencies)} ${base}`);
+  const list = (prefix: string) => readdir(base + prefix, { withFileTypes: true }).catch(() => undefined);
   try {
     for (let [index, asked, seen] = [0, 0, 0]; index < queue.length; index++) {
       if (seen >= maxEntries || performance.now() > deadline || signal?.aborted) return listing;
       for (; asked < Math.min(queue.length, index + READ_AHEAD); asked++) {
         const next = queue[asked] as QueuedFolder;
-        next.entries = readdir(base + next.prefix, { withFileTypes: true }).catch(() => undefined);
+        const known = remembered?.get(next.prefix);
+        if (known?.stamp && known.stamp === stampOfFolder?.(base + next.prefix)) next.known = known;
+        else next.entries = list(next.prefix);
       }
       const pending = queue[index] as QueuedFolder;
-      const entries = await (timer ? Promise.race([pending.entries, late.promise]) : pending.entries);
-      pending.entries = undefined;
-      if (entries === "late") return listing;
-      if (!entries) listing.unreadable.push(pending.prefix.slice(0, -1));
-      else for (const folder of await classifyEntries(entries, base, pending, listing)) queue.push(folder);
-      seen += entries?.length ?? 0;
+      const { prefix } = pending;
+      let listed = pending.known;
+      let setting = listed && settingOf(base + prefix, pending, listed);
+      const isValid =
+        listed &&
+        setting?.ignored === listed.ignored &&
+        areSameRules(setting.rules, listed.rules) &&
+        (!listed.asked || listed.asked.isTracked === (await setting.tracked?.()));
+      if (!isValid) {
+        const reading = pending.entries ?? list(prefix);
+        const entries = await (timer ? Promise.race([reading, late.promise]) : reading);
+        pending.entries = undefined;
+        if (entries === "late") return listing;
+        [listed, setting] = entries ? await classifyEntries(entries, base + prefix, pending) : [];
+        if (listed) remembered?.set(prefix, Object.assign(listed, { stamp: stampOfFolder?.(base + prefix) }));
+      }
+      if (!listed || !setting) listing.unreadable.push(prefix.slice(0, -1));
+      else for (const folder of addEntries(listed, setting, pending.depth, listing)) queue.push(folder);
+      seen += listed?.paths.length ?? 0;
       if (shouldYield()) await yieldToEventLoop();
     }
     return { ...listing, complete: true };

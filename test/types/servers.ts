@@ -89,5 +89,8 @@ export async function typeErrorsOf(chat, edit) {
     if (!notice()) text = (await chat.read("no-such-file")).text;
     return notice();
   });
-  return { count: Number(/caused (\w+)/.exec(notice())?.[1].replace("no", "0")), text: notice() };
+  return {
+    count: Number(/(caused \d+|No) new type error/.exec(notice())?.[1].replace(/caused |No/, "0")),
+    text: notice(),
+  };
 }

@@ -78,7 +78,7 @@ export async function searchScopeOf(context: Context, query: ScopeQuery, limit: 
   const folders = [start];
   for (const under of folders) {
     if (!files.mayRead(join(top, under))) continue;
-    const listing = await files.walk(top, { ...limits, under });
+    const listing = await files.walk(top, { ...limits, under, remember: true });
     limit.signal?.throwIfAborted();
     for (const path of wanted(fromRoot(listing.files))) scope.files.push(path);
     for (const path of wanted(fromRoot(listing.ignoredFiles))) ignoredFiles.push(path);

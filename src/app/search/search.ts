@@ -13,7 +13,7 @@ import {
   textPiece,
   type UnsearchedReason,
 } from "../../code/search/pieces.ts";
-import { matchLines, scanFiles } from "../../code/search/workers.ts";
+import { matchLines, readWhileListing, scanFiles } from "../../code/search/workers.ts";
 import { kindOfBytes, PACKAGE_NAME, SNIFFED_END } from "../../files/read/document-kind.ts";
 import { revisionOf } from "../../files/read/text-file.ts";
 import { recordShown } from "../../files/read-records.ts";
@@ -137,18 +137,21 @@ type PieceSearcher = ReturnType<typeof pieceSearcher>;
 type Tally = Pick<SearchResult, "counts" | "omitted">;
 
 /** Who reads a file: the workers, or this thread, which can turn a document into text. Or else nobody. */
-const readerOf = ({ isFile }: SearchScope, path: string): "workers" | "main" | "nobody" =>
+type FileReader = "workers" | "main" | "nobody";
+
+const readerOf = ({ isFile }: SearchScope, path: string): FileReader =>
   isFile || NOTEBOOK_NAME.test(path) ? "main" : isDocumentName(path) ? "nobody" : "workers";
 
 async function countMatches(
   scope: SearchScope,
+  { main = [], nobody = [] }: Partial<Record<FileReader, string[]>>,
   scans: FileScan[],
   searcher: PieceSearcher,
   limit: TimeLimit,
 ): Promise<Tally> {
   const { files, isFile } = scope;
   const { counts, omitted }: Tally = { counts: [], omitted: [] };
-  const doubtful: string[] = [];
+  const doubtful = [...main];
 
   function add({ path, count, stopped, hasNul, isLossy }: FileScan): void {
     // Like ripgrep, a search shows the lines of a file with a NUL only if it was named.
@@ -158,11 +161,7 @@ async function countMatches(
     if (why && (why !== "binary" || isFile)) omitted.push({ path, why });
   }
 
-  for (const path of files) {
-    const reader = readerOf(scope, path);
-    if (reader === "main") doubtful.push(path);
-    else if (reader === "nobody") omitted.push({ path, why: "document" });
-  }
+  for (const path of nobody) omitted.push({ path, why: "document" });
   for (const scan of scans) {
     if (scan.stopped === "late") add({ ...scan, count: 0 });
     else if (scan.digests.every(searcher.isClean)) add(scan);
@@ -192,22 +191,23 @@ export async function search(context: Context, query: SearchQuery): Promise<Sear
   const matcher = pattern && matcherOf(pattern);
   const wait = 1000 * Math.min(WAIT_SECONDS, settings.maxWaitSeconds);
   const limit = { deadline: performance.now() + wait, signal };
-  const listing = searchScopeOf(context, where, limit);
+  const listing = searchScopeOf(context, where, limit).then((scope) => ({
+    scope,
+    readers: pattern ? Object.groupBy(scope.files, (path) => readerOf(scope, path)) : {},
+  }));
 
-  async function scanInWorkers(asked: SearchPattern): Promise<FileScan[]> {
+  function scanInWorkers(asked: SearchPattern): Promise<FileScan[]> {
     const key = JSON.stringify([thread.workspace, thread.cwd, where, permissions.read]);
-    const list = listing.then((scope) => ({
-      root: scope.root,
-      paths: scope.files.filter((path) => readerOf(scope, path) === "workers"),
-    }));
+    const list = listing.then(({ scope, readers }) => ({ root: scope.root, paths: readers.workers ?? [] }));
     // The workers stop a little early, which leaves time to check what they found.
-    return scanFiles(key, list, asked, { deadline: limit.deadline - CHECK_SHARE * wait, signal });
+    const early = { deadline: limit.deadline - CHECK_SHARE * wait, signal };
+    return readWhileListing(key, list, (files) => scanFiles(files, asked, early));
   }
 
-  const [scope, scans] = await Promise.all([listing, pattern ? scanInWorkers(pattern) : []]);
+  const [{ scope, readers }, scans] = await Promise.all([listing, pattern ? scanInWorkers(pattern) : []]);
   const searcher = matcher && pieceSearcher(context, scope, pattern, matcher);
   const { counts, omitted }: Tally = searcher
-    ? await countMatches(scope, scans, searcher, limit)
+    ? await countMatches(scope, readers, scans, searcher, limit)
     : { counts: scope.files.toSorted().map((path) => ({ path, count: 1 })), omitted: [] };
   for (const path of scope.unreadableFolders) omitted.push({ path, why: "unreadable" });
 

@@ -28,7 +28,7 @@ export async function errorRows(context: Context, tree: SourceTree, errors: Code
     const safe = context.redactor.redact(await withoutSecretLiterals(context, tree, message, kinds));
     rows.push(`${shownPath(context, path)}:${line}: ${brief(safe.replaceAll(`${tree.root}/`, ""), MESSAGE_LENGTH)}`);
   }
-  return rows;
+  return [...new Set(rows)];
 }
 
 /** Groups the files by their server. `skip` gets those that have none. */

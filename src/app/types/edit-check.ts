@@ -268,12 +268,12 @@ async function reportOf(
 }
 
 function lateNotice(report: TypeReport | { failure: string }, undoId: string): string {
-  const subject = `The edit with undo id ${undoId}`;
+  const subject = `Edit ${undoId}`;
   if ("failure" in report) return `${subject} was not checked for type errors: ${report.failure}.`;
   if (report.count)
     return `${subject} caused ${counted(report.count, "new type error")}, which CodeMap's diagnostics lists: ${report.rows.join(" | ")}`;
   const gaps = report.gaps.length ? ` Not checked: ${report.gaps.join("; ")}.` : "";
-  return `${subject} caused no new type errors.${gaps}`;
+  return `No new type errors from edit ${undoId}.${gaps}`;
 }
 
 export type TypeCheck = TypeReport | { failure: string } | "late";

@@ -5,8 +5,9 @@ import type { TimeLimit } from "../../runtime/yielding.ts";
 import { brief } from "../../text/strings.ts";
 import { counted } from "../../text/wording.ts";
 import { outlineFormatOf, outlineSections } from "../outlines/outline.ts";
+import { sieveFiles } from "../search/workers.ts";
 import { languageOf } from "../syntax/languages.ts";
-import { indexFolder } from "./folder-index.ts";
+import { indexFolder, type ParsePriorities } from "./folder-index.ts";
 import type { MentionKind } from "./mentions.ts";
 import { countWords, splitName } from "./names.ts";
 import { outlineItems } from "./outline-items.ts";
@@ -34,6 +35,9 @@ export interface MapTarget extends ScopeFilter {
 }
 
 const RECHECK_MS = 30_000;
+/** Fewer files than this are all parsed in one call, so their order does not matter. */
+const LEAST_SIEVED = 500;
+const SIEVED_TERMS = 6;
 
 async function readFile({ root, display }: MapTarget, file: string): Promise<SourceText> {
   const bytes = readSource(root + file);
@@ -104,22 +108,30 @@ export async function outlineFile(
 }
 
 /** The order for parsing a cold folder: touched files, then those with the query's words, then the project's source. */
-function parsePriority(root: string, { query, touched }: RankingHints): (path: string) => number {
-  const patterns = termsOf(query).map((term) => new RegExp(RegExp.escape(term), "i"));
-  return (path) => {
-    const bytes = patterns.length ? readSource(root + path) : undefined;
-    const text = bytes && !isSkip(bytes) ? bytes.toString() : "";
-    const hits = patterns.reduce(
-      (sum, pattern) => sum + 2 * Number(pattern.test(path)) + Number(pattern.test(text)),
-      0,
-    );
-    return (touched.has(path) ? 1000 : 0) + hits + pathWeight(path);
+function parsePriorities(root: string, { query, touched }: RankingHints, limit: TimeLimit): ParsePriorities {
+  const terms = termsOf(query).map((term) => term.toLowerCase());
+  return async (files) => {
+    const paths = files.map(({ path }) => path);
+    const patterns = terms.slice(0, SIEVED_TERMS).map((text) => ({ text, literal: true, ignoreCase: true }));
+    // Most of the time is left for parsing.
+    const early = { ...limit, deadline: (3 * performance.now() + limit.deadline) / 4 };
+    const sieved =
+      terms.length && paths.length >= LEAST_SIEVED ? await sieveFiles({ root, paths }, patterns, early) : [];
+    const inText = new Map(sieved.map(({ path, matches }) => [path, matches]));
+    return paths.map((path) => {
+      const inPath = terms.filter((term) => path.toLowerCase().includes(term)).length;
+      return (touched.has(path) ? 1000 : 0) + 2 * inPath + (inText.get(path) ?? 0) + pathWeight(path);
+    });
   };
 }
 
 export async function outlineFolder(target: MapTarget, hints: RankingHints, limit: TimeLimit): Promise<MapAnswer> {
   const scope = await sourcesOf(target, limit);
-  const { files, skipped, pending, version } = await indexFolder(scope, parsePriority(scope.root, hints), limit);
+  const { files, skipped, pending, version } = await indexFolder(
+    scope,
+    parsePriorities(scope.root, hints, limit),
+    limit,
+  );
   const ranking = await rankFiles(files, hints);
   const unsupported = scope.unsupported.map((path): SkippedFile => ({ why: "unsupported", path }));
   const lossy = files.filter((file) => file.lossy).map(({ path }) => path);
@@ -127,7 +139,7 @@ export async function outlineFolder(target: MapTarget, hints: RankingHints, limi
   const unmatched = `No file ${pending ? "parsed so far " : ""}has a word of the query. This outline ignores it.`;
   if (pending) {
     notes.push(
-      `pending = ${pending} of ${scope.files.length} files not parsed yet. Call again to go on, or narrow path.`,
+      `pending = ${pending} of ${scope.files.length} files not parsed yet. Call again soon, as parsing goes on, or narrow path.`,
     );
   }
   return {
@@ -160,8 +172,9 @@ export async function listMentions(
 ): Promise<MapAnswer> {
   // The worker starts while the folder is being listed.
   void inWorker("warm", {});
-  const [scope, asked] = [await sourcesOf(target, limit), splitName(name)];
-  const results = await searchMentions(scope, question, asked, limit);
+  const [listing, asked] = [sourcesOf(target, limit), splitName(name)];
+  const key = JSON.stringify([target.root, target.glob, target.file]);
+  const [scope, results] = await Promise.all([listing, searchMentions(key, listing, question, asked, limit)]);
   const { skipped, pending } = results;
   const rows = onlyDefinitions ? results.rows.filter(({ mark }) => mark) : results.rows;
   if (target.file !== undefined && skipped[0]) throw unparsable(target.display.path(target.file), skipped[0].why);

@@ -1,5 +1,5 @@
 // Parses a file with its grammar's queries, and turns their matches into definitions, nested and in order.
-import { type Node, Query, type QueryMatch } from "web-tree-sitter";
+import { type Node, type Parser, Query, type QueryMatch } from "web-tree-sitter";
 import { resource } from "../../runtime/resources.ts";
 import { type Grammar, MAX_PARSE_MS } from "../syntax/languages.ts";
 import { parserFor, withTree } from "../syntax/parser.ts";
@@ -34,13 +34,26 @@ const MAX_TREE_DEPTH = 5000;
 
 const compiledQueries = resource(() => new Map<string, Query>());
 
+/**
+ * The runtime has one thread that compiles WASM, and the first real parse keeps it busy optimising the parser for about
+ * 200 ms. A query that has never run would wait behind that for its own first compilation.
+ */
+function warmUp(parser: Parser, query: Query): void {
+  withTree(parser, 'f(a, "b");\nx.y = g(1);\n'.repeat(3), (root) => {
+    for (let round = 0; round < 30; round++) query.matches(root);
+  });
+}
+
 /** Compiling costs about the same for few patterns or many, so the calls share a query with the definitions. */
 export async function queryFor(grammar: Grammar, queryKind: QueryKind): Promise<Query> {
-  const { language } = await parserFor(grammar);
+  const parser = await parserFor(grammar);
   const source = queryKind === "calls" ? grammar.definitions + grammar.calls : grammar.definitions;
   const key = `${grammar.id} ${queryKind}`;
   const queries = compiledQueries.get();
-  const query = queries.get(key) ?? new Query(language as NonNullable<typeof language>, source);
+  const known = queries.get(key);
+  if (known) return known;
+  const query = new Query(parser.language as NonNullable<Parser["language"]>, source);
+  if (!queries.size) warmUp(parser, query);
   queries.set(key, query);
   return query;
 }

@@ -1,5 +1,6 @@
 // Splits names as code and callers write them (`a::B<T>::c`, `Cart#total`, `(*callback)`) into owners and a name, and
 // text into word stems, so that the query "header parsing" matches `parseHeaders`.
+import { resource } from "../../runtime/resources.ts";
 
 export interface QualifiedName {
   owners: string[];
@@ -42,6 +43,8 @@ export function isNamed(found: QualifiedName, asked: QualifiedName): boolean {
 }
 
 const WORD = /[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]{2,}|\d{3,}|[^\P{L}\0-\x7f]{2,}/gu;
+/** The same for a text in ASCII, and faster. */
+const ASCII_WORD = /[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]{2,}|\d{3,}/g;
 const ENDING = /(?<=...)(?:ations?|ate[ds]?|ating|ions?|ings?|ers?|ors?|ies|ied|e[ds]?|y|(?<!s)s)$/;
 const STOP_WORDS = new Set(
   "the and for with from that this not are was when into its has have of to in on is it be as at by or an if".split(
@@ -49,17 +52,29 @@ const STOP_WORDS = new Set(
   ),
 );
 
-function stemOf(word: string): string {
-  const stem = word.toLowerCase();
-  return STOP_WORDS.has(stem) ? "" : stem.replace(ENDING, "").replace(/(?<=..)(.)\1$/, "$1");
+const MOST_STEMS = 50_000;
+/** Files share most of their words. */
+const knownStems = resource(() => new Map<string, string>());
+
+function stemOf(word: string, known: Map<string, string>): string {
+  const kept = known.get(word);
+  if (kept !== undefined) return kept;
+  if (known.size >= MOST_STEMS) known.clear();
+  // A copy, since a part of a text would keep all of it in memory.
+  const own = Buffer.from(word).toString();
+  const lower = own.toLowerCase();
+  const stem = STOP_WORDS.has(lower) ? "" : lower.replace(ENDING, "").replace(/(?<=..)(.)\1$/, "$1");
+  known.set(own, stem);
+  return stem;
 }
 
 /** How often each stem occurs. */
 export function countWords(text: string, weight = 1, counts = new Map<string, number>()): Map<string, number> {
-  const written = new Map<string, number>();
-  for (const word of text.match(WORD) ?? []) written.set(word, (written.get(word) ?? 0) + weight);
+  const [written, known] = [new Map<string, number>(), knownStems.get()];
+  for (const word of text.match(/\P{ASCII}/u.test(text) ? WORD : ASCII_WORD) ?? [])
+    written.set(word, (written.get(word) ?? 0) + weight);
   for (const [word, count] of written) {
-    const stem = stemOf(word);
+    const stem = stemOf(word, known);
     if (stem) counts.set(stem, (counts.get(stem) ?? 0) + count);
   }
   return counts;

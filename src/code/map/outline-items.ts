@@ -1,8 +1,8 @@
 // Orders the definitions of ranked files for a folder's outline, so that the best files show many and the rest one.
 import type { Definition } from "./definitions.ts";
-import type { MappedFile } from "./folder-index.ts";
 import { inflow } from "./graph.ts";
 import { type Ranking, termsOf } from "./rank.ts";
+import type { MappedFile } from "./summarize-files.ts";
 import { definitionsIn, keyOf } from "./summary.ts";
 import { graphName, isInternal, KIND_WEIGHT } from "./weights.ts";
 

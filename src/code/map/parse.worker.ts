@@ -1,4 +1,4 @@
-// The jobs that the map's parser workers run. Each parses one file and returns plain data.
+// The jobs that the map's parser workers run. Each parses files and returns plain data.
 
 import { serveJobs } from "../../runtime/worker.ts";
 import { UNDECODED } from "../../text/encoding.ts";
@@ -91,8 +91,22 @@ const jobs = {
     return definitions.sort((a, b) => a.start - b.start);
   },
 
-  summary: (input: ParseInput): Promise<Uint8Array | SkipReason> =>
-    analyze(input, "definitions", (parsed, located) => summarize(parsed, definitionsOf(located))),
+  async summaries({
+    language,
+    sources,
+  }: {
+    language: string;
+    sources: SourceText[];
+  }): Promise<(Uint8Array | SkipReason)[]> {
+    const summaries: (Uint8Array | SkipReason)[] = [];
+    for (const source of sources)
+      summaries.push(
+        await analyze({ ...source, language }, "definitions", (parsed, located) =>
+          summarize(parsed, definitionsOf(located)),
+        ),
+      );
+    return summaries;
+  },
 
   sites: (input: ParseInput & { question: "callers" }): Promise<FileSites | SkipReason> =>
     analyze(input, "calls", sitesOf),

@@ -13,13 +13,13 @@ type JobOutput<Name extends keyof ParseJobs> = Awaited<ReturnType<ParseJobs[Name
 interface PooledWorker {
   run: Offload<ParseJobs>;
   queue: Queue;
-  /** Jobs that are waiting or running. */
+  /** The files of the jobs that are waiting or running. */
   jobs: number;
   /** The grammars and queries that it has loaded. Cleared when it goes idle, since an idle worker may be ended. */
   loaded: Set<string>;
 }
 
-const WORKERS = Math.min(4, availableParallelism());
+export const WORKERS = Math.min(4, availableParallelism());
 /** The parser checks its own, shorter deadline. This one catches a grammar's scanner that never returns to it. */
 const HANG_MS = 6000;
 /** Each worker loads grammars for itself, so another one starts only when every earlier one has this many jobs. */
@@ -61,13 +61,18 @@ export async function inWorkerBy<Name extends keyof ParseJobs>(
   const worker =
     workers.find(({ jobs }) => jobs < JOBS_PER_WORKER) ?? workers.reduce((a, b) => (b.jobs < a.jobs ? b : a));
   const isLate = (): boolean => signal?.aborted || performance.now() > deadline || pool.peek() !== workers;
-  worker.jobs++;
+  const files = "sources" in input ? input.sources.length : 1;
+  worker.jobs += files;
   try {
     return (await worker.queue.run((): unknown => (isLate() ? "late" : runOn(worker, name, input)))) as JobOutput<Name>;
   } finally {
-    if (--worker.jobs === 0) worker.loaded.clear();
+    worker.jobs -= files;
+    if (!worker.jobs) worker.loaded.clear();
   }
 }
+
+/** How many files are waiting for a worker, or are being parsed. */
+export const filesInWorkers = (): number => pool.peek()?.reduce((sum, { jobs }) => sum + jobs, 0) ?? 0;
 
 export async function inWorker<Name extends keyof ParseJobs>(
   name: Name,

@@ -73,7 +73,7 @@ export async function scopeOf({ root, glob, allows }: ScopeFilter, limit: TimeLi
   const { deadline, signal } = limit;
   // Listing may take half of the time at most, so that some is left for reading.
   const limits = { deadline: (performance.now() + deadline) / 2, maxEntries: MAX_ENTRIES, signal };
-  const listing = await walk(root, { ...limits, skipDependencies: true });
+  const listing = await walk(root, { ...limits, skipDependencies: true, remember: true });
   signal?.throwIfAborted();
   const pattern = glob === undefined ? undefined : new Bun.Glob(glob);
   const isWanted = (path: string): boolean => (pattern?.match(path) ?? true) && allows(root + path);

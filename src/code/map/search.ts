@@ -6,6 +6,7 @@ import { escaped } from "../search/characters.ts";
 import { matcherOf } from "../search/matcher.ts";
 import type { SearchPattern } from "../search/pattern.ts";
 import { isAsciiPattern } from "../search/pieces.ts";
+import { readWhileListing, sieveFiles } from "../search/workers.ts";
 import type { Mention, MentionKind } from "./mentions.ts";
 import type { QualifiedName } from "./names.ts";
 import { inWorker, inWorkerBy, JOBS_AT_ONCE } from "./parser-pool.ts";
@@ -35,6 +36,9 @@ export interface MentionResults {
 
 /** More than anyone pages through. It bounds the memory that a name such as `i` takes. */
 const MAX_ROWS = 200_000;
+/** Fewer files than this are read here sooner than a worker would start. */
+const LEAST_SIEVED = 1000;
+const EARLY_FILES = 10;
 
 /** The name as a whole word. Only ASCII counts toward a word, since the bytes may be in any encoding. */
 function wordPattern(name: string): SearchPattern {
@@ -61,25 +65,25 @@ function mainLanguage(files: SourceFile[]): string | undefined {
 
 const sortOrder = ({ mark }: Mention): number => (mark === "definition" ? 0 : mark ? 1 : 2);
 
+/** `key` is the same for listings of the same place. */
 export async function searchMentions(
-  scope: SourceScope,
+  key: string,
+  listing: Promise<SourceScope>,
   question: MentionKind,
   asked: QualifiedName,
   limit: TimeLimit,
 ): Promise<MentionResults> {
-  const { root, files } = scope;
   const results: MentionResults = {
     rows: [],
     candidates: 0,
     isDefined: false,
-    skipped: [...scope.skipped],
+    skipped: [],
     lossy: [],
     pending: 0,
   };
   const mayHoldName = wordTest(asked.name);
-  void inWorker("warm", { language: mainLanguage(files), question });
 
-  async function searchFile({ path, grammar }: SourceFile, bytes: Buffer): Promise<void> {
+  async function searchFile({ files }: SourceScope, { path, grammar }: SourceFile, bytes: Buffer): Promise<void> {
     const skip = (why: SkipReason): void => void results.skipped.push({ why, path });
     const source = await decodeSource(bytes);
     if (isSkip(source)) return skip(source);
@@ -97,22 +101,46 @@ export async function searchMentions(
     }
   }
 
-  function visit(file: SourceFile): Promise<void> | undefined {
-    const bytes = readSource(root + file.path);
+  function visit(scope: SourceScope, file: SourceFile): Promise<void> | undefined {
+    const bytes = readSource(scope.root + file.path);
     if (isSkip(bytes)) results.skipped.push({ why: bytes, path: file.path });
     else if (!mayHoldName(bytes)) return;
     else if (results.rows.length > MAX_ROWS) results.pending++;
-    else return searchFile(file, bytes);
+    else return searchFile(scope, file, bytes);
   }
+
+  // The first files are parsed while the others are still being read.
+  const started = new Map<string, Promise<unknown>>();
+  function startEarly({ path }: { path: string }): void {
+    if (started.size >= EARLY_FILES) return;
+    const job = listing.then((scope) => {
+      const file = scope.files.find((one) => one.path === path);
+      return file && visit(scope, file);
+    });
+    job.catch(() => {});
+    started.set(path, job);
+  }
+  const list = listing.then(({ root, files, unsupported }) => {
+    void inWorker("warm", { language: mainLanguage(files), question });
+    return { root, paths: [...files.map(({ path }) => path), ...unsupported] };
+  });
+  const sieved = await readWhileListing(key, list, async (files) =>
+    files.paths.length < LEAST_SIEVED
+      ? files.paths.map((path) => ({ path }))
+      : sieveFiles(files, [wordPattern(asked.name)], limit, startEarly),
+  );
+  const [scope, holding] = [await listing, new Set(sieved.map(({ path }) => path))];
 
   function visitUnsupported(path: string): void {
-    const bytes = readSource(root + path);
+    const bytes = readSource(scope.root + path);
     if (isSkip(bytes) || mayHoldName(bytes)) results.skipped.push({ why: "unsupported", path });
   }
-
-  await forEachYielding(scope.unsupported, visitUnsupported, limit);
-  const visited = await forEachConcurrently(files, JOBS_AT_ONCE, visit, limit);
-  results.pending += files.length - visited;
+  await forEachYielding(scope.unsupported, (path) => holding.has(path) && visitUnsupported(path), limit);
+  const rest = scope.files.filter(({ path }) => holding.has(path) && !started.has(path));
+  const visited = await forEachConcurrently(rest, JOBS_AT_ONCE, (file) => visit(scope, file), limit);
+  await Promise.all(started.values());
+  results.pending += rest.length - visited;
+  results.skipped = [...scope.skipped, ...results.skipped];
   results.rows.sort(
     (a, b) => sortOrder(a) - sortOrder(b) || (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1),
   );

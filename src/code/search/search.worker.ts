@@ -29,6 +29,9 @@ interface PatternJob {
 const buffer = Buffer.allocUnsafe(PIECE_BYTES);
 /** The rest of a longer file is read only if its start is not binary. */
 const HEAD_BYTES = 2 ** 17;
+/** The code map, which sieves files, parses none that is larger. */
+const SIEVED_BYTES = 2 << 20;
+const MOST_MATCHERS = 40;
 const matchers = resource(() => new Map<string, LineMatcher>());
 /** The file may have been replaced by a pipe or a link since its folder was listed. */
 const OPEN_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW;
@@ -36,7 +39,7 @@ const OPEN_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOL
 function matcherFor(pattern: SearchPattern): LineMatcher {
   const [key, known] = [JSON.stringify(pattern), matchers.get()];
   const matcher = known.get(key) ?? matcherOf(pattern);
-  known.clear();
+  if (known.size >= MOST_MATCHERS) known.clear();
   known.set(key, matcher);
   return matcher;
 }
@@ -100,6 +103,34 @@ function match({ bytes, pattern, deadline }: PatternJob & { bytes: Uint8Array })
   }
 }
 
-const jobs = { scan, match };
+export interface SievedFile {
+  path: string;
+  /** How many of the patterns it matches. A file that is unreadable, large, oddly encoded or late is given with 0. */
+  matches: number;
+}
+
+function sieve({ root, paths, patterns }: { root: string; paths: string[]; patterns: SearchPattern[] }): SievedFile[] {
+  const [tests, needsUtf8] = [patterns.map(matcherFor), !patterns.every(isAsciiPattern)];
+  const found: SievedFile[] = [];
+  for (const path of paths) {
+    let fd: number | undefined;
+    try {
+      fd = openSync(root + path, OPEN_FLAGS);
+      const length = readSync(fd, buffer, 0, SIEVED_BYTES + 1, 0);
+      const bytes = buffer.subarray(0, length);
+      let matches = 0;
+      for (const { hasMatch } of tests) if (hasMatch(bytes)) matches++;
+      const isOdd = length > SIEVED_BYTES || mayBeWide(bytes[0]) || bytes[1] === 0 || (needsUtf8 && !isUtf8(bytes));
+      if (matches || isOdd) found.push({ path, matches });
+    } catch {
+      found.push({ path, matches: 0 });
+    } finally {
+      if (fd !== undefined) closeSync(fd);
+    }
+  }
+  return found;
+}
+
+const jobs = { scan, match, sieve, warm: (_: undefined) => {} };
 export type SearchJobs = typeof jobs;
 serveJobs(jobs);

@@ -7,7 +7,7 @@ import { SearchTimeout } from "./automaton.ts";
 import type { LineMatcher } from "./matcher.ts";
 import type { SearchPattern } from "./pattern.ts";
 import type { FileScan } from "./pieces.ts";
-import type { SearchJobs } from "./search.worker.ts";
+import type { SearchJobs, SievedFile } from "./search.worker.ts";
 
 export interface FileList {
   /** Ends in "/". The paths are relative to it. */
@@ -19,6 +19,9 @@ const WORKERS = Math.min(6, availableParallelism());
 /** Starting a worker takes as long as reading this many files. */
 const FILES_PER_WORKER = 1000;
 const BATCH = 400;
+/** A folder that takes this long to list is large enough to need workers. */
+const SLOW_LISTING_MS = 20;
+const MOST_LISTS = 3;
 /** A worker keeps to the deadline itself. One that is this much later is stuck on a disk, and is ended. */
 const GRACE_MS = 1000;
 /** How long, and on how much text, the main thread matches before it leaves the job to a worker. */
@@ -26,12 +29,15 @@ const LOCAL_MS = 8;
 const LOCAL_BYTES = 2 ** 21;
 
 const pool = resource(() => ({ idle: [] as Offload<SearchJobs>[], busy: 0 }));
-/** The files of the last search, under its key. */
+
+/** The files of the last large searches, by key. */
 const lastFiles = resource(() => new Map<string, FileList>());
+
+const newWorker = (): Offload<SearchJobs> => offload<SearchJobs>("code/search/search.worker.ts");
 
 async function withWorker<T>(use: (run: Offload<SearchJobs>) => Promise<T>): Promise<T> {
   const workers = pool.get();
-  const run = workers.idle.pop() ?? offload<SearchJobs>("code/search/search.worker.ts");
+  const run = workers.idle.pop() ?? newWorker();
   workers.busy++;
   try {
     return await use(run);
@@ -50,9 +56,43 @@ function lateAs<T>(value: T): (error: unknown) => T {
   };
 }
 
-async function scanList({ root, paths }: FileList, pattern: SearchPattern, limit: TimeLimit): Promise<FileScan[]> {
-  const found: FileScan[][] = [];
-  const deadline = Date.now() + timeLeft(limit);
+/** Starts the first workers, so that they are ready once a folder has been listed. */
+function warmWorkers(): void {
+  const { idle, busy } = pool.get();
+  while (idle.length < Math.min(2, WORKERS - busy)) idle.push(newWorker());
+  for (const run of idle.slice(-2)) void run("warm", undefined).catch(() => {});
+}
+
+/**
+ * Gives what `read` finds in the files of the listing. While the folder is being listed, it reads the files of the last
+ * listing with the same `key`, and what it finds in those that are no longer listed is dropped.
+ */
+export async function readWhileListing<Found extends { path: string }>(
+  key: string,
+  listing: Promise<FileList>,
+  read: (files: FileList) => Promise<Found[]>,
+): Promise<Found[]> {
+  const last = lastFiles.get();
+  const guess = last.get(key);
+  const timer = guess ? undefined : setTimeout(warmWorkers, SLOW_LISTING_MS);
+  const [early = [], list] = await Promise.all([guess && read(guess), listing.finally(() => clearTimeout(timer))]);
+  last.delete(key);
+  if (last.size >= MOST_LISTS) last.delete(last.keys().next().value as string);
+  if (list.paths.length >= FILES_PER_WORKER) last.set(key, list);
+  const { root, paths } = list;
+  if (root !== guess?.root) return read(list);
+  if (paths.length === guess.paths.length && paths.every((path, index) => path === guess.paths[index])) return early;
+  const [guessed, listed] = [new Set(guess.paths), new Set(paths)];
+  const added = await read({ root, paths: paths.filter((path) => !guessed.has(path)) });
+  return [...early.filter(({ path }) => listed.has(path)), ...added];
+}
+
+/** Gives batches of the paths to `job`, each with a worker that is free. */
+async function inBatches(
+  paths: string[],
+  limit: TimeLimit,
+  job: (run: Offload<SearchJobs>, batch: string[]) => Promise<void>,
+): Promise<void> {
   // While other searches use the processors, more workers would only take memory.
   const count = Math.max(1, Math.min(WORKERS - pool.get().busy, Math.ceil(paths.length / FILES_PER_WORKER)));
   let next = 0;
@@ -60,40 +100,45 @@ async function scanList({ root, paths }: FileList, pattern: SearchPattern, limit
     while (next < paths.length) {
       limit.signal?.throwIfAborted();
       // Batches shrink toward the end, so that the workers finish together.
-      const size = Math.min(BATCH, 50 + Math.floor((paths.length - next) / (2 * count)));
-      const batch = paths.slice(next, next + size);
+      const [start, size] = [next, Math.min(BATCH, 50 + Math.floor((paths.length - next) / (2 * count)))];
       next += size;
-      const late = (): FileScan[] => batch.map((path) => ({ path, count: 0, digests: [], stopped: "late" }));
-      const job = { root, paths: batch, pattern, deadline };
-      const left = timeLeft(limit);
-      found.push((left > 0 && (await run("scan", job, left + GRACE_MS).catch(lateAs(undefined)))) || late());
+      await job(run, paths.slice(start, next));
     }
   }
   await Promise.all(Array.from({ length: count }, () => withWorker(work)));
-  return found.flat();
 }
 
-/**
- * Gives the files that may match and those that could not be searched, in no order. Listing the files takes a third of
- * a search's time, so meanwhile the workers read those of the last search, if that had the same `key`.
- */
+/** Gives the files that may match and those that could not be searched, in no order. */
 export async function scanFiles(
-  key: string,
-  listing: Promise<FileList>,
+  { root, paths }: FileList,
   pattern: SearchPattern,
   limit: TimeLimit,
 ): Promise<FileScan[]> {
-  const last = lastFiles.get();
-  const guess = last.get(key) ?? { root: "", paths: [] };
-  last.clear();
-  const [early, list] = await Promise.all([scanList(guess, pattern, limit), listing]);
-  last.set(key, list);
-  const { root, paths } = list;
-  if (root !== guess.root) return scanList(list, pattern, limit);
-  if (paths.length === guess.paths.length && paths.every((path, index) => path === guess.paths[index])) return early;
-  const [guessed, listed] = [new Set(guess.paths), new Set(paths)];
-  const added = await scanList({ root, paths: paths.filter((path) => !guessed.has(path)) }, pattern, limit);
-  return [...early.filter(({ path }) => listed.has(path)), ...added];
+  const found: FileScan[][] = [];
+  const deadline = Date.now() + timeLeft(limit);
+  await inBatches(paths, limit, async (run, batch) => {
+    const late = (): FileScan[] => batch.map((path) => ({ path, count: 0, digests: [], stopped: "late" }));
+    const [job, left] = [{ root, paths: batch, pattern, deadline }, timeLeft(limit)];
+    found.push((left > 0 && (await run("scan", job, left + GRACE_MS).catch(lateAs(undefined)))) || late());
+  });
+  return found.flat();
+}
+
+/** Gives the files that match any of the patterns, which must be quick ones. `onFile` hears of each at once. */
+export async function sieveFiles(
+  { root, paths }: FileList,
+  patterns: SearchPattern[],
+  limit: TimeLimit,
+  onFile?: (file: SievedFile) => void,
+): Promise<SievedFile[]> {
+  const found: SievedFile[][] = [];
+  await inBatches(paths, limit, async (run, batch) => {
+    const [job, left] = [{ root, paths: batch, patterns }, timeLeft(limit)];
+    const files = left > 0 && (await run("sieve", job, left + GRACE_MS).catch(lateAs(undefined)));
+    for (const file of files || []) onFile?.(file);
+    found.push(files || batch.map((path) => ({ path, matches: 0 })));
+  });
+  return found.flat();
 }
 
 /** The matching lines of a text that is in memory. */

@@ -119,7 +119,12 @@ export async function ask<Result>(
     if (!error) return result ?? undefined;
     // The pause also lets the end of the process be noticed, if that is the cause.
     await within(server, limit, Bun.sleep(POLL_MS));
-    if (!RETRY_CODES.includes(error.code ?? 0)) throw new ServerRefusal(`${server.name} says: ${error.message}`);
+    if (RETRY_CODES.includes(error.code ?? 0)) continue;
+    const lacksModules = error.message.startsWith("no package metadata");
+    const message = lacksModules
+      ? "it cannot load the package; run go mod download, and check with go build"
+      : error.message;
+    throw new ServerRefusal(`${server.name} says: ${message}`);
   }
 }
 
