@@ -101,7 +101,8 @@ async function* besideBareServer(box, chat, [first, ...symbols], title) {
   const file = box.path(first.path);
   const search = { workspace: box.ws, env: box.env, trustsProject: true };
   const language = languageFor(file, serverConfig().languages);
-  const server = startProcess(findServer(file, language, search).argv, box.ws, box.env);
+  // Belay's server has no network. Without npm, this one downloads no types either.
+  const server = startProcess(findServer(file, language, search).argv, box.ws, { ...box.env, PATH: box.home });
   try {
     const { ready, request, notify } = lspChannel(server, box.ws, {});
     const paths = (await walk(box.ws, { skipDependencies: true })).files.filter(

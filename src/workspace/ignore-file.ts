@@ -32,7 +32,9 @@ function anyMatches(expressions: RegExp[], text: string): boolean {
 }
 
 export function compileIgnoreFile(text: string, ignoreCase: boolean): IgnoreMatcher {
-  const rules = (ignore({ ignoreCase }).add(text) as unknown as { _rules: { _rules: CompiledRule[] } })._rules._rules;
+  // No path is as long as such a rule, and compiling one takes seconds.
+  const usable = text.replace(/^.{4097,}$/gm, "");
+  const rules = (ignore({ ignoreCase }).add(usable) as unknown as { _rules: { _rules: CompiledRule[] } })._rules._rules;
   const flags = ignoreCase ? "i" : "";
   // Rules for names can be anchored to the start of the name, which is faster. `**/` cannot.
   const kindOf = (rule: CompiledRule): string =>

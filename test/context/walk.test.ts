@@ -1,10 +1,11 @@
 import { afterEach, beforeEach, expect } from "bun:test";
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync, rmSync, statSync } from "node:fs";
 import * as fc from "fast-check";
+import { isOlderThanTick } from "../../src/workspace/folder-stamps.ts";
 import { ignoreTest } from "../../src/workspace/ignores.ts";
 import { walk } from "../../src/workspace/walk.ts";
 import { makeBox } from "../support/box.ts";
-import { seeded, testWith } from "../support/checks.ts";
+import { seeded, testWith, until } from "../support/checks.ts";
 
 const test = testWith("git");
 const outside = { HOME: process.env.HOME, XDG_CONFIG_HOME: process.env.XDG_CONFIG_HOME };
@@ -164,4 +165,32 @@ test("a file that git tracks is listed, whatever ignore rule matches it", async 
   expect(await filesOf(box.ws)).toEqual([".gitignore", "a.log", "build/deep/er/kept", "build/plan", "é.log"]);
   box.sh("git add -f b.log");
   expect(await filesOf(box.ws)).toContain("b.log");
+});
+
+test("a walk that remembers folders sees every kind of change", async () => {
+  touch("a/x.log", "a/b/y.txt", "c/z.txt", "d/keep.txt");
+  box.put("a/.gitignore", "none\n");
+  box.sh("git init -q");
+  const changes = [
+    "touch a/b/new.txt; rm c/z.txt",
+    "echo '*.log' >>a/.gitignore",
+    "git add -f a/x.log",
+    "echo b/ >>.git/info/exclude",
+    "git add -f a/b/y.txt",
+    "mv d e; mv c d",
+    "git init -q a/b",
+    `mkdir -p '${box.home}/.config/git'; echo keep.txt >'${box.home}/.config/git/ignore'`,
+    "rm -r e; ln -s a e",
+  ];
+  const sorted = (listing) => Object.values(listing).map((value) => value.toSorted?.() ?? value);
+  const isSettled = (folder) => isOlderThanTick(statSync(box.path(folder)).ctimeMs, Date.now());
+  for (const change of changes) {
+    const { folders } = await walk(box.ws);
+    await until("the folders are old enough to be remembered", () => [".", ...folders].every(isSettled));
+    const before = sorted(await walk(box.ws, { remember: true }));
+    box.sh(change);
+    const after = sorted(await walk(box.ws, { remember: true }));
+    expect(after, change).toEqual(sorted(await walk(box.ws)));
+    if (!change.startsWith("git init")) expect(after, change).not.toEqual(before);
+  }
 });

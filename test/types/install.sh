@@ -18,7 +18,7 @@ if [ ! -e conda/done ]; then
   touch conda/done
 fi
 
-# Debian's rust-analyzer cannot be installed beside rustup, so it is unpacked here. Cargo is the machine's own.
+# Debian's rust-analyzer cannot be installed beside rustup, so it is unpacked here.
 if [ ! -e rust/done ]; then
   rm -rf rust
   mkdir rust
@@ -36,4 +36,22 @@ SCRIPT
   chmod +x rust-analyzer
   ln -s usr/src/rustc-*/library library
   touch done
+  cd ..
+fi
+
+# The machine's own cargo may be missing, or too old for that rust-analyzer.
+if [ ! -e rust/bin/done ]; then
+  cd rust
+  apt-cache show cargo-web >/dev/null 2>&1 || apt-get update -qq
+  git=$(apt-cache depends cargo-web | grep -o 'libgit2-[0-9.]*')
+  libraries=$(apt-cache depends "$git" | grep -oE 'lib(http-parser|mbed|ssh2)[a-z0-9.-]*' || true)
+  # shellcheck disable=SC2086
+  apt-get download -qq cargo-web rustc-web libstd-rust-web-dev "$git" $libraries
+  for package in *.deb; do dpkg-deb --extract "$package" . && rm "$package"; done
+  mkdir -p bin
+  for program in cargo rustc; do
+    sed "s#usr/bin/rust-analyzer#usr/bin/$program#" rust-analyzer >"bin/$program"
+    chmod +x "bin/$program"
+  done
+  touch bin/done
 fi

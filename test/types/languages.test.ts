@@ -123,7 +123,9 @@ for (const [server, project, named] of PROJECTS) {
       expect(first.field("matched"), first.text).toStartWith(`by type (${named}`);
       expect(placesIn(first)).toEqual(references);
       expect(first.field("unchecked")).toBeUndefined();
-      expect((await chat.typed("callers", symbol)).text).toMatch(new RegExp(`^${use}: .*\\[in main\\]\\nmatched`));
+      expect((await chat.typed("callers", symbol)).text).toMatch(
+        new RegExp(`^${use}: .*\\[in main\\]\\n(?:2 more \\.get .*\\n)?matched`),
+      );
 
       const definition = await chat.typed("definition", "get", { path: use });
       expect(placesIn(definition)).toEqual([references[0]]);

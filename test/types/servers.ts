@@ -54,9 +54,9 @@ export function install(box, server) {
   mkdirSync(bin, { recursive: true });
   symlinkSync(PROGRAMS[server], join(bin, server.endsWith("pyright") ? `${server}-langserver` : server));
   if (server === "gopls") symlinkSync(join(SERVERS, "conda/bin/go"), join(bin, "go"));
-  const rust = server === "rust-analyzer" && Bun.spawnSync(["rustc", "--print", "sysroot"]).stdout.toString().trim();
+  const rust = server === "rust-analyzer";
   if (rust) box.env.RUST_SRC_PATH = join(SERVERS, "rust/library");
-  box.env.PATH = [bin, ...(rust ? [join(rust, "bin")] : []), box.env.PATH].join(":");
+  box.env.PATH = [bin, ...(rust ? [join(SERVERS, "rust/bin")] : []), box.env.PATH].join(":");
 }
 
 /** On a busy machine a server may need more than one call to load. */

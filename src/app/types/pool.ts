@@ -112,7 +112,7 @@ function runningFor(context: Context, choice: ServerChoice, tree: SourceTree): R
   return running;
 }
 
-/** Runs `job` when the server is free. One that answers nothing between two timeouts is ended. */
+/** Runs `job` when the server is free. One that shows no progress between two timeouts is ended. */
 export async function inTurn<Result>(
   running: RunningServer,
   limit: TimeLimit,
@@ -132,8 +132,9 @@ export async function inTurn<Result>(
   } catch (error) {
     if (!(error instanceof ServerTimeout)) throw error;
     // A Rust project's first load builds its macros, which can take minutes.
-    const isStuck = running.answeredAtTimeout === server.answered && server.channel.reports.quiescent !== false;
-    running.answeredAtTimeout = server.answered;
+    const { progress, quiescent } = server.channel.reports;
+    const isStuck = running.progressAtTimeout === progress && quiescent !== false;
+    running.progressAtTimeout = progress;
     if (isStuck) server.process.stop("did not answer");
     throw new ServerTimeout(`${error.message}${isStuck ? " and was ended" : ", and may still be loading"}; call again`);
   } finally {

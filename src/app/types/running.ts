@@ -14,8 +14,8 @@ export interface RunningServer {
   usedAt: number;
   /** The stamps of the project's settings and installed packages when it started. */
   projectStamp: string;
-  /** How many answers it had given when a call last ran out of time. */
-  answeredAtTimeout?: number;
+  /** Its progress when a call last ran out of time. */
+  progressAtTimeout?: number;
 }
 
 export interface FollowedWorkspace {

@@ -1,6 +1,7 @@
 // Reads a file of any size as pieces of whole lines in UTF-8, with the lines that ReadFiles counts.
 import { isUtf8 } from "node:buffer";
 import { fstatSync, readSync } from "node:fs";
+import { lookbehindAt } from "../../secrets/lookbehind.ts";
 import { LOOKBEHIND } from "../../secrets/redact.ts";
 import { formatOf, UTF8 } from "../../text/encoding.ts";
 import type { SearchPattern } from "./pattern.ts";
@@ -78,7 +79,8 @@ export async function* piecesOf(fd: number): AsyncGenerator<TextPiece | Unsearch
       end = window.length <= lead + length ? window.length : window.lastIndexOf(LF, lead + length) + 1;
     }
     const after = window.subarray(end, end + LOOKBEHIND);
-    yield { bytes: window.subarray(lead, end), before: window.subarray(0, lead), after };
+    const before = lookbehindAt((from, to) => readAt(fd, mark + from, to - from).toString(), position - mark);
+    yield { bytes: window.subarray(lead, end), before: Buffer.from(before), after };
     position += end - lead;
   }
 }

@@ -23,6 +23,8 @@ export interface ServerChannel {
 export interface ServerReports {
   /** It answers requests for a file's errors. Other servers publish them. */
   pullsErrors: boolean;
+  /** Grows with each answer, and while tsserver loads projects. It tells a slow server from one that hangs. */
+  progress: number;
   /** The latest for each path. */
   published: Map<string, PublishDiagnosticsParams>;
   /** From rust-analyzer: whether the project is loaded, why it could not be, and its runs of `cargo check`. */
@@ -33,6 +35,7 @@ export interface ServerReports {
 
 export const newReports = (pullsErrors: boolean): ServerReports => ({
   pullsErrors,
+  progress: 0,
   published: new Map(),
   checks: { begun: 0, ended: false, running: new Set() },
 });

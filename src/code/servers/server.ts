@@ -35,8 +35,6 @@ export interface LanguageServer {
   lastVersion: number;
   /** Answers that stay true until a file changes. */
   answers: Map<string, unknown>;
-  /** How many requests it has answered, to tell a slow server from one that hangs. */
-  answered: number;
   /** Called if it ends. */
   onEnd: Set<() => void>;
 }
@@ -68,7 +66,6 @@ export function connectServer(
     known: new Set(),
     lastVersion: 0,
     answers: new Map(),
-    answered: 0,
     onEnd: new Set(),
   };
   server.channel.ready.catch((error) => process.stop(`could not start: ${messageOf(error)}`));
@@ -114,7 +111,7 @@ export async function ask<Result>(
       (result) => ({ result, error: undefined }),
       (error: Error & { code?: number }) => ({ result: undefined, error }),
     );
-    void sent.then(() => server.answered++);
+    void sent.then(() => server.channel.reports.progress++);
     const { result, error } = await within(server, limit, sent);
     if (!error) return result ?? undefined;
     // The pause also lets the end of the process be noticed, if that is the cause.

@@ -62,10 +62,12 @@ const placeOf = (params: LspParams): object => ({
 export function tsserverChannel(server: ServerProcess, root: string): ServerChannel {
   const waiting = new Map<number, (message: TsMessage) => void>();
   const watches = new Map<number, TsWatch & { isFolder: boolean }>();
+  const reports = newReports(true);
   let lastId = 0;
 
   new StreamMessageReader(server.output).listen((received) => {
     const { event, request_seq: id = 0, body } = received as TsMessage;
+    reports.progress++;
     const watch = body as TsWatch;
     if (event === "closeFileWatcher") watches.delete(watch.id);
     else if (event?.endsWith("Watcher")) watches.set(watch.id, { ...watch, isFolder: event.includes("Directory") });
@@ -155,5 +157,5 @@ export function tsserverChannel(server: ServerProcess, root: string): ServerChan
     await ask("configure", { hostInfo: "belay", preferences: PREFERENCES });
     await ask("compilerOptionsForInferredProjects", { options: { ...LOOSE_FILES, allowNonTsExtensions: true } });
   }
-  return { ready: initialize(), request, notify, reports: newReports(true) };
+  return { ready: initialize(), request, notify, reports };
 }

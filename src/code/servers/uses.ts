@@ -165,14 +165,16 @@ export function openFiles(server: LanguageServer, documents: SourceDocument[]): 
   for (const document of new Set(documents).values().take(MOST_OPENED_AHEAD)) showDocument(server, document);
 }
 
-/** A few places that look like code, found without parsing the file. */
+/** A guess, without parsing the file, that this is in no comment or string. */
+function looksLikeCode(text: string, at: number): boolean {
+  const near = text.slice(Math.max(0, at - 200), at);
+  const before = near.slice(near.lastIndexOf("\n") + 1);
+  return !/^\s*\*|(?:^|\s)#\s|\/[/*]/.test(before) && (before.match(/["'`]/g)?.length ?? 0) % 2 === 0;
+}
+
 function probesIn(document: SourceDocument, name: string): SourceRange[] {
-  const { text } = document;
-  const places = wholeWords(text, name).filter((from) => {
-    const before = text.slice(Math.max(0, from - 200), from).replace(/^.*\n/s, "");
-    return !/^\s*[*#]|\/[/*]/.test(before) && (before.match(/["'`]/g)?.length ?? 0) % 2 === 0;
-  });
-  return [...places.take(PROBES).map((from) => ({ document, from, to: from + name.length }))];
+  const offsets = wholeWords(document.text, name).filter((from) => looksLikeCode(document.text, from));
+  return Array.from(offsets.take(PROBES), (from) => ({ document, from, to: from + name.length }));
 }
 
 /**
@@ -257,7 +259,9 @@ async function findUses(
   const isMember = server.language.isStructural && anchors.some((at) => ownerAt(at)?.kind === "type");
   const trusted = isMember ? new Set(documents).difference(new Set(doubtful)) : [];
   const members = [...trusted].flatMap((document) => membersNamed(document, name));
-  const otherMembers = members.filter((at) => !found.has(keyOfRange(at))).length;
+  const otherMembers = members.filter(
+    (at) => !found.has(keyOfRange(at)) && looksLikeCode(at.document.text, at.from),
+  ).length;
   return { found: [...found.values()], unchecked, late, otherMembers };
 }
 
