@@ -3,7 +3,7 @@ import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { indexFolder } from "../../src/code/map/folder-index.ts";
-import { activityUnder } from "../../src/code/map/rank.ts";
+import { activityUnder } from "../../src/code/map/ranking/rank.ts";
 import { scopeOf } from "../../src/code/map/scope.ts";
 import { LANGUAGES, languageOf } from "../../src/code/syntax/languages.ts";
 import { openGit } from "../../src/workspace/git.ts";

@@ -1,9 +1,9 @@
 // Given a commit's subject as the query, how often does a 2,000-token outline of its parent show a file that it changed?
 //   bun bench/codemap/right-file.ts <commits in each> <git repository> ...
 import { basename, resolve } from "node:path";
-import { outlineItems } from "../../src/code/map/outline-items.ts";
 import { folderPager, pageOf } from "../../src/code/map/pages.ts";
-import { rankFiles, relevanceOf } from "../../src/code/map/rank.ts";
+import { outlineItems } from "../../src/code/map/ranking/outline-items.ts";
+import { rankFiles, relevanceOf } from "../../src/code/map/ranking/rank.ts";
 import { budgetOf } from "../../src/text/budget.ts";
 import { questions } from "./commits.ts";
 

@@ -132,6 +132,7 @@ async function* besideBareServer(box, chat, [first, ...symbols], title) {
     }
     async function ours(symbol) {
       const reply = await referencesOf(chat, symbol);
+      assert.match(reply.field("matched"), /^by type/);
       lines.set(
         symbol.name,
         placesIn(reply).length + Number(/^([\d,]+) more row/m.exec(reply.text)?.[1].replaceAll(",", "") ?? 0),
@@ -142,11 +143,8 @@ async function* besideBareServer(box, chat, [first, ...symbols], title) {
     await bare(first);
     const symbolOf = (round) => symbols[round % symbols.length];
     const sides = { Belay: (round) => ours(symbolOf(round)), "the bare server": (round) => bare(symbolOf(round)) };
-    for (const [what, times] of [
-      ["not yet asked for", 1],
-      ["asked for before", 3],
-    ]) {
-      const samples = await inTurn(sides, { rounds: times * symbols.length, warmUp: 0 });
+    for (const what of ["not yet asked for", "asked for before"]) {
+      const samples = await inTurn(sides, { rounds: symbols.length, warmUp: 0 });
       if (VERBOSE) for (const all of Object.values(samples)) console.log(all.map((ms) => ms.toFixed(0)).join(" "));
       yield comparison(`references of a name ${what}, ${title}`, samples, 1.5);
     }

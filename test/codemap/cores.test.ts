@@ -1,10 +1,10 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { buildGraph, pageRank } from "../../src/code/map/graph.ts";
 import { countWords, isNamed, splitName } from "../../src/code/map/names.ts";
-import { outlineItems } from "../../src/code/map/outline-items.ts";
 import { filePager } from "../../src/code/map/pages.ts";
-import { rankFiles } from "../../src/code/map/rank.ts";
+import { buildGraph, pageRank } from "../../src/code/map/ranking/graph.ts";
+import { outlineItems } from "../../src/code/map/ranking/outline-items.ts";
+import { rankFiles } from "../../src/code/map/ranking/rank.ts";
 import { isolate } from "../../src/code/map/recovery.ts";
 import { linesOf } from "../../src/code/map/source.ts";
 import {

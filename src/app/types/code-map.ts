@@ -5,7 +5,7 @@ import { basename, dirname, join } from "node:path";
 import { listDefinitions, listMentions, type MapTarget, outlineFile, outlineFolder } from "../../code/map/answers.ts";
 import { splitName } from "../../code/map/names.ts";
 import { continuationOf, type MapAnswer, pageOf } from "../../code/map/pages.ts";
-import { activityUnder } from "../../code/map/rank.ts";
+import { activityUnder } from "../../code/map/ranking/rank.ts";
 import type { MentionResults } from "../../code/map/search.ts";
 import { decodeSource, isSkip, linesOf, readSource } from "../../code/map/source.ts";
 import type { LineRange } from "../../files/ranges.ts";

@@ -10,10 +10,11 @@ import { languageOf } from "../syntax/languages.ts";
 import { indexFolder, type ParsePriorities } from "./folder-index.ts";
 import type { MentionKind } from "./mentions.ts";
 import { countWords, splitName } from "./names.ts";
-import { outlineItems } from "./outline-items.ts";
 import { filePager, folderPager, type MapAnswer, mentionPager, type RowDisplay } from "./pages.ts";
 import { inWorker } from "./parser-pool.ts";
-import { type RankingHints, rankFiles, termsOf } from "./rank.ts";
+import { outlineItems } from "./ranking/outline-items.ts";
+import { type RankingHints, rankFiles, termsOf } from "./ranking/rank.ts";
+import { pathWeight } from "./ranking/weights.ts";
 import { type ScopeFilter, type SourceScope, scopeOf, versionOf } from "./scope.ts";
 import { type MentionResults, searchMentions } from "./search.ts";
 import {
@@ -26,7 +27,6 @@ import {
   unparsable,
 } from "./source.ts";
 import { grammarFor, LANGUAGE_NAMES, outlineOf } from "./symbols.ts";
-import { pathWeight } from "./weights.ts";
 
 export interface MapTarget extends ScopeFilter {
   /** The one file of the root that is meant. */

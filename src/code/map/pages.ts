@@ -8,7 +8,7 @@ import { type Budget, roughHead, spend, surelyFits } from "../../text/budget.ts"
 import { boundary, brief } from "../../text/strings.ts";
 import { counted } from "../../text/wording.ts";
 import type { Definition } from "./definitions.ts";
-import type { OutlineItem } from "./outline-items.ts";
+import type { OutlineItem } from "./ranking/outline-items.ts";
 import type { MentionResults } from "./search.ts";
 
 export interface RowDisplay {

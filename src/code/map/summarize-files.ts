@@ -5,10 +5,10 @@ import { needsEncoding } from "../../text/encoding.ts";
 import { cachedSummary, cacheSummary, contentKey, withCache } from "./cache.ts";
 import { countWords } from "./names.ts";
 import { filesInWorkers, inWorkerBy, WORKERS } from "./parser-pool.ts";
+import { pathWeight } from "./ranking/weights.ts";
 import type { SourceFile } from "./scope.ts";
 import { decodeSource, isMinified, isSkip, readSource, type SkipReason, type SourceText } from "./source.ts";
 import { type FileSummary, tableOf, unpackSummary } from "./summary.ts";
-import { pathWeight } from "./weights.ts";
 
 export interface MappedFile extends SourceFile {
   summary: FileSummary;

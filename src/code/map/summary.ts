@@ -2,8 +2,8 @@
 // It is packed into one block of bytes, which is the same in memory and in the cache.
 import { type Definition, ownsName, type ParsedFile } from "./definitions.ts";
 import { countWords, isCompound } from "./names.ts";
+import { graphName, specificityOf } from "./ranking/weights.ts";
 import { countUpTo } from "./source.ts";
-import { graphName, specificityOf } from "./weights.ts";
 
 /**
  * Each table is sorted, and each of its numbers packs a 28-bit hash of a name or word above a 4-bit level.

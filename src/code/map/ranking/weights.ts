@@ -1,7 +1,7 @@
 // Fixed weights for kinds of definitions and files, which do not depend on the reference graph or the query.
-import type { Grammar } from "../syntax/languages.ts";
-import { type Definition, type DefinitionKind, isFunctionLike, ownsName } from "./definitions.ts";
-import { isCompound } from "./names.ts";
+import type { Grammar } from "../../syntax/languages.ts";
+import { type Definition, type DefinitionKind, isFunctionLike, ownsName } from "../definitions.ts";
+import { isCompound } from "../names.ts";
 
 export const KIND_WEIGHT: Record<DefinitionKind, number> = {
   type: 1,

@@ -1,16 +1,16 @@
 // Orders a folder's files by the reference graph, the query, and what the thread and the last commits have touched.
 
 import { join } from "node:path";
-import { resource } from "../../runtime/resources.ts";
-import { forEachYielding } from "../../runtime/yielding.ts";
-import type { Git } from "../../workspace/git.ts";
-import { type Commit, recentCommits } from "../../workspace/git-state.ts";
-import { stampOf, statsOf } from "../../workspace/plain-file.ts";
-import { findRepository } from "../../workspace/repository.ts";
+import { resource } from "../../../runtime/resources.ts";
+import { forEachYielding } from "../../../runtime/yielding.ts";
+import type { Git } from "../../../workspace/git.ts";
+import { type Commit, recentCommits } from "../../../workspace/git-state.ts";
+import { stampOf, statsOf } from "../../../workspace/plain-file.ts";
+import { findRepository } from "../../../workspace/repository.ts";
 import { buildGraph, linkCount, pageRank, type Ranks, type ReferenceGraph } from "./graph.ts";
-import { compoundNames, countWords, isCompound } from "./names.ts";
-import type { MappedFile } from "./summarize-files.ts";
-import { amountOf, keyOf } from "./summary.ts";
+import { compoundNames, countWords, isCompound } from "../names.ts";
+import type { MappedFile } from "../summarize-files.ts";
+import { amountOf, keyOf } from "../summary.ts";
 import { graphName } from "./weights.ts";
 
 export interface RankingHints {

@@ -1,8 +1,8 @@
 // The reference graph and PageRank over it. Files point at names and names at the files that define them, which
 // keeps it linear in size even when a thousand files define `init` and a thousand use it.
 
-import { forEachYielding } from "../../runtime/yielding.ts";
-import { amountIn, type FileSummary, indexOfKey, keyIn } from "./summary.ts";
+import { forEachYielding } from "../../../runtime/yielding.ts";
+import { amountIn, type FileSummary, indexOfKey, keyIn } from "../summary.ts";
 import { MAX_SPECIFICITY } from "./weights.ts";
 
 /** A file's links: the ids of names, and the fraction that goes to or comes from each. */
