@@ -66,6 +66,12 @@ export function treeVersions(tree: SourceTree): Pick<MapAnswer, "versionThen" | 
 const definitionAt = ({ document, from }: SourceRange) =>
   document.sites?.definitions.find(({ name }) => name.from <= from && from < name.to)?.definition;
 
+/** In these languages a name after a dot is defined only by an assignment, so most rows need no parse. */
+const mayDefine = ({ document: { path, text }, from, to }: SourceRange): boolean =>
+  text[from - 1] !== "." ||
+  /^\s*[=:]/.test(text.slice(to, to + 20)) ||
+  !/\.(?:[cm]?[jt]sx?|pyi?|go|rs|[ch](?:pp)?|cc)$/.test(path);
+
 /** The parser does not see the calls inside a macro. */
 function isCall(at: SourceRange): boolean {
   const { document, from, to } = at;
@@ -183,7 +189,7 @@ async function askServer(
   const picked = given.areDefinitions ? given : { ...given, places: await distinctUses(server, given.places, limit) };
   if (question.operation === "definition") return definitionsOf(context, server, picked, limit);
   if (question.operation === "implementations") return implementationsOf(server, picked, name, limit);
-  return usesOf(server, picked.places, name, "file", limit);
+  return usesOf(server, picked.places, name, question.operation === "callers" ? "callers" : "references", limit);
 }
 
 async function answerFrom(
@@ -203,7 +209,8 @@ async function answerFrom(
   const readable = (places: SourceRange[]): SourceRange[] =>
     places.filter(({ document: { path } }) => (isWhole || isInTarget(path)) && context.files.mayRead(path));
   const [found, unchecked] = [readable(all.flatMap((one) => one.found)), readable(all.flatMap((one) => one.unchecked))];
-  const documents = new Set(found.map(({ document }) => document).filter(({ path }) => tree.files.has(path)));
+  const toParse = operation === "callers" ? found : found.filter(mayDefine);
+  const documents = new Set(toParse.map(({ document }) => document).filter(({ path }) => tree.files.has(path)));
   await parseDocuments([...documents], { ...limit, deadline: limit.deadline + 2000 });
   const wanted = (places: SourceRange[]): SourceRange[] => (operation === "callers" ? places.filter(isCall) : places);
   const rows = rowsOf(wanted(found), operation === "callers");

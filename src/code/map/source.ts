@@ -92,6 +92,8 @@ export function isMinified(text: string): boolean {
 }
 
 export interface SourceLines {
+  /** The offset of each line. */
+  starts: number[];
   /** The 1-based line that holds a character. */
   at(index: number): number;
   /** Without its indentation. */
@@ -104,6 +106,7 @@ export function linesOf(text: string): SourceLines {
   const starts = [0];
   for (let end = text.indexOf("\n"); end >= 0; end = text.indexOf("\n", end + 1)) starts.push(end + 1);
   return {
+    starts,
     at: (index) => countUpTo(starts, index),
     text: (line) => text.slice(starts[line - 1], starts[line]).trim(),
     before(line, length) {

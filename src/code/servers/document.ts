@@ -19,6 +19,8 @@ export interface SourceDocument {
   lineStarts(): number[];
   /** Present once the file has been parsed; null if it cannot be. */
   sites?: FileSites | null;
+  /** The latest attempt to parse it. */
+  parsing?: Promise<void>;
 }
 
 export interface SourceRange {
@@ -43,8 +45,13 @@ export const uriOf = (path: string): string => pathToFileURL(path).href;
 export const pathOfUri = (uri: string): string => (uri.startsWith("file:///") ? fileURLToPath(uri) : uri);
 
 export function documentWith(path: string, text: string): SourceDocument {
-  const lineStarts = lazy(() => [0, ...Array.from(text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length)]);
-  return { path, text, lines: lazy(() => linesOf(text)), lineStarts };
+  const lines = lazy(() => linesOf(text));
+  const lineStarts = lazy(() =>
+    /\r(?!\n)/.test(text)
+      ? [0, ...Array.from(text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length)]
+      : lines().starts,
+  );
+  return { path, text, lines, lineStarts };
 }
 
 export function positionIn({ lineStarts }: SourceDocument, offset: number): Position {
@@ -89,5 +96,11 @@ export async function parseDocuments(documents: SourceDocument[], limit: TimeLim
     if (sites === "slow" && !isRetry) return parse(document, true);
     if (sites !== "late") document.sites = !sites || isSkip(sites) ? null : sites;
   }
-  await Promise.all(documents.filter(({ sites }) => sites === undefined).map((document) => parse(document)));
+  function parseOnce(document: SourceDocument): Promise<void> {
+    // An earlier attempt may be under way, and may run out of its own time.
+    const earlier = document.parsing ?? Promise.resolve();
+    document.parsing = earlier.then(() => (document.sites === undefined ? parse(document) : undefined));
+    return document.parsing;
+  }
+  await Promise.all(documents.filter(({ sites }) => sites === undefined).map(parseOnce));
 }

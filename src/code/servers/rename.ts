@@ -46,7 +46,7 @@ export async function renameSymbol(
   limit: TimeLimit,
 ): Promise<Refactoring> {
   const family = [anchor, ...(await overridesOf(server, anchor, "both", limit))];
-  const { found, unchecked, late } = await usesOf(server, family, name, "place", limit);
+  const { found, unchecked, late } = await usesOf(server, family, name, "rename", limit);
   if (late) throw new ServerTimeout(`${server.name} did not answer in time`);
   const chosen = new Map<string, Replacement[]>();
   const isReplaced = ({ document, from, to }: SourceRange): boolean =>

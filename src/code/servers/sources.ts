@@ -192,7 +192,10 @@ export async function documentsHolding(
     return opens + RegExp.escape(word) + closes;
   });
   const pattern = new RegExp(patterns.join("|"));
-  const take = (document?: SourceDocument): unknown => document && pattern.test(document.text) && found.push(document);
+  // A plain search for one word is several times faster than the pattern.
+  const holds = ({ text }: SourceDocument): boolean =>
+    (words.length > 1 || text.includes(words[0] as string)) && pattern.test(text);
+  const take = (document?: SourceDocument): unknown => document && holds(document) && found.push(document);
   await forEachYielding(tree.files, ([path, { ignored, document }]) => {
     if (!words.length || (match === "word" && (ignored || path.endsWith(".json"))) || !accepts(path)) return;
     return document ? take(document) : tree.read(path).then(take);

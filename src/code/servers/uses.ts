@@ -41,13 +41,14 @@ export interface SymbolUses {
   otherMembers?: number;
 }
 
-/** How a server's references are checked: by whether it knows each file that has the name, or at each place. */
-export type UseCheck = "file" | "place";
+/** For a rename the server's references are checked at each place, and else only by whether it knows each file. */
+export type UsePurpose = "references" | "callers" | "rename";
 
 /** Enough to hide the time that a message takes, and few enough that a deadline leaves the server little to finish. */
 const LOOKUPS_AT_ONCE = 32;
 /** Past this many files, opening them all before the first question would use up the time. */
 const MOST_OPENED_AHEAD = 400;
+const MOST_PARSED_AHEAD = 100;
 /** How many of a file's places are tried, to learn whether the server knows the file. */
 const PROBES = 3;
 const BUILD_OUTPUT = /\/(?:dist|build|out|\.[^/]+)\//;
@@ -214,7 +215,7 @@ async function findUses(
   server: LanguageServer,
   anchors: SourceRange[],
   name: string,
-  check: UseCheck,
+  purpose: UsePurpose,
   limit: TimeLimit,
 ): Promise<SymbolUses> {
   const [found, own] = [new Map<string, SourceRange>(), new Set<string>()];
@@ -226,7 +227,10 @@ async function findUses(
   // A server that parses each file alone would make the symbol's own file wait behind all the others.
   if (server.installed.spec.headers) await lookUp(server, anchors, limit);
   else openFiles(server, documents);
-  const doubtful = check === "file" ? await unknownAmong(server, documents, name, limit) : documents;
+  const isMember = anchors.some((at) => ownerAt(at)?.kind === "type");
+  // The rows will need most of these files parsed, which can be done while the server works.
+  if (purpose === "callers" || !isMember) void parseDocuments(documents.slice(0, MOST_PARSED_AHEAD), limit);
+  const doubtful = purpose === "rename" ? documents : await unknownAmong(server, documents, name, limit);
   async function askForAnchors(): Promise<void> {
     for (const anchor of anchors) if (!found.has(keyOfRange(anchor))) await addReferences(anchor);
   }
@@ -256,8 +260,7 @@ async function findUses(
     if (found.has(keyOfRange(at)) || meanings[index]?.length) continue;
     if (!meanings[index] || !declares(at) || !knownFiles.has(at.document.path)) unchecked.push(at);
   }
-  const isMember = server.language.isStructural && anchors.some((at) => ownerAt(at)?.kind === "type");
-  const trusted = isMember ? new Set(documents).difference(new Set(doubtful)) : [];
+  const trusted = isMember && server.language.isStructural ? new Set(documents).difference(new Set(doubtful)) : [];
   const members = [...trusted].flatMap((document) => membersNamed(document, name));
   const otherMembers = members.filter(
     (at) => !found.has(keyOfRange(at)) && looksLikeCode(at.document.text, at.from),
@@ -270,12 +273,12 @@ export async function usesOf(
   server: LanguageServer,
   anchors: SourceRange[],
   name: string,
-  check: UseCheck,
+  purpose: UsePurpose,
   limit: TimeLimit,
 ): Promise<SymbolUses> {
   // The tree also has files that the server is not told of.
-  const key = `uses ${check} ${server.tree.version} ${anchors.map(keyOfRange)}`;
-  const uses = await remembered(server, key, () => findUses(server, anchors, name, check, limit));
+  const key = `uses ${purpose === "rename"} ${server.tree.version} ${anchors.map(keyOfRange)}`;
+  const uses = await remembered(server, key, () => findUses(server, anchors, name, purpose, limit));
   if (uses.late) server.answers.delete(key);
   return { ...uses, found: [...uses.found], unchecked: [...uses.unchecked] };
 }

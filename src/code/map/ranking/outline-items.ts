@@ -1,9 +1,9 @@
 // Orders the definitions of ranked files for a folder's outline, so that the best files show many and the rest one.
 import type { Definition } from "../definitions.ts";
-import { inflow } from "./graph.ts";
-import { type Ranking, termsOf } from "./rank.ts";
 import type { MappedFile } from "../summarize-files.ts";
 import { definitionsIn, keyOf } from "../summary.ts";
+import { inflow } from "./graph.ts";
+import { type Ranking, termsOf } from "./rank.ts";
 import { graphName, isInternal, KIND_WEIGHT } from "./weights.ts";
 
 /** One thing to show: a definition, or a file that has none. */

@@ -7,10 +7,10 @@ import type { Git } from "../../../workspace/git.ts";
 import { type Commit, recentCommits } from "../../../workspace/git-state.ts";
 import { stampOf, statsOf } from "../../../workspace/plain-file.ts";
 import { findRepository } from "../../../workspace/repository.ts";
-import { buildGraph, linkCount, pageRank, type Ranks, type ReferenceGraph } from "./graph.ts";
 import { compoundNames, countWords, isCompound } from "../names.ts";
 import type { MappedFile } from "../summarize-files.ts";
 import { amountOf, keyOf } from "../summary.ts";
+import { buildGraph, linkCount, pageRank, type Ranks, type ReferenceGraph } from "./graph.ts";
 import { graphName } from "./weights.ts";
 
 export interface RankingHints {
