@@ -128,8 +128,8 @@ const messages = {
 };
 
 const keys = {
-  seeds: ["Enter", "Ctrl-c", "Up", "F5"],
-  words: split("Ctrl- Alt- Shift- - + Tab a"),
+  seeds: ["Enter", "Ctrl-c", "Key-up", "Page-down"],
+  words: split("Ctrl- Key- Page- - + Tab a"),
   check: (name) => assert.equal(typeof keyBytes(name), "string"),
 };
 

@@ -34,6 +34,10 @@ const secrets = {
     ),
   ],
   words: [...split("password token= %3D %26 \\u003d | , : = ${ ( < > ghp_ eyJ :// @ -u -p"), "\n  ", "q7Zr2Lm9Xv4T"],
+  // Each took quadratic time to find the end of its value.
+  findings: ["password: ", "PASSWORD="].flatMap((name) =>
+    ["9", " "].map((filler) => `${name}${"q7Zr2Lm9".repeat(40)}${filler.repeat(300_000)}d\n`),
+  ),
   cases: 1000,
   check(text) {
     let reached = -1;
