@@ -20,6 +20,17 @@ const MODERN_HEADERS = { "mcp-protocol-version": "2026-07-28", "mcp-method": "to
 /** With room for one call, a ping is answered only once the call before it is over. */
 const roomAgain = (server) => until("the call is over", async () => (await server.post(PING)).status === 200);
 
+async function expectAllOutput(box, chat) {
+  box.put("go", "");
+  let output = "";
+  await until("the command has ended", async () => {
+    const reply = ok(await chat.shell({ status_check: true }));
+    output += `${reply.output}\n`;
+    return reply.field("exit code");
+  });
+  expect(output.match(/early|late/g)).toEqual(["early", "late"]);
+}
+
 test.each([
   ["a JSON reply", {}, {}],
   ["a call that asks for progress", { progressToken: 1 }, {}],
@@ -37,8 +48,7 @@ test.each([
   dropping.abort();
   expect(await failed).toBe("AbortError");
   await roomAgain(server);
-  box.put("go", "");
-  expect(ok(await chat.shell({ status_check: true })).output.trim()).toBe("early\nlate");
+  await expectAllOutput(box, chat);
 });
 
 test("a connection dropped once its stream has begun consumes no output either", async () => {
@@ -52,8 +62,7 @@ test("a connection dropped once its stream has begun consumes no output either",
   await until("the command runs", () => box.has("started"));
   dropping.abort();
   await roomAgain(server);
-  box.put("go", "");
-  expect(ok(await chat.shell({ status_check: true })).output.trim()).toBe("early\nlate");
+  await expectAllOutput(box, chat);
 });
 
 test("a client that can be asked still gets plain JSON for a call that asks nothing", async () => {
@@ -77,8 +86,7 @@ test("a cancellation ends its own session's call, and no other's", async () => {
   expect((await server.post(PING)).status).toBe(429);
   await cancel("mine");
   expect(await (await call).text()).toBe("");
-  box.put("go", "");
-  expect(ok(await chat.shell({ status_check: true })).output.trim()).toBe("early\nlate");
+  await expectAllOutput(box, chat);
 });
 
 test("calls that share an id each get their own reply", async () => {
