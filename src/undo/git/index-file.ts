@@ -84,13 +84,14 @@ function parse(file: GitFile, hashBytes: number): GitIndex {
 }
 
 /** The positions of the set bits of an EWAH bitmap, which alternates runs of equal words with literal words. */
-function readBitmap(cursor: ByteCursor): number[] {
+function readBitmap(cursor: ByteCursor, entries: number): number[] {
   const { bytes } = cursor;
   const [length, end] = [bytes.readUInt32BE(cursor.at), cursor.at + 8 + 8 * bytes.readUInt32BE(cursor.at + 4)];
   const set: number[] = [];
   for (let at = cursor.at + 8, bit = 0; at < end; ) {
     const marker = bytes.readBigUInt64BE(at);
     const runEnd = bit + 64 * Number((marker >> 1n) & 0xffffffffn);
+    if (marker & 1n && Math.min(runEnd, length) > entries) throw new RangeError("not an index");
     if (marker & 1n) while (bit < Math.min(runEnd, length)) set.push(bit++);
     bit = runEnd;
     at += 8;
@@ -111,7 +112,9 @@ function compareEntries(a: Buffer, b: Buffer, hashBytes: number): number {
 function joinSplit(own: Buffer[], shared: Buffer[], link: Buffer, hashBytes: number): Buffer[] {
   const cursor = { bytes: link, at: hashBytes };
   const [deleted, replaced] =
-    link.length > hashBytes ? [new Set(readBitmap(cursor)), readBitmap(cursor)] : [undefined, []];
+    link.length > hashBytes
+      ? [new Set(readBitmap(cursor, shared.length)), readBitmap(cursor, shared.length)]
+      : [undefined, []];
   for (const [n, at] of replaced.entries()) {
     const [old, next] = [shared[at], own[n]] as [Buffer, Buffer];
     const entry = Buffer.concat([

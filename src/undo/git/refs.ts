@@ -83,10 +83,11 @@ export const STASH = "refs/stash";
 
 /** The stashes, oldest first: each one's line of the log without its first id, by a name that no other has. */
 export function stashesOf({ logs }: GitRefs): Map<string, string> {
-  const stashes = new Map<string, string>();
+  const [stashes, counts] = [new Map<string, string>(), new Map<string, number>()];
   for (const [, line = "", id = ""] of (logs.get(STASH) ?? "").matchAll(/^\w+ ((\w+) [^\n]*)/gm)) {
-    let name = id;
-    while (stashes.has(name)) name += "+";
+    const copies = counts.get(id) ?? 0;
+    counts.set(id, copies + 1);
+    const name = copies ? `${id}+${copies}` : id;
     // A reftable marks an empty log with an entry of zeros.
     if (/[^0]/.test(id)) stashes.set(name, line);
   }
