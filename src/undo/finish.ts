@@ -38,12 +38,12 @@ function unsureReason(
   return late ?? (overlapped ? "overlap" : undefined);
 }
 
-/** Looks at the command's folders once more, and records its change together with the steps found `elsewhere`. */
+/** Looks at the command's folders once more, and records its change together with the `wiped` settings. */
 export function conclude(
   commandId: string,
   handles: TrackerHandle[],
   whyLate: (ended: EndedCommand[]) => "slow" | "unseen" | undefined,
-  elsewhere: PathStep[] = [],
+  wiped: PathStep[] = [],
 ): Promise<RecordedChanges> {
   return exclusively(handles, async () => {
     const trackers = handles.flatMap(({ tracker }) => tracker ?? []);
@@ -57,7 +57,7 @@ export function conclude(
       const hasClaims = ended.some(({ command: { claim } }) => claim.steps.size || claim.gitSpans.length);
       const overlapped = hasClaims && rowsOfCommand(commandId).some((row) => row.overlapped);
       const unsure = unsureReason(ended, whyLate(ended), overlapped);
-      const changes = await recordOutcome(ended, unsure, elsewhere);
+      const changes = await recordOutcome(ended, unsure, wiped);
       for (const tracker of trackers) publish(tracker);
       return changes;
     } catch (error) {

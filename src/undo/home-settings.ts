@@ -1,7 +1,7 @@
 // The safety net leaves the home folder's hidden folders to programs, so a script that wipes the home folder empties
 // them. They are too large and too busy to cover. So only their small files are kept, keys first, and those count as a
 // command's change only if it has removed all that was kept of one program.
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { homeFolder, programFolders } from "../policy/net.ts";
 import { createQueue } from "../runtime/queue.ts";
 import { resource } from "../runtime/resources.ts";
@@ -14,9 +14,8 @@ import { snapshotSlot, unlock } from "./history/locks.ts";
 import { SHARES } from "./history/retention.ts";
 import { connection } from "./history/store.ts";
 import { lstatIfReachable } from "./inspect.ts";
-import { foldersAbove } from "./names.ts";
 import { folderRow, readRow } from "./snapshot/rows.ts";
-import { isBelayPath, isMadeByTool } from "./snapshot/scope.ts";
+import { isBelayPath, TOOL_MARKERS } from "./snapshot/scope.ts";
 import {
   allPaths,
   entryOf,
@@ -42,9 +41,17 @@ const HOLDS_KEYS =
   /\/(\.(gnupg|aws|azure|kube|docker|password-store|pki|oci|step)|keyrings|kwalletd|gh|gcloud|sops|age|rclone|fish)$/;
 /** Downloads, caches and the traces of running programs. */
 const REPLACEABLE =
-  /cache|^[._]?(logs?|te?mp|git|npx|trash|bin|lib|registry|repository|toolchains|versions|extensions|install|shims|belay)$|[.-](log|lock|pid|tmp|shm|sw[op])$|^\.#/i;
-/** A browser's profile changes all the time, and is of no use in part. */
-const BROWSER_FILES = ["Local State", "cookies.sqlite"];
+  /cache|^[._]?(logs?|te?mp|git|npx|node_modules|trash|bin|lib|registry|repository|toolchains|versions|extensions|install|shims|belay)$|[.-](log|lock|pid|tmp|shm|sw[op])$|^\.#/i;
+/** These mark a folder that a tool can rebuild, or that is of no use in part: a browser's profile, a database, a repository. */
+const SKIPPED_FOLDER_MARKERS = new Set([
+  ...TOOL_MARKERS,
+  "Local State",
+  "cookies.sqlite",
+  "CURRENT",
+  "PG_VERSION",
+  "data.mdb",
+  "HEAD",
+]);
 /** A database with a journal cannot be copied while it is in use. */
 const JOURNAL = /-(wal|journal)$/;
 
@@ -52,6 +59,8 @@ const state = resource(
   () => ({
     snapshot: undefined as Snapshot | undefined,
     kept: new Map() as KeptSettings,
+    /** As the last walk found them, to spare asking the store about each path. */
+    stamps: new Map<string, string>(),
     refreshedAt: 0,
     queue: createQueue(),
   }),
@@ -60,7 +69,9 @@ const state = resource(
 
 function entriesOf(folder: string): string[] {
   const names = namesIn(folder);
-  if (names.some((name) => BROWSER_FILES.includes(name))) return [];
+  // VS Code and its forks keep their settings inside a browser's profile.
+  if (names.some((name) => SKIPPED_FOLDER_MARKERS.has(name)))
+    return names.includes("User") ? [join(folder, "User")] : [];
   const inUse = names.filter((name) => JOURNAL.test(name)).flatMap((name) => [name, name.replace(JOURNAL, "")]);
   const wanted = names.filter((name) => !REPLACEABLE.test(name) && !inUse.includes(name));
   return wanted
@@ -83,8 +94,8 @@ function settingsFolders(): string[] {
     .flatMap((folder) => (shared.includes(folder) ? entriesOf(folder) : folder));
 }
 
-/** Walks level by level, since settings lie near the top and a program's bulk lies below them. */
-async function findSettings(): Promise<KeptSettings> {
+/** Walks level by level, since settings lie near the top and a program's bulk below them. It fills in `stamps`. */
+async function findSettings(stamps: Map<string, string>): Promise<KeptSettings> {
   const found: KeptSettings = new Map();
   const { keys = [], others = [] } = Object.groupBy(settingsFolders(), (path) =>
     HOLDS_KEYS.test(path) ? "keys" : "others",
@@ -95,8 +106,9 @@ async function findSettings(): Promise<KeptSettings> {
     for (const { path, top, depth } of waiting) {
       if (++paths > LIMITS.paths) return found;
       const stats = lstatIfReachable(path);
+      stamps.set(path, stampOf(stats));
       if (stats?.isDirectory()) {
-        const entries = depth < LIMITS.depth && !isMadeByTool(path) ? entriesOf(path) : [];
+        const entries = depth < LIMITS.depth ? entriesOf(path) : [];
         for (const entry of entries) waiting.push({ path: entry, top, depth: depth + 1 });
       } else if (stats?.isFile() && stats.size <= Math.min(LIMITS.fileBytes, LIMITS.bytes - bytes)) {
         bytes += stats.size;
@@ -110,8 +122,10 @@ async function findSettings(): Promise<KeptSettings> {
 
 /** The files and the folders above them, whose permissions matter as much. */
 function withFolders(files: string[]): Set<string> {
-  const above = (file: string): string[] => [...foldersAbove(file)].filter((up) => !isInside(homeFolder(), up));
-  return new Set(files.flatMap((file) => [file, ...above(file)]));
+  const paths = new Set(files);
+  // A set's iterator also visits what is added on the way.
+  for (const path of paths) if (!isInside(homeFolder(), dirname(path))) paths.add(dirname(path));
+  return paths;
 }
 
 async function save(snapshot: Snapshot, paths: string[]): Promise<void> {
@@ -133,10 +147,14 @@ async function refresh(dropsOld: boolean): Promise<void> {
   const current = state.get();
   if (Date.now() - current.refreshedAt < FRESH_MS) return;
   current.refreshedAt = Date.now();
-  const found = await findSettings();
+  const stamps = new Map<string, string>();
+  const found = await findSettings(stamps);
   if (!found.size && !current.snapshot) return;
   // The home folder is never covered, so no other snapshot has it as its root.
-  if (current.snapshot?.database !== connection()) current.snapshot = await openSnapshot(homeFolder(), false);
+  if (current.snapshot?.database !== connection()) {
+    current.stamps.clear();
+    current.snapshot = await openSnapshot(homeFolder(), false);
+  }
   const { snapshot } = current;
   const paths = withFolders([...found.values()].flat());
   const old = dropsOld ? allPaths(snapshot).filter((path) => !paths.has(path)) : [];
@@ -144,12 +162,13 @@ async function refresh(dropsOld: boolean): Promise<void> {
     markUsed(snapshot);
     for (const path of old) setRow(snapshot, path, undefined);
   });
-  const waiting = [...paths];
+  const waiting = [...paths].filter((path) => !stamps.has(path) || stamps.get(path) !== current.stamps.get(path));
   while (waiting.length) {
     await save(snapshot, waiting.splice(0, PATHS_PER_TRANSACTION));
     await yieldToEventLoop();
   }
-  current.kept = found;
+  // A path that the walk passed over may be kept the next time, and must then be saved.
+  Object.assign(current, { kept: found, stamps: new Map([...stamps].filter(([path]) => paths.has(path))) });
 }
 
 /** It stops at the first file that is there, so it usually costs one `lstat`. */

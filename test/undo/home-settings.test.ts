@@ -30,6 +30,7 @@ test("keys are kept however much else there is, and caches, profiles and open da
   const chat = await box.open();
   const done = await chat.run(opaque(box, `rm -r ${box.home}/.password-store/work`));
   expect(keptNames(box).filter((name) => /\D/.test(name))).toEqual(["a.gpg", "yes"]);
+  expect(done.text).toMatch(/Not covered by undo: .*only its small files/);
   ok(await undo(chat, done));
   expect(box.get(key)).toBe("made up");
 });

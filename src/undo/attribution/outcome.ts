@@ -1,4 +1,5 @@
 // Turns what a command has claimed in each of its snapshots into one stored change, with what its undo cannot put right.
+import { dirname } from "node:path";
 import { forEachYielding } from "../../runtime/yielding.ts";
 import { isInside } from "../../workspace/paths.ts";
 import { isFileKey, ownBytes } from "../file-store.ts";
@@ -190,16 +191,29 @@ export function releaseCommand(commandId: string, trackers: FolderTracker[], had
   }
 }
 
-/** Stores the change, if there is one. `ended` has at least one item. */
+/** Only the small files of a program's folder are kept, so the reply must not suggest that undo restores all of it. */
+function restOfWiped(settings: PathStep[]): UncoveredPath[] {
+  const paths = new Set(settings.map(({ path }) => path));
+  const tops = settings.filter(({ path }) => !paths.has(dirname(path)));
+  const folders = new Set(tops.map(({ path, before }) => (isFolder(before) ? path : dirname(path))));
+  return [...folders].map((folder) => ({
+    path: `${folder}/`,
+    verb: "deleted",
+    reason: "only its small files are kept",
+  }));
+}
+
+/** Stores the change, if there is one. `wiped` are the removals of kept settings. `ended` has at least one item. */
 export async function recordOutcome(
   ended: EndedCommand[],
   unsure: UnsureReason | undefined,
-  elsewhere: PathStep[],
+  wiped: PathStep[],
 ): Promise<RecordedChanges> {
   const { gaps, commandId, principal, threadId, workspace, title, startedAt } = (ended[0] as EndedCommand).command;
   const trackers = ended.map(({ tracker }) => tracker);
   const [steps, spans] = [combinedSteps(ended), gitSpansOf(ended)];
-  for (const step of elsewhere) steps.getOrInsert(step.path, step);
+  const settings = wiped.filter(({ path }) => !steps.has(path));
+  for (const step of settings) steps.set(step.path, step);
   const caveats: Caveat[] = ended.some(({ command }) => command.claim.yielded) ? [{ kind: "later command" }] : [];
   if (!steps.size && !spans.length) {
     await transact(() => releaseCommand(commandId, trackers, false));
@@ -223,7 +237,7 @@ export async function recordOutcome(
   // Such a folder gets its mode back, but nothing shows what else the command did in it.
   const closed = covered.filter(({ path, before, after }) => isFolder(before) && isFolder(after) && !isListable(path));
   const unseen = closed.map(({ path }) => ({ path: `${path}/*`, verb: "modified" as const, reason: SKIPPED.closed }));
-  const leftOut = [...uncoveredPaths(uncovered), ...unseen];
+  const leftOut = [...uncoveredPaths(uncovered), ...unseen, ...restOfWiped(settings)];
   if (leftOut.length) caveats.unshift({ kind: "uncovered", paths: sampleOf(leftOut) });
   const bytes = await keptBytes(covered, git);
   if (bytes > MENTIONED_BYTES) caveats.push({ kind: "keeps", bytes });
@@ -250,5 +264,6 @@ export function recordRemovals(command: CommandRecord, steps: PathStep[]): Promi
     commandId,
     steps: steps.toSorted(byPath),
   };
-  return transact(() => changesOf(addChange({ ...draft, kind: "command" }, false)));
+  const caveats: Caveat[] = [{ kind: "uncovered", paths: sampleOf(restOfWiped(steps)) }];
+  return transact(() => changesOf(addChange({ ...draft, kind: "command", caveats }, false)));
 }
