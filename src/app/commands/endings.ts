@@ -14,9 +14,16 @@ import { existingLink, shellsOf } from "./shells.ts";
 /** A reply waits no longer than this for a slow guardian. The notice then comes with a later one. */
 const WAIT_MS = 500;
 
+/** An empty line, a frame of a stack trace, or the version that Node prints below a crash. */
+const SAYS_NOTHING = /^\s*$|^\s+at \S.*(\)|:\d+)\s*$|^Node\.js v\d/;
+
 function noticeOf({ redactor }: Context, { id, background, text, exitCode, tail }: Ending): string {
   // Secrets are hidden before the text is cut, since a part of one cannot be recognised.
-  const lastLine = redactor.redact(tail).trimEnd().split("\n").at(-1)?.trim();
+  const lastLine = redactor
+    .redact(tail)
+    .split("\n")
+    .findLast((line) => !SAYS_NOTHING.test(line))
+    ?.trim();
   const undoId = findResult<CommandResult>(id)?.result.changes.undoId;
   return [
     `Background command ${background} (\`${brief(redactor.redact(text), 40)}\`) ended with exit code ${exitCode}.`,
