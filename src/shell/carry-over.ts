@@ -50,7 +50,7 @@ export function parseState(dump: string): CarriedState | undefined {
   if (start < 0 || !dump.endsWith("\0end\0\0\0")) return undefined;
   const state = Object.fromEntries(KINDS.map((kind) => [kind, new Map()])) as CarriedState;
   const add = (kind: ItemKind, name: string, code: string): void => {
-    if (code && !NOT_CARRIED[kind]?.test(name)) state[kind]?.set(name, code);
+    if (code && KINDS.includes(kind) && !NOT_CARRIED[kind]?.test(name)) state[kind].set(name, code);
   };
   const fields = dump.slice(start + 1).split("\0");
   for (let index = 0; index + 2 < fields.length; index += 3) {
