@@ -1,6 +1,7 @@
 // The one place that touches Bun's PTY.
+import { readdirSync, readSync } from "node:fs";
 import type { TerminalSize } from "../output/xterm.ts";
-import { LINUX } from "../processes.ts";
+import { LINUX, listProcesses, readProc } from "../processes.ts";
 
 export const TTY_FLAGS = LINUX ? { icanon: 0x2, echo: 0x8, ixon: 0x400 } : { icanon: 0x100, echo: 0x8, ixon: 0x200 };
 
@@ -13,6 +14,8 @@ export interface Pty {
   write(data: string | Buffer): void;
   resize(size: TerminalSize): void;
   localFlags(): number;
+  /** Passes on output that has been written but has not been announced yet. False if there was none. */
+  pullOutput(): boolean;
   /** Puts back the modes that the terminal started with. */
   restoreModes(): void;
   kill(): void;
@@ -31,6 +34,30 @@ function freshModes(): number[] {
   const modes = MODES.map((name) => terminal[name]);
   terminal.close();
   return modes;
+}
+
+const NON_BLOCKING = 0o4000;
+
+/** This process's end of the terminal that `pid` runs in. Bun does not expose it. */
+function masterOf(pid: number): number | undefined {
+  const index = listProcesses(pid)[0]?.terminal?.split("/").at(-1);
+  return readdirSync("/proc/self/fd")
+    .map(Number)
+    .find((fd) => {
+      const [, flags = "", found] = /^flags:\s*(\d+).*^tty-index:\s*(\d+)/ms.exec(readProc(`self/fdinfo/${fd}`)) ?? [];
+      return found !== undefined && found === index && Number.parseInt(flags, 8) & NON_BLOCKING;
+    });
+}
+
+/** Linux moves output to the master in a kernel worker, which a busy machine delays by many ms. A read waits for it. */
+function pendingOutput(pid: number): Buffer | undefined {
+  const [fd, bytes] = [LINUX ? masterOf(pid) : undefined, Buffer.alloc(4096)];
+  try {
+    return fd === undefined ? undefined : bytes.subarray(0, readSync(fd, bytes));
+  } catch {
+    // Nothing is pending.
+    return undefined;
+  }
 }
 
 export function openPty(
@@ -56,6 +83,11 @@ export function openPty(
     write: (data) => void (terminal.closed || terminal.write(data)),
     resize: ({ columns, rows }) => void (terminal.closed || terminal.resize(columns, rows)),
     localFlags: () => terminal.localFlags,
+    pullOutput() {
+      const bytes = pendingOutput(child.pid);
+      if (bytes?.length) onData(bytes);
+      return Boolean(bytes?.length);
+    },
     restoreModes() {
       for (const [index, name] of MODES.entries()) {
         if (terminal[name] !== modes[index]) terminal[name] = modes[index] as number;

@@ -92,7 +92,8 @@ export function probe(pane: Pane, command: Command): boolean {
   // An interrupt flushes the terminal, and may take the end's mark with it. The shell then reads until it repeats the mark.
   const justInterrupted = performance.now() - (command.interruptedAt ?? -Infinity) < MARK_REPEAT_MS;
   if (justInterrupted && listProcesses(shell.pty.pid)[0]?.foreground === shell.pty.pid) return false;
-  return awaitsInput(shell.pty.pid, shell.pty.localFlags());
+  // A shell that has finished the command reads too, and the mark that says so may still be on its way.
+  return awaitsInput(shell.pty.pid, shell.pty.localFlags()) && !shell.pty.pullOutput();
 }
 
 export async function waitOn(
