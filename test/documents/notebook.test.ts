@@ -23,6 +23,20 @@ async function openNotebook(json = notebook(CELLS)) {
   return { ...opened, read, cells: () => JSON.parse(opened.box.get(file_path)).cells };
 }
 
+test.each([false, true])(
+  "a search passes over outputs that quote the source (replace_all: %p)",
+  async (replace_all) => {
+    const { chat, cells } = await openNotebook(
+      notebook([
+        codeCell("a", "print(totl)", [printed("NameError: totl\n")]),
+        codeCell("b", "log", [printed("totl\n")]),
+      ]),
+    );
+    ok(await chat.edit({ file_path, search: "totl", replace: "total", replace_all }));
+    expect(cells()).toMatchObject([{ source: ["print(total)"], outputs: [] }, { outputs: [printed("totl\n")] }]);
+  },
+);
+
 test("a notebook shows its cells and short outputs, and its JSON under an encoding", async () => {
   const { box, chat, read } = await openNotebook();
   expect(rowsIn(read)).toBe(TEXT);

@@ -3,7 +3,14 @@ import { newSyntaxErrors } from "../../code/syntax/check.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import type { Redactor } from "../../secrets/redact.ts";
 import { firstFew } from "../../text/wording.ts";
-import { languageOfNotebook, type Notebook, notebookText, parseNotebook, sourceOf } from "../documents/notebook.ts";
+import {
+  languageOfNotebook,
+  type Notebook,
+  notebookText,
+  OUTPUT_PREFIX,
+  parseNotebook,
+  sourceOf,
+} from "../documents/notebook.ts";
 import { MAX_EDIT_BYTES, revisionOf } from "../read/text-file.ts";
 import { type ReadRecord, seenAfterEdit } from "../read-records.ts";
 import { documentOf } from "./document.ts";
@@ -61,7 +68,9 @@ export async function editNotebook(edit: NotebookEdit): Promise<TextEditResult |
   const document = await documentOf(Buffer.from(before), undefined);
   let edited: TextEditResult;
   try {
-    edited = applyTextEdit(document, request, edit.record, redactor, edit.skipHints);
+    // An error's output often quotes the very text that is to be mended.
+    const forSource = "pairs" in request ? { ...request, quotePrefix: OUTPUT_PREFIX } : request;
+    edited = applyTextEdit(document, forSource, edit.record, redactor, edit.skipHints);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     const isOnlyInJson = ({ search }: { search: string }): boolean => json.includes(search) && !before.includes(search);

@@ -4,7 +4,15 @@ import { Refusal } from "../../../runtime/refusal.ts";
 import { lazy } from "../../../runtime/resources.ts";
 import type { TextSpan } from "../../../text/strings.ts";
 import { isInsideSpan, type MaskedText } from "../../hidden.ts";
-import { chomp, type IndexedText, indexText, keepMissingNewline, lineAt, withFinalNewline } from "../../lines.ts";
+import {
+  chomp,
+  type IndexedText,
+  indexText,
+  keepMissingNewline,
+  lineAt,
+  lineOf,
+  withFinalNewline,
+} from "../../lines.ts";
 import type { LineRange } from "../../ranges.ts";
 import type { Splice } from "../../splice.ts";
 import type { SearchPair } from "../blocks.ts";
@@ -110,6 +118,8 @@ export interface SearchRequest {
   all: boolean;
   /** Set if the pairs are consecutive entries, each meant to see the result of those before: the first one's number. */
   firstEntry?: number;
+  /** Lines that start so are not the file's own text. A match on one counts only if there is no other. */
+  quotePrefix?: string;
   /** A further condition on every match. */
   accepts?(span: TextSpan): boolean;
 }
@@ -118,7 +128,7 @@ export interface SearchRequest {
 export function searchSplices(
   view: MaskedText,
   shown: IndexedText,
-  { pairs, all, firstEntry, accepts = () => true }: SearchRequest,
+  { pairs, all, firstEntry, quotePrefix, accepts = () => true }: SearchRequest,
   seen: SeenLines,
   skipHints: boolean,
 ): { splices: Splice[]; notes: string[] } {
@@ -132,9 +142,13 @@ export function searchSplices(
     }
     const fail = (problem: string) =>
       problems.push(`${pairs.length > 1 ? `Block ${index + 1}` : "The search"} ${problem}`);
-    const matches = find((target, matcher) =>
+    const found = find((target, matcher) =>
       all ? matcher(pair, everyOccurrence) : bestMatches(target, matcher, pair, seen),
     ).filter(accepts);
+    const own = quotePrefix
+      ? found.filter(({ start }) => !lineOf(lines, lineAt(lines, start)).startsWith(quotePrefix))
+      : found;
+    const matches = own.length ? own : found;
     if (!pair.search) fail("is empty. Give the old text; to add lines, repeat a line beside them.");
     else if (matches.length > 1 && !all) fail(explainAmbiguity(lines, pair, matches));
     else if (matches.length) {
