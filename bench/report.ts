@@ -54,7 +54,7 @@ export function machine() {
 
 /** The rows that the page shows even when they meet their goals. For any other suite, that is its first row. */
 const HEADLINES = {
-  tasks: /^\*\*All ten/,
+  tasks: /^\*\*/,
   shell: /^`echo hi`$|3000 MB/,
   syntax: /\.ts /,
   net: /^`echo hi`|^Added/,

@@ -1,29 +1,14 @@
-// Ten ordinary tasks. `prepare` sets the scene. `work` is the same for every server, and takes a step only when what
-// it has been shown so far is not enough; it checks that each step shows what the next one needs, and the outcome.
+// Ten tasks that a shell does well.
 import assert from "node:assert/strict";
-
-function change(box, path, search, replace) {
-  assert(box.get(path).includes(search), `${path} has no ${search}`);
-  box.put(path, box.get(path).replace(search, replace));
-}
-
-function shows(text, ...parts) {
-  for (const part of parts) assert(text.includes(part), `not shown: ${part}\n${text}`);
-}
-
-/** Makes a change that `seen` points to, after `look` unless `seen` is already enough for this server. */
-async function fix(ways, seen, look, edit, command) {
-  const mayEdit = !ways.readsBeforeEditing || /^revision = /m.test(seen);
-  if (!mayEdit || !edit.search.split("\n").every((line) => seen.includes(line))) await look();
-  return ways.edit([edit], command);
-}
+import { TSC } from "./repository.ts";
+import { change, fix, shows } from "./steps.ts";
 
 const TEST = "node_modules/.bin/tape 'test/*.js'";
 const SERVER = `const app = require("./")().get("/", (_, response) => response.json({ healthy: true }));
 const server = app.listen(0, "127.0.0.1", () => console.log("listening on port", server.address().port));
 `;
 
-export const TASKS = [
+export const EVERYDAY = [
   {
     title: "Learn a project's layout and test command",
     repository: "rxjs",
@@ -49,13 +34,16 @@ export const TASKS = [
     title: "Change a setting in two files",
     repository: "rxjs",
     async work(ways, box) {
-      const edits = [
-        { path: "tsconfig.json", search: '    "target": "esnext",', replace: '    "target": "es2020",' },
-        { path: "src/tsconfig.esm.json", search: '    "target": "es2015",', replace: '    "target": "es2020",' },
-      ];
-      shows(await ways.read(...edits.map(({ path }) => path)), ...edits.map(({ search }) => search));
-      await ways.edit(edits);
-      for (const { path } of edits) assert.equal(JSON.parse(box.get(path)).compilerOptions.target, "es2020");
+      const paths = ["tsconfig.json", "src/tsconfig.esm.json"];
+      if (ways.isShell) {
+        const setting = `sed -i 's/"target": "[^"]*"/"target": "es2020"/' ${paths.join(" ")}`;
+        shows(await ways.run(`${setting} && git diff --shortstat`), "2 files changed");
+      } else {
+        const targets = ['"target": "esnext"', '"target": "es2015"'];
+        shows(await ways.read(...paths), ...targets);
+        await ways.edit(paths.map((path, at) => ({ path, search: targets[at], replace: '"target": "es2020"' })));
+      }
+      for (const path of paths) assert.equal(JSON.parse(box.get(path)).compilerOptions.target, "es2020");
     },
   },
   {
@@ -63,7 +51,7 @@ export const TASKS = [
     repository: "rxjs",
     needsShell: true,
     async work(ways, box) {
-      const rename = "git grep -lw popScheduler | xargs perl -pi -e 's/\\bpopScheduler\\b/takeScheduler/g'";
+      const rename = "git grep -lw popScheduler | xargs sed -i 's/\\bpopScheduler\\b/takeScheduler/g'";
       shows(await ways.run(`${rename} && git diff --shortstat`), "10 files changed");
       assert.equal(box.sh("git grep -w popScheduler"), "");
     },
@@ -74,14 +62,8 @@ export const TASKS = [
     needsShell: true,
     prepare: (box) => change(box, "index.js", "o[lastKey].push(value);", "o[lastKey].append(value);"),
     async work(ways) {
-      const failure = await ways.run(TEST);
-      const line = Number(/index\.js:(\d+)/.exec(failure)[1]);
-      const edit = {
-        path: "index.js",
-        search: "\t\t\to[lastKey].append(value);",
-        replace: "\t\t\to[lastKey].push(value);",
-      };
-      shows(await fix(ways, failure, () => ways.readAround("index.js", line), edit, TEST), "\n# ok");
+      const edit = { path: "index.js", search: ".append(value)", replace: ".push(value)" };
+      shows(await fix(ways, await ways.test(TEST), edit, `${TEST} | tail -5`), "\n# ok");
     },
   },
   {
@@ -90,11 +72,8 @@ export const TASKS = [
     needsShell: true,
     prepare: (box) => change(box, "src/internal/types.ts", "interface OperatorFunction<", "interface OperatorFn<"),
     async work(ways) {
-      const text = await ways.run("node_modules/.bin/tsc -p src/tsconfig.esm.json --noEmit --incremental false");
-      assert.match(
-        text,
-        /^(Process started.*\nInitial output:\n)?src\/internal\/Observable\.ts.*error TS\d+.*OperatorFunction/,
-      );
+      const [first] = /^\S+\.ts.*error TS.*/m.exec(await ways.run(`${TSC} | head -5`));
+      shows(first, "src/internal/Observable.ts", "OperatorFunction");
     },
   },
   {
@@ -132,10 +111,8 @@ export const TASKS = [
     },
     async work(ways, box) {
       const conflict = await ways.run("git merge next || git diff");
-      const [search] = /^<{7}[\s\S]*^>{7} next/m.exec(box.get("package.json"));
-      const edit = { path: "package.json", search, replace: '\t"version": "1.3.0",' };
       shows(conflict, "package.json", "1.2.9", "1.3.0");
-      await fix(ways, conflict, () => ways.readAround("package.json", 5), edit, "git commit -a --no-edit");
+      await ways.run("sed -i '/^<<<</,/^====/d; /^>>>>/d' package.json && git commit -a --no-edit");
       assert.equal(JSON.parse(box.sh("git show HEAD:package.json")).version, "1.3.0");
       assert.match(box.sh("git log -1 --format=%p"), /\w+ \w+/);
     },
