@@ -1,6 +1,6 @@
 // Reads the edited text of a notebook back into cells, and changes only the JSON of the cells that changed.
 import { randomBytes } from "node:crypto";
-import { findNodeAtLocation, type Node as JsonNode, parseTree } from "jsonc-parser";
+import { type Node as JsonNode, parseTree } from "jsonc-parser";
 import { Refusal } from "../../runtime/refusal.ts";
 import { brief } from "../../text/strings.ts";
 import {
@@ -141,9 +141,13 @@ function cellValue({ type, source }: ShownCell, old: object): object {
 
 const textAt = (json: string, { offset, length }: JsonNode): string => json.slice(offset, offset + length);
 
+/** Of two members with one name, as after a careless merge, Jupyter reads the last. */
+const memberOf = ({ children }: JsonNode, name: string): JsonNode | undefined =>
+  children?.findLast((member) => member.children?.[0]?.value === name)?.children?.[1];
+
 /** The cell's JSON with a new source and no outputs. Lines that stay keep their spelling. */
 function withSource(json: string, node: JsonNode, cell: NotebookCell, source: string, layout: JsonLayout): string {
-  const field = (name: string): JsonNode | undefined => findNodeAtLocation(node, [name]);
+  const field = (name: string): JsonNode | undefined => memberOf(node, name);
   const stored = /\r\n/.test([cell.source].flat().join("")) ? source.replaceAll("\n", "\r\n") : source;
   const spellings = new Map(field("source")?.children?.map((line) => [line.value, textAt(json, line)]));
   const items = linesOf(stored).map((line) => spellings.get(line) ?? written(line, 0, layout));
@@ -175,7 +179,7 @@ export function changeNotebook(json: string, notebook: Notebook, before: string,
   const cells = cellsIn(after, before, notebook);
   const origins = originsOf(cells, notebook.cells);
   const layout = layoutOf(json);
-  const list = findNodeAtLocation(parseTree(strictJson(json)) as JsonNode, ["cells"]) as JsonNode;
+  const list = memberOf(parseTree(strictJson(json)) as JsonNode, "cells") as JsonNode;
   const nodes = list.children ?? [];
   const hasIds = notebook.nbformat > 4 || (notebook.nbformat_minor ?? 0) >= 5;
   const cleared: number[] = [];
