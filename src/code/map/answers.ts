@@ -118,9 +118,12 @@ function parsePriorities(root: string, { query, touched }: RankingHints, limit: 
     const sieved =
       terms.length && paths.length >= LEAST_SIEVED ? await sieveFiles({ root, paths }, patterns, early) : [];
     const inText = new Map(sieved.map(({ path, matches }) => [path, matches]));
-    return paths.map((path) => {
+    const byLanguage = Map.groupBy(files, ({ grammar }) => grammar);
+    return files.map(({ path, grammar }) => {
+      // Among equals the main language comes first, since each further grammar takes a while to load.
+      const share = (byLanguage.get(grammar)?.length ?? 0) / files.length;
       const inPath = terms.filter((term) => path.toLowerCase().includes(term)).length;
-      return (touched.has(path) ? 1000 : 0) + 2 * inPath + (inText.get(path) ?? 0) + pathWeight(path);
+      return (touched.has(path) ? 1000 : 0) + 2 * inPath + (inText.get(path) ?? 0) + pathWeight(path) + share / 2;
     });
   };
 }

@@ -30,7 +30,7 @@ interface RecentFolder {
 export type ParsePriorities = (files: SourceFile[]) => Promise<number[]>;
 
 /** After this long, a call answers with what it has if many files are left and it could not finish them anyway. */
-const FIRST_ANSWER_MS = 1500;
+const FIRST_ANSWER_MS = 1000;
 const MANY_FILES = 1000;
 const KEEP_MS = 10 * 60_000;
 const MAX_FOLDERS = 4;

@@ -39,7 +39,12 @@ export function amountOf(table: Uint32Array, key: number): number {
 
 export function tableOf(amounts: Map<string, number>): Uint32Array {
   const levelOf = (amount: number): number => Math.min(LEVEL, Math.round(2 * Math.log2(amount)));
-  return Uint32Array.from(amounts, ([text, amount]) => keyOf(text) + levelOf(amount)).sort();
+  const table = new Uint32Array(amounts.size);
+  let at = 0;
+  amounts.forEach((amount, text) => {
+    table[at++] = keyOf(text) + (amount === 1 ? 0 : levelOf(amount));
+  });
+  return table.sort();
 }
 
 export function packSummary(tables: [Uint32Array, Uint32Array, Uint32Array], definitions: Definition[]): Uint8Array {
@@ -65,12 +70,23 @@ export const definitionsIn = (summary: FileSummary): Definition[] =>
 const DEFINITION_WEIGHT = 3;
 const NAME = /[:@]*([\p{L}\p{N}\p{M}_$#]+(?:[?!](?=[\s(]))?)/uy;
 
+const IS_PLAIN = Uint8Array.from({ length: 128 }, (_, code) => Number(/[\w$#]/.test(String.fromCharCode(code))));
+
+function nameAt(text: string, start: number): string | undefined {
+  let end = start;
+  while (IS_PLAIN[text.charCodeAt(end) & 0x7f] && text.charCodeAt(end) < 128) end++;
+  // Most names are plain ASCII, for which the pattern is several times slower.
+  const next = text[end] ?? "";
+  if (end > start && next < "\x80" && next !== "?" && next !== "!") return text.slice(start, end);
+  NAME.lastIndex = start;
+  return NAME.exec(text)?.[1];
+}
+
 /** Each name is read from the text, which saves a call into WASM to find where it ends. */
 function countNames({ grammar, root, text }: ParsedFile): Map<string, number> {
   const counts = new Map<string, number>();
   for (const { startIndex } of root.descendantsOfType(grammar.identifiers)) {
-    NAME.lastIndex = startIndex;
-    const name = NAME.exec(text)?.[1];
+    const name = nameAt(text, startIndex);
     if (name) counts.set(name, (counts.get(name) ?? 0) + 1);
   }
   return counts;
