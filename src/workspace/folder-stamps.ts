@@ -1,6 +1,8 @@
 // Tells that a folder has the same entries as before without listing it again, on the disks where that can be trusted.
-import { statfsSync } from "node:fs";
+import { readFileSync, statfsSync } from "node:fs";
 import { homedir } from "node:os";
+import { join } from "node:path";
+import { realPath } from "./paths.ts";
 import { stampOf, statsOf } from "./plain-file.ts";
 
 /** The magic numbers of ext4, XFS, Btrfs, ZFS, F2FS, tmpfs and overlayfs. FAT and many mounts keep no true folder times. */
@@ -17,6 +19,20 @@ function trustedDevice(root: string): number | undefined {
     return LOCAL_DISKS.includes(statfsSync(root).type >>> 0) ? device : undefined;
   } catch {
     return undefined;
+  }
+}
+
+/** False only if it is certain that nothing is mounted below the folder. */
+export function mayHoldMounts(folder: string): boolean {
+  try {
+    // The table spells a space, a tab, a line feed and a backslash in octal.
+    const spelled = join(realPath(folder), "/").replace(
+      /[ \t\n\\]/g,
+      (one) => `\\${one.charCodeAt(0).toString(8).padStart(3, "0")}`,
+    );
+    return readFileSync("/proc/self/mounts", "utf8").includes(` ${spelled}`);
+  } catch {
+    return true;
   }
 }
 

@@ -1,10 +1,10 @@
 // Lists a folder as git would see it, breadth first. It follows no symlink and opens no file but ignore files.
-import type { Dirent } from "node:fs";
+import { type Dirent, readdirSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { lazy, resource } from "../runtime/resources.ts";
 import { shouldYield, yieldToEventLoop } from "../runtime/yielding.ts";
-import { folderStamps } from "./folder-stamps.ts";
+import { folderStamps, mayHoldMounts } from "./folder-stamps.ts";
 import { areSameRules, type IgnoreRules, isIgnored, rulesAround, rulesInside } from "./ignores.ts";
 import { findRepository, type Repository, repositoryAt } from "./repository.ts";
 import { type TrackedTest, trackedTest } from "./tracked.ts";
@@ -94,6 +94,14 @@ function rememberedFolders(key: string): Map<string, ListedFolder> {
   walks.set(key, folders);
   setTimeout(() => walks.delete(key), REMEMBER_MS).unref();
   return folders;
+}
+
+function entriesNow(folder: string): Dirent[] | undefined {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return undefined;
+  }
 }
 
 /** What applies inside a folder. */
@@ -192,7 +200,10 @@ export async function walk(root: string, options: WalkOptions = {}): Promise<Lis
   const timer = wait < Infinity ? setTimeout(late.resolve, wait, "late") : undefined;
   const stampOfFolder = remember ? folderStamps(base) : undefined;
   const remembered = stampOfFolder && rememberedFolders(`${Boolean(skipDependencies)} ${base}`);
+  // A local disk always answers, and listing it on this thread spares the cost of handing each folder to another.
+  const isLocal = stampOfFolder && !mayHoldMounts(base);
   const list = (prefix: string) => readdir(base + prefix, { withFileTypes: true }).catch(() => undefined);
+  const inTime = <T>(reading: Promise<T>) => (timer ? Promise.race([reading, late.promise]) : reading);
   try {
     for (let [index, asked, seen] = [0, 0, 0]; index < queue.length; index++) {
       if (seen >= maxEntries || performance.now() > deadline || signal?.aborted) return listing;
@@ -200,7 +211,7 @@ export async function walk(root: string, options: WalkOptions = {}): Promise<Lis
         const next = queue[asked] as QueuedFolder;
         const known = remembered?.get(next.prefix);
         if (known?.stamp && known.stamp === stampOfFolder?.(base + next.prefix)) next.known = known;
-        else next.entries = list(next.prefix);
+        else if (!isLocal) next.entries = list(next.prefix);
       }
       const pending = queue[index] as QueuedFolder;
       const { prefix } = pending;
@@ -212,8 +223,7 @@ export async function walk(root: string, options: WalkOptions = {}): Promise<Lis
         areSameRules(setting.rules, listed.rules) &&
         (!listed.asked || listed.asked.isTracked === (await setting.tracked?.()));
       if (!isValid) {
-        const reading = pending.entries ?? list(prefix);
-        const entries = await (timer ? Promise.race([reading, late.promise]) : reading);
+        const entries = isLocal ? entriesNow(base + prefix) : await inTime(pending.entries ?? list(prefix));
         pending.entries = undefined;
         if (entries === "late") return listing;
         [listed, setting] = entries ? await classifyEntries(entries, base + prefix, pending) : [];

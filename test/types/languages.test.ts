@@ -159,3 +159,28 @@ for (const [server, project, named] of PROJECTS) {
     });
   });
 }
+
+testFor("clangd")(
+  "a use that conditional compilation hides is unchecked, also in a file that the server knows",
+  async () => {
+    const { chat } = await openProject("clangd", {
+      "a.c":
+        "int rate(void) { return 1; }\nint tax(void) { return rate(); }\n#ifdef NEVER\nint fee(void) { return tax(); }\n#endif\n",
+    });
+    expect((await chat.typed("references", "rate", { path: "a.c:1" })).field("unchecked")).toBeUndefined();
+    expect((await chat.typed("references", "tax", { path: "a.c:2" })).field("unchecked")).toBe("a.c:4");
+  },
+);
+
+testFor("7")("files that the server cannot read are unchecked, and no other use goes unmentioned", async () => {
+  const { chat } = await openProject("7", {
+    ...typescript.files,
+    "loose.ts": 'import { Cart } from "./cart";\ndeclare const vague: any;\nnew Cart().cost();\nvague.cost();\n',
+    "App.vue": "<script>\ncart.cost()\n</script>\n",
+  });
+  const reply = await chat.typed("references", "Cart.cost");
+  expect(placesIn(reply)).toContain("loose.ts:3");
+  expect(reply.field("unchecked")).toContain("App.vue:2");
+  // A server that is slow to load has the file's places looked up one by one.
+  expect(reply.text).toMatch(/^1 more \.cost |loose\.ts:4/m);
+});
