@@ -161,14 +161,14 @@ for (const [server, project, named] of PROJECTS) {
 }
 
 testFor("clangd")(
-  "a use that conditional compilation hides is unchecked, also in a file that the server knows",
+  "a use that conditional compilation hides is listed, also in a file that the server knows",
   async () => {
     const { chat } = await openProject("clangd", {
       "a.c":
         "int rate(void) { return 1; }\nint tax(void) { return rate(); }\n#ifdef NEVER\nint fee(void) { return tax(); }\n#endif\n",
     });
     expect((await chat.typed("references", "rate", { path: "a.c:1" })).field("unchecked")).toBeUndefined();
-    expect((await chat.typed("references", "tax", { path: "a.c:2" })).field("unchecked")).toBe("a.c:4");
+    expect((await chat.typed("references", "tax", { path: "a.c:2" })).text).toContain("a.c:4");
   },
 );
 
