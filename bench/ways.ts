@@ -63,7 +63,12 @@ export function belayWays(chat) {
     overview: (initial_files_to_read) => call("Initialize", { initial_files_to_read }),
     read,
     readAround: (path, line) => read(`${path}:${line - AROUND}-${line + AROUND}`),
-    readFunction: (path, name) => read(`${path}#${name}`),
+    // On a busy machine the parser runs out of time. A model then turns to the shell, and both calls count.
+    readFunction: (path, name) =>
+      read(`${path}#${name}`).catch((error) => {
+        assert.match(error.message, /not parsed/);
+        return shellWays({ run }).readFunction(path, name);
+      }),
     readNotebook: read,
     readSheet: (path, name) => read(`${path}#${name}`),
     search: (pattern, path) => call("Search", { pattern, path }),

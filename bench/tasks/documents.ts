@@ -60,7 +60,9 @@ export const DOCUMENTS = [
     },
     async work(ways, box) {
       shows(await ways.readNotebook("sales.ipynb"), "order['amout']", "order['amount']");
-      await ways.edit([{ path: "sales.ipynb", search: "amout", replace: "amount" }]);
+      // An editing tool wants text that occurs once, and the stored error has the word too.
+      const search = ways.isShell ? "amout" : "amout']";
+      await ways.edit([{ path: "sales.ipynb", search, replace: search.replace("amout", "amount") }]);
       const { cells } = JSON.parse(box.get("sales.ipynb"));
       box.put("cells.py", cells.map(({ source }) => source.join("")).join("\n"));
       assert.match(box.sh("python3 cells.py"), /\n109\.\d+\n[A-Z]\w+\n$/);

@@ -30,6 +30,14 @@ test("a place is looked up in the folder that a subshell entered", async () => {
   expect(reply.text).toContain("1 in my dir/a.c");
 });
 
+test("a stack's innermost frame comes with more lines than its callers", async () => {
+  const box = makeBox();
+  box.put("a.js", numbered(100));
+  const stack = String.raw`Error: x\n    at f (a.js:10:1)\n    at g (a.js:30:1)\nError: y\n    at h (a.js:50:1)\n`;
+  const reply = ok(await (await box.open()).run(`printf '${stack}'; false`));
+  expect(reply.text).toContain("a.js: lines 6-14, 29-31, 46-54 of 100");
+});
+
 test("a check that passes is cut short, and one that fails is not", async () => {
   const chat = await makeBox().open();
   const verified = async (name, code) => {

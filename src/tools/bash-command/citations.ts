@@ -16,6 +16,9 @@ const SHOWN_LOCATIONS = 3;
 const MAX_LOCATIONS = 12;
 const MAX_CANDIDATES = 200;
 const CONTEXT_LINES = 4;
+/** The fault is mostly in a stack's innermost frame, so of its callers only the call is shown. */
+const CALLER_CONTEXT_LINES = 1;
+const STACK_FRAME = /^\s+at /;
 const ROW_WIDTH = 300;
 /** A shorter line, such as a lone brace, may be in the output by chance. */
 const MIN_UNNUMBERED_QUOTE = 8;
@@ -36,7 +39,7 @@ const NOT_THE_PROJECT = /\/(node_modules|site-packages|vendor|\.git)\//;
 
 const isFile = (path: string): boolean => statsOf(path)?.isFile() ?? false;
 
-type SourceLocation = { path: string; line: number };
+type SourceLocation = { path: string; line: number; isCaller?: boolean };
 
 function locationsIn(row: string, folder: string): SourceLocation[] {
   const location = ([, ...groups]: string[]): SourceLocation => {
@@ -52,13 +55,17 @@ function locationsIn(row: string, folder: string): SourceLocation[] {
 export function citedPlaces(output: string, cwd: string, workspace: string): SourceLocation[] {
   const candidates = new Map<string, SourceLocation>();
   const entered: string[] = [];
+  let isCaller = false;
   for (const row of output.split("\n")) {
+    const isFrame = STACK_FRAME.test(row);
+    isCaller &&= isFrame;
     const [, move, folder = ""] = MAKE_MOVES.exec(row) ?? [];
     if (move === "Entering") entered.push(resolve(cwd, folder));
     if (move === "Leaving") entered.pop();
     for (const { path, line } of locationsIn(row, entered.at(-1) ?? cwd)) {
       if (line && isInside(path, workspace) && !NOT_THE_PROJECT.test(path.slice(workspace.length))) {
-        candidates.set(`${path}:${line}`, { path, line });
+        if (!candidates.has(`${path}:${line}`)) candidates.set(`${path}:${line}`, { path, line, isCaller });
+        isCaller = isFrame;
       }
     }
     if (candidates.size > MAX_CANDIDATES) return [];
@@ -89,8 +96,17 @@ function isQuoted({ line, text, next }: ExcerptRow, outputLines: string[], isCit
 }
 
 /** The lines around the cited ones, without what the command has printed itself, which counts as read all the same. */
-async function excerptAround(context: Context, path: string, cited: number[], output: string): Promise<FileExcerpt> {
-  const around = (line: number): LineRange => [line - CONTEXT_LINES, line + CONTEXT_LINES];
+async function excerptAround(
+  context: Context,
+  path: string,
+  locations: SourceLocation[],
+  output: string,
+): Promise<FileExcerpt> {
+  const cited = locations.map(({ line }) => line);
+  const around = (line: number): LineRange => {
+    const reach = locations[cited.indexOf(line)]?.isCaller ? CALLER_CONTEXT_LINES : CONTEXT_LINES;
+    return [line - reach, line + reach];
+  };
   const excerpt = await excerptOf(context, { path, ranges: cited.map(around), width: ROW_WIDTH, asStored: true });
   const outputLines = output.split("\n").map((line) => line.trimEnd());
   const lines = singleLines(excerpt.rows);
@@ -116,8 +132,7 @@ export function readableCitations(context: Context, command: string, output: str
 export async function citedRows(context: Context, command: string, output: string): Promise<string> {
   const excerpts: FileExcerpt[] = [];
   for (const [path, group] of Map.groupBy(readableCitations(context, command, output), (location) => location.path)) {
-    const cited = group.map(({ line }) => line);
-    const excerpt = await excerptAround(context, path, cited, output).catch(() => undefined);
+    const excerpt = await excerptAround(context, path, group, output).catch(() => undefined);
     if (excerpt?.rows.length) excerpts.push(excerpt);
   }
   return excerpts.length ? (await showParts(context, excerpts)).text : "";
