@@ -30,16 +30,24 @@ const PLAIN_WORD = /^[\w./:,@%+-][\w./:,@%+=-]*$/;
 
 /** The index just after the quoted text, substitution or single character that starts at `from`. */
 function endOfPart(text: string, from: number): number {
-  const opener = text[from] === "$" ? text[from + 1] : text[from];
-  if (text[from] === "\\") return from + 2;
-  if (text[from] === "'" || text[from] === "`") return text.indexOf(text[from], from + 1) + 1 || text.length;
-  const closer = opener === '"' ? '"' : opener === "(" ? ")" : opener === "{" && text[from] === "$" ? "}" : undefined;
-  if (!closer || (opener === '"' && text[from] === "$")) return from + 1;
-  let at = from + (text[from] === "$" ? 2 : 1);
-  while (at < text.length && text[at] !== closer) {
-    at = closer === '"' && "'(".includes(text[at] as string) ? at + 1 : endOfPart(text, at);
-  }
-  return at + 1;
+  const closers: string[] = [];
+  let at = from;
+  do {
+    const [character = "", closer] = [text[at], closers.at(-1)];
+    const opening = character === "$" ? text.slice(at, at + 2) : character;
+    const inner = opening === '"' ? '"' : opening === "(" || opening === "$(" ? ")" : opening === "${" ? "}" : "";
+    if (character === closer) {
+      closers.pop();
+      at++;
+    } else if (closer === '"' && "'(".includes(character)) at++;
+    else if (character === "\\") at += 2;
+    else if (character === "'" || character === "`") at = text.indexOf(character, at + 1) + 1 || text.length;
+    else if (inner) {
+      closers.push(inner);
+      at += opening.length;
+    } else at++;
+  } while (closers.length && at < text.length);
+  return at + closers.length;
 }
 
 function braceRange(inside: string): string[] | undefined {
@@ -117,7 +125,9 @@ function parameterValue(inside: string, scope: ExpansionScope): string | undefin
   if (!operator || (value && /[-?=]/.test(operator))) return value;
   // The XDG variables are of use only when exported, so one that is absent is not set.
   const usesDefault = scope.assumeAccident || (name.startsWith("XDG_") && value === undefined);
-  if (/[-=]/.test(operator)) return usesDefault ? expandValue(operand, scope) : undefined;
+  // The length also bounds how deeply defaults can be nested.
+  if (/[-=]/.test(operator))
+    return usesDefault && operand.length <= MAX_VALUE_LENGTH ? expandValue(operand, scope) : undefined;
   // `${name:?}` stops the script rather than expand to nothing.
   if (operator.includes("?")) return UNKNOWN;
   if (!isKnown(value) || value.length > 255 || /['"$`\\~(]/.test(operand)) return undefined;
