@@ -42,6 +42,17 @@ const gitIndex = {
     indexOf(2, ["", "d"], extension("link", uint(7, 20) + bitmap(1) + bitmap(2))),
   ],
   words: [uint(2 ** 32 - 1, 4) + uint(1, 4) + uint(2 ** 33 - 1, 8), "link", "\x40"],
+  // A bitmap with a run of four billion set bits.
+  findings: [
+    indexOf(
+      2,
+      [""],
+      extension(
+        "link",
+        `${uint(7, 20)}${uint(2 ** 32 - 1, 4)}${uint(1, 4)}${uint(2 ** 33 - 1, 8)}${uint(0, 4)}${bitmap(2)}`,
+      ),
+    ),
+  ],
   check(bytes) {
     const index = readIndex(gitFiles({ index: bytes, ...SHARED }), 20);
     if (!index) return false;
@@ -78,6 +89,8 @@ const refFiles = {
   isBinary: true,
   seeds: [`# pack-refs with: peeled\n${ID} refs/heads/a\n${OTHER_ID} refs/tags/b\n^${ID}\n\f${LOG}${LOG}`],
   words: ["\n", " ", "^", "<", ">", "\t", "\r", ID, `${ID} ${ID} a\n`],
+  // One stash many times over took cubic time.
+  findings: [`\f${LOG.repeat(10_000)}`],
   check(bytes) {
     const [packed, log = ""] = latin1(bytes)
       .split("\f")
@@ -132,7 +145,8 @@ const TIFF = latin1(fixture("pages.tiff"));
 const tiffWith = (at, bytes) => TIFF.slice(0, at) + bytes + TIFF.slice(at + bytes.length);
 const tiff = {
   isBinary: true,
-  seeds: [TIFF],
+  // Uncompressed, since the library can loop on bad LZW data. Only the converter's deadline ends that.
+  seeds: [tiffWith(72, "\x01")],
   // A count of four billion values, and a page that names itself as the next.
   findings: [tiffWith(32, "\xff\xff\xff\xff"), tiffWith(148, "\x1a\0\0\0")],
   cases: 40,

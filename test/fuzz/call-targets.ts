@@ -85,6 +85,8 @@ const scripts = {
   words: split(
     "$( ) ${ } ` ; && | { ( << >  * ~ $a a=$a$a; {1..99} {a,b} $(( [ ] # eval\t f; ../ :- // bash\t-c\t sudo\t",
   ),
+  // Deep nesting overflowed the stack.
+  findings: ["${", "${a:-"].map((opening) => `rm ${opening.repeat(20_000)}x`),
   cases: 100,
   async check(script) {
     const { targets } = await scriptEffects(script, { cwd: NOWHERE, variables: { HOME: `${NOWHERE}/home` } });
@@ -212,6 +214,7 @@ const output = {
 const shellState = {
   seeds: [`declare -x A="b\\$c"\nexport D=$'e\\n'\n\0begin\0\0\0variable\0a\0a=1\0option\0\0set -o b\n\0end\0\0\0`],
   words: ["\0", "$(a)", "`a`", '\ndeclare -x B="', "\nexport C=$'", "variable", "option"],
+  findings: ["\0begin\0\0\0constructor\0a\0a=1\0end\0\0\0"],
   check(text) {
     parseState(text);
     const bare = restoreScript(text, []).replace(/\$'(?:[^'\\]|\\.)*'|"(?:[^"\\$`]|\\.)*"/gs, "");

@@ -58,6 +58,8 @@ const secrets = {
 const ignoreFiles = {
   seeds: ["# a\n*.log\n!keep.log\n/build/\n**/a/**/b\n[a-c]?.[!o]\n\\#d\\ \n"],
   words: split("* ** / [ ] ! ^ - \\ ? ( ) { + | [[:alpha:]] *a"),
+  // One very long rule took seconds to compile.
+  findings: ["*-".repeat(500_000)],
   check(text) {
     const name = `${"a".repeat(40)}.log`;
     for (const ignoreCase of [false, true]) compileIgnoreFile(text, ignoreCase)(`a/b/a/b/a/c/${name}`, name);
@@ -118,6 +120,8 @@ const notebookJson = {
       "#out| ",
     ],
   ],
+  // The edit went into the first of two sources, which Jupyter ignores.
+  findings: [NOTEBOOK.replace('"cell_type": "code",', '$& "source": null,')],
   check(json) {
     const parsed = parseNotebook(json);
     if (!parsed) return false;
