@@ -1,34 +1,39 @@
-// Each limit on size or number, at its edge and just past it, with the memory that this takes. Linux only.
+// Each stated limit, at its edge and just past it, under an enforced cap on memory and time. Linux only.
+// BELAY_LIMITS, a regular expression, picks trials by their titles.
 import assert from "node:assert/strict";
 import { readdirSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { EDGES, REFUSAL_CAP_MB } from "../../test/limits/edges.ts";
 import { makeBox } from "../../test/support/box.ts";
-import { peakMb } from "../../test/support/processes.ts";
-import { figure, pssMb, timed } from "../measure.ts";
+import { underCap } from "../limits/cap.ts";
+import { DEADLINES } from "../limits/deadlines.ts";
+import { SLOW_EDGES } from "../limits/edges.ts";
+import { figure, timed } from "../measure.ts";
 
+/** For all of a trial's processes together. The time includes making the input. */
 const CAP_MB = 1024;
+const CAP_SECONDS = Number(process.env.BELAY_LIMITS_SECONDS ?? 180);
 const MIB = 2 ** 20;
-
-const ownProcesses = (box) => box.processes().filter(({ command }) => !/^(\S*bash|sleep)\b/.test(command));
-const peakOf = (box) => ownProcesses(box).reduce((sum, { pid }) => sum + peakMb(pid), 0);
 
 function mibIn(folder, pattern) {
   const names = readdirSync(folder, { recursive: true }).filter((name) => pattern.test(name));
   return names.reduce((sum, name) => sum + statSync(`${folder}/${name}`).size, 0) / MIB;
 }
 
-const edge = ({ title, ready, names, done }, extra) =>
-  async function* (box, chat) {
+const edge = ({ title, prepare, ready, names, done, capMb, refusalMb = REFUSAL_CAP_MB }, extra) => ({
+  title: extra ? `${title}, and just past it` : title,
+  capMb: extra ? (capMb ?? refusalMb) : capMb,
+  prepare: (box) => prepare?.(box, extra),
+  async run(box, chat) {
     const [ms, reply] = await timed(await ready(box, chat, extra));
-    assert.equal(done(box, reply), !extra, reply.text);
+    assert.equal(done(box, reply), !extra, reply.text.slice(0, 600));
     if (extra) assert.match(reply.text, names);
-    const outcome = `${extra ? ", and one more: refused" : ": done"} in ${Math.round(ms)} ms`;
-    yield figure(title + outcome, peakMb(chat.pid), "MB", extra ? REFUSAL_CAP_MB : CAP_MB);
-  };
+    return `${extra ? "refused" : "done"} in ${Math.round(ms)} ms`;
+  },
+});
 
 /** Four outputs that are each cut to 64 MiB fill the temp folder, and the fifth passes its limit. */
-async function* output(box, chat) {
+async function output(box, chat) {
   const files = [];
   for (let n = 0; n < 5; n++) {
     let reply = await chat.run(`head -c ${65 * MIB} /dev/zero | tr '\\0' x | fold -w 4000; echo; echo last`);
@@ -37,24 +42,34 @@ async function* output(box, chat) {
     files.push(reply.field("full output"));
   }
   assert(!box.has(files[0]) && box.has(files[4]));
-  yield figure("Five outputs of 65 MiB, each cut to 64", peakOf(box), "MB", CAP_MB);
-  yield figure("The temp folder after them", mibIn(dirname(files[4]), /^output/), "MiB", 256);
+  const kept = mibIn(dirname(files[4]), /^output/);
+  assert(kept <= 256, `${kept} MiB are kept`);
+  return `${Math.round(kept)} of 256 MiB kept`;
 }
 
-async function* undoStore(box, chat) {
-  const ids = [];
+const UNDO_MIB = 256;
+
+async function undoStore(box, chat) {
+  const written = [];
   // Random bytes, which the store cannot shrink.
-  for (let n = 0; n < 136; n++) ids.push((await chat.run(`head -c ${8 * MIB} /dev/urandom >f`)).field("undo_id"));
-  await Bun.sleep(3000);
-  const undo = (undo_id) => chat.call("EditFiles", { undo_id });
-  // Today's changes are never dropped, so it is the latest content that finds no room.
-  assert.doesNotMatch((await undo(ids[0])).text, /no change with the undo id/);
-  assert.match((await undo(ids.at(-1))).text, /no reliable copy/);
-  yield figure("Commands that write 1,088 MiB for undo to keep", peakOf(box), "MB", CAP_MB);
-  yield figure("The undo store after them", mibIn(`${box.home}/.local/state/belay`, /^undo/), "MiB", 1024);
+  for (let held = false; !held; ) {
+    const before = box.has("f") && Bun.hash(box.get("f", null));
+    const reply = await chat.run(`head -c ${8 * MIB} /dev/urandom >f`);
+    held = Boolean(reply.field("approval_id"));
+    if (!held) written.push({ before, undo_id: reply.field("undo_id") });
+    assert(written.length <= UNDO_MIB / 8 + 1, "no command was held");
+  }
+  // Today's changes are never dropped to make room, and the last that ran can be undone.
+  const undo = ({ undo_id }, more) => chat.call("EditFiles", { undo_id, undo_paths: ["."], ...more });
+  assert.doesNotMatch((await undo(written[0], { dry_run: true })).text, /no change with the undo id/);
+  const undone = await undo(written.at(-1));
+  assert.equal(Bun.hash(box.get("f", null)), written.at(-1).before, undone.text);
+  const kept = mibIn(`${box.home}/.local/state/belay`, /^undo/);
+  assert(kept <= UNDO_MIB, `${kept} MiB are kept`);
+  return `held after ${written.length}, with ${Math.round(kept)} MiB kept`;
 }
 
-async function* threads(box, chat) {
+async function threads(box, chat) {
   const ids = [chat.thread];
   const runIn = (thread_id, command, args) => chat.run(command, { thread_id, ...args });
   while (ids.length <= 64) {
@@ -63,26 +78,55 @@ async function* threads(box, chat) {
   }
   const [ms, refusal] = await timed(() => runIn(ids[64], "echo hi"));
   assert.match(refusal.text, /All 64 threads/);
-  yield figure(`64 busy threads, and one more: refused in ${Math.round(ms)} ms`, pssMb(box.processes()), "MB", CAP_MB);
   await chat.shell({ thread_id: ids[0], kill: true });
   assert.equal((await runIn(ids[64], "echo hi")).output, "hi");
   assert.match((await runIn(ids[0], "true")).text, /new shell/);
+  return `refused in ${Math.round(ms)} ms`;
 }
 
-async function* background(box, chat) {
+async function background(_, chat) {
   const start = () => chat.run("sleep 600", { is_background: true, wait_for_seconds: 0 });
   for (let n = 0; n < 32; n++) assert((await start()).field("bg_command_id"));
   const [ms, refusal] = await timed(start);
   assert.match(refusal.text, /32 background/);
-  const title = `32 background commands, and one more: refused in ${Math.round(ms)} ms`;
-  yield figure(title, pssMb(box.processes()), "MB", REFUSAL_CAP_MB);
+  return `refused in ${Math.round(ms)} ms`;
 }
 
+const TRIALS = [
+  ...[...EDGES, ...SLOW_EDGES].flatMap((limit) => [edge(limit, 0), edge(limit, 1)]),
+  ...DEADLINES,
+  { title: "32 background commands, and one more", run: background, capMb: REFUSAL_CAP_MB },
+  { title: "64 busy threads, and one more", run: threads },
+  { title: "Five outputs of 65 MiB, each cut to 64", run: output },
+  {
+    title: `Commands that write past an undo size of ${UNDO_MIB} MiB`,
+    run: undoStore,
+    flags: ["--undo-size", `${UNDO_MIB}MiB`],
+  },
+];
+
 export async function* suite() {
-  const edges = EDGES.flatMap((limit) => [edge(limit, 0), edge(limit, 1)]);
-  for (const trial of [...edges, background, threads, output, undoStore]) {
+  const wanted = new RegExp(process.env.BELAY_LIMITS ?? "");
+  let failed = 0;
+  for (const { title, prepare, run, flags, capMb = CAP_MB } of TRIALS.filter(({ title }) => wanted.test(title))) {
     const box = makeBox();
-    yield* trial(box, await box.open({}, trial === undoStore ? ["--undo-size", "1GiB"] : []));
-    await box.close();
+    prepare?.(box);
+    try {
+      const { result, peak } = await underCap(box, { mb: capMb, seconds: CAP_SECONDS }, async () => {
+        const chat = await box.open({}, flags);
+        const outcome = await run(box, chat);
+        assert(
+          (await chat.initialize({ any_workspace_path: box.home })).field("thread_id"),
+          "the server does not carry on",
+        );
+        return outcome;
+      });
+      console.error(`${title}: ${result}, ${Math.round(peak)} MB`);
+      yield figure(`${title}: ${result}`, peak, "MB", capMb);
+    } catch (error) {
+      failed++;
+      console.error(`FAILED ${title}: ${error.message.slice(0, 1000)}`);
+    }
   }
+  yield figure("Trials that failed, or were killed at a cap", failed, "", 0);
 }

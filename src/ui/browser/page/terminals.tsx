@@ -48,8 +48,7 @@ function Screen({ name, isLive }: { name: string; isLive: boolean }) {
   const holder = useRef<HTMLDivElement>(null);
   const wanted = useRef(isLive);
   wanted.current = isLive;
-  const [closedBecause, setClosedBecause] = useState<string>();
-  const ended = closedBecause ?? (isLive ? undefined : "This terminal has ended.");
+  const [ended, setEnded] = useState<string>();
   const [paused, setPaused] = useState(false);
 
   useEffect(() => {
@@ -64,10 +63,10 @@ function Screen({ name, isLive }: { name: string; isLive: boolean }) {
         socket = openSocket(key, `/terminal?${query}`);
         socket.onmessage = ({ data }) => {
           const message: TerminalMessage = JSON.parse(data);
-          setClosedBecause("ended" in message ? message.ended : undefined);
+          setEnded("ended" in message ? message.ended : undefined);
           if (!("ended" in message)) emulator.show(message);
         };
-        socket.onclose = () => setClosedBecause((reason) => reason ?? STOPPED);
+        socket.onclose = () => setEnded((reason) => reason ?? STOPPED);
       }
       join();
       const timer = setInterval(() => wanted.current && socket?.readyState === WebSocket.CLOSED && join(), RETRY_MS);
@@ -77,7 +76,7 @@ function Screen({ name, isLive }: { name: string; isLive: boolean }) {
         emulator.dispose();
       };
     });
-    const opened = opening.catch(() => void setClosedBecause(STOPPED));
+    const opened = opening.catch(() => void setEnded(STOPPED));
     return () => void opened.then((close) => close?.());
   }, [key, name, revealed]);
 
@@ -155,7 +154,7 @@ export function Terminals() {
             </>
           )}
         </header>
-        <Screen key={name} name={name} isLive={Boolean(current) || !live.projects} />
+        <Screen key={name} name={name} isLive={Boolean(current)} />
       </section>
     </div>
   );
