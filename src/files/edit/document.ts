@@ -131,7 +131,7 @@ export function bytesAfter(document: EditDocument, hunks: EditHunk[]): Buffer {
     const end = offset(Math.min(index + 1, offsets.length - 1));
     return end >= crlf.length && crlf.compare(bytes, end - crlf.length, end) === 0 ? "\r\n" : document.lineEnd;
   };
-  const parts: Buffer[] = [];
+  const [joined, parts]: [Buffer[], Buffer[]] = [[], []];
   let at = 0;
   for (const { from, removed, lines, beside } of lineByLine(hunks)) {
     const last = removed ? from + removed - 1 : beside;
@@ -142,6 +142,8 @@ export function bytesAfter(document: EditDocument, hunks: EditHunk[]): Buffer {
     const old = bytes.subarray(offset(from), offset(from + removed));
     parts.push(bytes.subarray(at, offset(from)), ...encodeChange(old, ended.join(""), document));
     at = offset(from + removed);
+    // A Buffer costs far more than a short line, and there may be millions.
+    if (parts.length > 4096) joined.push(Buffer.concat(parts.splice(0)));
   }
-  return Buffer.concat([...parts, bytes.subarray(at)]);
+  return Buffer.concat([...joined, ...parts, bytes.subarray(at)]);
 }

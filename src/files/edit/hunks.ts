@@ -47,15 +47,20 @@ export function diffLines(old: string[], now: string[]): LineChange[] {
 const split = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 
 /** Widens splices to whole lines, and joins those that then share one. */
-function onWholeLines(before: IndexedText, splices: Splice[]): Splice[] {
+function* onWholeLines(before: IndexedText, splices: Splice[]): Generator<Splice> {
   const source = before.text;
-  const groups: (Splice & { reached: number; ended: boolean })[] = [];
+  type Group = Splice & { reached: number; ended: boolean };
+  const finished = ({ start, end, text, reached }: Group): Splice => ({
+    start,
+    end,
+    text: text + source.slice(reached, end),
+  });
+  let group: Group | undefined;
   for (const { start, end, text } of splices) {
     const lineStart = startOf(before, lineAt(before, start));
-    let group = groups.at(-1);
     if (!group || (lineStart >= group.end && (group.ended || group.reached < group.end))) {
+      if (group) yield finished(group);
       group = { start: lineStart, end, text: "", reached: lineStart, ended: true };
-      groups.push(group);
     }
     const piece = source.slice(group.reached, start) + text;
     group.text += piece;
@@ -64,7 +69,7 @@ function onWholeLines(before: IndexedText, splices: Splice[]): Splice[] {
     const line = lineAt(before, end);
     group.end = group.ended && startOf(before, line) === end ? end : startOf(before, line + 1);
   }
-  return groups.map(({ start, end, text, reached }) => ({ start, end, text: text + source.slice(reached, end) }));
+  if (group) yield finished(group);
 }
 
 export function hunksOf(before: IndexedText, splices: Splice[]): EditHunk[] {
