@@ -43,7 +43,7 @@ const isElement = (child: XmlElement | string): child is XmlElement => typeof ch
 
 export const elementsIn = (parent: XmlElement | undefined): XmlElement[] => parent?.children.filter(isElement) ?? [];
 
-export const childOf = (parent: XmlElement | undefined, name: string): XmlElement | undefined =>
+export const childNamed = (parent: XmlElement | undefined, name: string): XmlElement | undefined =>
   parent?.children.find((child): child is XmlElement => isElement(child) && localName(child.name) === name);
 
 /** The outermost elements of that name, at any depth. */
@@ -67,7 +67,7 @@ export const paragraphsIn = (element: XmlElement | undefined): string =>
   findAll(element, "p").map(wordsIn).join("").trim();
 
 /** The value of an attribute that has a namespace prefix. */
-export const prefixed = ({ attributes }: XmlElement, name: string): string | undefined =>
+export const prefixedAttribute = ({ attributes }: XmlElement, name: string): string | undefined =>
   Object.entries(attributes).find(([key]) => key.endsWith(`:${name}`))?.[1];
 
 function unpack(bytes: Uint8Array): Record<string, Uint8Array> {

@@ -1,7 +1,7 @@
 // Writes anydoc's model of a document as plain Markdown. The library's own Markdown escapes `_` and marks bold runs,
 // after which a search would miss words and a secret would no longer be recognised.
 import type { Block, Document, Inline, List, Table } from "@firecrawl/anydoc-wasm";
-import { MERGED_LEFT, MERGED_UP, oneLine, type TextWriter, tableRow } from "./text.ts";
+import { MERGED_LEFT, MERGED_UP, onOneLine, type TextWriter, tableRow } from "./text.ts";
 
 /** What the library would drop is put into the file as a paragraph of this character and a number, and replaced here. */
 export const INSERT_MARK = "\u{f8f0}";
@@ -69,7 +69,7 @@ export function writeBlocks(out: TextWriter, { blocks, notes }: Document, option
         return isWorthShowing ? `[${label}](${target.value})` : label;
       }
       case "image":
-        return inline.alt?.trim() ? `[image: ${oneLine(inline.alt)}]` : "[image]";
+        return inline.alt?.trim() ? `[image: ${onOneLine(inline.alt)}]` : "[image]";
       case "noteRef":
         return `[^${noteNumbers.get(inline.noteId ?? "") ?? "?"}]`;
       case "lineBreak":

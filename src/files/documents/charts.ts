@@ -1,7 +1,7 @@
 // A chart as its title and a table of the data that the file keeps with it.
 import { format, isDateFormat } from "numfmt";
-import { childOf, elementsIn, findAll, localName, paragraphsIn, textIn, type XmlElement } from "./archive.ts";
-import { oneLine, tableRow } from "./text.ts";
+import { childNamed, elementsIn, findAll, localName, paragraphsIn, textIn, type XmlElement } from "./archive.ts";
+import { onOneLine, tableRow } from "./text.ts";
 
 /** A number as a sheet shows it under a format such as `0.0%` or `d-mmm-yy`. */
 export function shownNumber(value: number, pattern: string): string {
@@ -18,10 +18,11 @@ export function shownNumber(value: number, pattern: string): string {
   }
 }
 
-const marker = (kind: string, title: string): string => `[${kind && `${kind} `}chart${title && `: ${oneLine(title)}`}]`;
+const marker = (kind: string, title: string): string =>
+  `[${kind && `${kind} `}chart${title && `: ${onOneLine(title)}`}]`;
 
 const titleOf = (parent: XmlElement | undefined): string => {
-  const title = childOf(parent, "title");
+  const title = childNamed(parent, "title");
   return paragraphsIn(title) || findAll(title, "v").map(textIn).join(" ");
 };
 
@@ -30,7 +31,7 @@ function pointsOf(source: XmlElement | undefined): Map<number, string> {
   const pattern = textIn(findAll(source, "formatCode")[0]);
   const points = new Map<number, string>();
   for (const point of findAll(source, "pt")) {
-    const [at, text] = [Number(point.attributes.idx), textIn(childOf(point, "v") ?? point)];
+    const [at, text] = [Number(point.attributes.idx), textIn(childNamed(point, "v") ?? point)];
     const shown = pattern && text && Number.isFinite(Number(text)) ? shownNumber(Number(text), pattern) : text;
     // Categories may have several levels, of which the innermost comes first.
     points.set(at, points.has(at) ? `${shown} ${points.get(at)}` : shown);
@@ -41,17 +42,17 @@ function pointsOf(source: XmlElement | undefined): Map<number, string> {
 
 /** `root` is a chart part of an Office file. */
 export function chartLines(root: XmlElement | undefined): string[] {
-  const chart = childOf(root, "chart");
-  const areaParts = elementsIn(childOf(chart, "plotArea"));
+  const chart = childNamed(root, "chart");
+  const areaParts = elementsIn(childNamed(chart, "plotArea"));
   const plots = areaParts.filter(({ name }) => name.endsWith("Chart"));
   const kinds = new Set(plots.map(({ name }) => localName(name).replace(/(3D)?Chart$/, "")));
   const axes = areaParts.flatMap((part) => (part.name.endsWith("Ax") && titleOf(part)) || []);
   const series = plots
     .flatMap((plot) => findAll(plot, "ser"))
     .map((one, index) => ({
-      name: pointsOf(childOf(one, "tx")).get(0) ?? (textIn(childOf(one, "tx")).trim() || `Series ${index + 1}`),
-      labels: pointsOf(childOf(one, "cat") ?? childOf(one, "xVal")),
-      values: pointsOf(childOf(one, "val") ?? childOf(one, "yVal")),
+      name: pointsOf(childNamed(one, "tx")).get(0) ?? (textIn(childNamed(one, "tx")).trim() || `Series ${index + 1}`),
+      labels: pointsOf(childNamed(one, "cat") ?? childNamed(one, "xVal")),
+      values: pointsOf(childNamed(one, "val") ?? childNamed(one, "yVal")),
     }));
   // Series with the same labels share a table.
   const tables = [...Map.groupBy(series, ({ labels }) => JSON.stringify([...labels])).values()].flatMap((group) => {
@@ -71,9 +72,9 @@ export function chartLines(root: XmlElement | undefined): string[] {
 
 /** `root` is the content of an object in an OpenDocument file. Empty if that is no chart. */
 export function openChartLines(root: XmlElement | undefined): string[] {
-  const chart = childOf(childOf(childOf(root, "body"), "chart"), "chart");
+  const chart = childNamed(childNamed(childNamed(root, "body"), "chart"), "chart");
   if (!chart) return [];
   const words = (element: XmlElement | undefined): string => findAll(element, "p").map(textIn).join(" ");
   const rows = findAll(chart, "table-row").map((row) => tableRow(findAll(row, "table-cell").map(words)));
-  return [marker(localName(chart.attributes["chart:class"] ?? ""), words(childOf(chart, "title"))), ...rows];
+  return [marker(localName(chart.attributes["chart:class"] ?? ""), words(childNamed(chart, "title"))), ...rows];
 }

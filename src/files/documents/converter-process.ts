@@ -2,7 +2,7 @@
 // JavaScript and WASM with no access to files or the network, so nothing in a document is run or fetched.
 import { messageOf, Refusal } from "../../runtime/refusal.ts";
 import { offload } from "../../runtime/worker.ts";
-import type { PageRequest } from "./pdf-picture.ts";
+import type { PictureRequest } from "./pdf-picture.ts";
 import type { WatchdogJobs } from "./watchdog.worker.ts";
 
 export type ConverterAnswer = ({ value: unknown } | { error: string }) & {
@@ -20,10 +20,10 @@ const jobs = {
   pdf: async (bytes: Uint8Array, deadlineMs: number) =>
     (await import("./pdf-text.ts")).pdfText(bytes, PDF_SHARE * deadlineMs),
   office: async (bytes: Uint8Array) => (await import("./office.ts")).officeText(bytes),
-  pageText: async (request: PageRequest) => (await import("./pdf-picture.ts")).textOnPage(request),
-  pagePicture: async (request: PageRequest) => (await import("./pdf-picture.ts")).drawPage(request),
-  bmp: async ({ bytes }: PageRequest) => (await import("../../image/bmp.ts")).decodeBmp(bytes),
-  tiff: async ({ bytes, page }: PageRequest) => (await import("../../image/tiff.ts")).decodeTiff(bytes, page),
+  pageText: async (request: PictureRequest) => (await import("./pdf-picture.ts")).textOnPage(request),
+  pagePicture: async (request: PictureRequest) => (await import("./pdf-picture.ts")).drawPage(request),
+  bmp: async ({ bytes }: PictureRequest) => (await import("../../image/bmp.ts")).decodeBmp(bytes),
+  tiff: async ({ bytes, page }: PictureRequest) => (await import("../../image/tiff.ts")).decodeTiff(bytes, page),
 };
 
 export type ConverterJobs = typeof jobs;

@@ -1,9 +1,18 @@
 // Adds to a document's XML what anydoc would otherwise lose: the starts of slides, comments, headers and charts' data.
-import { type Archive, childOf, elementsIn, findAll, paragraphsIn, parseXml, prefixed, textIn } from "./archive.ts";
+import {
+  type Archive,
+  childNamed,
+  elementsIn,
+  findAll,
+  paragraphsIn,
+  parseXml,
+  prefixedAttribute,
+  textIn,
+} from "./archive.ts";
 import { INSERT_MARK, type Insert } from "./blocks.ts";
 import { chartLines, openChartLines } from "./charts.ts";
-import { objectAt, openComment } from "./sheets.ts";
-import { commentText, oneLine } from "./text.ts";
+import { objectAt, openComment } from "./open-sheets.ts";
+import { commentText, onOneLine } from "./text.ts";
 
 const SCHEMAS = "http://schemas.openxmlformats.org";
 const DRAWING = `xmlns:a="${SCHEMAS}/drawingml/2006/main"`;
@@ -44,7 +53,7 @@ function insertCharts(archive: Archive, part: string, inserts: Insert[]): void {
 export function prepareWord(archive: Archive, main: string, inserts: Insert[]): string[] {
   const links = archive.links(main);
   const all = links.flatMap(({ type, part }) => (type === "comments" ? findAll(archive.xml(part), "comment") : []));
-  const comments = new Map(all.map((comment) => [prefixed(comment, "id"), comment]));
+  const comments = new Map(all.map((comment) => [prefixedAttribute(comment, "id"), comment]));
   const commented = [main, ...links.filter(({ type }) => /^(foot|end)notes$/.test(type)).map(({ part }) => part)];
   for (const part of commented) archive.rewrite(part, markRaisedNumbers);
   for (const part of comments.size ? commented : []) {
@@ -52,7 +61,7 @@ export function prepareWord(archive: Archive, main: string, inserts: Insert[]): 
       xml.replace(/<(\w+):commentReference\s[^>]*?id=["'](\d+)["'][^>]*\/>/g, (tag, prefix, id) => {
         const comment = comments.get(id);
         if (!comment) return tag;
-        const mark = add(inserts, [` ${commentText(prefixed(comment, "author"), paragraphsIn(comment))}`]);
+        const mark = add(inserts, [` ${commentText(prefixedAttribute(comment, "author"), paragraphsIn(comment))}`]);
         return `<${prefix}:t>${mark}</${prefix}:t>`;
       }),
     );
@@ -63,7 +72,7 @@ export function prepareWord(archive: Archive, main: string, inserts: Insert[]): 
       /<w:ruby>.*?<\/w:ruby>/gs,
       (ruby) =>
         `<w:t>${add(inserts, [
-          findAll(childOf(parseXml(ruby), "rubyBase"), "t")
+          findAll(childNamed(parseXml(ruby), "rubyBase"), "t")
             .map(textIn)
             .join(""),
         ])}</w:t>`,
@@ -72,7 +81,7 @@ export function prepareWord(archive: Archive, main: string, inserts: Insert[]): 
   insertCharts(archive, main, inserts);
   const margins = links.flatMap(({ type, part }) => {
     const text = type === "header" || type === "footer" ? paragraphsIn(archive.xml(part)) : "";
-    return /\p{L}/u.test(text) ? `[page ${type}: ${oneLine(text)}]` : [];
+    return /\p{L}/u.test(text) ? `[page ${type}: ${onOneLine(text)}]` : [];
   });
   return [...new Set(margins)];
 }
@@ -88,10 +97,10 @@ export function prepareSlides(archive: Archive, main: string, inserts: Insert[])
       .links(slide)
       .flatMap(({ type, part }) => (type === "comments" ? findAll(archive.xml(part), "cm") : []))
       .map((one) =>
-        commentText(authors.get(one.attributes.authorId), textIn(childOf(one, "text")) || paragraphsIn(one)),
+        commentText(authors.get(one.attributes.authorId), textIn(childNamed(one, "text")) || paragraphsIn(one)),
       );
-  for (const [index, listed] of elementsIn(childOf(archive.xml(main), "sldIdLst")).entries()) {
-    const slide = links.find(({ id }) => id === prefixed(listed, "id"))?.part ?? "missing";
+  for (const [index, listed] of elementsIn(childNamed(archive.xml(main), "sldIdLst")).entries()) {
+    const slide = links.find(({ id }) => id === prefixedAttribute(listed, "id"))?.part ?? "missing";
     const isWhole = findAll(archive.xml(slide), "spTree").length > 0;
     const empty = `<p:sld xmlns:p="${SCHEMAS}/presentationml/2006/main"><p:cSld><p:spTree></p:spTree></p:cSld></p:sld>`;
     archive.rewrite(slide, (xml) => {

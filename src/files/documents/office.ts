@@ -6,8 +6,9 @@ import { codeOf, messageOf, Refusal } from "../../runtime/refusal.ts";
 import { lazy } from "../../runtime/resources.ts";
 import { type Archive, localName, openArchive } from "./archive.ts";
 import { type Insert, writeBlocks } from "./blocks.ts";
+import { excelText } from "./excel.ts";
 import { prepareOpenDocument, prepareSlides, prepareWord } from "./inserts.ts";
-import { excelText, openSheetsText } from "./sheets.ts";
+import { openSheetsText } from "./open-sheets.ts";
 import { type DocumentText, textWriter } from "./text.ts";
 
 const ABOUT: Partial<Record<Format, Pick<DocumentText, "kind" | "unit" | "caveat">>> = {

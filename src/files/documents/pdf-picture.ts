@@ -4,7 +4,7 @@ import { Refusal } from "../../runtime/refusal.ts";
 import { counted } from "../../text/wording.ts";
 import { charactersOf, notesOn, type OpenPdf, withPage, withPdf } from "./pdfium.ts";
 
-export interface PageRequest {
+export interface PictureRequest {
   bytes: Uint8Array;
   page: number;
   /** Spans of the text that `textOnPage` gives. */
@@ -17,7 +17,7 @@ const SIDE = 1568;
 const FLAGS = 0x01 | 0x10;
 const [WHITE, BLACK] = [0xffffffff, 0xff000000];
 
-function onPage<T>({ bytes, page }: PageRequest, use: (pdf: OpenPdf, page: number, text: number) => T): Promise<T> {
+function onPage<T>({ bytes, page }: PictureRequest, use: (pdf: OpenPdf, page: number, text: number) => T): Promise<T> {
   return withPdf(bytes, (pdf) => {
     if (page > pdf.pages) throw new Refusal(`it has only ${counted(pdf.pages, "page")}`);
     const result = withPage(pdf, page, (handle, text) => use(pdf, handle, text));
@@ -27,7 +27,7 @@ function onPage<T>({ bytes, page }: PageRequest, use: (pdf: OpenPdf, page: numbe
 }
 
 /** The page's characters, then a line for each note. Also gives the end of the page before, where a key may begin. */
-export function textOnPage(request: PageRequest): Promise<{ text: string; before: string }> {
+export function textOnPage(request: PictureRequest): Promise<{ text: string; before: string }> {
   return onPage(request, (pdf, page, text) => ({
     text: [charactersOf(pdf, text), ...notesOn(pdf, page).map((note) => note.text)].join("\n"),
     before: `${withPage(pdf, request.page - 1, (_, earlier) => charactersOf(pdf, earlier)) ?? ""}\n`,
@@ -35,7 +35,7 @@ export function textOnPage(request: PageRequest): Promise<{ text: string; before
 }
 
 /** The boxes, in the page's coordinates, in which the spans are drawn. */
-function boxesOf(pdf: OpenPdf, page: number, text: number, spans: PageRequest["covered"] = []): number[][] {
+function boxesOf(pdf: OpenPdf, page: number, text: number, spans: PictureRequest["covered"] = []): number[][] {
   const { call, view, scratch } = pdf;
   const boxes: number[][] = [];
   const length = charactersOf(pdf, text).length;
@@ -57,7 +57,7 @@ function boxesOf(pdf: OpenPdf, page: number, text: number, spans: PageRequest["c
   return boxes;
 }
 
-export function drawPage(request: PageRequest): Promise<PagePicture> {
+export function drawPage(request: PictureRequest): Promise<PagePicture> {
   return onPage(request, (pdf, page, text) => {
     const { call, view, scratch, form, pages } = pdf;
     const points = [call("FPDF_GetPageWidthF", page), call("FPDF_GetPageHeightF", page)];

@@ -2,7 +2,7 @@
 import { lettersOf } from "../../code/outlines/sections.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { charactersOf, notesOn, type OpenPdf, withPage, withPdf } from "./pdfium.ts";
-import { type DocumentText, oneLine, textWriter } from "./text.ts";
+import { type DocumentText, onOneLine, textWriter } from "./text.ts";
 
 interface Bookmark {
   title: string;
@@ -24,7 +24,7 @@ function bookmarksOf({ call, string, document }: OpenPdf): Bookmark[] {
     for (; !seen.has(mark); mark = call("FPDFBookmark_GetNextSibling", document, mark)) {
       seen.add(mark);
       const page = call("FPDFDest_GetDestPageIndex", document, call("FPDFBookmark_GetDest", document, mark)) + 1;
-      const title = oneLine(string("FPDFBookmark_GetTitle", mark).replace(/\p{Cc}/gu, " "));
+      const title = onOneLine(string("FPDFBookmark_GetTitle", mark).replace(/\p{Cc}/gu, " "));
       if (title) found.push({ title, level, page });
       visit(mark, level + 1);
     }

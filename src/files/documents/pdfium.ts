@@ -4,7 +4,7 @@ import wasm from "@hyzyla/pdfium/pdfium.wasm" with { type: "file" };
 import { readAsset } from "../../runtime/asset.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { lazy } from "../../runtime/resources.ts";
-import { commentText, oneLine } from "./text.ts";
+import { commentText, onOneLine } from "./text.ts";
 
 export interface OpenPdf {
   /** Calls a function of PDFium's public headers. Pointers and handles are numbers. */
@@ -118,7 +118,7 @@ export function notesOn({ call, string, view, scratch, form }: OpenPdf, page: nu
       return contents.trim() && commentText(entry(annotation, "T"), contents);
     }
     if (!form || call("FPDFAnnot_GetFormFieldFlags", form, annotation) & PASSWORD_FLAG) return "";
-    const value = oneLine(string("FPDFAnnot_GetFormFieldValue", form, annotation));
+    const value = onOneLine(string("FPDFAnnot_GetFormFieldValue", form, annotation));
     return value && value !== "Off"
       ? `[field] ${string("FPDFAnnot_GetFormFieldName", form, annotation)} = ${value}`
       : "";

@@ -35,7 +35,7 @@ function namedSections(document: DocumentText): Section[] {
 }
 
 /** The first and last number of each range in `3`, `3-5,8` or `page=3`. Nothing if `asked` is a name. */
-export const numbersIn = (asked: string, most: number): LineRange[] | undefined =>
+const numbersIn = (asked: string, most: number): LineRange[] | undefined =>
   NUMBERS.exec(asked.trim())?.[1]
     ?.split(",")
     .map((range) => range.split("-"))

@@ -63,15 +63,15 @@ export function textWriter(): TextWriter {
 }
 
 /** Text for one line, such as a table's cell. */
-export const oneLine = (text: string): string =>
+export const onOneLine = (text: string): string =>
   text.trim().replace(/\s+/g, (gap) => (/[\r\n]/.test(gap) ? " <br> " : gap));
 
 /** A row of a table. Nothing but the bar is escaped, so that secrets keep the forms by which they are found. */
 export const tableRow = (cells: string[]): string =>
-  `| ${cells.map((cell) => oneLine(cell).replaceAll("|", "\\|")).join(" | ")} |`;
+  `| ${cells.map((cell) => onOneLine(cell).replaceAll("|", "\\|")).join(" | ")} |`;
 
 /** What stands in a table for a cell that is merged with the one above, or the one to its left. */
 export const [MERGED_UP, MERGED_LEFT] = ["↑", "←"];
 
 export const commentText = (author: string | undefined, text: string): string =>
-  `[comment${author ? ` by ${author}` : ""}: ${oneLine(text)}]`;
+  `[comment${author ? ` by ${author}` : ""}: ${onOneLine(text)}]`;
