@@ -1,6 +1,7 @@
 // Registered clients. Anyone can register, so a registration grants nothing, and old unapproved ones are dropped.
 import { unescape as percentDecoded } from "node:querystring";
-import { DAY_MS, oauthStore, prefixed, randomHex, secretDigest } from "./store.ts";
+import { randomHex } from "../runtime/ids.ts";
+import { DAY_MS, oauthStore, secretDigest, withSecretPrefix } from "./store.ts";
 
 export interface RegisteredClient {
   id: string;
@@ -25,7 +26,7 @@ export async function registerClient(
   redirectUris: string[],
   confidential: boolean,
 ): Promise<{ id: string; secret?: string }> {
-  const [id, secret] = [randomHex(16), confidential ? prefixed("cs", randomHex()) : undefined];
+  const [id, secret] = [randomHex(16), confidential ? withSecretPrefix("cs", randomHex()) : undefined];
   await oauthStore.write((database) => {
     // Selecting by rowid reads only the index, which keeps a flood of large registrations cheap.
     database

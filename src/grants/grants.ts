@@ -2,7 +2,8 @@
 // has as its parent the pair whose refresh token was traded for it.
 import type { Database } from "bun:sqlite";
 import type { ModeName } from "../policy/mode.ts";
-import { DAY_MS, MINUTE_MS, oauthStore, prefixed, randomHex, secretDigest } from "./store.ts";
+import { randomHex } from "../runtime/ids.ts";
+import { DAY_MS, MINUTE_MS, oauthStore, secretDigest, withSecretPrefix } from "./store.ts";
 
 export interface OAuthGrant {
   id: string;
@@ -32,7 +33,7 @@ interface StoredPair {
 
 export const ACCESS_MS = 60 * MINUTE_MS;
 /** A grant that is not used for this long ends. */
-export const IDLE_MS = 90 * DAY_MS;
+const IDLE_MS = 90 * DAY_MS;
 /**
  * When several calls find that an access token is due, the official clients refresh for each, and keep whichever reply
  * comes last. So for this long after such a token is refreshed, no refresh replaces another.
@@ -49,7 +50,7 @@ const SELECT = `SELECT grants.id, clientId, name AS clientName, redirectUri, res
 /** The name under which a grant owns threads and undo ids. It stays the same when the tokens change. */
 export const principalName = (grantId: string): string => `oauth:${grantId}`;
 
-const withChecksum = (hex: string): string => prefixed("rt", hex + secretDigest(hex).slice(0, 8));
+const withChecksum = (hex: string): string => withSecretPrefix("rt", hex + secretDigest(hex).slice(0, 8));
 
 /** The random part that all refresh tokens of one grant share. A token that was damaged on its way has none. */
 function familyOf(refreshToken: string): string | undefined {

@@ -2,8 +2,8 @@
 // secret: the browser follows the sign-in with a ticket, and only the ticket leads to the authorization code.
 import type { Database } from "bun:sqlite";
 import type { ModeName } from "../policy/mode.ts";
-import { randomId } from "../runtime/ids.ts";
-import { MINUTE_MS, oauthStore, prefixed, randomHex, secretDigest } from "./store.ts";
+import { randomHex, randomId } from "../runtime/ids.ts";
+import { MINUTE_MS, oauthStore, secretDigest, withSecretPrefix } from "./store.ts";
 
 export interface SignInRequest {
   clientId: string;
@@ -37,7 +37,7 @@ const SELECT = `SELECT signIns.*, name AS clientName FROM signIns JOIN clients O
   WHERE expiresAt > ?`;
 
 /** The code follows from the ticket, so a browser that lost the redirect gets the same code when it reloads. */
-export const codeFor = (ticket: string): string => prefixed("ac", secretDigest(`code ${ticket}`));
+export const codeFor = (ticket: string): string => withSecretPrefix("ac", secretDigest(`code ${ticket}`));
 
 /** At the limit, drops this client's own sign-ins first, then those whose page has been closed the longest. Answered ones stay. */
 function makeRoom(database: Database, clientId: string): void {

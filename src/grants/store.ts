@@ -42,9 +42,7 @@ export const oauthStore = stateStore("oauth/grants", [
 ]);
 
 /** The prefix lets secrets/tokens.ts hide these from replies: access token, refresh token, client secret and code. */
-export const prefixed = (kind: "at" | "rt" | "cs" | "ac", hex: string): string => `belay_${kind}_${hex}`;
-
-export const randomHex = (bytes = 32): string => crypto.getRandomValues(new Uint8Array(bytes)).toHex();
+export const withSecretPrefix = (kind: "at" | "rt" | "cs" | "ac", hex: string): string => `belay_${kind}_${hex}`;
 
 /** Each secret has 256 random bits, so it needs no salt or slow hash, and the time of a lookup tells nothing about it. */
 export const secretDigest = (secret: string): string => Bun.SHA256.hash(secret, "hex");

@@ -1,5 +1,4 @@
 // Who may call over HTTP: one token, or the principals of a TOML file in Winx's format.
-
 import { realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import * as z from "zod";
@@ -9,7 +8,7 @@ import { messageOf, Refusal } from "../runtime/refusal.ts";
 import { addSecret } from "../secrets/redact.ts";
 import { allowedTools } from "../tools/registry.ts";
 import { resolvePath } from "../workspace/paths.ts";
-import { digestOf, readGuarded, tokenInFile, tokenInVariable } from "./tokens.ts";
+import { readGuarded, tokenDigest, tokenInFile, tokenInVariable } from "./tokens.ts";
 
 export interface Login {
   digest: Uint8Array;
@@ -91,7 +90,7 @@ function loneCredential({ tokenFile: file, variables, oauthFolder }: LoginSource
         `or set ${variables[0]}, or give --principal-config or --oauth.`,
     );
   }
-  return [{ principal: { ...operator, name: remote(digestOf(token).toHex().slice(0, 12)) }, token, file }];
+  return [{ principal: { ...operator, name: remote(tokenDigest(token).toHex().slice(0, 12)) }, token, file }];
 }
 
 function refuseDuplicates(credentials: Credential[]): void {
@@ -123,7 +122,7 @@ export function loadLogins(sources: LoginSources, operator: Principal): LoadedLo
     ceiling: { ...principal.ceiling, secretFiles },
   });
   return {
-    logins: credentials.map(({ token, principal }) => ({ digest: digestOf(token), principal: guarded(principal) })),
+    logins: credentials.map(({ token, principal }) => ({ digest: tokenDigest(token), principal: guarded(principal) })),
     operator: guarded(operator),
     variables: Object.keys(process.env).filter((name) =>
       credentials.some(({ token }) => process.env[name]?.includes(token)),

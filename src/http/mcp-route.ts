@@ -19,6 +19,7 @@ import {
 } from "../mcp/message.ts";
 import { limitsWorkspace } from "../policy/principal.ts";
 import type { Settings } from "../runtime/settings.ts";
+import { waitAtMost } from "../runtime/timeout.ts";
 import { brief } from "../text/strings.ts";
 import { type HttpEnv, isEventStream, refuse, retryAfter, serverEvent } from "./middleware.ts";
 import { refuseRevoked, whileGranted } from "./revocation.ts";
@@ -77,20 +78,15 @@ async function bytesOf(request: Request): Promise<Uint8Array | undefined> {
 }
 
 async function messageIn(request: Request): Promise<Message | Response> {
-  const deadline = Promise.withResolvers<never>();
-  const timer = setTimeout(deadline.reject, BODY_SECONDS * 1000);
-  try {
-    const bytes = await Promise.race([bytesOf(request), deadline.promise]);
-    if (!bytes) return Response.json(tooLarge(null), { status: 413 });
-    const parsed = readMessage(bytes);
-    return "refusal" in parsed ? Response.json(parsed.refusal, { status: 400 }) : parsed.message;
-  } catch {
+  const bytes = await waitAtMost(BODY_SECONDS * 1000, bytesOf(request)).catch(() => "failed" as const);
+  if (typeof bytes === "string") {
     const cause = request.signal.aborted ? "was cut off" : `did not arrive within ${BODY_SECONDS} s`;
     console.error(`belay: dropped a request whose body ${cause}`);
     return refuse(408, `The request's body ${cause}. Nothing was done; send it again.`);
-  } finally {
-    clearTimeout(timer);
   }
+  if (!bytes) return Response.json(tooLarge(null), { status: 413 });
+  const parsed = readMessage(bytes);
+  return "refusal" in parsed ? Response.json(parsed.refusal, { status: 400 }) : parsed.message;
 }
 
 const accepted = (): Response => new Response(null, { status: 202 });

@@ -9,7 +9,7 @@ import type { Settings } from "../runtime/settings.ts";
 import type { Login } from "./logins.ts";
 import { mcpRoute, type Traffic } from "./mcp-route.ts";
 import { type HttpEnv, limitRate, refuse, requireKnownHost, requireToken, type TokenIssuer } from "./middleware.ts";
-import { digestOf } from "./tokens.ts";
+import { tokenDigest } from "./tokens.ts";
 
 /** What a call may take beyond its wait, such as starting a shell. */
 const STOP_MARGIN_SECONDS = 10;
@@ -42,7 +42,7 @@ function ownNames(host: string): string[] {
 
 /** Digests have one length and every one is compared, so the time taken says nothing about the token. */
 function principalWith(token: string, logins: Login[]): Principal | undefined {
-  const digest = digestOf(token);
+  const digest = tokenDigest(token);
   return logins.filter((login) => crypto.timingSafeEqual(login.digest, digest))[0]?.principal;
 }
 

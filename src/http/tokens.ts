@@ -1,14 +1,15 @@
 // Bearer tokens: making, reading and recognising them. No message here ever quotes one.
 import { closeSync, constants, fstatSync, openSync, readFileSync } from "node:fs";
+import { randomHex } from "../runtime/ids.ts";
 import { messageOf, Refusal } from "../runtime/refusal.ts";
 
 const LEAST_BYTES = 32;
 const MOST_BYTES = 4096;
 const MOST_FILE_BYTES = 2 ** 20;
 
-export const newToken = (): string => crypto.getRandomValues(new Uint8Array(32)).toHex();
+export const newToken = (): string => randomHex();
 
-export const digestOf = (token: string): Uint8Array => new Bun.CryptoHasher("sha256").update(token).digest();
+export const tokenDigest = (token: string): Uint8Array => new Bun.CryptoHasher("sha256").update(token).digest();
 
 /** `source` names where the text came from. */
 function checkedToken(text: string, source: string): string {

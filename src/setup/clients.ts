@@ -1,7 +1,8 @@
 // The chat clients that `belay install` knows: where each keeps its servers, and what an entry looks like there.
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { type ConfigData, dataAt, isData } from "./config-format.ts";
+import { isRecord } from "../runtime/collections.ts";
+import { type ConfigData, dataAt } from "./config-format.ts";
 import type { Host } from "./host.ts";
 
 export interface ServerCommand {
@@ -46,7 +47,7 @@ function codexEntry(launch: ServerCommand, earlier: ConfigData): ConfigData {
   // A Codex on Windows has none of these, and wsl.exe would not pass them on.
   if (launch.command === "wsl.exe") return { ...launch };
   const own: unknown[] = Array.isArray(earlier.env_vars) ? earlier.env_vars : [];
-  const named = own.map((variable) => (isData(variable) ? variable.name : variable));
+  const named = own.map((variable) => (isRecord(variable) ? variable.name : variable));
   return { ...launch, env_vars: [...own, ...SESSION_VARIABLES.filter((name) => !named.includes(name))] };
 }
 
@@ -165,7 +166,7 @@ export const CLIENTS = {
     // Version 2 nests its servers, and also reads the flat form of version 1.
     servers(config) {
       const nested = dataAt(config, ["mcp", "servers"]);
-      return nested && Object.values(nested).every(isData) ? ["mcp", "servers"] : ["mcp"];
+      return nested && Object.values(nested).every(isRecord) ? ["mcp", "servers"] : ["mcp"];
     },
     entry: ({ command, args, env }) => ({
       type: "local",
@@ -183,9 +184,9 @@ export const ENTRY = "belay";
 
 /** What an entry of any client runs; nothing for a remote server. */
 export function argvOf(entry: unknown): string[] {
-  if (!isData(entry)) return [];
+  if (!isRecord(entry)) return [];
   // Zed once nested the command.
-  if (isData(entry.command)) return argvOf({ ...entry.command, command: entry.command.path });
+  if (isRecord(entry.command)) return argvOf({ ...entry.command, command: entry.command.path });
   return entry.command ? [entry.command, entry.args].flat().filter((word) => typeof word === "string") : [];
 }
 
@@ -193,7 +194,7 @@ export function argvOf(entry: unknown): string[] {
 export function enabledServers(client: ChatClient, config: ConfigData): [name: string, entry: ConfigData][] {
   return [dataAt(config, client.servers(config)), ...(client.others?.(config) ?? [])]
     .flatMap((table) => Object.entries(table ?? {}))
-    .filter(([, entry]) => isData(entry) && entry.enabled !== false && entry.disabled !== true);
+    .filter(([, entry]) => isRecord(entry) && entry.enabled !== false && entry.disabled !== true);
 }
 
 const RIVAL = /(^|\/)(wcgw(_mcp)?|winx(-code-agent)?)(\.exe|\.git|[@=:].*)?$/i;

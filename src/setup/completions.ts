@@ -1,11 +1,10 @@
 // Completion scripts, written from the command line's own definition.
+import { quoted } from "../shell/quote.ts";
 import type { CommandUsage, FlagUsage, ValueUsage } from "./usage.ts";
 
 /** Plain `belay` takes the flags of `serve`. */
 const bareFlags = (program: CommandUsage): FlagUsage[] =>
   program.commands.find(({ name }) => name === "serve")?.flags ?? [];
-
-const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
 /** Also for the bash 3.2 of macOS, which has neither `mapfile` nor `compopt`. */
 function bash(program: CommandUsage): string {

@@ -4,7 +4,7 @@ import * as fs from "node:fs";
 import { dirname } from "node:path";
 import { randomId } from "../runtime/ids.ts";
 import { codeOf } from "../runtime/refusal.ts";
-import { type ConfigData, ConfigFault, type ConfigFormat, lineAt } from "./config-format.ts";
+import { type ConfigData, ConfigFault, type ConfigFormat, lineNumberAt } from "./config-format.ts";
 import { jsonFormat } from "./json-config.ts";
 import { tomlFormat } from "./toml-config.ts";
 
@@ -17,7 +17,7 @@ export interface ConfigFile {
   data: ConfigData;
 }
 
-export const formatOf = (path: string): ConfigFormat => (path.endsWith(".toml") ? tomlFormat : jsonFormat);
+export const configFormatOf = (path: string): ConfigFormat => (path.endsWith(".toml") ? tomlFormat : jsonFormat);
 
 function bytesOf(path: string): Buffer | undefined {
   try {
@@ -32,10 +32,10 @@ export function readConfig(path: string): ConfigFile {
   const bytes = bytesOf(path);
   const whole = bytes?.toString() ?? "";
   if (bytes && (!isUtf8(bytes) || bytes.includes(0))) {
-    throw new ConfigFault("the file is not saved as UTF-8", lineAt(whole, whole.search(/[\0\ufffd]/)));
+    throw new ConfigFault("the file is not saved as UTF-8", lineNumberAt(whole, whole.search(/[\0\ufffd]/)));
   }
   const bom = whole.startsWith("\ufeff") ? "\ufeff" : "";
-  const [format, text] = [formatOf(path), whole.slice(bom.length)];
+  const [format, text] = [configFormatOf(path), whole.slice(bom.length)];
   return { path, exists: bytes !== undefined, format, bom, text, data: format.parse(text) };
 }
 

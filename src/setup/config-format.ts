@@ -1,4 +1,6 @@
 // What the two formats of client configs, JSON with comments and TOML, have in common.
+import { isRecord } from "../runtime/collections.ts";
+
 export type ConfigData = Record<string, unknown>;
 
 /** Edits change the text of one entry and leave every other byte as it is. */
@@ -19,18 +21,15 @@ export class ConfigFault extends Error {
   }
 }
 
-export const isData = (value: unknown): value is ConfigData =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-
 export function dataAt(root: unknown, path: string[]): ConfigData | undefined {
-  const found = path.reduce((value, key) => (isData(value) ? value[key] : undefined), root);
-  return isData(found) ? found : undefined;
+  const found = path.reduce((value, key) => (isRecord(value) ? value[key] : undefined), root);
+  return isRecord(found) ? found : undefined;
 }
 
 /** `value` inside one object for each key of `path`. */
 export const nest = (path: string[], value: unknown): unknown =>
   path.reduceRight((inner, key) => ({ [key]: inner }), value);
 
-export const lineAt = (text: string, offset: number): number => text.slice(0, offset).split(/\r\n?|\n/).length;
+export const lineNumberAt = (text: string, offset: number): number => text.slice(0, offset).split(/\r\n?|\n/).length;
 
 export const lineEndOf = (text: string): string => text.match(/\r\n?|\n/)?.[0] ?? "\n";

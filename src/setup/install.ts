@@ -1,21 +1,22 @@
 // Adds Belay's entry to a client's config, or takes it out.
+import { isRecord } from "../runtime/collections.ts";
 import { codeOf, messageOf, Refusal } from "../runtime/refusal.ts";
 import { argvOf, type ChatClient, ENTRY, rivalsIn, type ServerCommand } from "./clients.ts";
-import { type ConfigFile, formatOf, readConfig, writeConfig } from "./config-file.ts";
-import { type ConfigData, ConfigFault, dataAt, isData } from "./config-format.ts";
+import { type ConfigFile, configFormatOf, readConfig, writeConfig } from "./config-file.ts";
+import { type ConfigData, ConfigFault, dataAt } from "./config-format.ts";
 import type { Host } from "./host.ts";
 
 const BY_HAND = "Or paste in what --print shows.";
 
 /** The entry as a config with nothing else in it. */
 export function entryText(client: ChatClient, file: string, launch: ServerCommand): string {
-  return formatOf(file).set("", [...client.servers({}), ENTRY], client.entry(launch, {}));
+  return configFormatOf(file).set("", [...client.servers({}), ENTRY], client.entry(launch, {}));
 }
 
 /** The config without the entry at `path`, and without the tables that are then empty. */
 function apartFrom(value: unknown, [key, ...rest]: string[]): unknown {
   if (key === undefined) return undefined;
-  if (!isData(value)) return value ?? undefined;
+  if (!isRecord(value)) return value ?? undefined;
   const others = { ...value, [key]: apartFrom(value[key], rest) };
   return Object.values(others).some((inner) => inner !== undefined) ? others : undefined;
 }
@@ -65,7 +66,7 @@ export function addEntry(client: ChatClient, file: string, launch: ServerCommand
     // The fields of a remote server would contradict ours.
     const kept = earlier?.command ? earlier : {};
     const changes = Object.entries(client.entry(launch, kept))
-      .map(([key, value]) => [key, isData(value) ? { ...dataAt(kept, [key]), ...value } : value] as const)
+      .map(([key, value]) => [key, isRecord(value) ? { ...dataAt(kept, [key]), ...value } : value] as const)
       .filter(([key, value]) => !Bun.deepEquals(kept[key], value));
     const fields = Object.fromEntries(changes);
     const entry = { ...kept, ...fields };

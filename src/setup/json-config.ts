@@ -1,7 +1,7 @@
 // Edits JSON with comments. jsonc-parser's own `modify` is not used: it reformats the neighbouring lines, and its
 // removal takes their comments along.
 import { createScanner, getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
-import { ConfigFault, type ConfigFormat, lineAt, lineEndOf, nest } from "./config-format.ts";
+import { ConfigFault, type ConfigFormat, lineEndOf, lineNumberAt, nest } from "./config-format.ts";
 
 const endOf = (node: Node): number => node.offset + node.length;
 const splice = (text: string, from: number, to: number, insert = ""): string =>
@@ -21,9 +21,12 @@ function treeOf(text: string): Node | undefined {
   const [first] = errors;
   if (first) {
     const words = printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&");
-    throw new ConfigFault(`${words.toLowerCase()} at ${described(text, first.offset)}`, lineAt(text, first.offset));
+    throw new ConfigFault(
+      `${words.toLowerCase()} at ${described(text, first.offset)}`,
+      lineNumberAt(text, first.offset),
+    );
   }
-  if (root && root.type !== "object") throw new ConfigFault("an object was expected", lineAt(text, root.offset));
+  if (root && root.type !== "object") throw new ConfigFault("an object was expected", lineNumberAt(text, root.offset));
   return root;
 }
 
@@ -75,7 +78,7 @@ function setValue(text: string, path: string[], value: unknown): string {
   let rest = path;
   for (const key of path) {
     if (node.type === "null") break;
-    if (node.type !== "object") throw new ConfigFault("an object was expected", lineAt(text, node.offset));
+    if (node.type !== "object") throw new ConfigFault("an object was expected", lineNumberAt(text, node.offset));
     rest = rest.slice(1);
     const inner: Node | undefined = memberOf(node, key)?.children?.[1];
     if (!inner) return addMember(text, node, key, nest(rest, value));

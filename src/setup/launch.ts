@@ -1,13 +1,13 @@
 // How a client starts this copy of Belay.
 import { existsSync, realpathSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
-import { COMPILED, selfArgv } from "../runtime/self.ts";
+import { COMPILED, currentKeg, selfArgv } from "../runtime/self.ts";
 import type { ServerCommand } from "./clients.ts";
 
 /** Under Homebrew and its like the executable's real path holds its version, so prefer a link that an upgrade keeps. */
 function lastingPath(executable: string): string {
-  const [, prefix, formula, inside] = executable.match(/^(.*)\/Cellar\/([^/]+)\/[^/]+\/(.+)$/) ?? [];
-  const brewed = prefix === undefined ? [] : [`${prefix}/opt/${formula}/${inside}`, `${prefix}/${inside}`];
+  const [, prefix, inside] = executable.match(/^(.*)\/Cellar\/[^/]+\/[^/]+\/(.+)$/) ?? [];
+  const brewed = prefix === undefined ? [] : [currentKeg(executable), `${prefix}/${inside}`];
   const links = [...brewed, Bun.which("belay") ?? ""].filter((path) => path.startsWith("/") && existsSync(path));
   return links.find((path) => realpathSync(path) === executable) ?? executable;
 }

@@ -1,6 +1,7 @@
 // Edits TOML a statement at a time. Bun's parser says what each statement means; this only finds where they end.
+import { isRecord } from "../runtime/collections.ts";
 import { messageOf } from "../runtime/refusal.ts";
-import { type ConfigData, ConfigFault, type ConfigFormat, dataAt, isData, lineAt, lineEndOf } from "./config-format.ts";
+import { type ConfigData, ConfigFault, type ConfigFormat, dataAt, lineEndOf, lineNumberAt } from "./config-format.ts";
 
 /** Strings of the four kinds, comments, and the characters that decide where a statement ends. */
 const TOKEN = /"""(?:\\[\s\S]|[^\\])*?"{3,5}|'''[\s\S]*?'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#.*|[[\]{}\n]/g;
@@ -39,7 +40,7 @@ function parse(text: string): ConfigData {
         bad = middle;
       }
     }
-    throw new ConfigFault(messageOf(error).replace("TOML Parse error: ", ""), lineAt(text, upTo(good).length));
+    throw new ConfigFault(messageOf(error).replace("TOML Parse error: ", ""), lineNumberAt(text, upTo(good).length));
   }
 }
 
@@ -58,7 +59,7 @@ const keyText = (key: string): string => (/^[\w-]+$/.test(key) ? key : valueText
 
 function valueText(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(valueText).join(", ")}]`;
-  if (isData(value)) return `{ ${Object.entries(value).map(pairText).join(", ")} }`;
+  if (isRecord(value)) return `{ ${Object.entries(value).map(pairText).join(", ")} }`;
   return JSON.stringify(value).replaceAll("\x7f", "\\u007f");
 }
 

@@ -1,4 +1,4 @@
-// Lines of JSON on a socket, for both state.
+// Lines of JSON on a socket, for both ends.
 import type { Socket, SocketHandler } from "bun";
 
 /** The longest message: a request of the largest size, escaped. */
@@ -11,7 +11,7 @@ export interface Wire<Outgoing> {
   close(): void;
 }
 
-export interface Listener<Incoming> {
+export interface WireListener<Incoming> {
   message(message: Incoming): void;
   /** A line that is not JSON, is too long, or made `message` throw. */
   garbage(): void;
@@ -20,7 +20,7 @@ export interface Listener<Incoming> {
 }
 
 interface SocketState {
-  listener: Listener<never>;
+  listener: WireListener<never>;
   unsent: Buffer[];
   unsentBytes: number;
   partial: Buffer[];
@@ -55,7 +55,7 @@ function receive(state: SocketState, chunk: Buffer): void {
 
 /** The handlers for `Bun.listen` or `Bun.connect`. `opened` is given each new connection. */
 export function wireHandlers<Incoming, Outgoing>(
-  opened: (wire: Wire<Outgoing>) => Listener<Incoming>,
+  opened: (wire: Wire<Outgoing>) => WireListener<Incoming>,
 ): SocketHandler<SocketState> {
   return {
     open(socket) {

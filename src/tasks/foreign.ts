@@ -8,7 +8,7 @@ import { dataHome } from "../store/folders.ts";
 import { displayPath, resolvePath } from "../workspace/paths.ts";
 import { namesIn } from "../workspace/plain-file.ts";
 import type { Task } from "./format.ts";
-import { HEAD_BYTES, summaryOf, TASK_BYTES, type TaskEntry, taskText } from "./store.ts";
+import { HEAD_BYTES, TASK_BYTES, type TaskEntry, taskSummary, taskText } from "./store.ts";
 
 const SOURCES = ["wcgw", "winx"] as const;
 
@@ -74,7 +74,7 @@ export function foreignTasks(): TaskEntry[] {
       const entry = { id: name.slice(0, -".txt".length), path: join(folder, name), source };
       try {
         const { root, body } = splitRoot(taskText(entry.path, HEAD_BYTES));
-        return { ...entry, root, savedAt: statSync(entry.path).mtime.toISOString(), summary: summaryOf(body) };
+        return { ...entry, root, savedAt: statSync(entry.path).mtime.toISOString(), summary: taskSummary(body) };
       } catch {
         return { ...entry, summary: "This task cannot be read." };
       }

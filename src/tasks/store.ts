@@ -1,5 +1,4 @@
 // Where saved tasks live: one file each, in a folder for each principal.
-
 import { open, rename, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { LOCAL } from "../policy/principal.ts";
@@ -64,13 +63,13 @@ export function taskText(path: string, maxBytes: number): string {
 export const readTask = (path: string): Task => parseTask(taskText(path, 2 * TASK_BYTES));
 
 /** The first line that is not a heading. */
-export const summaryOf = (body: string): string => /^(?!#)\s*(\S.*)/m.exec(body.replace(/^#.*/gm, ""))?.[1] ?? "";
+export const taskSummary = (body: string): string => /^(?!#)\s*(\S.*)/m.exec(body.replace(/^#.*/gm, ""))?.[1] ?? "";
 
 function entryOf(path: string): TaskEntry {
   try {
     const text = taskText(path, HEAD_BYTES);
     const { id, root, savedAt, bodyStart } = parseHeader(text);
-    return { id, path, source: "belay", savedAt, root, summary: summaryOf(text.slice(bodyStart)) };
+    return { id, path, source: "belay", savedAt, root, summary: taskSummary(text.slice(bodyStart)) };
   } catch (error) {
     return { id: basename(path, ".txt"), path, source: "belay", summary: `This task ${messageOf(error)}.` };
   }

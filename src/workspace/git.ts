@@ -63,9 +63,14 @@ function findGit(root: string): string | null {
 }
 
 /** Turns an argv into one that runs it in a sandbox, and gives the variables that it needs there. */
-export type Wrap = (argv: string[]) => { argv: string[]; env: Record<string, string> };
+export type SandboxWrapper = (argv: string[]) => { argv: string[]; env: Record<string, string> };
 
-async function spawnGit(cwd: string, args: string[], limits: GitLimits = {}, wrap?: Wrap): Promise<GitOutput> {
+async function spawnGit(
+  cwd: string,
+  args: string[],
+  limits: GitLimits = {},
+  wrap?: SandboxWrapper,
+): Promise<GitOutput> {
   const { maxBytes = 16 * 2 ** 20, timeoutMs = 5000 } = limits;
   const program = findGit(cwd);
   if (!program) return failure("git is not installed");
@@ -94,7 +99,7 @@ async function spawnGit(cwd: string, args: string[], limits: GitLimits = {}, wra
 export async function gitConfig(
   folder: string,
   pattern: string,
-  wrap?: Wrap,
+  wrap?: SandboxWrapper,
 ): Promise<Map<string, string> | undefined> {
   const output = await spawnGit(folder, ["config", "-z", "--get-regexp", pattern], { timeoutMs: 2000 }, wrap);
   // With no match git fails and says nothing.
@@ -111,7 +116,7 @@ function parseConfig(text: string): [name: string, value: string][] {
  * Git for the repository around `folder`, if there is one. Open it again for each call, because it disables only the
  * filters that are configured when it is opened. `wrap` sandboxes git where the config could change after that.
  */
-export async function openGit(folder: string, wrap?: Wrap): Promise<Git | undefined> {
+export async function openGit(folder: string, wrap?: SandboxWrapper): Promise<Git | undefined> {
   const repository = findRepository(folder);
   if (!repository) return undefined;
   const { root } = repository;

@@ -53,7 +53,7 @@ async function expand({ base, pattern }: GlobParts, root: string, deadline: numb
   return { paths: paths.sort(), unreadable: listing.unreadable.length, complete: listing.complete };
 }
 
-export interface Expansion extends GlobMatches {
+export interface GlobExpansion extends GlobMatches {
   /** The globs that matched nothing. */
   unmatched: string[];
   /** Whether `mayRead` refused anything. */
@@ -71,7 +71,7 @@ export async function expandGlobs(
   globs: string[],
   root: string,
   mayRead: (path: string) => boolean,
-): Promise<Expansion> {
+): Promise<GlobExpansion> {
   const deadline = performance.now() + SEARCH_MS;
   const exclusions = globs.filter((glob) => glob.startsWith("!")).map((glob) => excludes(glob.slice(1), root));
   const found = new Set<string>();

@@ -1,7 +1,7 @@
 // Opens a user's file for reading, or says what is there instead.
-
 import { closeSync, constants, fstatSync, openSync, type Stats, statSync } from "node:fs";
 import { codeOf, Refusal } from "../runtime/refusal.ts";
+import { firstFew } from "../text/wording.ts";
 import { displayPath, type MayName, missingFile } from "./paths.ts";
 import { entriesOf } from "./plain-file.ts";
 
@@ -14,9 +14,8 @@ function notAFile(path: string, stats: Stats, cwd: string): Refusal {
     return new Refusal(`${shown} is a ${kind}, not a file. Use BashCommand for it.`);
   }
   const names = entriesOf(path).map((entry) => entry.name + (entry.isDirectory() ? "/" : ""));
-  const more = names.length > LISTED_ENTRIES ? ` and ${names.length - LISTED_ENTRIES} more` : "";
-  const listed = names.sort().slice(0, LISTED_ENTRIES).join(", ");
-  return new Refusal(`${shown} is a folder, not a file. ${listed ? `It holds ${listed}${more}` : "It is empty"}.`);
+  const listed = firstFew(names.sort(), LISTED_ENTRIES);
+  return new Refusal(`${shown} is a folder, not a file. ${listed ? `It holds ${listed}` : "It is empty"}.`);
 }
 
 /** The refusal that a failure to reach `path` amounts to, or the failure itself. */

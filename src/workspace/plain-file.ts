@@ -1,5 +1,6 @@
 // Looks at files and folders that may be missing, unreadable or of any kind, and never throws or blocks.
 import {
+  accessSync,
   closeSync,
   constants,
   type Dirent,
@@ -27,6 +28,18 @@ export function entryStats(path: string): Stats | undefined {
     return lstatSync(path, { throwIfNoEntry: false });
   } catch {
     return undefined;
+  }
+}
+
+export const isDirectory = (path: string): boolean => statsOf(path)?.isDirectory() ?? false;
+
+/** `mode` is made of `R_OK`, `W_OK` and `X_OK`. */
+export function canAccess(path: string | Buffer, mode: number): boolean {
+  try {
+    accessSync(path, mode);
+    return true;
+  } catch {
+    return false;
   }
 }
 
@@ -59,6 +72,10 @@ export function readPlainFile(path: string, maxBytes: number): { bytes: Buffer; 
     if (descriptor !== undefined) closeSync(descriptor);
   }
 }
+
+/** Like `readPlainFile`, as UTF-8. A byte order mark is kept. */
+export const readPlainText = (path: string, maxBytes: number): string | undefined =>
+  readPlainFile(path, maxBytes)?.bytes.toString();
 
 /** A short text that changes whenever the file's content, metadata or identity does. Undo snapshots store it. */
 export function stampOf(stats: Stats | undefined): string {

@@ -1,6 +1,6 @@
 // Finds the git repository around a folder from the disk alone, without starting git.
 import { dirname, join, resolve } from "node:path";
-import { readPlainFile, statsOf } from "./plain-file.ts";
+import { readPlainText, statsOf } from "./plain-file.ts";
 
 export interface Repository {
   /** The top of the work tree. */
@@ -11,7 +11,7 @@ export interface Repository {
 }
 
 const POINTER_BYTES = 8192;
-const pointer = (path: string): string | undefined => readPlainFile(path, POINTER_BYTES)?.bytes.toString().trimEnd();
+const pointer = (path: string): string | undefined => readPlainText(path, POINTER_BYTES)?.trimEnd();
 
 /** The repository whose top is exactly `root`. In a worktree or submodule, `.git` is a file that names the real one. */
 export function repositoryAt(root: string): Repository | undefined {

@@ -2,6 +2,7 @@
 import { type Dirent, readdirSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
+import { dropOldest } from "../runtime/collections.ts";
 import { lazy, resource } from "../runtime/resources.ts";
 import { shouldYield, yieldToEventLoop } from "../runtime/yielding.ts";
 import { folderStamps, mayHoldMounts } from "./folder-stamps.ts";
@@ -90,8 +91,7 @@ function rememberedFolders(key: string): Map<string, ListedFolder> {
   const known = walks.get(key);
   if (known) return known;
   const folders = new Map<string, ListedFolder>();
-  if (walks.size >= MOST_REMEMBERED) walks.delete(walks.keys().next().value as string);
-  walks.set(key, folders);
+  dropOldest(walks.set(key, folders), MOST_REMEMBERED);
   setTimeout(() => walks.delete(key), REMEMBER_MS).unref();
   return folders;
 }
@@ -105,7 +105,7 @@ function entriesNow(folder: string): Dirent[] | undefined {
 }
 
 /** What applies inside a folder. */
-function settingOf(
+function rulesOfFolder(
   folder: string,
   pending: QueuedFolder,
   { hasGit, hasIgnoreFile }: Pick<ListedFolder, "hasGit" | "hasIgnoreFile">,
@@ -118,7 +118,7 @@ function settingOf(
   };
 }
 
-type FolderSetting = ReturnType<typeof settingOf>;
+type FolderRules = ReturnType<typeof rulesOfFolder>;
 
 function kindOf(entry: Dirent, ignored: boolean, hidden: boolean): EntryKind {
   if (entry.isFile()) return hidden ? "ignoredFiles" : "files";
@@ -131,27 +131,27 @@ async function classifyEntries(
   entries: Dirent[],
   folder: string,
   pending: QueuedFolder,
-): Promise<[ListedFolder, FolderSetting]> {
+): Promise<[ListedFolder, FolderRules]> {
   const has = (name: string): boolean => entries.some((entry) => entry.name === name);
   const marks = { hasGit: has(".git"), hasIgnoreFile: has(".gitignore") };
-  const setting = settingOf(folder, pending, marks);
-  const { rules, tracked } = setting;
-  const listed: ListedFolder = { paths: [], kinds: [], ...marks, rules, ignored: setting.ignored };
+  const inside = rulesOfFolder(folder, pending, marks);
+  const { rules, tracked } = inside;
+  const listed: ListedFolder = { paths: [], kinds: [], ...marks, rules, ignored: inside.ignored };
   for (const entry of entries) {
     const { name } = entry;
     if (name === ".git") continue;
-    const ignored = setting.ignored || isIgnored(rules, folder, entry.isDirectory() ? `${name}/` : name);
+    const ignored = inside.ignored || isIgnored(rules, folder, entry.isDirectory() ? `${name}/` : name);
     if (ignored) listed.asked ??= { isTracked: await tracked?.() };
     listed.paths.push(pending.prefix + name);
     listed.kinds.push(kindOf(entry, ignored, ignored && !listed.asked?.isTracked?.(folder + name)));
   }
-  return [listed, setting];
+  return [listed, inside];
 }
 
 /** Gives the subfolders to enter. */
 function addEntries(
   { paths, kinds }: ListedFolder,
-  { rules, tracked }: FolderSetting,
+  { rules, tracked }: FolderRules,
   depth: number,
   listing: Listing,
 ): QueuedFolder[] {
@@ -216,21 +216,21 @@ export async function walk(root: string, options: WalkOptions = {}): Promise<Lis
       const pending = queue[index] as QueuedFolder;
       const { prefix } = pending;
       let listed = pending.known;
-      let setting = listed && settingOf(base + prefix, pending, listed);
+      let inside = listed && rulesOfFolder(base + prefix, pending, listed);
       const isValid =
         listed &&
-        setting?.ignored === listed.ignored &&
-        areSameRules(setting.rules, listed.rules) &&
-        (!listed.asked || listed.asked.isTracked === (await setting.tracked?.()));
+        inside?.ignored === listed.ignored &&
+        areSameRules(inside.rules, listed.rules) &&
+        (!listed.asked || listed.asked.isTracked === (await inside.tracked?.()));
       if (!isValid) {
         const entries = isLocal ? entriesNow(base + prefix) : await inTime(pending.entries ?? list(prefix));
         pending.entries = undefined;
         if (entries === "late") return listing;
-        [listed, setting] = entries ? await classifyEntries(entries, base + prefix, pending) : [];
+        [listed, inside] = entries ? await classifyEntries(entries, base + prefix, pending) : [];
         if (listed) remembered?.set(prefix, Object.assign(listed, { stamp: stampOfFolder?.(base + prefix) }));
       }
-      if (!listed || !setting) listing.unreadable.push(prefix.slice(0, -1));
-      else for (const folder of addEntries(listed, setting, pending.depth, listing)) queue.push(folder);
+      if (!listed || !inside) listing.unreadable.push(prefix.slice(0, -1));
+      else for (const folder of addEntries(listed, inside, pending.depth, listing)) queue.push(folder);
       seen += listed?.paths.length ?? 0;
       if (shouldYield()) await yieldToEventLoop();
     }

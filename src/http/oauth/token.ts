@@ -16,7 +16,8 @@ import {
   type TokenPair,
 } from "../../grants/grants.ts";
 import { type SignIn, signInWithCode, spendCode } from "../../grants/sign-ins.ts";
-import { prefixed, randomHex } from "../../grants/store.ts";
+import { withSecretPrefix } from "../../grants/store.ts";
+import { randomHex } from "../../runtime/ids.ts";
 import { namesServer, resourceOf, SCOPE } from "./addresses.ts";
 import { oauthError, readParameters } from "./protocol.ts";
 import { GRANT_TYPES } from "./register.ts";
@@ -24,7 +25,7 @@ import { GRANT_TYPES } from "./register.ts";
 type TokenModel = OAuth2Server.AuthorizationCodeModel & OAuth2Server.RefreshTokenModel;
 
 /** The library passes a "user" from the code or refresh token on to `saveToken`. Belay's says how to store the new pair. */
-interface Exchanger {
+interface TokenSaver {
   save(pair: TokenPair): Promise<void>;
 }
 
@@ -52,7 +53,7 @@ function modelFor(resource: string, fields: Record<string, string>): TokenModel 
   let isFirstUse = false;
   return {
     getClient: async (id, secret) => authenticateClient(id, secret) && libraryClient(id),
-    generateAccessToken: async () => prefixed("at", randomHex()),
+    generateAccessToken: async () => withSecretPrefix("at", randomHex()),
     generateRefreshToken: async () =>
       newRefreshToken(fields.grant_type === "refresh_token" ? fields.refresh_token : undefined),
 
@@ -71,7 +72,7 @@ function modelFor(resource: string, fields: Record<string, string>): TokenModel 
         codeChallenge: signIn.challenge,
         codeChallengeMethod: "S256",
         client: libraryClient(signIn.clientId),
-        user: { save: (pair) => redeem(signIn, isFirstUse, pair) } satisfies Exchanger,
+        user: { save: (pair) => redeem(signIn, isFirstUse, pair) } satisfies TokenSaver,
       };
     },
     async revokeAuthorizationCode({ id }) {
@@ -87,14 +88,14 @@ function modelFor(resource: string, fields: Record<string, string>): TokenModel 
         if (outcome === "reused") throw await reportReuse(grant.id, grant.clientName, "refresh token");
         if (outcome === "unknown") throw invalidGrant("The refresh token is not valid.");
       };
-      return { refreshToken, client: libraryClient(grant.clientId), user: { save } satisfies Exchanger };
+      return { refreshToken, client: libraryClient(grant.clientId), user: { save } satisfies TokenSaver };
     },
     // `rotate` retires the old token in the transaction that stores the new one.
     revokeToken: async () => true,
 
     async saveToken(token, client, user) {
       const issued = token as OAuth2Server.Token & TokenPair;
-      await (user as Exchanger).save(issued);
+      await (user as TokenSaver).save(issued);
       return { ...issued, scope: [SCOPE], client, user };
     },
 

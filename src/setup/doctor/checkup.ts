@@ -1,5 +1,6 @@
 // Runs every check of `belay doctor`, and words the result.
 import { messageOf } from "../../runtime/refusal.ts";
+import { waitAtMost } from "../../runtime/timeout.ts";
 import { checkConfigs, type FlagCheck } from "./configs.ts";
 import { type Finding, problem } from "./finding.ts";
 import { checkOAuth } from "./oauth.ts";
@@ -14,11 +15,10 @@ export type Result = { check: string } & Finding;
 const CHECK_MS = 60_000;
 
 /** The timer also keeps the process alive while it waits for a guardian, which is detached. */
-function inTime(work: Finding[] | Promise<Finding[]>): Promise<Finding[]> {
-  const late = Promise.withResolvers<Finding[]>();
-  const cure = "End the threads with belay kill --all, and try again.";
-  const timer = setTimeout(late.resolve, CHECK_MS, [problem(`No answer in ${CHECK_MS / 1000} s`, cure)]);
-  return Promise.race([work, late.promise]).finally(() => clearTimeout(timer));
+async function inTime(work: Finding[] | Promise<Finding[]>): Promise<Finding[]> {
+  const findings = await waitAtMost(CHECK_MS, Promise.resolve(work));
+  if (findings !== "late") return findings;
+  return [problem(`No answer in ${CHECK_MS / 1000} s`, "End the threads with belay kill --all, and try again.")];
 }
 
 /** In turn, so that no check slows the timed one. One that cannot run does not stop the rest. */

@@ -1,7 +1,8 @@
 // Looks for Belay in every client's config, and at what each entry would start.
-import { accessSync, constants, existsSync, statSync } from "node:fs";
+import { constants, existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { messageOf } from "../../runtime/refusal.ts";
+import { canAccess, statsOf } from "../../workspace/plain-file.ts";
 import { argvOf, type ChatClient, CLIENTS, ENTRY, enabledServers, rivalsIn } from "../clients.ts";
 import { readConfig } from "../config-file.ts";
 import { type ConfigData, ConfigFault } from "../config-format.ts";
@@ -14,14 +15,7 @@ export type FlagCheck = (flags: string[]) => string | undefined;
 
 const PROGRAM = /(^|\/)belay$/;
 
-function isProgram(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
+const isProgram = (path: string): boolean => Boolean(statsOf(path)?.isFile()) && canAccess(path, constants.X_OK);
 
 /** What runs inside this distribution. Nothing, for a Windows program or another distribution. */
 function insideWsl([program = "", ...args]: string[]): string[] {

@@ -4,6 +4,7 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { randomId } from "../../runtime/ids.ts";
 import { Refusal } from "../../runtime/refusal.ts";
+import { waitAtMost } from "../../runtime/timeout.ts";
 import { writeLaunch } from "../../shell/client/launch.ts";
 import { findShell, type ShellProgram } from "../../shell/client/program.ts";
 import { plainText } from "../../shell/output/render.ts";
@@ -18,14 +19,14 @@ const HUNG_MS = 5000;
 const BARE_PATH = `${process.platform === "darwin" ? "" : "/usr/local/bin:"}/usr/bin:/bin:/usr/sbin:/sbin`;
 const COMMON_TOOLS = ["git", "node", "npm", "bun", "python3", "uv", "cargo", "go", "java", "ruby", "docker", "rg"];
 
-interface Trial {
+interface RcFilesRun {
   ms: number;
   printed: string;
   /** The PATH that the rc files left. Absent if the shell never got to the end of them. */
   path?: string;
 }
 
-async function loadRcFiles(program: ShellProgram, guarded: boolean): Promise<Trial> {
+async function loadRcFiles(program: ShellProgram, guarded: boolean): Promise<RcFilesRun> {
   const threadId = `doctor-${randomId(6)}`;
   const launch = writeLaunch({
     threadId,
@@ -60,7 +61,7 @@ async function loadRcFiles(program: ShellProgram, guarded: boolean): Promise<Tri
     await shell.exited;
     const ms = Math.round(performance.now() - start);
     // The last output may come after the exit, and an agent that the rc files started may keep the terminal open.
-    await Promise.race([closed.promise, Bun.sleep(100)]);
+    await waitAtMost(100, closed.promise);
     return {
       ms,
       printed: plainText(printed).trim(),

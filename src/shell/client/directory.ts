@@ -5,9 +5,9 @@ import { basename, dirname } from "node:path";
 export const isLossy = (path: string): boolean => path.includes("\ufffd");
 
 /** The path's bytes on disk. Throws unless one name fits. */
-export function bytesOf(path: string): Buffer {
+export function pathBytes(path: string): Buffer {
   if (!isLossy(path)) return Buffer.from(path);
-  const [parent, name] = [bytesOf(dirname(path)), basename(path)];
+  const [parent, name] = [pathBytes(dirname(path)), basename(path)];
   const entries = isLossy(name)
     ? readdirSync(parent, "latin1").map((entry) => Buffer.from(entry, "latin1"))
     : [Buffer.from(name)];
@@ -18,7 +18,7 @@ export function bytesOf(path: string): Buffer {
 
 export function canEnter(directory: string): boolean {
   try {
-    accessSync(Buffer.concat([bytesOf(directory), Buffer.from("/.")]), constants.X_OK);
+    accessSync(Buffer.concat([pathBytes(directory), Buffer.from("/.")]), constants.X_OK);
     return true;
   } catch {
     return false;

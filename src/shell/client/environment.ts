@@ -93,7 +93,7 @@ const forwarding = (argv: string[]): { script: string } => ({
 });
 
 /** The folders to add to a shell's PATH: `last` holds `belay`, and `first` the stand-ins for `lsof` and its like. */
-export function pathFolders(inspectOutside: boolean): { first?: string; last?: string } {
+export function addedPathFolders(inspectOutside: boolean): { first?: string; last?: string } {
   const [last, first, target] = [stateDir("bin"), stateDir("bin-inspect"), installedPath()];
   const inspectors = inspectOutside ? installedInspectors() : [];
   if (!target) return {};

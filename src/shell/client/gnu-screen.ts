@@ -6,7 +6,7 @@ function sessionName(workspace: string, now: Date): string {
   const two = (value: number): string => String(value).padStart(2, "0");
   const time = `${two(now.getDate())}-${two(now.getHours())}h${two(now.getMinutes())}m${two(now.getSeconds())}s`;
   const hash = Bun.MD5.hash(workspace, "hex").slice(0, 3);
-  // The name becomes a socket's, and the extension reads it as one word.
+  // Screen names its socket after the session, and the extension reads the name as one word.
   const folder = basename(workspace).replace(/[^\w.-]/g, "_");
   return `wcgw.${time}.${hash}.${folder.slice(0, 40)}`;
 }

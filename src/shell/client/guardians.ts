@@ -151,7 +151,7 @@ async function revive(threadId: string, pids: number[], onEvent: (event: Guardia
   return undefined;
 }
 
-/** Starts a guardian for the thread. At the limit, the one that has been idle longest gives way. */
+/** Starts a guardian for the thread. At the limit, the one that has been idle longest is ended. */
 export async function startGuardian(
   threadId: string,
   folder: string,

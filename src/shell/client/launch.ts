@@ -11,8 +11,8 @@ import { quoted, quotedBytes } from "../quote.ts";
 import common from "../scripts/common.bash" with { type: "text" };
 import bashInit from "../scripts/init.bash" with { type: "text" };
 import zshInit from "../scripts/init.zsh" with { type: "text" };
-import { bytesOf, canEnter, isLossy, nearest } from "./directory.ts";
-import { pathFolders, sessionVariables } from "./environment.ts";
+import { canEnter, isLossy, nearest, pathBytes } from "./directory.ts";
+import { addedPathFolders, sessionVariables } from "./environment.ts";
 
 export interface ShellPlan {
   threadId: string;
@@ -71,12 +71,12 @@ function startupScript(plan: ShellPlan, kind: StartKind): string {
   const fixed = Object.entries(plan.fixed).map(([name, value]) => `${name}=${quoted(value)}`);
   // Restored inside the shell and not through its environment, where they would act before the sandbox is on.
   const restore = plan.exports && restoreScript(plan.exports, Object.keys(plan.env));
-  const { first, last } = kind === "temporary" ? {} : pathFolders(Boolean(plan.inspectOutside));
+  const { first, last } = kind === "temporary" ? {} : addedPathFolders(Boolean(plan.inspectOutside));
   return [
     plan.program.kind === "bash" ? bashInit : zshInit,
     common,
     ...(kind === "rc" || kind === "guarded" ? rcLines(plan, kind === "guarded") : []),
-    `__belay_finish ${quotedBytes(bytesOf(plan.cwd))}`,
+    `__belay_finish ${quotedBytes(pathBytes(plan.cwd))}`,
     `builtin export ${fixed.join(" ")}`,
     ...(plan.withheld ?? []).map((name) => `builtin unset -v ${quoted(name)} 2>/dev/null`),
     ...(restore ? [`builtin eval ${quotedBytes(Buffer.from(restore, "latin1"))} 2>/dev/null`] : []),
@@ -136,7 +136,7 @@ export function writeLaunch(given: ShellPlan): Launch {
 }
 
 /** For a launch that is not sent to the guardian, which would otherwise remove its files. */
-export function discardLaunch({ folder }: Pick<Launch, "folder">): void {
+function discardLaunch({ folder }: Pick<Launch, "folder">): void {
   rmSync(folder, { recursive: true, force: true });
 }
 

@@ -119,7 +119,7 @@ function endingOf(command: Command): Ending {
 }
 
 /** Each end is announced once. Its output stays unread. */
-export function takeEndings(guardian: Guardian, request: GuardianRequest): Methods["endings"]["result"] {
+export function announceEndings(guardian: Guardian, request: GuardianRequest): Methods["endings"]["result"] {
   const news = unreported(guardian).flatMap(({ command }) => (command.endAnnounced ? [] : command));
   const taken = news.filter(({ readers }) => !readers);
   for (const command of taken) {

@@ -96,7 +96,7 @@ export function endInput(shell: Shell): void {
   shell.pty.write(`\n : ${shell.nonce} :\n`);
 }
 
-export function endCommand(guardian: Guardian, pane: Pane, end: NonNullable<Command["end"]>): void {
+export function markEnded(guardian: Guardian, pane: Pane, end: NonNullable<Command["end"]>): void {
   const command = runningIn(pane);
   if (!command) return;
   command.end = end;
@@ -126,5 +126,5 @@ export function endCommand(guardian: Guardian, pane: Pane, end: NonNullable<Comm
 export function failCommand(guardian: Guardian, pane: Pane, cause: string): void {
   const command = runningIn(pane);
   if (command) append(command.log, Buffer.from(cause));
-  endCommand(guardian, pane, { exitCode: NOT_STARTED, neverRan: true });
+  markEnded(guardian, pane, { exitCode: NOT_STARTED, neverRan: true });
 }

@@ -1,4 +1,4 @@
-// How long a guardian lives.
+// Decides when a guardian ends, and shuts it down.
 import { endProcesses, processesOf } from "../processes.ts";
 import type { Life } from "../protocol.ts";
 import { personRuns } from "./readiness.ts";
@@ -28,7 +28,7 @@ async function endEverything(guardian: Guardian, reason: string): Promise<never>
   process.exit(0);
 }
 
-export function shutDown(guardian: Guardian, reason: string): Promise<never> {
+export function stopGuardian(guardian: Guardian, reason: string): Promise<never> {
   guardian.ending ??= endEverything(guardian, reason);
   return guardian.ending;
 }
@@ -41,11 +41,11 @@ function expiry(guardian: Guardian): number {
 }
 
 /** Called at the start and whenever a client leaves. While there is no client it looks again, since a command may end. */
-export function reviewLife(guardian: Guardian): void {
+export function endIfUnused(guardian: Guardian): void {
   clearTimeout(guardian.lifeTimer);
   if ([...guardian.clients].some(({ keepsAlive }) => keepsAlive)) return;
   const left = expiry(guardian) - Date.now();
   const pause = Math.min(left, 60_000, (guardian.life ?? UNCLAIMED).idleMs);
-  if (left <= 0) void shutDown(guardian, "the shells were left unused");
-  else guardian.lifeTimer = setTimeout(reviewLife, pause, guardian);
+  if (left <= 0) void stopGuardian(guardian, "the shells were left unused");
+  else guardian.lifeTimer = setTimeout(endIfUnused, pause, guardian);
 }

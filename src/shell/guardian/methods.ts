@@ -5,11 +5,11 @@ import { Refusal } from "../../runtime/refusal.ts";
 import { startInspector } from "../inspectors.ts";
 import { view } from "../output/screen.ts";
 import { ANY_BACKGROUND, LAST_DIRECTORY, type Life, type Methods } from "../protocol.ts";
-import { firstToEnd, paneFor, startBackground, takeEndings } from "./background.ts";
+import { announceEndings, firstToEnd, paneFor, startBackground } from "./background.ts";
 import { addCommand, trigger } from "./commands.ts";
 import { deliver, statusOf } from "./delivery.ts";
 import { typeInto } from "./input.ts";
-import { shutDown } from "./life.ts";
+import { stopGuardian } from "./life.ts";
 import { personRuns, prepare, readyShell } from "./readiness.ts";
 import { abandonShell, closePane, startShell } from "./shells.ts";
 import { type Guardian, type GuardianClient, type GuardianRequest, jobOf, panes, runningIn, until } from "./state.ts";
@@ -86,7 +86,7 @@ export const METHODS: Handlers = {
     return deliver(guardian, await firstToEnd(guardian, wait, request), { ...wait, ms: 0 }, request);
   },
 
-  endings: async (_, { guardian, request }) => takeEndings(guardian, request),
+  endings: async (_, { guardian, request }) => announceEndings(guardian, request),
 
   async type({ background, pieces, confinement, wait }, context) {
     const pane = paneFor(adopt(context), background);
@@ -153,7 +153,7 @@ export const METHODS: Handlers = {
     return { ended };
   },
 
-  shutdown: (_, { guardian }) => shutDown(guardian, "the thread's shells were ended"),
+  shutdown: (_, { guardian }) => stopGuardian(guardian, "the thread's shells were ended"),
 
   async attach({ background, passive, banner, size }, { guardian, client }) {
     const pane = paneFor(guardian, background);

@@ -1,5 +1,6 @@
 // The one place that touches Bun's PTY.
 import { readdirSync, readSync } from "node:fs";
+import { waitAtMost } from "../../runtime/timeout.ts";
 import type { TerminalSize } from "../output/xterm.ts";
 import { LINUX, listProcesses, readProc } from "../processes.ts";
 
@@ -96,7 +97,7 @@ export function openPty(
     kill: () => child.kill("SIGKILL"),
     close: () => terminal.close(),
     exited: child.exited.then(async (code) => {
-      await Promise.race([endOfFile.promise, Bun.sleep(LAST_OUTPUT_MS)]);
+      await waitAtMost(LAST_OUTPUT_MS, endOfFile.promise);
       return code;
     }),
   };

@@ -7,9 +7,9 @@ import { dirname, join } from "node:path";
 import { randomId } from "../../runtime/ids.ts";
 import { messageOf, Refusal } from "../../runtime/refusal.ts";
 import { type ClientMessage, type GuardianMessage, type OutgoingReplies, PROTOCOL } from "../protocol.ts";
-import { type Listener, type Wire, wireHandlers } from "../wire.ts";
+import { type Wire, type WireListener, wireHandlers } from "../wire.ts";
 import { keepUnsure } from "./delivery.ts";
-import { reviewLife, shutDown } from "./life.ts";
+import { endIfUnused, stopGuardian } from "./life.ts";
 import { METHODS } from "./methods.ts";
 import { stayReachable } from "./socket.ts";
 import {
@@ -46,7 +46,7 @@ function closeProof(fd: number): OutgoingReplies {
   }
 }
 
-function accept(guardian: Guardian, wire: Wire<GuardianMessage>): Listener<ClientMessage> {
+function accept(guardian: Guardian, wire: Wire<GuardianMessage>): WireListener<ClientMessage> {
   const client: GuardianClient = { wire, keepsAlive: false };
   const requests = new Map<number, GuardianRequest & { answered: boolean }>();
   const proof = `proof-${randomId(12)}`;
@@ -122,7 +122,7 @@ function accept(guardian: Guardian, wire: Wire<GuardianMessage>): Listener<Clien
       rmSync(proofPath, { force: true });
       leave(client);
       if (client.keepsAlive) guardian.usedAt = Date.now();
-      reviewLife(guardian);
+      endIfUnused(guardian);
     },
   };
 }
@@ -131,12 +131,12 @@ function accept(guardian: Guardian, wire: Wire<GuardianMessage>): Listener<Clien
 export async function serveGuardian(socket: string, folder: string): Promise<boolean> {
   const guardian = createGuardian(socket, folder);
   const handlers = wireHandlers<ClientMessage, GuardianMessage>((wire) => accept(guardian, wire));
-  const onReplaced = (): void => void shutDown(guardian, "another guardian has taken over the thread");
+  const onReplaced = (): void => void stopGuardian(guardian, "another guardian has taken over the thread");
   if (!(await stayReachable(guardian, handlers, onReplaced))) return false;
-  process.on("SIGTERM", () => void shutDown(guardian, "the guardian was told to end"));
+  process.on("SIGTERM", () => void stopGuardian(guardian, "the guardian was told to end"));
   // One failed request must not cost the thread its shells.
   process.on("uncaughtException", (error) => reportError(guardian, error));
   process.on("unhandledRejection", (error) => reportError(guardian, error));
-  reviewLife(guardian);
+  endIfUnused(guardian);
   return true;
 }

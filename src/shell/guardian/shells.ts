@@ -16,7 +16,7 @@ import {
 } from "../processes.ts";
 import type { Launch, LaunchAttempt, Notice } from "../protocol.ts";
 import { awaitsInput } from "./blocked.ts";
-import { endCommand, scriptPath } from "./commands.ts";
+import { markEnded, scriptPath } from "./commands.ts";
 import { openPty } from "./pty.ts";
 import { type Command, type Guardian, nextChange, type Pane, runningIn, type Shell, wake } from "./state.ts";
 import { onStreamEvent } from "./stream.ts";
@@ -75,7 +75,7 @@ function onExit(guardian: Guardian, pane: Pane, shell: Shell, exitCode: number):
   if (!shell.temporary) shell.pty.close();
   if (pane.shell !== shell) return;
   if (shell.temporary) {
-    if (!pane.starting) endCommand(guardian, pane, { exitCode, neverRan: shell.phase === "triggered" });
+    if (!pane.starting) markEnded(guardian, pane, { exitCode, neverRan: shell.phase === "triggered" });
   } else if (shell.phase === "starting") {
     pane.shell = undefined;
     pane.failure = shell.printed.trim() || `exit code ${exitCode}`;
@@ -89,7 +89,7 @@ function onExit(guardian: Guardian, pane: Pane, shell: Shell, exitCode: number):
 export function forgetShell(guardian: Guardian, pane: Pane, shell: Shell, exitCode: number): void {
   pane.shell = undefined;
   rmSync(shell.launch.folder, { recursive: true, force: true });
-  endCommand(guardian, pane, { exitCode, shellEnded: true, neverRan: shell.phase === "triggered" });
+  markEnded(guardian, pane, { exitCode, shellEnded: true, neverRan: shell.phase === "triggered" });
   if (pane === guardian.main) tell(pane, "the shell has ended; the model's next command starts a new one");
   wake(guardian);
 }

@@ -12,7 +12,7 @@ import type { Guardian } from "./state.ts";
 
 const CHECK_MS = 20_000;
 
-interface Listening {
+interface OpenSocket {
   socket: string;
   inode: number | undefined;
   /** Stops accepting connections. Those that are open go on. */
@@ -39,7 +39,7 @@ async function publish(bound: string, socket: string): Promise<boolean> {
 }
 
 /** Listens at `wanted`, or under the same name in another runtime folder. Nothing if another guardian listens there. */
-async function listen<Data>(wanted: string, handlers: SocketHandler<Data>): Promise<Listening | undefined> {
+async function listen<Data>(wanted: string, handlers: SocketHandler<Data>): Promise<OpenSocket | undefined> {
   const bind = (folder: string) => {
     const bound = join(folder, `${randomId(6)}.new`);
     return { bound, listener: Bun.listen({ unix: bound, socket: handlers }) };

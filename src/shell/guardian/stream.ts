@@ -6,7 +6,7 @@ import type { Mark, StreamEvent } from "../output/scanner.ts";
 import { catchUp, feed } from "../output/screen.ts";
 import { jobGroupsOf } from "../processes.ts";
 import { LAST_DIRECTORY } from "../protocol.ts";
-import { endCommand, endInput } from "./commands.ts";
+import { endInput, markEnded } from "./commands.ts";
 import { type Guardian, type Pane, runningIn, type Shell, wake } from "./state.ts";
 import { show } from "./viewers.ts";
 
@@ -60,7 +60,7 @@ function onMark(guardian: Guardian, pane: Pane, shell: Shell, mark: Mark): void 
     shell.phase = "closing";
     shell.pty.restoreModes();
     endInput(shell);
-    if (ours) endCommand(guardian, pane, { exitCode: Number(mark.value) || (command?.killed ? INTERRUPTED : 0) });
+    if (ours) markEnded(guardian, pane, { exitCode: Number(mark.value) || (command?.killed ? INTERRUPTED : 0) });
   } else if (mark.kind === "P" || mark.kind === "X") {
     if (shell.launch.exportsFile) pane.exports = readExports(shell.launch.exportsFile) ?? pane.exports;
     if (mark.kind === "P" && (shell.phase === "starting" || shell.phase === "closing")) {

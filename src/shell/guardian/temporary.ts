@@ -6,7 +6,7 @@
 // 3. It writes its state again. The main shell takes the pane back, and runs a script of what the command changed.
 // 4. The temporary shell stays for as long as the command's jobs run, since they write to its terminal.
 //
-// With `keep`, steps 3 and 4 change places: the new shell stays as the main one, and the old one only for its jobs.
+// With `keep`, the new shell stays as the main one, and the old one lasts only as long as its jobs.
 import { closeSync, fstatSync, openSync, readSync, rmSync, statfsSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { randomId } from "../../runtime/ids.ts";
@@ -34,7 +34,7 @@ interface StateFile {
   take(): CarriedState | undefined;
 }
 
-interface Handover {
+interface HandoverFiles {
   /** Where this command's files are, and the start of their names. */
   prefix: string;
   descriptors: number[];
@@ -62,13 +62,13 @@ function roomiestFolder(main: Shell): string {
   return best.folder;
 }
 
-function newPath(handover: Handover): string {
+function newPath(handover: HandoverFiles): string {
   const path = `${handover.prefix}-${handover.paths.length}`;
   handover.paths.push(path);
   return path;
 }
 
-function createStateFile(handover: Handover): StateFile {
+function createStateFile(handover: HandoverFiles): StateFile {
   const path = newPath(handover);
   const fd = openSync(path, "wx+", 0o600);
   handover.descriptors.push(fd);
@@ -83,17 +83,17 @@ function createStateFile(handover: Handover): StateFile {
 }
 
 /** Writes the script that changes `shell` from one state to the other, and returns the words that run it. */
-function writeChange(handover: Handover, shell: Shell, from: CarriedState, to: CarriedState): string {
+function writeChange(handover: HandoverFiles, shell: Shell, from: CarriedState, to: CarriedState): string {
   const path = newPath(handover);
   const script = changeScript(shell.launch.program?.kind ?? "bash", from, to);
   writeFileSync(path, script, { encoding: "latin1", flag: "wx", mode: 0o600 });
   return `builtin . ${typedWord(Buffer.from(path))} 2>/dev/null`;
 }
 
-interface Loan {
+interface TemporaryRun {
   main: Shell;
   command: Command;
-  handover: Handover;
+  handover: HandoverFiles;
   temporary?: { shell: Shell; file: StateFile };
   /** The main shell's state before the command. */
   state?: CarriedState;
@@ -102,40 +102,40 @@ interface Loan {
 const hasWrittenState = ({ phase, exited }: Shell): boolean => phase === "parked" || Boolean(exited);
 
 /** Resolves when the shell has written its state to the file, or has failed to. */
-async function startTemporary(guardian: Guardian, loan: Loan, launch: Launch, file: StateFile): Promise<Shell> {
+async function startTemporary(guardian: Guardian, run: TemporaryRun, launch: Launch, file: StateFile): Promise<Shell> {
   const attempt = launch.attempts[0] as LaunchAttempt;
   const env = { ...attempt.env, BELAY_STATE: file.path };
   const shell = spawnShell(guardian, guardian.main, launch, { ...attempt, env });
   shell.temporary = true;
-  loan.temporary = { shell, file };
-  await until(guardian, () => loan.command.end || hasWrittenState(shell), HANDOVER_MS);
+  run.temporary = { shell, file };
+  await until(guardian, () => run.command.end || hasWrittenState(shell), HANDOVER_MS);
   if (shell.phase !== "parked") throw new Refusal(`No shell could be started for this command: ${shell.printed}`);
   return shell;
 }
 
 /** The same, for a shell that is to replace the main one. */
-async function startSuccessor(guardian: Guardian, loan: Loan, launch: Launch, file: StateFile): Promise<Shell> {
+async function startSuccessor(guardian: Guardian, run: TemporaryRun, launch: Launch, file: StateFile): Promise<Shell> {
   const pane = guardian.main;
   await tryAttempts(guardian, pane, launch);
   const { shell, failure } = pane;
   pane.failure = undefined;
   if (!shell) throw new Refusal(`No shell could be started for this command: ${failure}`);
-  loan.temporary = { shell, file };
+  run.temporary = { shell, file };
   shell.phase = "closing";
   shell.pty.write(` __belay_dump ${typedWord(Buffer.from(file.path))}\n`);
-  await until(guardian, () => loan.command.end || shell.phase !== "closing", HANDOVER_MS);
+  await until(guardian, () => run.command.end || shell.phase !== "closing", HANDOVER_MS);
   return shell;
 }
 
-async function lend(guardian: Guardian, loan: Loan, given: Launch, request: PaneCommand): Promise<void> {
-  const { main, handover, command } = loan;
+async function lend(guardian: Guardian, run: TemporaryRun, given: Launch, request: PaneCommand): Promise<void> {
+  const { main, handover, command } = run;
   const launch = { ...given, exportsFile: main.launch.exportsFile };
   handover.prefix = join(roomiestFolder(main), `.state-${randomId(8)}`);
   const [mainFile, file] = [createStateFile(handover), createStateFile(handover)];
   main.phase = "triggered";
   guardian.main.parked.add(main);
   main.pty.write(` __belay_lend ${typedWord(Buffer.from(mainFile.path))}; builtin eval "$__belay_reply"\n`);
-  const shell = await (launch.keep ? startSuccessor : startTemporary)(guardian, loan, launch, file);
+  const shell = await (launch.keep ? startSuccessor : startTemporary)(guardian, run, launch, file);
   await until(guardian, () => command.end || hasWrittenState(main), HANDOVER_MS);
   if (command.end) return;
   // A command must never run without its variables: `rm -r "$dir"/*` would mean something else.
@@ -144,13 +144,13 @@ async function lend(guardian: Guardian, loan: Loan, given: Launch, request: Pane
   );
   if (!fresh || !state) throw new Refusal(hasWrittenState(main) ? NO_STATE : "The main shell did not answer.");
   const change = writeChange(handover, shell, fresh, state);
-  loan.state = state;
+  run.state = state;
   command.startedAt = Date.now();
   trigger(guardian, guardian.main, shell, request, ` ${change} || builtin exit;`);
 }
 
 /** The words that give the main shell what the command changed. If its shell wrote no state, that is only the directory. */
-function changeBack(guardian: Guardian, { main, handover, temporary, state }: Loan): string {
+function changeBack(guardian: Guardian, { main, handover, temporary, state }: TemporaryRun): string {
   try {
     const after = temporary?.file.take();
     if (state && after) return writeChange(handover, main, state, after);
@@ -160,14 +160,14 @@ function changeBack(guardian: Guardian, { main, handover, temporary, state }: Lo
   return `builtin cd -- ${typedWord(Buffer.from(guardian.main.cwd ?? "."))} 2>/dev/null`;
 }
 
-async function takeBack(guardian: Guardian, loan: Loan): Promise<void> {
-  const { main, command, temporary } = loan;
+async function takeBack(guardian: Guardian, run: TemporaryRun): Promise<void> {
+  const { main, command, temporary } = run;
   const pane = guardian.main;
-  const replaced = loan.state && temporary?.shell.launch.keep;
+  const replaced = run.state && temporary?.shell.launch.keep;
   if (replaced) void keepForJobs(guardian, main);
   await until(guardian, () => command.end);
   if (replaced) return;
-  if (temporary && loan.state) await until(guardian, () => hasWrittenState(temporary.shell), HANDOVER_MS);
+  if (temporary && run.state) await until(guardian, () => hasWrittenState(temporary.shell), HANDOVER_MS);
   // The main shell is not parked if the thread's shells were reset meanwhile, or if it was never asked.
   if (!pane.parked.delete(main)) return;
   pane.shell = main;
@@ -177,7 +177,7 @@ async function takeBack(guardian: Guardian, loan: Loan): Promise<void> {
     return forgetShell(guardian, pane, main, 0);
   }
   // The waiting shell reads one line, so the script that runs the change must fit it.
-  const change = changeBack(guardian, loan).replaceAll("\\\n", "");
+  const change = changeBack(guardian, run).replaceAll("\\\n", "");
   main.phase = "closing";
   main.pty.resize(pane.screen.size);
   main.pty.write(` ${change}; __belay_code=${command.end?.exitCode}; : ${main.nonce}\n`);
@@ -199,16 +199,16 @@ async function keepForJobs(guardian: Guardian, shell: Shell): Promise<void> {
 /** Starts the command, and returns at once. The main shell must be ready. */
 export function runInTemporaryShell(guardian: Guardian, main: Shell, launch: Launch, request: PaneCommand): void {
   const pane = guardian.main;
-  const handover: Handover = { prefix: "", descriptors: [], paths: [] };
-  const loan: Loan = { main, command: addCommand(guardian, pane, request), handover };
-  pane.starting = lend(guardian, loan, launch, request)
+  const handover: HandoverFiles = { prefix: "", descriptors: [], paths: [] };
+  const run: TemporaryRun = { main, command: addCommand(guardian, pane, request), handover };
+  pane.starting = lend(guardian, run, launch, request)
     .catch((error) => failCommand(guardian, pane, messageOf(error)))
     .then(() => {
       pane.starting = undefined;
       wake(guardian);
     });
   void pane.starting
-    .then(() => takeBack(guardian, loan))
+    .then(() => takeBack(guardian, run))
     .finally(() => {
       for (const fd of handover.descriptors) closeSync(fd);
       for (const path of handover.paths) rmSync(path, { force: true });

@@ -101,7 +101,7 @@ export async function unreadOf(pane: Pane, command: Command): Promise<Methods["u
   return { head, tail: await text(length - UNREAD_END_BYTES, length), memo };
 }
 
-/** A person's keys go to the running command or the prompt, and nowhere while the guardian has the line. */
+/** A person's keys go to the running command or the prompt. They are dropped while the guardian starts or ends a command. */
 export function personTypes(pane: Pane, keys: string): void {
   const { shell } = pane;
   if (!shell || (shell.phase !== "idle" && shell.phase !== "running")) return;

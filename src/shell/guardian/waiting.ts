@@ -117,7 +117,7 @@ export async function waitOn(
       const told = command.toldWaitingAt === activeAt;
       if (now - activeAt >= QUIET_MS && (now >= deadline || (now >= probeAt && !search?.busy))) {
         const asking = probe(pane, command);
-        // A watcher that takes keys always waits for input. A caller who was told so and waits for a pattern keeps waiting.
+        // A test watcher that takes keys always waits for input. Once the caller has been told that, a wait for a pattern goes on.
         const isNews = told ? !search : suspectedAt === activeAt;
         if (asking && (now >= deadline || isNews)) return "waiting";
         probeAt = now + (asking && !told ? SECOND_PROBE_MS : Math.min(MAX_PROBE_MS, (now - activeAt) / 3));

@@ -1,0 +1,2 @@
+export const LINUX: boolean = process.platform === "linux";
+export const MAC: boolean = process.platform === "darwin";
