@@ -3,7 +3,7 @@ import { readFileSync, statfsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { realPath } from "./paths.ts";
-import { stampOf, statsOf } from "./plain-file.ts";
+import { statsOf } from "./plain-file.ts";
 
 /** The magic numbers of ext4, XFS, Btrfs, ZFS, F2FS, tmpfs and overlayfs. FAT and many mounts keep no true folder times. */
 const LOCAL_DISKS = [0xef53, 0x58465342, 0x9123683e, 0x2fc12fc1, 0xf2f52010, 0x01021994, 0x794c7630];
@@ -45,6 +45,9 @@ export function folderStamps(root: string): ((folder: string) => string | undefi
   if (device === undefined) return undefined;
   return (folder) => {
     const stats = statsOf(folder);
-    return stats?.dev === device && isOlderThanTick(stats.ctimeMs, now) ? stampOf(stats) : undefined;
+    // Fractions take long to print, and a change after the tick moves the time by more than a millisecond.
+    return stats?.dev === device && isOlderThanTick(stats.ctimeMs, now)
+      ? `${stats.ino} ${Math.floor(stats.ctimeMs)}`
+      : undefined;
   };
 }

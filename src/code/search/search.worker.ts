@@ -19,6 +19,12 @@ import {
   wholePiece,
 } from "./pieces.ts";
 
+interface FileBatch {
+  root: string;
+  /** Joined by NULs, since one string is sent much faster than a list. */
+  paths: string;
+}
+
 interface PatternJob {
   pattern: SearchPattern;
   /** By `Date.now()`. */
@@ -47,12 +53,7 @@ function matcherFor(pattern: SearchPattern): LineMatcher {
 /** The byte order marks of UTF-16 and UTF-32 start with one of these. */
 const mayBeWide = (first: number | undefined): boolean => first === 0xff || first === 0xfe || first === 0;
 
-async function scan({
-  root,
-  paths,
-  pattern,
-  deadline,
-}: PatternJob & { root: string; paths: string[] }): Promise<FileScan[]> {
+async function scan({ root, paths, pattern, deadline }: PatternJob & FileBatch): Promise<FileScan[]> {
   const matcher = matcherFor(pattern);
   const needsUtf8 = !isAsciiPattern(pattern);
   const found: FileScan[] = [];
@@ -69,7 +70,7 @@ async function scan({
     }
   }
 
-  for (const path of paths) {
+  for (const path of paths.split("\0")) {
     let fd: number | undefined;
     try {
       fd = openSync(root + path, OPEN_FLAGS);
@@ -109,10 +110,10 @@ export interface SievedFile {
   matches: number;
 }
 
-function sieve({ root, paths, patterns }: { root: string; paths: string[]; patterns: SearchPattern[] }): SievedFile[] {
+function sieve({ root, paths, patterns }: FileBatch & { patterns: SearchPattern[] }): SievedFile[] {
   const [tests, needsUtf8] = [patterns.map(matcherFor), !patterns.every(isAsciiPattern)];
   const found: SievedFile[] = [];
-  for (const path of paths) {
+  for (const path of paths.split("\0")) {
     let fd: number | undefined;
     try {
       fd = openSync(root + path, OPEN_FLAGS);

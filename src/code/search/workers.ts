@@ -118,7 +118,7 @@ export async function scanFiles(
   const deadline = Date.now() + timeLeft(limit);
   await inBatches(paths, limit, async (run, batch) => {
     const late = (): FileScan[] => batch.map((path) => ({ path, count: 0, digests: [], stopped: "late" }));
-    const [job, left] = [{ root, paths: batch, pattern, deadline }, timeLeft(limit)];
+    const [job, left] = [{ root, paths: batch.join("\0"), pattern, deadline }, timeLeft(limit)];
     found.push((left > 0 && (await run("scan", job, left + GRACE_MS).catch(lateAs(undefined)))) || late());
   });
   return found.flat();
@@ -133,7 +133,7 @@ export async function sieveFiles(
 ): Promise<SievedFile[]> {
   const found: SievedFile[][] = [];
   await inBatches(paths, limit, async (run, batch) => {
-    const [job, left] = [{ root, paths: batch, patterns }, timeLeft(limit)];
+    const [job, left] = [{ root, paths: batch.join("\0"), patterns }, timeLeft(limit)];
     const files = left > 0 && (await run("sieve", job, left + GRACE_MS).catch(lateAs(undefined)));
     for (const file of files || []) onFile?.(file);
     found.push(files || batch.map((path) => ({ path, matches: 0 })));
