@@ -6,7 +6,7 @@ import { installedPath } from "../../src/runtime/self.ts";
 import { missingSessionVariables } from "../../src/shell/client/environment.ts";
 import { attached } from "../durable/person.ts";
 import { executable, makeBox } from "../support/box.ts";
-import { testWith } from "../support/checks.ts";
+import { testWith, until } from "../support/checks.ts";
 import { exitCode, forEachShell, started } from "./shells.ts";
 
 const ADD_TOOLS = 'export PATH="$HOME/tools:$PATH"';
@@ -124,6 +124,7 @@ test.each(READ_ONLY_HOOKS)("bash works with %s", async (line) => {
   const reply = await chat.run("mytool; export KEPT=yes; (exit 3)");
   expect([reply.output, exitCode(reply), /rc file/.test(reply.text)]).toEqual(["found", 3, false]);
   await started(chat, "echo ready; sleep 7801");
+  await until("it sleeps", () => box.runs("sleep 7801"));
   expect(exitCode(await chat.shell({ send_specials: ["Ctrl-c"] }))).toBe(130);
   await started(chat, "echo ready; sleep 7802");
   await chat.shell({ kill: true });

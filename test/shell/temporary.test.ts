@@ -57,6 +57,8 @@ forEachShell("it takes input, shows on the screen, queues, and is killed alone",
   expect([box.runs("sleep 7701"), box.runs("sleep 7702")]).toEqual([true, false]);
   expect((await chat.run('echo $kept $name $before "[$after]" ${PWD##*/}')).output).toBe("yes Ada kill [] in");
   await apart("echo ready; sleep 7703", { wait_for: "^ready$" });
+  // A shell can lose a Ctrl-C that comes while it is starting a program.
+  await until("it sleeps", () => box.runs("sleep 7703"));
   expect(exitCode(await chat.shell({ send_specials: ["Ctrl-c"] }))).toBe(130);
   expect((await chat.run("echo $? $kept")).output).toBe("130 yes");
 });
