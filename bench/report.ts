@@ -63,6 +63,7 @@ const HEADLINES = {
   documents: /^A PDF as text/,
   codemap: /^references, later calls.*\.ts |^first folder outline.*4\.0 KB/,
   growth: /^Edit 20 files.*time/,
+  page: /^Open|^Longest freeze/,
   soak: /^Wrong replies/,
 };
 

@@ -31,8 +31,18 @@ function assetNotice(folder: string): string {
   return section(relative(root, folder), texts);
 }
 
-/** Most of anydoc's crates offer MIT. zlib-rs is under Zlib, and encoding_rs and regex-syntax embed others' tables. */
-const IN_ANYDOC = ["MIT", "Zlib", "BSD-3-Clause", "Unicode-3.0"];
+/** Each of anydoc's crates offers MIT or Zlib. Three embed others' tables, whose licences ask for their owners' notices. */
+const IN_ANYDOC = {
+  MIT: "Copyright (c) the crates' authors",
+  Zlib: "",
+  "BSD-3-Clause":
+    "Copyright © WHATWG (Apple, Google, Mozilla, Microsoft), for the tables in encoding_rs.\n" +
+    "Copyright 1990-2009 Adobe Systems Incorporated, for the character maps in pdf-inspector.",
+  // For the tables in regex-syntax.
+  "Unicode-DFS-2016":
+    "Copyright © 1991-2018 Unicode, Inc. All rights reserved.\n" +
+    "Distributed under the Terms of Use in http://www.unicode.org/copyright.html.",
+};
 
 /** The package has no notice for its Rust crates. Their names are in the source paths that the compiler embeds. */
 function crateNotice(): string {
@@ -42,7 +52,7 @@ function crateNotice(): string {
   return section("Rust crates in @firecrawl/anydoc-wasm", [
     "Each is the copyright of its authors. Cargo.lock in anydoc's source lists them all. Among them are:",
     crates.join("\n"),
-    ...IN_ANYDOC.map((id) => standardText(id).replace("<year> <copyright holders>", "the crates' authors")),
+    ...Object.entries(IN_ANYDOC).map(([id, copyright]) => standardText(id).replace(/^Copyright .*/m, copyright)),
   ]);
 }
 

@@ -6,6 +6,15 @@ function portFrom(text: string): number {
   return Number(text);
 }
 
+/** The browser uses its code once. If the code comes twice, the key may have gone to someone who was quicker. */
+function stopForReuse(): void {
+  console.error(
+    "belay: The code that opens the browser was used twice, so another program may have the page's key. The page has " +
+      "stopped. Look at `belay log`, and use `belay ui --no-open`.",
+  );
+  process.exit(1);
+}
+
 async function run({ port = 0, open }: { port?: number; open: boolean }): Promise<void> {
   const [{ inBelayShell }, { createKeys }, { servePage }] = await Promise.all([
     import("../app/owner.ts"),
@@ -21,7 +30,7 @@ async function run({ port = 0, open }: { port?: number; open: boolean }): Promis
   console.log("Keep the address to yourself: whoever has it can run commands as you. Ctrl-C stops the page.");
   if (!open) return;
   // Every user can read a command line, so the browser's holds a code in place of the key.
-  const { code, startClock } = keys.newCode();
+  const { code, startClock } = keys.newCode(stopForReuse);
   startClock();
   void (await import("../ui/open-browser.ts")).openBrowser(`${origin}/#code=${code}`).then((opened) => {
     if (!opened) console.log("No browser could be opened from here. Open the address yourself.");

@@ -55,6 +55,7 @@ testWith("curl")("install.sh installs, twice, a Belay that does its main job wit
   for (const work of ["\nBun ", "\nzod ", "\ntiktoken ", "\ntree-sitter-rust ", "Bitstream Vera", "Mozilla Public"]) {
     expect(notices).toContain(work);
   }
+  for (const work of ["preact", "@xterm/xterm", "prismjs", "diff"]) expect(notices).toContain(`\n${work} `);
   await expectWorking(box, [join(prefix, "bin/belay")]);
 });
 

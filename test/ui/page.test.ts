@@ -96,14 +96,15 @@ browserTest("the net diff folds lock files, marks git and what is outside, and h
   ok(await chat.run("echo draft > a.txt; echo locked > package-lock.json; git branch topic"));
   ok(await chat.run(`printf 'final\\n%s%s\\n' ${TOKEN.slice(0, 2)} ${TOKEN.slice(2)} > a.txt`));
   ok(await chat.run(`rm '${outside}'`));
-  ok(await other.run("mkdir many; for n in $(seq 100 299); do echo row-$n > many/$n.txt; done"));
+  ok(await other.run("mkdir many; for n in $(seq 100 199); do echo row-$n > many/$n.txt; done"));
   box.put("by-hand.txt", "mine\n");
   const { page } = await openPage(box);
   const changes = page.locator(".changes");
 
   await page.locator(".thread", { hasText: chat.thread }).click();
+  await sees(page.locator("h1"), chat.thread);
   await page.getByRole("link", { name: "Changes" }).click();
-  await sees(changes, "3 files changed");
+  await sees(changes.locator(".files > .toolbar"), /^3 files changed/);
   await sees(file(page, "a.txt"), /final.*\[REDACTED/);
   await sees(page.locator(".git"), "branch topic created");
   await sees(file(page, "~/notes/list.txt"), "outside the workspace");
@@ -116,11 +117,21 @@ browserTest("the net diff folds lock files, marks git and what is outside, and h
   await sees(changes, "[REDACTED");
 
   await page.getByRole("link", { name: "All projects" }).click();
+  await sees(page.locator("h1"), "All projects");
   await button(page, "All").click();
-  await sees(changes, "203 files changed");
+  await sees(changes, "103 files changed");
   expect(await page.locator(".file").count()).toBeLessThan(100);
-  await page.getByLabel("Filter files").fill("299");
-  await sees(changes, "row-299");
+  // Scrolling brings the rest, and diffs that are far away make room until they are scrolled back to.
+  await sees(changes, "row-100");
+  await until("the last file is listed", async () => {
+    await changes.evaluate((list) => list.scrollTo(0, list.scrollHeight));
+    return (await page.locator(".file").count()) === 103;
+  });
+  await page.locator(".diff", { hasText: "row-100" }).waitFor({ state: "detached" });
+  await file(page, "100.txt").scrollIntoViewIfNeeded();
+  await sees(changes, "row-100");
+  await page.getByLabel("Filter files").fill("150");
+  await sees(changes, "row-150");
   await button(page, "Since…").click();
   await page.getByLabel("Since", { exact: true }).fill("2999-01-01T00:00");
   await sees(changes, "No changes");
@@ -218,6 +229,7 @@ browserTest("it works by keyboard alone, in the dark and at a phone's width", as
         ).length,
     );
   await sees(page.locator(".entry"), "echo newest");
+  await sees(page.locator(".sidebar header"), "live");
   expect([await ground(), await overflowing()]).toEqual(["rgb(20, 23, 30)", 0]);
 
   await page.keyboard.press("j");

@@ -108,7 +108,7 @@ test.if(process.platform === "linux")(
     );
     fs.chmodSync(opener, 0o755);
     const env = { PATH: `${box.path("bin")}:${box.env.PATH}`, BROWSER: "any" };
-    const { origin, port, key } = await startUi(box, { flags: [], env });
+    const { origin, port, key, child } = await startUi(box, { flags: [], env });
     const hexPort = Number(port).toString(16).toUpperCase().padStart(4, "0");
     expect(box.sh("cat /proc/net/tcp /proc/net/tcp6").match(new RegExp(`\\w+(?=:${hexPort} \\S+ 0A )`, "g"))).toEqual([
       "0100007F",
@@ -121,9 +121,11 @@ test.if(process.platform === "linux")(
       fetch(`${origin}/redeem`, { method: "POST", headers: { origin: from, "belay-code": code } });
     expect((await redeem("https://other.example")).status).toBe(403);
     expect(await (await redeem(origin)).json()).toBe(key);
-    expect((await redeem(origin)).status).toBe(401);
     expect(box.sh(`grep -rlsF -e '${key}' '${box.dir}'`)).toBe("");
     expect(box.processes().filter(({ command }) => command.includes(key))).toEqual([]);
+
+    await expect(redeem(origin)).rejects.toThrow();
+    expect([await child.exited, await child.stderr.text()]).toEqual([1, expect.stringContaining("used twice")]);
   },
 );
 

@@ -35,7 +35,7 @@ export function Changes() {
   // An undo's range lies in one workspace.
   const undoId = (route.project || route.thread) && canAct && changed?.firstUndoId;
   return (
-    <div class="changes">
+    <div class="changes scrolls">
       <div class="toolbar">
         <Choice
           label="Period"

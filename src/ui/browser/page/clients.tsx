@@ -1,7 +1,7 @@
 // Clients that sign in with OAuth: those that wait to be let in, and those that have been.
 import { useState } from "preact/hooks";
 import type { GrantSummary, SignInSummary } from "../../../app/sign-ins.ts";
-import { counted, dayName, oneLine } from "../shared/format.ts";
+import { counted, oneLine } from "../shared/format.ts";
 import { useSettled } from "../shared/held.tsx";
 import { Badge, Elapsed, Empty, Failure, Icon, Pending } from "../shared/parts.tsx";
 import { useAction, useReview } from "../shared/review.ts";
@@ -95,7 +95,7 @@ function Grant({ grant: { id, clientName, redirectUri, mode, createdAt, usedAt }
   const [asking, setAsking] = useState(false);
   async function revoke(): Promise<void> {
     const { liveThreads } = await call("revokeGrant", { id });
-    const left = `It leaves ${counted(liveThreads.length, "thread")} with live shells, which \`belay kill\` ends: ${liveThreads.join(", ")}.`;
+    const left = `The shells of ${counted(liveThreads.length, "thread")} could not be ended: ${liveThreads.join(", ")}. Try \`belay kill\`.`;
     tell(`Revoked. ${liveThreads.length ? left : ""}`);
   }
   return (
@@ -108,8 +108,9 @@ function Grant({ grant: { id, clientName, redirectUri, mode, createdAt, usedAt }
           <Redirect uri={redirectUri} />
         </p>
         <p class="muted">
-          {id} · Allowed: {dayName(createdAt)} · Last used <Elapsed since={usedAt} /> ago
+          {id} · allowed <Elapsed since={createdAt} /> ago · last used <Elapsed since={usedAt} /> ago
         </p>
+        {asking && <p class="danger">Revoking signs it out at once, and ends its shells and what they run.</p>}
         <Failure error={error} />
       </div>
       {canAct && (
@@ -140,7 +141,7 @@ export function Clients() {
     );
   }
   return (
-    <div class="clients">
+    <div class="clients scrolls">
       {signIns.map((signIn, index) => (
         <SignIn key={signIn.id} signIn={signIn} position={index} />
       ))}

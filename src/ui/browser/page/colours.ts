@@ -18,17 +18,28 @@ import "prismjs/components/prism-typescript.js";
 import "prismjs/components/prism-yaml.js";
 import type { Colourer } from "../shared/review.ts";
 
+/** Maps each word of a value to its key. */
+const byWord = (lists: Record<string, string>): Map<string, string> =>
+  new Map(Object.entries(lists).flatMap(([name, words]) => words.split(" ").map((word) => [word, name])));
+
 /** The extensions that are not the name of a Prism grammar already. */
-const GRAMMARS = new Map(
-  Object.entries({
-    js: "mjs cjs jsx",
-    ts: "mts cts tsx",
-    rust: "rs",
-    cpp: "h cc hpp",
-    bash: "zsh",
-    html: "vue svelte",
-  }).flatMap(([grammar, extensions]) => extensions.split(" ").map((extension) => [extension, grammar])),
-);
+const GRAMMARS = byWord({
+  js: "mjs cjs jsx",
+  ts: "mts cts tsx",
+  rust: "rs",
+  cpp: "h cc hpp",
+  bash: "zsh",
+  html: "vue svelte",
+});
+
+/** Prism's tokens by the colour that they get. The rest stay plain. */
+const KINDS = byWord({
+  comment: "comment",
+  keyword: "keyword tag selector",
+  string: "string char attr-value triple-quoted-string raw-string",
+  value: "number boolean constant class-name",
+  name: "function function-definition function-variable property key attr-name",
+});
 
 export const colour: Colourer = (path, text) => {
   const extension = /\.(\w+)$/.exec(path)?.[1]?.toLowerCase() ?? "";
@@ -37,7 +48,7 @@ export const colour: Colourer = (path, text) => {
   function add(tokens: Prism.TokenStream, kind: string): void {
     if (typeof tokens === "string") for (let left = tokens.length; left; left--) kinds.push(kind);
     else if (Array.isArray(tokens)) for (const token of tokens) add(token, kind);
-    else add(tokens.content, tokens.type);
+    else add(tokens.content, KINDS.get(tokens.type) ?? "");
   }
   if (typeof grammar === "object") add(Prism.tokenize(text, grammar), "");
   return kinds;

@@ -10,11 +10,23 @@ const RETRY_MS = 1000;
 
 export const STOPPED = "`belay ui` does not answer. Start it again in a terminal, and use the address that it prints.";
 
+/** Gives the code that was stored, and stores `next` or nothing in its place. */
+function swapStoredCode(next?: string): string | null {
+  try {
+    const stored = sessionStorage.getItem(STORED_CODE);
+    if (next) sessionStorage.setItem(STORED_CODE, next);
+    else sessionStorage.removeItem(STORED_CODE);
+    return stored;
+  } catch {
+    // The browser is set to block storage, so a reload needs the printed address.
+    return null;
+  }
+}
+
 /** Takes the key or a code out of the address, so that neither stays in view or in the tab's history. */
 export async function takeKey(): Promise<string | undefined> {
   const fragment = new URLSearchParams(location.hash.slice(1));
-  const [key, code] = [fragment.get("key"), fragment.get("code") ?? sessionStorage.getItem(STORED_CODE)];
-  sessionStorage.removeItem(STORED_CODE);
+  const [key, code] = [fragment.get("key"), fragment.get("code") ?? swapStoredCode()];
   if (fragment.has("key") || fragment.has("code")) history.replaceState(null, "", "/");
   if (key && /^[\w-]+$/.test(key)) return key;
   if (!code) return undefined;
@@ -72,8 +84,8 @@ export function useLiveState(key: string): { live: Partial<LiveState>; connectio
       };
     }
     connect();
-    addEventListener("pagehide", () => reloadCode && sessionStorage.setItem(STORED_CODE, reloadCode), ended);
-    addEventListener("pageshow", () => sessionStorage.removeItem(STORED_CODE), ended);
+    addEventListener("pagehide", () => swapStoredCode(reloadCode), ended);
+    addEventListener("pageshow", () => swapStoredCode(), ended);
     return () => {
       ended.abort();
       socket.close();

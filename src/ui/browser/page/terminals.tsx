@@ -48,7 +48,8 @@ function Screen({ name, isLive }: { name: string; isLive: boolean }) {
   const holder = useRef<HTMLDivElement>(null);
   const wanted = useRef(isLive);
   wanted.current = isLive;
-  const [ended, setEnded] = useState<string>();
+  const [closedBecause, setClosedBecause] = useState<string>();
+  const ended = closedBecause ?? (isLive ? undefined : "This terminal has ended.");
   const [paused, setPaused] = useState(false);
 
   useEffect(() => {
@@ -63,10 +64,10 @@ function Screen({ name, isLive }: { name: string; isLive: boolean }) {
         socket = openSocket(key, `/terminal?${query}`);
         socket.onmessage = ({ data }) => {
           const message: TerminalMessage = JSON.parse(data);
-          setEnded("ended" in message ? message.ended : undefined);
+          setClosedBecause("ended" in message ? message.ended : undefined);
           if (!("ended" in message)) emulator.show(message);
         };
-        socket.onclose = () => setEnded((reason) => reason ?? STOPPED);
+        socket.onclose = () => setClosedBecause((reason) => reason ?? STOPPED);
       }
       join();
       const timer = setInterval(() => wanted.current && socket?.readyState === WebSocket.CLOSED && join(), RETRY_MS);
@@ -76,7 +77,7 @@ function Screen({ name, isLive }: { name: string; isLive: boolean }) {
         emulator.dispose();
       };
     });
-    const opened = opening.catch(() => void setEnded(STOPPED));
+    const opened = opening.catch(() => void setClosedBecause(STOPPED));
     return () => void opened.then((close) => close?.());
   }, [key, name, revealed]);
 
@@ -154,7 +155,7 @@ export function Terminals() {
             </>
           )}
         </header>
-        <Screen key={name} name={name} isLive={Boolean(current)} />
+        <Screen key={name} name={name} isLive={Boolean(current) || !live.projects} />
       </section>
     </div>
   );

@@ -81,7 +81,7 @@ export function Timeline() {
   if (page && !entries.length && !filtered && !route.entry) return <NothingYet filtered={false} />;
   return (
     <div class={`timeline ${route.entry ? "has-entry" : ""}`}>
-      <section class="entries" aria-label="Timeline">
+      <section class="entries scrolls" aria-label="Timeline">
         <div class="toolbar">
           <Choice label="Show" options={Object.keys(FILTERS)} chosen={filter} choose={setFilter} />
           <span class="spacer" />
@@ -113,9 +113,9 @@ export function Timeline() {
           </More>
         )}
       </section>
-      <section class="detail" aria-label="Entry">
+      <section key={route.entry} class="detail scrolls" aria-label="Entry">
         {route.entry ? (
-          <EntryView key={route.entry} id={route.entry} />
+          <EntryView id={route.entry} />
         ) : (
           <Empty icon="diff" title="Choose an entry">
             It opens here with its output and its diff, and can be undone. <kbd>j</kbd> and <kbd>k</kbd> move through

@@ -5,7 +5,7 @@ import { useMemo, useState } from "preact/hooks";
 import type { DiffHunk, FileComparison } from "../../../app/review/data.ts";
 import { visible } from "../../../text/wording.ts";
 import { counted, whyUnsure } from "./format.ts";
-import { More } from "./parts.tsx";
+import { More, useNearness } from "./parts.tsx";
 import { type Colourer, useReview } from "./review.ts";
 
 const FIRST_ROWS = 400;
@@ -91,11 +91,16 @@ function changedWords({ sign, text, partner }: DiffLine): { value: string; chang
 function coloured(text: string, kinds: string[]): ComponentChildren {
   const starts = kinds.flatMap((kind, index) => (index && kind === kinds[index - 1] ? [] : index));
   if (!starts.length) return visible(text);
-  return starts.map((start, index) => (
-    <span key={start} data-token={kinds[start]}>
-      {visible(text.slice(start, starts[index + 1]))}
-    </span>
-  ));
+  return starts.map((start, index) => {
+    const part = visible(text.slice(start, starts[index + 1]));
+    return kinds[start] ? (
+      <span key={start} data-token={kinds[start]}>
+        {part}
+      </span>
+    ) : (
+      part
+    );
+  });
 }
 
 function markedWords(line: DiffLine): ComponentChildren {
@@ -165,8 +170,12 @@ export function Diff({ comparison, split = false }: { comparison: FileComparison
     () => rows.slice(0, shown).map((row, index) => <Row key={index} row={row} split={twoColumns} />),
     [rows, shown, twoColumns],
   );
+  // Far from the view, a diff leaves only its height behind, so that scrolling through thousands keeps the page light.
+  const [awayHeight, setAwayHeight] = useState(0);
+  const holder = useNearness<HTMLDivElement>((isNear, height) => setAwayHeight(isNear ? 0 : height));
+  if (awayHeight) return <div ref={holder} style={{ height: `${awayHeight}px` }} />;
   return (
-    <>
+    <div ref={holder}>
       <table class="diff">
         <colgroup>
           <col class="number" />
@@ -184,6 +193,6 @@ export function Diff({ comparison, split = false }: { comparison: FileComparison
           {counted(comparison.cutLines, "more line")} changed. <code>belay diff</code> prints them all.
         </p>
       ) : null}
-    </>
+    </div>
   );
 }

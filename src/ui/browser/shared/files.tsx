@@ -5,7 +5,7 @@ import type { ChangedFile, ChangedFiles, FileScope } from "../../../app/review/d
 import { visible } from "../../../text/wording.ts";
 import { Diff } from "./diff.tsx";
 import { counted, whyUnsure } from "./format.ts";
-import { Badge, Icon, More, Path, Pending, useNear } from "./parts.tsx";
+import { Badge, Icon, More, Path, Pending, useNearness } from "./parts.tsx";
 import { useLoaded, useReview } from "./review.ts";
 
 const FILTER_FROM = 8;
@@ -35,8 +35,9 @@ function FileView({ file, scope, split, startsOpen }: FileProps) {
   const { ask, canAct, revealed, reveal, previewUndo } = useReview();
   const [chosen, setChosen] = useState<boolean>();
   const [near, setNear] = useState(false);
-  const open = chosen ?? (startsOpen && !file.generated && !file.unsure);
-  const section = useNear<HTMLElement>(near ? undefined : () => setNear(true));
+  // In a net diff, what is unsure may not be a chat's work at all.
+  const open = chosen ?? (startsOpen && !file.generated && !(file.unsure && !scope.undoId));
+  const section = useNearness<HTMLElement>(near ? undefined : setNear);
   const { path, undoIds, omitted } = file;
   const subject = open && (near || chosen) && !omitted ? `${path} ${revealed}` : undefined;
   const { value, error } = useLoaded(subject, undoIds.join(), () => ask("diff", { ...scope, path }));
@@ -125,7 +126,9 @@ export function FileList({ changed: { files, git, dropped }, scope, split, compa
   const matching = wanted ? files.filter(({ path }) => showPath(path).toLowerCase().includes(wanted)) : files;
   const total = (side: "added" | "removed"): number => files.reduce((sum, file) => sum + (file[side] ?? 0), 0);
   const allCounted = files.every((file) => file.added !== undefined || file.omitted || file.path.endsWith("/"));
-  const isShort = ({ added = Infinity, removed = 0 }: ChangedFile): boolean => added + removed <= 30;
+  const isShort = ({ added = Infinity, removed = 0, generated, unsure }: ChangedFile): boolean =>
+    !generated && !unsure && added + removed <= 30;
+  const firstShort = compact ? files.slice(0, batch).filter(isShort).slice(0, 3) : [];
   return (
     <div class="files">
       <div class="toolbar">
@@ -167,13 +170,13 @@ export function FileList({ changed: { files, git, dropped }, scope, split, compa
           ))}
         </ul>
       )}
-      {matching.slice(0, shown).map((file, index) => (
+      {matching.slice(0, shown).map((file) => (
         <FileView
           key={file.path}
           file={file}
           scope={scope}
           split={split}
-          startsOpen={!compact || (index < 3 && isShort(file))}
+          startsOpen={!compact || firstShort.includes(file)}
         />
       ))}
       {wanted && !matching.length && <p class="aside">No file's path holds that.</p>}

@@ -100,22 +100,31 @@ export function Elapsed({ since }: { since: number }) {
   return <>{duration(elapsed)}</>;
 }
 
-/** Calls `onNear` when the element is in view, and again after each change of `again`. */
-export function useNear<Target extends Element>(onNear: (() => void) | undefined, again?: unknown) {
+/** Reports when the element comes near the view or leaves it, and once more after each change of `again`. */
+export function useNearness<Target extends Element>(
+  onChange: ((isNear: boolean, height: number) => void) | undefined,
+  again?: unknown,
+) {
   const target = useRef<Target>(null);
   useEffect(() => {
-    if (!target.current || !onNear) return;
-    const options = { rootMargin: "400px", scrollMargin: "400px" };
-    const observer = new IntersectionObserver((seen) => seen.some((one) => one.isIntersecting) && onNear(), options);
+    if (!target.current || !onChange) return;
+    const options = { root: target.current.closest(".scrolls"), rootMargin: "800px" };
+    const observer = new IntersectionObserver((seen) => {
+      for (const { isIntersecting, boundingClientRect } of seen.slice(-1))
+        onChange(isIntersecting, boundingClientRect.height);
+    }, options);
     observer.observe(target.current);
     return () => observer.disconnect();
-  }, [Boolean(onNear), again]);
+  }, [Boolean(onChange), again]);
   return target;
 }
 
 /** With `shown`, the count that is in view so far, it presses itself when it is scrolled to. */
 export function More({ onMore, shown, children }: { onMore(): void; shown?: number; children: ComponentChildren }) {
-  const button = useNear<HTMLButtonElement>(shown === undefined ? undefined : onMore, shown);
+  const button = useNearness<HTMLButtonElement>(
+    shown === undefined ? undefined : (isNear) => isNear && onMore(),
+    shown,
+  );
   return (
     <button type="button" class="more" ref={button} onClick={onMore}>
       {children}

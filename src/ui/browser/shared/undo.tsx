@@ -128,10 +128,15 @@ export function UndoPanel({ target, onClose }: { target: UndoTarget; onClose(): 
               <p>
                 {report.changes > 1
                   ? `This takes back ${target.paths ? "its part of" : "all of"} the project's last ${counted(report.changes, "change")}, whichever chat made them.`
-                  : "Nothing has been changed yet."}{" "}
-                You can undo the undo.
+                  : "This is what the undo will do."}{" "}
+                It can be undone in turn.
               </p>
               <Plan report={report} />
+              {report.caveats.map((caveat) => (
+                <Note key={caveat} tone="warn">
+                  <Sentence text={caveat} />
+                </Note>
+              ))}
             </>
           )}
         </>
