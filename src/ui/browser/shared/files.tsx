@@ -125,7 +125,9 @@ export function FileList({ changed: { files, git, dropped }, scope, split, compa
   const wanted = filter.trim().toLowerCase();
   const matching = wanted ? files.filter(({ path }) => showPath(path).toLowerCase().includes(wanted)) : files;
   const total = (side: "added" | "removed"): number => files.reduce((sum, file) => sum + (file[side] ?? 0), 0);
-  const allCounted = files.every((file) => file.added !== undefined || file.omitted || file.path.endsWith("/"));
+  const allCounted = files.every(
+    (file) => file.added !== undefined || file.omitted || file.notes.length || file.path.endsWith("/"),
+  );
   const isShort = ({ added = Infinity, removed = 0, generated, unsure }: ChangedFile): boolean =>
     !generated && !unsure && added + removed <= 30;
   const firstShort = compact ? files.slice(0, batch).filter(isShort).slice(0, 3) : [];
