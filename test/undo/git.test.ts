@@ -196,6 +196,12 @@ test("looking, fetching and packing are no change, and block no undo", async () 
   );
 });
 
+test("the temporary files of a gc are no change as they come and go", async () => {
+  const { run } = await setUp();
+  const files = ".git/{info/refs_bHRw10,objects/info/packs_bHRw10,packed-refs.new,sharedindex_bHRw10,shallow_bHRw10}";
+  for (const command of [`touch ${files}`, `rm ${files}`]) expect((await run(command)).text).not.toMatch(/undo_id/);
+});
+
 test("an undo leaves what a push told the remote", async () => {
   const { box, run, undo } = await setUp();
   ok(await undo(await run("git commit -qm three; git push -q origin main")));

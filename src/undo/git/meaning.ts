@@ -47,7 +47,7 @@ export interface GitScope {
 }
 
 const SETTING =
-  /^(config|config\.worktree|description|gitdir|commondir|locked|objects\/info\/alternates|hooks(\/.+)?|info(\/(?!refs$).+)?)$/s;
+  /^(config|config\.worktree|description|gitdir|commondir|locked|objects\/info\/alternates|hooks(\/.+)?|info(\/(?!refs(_\w{6})?$).+)?)$/s;
 /** Git does not take a folder for a repository without these. */
 const ESSENTIAL = ["objects", "refs"];
 export const OF_OPERATION =

@@ -16,9 +16,9 @@ export interface LostRecords {
   mirrors?: string[];
 }
 
-/** Files that other rules restore, or that git makes anew. */
+/** Files that other rules restore, or that git makes anew, with the temporary files from which it makes them. */
 export const HANDLED =
-  /^(objects\/|(lfs|annex)\/objects\/|index$|sharedindex\.|shallow$|info\/refs$|gc\.|FETCH_HEAD$|worktrees(\/|$)|modules(\/|$))/;
+  /^(objects\/|(lfs|annex)\/objects\/|index$|sharedindex[._]|(shallow|info\/refs)(_\w{6})?$|packed-refs\.new$|gc\.|FETCH_HEAD$|worktrees(\/|$)|modules(\/|$))/;
 /** Messages, caches and editors' swap files, which come and go in ordinary use. */
 const SHORT_LIVED = /^([A-Z_]+$|\.|index\.|(rr-cache|lfs|annex|fsmonitor--daemon)\/)/;
 /** A gc expires only the entries that are older than this. */
