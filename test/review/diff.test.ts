@@ -69,18 +69,31 @@ test("a file that a chat made does not show a person's additions", async () => {
 test("what was undone is left out, by whomever, and comes back when the undo is undone", async () => {
   const { box, chat } = await withRows();
   const first = await replace(chat, "a.txt", "row 3;", "first");
-  const second = await replace(chat, "a.txt", "row 20;", "second");
+  const second = await replace(chat, "a.txt", "row 5;", "second");
   const undo = /undo_id = (\w+)/.exec((await box.cli("undo", first)).stdout)[1];
-  expect(changedLines(await diff(box))).toEqual(["-row 20;", "+second"]);
+  expect(changedLines(await diff(box))).toEqual(["-row 5;", "+second"]);
+  expect(await diff(box)).not.toContain("first");
   // The person's undo is in this range, and the change that it took back is not.
-  expect(changedLines(await diff(box, "--since", second))).toEqual(["-row 20;", "+second"]);
+  expect(changedLines(await diff(box, "--since", second))).toEqual(["-row 5;", "+second"]);
   await box.cli("undo", undo);
-  expect(changedLines(await diff(box))).toEqual(["-row 3;", "+first", "-row 20;", "+second"]);
+  expect(changedLines(await diff(box))).toEqual(["-row 3;", "+first", "-row 5;", "+second"]);
   const own = ok(await chat.call("EditFiles", { undo_id: second })).field("undo_id");
   expect(changedLines(await diff(box))).toEqual(["-row 3;", "+first"]);
-  expect(changedLines(await diff(box, "--since", own))).toEqual(["-second", "+row 20;"]);
+  expect(changedLines(await diff(box, "--since", own))).toEqual(["-second", "+row 5;"]);
   await box.cli("undo", "--to", first);
   expect([await diff(box), box.get("a.txt")]).toEqual(["", ROWS]);
+});
+
+test("an undone change leaves no gap, and a chat's undo of a person's undo counts once", async () => {
+  const { box, chat } = await withRows();
+  await run(chat, "sed 1d a.txt >b.txt; mv b.txt a.txt");
+  const middle = await replace(chat, "a.txt", "row 2;", "undone\nrow 2;");
+  await replace(chat, "a.txt", "undone", "kept\nundone");
+  await box.cli("undo", middle);
+  expect(await diff(box)).toEndWith("+++ b/a.txt\n@@ -1,4 +1,4 @@\n-row 1;\n+kept\n row 2;\n row 3;\n row 4;\n");
+  const made = await run(chat, "echo once >c.txt");
+  ok(await chat.call("EditFiles", { undo_id: /undo_id = (\w+)/.exec((await box.cli("undo", made)).stdout)[1] }));
+  expect(changedLines(await diff(box, "c.txt"))).toEqual(["+once"]);
 });
 
 test("unsure changes are listed, and their lines are shown only when a path is given", async () => {
@@ -128,6 +141,9 @@ test("moves, modes, links, deletions, binary and huge files each get a true line
     "",
   ]);
   expect(await diff(box, "a.txt")).toContain("--- a/a.txt\n+++ b/c.txt\n");
+  const moved = await run(chat, "mv run.sh other.sh; cp huge.txt copy; echo y >>copy; mv copy huge.txt");
+  expect((await box.cli("undo", moved)).stderr).toBe("");
+  expect(await diff(box, "--since", moved)).toBe("");
   await run(chat, "mv new old; rm c.txt");
   expect(await diff(box, "--stat")).toMatch(/^deleted a.txt \(-30\)\ncreated empty\/\ndeleted gone(?!.*old)/s);
 });

@@ -8,7 +8,7 @@ import { mergeText } from "../../undo/history/merge.ts";
 import { getContent } from "../../undo/history/store.ts";
 import type { ChangedFile, DiffHunk, DiffSection } from "./data.ts";
 import { hunksBetween, NO_NEWLINE } from "./hunks.ts";
-import type { FileSpan } from "./tracks.ts";
+import type { FileTrack } from "./tracks.ts";
 
 /** One version of a file. */
 interface FileVersion {
@@ -147,7 +147,7 @@ export const verbOfSpan = ({ before, after }: { before?: unknown; after?: unknow
   !after ? "deleted" : before ? "modified" : "created";
 
 /** Has no sections if nothing is left of the changes. Without `redactor`, the lines are only fit to be counted. */
-export async function compareSpans(spans: FileSpan[], redactor?: Redactor): Promise<Comparison> {
+export async function compareTrack({ spans, afterUndo }: FileTrack, redactor?: Redactor): Promise<Comparison> {
   const pairs: VersionPair[] = [];
   for (const { before, after, unsure } of spans) {
     const isSame = same(before, after) && before?.kind !== "skipped";
@@ -160,7 +160,14 @@ export async function compareSpans(spans: FileSpan[], redactor?: Redactor): Prom
     hasSecrets: false,
     start: (last?.after ?? last?.before)?.text.slice(0, 1000) ?? "",
   };
-  for (const pair of joinedPairs(pairs)) {
+  const joined = joinedPairs(pairs);
+  const final = joined.at(-1);
+  // The lines around a change must not show what has since been undone.
+  if (afterUndo && final?.before && !same(afterUndo, final.after?.entry)) {
+    const now = await versionOf(afterUndo);
+    joined[joined.length - 1] = joinPairs(final, { before: now, after: now, unsure: final.unsure }) ?? final;
+  }
+  for (const pair of joined) {
     const { before, after, unsure } = pair;
     const [old, now, notes] = [before?.text ?? "", after?.text ?? "", notesOf(pair)];
     const isSameContent = before?.entry.kind === "file" && before.entry.data === after?.entry.data;

@@ -105,7 +105,7 @@ export interface ChangedFile {
   unsure?: UnsureReason;
   /** In one entry's files: an undo has taken this one back. */
   undone?: boolean;
-  /** The changes that made it, oldest first. */
+  /** The changes to it, with any undos, oldest first. */
   undoIds: string[];
 }
 

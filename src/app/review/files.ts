@@ -7,16 +7,17 @@ import { forEachYielding } from "../../runtime/yielding.ts";
 import { brief } from "../../text/strings.ts";
 import { describeGit } from "../../undo/git/changes.ts";
 import { isFolder } from "../../undo/history/change.ts";
-import { type ChangeHeading, stepsOf } from "../../undo/history/history.ts";
+import type { ChangeHeading } from "../../undo/history/history.ts";
 import { displayPath, isInside } from "../../workspace/paths.ts";
 import { caveatText } from "../undo-wording.ts";
-import { type Comparison, compareSpans, countChanged, verbOfSpan } from "./compare.ts";
+import { type Comparison, compareTrack, countChanged, verbOfSpan } from "./compare.ts";
 import type { ChangedFile, ChangedFiles, DiffSection, FileComparison, FileScope } from "./data.ts";
 import { isGeneratedFile } from "./generated.ts";
 import { changeNamed, currentHistory, type History, loggedEntries } from "./history.ts";
 import { mayRead, type Reviewer, redactorOf } from "./reviewer.ts";
+import { standingWork } from "./standing.ts";
 import { rowsIn } from "./timeline.ts";
-import { type ChangeSteps, type FileTrack, tracksOf } from "./tracks.ts";
+import type { FileTrack } from "./tracks.ts";
 import { undonePaths } from "./undone.ts";
 
 /** How long a list counts lines before it gives the rest of its files without counts. */
@@ -31,40 +32,21 @@ export interface ReviewedWork extends Omit<ChangedFiles, "files"> {
   undone?: Set<string>;
 }
 
-/**
- * What still stands of the scope's changes, oldest first. An undo and what it took back are both left out. Only a chat's
- * undo of something from outside the scope counts as a change of its own.
- */
-function standingChanges(
-  reviewer: Reviewer,
-  history: History,
-  scope: FileScope,
-): { standing: ChangeSteps[]; dropped: number } {
-  const rows = rowsIn(reviewer, scope).filter(({ byPerson }) => !byPerson);
-  const changes = rows.flatMap(({ change }) => change ?? []).sort((a, b) => a.seq - b.seq);
-  const ids = new Set(changes.map(({ id }) => id));
-  const cancelling = history.marks.filter(({ undo, targetId }) => ids.has(targetId) || !ids.has(undo.id));
-  const undos = new Set(cancelling.map(({ undo }) => undo.id));
-  const standing = [...new Set(changes)].flatMap((change) => {
-    if (undos.has(change.id)) return [];
-    const undone = undonePaths(cancelling, change.id);
-    const steps = stepsOf(change.seq).filter(({ path }) => !undone.has(path));
-    const git = change.git?.filter(({ gitDir }) => !undone.has(gitDir));
-    return steps.length || git?.length ? { change: { ...change, git }, steps } : [];
-  });
-  return { standing, dropped: rows.filter(({ undoId, change }) => undoId && !change).length };
-}
-
 function workOf(reviewer: Reviewer, history: History, scope: FileScope): ReviewedWork {
   const { undoId, folder } = scope;
   const one = undoId === undefined ? undefined : changeNamed(reviewer, history, undoId);
-  const { standing, dropped } = one
-    ? { standing: [{ change: one, steps: stepsOf(one.seq) }], dropped: 0 }
-    : standingChanges(reviewer, history, scope);
+  const rows = one ? [] : rowsIn(reviewer, scope).filter(({ byPerson }) => !byPerson);
+  const dropped = rows.filter(({ undoId, change }) => undoId && !change).length;
+  const { standing, tracks: allTracks } = one
+    ? standingWork([one], [])
+    : standingWork(
+        rows.flatMap(({ change }) => change ?? []),
+        history.marks,
+      );
   // Work in this folder is shown whole, with what it did elsewhere. Work from another is shown as far as it came here.
   const isShown = (path: string, { workspace }: ChangeHeading): boolean =>
     !folder || Boolean(one) || isInside(workspace, folder) || isInside(path, folder);
-  const tracks = tracksOf(standing).filter(
+  const tracks = allTracks.filter(
     ({ path, origin, changes }) =>
       changes.some((change) => isShown(path, change) || isShown(origin, change)) &&
       mayRead(reviewer, path) &&
@@ -101,15 +83,13 @@ export function reviewedWork(reviewer: Reviewer, { path, ...scope }: FileScope):
   return { ...work, tracks, git: work.git.filter(holdsGit), caveats: [] };
 }
 
-const lastChange = (track: FileTrack): ChangeHeading => track.changes.at(-1) as ChangeHeading;
-
 /** Nothing if the comparison shows that nothing is left of the changes. */
 function fileOf(work: ReviewedWork, track: FileTrack, comparison?: Comparison): ChangedFile | undefined {
   const { path, origin, spans, changes } = track;
   const moved = path !== origin;
   if (comparison?.sections.length === 0 && !moved) return undefined;
   const [before, after] = [spans[0]?.before, spans.at(-1)?.after];
-  const { workspace } = lastChange(track);
+  const { workspace } = track.lastChange;
   const parts: Pick<DiffSection, "unsure">[] = comparison?.sections.length ? comparison.sections : spans;
   return {
     path: path + (isFolder(after ?? before) ? "/" : ""),
@@ -132,7 +112,7 @@ export async function changedFiles(reviewer: Reviewer, scope: FileScope, countMs
   const comparisons = new Map<FileTrack, ChangedFile | undefined>();
   const deadline = performance.now() + countMs;
   const isGenerated = (track: FileTrack): number =>
-    Number(isGeneratedFile(displayPath(track.path, lastChange(track).workspace)));
+    Number(isGeneratedFile(displayPath(track.path, track.lastChange.workspace)));
   // A lock file could take all the time, so those are counted last.
   const groups = Map.groupBy(tracks, isGenerated);
   await forEachYielding(
@@ -141,7 +121,7 @@ export async function changedFiles(reviewer: Reviewer, scope: FileScope, countMs
       reviewer.context?.signal.throwIfAborted();
       // Only the content shows whether anything is left of a file that someone else changed too.
       const isCompared = performance.now() < deadline || track.spans.length > 1;
-      comparisons.set(track, fileOf(work, track, isCompared ? await compareSpans(track.spans) : undefined));
+      comparisons.set(track, fileOf(work, track, isCompared ? await compareTrack(track) : undefined));
     },
   );
   return { ...rest, files: tracks.flatMap((track) => comparisons.get(track) ?? []) };
@@ -153,7 +133,7 @@ export async function comparisonOf(
   work: ReviewedWork,
   track: FileTrack,
 ): Promise<FileComparison | undefined> {
-  const comparison = await compareSpans(track.spans, redactorOf(reviewer, lastChange(track)));
+  const comparison = await compareTrack(track, redactorOf(reviewer, track.lastChange));
   const file = fileOf(work, track, comparison);
   return file && { ...file, sections: comparison.sections, hasSecrets: comparison.hasSecrets || undefined };
 }

@@ -1,5 +1,6 @@
 // Follows each file through a list of changes, across moves.
-import { type PathEntry, type PathStep, same, type UnsureReason } from "../../undo/history/change.ts";
+import { isFileKey } from "../../undo/file-store.ts";
+import { contentOf, type PathEntry, type PathStep, same, type UnsureReason } from "../../undo/history/change.ts";
 import type { ChangeHeading } from "../../undo/history/history.ts";
 
 export interface FileSpan {
@@ -14,12 +15,19 @@ export interface FileTrack {
   origin: string;
   /** Oldest first. A span ends where someone else changed the file, and where the changes become sure or unsure. */
   spans: FileSpan[];
+  /** Some change to it has not been undone. */
+  stands?: boolean;
   changes: ChangeHeading[];
+  lastChange: ChangeHeading;
+  /** What the file became when an undo took some other change back, after the last span. */
+  afterUndo?: PathEntry;
 }
 
 export interface ChangeSteps {
   change: ChangeHeading;
   steps: PathStep[];
+  /** An undo that is left out of the sum, together with what it took back. */
+  cancels?: boolean;
 }
 
 /** An empty file's content says nothing about where it came from. */
@@ -28,12 +36,13 @@ const movedContent = (entry: PathEntry | undefined): string | undefined =>
 
 const nameIn = (path: string): string => path.slice(path.lastIndexOf("/"));
 
-/** Pairs each created file with the deleted one that is known to have been moved there, or that had its content. */
-function movesIn(steps: PathStep[]): Map<PathStep, PathStep> {
+/** Pairs each created file with the deleted one that is known to have been moved there or back, or that had its content. */
+function movesIn(steps: PathStep[], earlierPath: (path: string) => string | undefined): Map<PathStep, PathStep> {
   const moves = new Map<PathStep, PathStep>();
   const deleted = new Set(steps.filter(({ after }) => !after));
   const keys: [(source: PathStep) => string | undefined, (target: PathStep) => string | undefined][] = [
     [({ path }) => path, ({ otherEnd, movedFrom }) => otherEnd ?? movedFrom],
+    [({ path }) => earlierPath(path), ({ path }) => path],
     [
       ({ path, before }) => (before?.kind === "file" ? before.data + nameIn(path) : undefined),
       ({ path, after }) => after?.data + nameIn(path),
@@ -52,9 +61,11 @@ function movesIn(steps: PathStep[]): Map<PathStep, PathStep> {
 }
 
 function extend(track: FileTrack, change: ChangeHeading, { before, after }: FileSpan): void {
-  const [last, previous] = [track.spans.at(-1), track.changes.at(-1)];
-  const overlaps = last && previous && change.startedAt < previous.at;
+  const [last, previous] = [track.spans.at(-1), track.lastChange];
+  const overlaps = last && change.startedAt < previous.at;
+  track.lastChange = change;
   track.changes.push(change);
+  track.afterUndo = undefined;
   // Two servers whose commands ran together may both have claimed it.
   if (overlaps && same(last.before, before) && same(last.after, after)) return;
   const span = { before, after, unsure: change.unsure };
@@ -70,31 +81,47 @@ function extend(track: FileTrack, change: ChangeHeading, { before, after }: File
 const isRoundTrip = (spans: FileSpan[]): boolean =>
   spans.every(({ before }, index) => same(spans.at(index - 1)?.after, before));
 
-/** `changes` come oldest first. Files that end as they began are left out, and so are folders that hold a listed path. */
-export function tracksOf(changes: ChangeSteps[]): FileTrack[] {
+/** By each file's last path. */
+function followFiles(changes: ChangeSteps[], standing: Set<PathStep>): Map<string, FileTrack> {
   const tracks = new Map<string, FileTrack>();
-  for (const { change, steps } of changes) {
+  for (const { change, steps, cancels } of changes) {
+    if (cancels) {
+      for (const { path, after } of steps) Object.assign(tracks.get(path) ?? {}, { afterUndo: after });
+      continue;
+    }
+    const earlierPath = (path: string): string | undefined =>
+      change.kind === "undo" ? tracks.get(path)?.origin : undefined;
     // A file that is moved onto a path with a past of its own continues that past.
-    const moves = new Map([...movesIn(steps)].filter(([target]) => !tracks.has(target.path)));
+    const moves = new Map([...movesIn(steps, earlierPath)].filter(([target]) => !tracks.has(target.path)));
     const sources = new Set(moves.values());
     for (const step of steps.filter((other) => !sources.has(other))) {
       const { path: from, before } = moves.get(step) ?? step;
-      const track = tracks.get(from) ?? { path: from, origin: from, spans: [], changes: [] };
+      const track = tracks.get(from) ?? { path: from, origin: from, spans: [], changes: [], lastChange: change };
       tracks.delete(from);
       track.path = step.path;
       tracks.set(step.path, track);
       extend(track, change, { before, after: step.after });
+      track.stands ||= standing.has(step);
     }
   }
+  return tracks;
+}
+
+/** `changes` come oldest first. Files that end as they began are left out, and so are folders that hold a listed path. */
+export function tracksOf(changes: ChangeSteps[], standing: Set<PathStep>): FileTrack[] {
+  const tracks = followFiles(changes, standing);
   for (const track of tracks.values()) {
     // A file that the changes made has no earlier name, and one that they deleted has no later one.
     if (!track.spans[0]?.before) track.origin = track.path;
     else if (!track.spans.at(-1)?.after && !tracks.has(track.origin)) track.path = track.origin;
   }
-  const isSkipped = ({ before }: FileSpan): boolean => before?.kind === "skipped";
-  const changed = [...tracks.values()].filter(
-    ({ path, origin, spans }) => path !== origin || !isRoundTrip(spans) || spans.some(isSkipped),
-  );
+  // A large file that an undo has restored has a new key, so only that undo tells that it is the same.
+  const isLarge = (entry?: PathEntry): boolean => isFileKey(contentOf(entry) ?? "");
+  const isUnchanged = ({ spans, stands }: FileTrack): boolean =>
+    stands
+      ? isRoundTrip(spans) && !spans.some(({ before }) => before?.kind === "skipped")
+      : (isLarge(spans[0]?.before) && isLarge(spans.at(-1)?.after)) || same(spans[0]?.before, spans.at(-1)?.after);
+  const changed = [...tracks.values()].filter((track) => track.path !== track.origin || !isUnchanged(track));
   const parents = new Set(
     changed.flatMap(({ path, origin }) => [path, origin].map((name) => name.slice(0, name.lastIndexOf("/")))),
   );
