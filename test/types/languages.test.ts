@@ -160,17 +160,14 @@ for (const [server, project, named] of PROJECTS) {
   });
 }
 
-testFor("clangd")(
-  "a use that conditional compilation hides is listed, also in a file that the server knows",
-  async () => {
-    const { chat } = await openProject("clangd", {
-      "a.c":
-        "int rate(void) { return 1; }\nint tax(void) { return rate(); }\n#ifdef NEVER\nint fee(void) { return tax(); }\n#endif\n",
-    });
-    expect((await chat.typed("references", "rate", { path: "a.c:1" })).field("unchecked")).toBeUndefined();
-    expect((await chat.typed("references", "tax", { path: "a.c:2" })).text).toContain("a.c:4");
-  },
-);
+testFor("clangd")("a use that conditional compilation hides is listed", async () => {
+  const { chat } = await openProject("clangd", {
+    "a.c":
+      "int rate(void) { return 1; }\nint tax(void) { return rate(); }\n#ifdef NEVER\nint fee(void) { return tax(); }\n#endif\n",
+  });
+  expect((await chat.typed("references", "rate", { path: "a.c:1" })).field("unchecked")).toBeUndefined();
+  expect((await chat.typed("references", "tax", { path: "a.c:2" })).text).toContain("a.c:4");
+});
 
 testFor("7")("files that the server cannot read are unchecked, and no other use goes unmentioned", async () => {
   const { chat } = await openProject("7", {

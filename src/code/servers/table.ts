@@ -44,6 +44,8 @@ export interface ServerSpec {
   settings?(around: ServerSurroundings): Record<string, unknown>;
   /** It builds the project: it says when loading is done, and its errors come from a check of the files on disk. */
   runsCargo?: boolean;
+  /** Its references cover each open file as it was last sent. Others, such as clangd, answer from an index that lags. */
+  searchesOpenFiles?: boolean;
   /** A change to such a file reaches the files that include it only when those are opened again. */
   headers?: RegExp;
 }
@@ -54,6 +56,7 @@ const idsOf = (id: string, ...extensions: string[]): Record<string, string> =>
 const pyright = (name: string): ServerSpec => ({
   name,
   command: [`${name}-langserver`, "--stdio"],
+  searchesOpenFiles: true,
   settings: ({ python }) => ({ python: { pythonPath: python } }),
 });
 
@@ -92,7 +95,7 @@ const BUILT_IN: ServerLanguage[] = [
     manifests: /^(?:[tj]sconfig.*\.json|package(?:-lock)?\.json|bun\.lockb?|yarn\.lock|pnpm-lock\.yaml)$/,
     isStructural: true,
     install: "npm install --save-dev typescript",
-    servers: [{ name: "typescript", command: ["typescript"] }],
+    servers: [{ name: "typescript", command: ["typescript"], searchesOpenFiles: true }],
   },
   {
     name: "Python",
@@ -102,7 +105,11 @@ const BUILT_IN: ServerLanguage[] = [
     rootMarkers: ["pyproject.toml", "pyrightconfig.json", "ty.toml", "setup.py", "requirements.txt"],
     isStructural: true,
     install: "pip install basedpyright",
-    servers: [pyright("basedpyright"), pyright("pyright"), { name: "ty", command: ["ty", "server"] }],
+    servers: [
+      pyright("basedpyright"),
+      pyright("pyright"),
+      { name: "ty", command: ["ty", "server"], searchesOpenFiles: true },
+    ],
   },
   {
     name: "Go",
@@ -115,6 +122,7 @@ const BUILT_IN: ServerLanguage[] = [
       {
         name: "gopls",
         command: ["gopls"],
+        searchesOpenFiles: true,
         env: ({ cache }) => ({
           GOCACHE: join(cache, "go"),
           GOPLSCACHE: join(cache, "gopls"),
@@ -141,6 +149,7 @@ const BUILT_IN: ServerLanguage[] = [
         env: cargoVariables,
         settings: () => ({ diagnostics: { enable: false }, cachePriming: { enable: false } }),
         runsCargo: true,
+        searchesOpenFiles: true,
       },
     ],
   },
@@ -149,8 +158,6 @@ const BUILT_IN: ServerLanguage[] = [
     ids: { c: "c", ...idsOf("cpp", "cpp", "cc", "cxx", "h", "hpp", "hh", "hxx") },
     embeddedIn: ["m", "mm", "cu", "inl", "ipp", "tpp"],
     manifests: /^(?:compile_commands\.json|compile_flags\.txt|\.clangd)$/,
-    // An include guard hides nothing.
-    partlyCompiled: /^[ \t]*#\s*(?:if(?!ndef (\w+)\s+#\s*define \1\b)|define\s+\w+\()|\btemplate\s*</m,
     install: "install clangd, and have the build write compile_commands.json",
     servers: [
       {

@@ -188,7 +188,8 @@ async function unknownAmong(
   name: string,
   limit: TimeLimit,
 ): Promise<SourceDocument[]> {
-  const { known, language } = server;
+  const { known, language, installed } = server;
+  if (!installed.spec.searchesOpenFiles) return documents;
   const untried = documents.filter(({ path, text }) => !known.has(path) && !language.partlyCompiled?.test(text));
   const probes = untried.slice(0, MOST_OPENED_AHEAD).map((document) => probesIn(document, name));
   // Half of the time is left for the references themselves.
