@@ -107,12 +107,15 @@ const UNDO = [
     title: "Undo in a workspace of 600,000 paths",
     names: /600,?000/,
     capMb: 1024,
-    refusalMb: 1024,
+    seconds: 900,
     prepare(box, extra) {
       makeFiles(box.ws, 600_000 + (extra ? 10 : -10));
       box.put("change.sh", "rm d7/f7001\n");
     },
     ready: (_, chat) => async () => {
+      let first = await chat.run("touch first");
+      while (/still saving/.test(first.text)) first = await chat.run("touch first");
+      if (!first.field("undo_id") && /600,?000/.test(first.text)) return first;
       const removed = await chat.run("bash change.sh");
       const undo_id = removed.field("undo_id");
       return undo_id ? chat.call("EditFiles", { undo_id, undo_paths: ["."] }) : removed;

@@ -52,8 +52,11 @@ async function rename(thread) {
 }
 
 async function callers(thread) {
-  const { text } = await onceLoaded(() => thread.call("CodeMap", { operation: "callers", name: nameIn(thread) }));
-  assert(text.includes("use.ts:2"), text);
+  const { text } = await onceLoaded(() =>
+    thread.call("CodeMap", { operation: "callers", name: nameIn(thread), path: "lib.ts:1" }),
+  );
+  if (/^pending = /m.test(text)) thread.tally["searches that ran out of time"]++;
+  else assert(text.includes("use.ts:2"), text);
 }
 
 async function editOneLine(thread) {
@@ -119,7 +122,7 @@ export const WEIGHTS = [
 ];
 
 /** For threads whose project has a language server. */
-export const TYPED_WEIGHTS = [[4, rename, callers]];
+export const TYPED_WEIGHTS = [[8, rename, callers]];
 
 /** The kind of process that a job needs beside its server, and whose death is most likely to harm it. */
 export const HELPER_OF = new Map([

@@ -40,7 +40,6 @@ export function sampleUsage(box, threads, spared) {
       "Open files of that page": openFiles([spared.page]),
       Processes: all.length,
       "Files in the runtime folder": listing(box.env.XDG_RUNTIME_DIR, { recursive: true }).length,
-      "Thread and read records (MB)": stored((name) => /^(threads|reads)\.db$/.test(name)),
     },
     bounded: [
       [
@@ -48,6 +47,7 @@ export function sampleUsage(box, threads, spared) {
         Math.max(...threads.map(({ outside }) => bytesIn(outside, listing(outside)))) / 2 ** 20,
         256,
       ],
+      ["Thread and read records", stored((name) => /^(threads|reads)\.db/.test(name)), 16],
       ["Undo store", stored((name) => name.startsWith("undo")), 1024],
       ["Activity log", stored((name) => name.startsWith("activity")), 8],
     ],

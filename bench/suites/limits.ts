@@ -20,9 +20,10 @@ function mibIn(folder, pattern) {
   return names.reduce((sum, name) => sum + statSync(`${folder}/${name}`).size, 0) / MIB;
 }
 
-const edge = ({ title, prepare, ready, names, done, capMb, refusalMb = REFUSAL_CAP_MB }, extra) => ({
+const edge = ({ title, prepare, ready, names, done, capMb, seconds, refusalMb = REFUSAL_CAP_MB }, extra) => ({
   title: extra ? `${title}, and just past it` : title,
   capMb: extra ? (capMb ?? refusalMb) : capMb,
+  seconds,
   prepare: (box) => prepare?.(box, extra),
   async run(box, chat) {
     const [ms, reply] = await timed(await ready(box, chat, extra));
@@ -59,13 +60,14 @@ async function undoStore(box, chat) {
     if (!held) written.push({ before, undo_id: reply.field("undo_id") });
     assert(written.length <= UNDO_MIB / 8 + 1, "no command was held");
   }
+  // SQLite's write-ahead log, as large as the last write, comes on top.
+  const kept = mibIn(`${box.home}/.local/state/belay`, /^undo(?!.*-wal$)/);
+  assert(kept <= UNDO_MIB, `${kept} MiB are kept`);
   // Today's changes are never dropped to make room, and the last that ran can be undone.
   const undo = ({ undo_id }, more) => chat.call("EditFiles", { undo_id, undo_paths: ["."], ...more });
   assert.doesNotMatch((await undo(written[0], { dry_run: true })).text, /no change with the undo id/);
   const undone = await undo(written.at(-1));
   assert.equal(Bun.hash(box.get("f", null)), written.at(-1).before, undone.text);
-  const kept = mibIn(`${box.home}/.local/state/belay`, /^undo/);
-  assert(kept <= UNDO_MIB, `${kept} MiB are kept`);
   return `held after ${written.length}, with ${Math.round(kept)} MiB kept`;
 }
 
@@ -108,11 +110,13 @@ const TRIALS = [
 export async function* suite() {
   const wanted = new RegExp(process.env.BELAY_LIMITS ?? "");
   let failed = 0;
-  for (const { title, prepare, run, flags, capMb = CAP_MB } of TRIALS.filter(({ title }) => wanted.test(title))) {
+  for (const { title, prepare, run, flags, capMb = CAP_MB, seconds = CAP_SECONDS } of TRIALS.filter(({ title }) =>
+    wanted.test(title),
+  )) {
     const box = makeBox();
     prepare?.(box);
     try {
-      const { result, peak } = await underCap(box, { mb: capMb, seconds: CAP_SECONDS }, async () => {
+      const { result, peak } = await underCap(box, { mb: capMb, seconds }, async () => {
         const chat = await box.open({}, flags);
         const outcome = await run(box, chat);
         assert(
