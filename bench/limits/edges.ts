@@ -110,12 +110,19 @@ const UNDO = [
     seconds: 900,
     prepare(box, extra) {
       makeFiles(box.ws, 600_000 + (extra ? 10 : -10));
+      box.put("probe.sh", "date +%N >probe\n");
       box.put("change.sh", "rm d7/f7001\n");
     },
     ready: (_, chat) => async () => {
-      let first = await chat.run("touch first");
-      while (/still saving/.test(first.text)) first = await chat.run("touch first");
-      if (!first.field("undo_id") && /600,?000/.test(first.text)) return first;
+      // That the workspace is still being saved is said only once, so a script changes a file until that is noticed.
+      for (
+        let probe = await chat.run("bash probe.sh");
+        !probe.field("undo_id");
+        probe = await chat.run("bash probe.sh")
+      ) {
+        if (/600,?000/.test(probe.text)) return probe;
+        await Bun.sleep(1000);
+      }
       const removed = await chat.run("bash change.sh");
       const undo_id = removed.field("undo_id");
       return undo_id ? chat.call("EditFiles", { undo_id, undo_paths: ["."] }) : removed;
