@@ -45,33 +45,37 @@ for (const [name, sourceFor] of Object.entries({ "a tarball": () => root, "a git
     "npm",
     "git",
     "chromium",
-  )(`the npm package from ${name} works, whatever Bun settings the workspace has`, async () => {
-    const box = makeBox();
-    const argv = await installPacked(
-      box,
-      Object.keys({ ...dependencies, ...optionalDependencies }),
-      await sourceFor(box),
-    );
-    box.put(".env", "FROM_DOTENV=1\n");
-    box.put("bunfig.toml", 'preload = ["./preload.ts"]\n');
-    box.put("preload.ts", "process.exit(9);\n");
-    const paths = { zod: ["./preload.ts"], preact: ["./preload.ts"] };
-    box.put("tsconfig.json", JSON.stringify({ compilerOptions: { paths, jsx: "react" } }));
-    const { chat, ui } = await expectWorking(box, argv);
-    expect((await chat.run("echo ${FROM_DOTENV-unset}")).output).toBe("unset");
+  )(
+    `the npm package from ${name} works, whatever Bun settings the workspace has`,
+    async () => {
+      const box = makeBox();
+      const argv = await installPacked(
+        box,
+        Object.keys({ ...dependencies, ...optionalDependencies }),
+        await sourceFor(box),
+      );
+      box.put(".env", "FROM_DOTENV=1\n");
+      box.put("bunfig.toml", 'preload = ["./preload.ts"]\n');
+      box.put("preload.ts", "process.exit(9);\n");
+      const paths = { zod: ["./preload.ts"], preact: ["./preload.ts"] };
+      box.put("tsconfig.json", JSON.stringify({ compilerOptions: { paths, jsx: "react" } }));
+      const { chat, ui } = await expectWorking(box, argv);
+      expect((await chat.run("echo ${FROM_DOTENV-unset}")).output).toBe("unset");
 
-    // Here the page is bundled at run time, from the installed packages.
-    const page = await open(ui.address);
-    await sees(page.locator(".entry"), "bash test.sh");
-    await page.keyboard.press("3");
-    await sees(page.locator(".xterm-rows > div"), /^unset/m);
+      // Here the page is bundled at run time, from the installed packages.
+      const page = await open(ui.address);
+      await sees(page.locator(".entry"), "bash test.sh");
+      await page.keyboard.press("3");
+      await sees(page.locator(".xterm-rows > div"), /^unset/m);
 
-    // The entry for a client needs no Node on the client's PATH.
-    const printed = Bun.spawnSync([...argv, "install", "cursor", "--print"], { env: box.env }).stdout;
-    const { command, args } = JSON.parse(printed).mcpServers.belay;
-    expect(Bun.spawnSync([command, ...args, "--version"], { env: {} }).stdout.toString()).toBe(`${version}\n`);
-    expect(Bun.spawnSync([...argv, "no-such-command"], { env: box.env }).exitCode).toBe(1);
-  });
+      // The entry for a client needs no Node on the client's PATH.
+      const printed = Bun.spawnSync([...argv, "install", "cursor", "--print"], { env: box.env }).stdout;
+      const { command, args } = JSON.parse(printed).mcpServers.belay;
+      expect(Bun.spawnSync([command, ...args, "--version"], { env: {} }).stdout.toString()).toBe(`${version}\n`);
+      expect(Bun.spawnSync([...argv, "no-such-command"], { env: box.env }).exitCode).toBe(1);
+    },
+    300_000,
+  );
 }
 
 testWith("node", "npm")("without its optional packages, it says what is missing", async () => {

@@ -116,7 +116,7 @@ testWith("unzip")("the bundle is valid, and starts without its execute bit", asy
   const options = { manifest, extensionPath: folder, systemDirs: {}, userConfig: {}, pathSeparator: "/" };
   const { command, args, env } = await getMcpConfigForManifest(options);
   Object.assign(box.env, env);
-  await expectWorking(box, [command, ...args]);
+  await expectWorking(box, [command, ...args], [join(folder, "belay")]);
 });
 
 test("server.json names the npm package, under a name that the address's owner can claim", () => {

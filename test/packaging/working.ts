@@ -5,7 +5,7 @@ import { ok } from "../support/checks.ts";
 import { startUi } from "../ui/browser.ts";
 
 /** Every tool, and every part that a way of packaging could lose: the workers, the grammars, the font, the card and the page. */
-export async function expectWorking(box, argv) {
+export async function expectWorking(box, argv, commandLine = argv) {
   const env = { ...box.env, PATH: "/usr/bin:/bin" };
   const chat = await box.serve([], { argv, env, ...CARD_CLIENT });
   const called = new Set();
@@ -37,7 +37,7 @@ export async function expectWorking(box, argv) {
   const uri = tools.find(({ name }) => name === "Review")._meta.ui.resourceUri;
   expect((await chat.client.readResource({ uri })).contents[0].text).toContain("ui/initialize");
 
-  const ui = await startUi(box, { argv, env });
+  const ui = await startUi(box, { argv: commandLine, env });
   expect(await (await fetch(`${ui.origin}/page.js`)).text()).toContain("Undo back to here");
   expect((await ui.ask("timeline")).entries.map(({ title }) => title)).toContain("bash test.sh");
   return { chat, ui };
