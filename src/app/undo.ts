@@ -30,6 +30,8 @@ export interface UndoRequest {
   id: string;
   /** Also takes back every later change in its workspace. */
   later?: boolean;
+  /** Limits `later` to the changes of the same thread. */
+  threadOnly?: boolean;
   /** Files and folders as they were typed. "." is everything, and a leading "!" leaves a path out. */
   paths?: string[];
   dryRun?: boolean;
@@ -47,11 +49,16 @@ const unknownId = (id: string): UndoAnswer & { problem: UndoProblem } => ({
   count: 1,
 });
 
+/** Whether both were made by one thread in one workspace. */
+export const isSameWork = (a: ChangeHeading, b: ChangeHeading): boolean =>
+  a.threadId === b.threadId && a.workspace === b.workspace;
+
 /** With `principal`, only that one's changes are found. */
-export function changesFor({ id, later }: UndoRequest, principal?: string): ChangeList | undefined {
+export function changesFor({ id, later, threadOnly }: UndoRequest, principal?: string): ChangeList | undefined {
   const first = findChange(id.trim());
   if (!first || first.principal !== (principal ?? first.principal)) return undefined;
-  return later ? rangeFrom(first, principal) : [first];
+  const [, ...rest] = later ? rangeFrom(first, principal) : [];
+  return [first, ...(threadOnly ? rest.filter((change) => isSameWork(change, first)) : rest)];
 }
 
 /**

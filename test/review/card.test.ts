@@ -10,7 +10,7 @@ import { awaitFile } from "../shell/shells.ts";
 import { executable, makeBox } from "../support/box.ts";
 import { chatOver } from "../support/chat.ts";
 import { ok, refused, until } from "../support/checks.ts";
-import { CARD_CLIENT, openCard, ROWS, replace, run, runUnsure } from "./support.ts";
+import { CARD_CLIENT, changedLines, diff, openCard, ROWS, replace, run, runUnsure } from "./support.ts";
 
 const STATE = "../home/.local/state/belay";
 const TRANSPORTS = {
@@ -184,6 +184,42 @@ test("an undo is previewed, done for chosen files or back to a point, and undone
   });
 });
 
+test.each(["all", "one file"])(
+  "a card's undo of %s passes over another thread's changes to that file",
+  async (what) => {
+    const { box, chat, ask } = await withCard();
+    const other = await box.open();
+    const undoId = await replace(chat, "a.txt", "row 3;", "ours");
+    await run(other, "sed 's/row 15;/theirs/' a.txt >next; mv next a.txt; echo t >theirs.txt");
+    await run(chat, "sed 's/row 27;/ours too/' a.txt >next; mv next a.txt");
+    const done = await ask("undo", { undoId, later: true, paths: what === "all" ? undefined : [box.path("a.txt")] });
+    expect(done).toMatchObject({ changes: 2, unsure: [], files: [{ path: box.path("a.txt"), merged: true }] });
+    expect([box.get("a.txt"), box.has("theirs.txt")]).toEqual([ROWS.replace("row 15;", "theirs"), true]);
+    for (const flags of [[], ["--thread", other.thread]]) {
+      expect(changedLines(await diff(box, ...flags))).toEqual(["-row 15;", "+theirs", "+t"]);
+    }
+    expect((await ask("files")).files).toEqual([]);
+    expect((await other.call("Review")).text).not.toMatch(/undone|notice/);
+  },
+);
+
+test("a server that a model starts in its shell gives it no card to allow its own call with", async () => {
+  const { box, chat, ticket } = await withCard();
+  const id = (await chat.run("sudo -n true")).field("approval_id");
+  const params = { protocolVersion: "2025-06-18", clientInfo: { name: "model", version: "1" }, ...CARD_CLIENT };
+  const answer = { thread_id: chat.thread, key: ticket.key, call: "answer", argument: { id, choice: "once" } };
+  const messages = [
+    { id: 1, method: "initialize", params },
+    { method: "notifications/initialized" },
+    { id: 2, method: "tools/call", params: { name: "ReviewCard", arguments: answer } },
+  ];
+  box.put("messages", messages.map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`).join(""));
+  await chat.run(`{ cat messages; ${awaitFile("../go")}; } | belay >replies`, { wait_for_seconds: 0 });
+  await until("it has answered", () => box.has("replies") && box.get("replies").includes('"id":2'));
+  expect(box.get("replies")).toContain("cannot be answered from a Belay shell");
+  expect((await box.cli("approve")).stdout).toContain(id);
+});
+
 test("unsure files are listed, and only the chosen ones are taken back", async () => {
   const { box, chat, ask } = await withCard();
   const first = ok(await chat.edit({ file_path: "sure", content: "s\n" })).field("undo_id");
@@ -200,6 +236,9 @@ test("unsure files are listed, and only the chosen ones are taken back", async (
     one,
     two,
   ]);
+  // Naming a folder must not take the choice away.
+  const named = await ask("undo", { undoId: first, later: true, paths: [box.ws], preview: true });
+  expect(named.unsure).toEqual([one, two]);
   expect((await ask("undo", { undoId, paths: [".", `!${two}`] })).ok).toBe(true);
   expect(["a.txt", "one", "two"].map(box.has)).toEqual([true, false, true]);
 });
@@ -263,6 +302,20 @@ test("a list of many files has no diffs in it, and one file's diff hides secrets
   });
   expect(await ask("diff", { path: box.path("long") })).toMatchObject({ added: 30000, cutLines: 10000 });
   await expect(ask("diff", { path: box.path("a.txt") })).rejects.toThrow(/No change/);
+});
+
+test("a secret in a link's target is hidden like one in a file", async () => {
+  const { box, chat, ask } = await withCard();
+  box.put("../token", githubToken);
+  await run(chat, 'ln -s "$(cat ../token)" link');
+  const views = [
+    await ask("files"),
+    await ask("diff", { path: box.path("link") }),
+    await diff(box),
+    await diff(box, "--stat"),
+  ];
+  for (const view of views) expect(JSON.stringify(view)).toContain("link to [REDACTED:github-token]");
+  expect(await diff(box, "--reveal")).toContain(githubToken);
 });
 
 test("a call that the first release held can be seen and answered", async () => {

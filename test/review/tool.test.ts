@@ -36,6 +36,7 @@ test("it lists this thread's changes, their net diff and its held calls", async 
   }
   expect((await review(chat, { path: "theirs.txt" })).text).toStartWith("This thread has changed nothing in");
   refused(await chat.call("Review", { since: theirs }), /This thread has no change/);
+  refused(await chat.call("Review", { path: "*.txt" }), /no pattern/);
   refused(await chat.call("Review", { since: "a while" }), /not an age/);
 
   ok(await chat.call("EditFiles", { undo_id: first, undo_later: true }));

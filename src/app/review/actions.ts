@@ -10,6 +10,7 @@ import type { ChangeList } from "../../undo/history/history.ts";
 import { selectSteps } from "../../undo/history/selection.ts";
 import { authorizeWrite } from "../access.ts";
 import { approveCall, denyCall } from "../approvals.ts";
+import { inBelayShell } from "../owner.ts";
 import { changesFor, personFilter, prepareHistory, undoForPerson } from "../undo.ts";
 import { caveatText, doneText, problemText } from "../undo-wording.ts";
 import type { ReviewArgument, UndoReport, WaitingCall } from "./data.ts";
@@ -20,7 +21,7 @@ const ACTIONS = { deleted: "restore", modified: "revert", created: "remove" } as
 
 export async function takeBack(
   reviewer: Reviewer,
-  { undoId, later, paths, preview }: ReviewArgument<"undo">,
+  { undoId, later, threadOnly, paths, preview }: ReviewArgument<"undo">,
 ): Promise<UndoReport> {
   const { context } = reviewer;
   if (!context) await prepareHistory();
@@ -31,7 +32,7 @@ export async function takeBack(
   }
   const first = changeNamed(reviewer, currentHistory(), undoId);
   const { id, workspace } = first;
-  const request = { id, later, paths, dryRun: preview };
+  const request = { id, later, threadOnly: threadOnly || Boolean(context), paths, dryRun: preview };
   const limits = context && {
     principal: context.thread.principal,
     // The person has chosen this, so nobody is asked, but the client's limits hold.
@@ -50,11 +51,14 @@ export async function takeBack(
   const files = steps.filter(({ path, after }) => written.has(path) || (isUnsure && !after));
   const leftAlone = new Set(selection.leftAlone);
   const others = new Set(selection.others.map(({ path }) => path));
+  // A path that is named is undone even if it is unsure, so the person must still be given the choice.
+  const doubted = new Set(changes.flatMap((change) => (change.unsure ? change.steps.map(({ path }) => path) : [])));
   const unsure = isUnsure
     ? [...steps.filter(({ after }) => after).map(markedPath), ...selection.git.map(({ gitDir }) => gitDir)]
     : [
         ...notableSteps(selection.others.filter(({ path }) => leftAlone.has(path))).map(markedPath),
         ...leftAlone.difference(others),
+        ...steps.filter(({ path, after }) => after && doubted.has(path)).map(markedPath),
       ];
   const subject = { reader: "page" as const, id, count, folder: workspace, dryRun: preview };
   const { redact } = redactorOf(reviewer, first);
@@ -92,6 +96,11 @@ export async function answerHeldCall(
   reviewer: Reviewer,
   { id, choice }: ReviewArgument<"answer">,
 ): Promise<WaitingCall> {
+  // A model can start a server of its own, and play a client that shows cards.
+  if (inBelayShell())
+    throw new Refusal(
+      "A held call cannot be answered from a Belay shell. Use `belay approve` in a terminal of your own.",
+    );
   if (!waitingCalls(reviewer).some((call) => call.id === id)) {
     throw new Refusal(`Nothing waits as ${brief(id, 40)}: it has been answered already, or has expired.`);
   }

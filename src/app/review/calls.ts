@@ -66,7 +66,12 @@ const paging = z.object({
   kinds: z.array(kind),
   changesOnly: z.boolean(),
 });
-const undoChoices = z.object({ later: z.boolean(), paths: z.array(z.string().min(1)).min(1), preview: z.boolean() });
+const undoChoices = z.object({
+  later: z.boolean(),
+  threadOnly: z.boolean(),
+  paths: z.array(z.string().min(1)).min(1),
+  preview: z.boolean(),
+});
 
 const CALLS: {
   [Name in ReviewCall]: [

@@ -114,7 +114,7 @@ export interface ChangedFiles {
   git: { undoId: string; text: string; unsure?: UnsureReason }[];
   /** How many changes this is the sum of. */
   changes: number;
-  /** The oldest of them. An undo of it with `later` takes them all back. */
+  /** The oldest of those in the scope's own workspace. An undo of it with `later` takes those back. */
   firstUndoId?: string;
   /** How many more changes the log knows of, whose content is no longer kept. */
   dropped: number;
@@ -158,7 +158,7 @@ export interface UndoReport {
   /** What it does to each path. `merged` keeps later changes to other lines. */
   files: { path: string; action: "restore" | "revert" | "remove"; merged?: boolean }[];
   git?: string;
-  /** The paths that it touches only if they are named in `paths`. All of them are listed. */
+  /** The paths that may hold someone else's work, all of them. It touches them only if `paths` covers them. */
   unsure: string[];
   /** What it cannot restore, as sentences. */
   caveats: string[];
@@ -211,8 +211,11 @@ export interface ReviewCalls {
   files: [FileScope, ChangedFiles];
   /** `path` is that of one of the same scope's `files`. */
   diff: [FileScope & { path: string }, FileComparison];
-  /** `paths` are absolute. "." is all, even what is unsure, and a leading "!" leaves a path out. */
-  undo: [{ undoId: string; later?: boolean; paths?: string[]; preview?: boolean }, UndoReport];
+  /**
+   * `paths` are absolute. "." is all, even what is unsure, and a leading "!" leaves a path out. With `threadOnly`, and
+   * always in a card, `later` passes over other threads' changes.
+   */
+  undo: [{ undoId: string; later?: boolean; threadOnly?: boolean; paths?: string[]; preview?: boolean }, UndoReport];
   /** Oldest first. */
   held: [Record<string, never>, WaitingCall[]];
   answer: [{ id: string; choice: "once" | "thread" | "deny" }, WaitingCall];

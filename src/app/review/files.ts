@@ -62,7 +62,10 @@ function workOf(reviewer: Reviewer, history: History, scope: FileScope): Reviewe
   );
   const caveats = [...new Set(uncovered)].slice(-MOST_CAVEATS);
   const undone = one && undonePaths(history.marks, one.id);
-  return { tracks, git, changes: standing.length, firstUndoId: standing[0]?.change.id, dropped, caveats, undone };
+  // An undo's range lies in the workspace of its first change, so one that only reached in from another must not start it.
+  const workspace = folder ?? standing.at(-1)?.change.workspace;
+  const firstUndoId = standing.find(({ change }) => change.workspace === workspace)?.change.id;
+  return { tracks, git, changes: standing.length, firstUndoId, dropped, caveats, undone };
 }
 
 /** A page asks for one scope's diffs file by file, so the owner's last scope is kept until the history changes. */
@@ -84,7 +87,12 @@ export function reviewedWork(reviewer: Reviewer, { path, ...scope }: FileScope):
 }
 
 /** Nothing if the comparison shows that nothing is left of the changes. */
-function fileOf(work: ReviewedWork, track: FileTrack, comparison?: Comparison): ChangedFile | undefined {
+function fileOf(
+  reviewer: Reviewer,
+  work: ReviewedWork,
+  track: FileTrack,
+  comparison?: Comparison,
+): ChangedFile | undefined {
   const { path, origin, spans, changes } = track;
   const moved = path !== origin;
   if (comparison?.sections.length === 0 && !moved) return undefined;
@@ -97,7 +105,8 @@ function fileOf(work: ReviewedWork, track: FileTrack, comparison?: Comparison): 
     from: moved ? origin : undefined,
     ...(comparison && !comparison.omitted ? countChanged(comparison.sections) : {}),
     omitted: comparison?.omitted,
-    notes: comparison?.notes ?? [],
+    // A link's target is its content, and so may hold a secret.
+    notes: comparison?.notes.map((note) => redactorOf(reviewer, track.lastChange).redact(note)) ?? [],
     generated: isGeneratedFile(displayPath(path, workspace), comparison?.start) || undefined,
     outside: changes.every((change) => !isInside(path, change.workspace)) || undefined,
     unsure: parts.find(({ unsure }) => unsure)?.unsure,
@@ -121,21 +130,24 @@ export async function changedFiles(reviewer: Reviewer, scope: FileScope, countMs
       reviewer.context?.signal.throwIfAborted();
       // Only the content shows whether anything is left of a file that someone else changed too.
       const isCompared = performance.now() < deadline || track.spans.length > 1;
-      comparisons.set(track, fileOf(work, track, isCompared ? await compareTrack(track) : undefined));
+      comparisons.set(track, fileOf(reviewer, work, track, isCompared ? await compareTrack(track) : undefined));
     },
   );
   return { ...rest, files: tracks.flatMap((track) => comparisons.get(track) ?? []) };
 }
 
-/** Nothing if nothing is left of the file's changes. */
+/** Nothing if nothing is left of the file's changes. With `countsOnly` no line is searched for secrets, and none is given. */
 export async function comparisonOf(
   reviewer: Reviewer,
   work: ReviewedWork,
   track: FileTrack,
+  countsOnly = false,
 ): Promise<FileComparison | undefined> {
-  const comparison = await compareTrack(track, redactorOf(reviewer, track.lastChange));
-  const file = fileOf(work, track, comparison);
-  return file && { ...file, sections: comparison.sections, hasSecrets: comparison.hasSecrets || undefined };
+  const comparison = await compareTrack(track, countsOnly ? undefined : redactorOf(reviewer, track.lastChange));
+  const file = fileOf(reviewer, work, track, comparison);
+  return (
+    file && { ...file, sections: countsOnly ? [] : comparison.sections, hasSecrets: comparison.hasSecrets || undefined }
+  );
 }
 
 /** Keeps the first `most` lines of the diff. The last hunk's heading then still counts all that it had. */

@@ -119,6 +119,6 @@ export function sinceScope(text: string | undefined): Pick<ReviewScope, "since" 
     : Number.NaN;
   if (!Number.isNaN(since)) return { since };
   throw new Refusal(
-    `"${brief(given, 40)}" is not an age (30m, 2h, 1d), a time (2031-05-17 14:30) or the undo id of a change that is still kept.`,
+    `"${brief(given, 40)}" is not an age (30m, 2h, 1d), a time (2031-05-17 14:30) or the undo id of a change that is still kept. Leave it out for all.`,
   );
 }

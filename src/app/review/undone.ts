@@ -1,6 +1,7 @@
 // Works out which changes have been taken back. An undo is stored as a change whose title names its target.
 import { identical, type PathStep } from "../../undo/history/change.ts";
 import type { ChangeHeading } from "../../undo/history/history.ts";
+import { isSameWork } from "../undo.ts";
 
 /** An undo, and what it took back. A git folder counts as one path. */
 export interface UndoMark {
@@ -42,10 +43,12 @@ export function undoMarks(changes: ChangeHeading[], readSteps: StepsOf): UndoMar
     const targetId = targetOf(undo);
     const [start, isRange] = [places.get(targetId), undo.title !== targetId];
     const end = isRange ? places.get(undo.id) : start === undefined ? 0 : start + 1;
-    const covered = changes.slice(start, end);
+    const between = changes.slice(start, end);
+    const own = isRange ? between.filter((change) => isSameWork(change, undo)) : [];
+    // A range that counts just its own thread's changes passed over those of the others.
+    const covered = isRange && Number.parseInt(undo.title, 10) === own.length ? own : between;
     const written = new Set(pathsOf(undo).filter((path) => !undone.get(undo.id)?.has(path)));
-    const own = isRange && written.size ? covered.filter(({ threadId }) => threadId === undo.threadId) : [];
-    for (const path of roundTrips(own.flatMap(stepsOf))) written.add(path);
+    if (written.size) for (const path of roundTrips(own.flatMap(stepsOf))) written.add(path);
     const paths = new Map<string, Set<string>>();
     for (const change of written.size ? covered : []) {
       const taken = new Set(pathsOf(change).filter((path) => written.has(path)));

@@ -49,11 +49,11 @@ export async function runDiff({ path: given, since, thread, stat, reveal }: Diff
   const files: ChangedFile[] = [];
   let unsure = 0;
   for (const track of work.tracks) {
-    const whole = await comparisonOf({ reveal: reveal || stat }, work, track);
+    const whole = await comparisonOf({ reveal }, work, track, stat);
     if (!whole) continue;
     const { sections, ...file } = whole;
     const shown = folded(whole, namedBy(path, whole));
-    const isFolded = !stat && shown.sections.length < sections.length;
+    const isFolded = shown.sections.length < sections.length;
     files.push(file);
     if (isFolded && !file.generated) unsure++;
     const heading = fileLine(file, here, isFolded ? "name it to see all" : undefined);

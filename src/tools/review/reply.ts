@@ -7,12 +7,14 @@ import { comparisonOf, cutTo, namedBy, type ReviewedWork, reviewedWork } from ".
 import { currentHistory, reviewedPath, sinceScope } from "../../app/review/history.ts";
 import { entryOf, rowsIn, unfinishedCommands } from "../../app/review/timeline.ts";
 import { changeText, diffLines, fileLine, folded, gapLines, oneLine } from "../../app/review/wording.ts";
+import { Refusal } from "../../runtime/refusal.ts";
 import { forEachYielding } from "../../runtime/yielding.ts";
 import { type Budget, roughHead, share, spend, surelyFits } from "../../text/budget.ts";
 import { boundary, brief } from "../../text/strings.ts";
 import { counted } from "../../text/wording.ts";
 import { stepsOf } from "../../undo/history/history.ts";
 import { displayPath, isInside } from "../../workspace/paths.ts";
+import { statsOf } from "../../workspace/plain-file.ts";
 import type { Reply } from "../tool.ts";
 
 const MOST_CHANGES = 40;
@@ -145,6 +147,9 @@ function pathMeant(context: Context, text: string): string {
   const [first, second] = [workspace, cwd].map((base) => reviewedPath(text, base)) as [string, string];
   const path = first === second || reviewedWork({ context }, { path: first }).tracks.length ? first : second;
   context.files.checkRead(path);
+  // "Changed nothing" would mislead a model that meant a pattern.
+  if (/[*?]/.test(text) && !statsOf(path) && !reviewedWork({ context }, { path }).tracks.length)
+    throw new Refusal("path takes one file or folder, and no pattern. Give a folder, or leave path out.");
   return path;
 }
 
