@@ -79,6 +79,8 @@ const removal = (fill) => ({
   refusalMb: 1024,
 });
 
+const NOT_COVERED = /does not cover all of this workspace: (?!Belay is still saving)/;
+
 const UNDO = [
   {
     title: "Removing a named folder of 100,000 paths",
@@ -105,7 +107,7 @@ const UNDO = [
   },
   {
     title: "Undo in a workspace of 600,000 paths",
-    names: /600,?000/,
+    names: NOT_COVERED,
     capMb: 1024,
     seconds: 900,
     prepare(box, extra) {
@@ -120,14 +122,16 @@ const UNDO = [
         !probe.field("undo_id");
         probe = await chat.run("bash probe.sh")
       ) {
-        if (/600,?000/.test(probe.text)) return probe;
+        if (NOT_COVERED.test(probe.text)) return probe;
         await Bun.sleep(1000);
       }
       const removed = await chat.run("bash change.sh");
       const undo_id = removed.field("undo_id");
-      return undo_id ? chat.call("EditFiles", { undo_id, undo_paths: ["."] }) : removed;
+      return undo_id && !NOT_COVERED.test(removed.text)
+        ? chat.call("EditFiles", { undo_id, undo_paths: ["."] })
+        : removed;
     },
-    done: (box) => box.has("d7/f7001"),
+    done: (box, reply) => box.has("d7/f7001") && !NOT_COVERED.test(reply.text),
   },
 ];
 
