@@ -1,7 +1,9 @@
 // Compiles Belay, with its workers, grammars and font, into one executable. Releases are made by the same function.
+import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { BunPlugin, CompileBuildOptions } from "bun";
 import { type BundleName, buildBundle } from "../src/ui/build.ts";
+import { recordBytecodeOrder } from "./bytecode-order.ts";
 import { root } from "./project.ts";
 
 /** Embeds the large files packed; `runtime/asset.ts` unpacks each when it is first needed. */
@@ -67,4 +69,21 @@ export async function compile(options: CompileBuildOptions & { aot?: boolean }):
   return [...Object.keys(metafile?.inputs ?? {}), ...bundles.inputs];
 }
 
-if (import.meta.main) await compile({ outfile: join(root, "dist/belay"), aot: process.argv.includes("--aot") });
+/** Builds for this machine and tries that build, then calls `build` with what it recorded. */
+export async function withBytecodeOrder(build: (bytecodeOrder: string[]) => Promise<unknown>): Promise<void> {
+  // Not in the usual temp folder, whose path on macOS is too long for a socket.
+  const folder = mkdtempSync("/tmp/belay-build-");
+  try {
+    const outfile = join(folder, "belay");
+    await compile({ outfile });
+    await build(await recordBytecodeOrder(outfile, folder));
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+if (import.meta.main) {
+  const outfile = join(root, "dist/belay");
+  if (process.argv.includes("--aot")) await compile({ outfile, aot: true });
+  else await withBytecodeOrder((bytecodeOrder) => compile({ outfile, bytecodeOrder }));
+}

@@ -9,7 +9,7 @@ import { engines, version } from "../package.json";
 import { buildProgram } from "../src/cli/program.ts";
 import { COMPLETIONS } from "../src/setup/completions.ts";
 import { usageOf } from "../src/setup/usage.ts";
-import { compile } from "./compile.ts";
+import { compile, withBytecodeOrder } from "./compile.ts";
 import { formula } from "./formula.ts";
 import installScript from "./install.sh" with { type: "text" };
 import { manPage } from "./man-page.ts";
@@ -30,11 +30,11 @@ async function writeFiles(folder: string, files: Record<string, string>): Promis
   for (const [name, text] of Object.entries(files)) await Bun.write(join(folder, name), text);
 }
 
-async function release(target: Target, scratch: string, out: string): Promise<void> {
+async function release(target: Target, scratch: string, out: string, bytecodeOrder: string[]): Promise<void> {
   const folder = join(scratch, stemOf(target));
   const [executable, archive] = [join(folder, "belay"), join(out, archiveOf(target))];
   const executablePath = await runtimeFor(target, join(scratch, "runtimes"));
-  const inputs = await compile({ outfile: executable, target: `bun-${target}`, executablePath });
+  const inputs = await compile({ outfile: executable, target: `bun-${target}`, executablePath, bytecodeOrder });
   const fault = target.startsWith("darwin") && signatureFault(fs.readFileSync(executable));
   if (fault) throw new Error(`macOS would refuse the ${target} executable: ${fault}.`);
 
@@ -81,7 +81,9 @@ if (fs.readdirSync(out).length > 0) throw new Error(`${out} is not empty.`);
 
 const scratch = fs.mkdtempSync(join(tmpdir(), "belay-release-"));
 try {
-  for (const target of targets) await release(target, scratch, out);
+  await withBytecodeOrder(async (bytecodeOrder) => {
+    for (const target of targets) await release(target, scratch, out, bytecodeOrder);
+  });
 } finally {
   fs.rmSync(scratch, { recursive: true, force: true });
 }
