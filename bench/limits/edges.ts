@@ -116,7 +116,7 @@ const UNDO = [
       box.put("change.sh", "rm d7/f7001\n");
     },
     ready: (_, chat) => async () => {
-      // That the workspace is still being saved is said only once, so a script changes a file until that is noticed.
+      // A script changes a file until the snapshot has come that far.
       for (
         let probe = await chat.run("bash probe.sh");
         !probe.field("undo_id");

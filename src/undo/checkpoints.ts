@@ -67,6 +67,10 @@ const SLOW_FOLDER_PAUSE_MS = 600_000;
 /** If the named paths took longer to save, the folders are looked at again before the command starts. */
 const FRESH_MS = 50;
 
+const STILL_SAVING = "Belay is still saving it";
+const NOT_ALL_SAVED =
+  "some of it could not be saved, as it has too many files, the undo store is full or a large file kept changing";
+
 const state = resource(() => ({
   commands: new Map<string, OwnCommand>(),
   lastStart: 0,
@@ -114,15 +118,13 @@ async function prepareFolder(
       return tooSlow;
     }
     if (backlog === undefined) return { gap: handle.failure?.reason };
-    if (backlog === BACKLOG.failed)
-      return { handle, gap: "some of it could not be saved, as the undo store is full or a large file kept changing" };
+    if (backlog === BACKLOG.failed) return { handle, gap: NOT_ALL_SAVED };
     if (!isSaving(backlog)) return { handle };
     workOffBacklog(handle);
     if (readOnly) return { handle };
     handle.isBehind ||= Date.now() >= deadline;
     // A large file that is still being written would never be done.
-    if (handle.isBehind || (hasWaited && backlog === BACKLOG.largeFile))
-      return { handle, gap: "Belay is still saving it" };
+    if (handle.isBehind || (hasWaited && backlog === BACKLOG.largeFile)) return { handle, gap: STILL_SAVING };
     await within(handle.saving ?? Promise.resolve(), deadline - Date.now());
   }
 }
@@ -238,12 +240,16 @@ export async function cancelCommand(commandId: string): Promise<void> {
   await release(handles);
 }
 
-/** Each thread is told once what is wrong with a folder, and again with every change that it affects. */
+/**
+ * Each thread is told once what is wrong with a folder, and again with every change that it affects. A change in a part
+ * that is still to be saved is not noticed, so that gap is told with every command until it has closed.
+ */
 function untold({ record, readOnly }: OwnCommand, caveats: Caveat[], folder: string): Caveat[] {
   const { told } = handleFor(folder);
   // Once the folder is fully covered, a later problem with it is reported again.
   if (!caveats.length && !readOnly) told.clear();
   return caveats.filter((caveat) => {
+    if (caveat.kind === "incomplete" && caveat.reason === STILL_SAVING) return true;
     const key = `${record.threadId} ${JSON.stringify(caveat)}`;
     return !told.has(key) && told.add(key);
   });

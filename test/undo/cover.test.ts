@@ -235,10 +235,8 @@ test("a command does not wait long for the first snapshot, which is then finishe
   );
   const chat = await box.open();
   ok(await undo(chat, await chat.run(opaque(box, "rm f"))));
-  await until(
-    "the whole snapshot",
-    async () => !(await chat.run(opaque(box, "echo >>f"))).text.includes("still saving"),
-  );
+  // The script changes nothing, so this also shows that the gap is told for as long as it lasts.
+  await until("the whole snapshot", async () => !(await chat.run(opaque(box, ":"))).text.includes("still saving"));
   const before = treeOf(box.ws);
   ok(await undo(chat, await chat.run(opaque(box, "rm -r data"))));
   expect(treeOf(box.ws)).toEqual(before);
