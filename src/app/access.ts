@@ -1,12 +1,12 @@
 // Holds the file tools to a call's permissions. Reads go through `context.files`, and writes through `authorizeWrite`.
-import { closeSync, readFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { closeSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { readObjection, writeObjection } from "../policy/path-rules.ts";
 import { withoutWriting } from "../policy/permissions.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { type Git, openGit } from "../workspace/git.ts";
-import { openFile } from "../workspace/open-file.ts";
-import { displayPath, isInside, realPath } from "../workspace/paths.ts";
+import { openFile, unreachable } from "../workspace/open-file.ts";
+import { displayPath, isInside, realPath, withRealParent } from "../workspace/paths.ts";
 import type { Listing, WalkOptions } from "../workspace/walk.ts";
 import { loggedRefusal } from "./activity.ts";
 import type { Context, GuardedFiles } from "./context.ts";
@@ -68,6 +68,15 @@ export function guardedFiles(scope: Omit<Context, "files">): GuardedFiles {
   return { mayRead, checkRead, read, open, walk, git };
 }
 
+/** Refuses a path that is missing or cannot be reached, in the words that a read would use. */
+export function namesFolder({ thread, files }: Context, path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch (error) {
+    throw unreachable(error, path, thread.cwd, files.mayRead, thread.workspace);
+  }
+}
+
 export interface WriteRequest {
   /** Files whose content is written. If the last part of the path is a symlink, it is followed. */
   paths: string[];
@@ -97,10 +106,7 @@ export async function authorizeWrite(context: Context, write: WriteRequest): Pro
   const { identity, dryRun, verify } = write;
   if (confirm === "off" && !restricted && !verify) return [];
 
-  const targets = new Set([
-    ...write.paths.map((path) => realPath(path)),
-    ...(write.links ?? []).map((link) => join(realPath(dirname(link)), basename(link))),
-  ]);
+  const targets = new Set([...write.paths.map((path) => realPath(path)), ...(write.links ?? []).map(withRealParent)]);
   for (const path of targets) {
     const objection = writeObjection(path, permissions);
     if (!objection) continue;

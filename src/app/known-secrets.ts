@@ -1,9 +1,9 @@
 // Keeps each thread's known secrets current: the values in its workspace's .env files, in the server's environment and
 // in what its shell has exported. A file is read again only when its stamp has changed.
-
 import type { Stats } from "node:fs";
 import { join } from "node:path";
 import { exportsFile } from "../policy/own-files.ts";
+import { dropOldest } from "../runtime/collections.ts";
 import { lazy, resource } from "../runtime/resources.ts";
 import {
   type KnownSecret,
@@ -14,7 +14,7 @@ import {
 } from "../secrets/environment.ts";
 import { type KnownValues, knownValuesOf } from "../secrets/known-values.ts";
 import { type Thread, tempDir } from "../threads/thread.ts";
-import { entriesOf, readPlainFile, stampOf, statsOf } from "../workspace/plain-file.ts";
+import { entriesOf, readPlainFile, readPlainText, stampOf, statsOf } from "../workspace/plain-file.ts";
 
 const ENV_FILE = /^\.env(?:rc|[._-].+)?$|\.env$|^\.(?:flaskenv|dev\.vars)$/;
 const EXAMPLE_FILE = /[._-](?:example|sample|template|tmpl|dist|schema)\b|^(?:example|sample|template)\./;
@@ -97,7 +97,7 @@ function changedText(path: string, { files }: ThreadSecrets): string | undefined
   const [stamp, known] = [settledStamp(stats), files.get(path)];
   if (!stats || (stamp && known?.stamp === stamp)) return undefined;
   // A shell writes its exports over the old ones, and ends them with a NUL. Its other secret variables follow, up to a second.
-  const text = readPlainFile(path, MAX_FILE_BYTES)?.bytes.toString().split("\0", 2).join("\0") ?? "";
+  const text = readPlainText(path, MAX_FILE_BYTES)?.split("\0", 2).join("\0") ?? "";
   files.set(path, { stamp, text });
   return text === known?.text ? undefined : text;
 }
@@ -129,7 +129,7 @@ function stateOf({ id, workspace }: Thread): ThreadSecrets {
     remember(serverSecrets(), state);
   }
   all.set(id, state);
-  if (all.size > MOST_THREADS) all.delete(all.keys().next().value as string);
+  dropOldest(all, MOST_THREADS);
   return state;
 }
 

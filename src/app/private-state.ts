@@ -1,14 +1,10 @@
 // Takes other users' read access from state files, which may hold secrets. Files that an earlier release made have it.
-
 import { chmodSync, lstatSync } from "node:fs";
-import { join } from "node:path";
 import { exportsFile } from "../policy/own-files.ts";
 import { lazy } from "../runtime/resources.ts";
 import { cacheDir, stateDir } from "../store/folders.ts";
 import { tempDir, threadDir } from "../threads/thread.ts";
-import { namesIn } from "../workspace/plain-file.ts";
-
-const pathsIn = (folder: string): string[] => namesIn(folder).map((name) => join(folder, name));
+import { namesIn, pathsIn } from "../workspace/plain-file.ts";
 
 /** True if others could read the file. A symlink is left alone, since a shell can put one in its temp folder. */
 function makePrivate(path: string): boolean {

@@ -1,11 +1,11 @@
 // The model sees placeholders in place of secrets, so edits are planned on text that has the same placeholders.
 // This module makes that text, and puts the real values back into an edit before it is written.
-
+import { countWhile } from "../runtime/collections.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { MULTILINE_KINDS, PLACEHOLDER, placeholder, type Redactor } from "../secrets/redact.ts";
 import type { TextSpan } from "../text/strings.ts";
 import { type IndexedText, indexText, lineAt, lineOf, startOf } from "./lines.ts";
-import { applySplices, countWhile, type MappedText, mapText, type Splice, splicedSpans } from "./splice.ts";
+import { applySplices, type MappedText, mapText, type Splice, splicedSpans } from "./splice.ts";
 
 export interface MaskedText extends MappedText {
   /** The placeholders' offsets in the masked text. */

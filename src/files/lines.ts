@@ -1,5 +1,6 @@
 // Text with an index of where each line starts. Line ends have been normalized to line feeds.
-import { countWhile, type Splice } from "./splice.ts";
+import { countWhile } from "../runtime/collections.ts";
+import type { Splice } from "./splice.ts";
 
 export interface IndexedText {
   text: string;

@@ -1,11 +1,11 @@
 // Records which lines of which revision of a file each thread has seen, so that an edit cannot overwrite unseen text.
 // The records are in a database that all servers share.
 import { existsSync } from "node:fs";
+import { countWhile } from "../runtime/collections.ts";
 import { parseStored, stateStore } from "../store/database.ts";
 import { writeBehind } from "../store/write-behind.ts";
 import type { LineChange } from "./ranges.ts";
 import { type LineRange, mergeRanges } from "./ranges.ts";
-import { countWhile } from "./splice.ts";
 
 export interface ReadRecord {
   revision: string;

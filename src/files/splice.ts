@@ -1,4 +1,5 @@
 // A splice replaces a span of a text. This module applies splices, and maps offsets between the old text and the new.
+import { countWhile } from "../runtime/collections.ts";
 import type { TextSpan } from "../text/strings.ts";
 
 export interface Splice extends TextSpan {
@@ -13,17 +14,6 @@ export function applySplices(source: string, splices: Splice[]): string {
     at = end;
   }
   return result + source.slice(at);
-}
-
-/** Binary search: counts the indices below `length` that pass `test`. All that pass must come before all that fail. */
-export function countWhile(length: number, test: (index: number) => boolean): number {
-  let [low, high] = [0, length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (test(middle)) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }
 
 /** `text` is `source` with some spans replaced. An offset inside a replaced span maps to that span's start. */

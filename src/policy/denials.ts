@@ -3,7 +3,7 @@
 import { accessSync, constants, readdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { isInside, realPath } from "../workspace/paths.ts";
-import { entryStats, statsOf } from "../workspace/plain-file.ts";
+import { CLOCK_TICK_MS, entryStats, statsOf } from "../workspace/plain-file.ts";
 import { isHidden } from "./hidden.ts";
 import { freePathTest, homeFolder, workspaceProject } from "./net.ts";
 import type { Permissions } from "./permissions.ts";
@@ -72,9 +72,6 @@ export function denialIn(output: string, cwd: string, permissions: Permissions, 
     !paths.length || paths.some((path) => !isOpen(path) && isUsers(path));
   return named.some(blamesSandbox) ? "files" : undefined;
 }
-
-/** A file's times come from a coarse clock, which can be this far behind. */
-const CLOCK_TICK_MS = 10;
 
 /**
  * What has been made directly in the home folder since this time. The net lets a program make a lock file or a folder there,

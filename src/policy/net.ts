@@ -6,7 +6,7 @@ import { basename, dirname, isAbsolute, join } from "node:path";
 import { lazy } from "../runtime/resources.ts";
 import { cacheHome, configHome, dataHome, stateDir } from "../store/folders.ts";
 import { isInside, isInsideAny, realPath } from "../workspace/paths.ts";
-import { entryStats, namesIn, statsOf } from "../workspace/plain-file.ts";
+import { entryStats, isDirectory, namesIn, statsOf } from "../workspace/plain-file.ts";
 import { findRepository } from "../workspace/repository.ts";
 
 /** Permission to destroy files at `path` and everywhere below it. */
@@ -40,8 +40,6 @@ export const homeFolder = lazy(() => realPath(homedir()));
 
 export const isHomeOrAbove = (path: string): boolean => isInside(homeFolder(), path);
 
-const isFolder = (path: string): boolean => statsOf(path)?.isDirectory() ?? false;
-
 export const tempFolders = lazy(() =>
   [...new Set(["/tmp", "/var/tmp", tmpdir()].map((path) => realPath(path)))].filter((path) => path !== "/"),
 );
@@ -49,7 +47,7 @@ export const tempFolders = lazy(() =>
 export const systemFolders = lazy(() => {
   const runtime = process.env.XDG_RUNTIME_DIR ?? "";
   const folders = [...SYSTEM_FOLDERS.split(" "), ...tempFolders(), ...(isAbsolute(runtime) ? [runtime] : [])];
-  return [...new Set(folders.filter(isFolder).map((path) => realPath(path)))];
+  return [...new Set(folders.filter(isDirectory).map((path) => realPath(path)))];
 });
 
 /** The writable disks and network shares in the text of `/proc/self/mounts` that are not part of the system. */
@@ -65,7 +63,7 @@ export function personalMounts(table: string): string[] {
 /** What is a person's, though it lies inside one of the system's folders. */
 export function protectedInSystem(): string[] {
   const mounts = statsOf("/proc/self/mounts") ? personalMounts(readFileSync("/proc/self/mounts", "utf8")) : [];
-  const folders = [homeFolder(), ...[...PERSONAL_FOLDERS, ...mounts].filter(isFolder)];
+  const folders = [homeFolder(), ...[...PERSONAL_FOLDERS, ...mounts].filter(isDirectory)];
   return folders.filter((path) => isInsideAny(path, systemFolders()) && !path.startsWith("/home/linuxbrew/"));
 }
 
@@ -83,7 +81,7 @@ function hiddenFolders(home: string): string[] {
   try {
     return readdirSync(home, { withFileTypes: true }).flatMap((entry) => {
       const path = join(home, entry.name);
-      if (!entry.name.startsWith(".") || PROTECTED_HIDDEN.includes(entry.name) || !isFolder(path)) return [];
+      if (!entry.name.startsWith(".") || PROTECTED_HIDDEN.includes(entry.name) || !isDirectory(path)) return [];
       // A link such as `.cache` may lead to another disk. One that leads among the person's own folders opens nothing.
       const real = entry.isSymbolicLink() ? realPath(path) : path;
       return isInside(real, home) && (real[home.length + 1] !== "." || basename(real) === ".ssh") ? [] : [real];
@@ -108,7 +106,9 @@ function withoutState(folder: string, state: string): string[] {
 export function programFolders(): string[] {
   const [home, state] = [homeFolder(), realPath(stateDir())];
   const named = [cacheHome(), configHome(), dataHome(), join(home, MAC ? "Library" : "snap")];
-  const others = [...named, join(home, "go/pkg"), join(home, "go/bin")].filter(isFolder).map((path) => realPath(path));
+  const others = [...named, join(home, "go/pkg"), join(home, "go/bin")]
+    .filter(isDirectory)
+    .map((path) => realPath(path));
   const folders = [...new Set([...hiddenFolders(home), ...others])].filter((path) => !isHomeOrAbove(path));
   // Each thread's temp folder lies in `threads`.
   return [...new Set([...folders.flatMap((folder) => withoutState(folder, state)), join(state, "threads")])];
@@ -201,7 +201,7 @@ function companionsOf(path: string): string[] {
 }
 
 function nearestFolder(path: string): string {
-  return isFolder(path) ? path : nearestFolder(dirname(path));
+  return isDirectory(path) ? path : nearestFolder(dirname(path));
 }
 
 /**

@@ -1,12 +1,12 @@
 // Decides how one command is kept from losing files for good: what undo saves first, what the safety net opens for it,
 // and what a person must agree to. It follows from what the script names, the `writes` field, and the permissions.
-import { accessSync, constants } from "node:fs";
+import { constants } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { lazy } from "../runtime/resources.ts";
 import { cacheHome, stateDir } from "../store/folders.ts";
 import { isInside, isInsideAny, realPath } from "../workspace/paths.ts";
-import { namesIn, statsOf } from "../workspace/plain-file.ts";
+import { canAccess, namesIn, statsOf } from "../workspace/plain-file.ts";
 import { isLargeFolder } from "./effects/disk.ts";
 import type { HoldReason, ScriptEffects, ScriptTarget } from "./effects/effects.ts";
 import {
@@ -99,18 +99,10 @@ function isNotWorthSaving({ path, action }: Pick<ScriptTarget, "path" | "action"
   return [...tempFolders(), "/dev/shm"].includes(path) || (action === "create" && isInTemp(path));
 }
 
-function mayWrite(path: string): boolean {
-  try {
-    accessSync(path, constants.W_OK);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
 /** What an empty variable or a failed `cd` would let the script wipe, and no saved copy could bring back. */
 function wipedByAccident({ accidentalTargets }: ScriptEffects): string[] {
-  const isVital = (path: string): boolean => isProtectedWhole(path) || (/^\/(usr|etc)$/.test(path) && mayWrite(path));
+  const isVital = (path: string): boolean =>
+    isProtectedWhole(path) || (/^\/(usr|etc)$/.test(path) && canAccess(path, constants.W_OK));
   return accidentalTargets.map(({ path }) => path).filter(isVital);
 }
 

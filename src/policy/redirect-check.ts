@@ -1,9 +1,8 @@
 // Judges where a script's redirects write, following its `cd`s to know what a relative path means.
-
-import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, resolve } from "node:path";
 import { quoted } from "../secrets/redact.ts";
+import { isDirectory } from "../workspace/plain-file.ts";
 import { redirectTargetObjection } from "./path-rules.ts";
 import type { Permissions } from "./permissions.ts";
 import {
@@ -25,14 +24,6 @@ interface ShellLocation {
 }
 
 const STREAMS = /^\/dev\/(null|stdout|stderr|tty|fd\/[12])$/;
-
-function isFolder(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch {
-    return false;
-  }
-}
 
 export function redirectObjection(script: ScriptStep, cwd: string, permissions: Permissions): string | undefined {
   const { tempDir: temp, workspace } = permissions;
@@ -63,7 +54,7 @@ export function redirectObjection(script: ScriptStep, cwd: string, permissions: 
     const folders = foldersAfterCd(before.folders, path);
     // `eval` and its like can fail after they have changed the folder.
     if (!folders) return either({ folders });
-    return { ok: { folders }, failed: folders.every(isFolder) ? undefined : before };
+    return { ok: { folders }, failed: folders.every(isDirectory) ? undefined : before };
   }
 
   follow<ShellLocation>(

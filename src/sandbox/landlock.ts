@@ -1,9 +1,9 @@
 // The Linux sandbox. Landlock only grants, so a folder is withheld by granting everything beside the way down to it.
-import { closeSync, constants, fstatSync, openSync, readdirSync, readlinkSync, statfsSync } from "node:fs";
-import { join } from "node:path";
+import { closeSync, constants, fstatSync, openSync, readlinkSync, statfsSync } from "node:fs";
 import { isatty } from "node:tty";
 import type { Grant } from "../policy/net.ts";
 import { isInside } from "../workspace/paths.ts";
+import { pathsIn } from "../workspace/plain-file.ts";
 import { LANDLOCK, type NetRules, type SandboxRules, type SandboxWriteRules } from "./rules.ts";
 import * as seccomp from "./seccomp.ts";
 import { CALLS, O_PATH, syscall } from "./syscalls.ts";
@@ -48,19 +48,11 @@ export function landlockVersion(): number {
   return syscall("Landlock", CREATE_RULESET, 0, 0, 1);
 }
 
-function entriesOf(folder: string): string[] {
-  try {
-    return readdirSync(folder).map((name) => join(folder, name));
-  } catch {
-    return [];
-  }
-}
-
 /** The paths that together are `path` without `withheld`. */
 function around(path: string, withheld: string[]): string[] {
   const below = withheld.filter((other) => isInside(other, path));
   if (below.length === 0) return [path];
-  return below.includes(path) ? [] : entriesOf(path).flatMap((entry) => around(entry, below));
+  return below.includes(path) ? [] : pathsIn(path).flatMap((entry) => around(entry, below));
 }
 
 /**

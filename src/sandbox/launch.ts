@@ -1,5 +1,4 @@
 // Turns a call's permissions into the argv and the variables that start a shell inside the sandbox.
-
 import { join } from "node:path";
 import { gitVariables, hiddenPaths } from "../policy/hidden.ts";
 import {
@@ -18,7 +17,7 @@ import type { Permissions } from "../policy/permissions.ts";
 import { lazy } from "../runtime/resources.ts";
 import { runtimeDir } from "../store/folders.ts";
 import { isInside, realPath } from "../workspace/paths.ts";
-import { readPlainFile } from "../workspace/plain-file.ts";
+import { readPlainText } from "../workspace/plain-file.ts";
 import { findRepository } from "../workspace/repository.ts";
 import { gpgSockets, gpgVariables } from "./gpg.ts";
 import type { NetRules, SandboxReadRules, SandboxRules, SandboxWriteRules } from "./rules.ts";
@@ -89,7 +88,7 @@ function gitFolderOutside(workspace: string): string[] {
   if (!repository || isInside(homeFolder(), repository.root)) return [];
   const [gitDir, commonDir] = [realPath(repository.gitDir), realPath(repository.commonDir)];
   if (isInside(gitDir, workspace) || !isInside(gitDir, commonDir)) return [];
-  const textOf = (name: string): string => readPlainFile(join(gitDir, name), 1 << 16)?.bytes.toString() ?? "";
+  const textOf = (name: string): string => readPlainText(join(gitDir, name), 1 << 16) ?? "";
   const submoduleRoot = /^\s*worktree = (.+)/m.exec(textOf("config"))?.[1];
   const pointsBack =
     textOf("gitdir").trim() === join(workspace, ".git") || (submoduleRoot && join(gitDir, submoduleRoot) === workspace);

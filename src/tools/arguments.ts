@@ -1,5 +1,6 @@
 // Turns what a model sent into what a tool declared, or says what is wrong with it.
 import type * as z from "zod";
+import { isRecord } from "../runtime/collections.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { brief } from "../text/strings.ts";
 import type { Tool } from "./tool.ts";
@@ -7,9 +8,6 @@ import type { Tool } from "./tool.ts";
 /** Fields in which an empty string means that the model had nothing to say. */
 const ID_OR_PATH = /(^|_)(id|path|revision|cursor|encoding|to|resume)$/;
 const SHOWN_ISSUES = 5;
-
-export const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 /** The value that a string spells in JSON; anything else as it is. */
 export function unquoted(value: unknown): unknown {

@@ -3,6 +3,7 @@
 //   begin    Brings the snapshots of the covered folders up to date, saves the named paths, and stores the command.
 //   finish   Looks again, and records the differences as one change. Any server can do this once the first has died.
 import { resource } from "../runtime/resources.ts";
+import { waitAtMost } from "../runtime/timeout.ts";
 import { isBusy } from "../store/database.ts";
 import { isInside } from "../workspace/paths.ts";
 import { stampOf } from "../workspace/plain-file.ts";
@@ -78,12 +79,6 @@ const state = resource(() => ({
   slowFolders: new Map<string, number>(),
 }));
 
-async function within<Value>(promise: Promise<Value>, ms: number): Promise<Value | "late"> {
-  const late = Promise.withResolvers<"late">();
-  const timer = setTimeout(late.resolve, ms, "late");
-  return Promise.race([promise, late.promise]).finally(() => clearTimeout(timer));
-}
-
 /** Starts the first snapshot in the background. */
 export function prepareCheckpoints(folder: string): void {
   const handle = holdsHome(folder) ? undefined : handleFor(folder);
@@ -112,7 +107,7 @@ async function prepareFolder(
       await catchUp(tracker, readOnly ? "before a reader" : "before a writer");
       return nextBacklog(tracker.snapshot);
     });
-    const backlog = await within(refreshing, REFRESH_WAIT_MS);
+    const backlog = await waitAtMost(REFRESH_WAIT_MS, refreshing);
     if (backlog === "late") {
       slowFolders.set(folder, Date.now() + SLOW_FOLDER_PAUSE_MS);
       return tooSlow;
@@ -125,7 +120,7 @@ async function prepareFolder(
     handle.isBehind ||= Date.now() >= deadline;
     // A large file that is still being written would never be done.
     if (handle.isBehind || (hasWaited && backlog === BACKLOG.largeFile)) return { handle, gap: STILL_SAVING };
-    await within(handle.saving ?? Promise.resolve(), deadline - Date.now());
+    await waitAtMost(deadline - Date.now(), handle.saving ?? Promise.resolve());
   }
 }
 

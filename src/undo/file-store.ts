@@ -7,6 +7,7 @@ import { codeOf } from "../runtime/refusal.ts";
 import { resource } from "../runtime/resources.ts";
 import { forEachYielding } from "../runtime/yielding.ts";
 import { privateDir, stateDir } from "../store/folders.ts";
+import { CLOCK_TICK_MS } from "../workspace/plain-file.ts";
 import { onDisk } from "./names.ts";
 
 interface KeepOptions {
@@ -23,8 +24,6 @@ const GRACE_MS = 600_000;
 const RENEW_AFTER_MS = 60_000;
 const CHUNK_BYTES = 2 ** 20;
 const RESERVE_BYTES = 2 ** 30;
-/** File times come from a coarser clock than `Date.now`. */
-const TICK_MS = 10;
 
 const store = resource(() => ({ folder: stateDir("undo-files"), devicesWithoutClones: new Set<number>() }));
 
@@ -107,7 +106,7 @@ async function cloned(source: string, target: string, device: number): Promise<b
   }
 }
 
-function linked(source: string, target: string): boolean {
+export function tryLink(source: string, target: string): boolean {
   try {
     fs.linkSync(onDisk(source), onDisk(target));
     return true;
@@ -125,7 +124,7 @@ async function duplicate(
   { link, copy = true }: KeepOptions,
 ): Promise<void> {
   if (!(await cloned(source, target, device))) {
-    if (link && linked(source, target)) return;
+    if (link && tryLink(source, target)) return;
     if (!copy) throw failure("ENEEDSCOPY", "it can only be copied");
     const { bavail, blocks, bsize } = fs.statfsSync(onDisk(target.slice(0, target.lastIndexOf("/") + 1)));
     // The store must not be what fills a disk, by one file or by many. A restored file may take what there is.
@@ -141,7 +140,7 @@ async function duplicate(
 
 async function put(key: string, path: string, stats: fs.Stats, options: KeepOptions): Promise<void> {
   // A link is whole at once, so it needs no temporary name. A repository can need many thousands.
-  if (options.link && store.get().devicesWithoutClones.has(stats.dev) && linked(path, keptPath(key))) {
+  if (options.link && store.get().devicesWithoutClones.has(stats.dev) && tryLink(path, keptPath(key))) {
     const made = lstat(keptPath(key));
     if (isSameFile(made, stats) && looksLike(key, made)) return;
     await removeKept(key);
@@ -164,7 +163,7 @@ export async function keepFile(path: string, stats: fs.Stats, options: KeepOptio
   let key = name ? makeKey(stats.size, undefined, `${name}:${stats.dev}:${stats.ino}`) : keyOf(stats);
   let kept = renew(key);
   // A program can rewrite a file and then set its time back. Only the ctime shows that.
-  const suspect = !name && kept && !isSameFile(kept, stats) && stats.ctimeMs > kept.birthtimeMs - TICK_MS;
+  const suspect = !name && kept && !isSameFile(kept, stats) && stats.ctimeMs > kept.birthtimeMs - CLOCK_TICK_MS;
   if (suspect && !(await sameContent(key, path))) {
     key = keyOf(stats, `:${stats.ctimeMs}`);
     kept = renew(key);
@@ -207,7 +206,7 @@ export async function sweepFiles(alive: ReadonlySet<string>, graceMs = GRACE_MS)
   await forEachYielding(await keptNames(), (name) => {
     const stats = alive.has(name) ? undefined : lstat(keptPath(name));
     // Another server may be writing a temporary file now, however short the grace is.
-    if (!stats || Date.now() - stats.ctimeMs < (isFileKey(name) ? graceMs : GRACE_MS) - TICK_MS) return;
+    if (!stats || Date.now() - stats.ctimeMs < (isFileKey(name) ? graceMs : GRACE_MS) - CLOCK_TICK_MS) return;
     // Freeing a large file's blocks takes long.
     if (stats.size > CHUNK_BYTES) return removeKept(name);
     return fs.rmSync(keptPath(name), { force: true });

@@ -1,7 +1,8 @@
 // What is at a path now. No symlink is followed, and no pipe is opened.
-import { accessSync, closeSync, constants, lstatSync, openSync, readlinkSync, readSync, type Stats } from "node:fs";
+import { closeSync, constants, lstatSync, openSync, readlinkSync, readSync, type Stats } from "node:fs";
 import { dirname } from "node:path";
 import { codeOf } from "../runtime/refusal.ts";
+import { CLOCK_TICK_MS, canAccess } from "../workspace/plain-file.ts";
 import { readAttributes } from "./attributes.ts";
 import { keyOf } from "./file-store.ts";
 import type { PathEntry } from "./history/change.ts";
@@ -12,8 +13,6 @@ import { aliases, foldersAbove, nameOf, onDisk } from "./names.ts";
 export const SMALL_FILE_BYTES = 8 * 2 ** 20;
 /** The largest file that an edit may change. */
 export const EDIT_BYTES = 32 * 2 ** 20;
-/** File times come from a coarser clock than `Date.now`. */
-export const TICK_MS = 10;
 export const UNREADABLE = "unreadable";
 export const SPECIAL_FILE = "not a regular file";
 
@@ -54,24 +53,17 @@ export function isBehindClosedFolder(path: string): boolean {
 /** A path that is gone is dated by the nearest folder that is left. One that cannot be reached counts as changed. */
 export function changedSince(path: string, time: number): boolean {
   try {
-    return (lstatOf(path)?.ctimeMs ?? foldersAbove(path).map(lstatOf).find(Boolean)?.mtimeMs ?? 0) > time - TICK_MS;
+    return (
+      (lstatOf(path)?.ctimeMs ?? foldersAbove(path).map(lstatOf).find(Boolean)?.mtimeMs ?? 0) > time - CLOCK_TICK_MS
+    );
   } catch {
     return true;
   }
 }
 
-function permits(path: string, access: number): boolean {
-  try {
-    accessSync(onDisk(path), access);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
-export const isListable = (folder: string): boolean => permits(folder, constants.R_OK | constants.X_OK);
-export const mayRead = (path: string): boolean => permits(path, constants.R_OK);
-export const mayWrite = (path: string): boolean => permits(path, constants.W_OK);
+export const isListable = (folder: string): boolean => canAccess(onDisk(folder), constants.R_OK | constants.X_OK);
+export const mayRead = (path: string): boolean => canAccess(onDisk(path), constants.R_OK);
+export const mayWrite = (path: string): boolean => canAccess(onDisk(path), constants.W_OK);
 
 export const modeOf = (stats: Stats): number => stats.mode & 0o7777;
 export const ownerOf = (stats: Stats): string => `${stats.uid}:${stats.gid}`;

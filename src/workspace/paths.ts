@@ -90,6 +90,9 @@ export function realPath(path: string, links = 0): string {
   return target === undefined ? joined : realPath(absolute(target, folder, links + 1), links + 1);
 }
 
+/** Like `realPath`, but a symlink at the end of the path is kept, for when the link itself is meant. */
+export const withRealParent = (path: string): string => join(realPath(dirname(path)), basename(path));
+
 export const isInside = (path: string, folder: string): boolean =>
   path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);
 

@@ -12,6 +12,7 @@ import {
   type Stats,
   statSync,
 } from "node:fs";
+import { join } from "node:path";
 
 /** Nothing for a path that cannot be reached, whatever the reason. Symlinks are followed. */
 export function statsOf(path: string): Stats | undefined {
@@ -54,6 +55,8 @@ export function entriesOf(folder: string): Dirent[] {
 
 export const namesIn = (folder: string): string[] => entriesOf(folder).map(({ name }) => name);
 
+export const pathsIn = (folder: string): string[] => namesIn(folder).map((name) => join(folder, name));
+
 /**
  * The first `maxBytes` of a regular file, and its whole size. Nothing if it is absent or unreadable, or is a pipe or
  * a device, which are never opened.
@@ -76,6 +79,9 @@ export function readPlainFile(path: string, maxBytes: number): { bytes: Buffer; 
 /** Like `readPlainFile`, as UTF-8. A byte order mark is kept. */
 export const readPlainText = (path: string, maxBytes: number): string | undefined =>
   readPlainFile(path, maxBytes)?.bytes.toString();
+
+/** A file's times come from a coarse clock, which can be this far behind `Date.now`. */
+export const CLOCK_TICK_MS = 10;
 
 /** A short text that changes whenever the file's content, metadata or identity does. Undo snapshots store it. */
 export function stampOf(stats: Stats | undefined): string {

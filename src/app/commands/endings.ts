@@ -1,5 +1,6 @@
 // Tells the model that a background command has ended, with the next reply of any tool.
 import { existsSync } from "node:fs";
+import { waitAtMost } from "../../runtime/timeout.ts";
 import { ADDRESS_FILE } from "../../shell/address.ts";
 import { takeEndings } from "../../shell/client/link.ts";
 import type { Ending } from "../../shell/protocol.ts";
@@ -52,9 +53,6 @@ async function post(context: Context): Promise<void> {
 export async function postEndings(context: Context): Promise<void> {
   const { thread } = context;
   if (!shellsOf(thread).link && !existsSync(threadDir(thread.id, ADDRESS_FILE))) return;
-  const late = Promise.withResolvers<void>();
-  const timer = setTimeout(late.resolve, WAIT_MS);
   // A guardian that cannot be reached is reported by the next call that needs it.
-  await Promise.race([post(context).catch(() => {}), late.promise]);
-  clearTimeout(timer);
+  await waitAtMost(WAIT_MS, post(context)).catch(() => {});
 }

@@ -6,7 +6,7 @@ import type { Permissions } from "../../policy/permissions.ts";
 import { resource } from "../../runtime/resources.ts";
 import { hasNet, usualGrants } from "../../sandbox/launch.ts";
 import { type Thread, threadDir } from "../../threads/thread.ts";
-import { readPlainFile, stampOf, statsOf } from "../../workspace/plain-file.ts";
+import { readPlainText, stampOf, statsOf } from "../../workspace/plain-file.ts";
 
 /** Kept on disk, since any server may send the shell's next command. */
 const recordPath = (thread: Thread): string => threadDir(thread.id, "net-folders");
@@ -37,7 +37,7 @@ export function isNetOutdated(thread: Thread, permissions: Permissions): boolean
   const stamps = [record, stampOf(statsOf(record)), statsOf(permissions.workspace)?.ino, ...folders].join();
   const last = lastCheck.get();
   if (last.stamps !== stamps) {
-    const opened = readPlainFile(record, 1 << 20)?.bytes.toString();
+    const opened = readPlainText(record, 1 << 20);
     const known = new Set(opened?.split("\0"));
     const outdated = Boolean(opened) && openFolders(permissions).some((folder) => !known.has(folder));
     Object.assign(last, { stamps, outdated });

@@ -1,6 +1,5 @@
 // Decides, before a command runs, whether it may, how it is protected, and whether a person must agree first.
-
-import { basename, dirname, join } from "node:path";
+import { basename } from "node:path";
 import { scriptEffects } from "../../policy/effects/effects.ts";
 import { exportsFile } from "../../policy/own-files.ts";
 import { redirectTargetObjection } from "../../policy/path-rules.ts";
@@ -13,7 +12,7 @@ import { canSpareNeighbours, sandboxSupport } from "../../sandbox/support.ts";
 import { variablesOfExports } from "../../secrets/environment.ts";
 import { firstFew, quoteName } from "../../text/wording.ts";
 import { tempDir, threadDir } from "../../threads/thread.ts";
-import { isInside, realPath, resolvePath } from "../../workspace/paths.ts";
+import { isInside, realPath, resolvePath, withRealParent } from "../../workspace/paths.ts";
 import { readPlainFile, statsOf } from "../../workspace/plain-file.ts";
 import { loggedRefusal } from "../activity.ts";
 import { CONFIRM_ALL } from "../approvals.ts";
@@ -88,7 +87,7 @@ function resolveWrites({ thread }: Context, writes: string[] = []): string[] {
     if (/[*?]/.test(path) && !statsOf(path)) {
       throw new Refusal(`writes takes files and folders, and no patterns. Give the folder that holds ${given}.`);
     }
-    return [join(realPath(dirname(path)), basename(path)), realPath(path)];
+    return [withRealParent(path), realPath(path)];
   });
   return [...new Set(paths)];
 }

@@ -1,10 +1,10 @@
 // The files that a search covers: one file, or those of a folder or glob that the thread may read.
-import { closeSync, statSync } from "node:fs";
+import { closeSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { TimeLimit } from "../../runtime/yielding.ts";
 import { splitGlob } from "../../workspace/globs.ts";
-import { unreachable } from "../../workspace/open-file.ts";
 import { realPath } from "../../workspace/paths.ts";
+import { namesFolder } from "../access.ts";
 import type { Context } from "../context.ts";
 
 export interface ScopeQuery {
@@ -41,14 +41,6 @@ function globTest(glob: string, isBare: boolean): (path: string) => boolean {
   return (path) => !matcher.match(path) && !inside.match(path);
 }
 
-function isFolder({ thread, files }: Context, path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch (error) {
-    throw unreachable(error, path, thread.cwd, files.mayRead, thread.workspace);
-  }
-}
-
 export async function searchScopeOf(context: Context, query: ScopeQuery, limit: TimeLimit): Promise<SearchScope> {
   const { thread, files } = context;
   const given = query.path ?? thread.workspace;
@@ -56,7 +48,7 @@ export async function searchScopeOf(context: Context, query: ScopeQuery, limit: 
   files.checkRead(base);
   const real = realPath(base);
   const scope = { files: [] as string[], hasIgnored: false, unreadableFolders: [] as string[], complete: true };
-  if (!isFolder(context, base)) {
+  if (!namesFolder(context, base)) {
     closeSync(files.open(base).fd);
     return { ...scope, root: join(dirname(real), "/"), base, files: [basename(real)], isFile: true };
   }

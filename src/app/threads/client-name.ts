@@ -1,7 +1,7 @@
 // Which chat client opened a thread. It is a file in the thread's folder, since only the owner's views read it.
 import { writeFileSync } from "node:fs";
 import { type Thread, threadDir } from "../../threads/thread.ts";
-import { readPlainFile } from "../../workspace/plain-file.ts";
+import { readPlainText } from "../../workspace/plain-file.ts";
 import type { ClientRequest } from "../context.ts";
 
 export function noteClient({ clientName }: ClientRequest, thread: Thread): Thread {
@@ -14,4 +14,4 @@ export function noteClient({ clientName }: ClientRequest, thread: Thread): Threa
 }
 
 export const clientOf = (threadId: string): string | undefined =>
-  readPlainFile(threadDir(threadId, "client"), 400)?.bytes.toString() || undefined;
+  readPlainText(threadDir(threadId, "client"), 400) || undefined;

@@ -1,6 +1,5 @@
 // Answers a question about the code, one page at a time, from the files that the thread may read.
-
-import { closeSync, statSync } from "node:fs";
+import { closeSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { listDefinitions, listMentions, type MapTarget, outlineFile, outlineFolder } from "../../code/map/answers.ts";
 import { splitName } from "../../code/map/names.ts";
@@ -16,8 +15,8 @@ import type { TimeLimit } from "../../runtime/yielding.ts";
 import { limitedTo } from "../../text/budget.ts";
 import type { Thread } from "../../threads/thread.ts";
 import { splitGlob } from "../../workspace/globs.ts";
-import { unreachable } from "../../workspace/open-file.ts";
 import { realPath } from "../../workspace/paths.ts";
+import { namesFolder } from "../access.ts";
 import type { Context } from "../context.ts";
 import type { SymbolQuestion } from "./answers.ts";
 import { matchedByName, shownPath, splitLine } from "./wording.ts";
@@ -37,20 +36,12 @@ const LEAST_TOKENS = 100;
 const WAIT_SECONDS = 15;
 const TOUCHED_FILES = 30;
 
-function isFolder({ thread, files }: Context, path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch (error) {
-    throw unreachable(error, path, thread.cwd, files.mayRead, thread.workspace);
-  }
-}
-
 function targetOf(context: Context, input: string | undefined): MapTarget {
   const { thread, files, redactor } = context;
   const { cwd } = thread;
   const { base: path, pattern } = splitGlob(input || thread.workspace, cwd);
   files.checkRead(path);
-  const isFile = !isFolder(context, path);
+  const isFile = !namesFolder(context, path);
   if (isFile) closeSync(files.open(path).fd);
   const real = realPath(path);
   const root = join(isFile ? dirname(real) : real, "/");

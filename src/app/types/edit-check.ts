@@ -15,6 +15,7 @@ import { documentsHolding } from "../../code/servers/sources.ts";
 import type { BatchDraft } from "../../files/edit/draft.ts";
 import { withLineFeeds } from "../../files/lines.ts";
 import { messageOf } from "../../runtime/refusal.ts";
+import { waitAtMost } from "../../runtime/timeout.ts";
 import type { TimeLimit } from "../../runtime/yielding.ts";
 import { textOfBytes } from "../../text/encoding.ts";
 import { counted } from "../../text/wording.ts";
@@ -289,7 +290,7 @@ export async function checkTypes(context: Context, draft: BatchDraft, undoId: st
   );
   if (!servers.length) return undefined;
   const report = reportOf(context, servers, draft).catch((error) => ({ failure: messageOf(error) }));
-  const inTime = await Promise.race([report, Bun.sleep(REPLY_WAIT_MS).then(() => "late" as const)]);
+  const inTime = await waitAtMost(REPLY_WAIT_MS, report);
   if (inTime === "late")
     void report.then((late) => postNotice(thread.id, `types ${undoId}`, lateNotice(late, undoId))).catch(console.error);
   return inTime;

@@ -11,11 +11,12 @@ import { extensionOf, languageFor, type ServerLanguage } from "../../code/server
 import { exportsFile, tokenFiles } from "../../policy/own-files.ts";
 import { type Permissions, withoutWriting } from "../../policy/permissions.ts";
 import { hasCapability } from "../../policy/principal.ts";
+import { waitAtMost } from "../../runtime/timeout.ts";
 import { confiner } from "../../sandbox/launch.ts";
 import { sandboxSupport } from "../../sandbox/support.ts";
 import { cacheDir, privateDir } from "../../store/folders.ts";
 import { isInside, realPath } from "../../workspace/paths.ts";
-import { readPlainFile, statsOf } from "../../workspace/plain-file.ts";
+import { readPlainText, statsOf } from "../../workspace/plain-file.ts";
 import type { Context } from "../context.ts";
 
 export interface ServerChoice {
@@ -56,15 +57,13 @@ export function searchFrom(workspace: string, exports = ""): ServerSearch {
 }
 
 const shellExports = ({ permissions }: Context): string | undefined =>
-  readPlainFile(exportsFile(permissions.tempDir), 1 << 20)
-    ?.bytes.toString()
-    .split("\0", 1)[0];
+  readPlainText(exportsFile(permissions.tempDir), 1 << 20)?.split("\0", 1)[0];
 
 /** Chat applications start Belay with a bare PATH, and only the shell's rc files fill it. */
 async function startShell(context: Context): Promise<void> {
   const { prepareShell, shellsOf } = await import("../commands/shells.ts");
   const started = shellsOf(context.thread).calls.run(() => prepareShell(context, SHELL_START_MS));
-  await Promise.race([started.catch(() => {}), Bun.sleep(SHELL_START_MS)]);
+  await waitAtMost(SHELL_START_MS, started).catch(() => {});
 }
 
 /** Throws a `ServerFailure` that says why there is none. */

@@ -1,5 +1,4 @@
 // Finds the imports that moving files breaks, and plans the edits that mend them.
-
 import { importFinders, isImportable } from "../../code/imports/finders.ts";
 import type { BrokenImport, FileMoves } from "../../code/imports/moves.ts";
 import { overlaps, type Refactoring, type Replacement, type SourceRange, uriOf } from "../../code/servers/document.ts";
@@ -12,7 +11,7 @@ import type { ResolvedEntry } from "../../files/edit/request.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { forEachYielding, type TimeLimit } from "../../runtime/yielding.ts";
 import { isInside } from "../../workspace/paths.ts";
-import { statsOf } from "../../workspace/plain-file.ts";
+import { isDirectory, statsOf } from "../../workspace/plain-file.ts";
 import type { Context } from "../context.ts";
 import { chooseServer } from "./launch.ts";
 import { currentTree, withServer } from "./pool.ts";
@@ -71,7 +70,7 @@ async function serverImports(
 const mayBeImported = (moves: MoveEntry[]): boolean => moves.some(({ target }) => isImportable(target));
 
 export async function planImports(context: Context, moves: MoveEntry[], limit: TimeLimit): Promise<Refactoring> {
-  const folder = moves.find(({ target }) => statsOf(target)?.isDirectory());
+  const folder = moves.find(({ target }) => isDirectory(target));
   if (folder) throw new Refusal(`${folder.name} is a folder. Give a move for each of its files, all in one call.`);
   const outside = moves.find(({ target }) => !isInside(target, context.thread.workspace));
   const unknown = outside ?? (mayBeImported(moves) ? undefined : moves[0]);

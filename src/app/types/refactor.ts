@@ -5,7 +5,7 @@ import { ServerFailure, ServerRefusal } from "../../code/servers/server.ts";
 import type { FailedEntry } from "../../files/edit/failure.ts";
 import { type EditEntry, isRename, type ResolvedEntry, resolveEntry } from "../../files/edit/request.ts";
 import { withLineFeeds } from "../../files/lines.ts";
-import { countWhile } from "../../files/splice.ts";
+import { countWhile } from "../../runtime/collections.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import type { TimeLimit } from "../../runtime/yielding.ts";
 import { displayPath } from "../../workspace/paths.ts";

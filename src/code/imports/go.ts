@@ -1,7 +1,7 @@
 // Go imports a folder, so a file that moves to another one changes its package. If all of a package's files move
 // together, its import path is mended. Otherwise the places that use the moved names are listed.
 import { dirname, join, relative } from "node:path";
-import { namesIn, readPlainFile } from "../../workspace/plain-file.ts";
+import { namesIn, readPlainText } from "../../workspace/plain-file.ts";
 import type { SourceDocument } from "../servers/document.ts";
 import { type BrokenImport, type FileMoves, importAt } from "./moves.ts";
 
@@ -23,7 +23,7 @@ interface MovedPackage {
 
 const PACKAGE_CLAUSE = /^package\s+(\w+)/dm;
 
-const textOf = (path: string): string => readPlainFile(path, 16 << 20)?.bytes.toString() ?? "";
+const textOf = (path: string): string => readPlainText(path, 16 << 20) ?? "";
 const goFilesIn = (folder: string): string[] =>
   namesIn(folder).flatMap((name) => (name.endsWith(".go") ? [join(folder, name)] : []));
 const isTest = (path: string): boolean => path.endsWith("_test.go");

@@ -3,8 +3,8 @@
 import { resource } from "../../runtime/resources.ts";
 import { forEachYielding, type TimeLimit } from "../../runtime/yielding.ts";
 import { isOlderThanTick } from "../../workspace/folder-stamps.ts";
-import { stampOf } from "../../workspace/plain-file.ts";
-import { fileVersion, linkStatsOf, type SourceFile, type SourceScope } from "./scope.ts";
+import { entryStats, stampOf } from "../../workspace/plain-file.ts";
+import { fileVersion, type SourceFile, type SourceScope } from "./scope.ts";
 import { isSkip, type SkippedFile } from "./source.ts";
 import { type IndexedFile, isCurrent, type MappedFile, type StaleFile, summarizeFiles } from "./summarize-files.ts";
 
@@ -122,7 +122,7 @@ export async function indexFolder(
   const unchanged: (IndexedFile["result"] | undefined)[] = [];
   let version = 0;
   function check(file: SourceFile, index: number): void {
-    const stats = linkStatsOf(scope.root + file.path);
+    const stats = entryStats(scope.root + file.path);
     const stamp = stampOf(stats);
     const before = entries.get(file.path);
     const current = isCurrent(before, stamp) ? before : undefined;

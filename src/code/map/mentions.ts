@@ -1,8 +1,9 @@
 // The places in one parsed file that use, call or are called by a name.
+import { countUpTo } from "../../runtime/collections.ts";
 import { isFunctionLike, type LocatedDefinition, ownsName, type ParsedFile, spanOf } from "./definitions.ts";
 import { isNamed, type QualifiedName, splitName, wholeWords } from "./names.ts";
 import type { SourceSpan } from "./signature.ts";
-import { countUpTo, type SourceLines } from "./source.ts";
+import type { SourceLines } from "./source.ts";
 
 export type MentionKind = "references" | "callers" | "callees";
 

@@ -1,6 +1,6 @@
 // Words an answer as pages that each fit a budget. The rest of an answer stays in memory under a cursor, which is
 // valid for as long as the files are unchanged.
-
+import { dropOldest } from "../../runtime/collections.ts";
 import { randomId } from "../../runtime/ids.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { resource } from "../../runtime/resources.ts";
@@ -159,7 +159,7 @@ function keep(rest: Continuation): string {
   const cursor = randomId(6);
   const kept = continuations.get();
   kept.set(cursor, rest);
-  if (kept.size > MAX_CURSORS) kept.delete(kept.keys().next().value as string);
+  dropOldest(kept, MAX_CURSORS);
   setTimeout(() => kept.delete(cursor), KEEP_MS).unref();
   return cursor;
 }

@@ -1,8 +1,8 @@
 // The source files that a path stands for: one file, a folder, or a glob.
-import { lstatSync, type Stats, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { codeOf } from "../../runtime/refusal.ts";
 import { forEachYielding, type TimeLimit } from "../../runtime/yielding.ts";
-import { readPlainFile, stampOf } from "../../workspace/plain-file.ts";
+import { entryStats, readPlainText, stampOf } from "../../workspace/plain-file.ts";
 import { walk } from "../../workspace/walk.ts";
 import { type Grammar, languageOf, languageOfScript } from "../syntax/languages.ts";
 import type { SkippedFile } from "./source.ts";
@@ -38,22 +38,13 @@ const OTHER_CODE =
   /\.(vue|svelte|astro|swift|dart|mm?|erb|ejs|cshtml|razor|erl|hs|ml|clj|groovy|p[lm]|r|jl|fs|vb|nim|sol|cu|pyx|ipynb|zsh|ps1)$/i;
 const SHEBANG_BYTES = 200;
 
-/** Symlinks are not followed, just as `readSource` does not follow them. */
-export function linkStatsOf(path: string): Stats | undefined {
-  try {
-    return lstatSync(path);
-  } catch {
-    return undefined;
-  }
-}
-
 /** The version of a set of files is the sum of these hashes, so that their order does not matter. */
 export const fileVersion = (path: string, stamp: string): number => Bun.hash.xxHash32(`${path}\0${stamp}`);
 
 export async function versionOf({ root, files }: SourceScope): Promise<number> {
   let version = 0;
   await forEachYielding(files, ({ path }) => {
-    version += fileVersion(path, stampOf(linkStatsOf(root + path)));
+    version += fileVersion(path, stampOf(entryStats(root + path)));
   });
   return version;
 }
@@ -66,8 +57,7 @@ function mayHideSource(link: string): boolean {
   }
 }
 
-const scriptGrammar = (path: string): Grammar | undefined =>
-  languageOfScript(readPlainFile(path, SHEBANG_BYTES)?.bytes.toString() ?? "");
+const scriptGrammar = (path: string): Grammar | undefined => languageOfScript(readPlainText(path, SHEBANG_BYTES) ?? "");
 
 export async function scopeOf({ root, glob, allows }: ScopeFilter, limit: TimeLimit): Promise<SourceScope> {
   const { deadline, signal } = limit;

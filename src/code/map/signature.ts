@@ -1,5 +1,5 @@
 // The text around a definition: the comments and decorators above it, and its one-line signature.
-import { countUpTo } from "./source.ts";
+import { countUpTo } from "../../runtime/collections.ts";
 
 export interface SourceSpan {
   from: number;

@@ -1,5 +1,6 @@
 // Reads and decodes source files, and words the reasons for which one is left out of an answer.
 import { closeSync, constants, openSync, readSync } from "node:fs";
+import { countUpTo } from "../../runtime/collections.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { resource } from "../../runtime/resources.ts";
 import { textOfBytes } from "../../text/encoding.ts";
@@ -114,15 +115,4 @@ export function linesOf(text: string): SourceLines {
       return text.slice(Math.max(0, end - length), end);
     },
   };
-}
-
-/** How many of the ascending `values` are at most `limit`. */
-export function countUpTo(values: ArrayLike<number>, limit: number): number {
-  let [low, high] = [0, values.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((values[middle] as number) <= limit) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }

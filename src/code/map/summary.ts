@@ -1,9 +1,9 @@
 // A file's summary is all that a folder's outline needs of it: its definitions, the names that it uses, and its words.
 // It is packed into one block of bytes, which is the same in memory and in the cache.
+import { countUpTo } from "../../runtime/collections.ts";
 import { type Definition, ownsName, type ParsedFile } from "./definitions.ts";
 import { countWords, isCompound } from "./names.ts";
 import { graphName, specificityOf } from "./ranking/weights.ts";
-import { countUpTo } from "./source.ts";
 
 /**
  * Each table is sorted, and each of its numbers packs a 28-bit hash of a name or word above a 4-bit level.

@@ -1,5 +1,6 @@
 // Spreads a search over workers. Each search has workers of its own, so a slow one holds up no other.
 import { availableParallelism } from "node:os";
+import { dropOldest } from "../../runtime/collections.ts";
 import { resource } from "../../runtime/resources.ts";
 import { JobTimeout, type Offload, offload } from "../../runtime/worker.ts";
 import type { TimeLimit } from "../../runtime/yielding.ts";
@@ -77,7 +78,7 @@ export async function readWhileListing<Found extends { path: string }>(
   const timer = guess ? undefined : setTimeout(warmWorkers, SLOW_LISTING_MS);
   const [early = [], list] = await Promise.all([guess && read(guess), listing.finally(() => clearTimeout(timer))]);
   last.delete(key);
-  if (last.size >= MOST_LISTS) last.delete(last.keys().next().value as string);
+  dropOldest(last, MOST_LISTS - 1);
   if (list.paths.length >= FILES_PER_WORKER) last.set(key, list);
   const { root, paths } = list;
   if (root !== guess?.root) return read(list);

@@ -1,11 +1,12 @@
 // One version of a source file's text, and the conversion between its offsets and the protocol's positions.
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type { Position, Range } from "vscode-languageserver-protocol";
+import { countUpTo } from "../../runtime/collections.ts";
 import { lazy } from "../../runtime/resources.ts";
 import type { TimeLimit } from "../../runtime/yielding.ts";
 import type { Definition } from "../map/definitions.ts";
 import { inWorkerBy } from "../map/parser-pool.ts";
-import { countUpTo, isSkip, linesOf, type SourceLines } from "../map/source.ts";
+import { isSkip, linesOf, type SourceLines } from "../map/source.ts";
 import { languageOf, MAX_PARSE_BYTES } from "../syntax/languages.ts";
 import type { FileSites } from "./sites.ts";
 

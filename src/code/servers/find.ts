@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { selfArgv } from "../../runtime/self.ts";
 import { isInside, realPath } from "../../workspace/paths.ts";
-import { namesIn, readPlainFile, statsOf } from "../../workspace/plain-file.ts";
+import { namesIn, readPlainText, statsOf } from "../../workspace/plain-file.ts";
 import type { ServerLanguage, ServerSpec } from "./table.ts";
 
 export interface InstalledServer {
@@ -49,7 +49,7 @@ function nodeArgv(script: string, search: ServerSearch): string[] {
 }
 
 function versionOf(packageFolder: string): string | undefined {
-  const text = readPlainFile(join(packageFolder, "package.json"), 1 << 20)?.bytes.toString() ?? "";
+  const text = readPlainText(join(packageFolder, "package.json"), 1 << 20) ?? "";
   return /"name":\s*"typescript"/.test(text) ? /"version":\s*"([\w.-]+)"/.exec(text)?.[1] : undefined;
 }
 
@@ -83,7 +83,7 @@ function programIn(bin: string, spec: ServerSpec, search: ServerSearch): ServerP
   }
   const path = isAbsolute(program) ? Bun.which(program) : Bun.which(program, { PATH: bin, cwd: "/" });
   if (!path || !mayRun(path, search) || isEmptyProxy(path, search)) return undefined;
-  const isScript = /^#!\/usr\/bin\/env node\s/.test(readPlainFile(path, 64)?.bytes.toString() ?? "");
+  const isScript = /^#!\/usr\/bin\/env node\s/.test(readPlainText(path, 64) ?? "");
   return {
     name: spec.name,
     argv: [...(isScript ? nodeArgv(realPath(path), search) : [path]), ...args],

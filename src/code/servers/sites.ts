@@ -1,9 +1,9 @@
 // Where a parsed file has names, definitions and calls. It does not depend on the name that is sought, so one parse
 // serves every question about that version of the file.
+import { countUpTo } from "../../runtime/collections.ts";
 import type { LocatedDefinition, ParsedFile } from "../map/definitions.ts";
 import { calls } from "../map/mentions.ts";
 import { wholeWords } from "../map/names.ts";
-import { countUpTo } from "../map/source.ts";
 
 export interface FileSites {
   definitions: LocatedDefinition[];

@@ -6,9 +6,8 @@ import { createQueue } from "../../runtime/queue.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { forEachYielding, type TimeLimit } from "../../runtime/yielding.ts";
 import { textOfBytes } from "../../text/encoding.ts";
-import { readPlainFile, stampOf, statsOf } from "../../workspace/plain-file.ts";
+import { entryStats, readPlainFile, readPlainText, stampOf, statsOf } from "../../workspace/plain-file.ts";
 import { walk } from "../../workspace/walk.ts";
-import { linkStatsOf } from "../map/scope.ts";
 import { languageOf, languageOfScript } from "../syntax/languages.ts";
 import { documentWith, type SourceDocument } from "./document.ts";
 import { extensionOf, type ServerLanguage } from "./table.ts";
@@ -92,7 +91,7 @@ export function trackSources(root: string, languages: ServerLanguage[], watcher:
     path.endsWith(".json") ||
     languageOf(path) !== undefined ||
     languages.some(({ manifests }) => manifests?.test(basename(path))) ||
-    (!basename(path).includes(".") && readPlainFile(path, 2)?.bytes.toString().startsWith("#!") === true);
+    (!basename(path).includes(".") && readPlainText(path, 2)?.startsWith("#!") === true);
   const [files, queue] = [new Map<string, TrackedSource>(), createQueue()];
   let folders = new Set<string>();
   let [mustScan, hasHardLinks, keptText] = [true, false, 0];
@@ -105,7 +104,7 @@ export function trackSources(root: string, languages: ServerLanguage[], watcher:
   }
 
   function update(path: string, ignored: boolean): Promise<void> | undefined {
-    const [stats, known] = [linkStatsOf(path), files.get(path)];
+    const [stats, known] = [entryStats(path), files.get(path)];
     if (!stats?.isFile()) return void (known && replace(path));
     const stamp = Math.abs(Date.now() - stats.ctimeMs) > SETTLE_MS ? stampOf(stats) : "";
     if (stamp && known?.stamp === stamp && known.ignored === ignored) return;
@@ -139,7 +138,7 @@ export function trackSources(root: string, languages: ServerLanguage[], watcher:
 
   function changesListing(path: string): boolean {
     if (files.has(path)) return false;
-    return isWanted(path) || folders.has(path) || path.endsWith("ignore") || Boolean(linkStatsOf(path)?.isDirectory());
+    return isWanted(path) || folders.has(path) || path.endsWith("ignore") || Boolean(entryStats(path)?.isDirectory());
   }
 
   async function refresh(limit: TimeLimit): Promise<void> {

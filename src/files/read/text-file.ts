@@ -1,11 +1,11 @@
 // A file of any size, opened for reading by line. A huge one is never held in memory.
 import { closeSync, readFileSync, readSync, type Stats } from "node:fs";
 import { setImmediate as yieldToOthers } from "node:timers/promises";
+import { countWhile } from "../../runtime/collections.ts";
 import { resource } from "../../runtime/resources.ts";
 import { countLineEnds, type Format, formatOf, lineFinder, UTF8 } from "../../text/encoding.ts";
 import { openFile } from "../../workspace/open-file.ts";
 import type { MayName } from "../../workspace/paths.ts";
-import { countWhile } from "../splice.ts";
 import { type DocumentKind, documentKindOf, SNIFFED_END } from "./document-kind.ts";
 
 export const MAX_EDIT_BYTES = 32 * 2 ** 20;

@@ -1,7 +1,8 @@
 // The disk as a script will find it at each step: what is there now, together with what its earlier commands change.
-import { accessSync, constants, lstatSync, readdirSync, type Stats } from "node:fs";
+import { constants, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { isInside, realPath } from "../../workspace/paths.ts";
+import { canAccess, entryStats } from "../../workspace/plain-file.ts";
 import { physicalPath } from "../script/flow.ts";
 import { ANYTHING } from "./expand.ts";
 
@@ -14,22 +15,8 @@ export type PathContent = "file" | "folder" | "tree" | "link" | "gone";
 /** What earlier commands may have left, by physical path; `folder/ANYTHING` stands for a folder's content. They may also have failed or been skipped. */
 export type PlannedChanges = Map<string, PathContent>;
 
-export function statOf(path: string): Stats | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
-
-export function mayAccess(folder: string, write: boolean): boolean {
-  try {
-    accessSync(`${folder}/`, constants.X_OK | (write ? constants.W_OK : 0));
-    return true;
-  } catch {
-    return false;
-  }
-}
+export const mayAccess = (folder: string, write: boolean): boolean =>
+  canAccess(`${folder}/`, constants.X_OK | (write ? constants.W_OK : 0));
 
 /** The path and each folder above it, the root aside. */
 export function* withAncestors(path: string): Generator<string> {
@@ -64,7 +51,7 @@ export function locate(
 ): { path: string; certain: boolean } | undefined {
   let [certain, known] = [true, true];
   const resolveLink = (at: string): string => {
-    const isLink = statOf(at)?.isSymbolicLink();
+    const isLink = entryStats(at)?.isSymbolicLink();
     certain &&= !holdsUnknownNames(dirname(at), planned);
     known &&= planned.get(at) !== "link" && !(isLink && isReplaced(at, planned));
     return isLink ? realPath(at) : at;
@@ -95,10 +82,10 @@ const SMALL_FOLDER = { entries: 500, bytes: 64 << 20 };
 
 /** Whether the path is a folder that holds more than `SMALL_FOLDER`. It stops counting there. */
 export function isLargeFolder(path: string): boolean {
-  const paths = statOf(path)?.isDirectory() ? [path] : [];
+  const paths = entryStats(path)?.isDirectory() ? [path] : [];
   let bytes = 0;
   for (const next of paths) {
-    const stats = statOf(next);
+    const stats = entryStats(next);
     const names = stats?.isDirectory() ? namesIn(next, new Map()) : [];
     bytes += stats?.size ?? 0;
     if (bytes > SMALL_FOLDER.bytes || paths.length + names.length > SMALL_FOLDER.entries) return true;
@@ -111,7 +98,7 @@ export function isLargeFolder(path: string): boolean {
 export function firstMissing(path: string): string | undefined {
   let missing: string | undefined;
   for (const at of withAncestors(path)) {
-    if (statOf(at)) break;
+    if (entryStats(at)) break;
     missing = at;
   }
   return missing;

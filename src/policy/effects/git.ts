@@ -1,6 +1,7 @@
 // What git commands change.
 import { readFileSync, statSync } from "node:fs";
 import { basename, resolve } from "node:path";
+import { entryStats } from "../../workspace/plain-file.ts";
 import {
   atHome,
   OTHER_FILES,
@@ -14,7 +15,7 @@ import {
   under,
   within,
 } from "./changes.ts";
-import { namesIn, statOf, withAncestors } from "./disk.ts";
+import { namesIn, withAncestors } from "./disk.ts";
 import { UNKNOWN } from "./expand.ts";
 import { type ParsedArguments, parseArguments } from "./options.ts";
 
@@ -69,7 +70,10 @@ function repositoryAt(folder: string, scope: ProgramScope): { top: string; gitFo
   const start = scope.resolve(folder);
   const top = start && withAncestors(start).find((at) => scope.exists(`${at}/.git`));
   if (!top)
-    return { top: start ?? UNKNOWN, gitFolder: start && statOf(`${start}/HEAD`) ? start : `${start ?? UNKNOWN}/.git` };
+    return {
+      top: start ?? UNKNOWN,
+      gitFolder: start && entryStats(`${start}/HEAD`) ? start : `${start ?? UNKNOWN}/.git`,
+    };
   const pointer = /^gitdir: (.*)/.exec(textOf(`${top}/.git`))?.[1];
   return { top, gitFolder: pointer ? resolve(top, pointer).replace(/\/worktrees\/[^/]+$/, "") : `${top}/.git` };
 }

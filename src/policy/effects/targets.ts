@@ -1,6 +1,7 @@
 // Turns the changes that the program tables report into physical paths, and keeps track of the disk as they change it.
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { isInside, realPath } from "../../workspace/paths.ts";
+import { entryStats } from "../../workspace/plain-file.ts";
 import type { FileAction, PathChange, ProgramScope } from "./changes.ts";
 import {
   firstMissing,
@@ -11,7 +12,6 @@ import {
   namesIn,
   type PlannedChanges,
   plan,
-  statOf,
   withAncestors,
 } from "./disk.ts";
 import { ANYTHING, type ExpansionScope, TEMP_FILE } from "./expand.ts";
@@ -75,7 +75,7 @@ function locateFrom(state: ShellState, path: string, follows: boolean, log: Chan
 
 function isSureFolder(path: string, state: ShellState, log: ChangeLog): boolean {
   const made = state.madeFolders.get(path);
-  if (made === undefined) return !isReplaced(path, log.planned) && Boolean(statOf(path)?.isDirectory());
+  if (made === undefined) return !isReplaced(path, log.planned) && Boolean(entryStats(path)?.isDirectory());
   const removedSince = (at: string): boolean => (log.removals.get(at) ?? -1) > made;
   return !withAncestors(path).some((at) => removedSince(at) || removedSince(join(dirname(at), ANYTHING)));
 }
@@ -96,7 +96,7 @@ export function scopeAt(state: ShellState, log: ChangeLog): ExpansionScope & Pro
     exists(path) {
       const found = locateFrom(state, path, false, log)?.path;
       if (found === undefined) return false;
-      const [stats, planned] = [statOf(found), log.planned.get(found) ?? "gone"];
+      const [stats, planned] = [entryStats(found), log.planned.get(found) ?? "gone"];
       return path.endsWith("/")
         ? Boolean(stats?.isDirectory()) || /folder|tree/.test(planned)
         : Boolean(stats) || planned !== "gone";
@@ -118,8 +118,8 @@ export const canEnter = (path: string, state: ShellState, log: ChangeLog): boole
 /** Whether `mkdir` is sure to leave a folder at this physical path. */
 function canMakeFolder(path: string, withParents: boolean, state: ShellState, log: ChangeLog): boolean {
   for (const at of withAncestors(path)) {
-    if (isSureFolder(at, state, log)) return at === path || !statOf(at) || mayAccess(at, true);
-    const occupied = /file|tree|link/.test(log.planned.get(at) ?? "") || statOf(at)?.isDirectory() === false;
+    if (isSureFolder(at, state, log)) return at === path || !entryStats(at) || mayAccess(at, true);
+    const occupied = /file|tree|link/.test(log.planned.get(at) ?? "") || entryStats(at)?.isDirectory() === false;
     if (occupied || (at !== path && !withParents)) return false;
   }
   return mayAccess("/", true);
@@ -176,7 +176,7 @@ function recordChange(change: PathChange, state: ShellState, log: ChangeLog): st
     (inFolder ||
       (change.action === "overwrite" &&
         change.leaves === "tree" &&
-        statOf(path)?.isDirectory() &&
+        entryStats(path)?.isDirectory() &&
         !isReplaced(path, log.planned)));
   // The system refuses to remove or rename `.` and `..`.
   const needsParent = Boolean(change.needsParent) && !inFolder && !/(^|\/)\.\.?\/*$/.test(named);

@@ -2,7 +2,7 @@
 // This guards against accidents only, since a program could change the path between the look and the call.
 import { closeSync, constants, fstatSync, openSync, readlinkSync, readSync, type Stats } from "node:fs";
 import { isInsideAny } from "../../workspace/paths.ts";
-import { entryStats } from "../../workspace/plain-file.ts";
+import { CLOCK_TICK_MS, entryStats } from "../../workspace/plain-file.ts";
 import type { NetRules } from "../rules.ts";
 import { CALLS, type DestroyingCall, O_PATH, type PathArguments } from "../syscalls.ts";
 
@@ -31,8 +31,6 @@ interface FoundFile {
 const AT_FDCWD = -100;
 const RENAME_NOREPLACE = 1;
 const PATH_MAX = 4096;
-/** A file's times come from a coarse clock, which can be this far behind. */
-const CLOCK_TICK_MS = 10;
 /** These lead to the descriptors of whoever opens them, which here would be the supervisor. */
 const OWN_DESCRIPTORS = /^\/(dev\/(fd\/|std)|proc\/(thread-)?self\/)/;
 

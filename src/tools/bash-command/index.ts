@@ -1,5 +1,6 @@
+import { isRecord } from "../../runtime/collections.ts";
 import { lazy } from "../../runtime/resources.ts";
-import { isRecord, unquoted } from "../arguments.ts";
+import { unquoted } from "../arguments.ts";
 import { defineTool } from "../tool.ts";
 import { fields } from "./fields.ts";
 

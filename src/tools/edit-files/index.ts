@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { isRecord } from "../../runtime/collections.ts";
 import { Refusal } from "../../runtime/refusal.ts";
-import { isRecord, unquoted } from "../arguments.ts";
+import { unquoted } from "../arguments.ts";
 import { defineTool } from "../tool.ts";
 import { undoFields, undoReply } from "./undo.ts";
 

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { MODE_NAMES } from "../../policy/mode.ts";
-import { isRecord, unquoted } from "../arguments.ts";
+import { isRecord } from "../../runtime/collections.ts";
+import { unquoted } from "../arguments.ts";
 import { defineTool } from "../tool.ts";
 
 const names = z.array(z.string()).optional();

@@ -10,6 +10,7 @@ import {
   type SearchRow,
   search,
 } from "../../app/search/search.ts";
+import { dropOldest } from "../../runtime/collections.ts";
 import { randomId } from "../../runtime/ids.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { resource } from "../../runtime/resources.ts";
@@ -47,7 +48,7 @@ const cursors = resource(() => new Map<string, SearchCursor>());
 function keepCursor(cursor: SearchCursor): string {
   const [id, kept] = [randomId(6), cursors.get()];
   kept.set(id, cursor);
-  if (kept.size > MAX_CURSORS) kept.delete(kept.keys().next().value as string);
+  dropOldest(kept, MAX_CURSORS);
   return id;
 }
 

@@ -1,9 +1,8 @@
 // What a command did to git, as data to store with its change. Looking, fetching and packing come to nothing here.
 import { isInside } from "../../workspace/paths.ts";
-import { statsOf } from "../../workspace/plain-file.ts";
+import { CLOCK_TICK_MS, statsOf } from "../../workspace/plain-file.ts";
 import type { PathStep } from "../history/change.ts";
 import { hashOf } from "../history/store.ts";
-import { TICK_MS } from "../inspect.ts";
 import {
   compareParts,
   dropsStashes,
@@ -172,7 +171,7 @@ export async function gitChangesOf(
     ];
     if (!phrases.length) continue;
     const bornAt = (!span.before && statsOf(span.gitDir)?.birthtimeMs) || startedAt;
-    const movedIn = (bornAt < startedAt - TICK_MS && !(await isRenamed(after, whole))) || undefined;
+    const movedIn = (bornAt < startedAt - CLOCK_TICK_MS && !(await isRenamed(after, whole))) || undefined;
     const keepsStashes = isPartOfWorkTree(parts, scope, covered) || undefined;
     changes.push({
       ...span,

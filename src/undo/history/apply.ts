@@ -2,7 +2,7 @@
 import * as fs from "node:fs";
 import { codeOf, messageOf } from "../../runtime/refusal.ts";
 import { forEachYielding } from "../../runtime/yielding.ts";
-import { isFileKey, keptPath, keyOf, restoreFile } from "../file-store.ts";
+import { isFileKey, keptPath, keyOf, restoreFile, tryLink } from "../file-store.ts";
 import { lstatOf } from "../inspect.ts";
 import { childOf, foldersAbove, namesIn, onDisk } from "../names.ts";
 import { byPath, identical, isFolder, type PathEntry, type PathStep } from "./change.ts";
@@ -49,15 +49,6 @@ function each(steps: PathStep[], work: (step: PathStep) => unknown): Promise<unk
 
 const keepsContent = ({ before, after }: PathStep): boolean =>
   before?.kind === after?.kind && before?.data === after?.data;
-
-function tryLink(source: string, temporary: string): boolean {
-  try {
-    fs.linkSync(onDisk(source), onDisk(temporary));
-    return true;
-  } catch {
-    return false;
-  }
-}
 
 function checkUntouched(path: string, then: fs.Stats | undefined): void {
   const now = lstatOf(path);

@@ -3,6 +3,7 @@
 import { getSystemErrorMap } from "node:util";
 import { codeOf, messageOf, Refusal } from "../../runtime/refusal.ts";
 import { resource } from "../../runtime/resources.ts";
+import { waitAtMost } from "../../runtime/timeout.ts";
 import { forEachYielding } from "../../runtime/yielding.ts";
 import { isOutOfSpace } from "../../store/database.ts";
 import { isFileKey, keyOf } from "../file-store.ts";
@@ -72,13 +73,10 @@ async function settle(change: StoredChange): Promise<void> {
     const steps = finalSteps(change);
     await transact(() => settleChange(change, steps), SETTLE_RETRY_MS);
   };
-  const { promise, resolve } = Promise.withResolvers<void>();
-  const late = setTimeout(resolve, SETTLE_WAIT_MS);
   const settled = attempt()
     .catch((error) => console.error(`belay: could not mark change ${change.id} as done: ${messageOf(error)}`))
     .finally(() => writing.get().delete(change.seq));
-  await Promise.race([settled, promise]);
-  clearTimeout(late);
+  await waitAtMost(SETTLE_WAIT_MS, settled);
 }
 
 async function rollBack(change: StoredChange): Promise<void> {

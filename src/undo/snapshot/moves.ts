@@ -2,8 +2,8 @@
 import type { Stats } from "node:fs";
 import { basename } from "node:path";
 import { isInside } from "../../workspace/paths.ts";
+import { CLOCK_TICK_MS } from "../../workspace/plain-file.ts";
 import type { PathStep } from "../history/change.ts";
-import { TICK_MS } from "../inspect.ts";
 
 /** A changed path. A skipped path has its stamp in place of an inode. This shape is stored as JSON. */
 export interface Difference {
@@ -95,7 +95,7 @@ export function markCopiesOfRemovedFiles({ removesCopiedSource: others }: Moving
 export function isOlderThan({ startedAt, movesUnnamedFiles }: MovingCommand, { birthtimeMs, mtimeMs }: Stats): boolean {
   // A move from another disk makes a new file, and keeps only its modification time.
   const time = movesUnnamedFiles || !birthtimeMs ? Math.min(mtimeMs, birthtimeMs || mtimeMs) : birthtimeMs;
-  return time < startedAt - (time % 1000 ? TICK_MS : 2000);
+  return time < startedAt - (time % 1000 ? CLOCK_TICK_MS : 2000);
 }
 
 /**

@@ -1,10 +1,10 @@
 // Turns what is at a path into a snapshot's row, and decides whether its content is saved now, later or not at all.
 import type { Stats } from "node:fs";
-import { stampOf } from "../../workspace/plain-file.ts";
+import { CLOCK_TICK_MS, stampOf } from "../../workspace/plain-file.ts";
 import { isFileKey, keepFile, keyOf, sharesFile } from "../file-store.ts";
 import { takeRoom, takeRoomNow } from "../history/retention.ts";
 import { hasContent, packContent } from "../history/store.ts";
-import { inspect, lstatOf, modeOf, ownerOf, SMALL_FILE_BYTES, TICK_MS, UNREADABLE } from "../inspect.ts";
+import { inspect, lstatOf, modeOf, ownerOf, SMALL_FILE_BYTES, UNREADABLE } from "../inspect.ts";
 import { COPY_BYTES, isSaved } from "./large-files.ts";
 import { BACKLOG, type SnapshotRow } from "./snapshot.ts";
 
@@ -18,7 +18,7 @@ export interface RowReading {
 }
 
 /** A second write within one tick of the file system's clock would leave the stamp as it is. */
-const isTooFresh = ({ ctimeMs }: Stats): boolean => Date.now() - ctimeMs < (ctimeMs % 1000 ? 2 * TICK_MS : 2100);
+const isTooFresh = ({ ctimeMs }: Stats): boolean => Date.now() - ctimeMs < (ctimeMs % 1000 ? 2 * CLOCK_TICK_MS : 2100);
 
 /** A new folder often gets the inode of the one just removed, so its birth time is part of the stamp. */
 export const skippedStamp = (stats: Stats): string =>
@@ -72,6 +72,6 @@ export async function readRow(
   const hasFailed = old?.data === row.data && old.backlog === BACKLOG.failed;
   if (!isSaved(row.data, stats)) row.backlog = hasFailed ? BACKLOG.failed : BACKLOG.largeFile;
   // Once the clock has ticked, any later write gives the file another key.
-  if (Date.now() - stats.ctimeMs < 2 * TICK_MS) await Bun.sleep(2 * TICK_MS);
+  if (Date.now() - stats.ctimeMs < 2 * CLOCK_TICK_MS) await Bun.sleep(2 * CLOCK_TICK_MS);
   return { row };
 }

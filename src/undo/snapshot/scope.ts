@@ -5,7 +5,7 @@ import { lazy } from "../../runtime/resources.ts";
 import { cacheDir, runtimeDir, stateDir } from "../../store/folders.ts";
 import { ignoreTest } from "../../workspace/ignores.ts";
 import { isInside, realPath } from "../../workspace/paths.ts";
-import { namesIn, statsOf } from "../../workspace/plain-file.ts";
+import { isDirectory, namesIn, statsOf } from "../../workspace/plain-file.ts";
 import { findRepository } from "../../workspace/repository.ts";
 import { trackedTest } from "../../workspace/tracked.ts";
 import { childOf, foldersAbove } from "../names.ts";
@@ -95,7 +95,7 @@ export async function isRegenerable(path: string, workspace: string): Promise<bo
   if (isBelayPath(path)) return true;
   const root = isInside(path, workspace) ? workspace : (findRepository(dirname(path))?.root ?? dirname(path));
   const classify = folderClassifier(root);
-  const folders = [...(statsOf(path)?.isDirectory() ? [path] : []), ...foldersAbove(path)];
+  const folders = [...(isDirectory(path) ? [path] : []), ...foldersAbove(path)];
   for (const folder of folders) if (isInside(folder, root) && (await classify(folder)) === "regenerable") return true;
   return false;
 }

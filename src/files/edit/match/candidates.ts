@@ -1,11 +1,11 @@
 // Matching one block scans the whole text, so many blocks would take time in proportion to blocks times lines. This
 // module finds the candidate lines of all blocks in one pass, and each block is then matched in its candidates alone.
-
+import { countWhile } from "../../../runtime/collections.ts";
 import { lazy } from "../../../runtime/resources.ts";
 import type { TextSpan } from "../../../text/strings.ts";
 import { type IndexedText, indexText, lineAt, startOf } from "../../lines.ts";
 import { type LineRange, mergeRanges } from "../../ranges.ts";
-import { applySplices, countWhile, mapText, type Splice, splicedSpans } from "../../splice.ts";
+import { applySplices, mapText, type Splice, splicedSpans } from "../../splice.ts";
 import type { SearchPair } from "../blocks.ts";
 import type { TextMatch } from "./match.ts";
 import { linesEndingIn } from "./occurrences.ts";
