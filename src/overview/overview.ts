@@ -1,6 +1,7 @@
 // What a chat needs to know about the machine and a workspace at its start.
 import { arch, homedir } from "node:os";
 import { dirname, join } from "node:path";
+import { MAC } from "../runtime/platform.ts";
 import { brief } from "../text/strings.ts";
 import { firstFew, quoteName } from "../text/wording.ts";
 import type { Git } from "../workspace/git.ts";
@@ -20,7 +21,7 @@ const ACTIVE_FILES = 40;
 const LISTED_CHANGES = 10;
 
 export function describeSystem(): string {
-  const name = process.platform === "darwin" ? "macOS" : currentWsl() ? "Linux (WSL)" : "Linux";
+  const name = MAC ? "macOS" : currentWsl() ? "Linux (WSL)" : "Linux";
   return `${name} ${arch()}, home ${homedir()}`;
 }
 

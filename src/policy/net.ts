@@ -3,6 +3,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, dirname, isAbsolute, join } from "node:path";
+import { MAC } from "../runtime/platform.ts";
 import { lazy } from "../runtime/resources.ts";
 import { cacheHome, configHome, dataHome, stateDir } from "../store/folders.ts";
 import { isInside, isInsideAny, realPath } from "../workspace/paths.ts";
@@ -19,8 +20,6 @@ export interface Grant {
    */
   onlyFor?: string[];
 }
-
-const MAC = process.platform === "darwin";
 
 const SYSTEM_FOLDERS = MAC
   ? "/Applications /Library /System /bin /cores /dev /nix /opt /private /sbin /usr"

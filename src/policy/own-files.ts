@@ -1,7 +1,7 @@
 // Belay's own files, through which a restricted thread could otherwise lift its limits.
-
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { LINUX } from "../runtime/platform.ts";
 import { COMPILED } from "../runtime/self.ts";
 import { configDir, dataDir, runtimeDir, runtimeDirs, stateDir } from "../store/folders.ts";
 import { isInside, realPath } from "../workspace/paths.ts";
@@ -13,7 +13,7 @@ const configTokens = (): string[] =>
 /** A spare runtime folder may lie in /tmp, which Landlock would partly close to guard it. So it counts only while in use. */
 function hasGuardians(folder: string): boolean {
   if (!entriesOf(folder).some((entry) => entry.isSocket())) return false;
-  return process.platform !== "linux" || readFileSync("/proc/net/unix", "utf8").includes(` ${folder}/`);
+  return !LINUX || readFileSync("/proc/net/unix", "utf8").includes(` ${folder}/`);
 }
 
 /** The token files that this server was given, and everything in the config folder but instruction files. */

@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { version } from "../../package.json";
+import { LINUX } from "./platform.ts";
 
 export const VERSION: string = version;
 
@@ -22,7 +23,7 @@ export function installedPath(path: string = EXECUTABLE): string | undefined {
 /** The argv that starts this program again, to which a subcommand is appended. */
 export function selfArgv(): string[] {
   // Linux can start the copy that is running even after its file was removed.
-  const running = process.platform === "linux" && !existsSync(EXECUTABLE) ? `/proc/${process.pid}/exe` : undefined;
+  const running = LINUX && !existsSync(EXECUTABLE) ? `/proc/${process.pid}/exe` : undefined;
   const program = running ?? installedPath() ?? EXECUTABLE;
   return COMPILED ? [program] : [program, "--no-env-file", "--config=/dev/null", Bun.main];
 }

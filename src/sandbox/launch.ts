@@ -14,6 +14,7 @@ import {
 } from "../policy/net.ts";
 import { isOwn, programPaths } from "../policy/own-files.ts";
 import type { Permissions } from "../policy/permissions.ts";
+import { MAC } from "../runtime/platform.ts";
 import { lazy } from "../runtime/resources.ts";
 import { runtimeDir } from "../store/folders.ts";
 import { isInside, realPath } from "../workspace/paths.ts";
@@ -32,8 +33,6 @@ export interface Widening {
   /** The SSH agent's socket, as the shell will know it. */
   sshAgent?: string;
 }
-
-const MAC = process.platform === "darwin";
 
 /** Name look-ups and the system log. */
 const SYSTEM_SOCKETS = [

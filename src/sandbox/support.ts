@@ -1,5 +1,6 @@
 // What the running system can enforce, and what it cannot.
 import { existsSync, readFileSync } from "node:fs";
+import { MAC } from "../runtime/platform.ts";
 import { messageOf } from "../runtime/refusal.ts";
 import { lazy, resource } from "../runtime/resources.ts";
 import { selfArgv } from "../runtime/self.ts";
@@ -17,8 +18,6 @@ export interface SandboxSupport {
   /** What is not stopped here, as phrases. */
   gaps: string[];
 }
-
-const MAC = process.platform === "darwin";
 
 export const NO_TRUNCATION_RULE = "overwriting a file outside with > or cp";
 

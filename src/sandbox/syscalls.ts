@@ -1,7 +1,7 @@
 // What the sandbox needs of libc. Neither Landlock nor seccomp has a wrapper there, so they are raw Linux system calls.
-
 import { CString, dlopen, ptr, read, toArrayBuffer } from "bun:ffi";
 import { getSystemErrorName } from "node:util";
+import { MAC } from "../runtime/platform.ts";
 import { lazy } from "../runtime/resources.ts";
 
 export const O_PATH = 0x200000;
@@ -131,7 +131,7 @@ export function syscall(name: string, number: number, ...args: Argument[]): numb
 }
 
 const loadGetenv = lazy(() => {
-  const library = process.platform === "darwin" ? "libSystem.B.dylib" : "libc.so.6";
+  const library = MAC ? "libSystem.B.dylib" : "libc.so.6";
   return dlopen(library, { getenv: { args: ["ptr"], returns: "ptr" } }).symbols.getenv;
 });
 

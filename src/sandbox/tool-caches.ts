@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
+import { MAC } from "../runtime/platform.ts";
 import { cacheHome, configHome, dataHome } from "../store/folders.ts";
 
 function variable(name: string): string | undefined {
@@ -12,9 +13,9 @@ function variable(name: string): string | undefined {
 function cachesByProgram(): Record<string, (string | undefined)[]> {
   const home = (path: string): string => join(homedir(), path);
   const cargo = variable("CARGO_HOME") ?? home(".cargo");
-  const pnpm = process.platform === "darwin" ? home("Library/pnpm") : join(dataHome(), "pnpm");
+  const pnpm = MAC ? home("Library/pnpm") : join(dataHome(), "pnpm");
   return {
-    sh: [cacheHome(), process.platform === "darwin" ? home("Library/Caches") : undefined],
+    sh: [cacheHome(), MAC ? home("Library/Caches") : undefined],
     npm: [variable("npm_config_cache") ?? variable("NPM_CONFIG_CACHE") ?? home(".npm")],
     pnpm: [join(variable("PNPM_HOME") ?? pnpm, "store")],
     yarn: [home(".yarn/berry"), variable("YARN_CACHE_FOLDER")],

@@ -1,6 +1,7 @@
 // The system that a client runs on: this one, or under WSL the Windows around it.
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { MAC } from "../runtime/platform.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { configHome } from "../store/folders.ts";
 import { currentWsl } from "../workspace/windows-paths.ts";
@@ -27,7 +28,7 @@ export const wslDistribution = (): string | undefined => currentWsl()?.distribut
 
 export function localHost(): Host {
   const [home, config] = [homedir(), configHome()];
-  const system = process.platform === "darwin" ? "darwin" : "linux";
+  const system = MAC ? "darwin" : "linux";
   const applications = system === "darwin" ? join(home, "Library/Application Support") : config;
   return { system, home, config, applications, wsl: Boolean(currentWsl()), env: process.env };
 }

@@ -4,8 +4,8 @@
 // guardian also writes its address into the thread's state folder, which every program with the same HOME finds.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { commandLines } from "../runtime/processes.ts";
 import { runtimeDirs, threadDir } from "../store/folders.ts";
-import { commandLines } from "./processes.ts";
 
 export const ADDRESS_FILE = "guardian.json";
 

@@ -1,11 +1,12 @@
 // The few system calls that Bun does not offer. None is variadic, which `bun:ffi` cannot call on Apple silicon.
 import { dlopen, type FFIFunction, FFIType, type Library } from "bun:ffi";
+import { MAC } from "../runtime/platform.ts";
 import { lazy } from "../runtime/resources.ts";
 
 const { i32, i64, i64_fast: size, ptr, u32, u64 } = FFIType;
 
 function onFirstUse<Calls extends Record<string, FFIFunction>>(calls: Calls): () => Library<Calls>["symbols"] {
-  const library = lazy(() => dlopen(process.platform === "darwin" ? "libSystem.B.dylib" : "libc.so.6", calls));
+  const library = lazy(() => dlopen(MAC ? "libSystem.B.dylib" : "libc.so.6", calls));
   return () => library().symbols;
 }
 

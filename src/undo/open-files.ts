@@ -1,5 +1,6 @@
 // Asks the system which files other processes have open or mapped into memory.
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { LINUX } from "../runtime/platform.ts";
+import { linuxPids, listProc, readProc, readProcLink } from "../runtime/processes.ts";
 import { forEachYielding } from "../runtime/yielding.ts";
 import { lstatOf } from "./inspect.ts";
 
@@ -16,24 +17,14 @@ export interface WritableMapping {
 
 const LSOF_MS = 10_000;
 
-/** A process may end at any moment, and another user's is closed to us. */
-function orElse<Value>(read: () => Value, fallback: Value): Value {
-  try {
-    return read();
-  } catch {
-    return fallback;
-  }
-}
-
-const procText = (name: string): string => orElse(() => readFileSync(`/proc/${name}`, "utf8"), "");
+const procText = (name: string): string => readProc(name, "utf8");
+const otherProcesses = (): number[] => linuxPids().filter((pid) => pid !== process.pid);
 const withoutDeleted = (path: string): string => path.replace(/ \(deleted\)$/, "");
-const otherProcesses = (): string[] =>
-  orElse(() => readdirSync("/proc"), []).filter((name) => /^\d+$/.test(name) && Number(name) !== process.pid);
 
 /** The files that some process can change through `mmap`, which raises no event. Only Linux lists them. */
 export async function writableMappings(): Promise<WritableMapping[]> {
   const found: WritableMapping[] = [];
-  await forEachYielding(process.platform === "linux" ? otherProcesses() : [], (pid) => {
+  await forEachYielding(LINUX ? otherProcesses() : [], (pid) => {
     for (const [, inode = "", path = ""] of procText(`${pid}/maps`).matchAll(/ rw.s \S+ \S+ (\d+) +(\/.*)/g)) {
       found.push({ inode, path: withoutDeleted(path) });
     }
@@ -59,9 +50,9 @@ function lockHolder(paths: string[]): FileUser | undefined {
 async function userInProc(matches: (path: string) => boolean): Promise<FileUser | undefined> {
   let user: FileUser | undefined;
   await forEachYielding(otherProcesses(), (pid) => {
-    for (const descriptor of user ? [] : orElse(() => readdirSync(`/proc/${pid}/fd`), [])) {
-      const path = withoutDeleted(orElse(() => readlinkSync(`/proc/${pid}/fd/${descriptor}`), ""));
-      if (matches(path)) user = { path, pid: Number(pid), program: procText(`${pid}/comm`).trim() };
+    for (const descriptor of user ? [] : listProc(`${pid}/fd`)) {
+      const path = withoutDeleted(readProcLink(`${pid}/fd/${descriptor}`));
+      if (matches(path)) user = { path, pid, program: procText(`${pid}/comm`).trim() };
     }
   });
   return user;
@@ -83,7 +74,7 @@ export function userInLsof(output: string, matches: (path: string) => boolean): 
 export async function findUser(paths: string[]): Promise<FileUser | undefined> {
   const wanted = new Set(paths);
   const matches = (path: string): boolean => wanted.has(path);
-  if (process.platform === "linux") return (await userInProc(matches)) ?? lockHolder(paths);
+  if (LINUX) return (await userInProc(matches)) ?? lockHolder(paths);
   const argv = ["/usr/sbin/lsof", "-nPw", "-F", "pcn", "-u", String(process.getuid?.())];
   // Under another locale lsof escapes the characters that are not ASCII.
   const child = Bun.spawn(argv, { env: { LC_ALL: "en_US.UTF-8" }, stderr: "ignore", timeout: LSOF_MS });

@@ -2,6 +2,7 @@
 import { readFileSync, statfsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { LINUX } from "../runtime/platform.ts";
 import { realPath } from "./paths.ts";
 import { statsOf } from "./plain-file.ts";
 
@@ -14,7 +15,7 @@ export const isOlderThanTick = (changedAt: number, now: number): boolean =>
 
 function trustedDevice(root: string): number | undefined {
   const device = statsOf(root)?.dev;
-  if (process.platform !== "linux") return device === statsOf(homedir())?.dev ? device : undefined;
+  if (!LINUX) return device === statsOf(homedir())?.dev ? device : undefined;
   try {
     return LOCAL_DISKS.includes(statfsSync(root).type >>> 0) ? device : undefined;
   } catch {

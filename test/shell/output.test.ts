@@ -2,6 +2,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, truncateSync, utimesSync } from "node:fs";
 import * as fc from "fast-check";
+import { parsePs } from "../../src/runtime/processes.ts";
 import { restoreScript } from "../../src/shell/carry-over.ts";
 import { append, createLog, gap, read, release } from "../../src/shell/output/log.ts";
 import { render, unfinishedBytes } from "../../src/shell/output/render.ts";
@@ -9,7 +10,6 @@ import { createScanner } from "../../src/shell/output/scanner.ts";
 import { DEFAULT_SIZE } from "../../src/shell/output/screen.ts";
 import { pruneSpills } from "../../src/shell/output/spill.ts";
 import { createEmulator, rowsAsText, written } from "../../src/shell/output/xterm.ts";
-import { parsePs } from "../../src/shell/processes.ts";
 import { makeBox } from "../support/box.ts";
 import { seeded } from "../support/checks.ts";
 

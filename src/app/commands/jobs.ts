@@ -1,19 +1,12 @@
 // Undo for what a command's `&` jobs change after the command itself has ended. They count as one background command.
 import { randomId } from "../../runtime/ids.ts";
+import { isGroupAlive } from "../../runtime/processes.ts";
 import { brief } from "../../text/strings.ts";
 import { postNotice } from "../notices.ts";
 import { beginCheckpoint, type CheckpointOwner, type CheckpointRequest, endCheckpoint } from "./checkpoints.ts";
 
 /** Nothing signals the end of another process's child. What a person changes until it is noticed counts as the job's. */
 const POLL_MS = 100;
-
-function isGroupAlive(group: number): boolean {
-  try {
-    return process.kill(-group, 0);
-  } catch {
-    return false;
-  }
-}
 
 /** Await this before the command's own checkpoint ends, so that no change falls between the two. */
 export async function coverJobs(owner: CheckpointOwner, request: CheckpointRequest, groups: number[]): Promise<void> {

@@ -4,10 +4,9 @@
 //   end      When the guardian says that it has ended, or itself goes away, the owner records what it changed, writes
 //            its one log entry, and stores the result.
 //   collect  Any server that delivers its last output adds that result. If the owner has died, this one takes over.
-
 import { rmdirSync } from "node:fs";
 import { randomId } from "../../runtime/ids.ts";
-import { isRunning } from "../../runtime/process.ts";
+import { isRunning } from "../../runtime/processes.ts";
 import { resource } from "../../runtime/resources.ts";
 import type { Report } from "../../shell/protocol.ts";
 import { brief } from "../../text/strings.ts";

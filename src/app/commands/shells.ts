@@ -1,9 +1,9 @@
 // This server's side of a thread's shells: its connection to the guardian, the order of the thread's calls, and
 // starting shells under the thread's permissions.
-
 import { existsSync } from "node:fs";
 import { exportsFile } from "../../policy/own-files.ts";
 import type { Permissions } from "../../policy/permissions.ts";
+import { LINUX } from "../../runtime/platform.ts";
 import { createQueue, type Queue } from "../../runtime/queue.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { resource } from "../../runtime/resources.ts";
@@ -159,7 +159,7 @@ function basicPlan(context: Context, cwd: string): ShellPlan {
     withheld: settings.secretVariables,
     confinement: confinementKey(permissions),
     confine: confinerFor(permissions),
-    inspectOutside: hasNet(permissions) && !permissions.restricted && process.platform === "linux",
+    inspectOutside: hasNet(permissions) && !permissions.restricted && LINUX,
   };
 }
 

@@ -3,9 +3,9 @@ import { basename } from "node:path";
 import { catchUp, type LanguageServer, ServerFailure, ServerTimeout } from "../../code/servers/server.ts";
 import { type SourceTree, trackSources } from "../../code/servers/sources.ts";
 import type { ServerConfig, ServerLanguage } from "../../code/servers/table.ts";
+import { memoryOf } from "../../runtime/processes.ts";
 import { createQueue, turnWithin } from "../../runtime/queue.ts";
 import type { TimeLimit } from "../../runtime/yielding.ts";
-import { LINUX, listProcesses, readProc } from "../../shell/processes.ts";
 import { startWatcher, watcherKind } from "../../undo/snapshot/watcher.ts";
 import { stampOf, statsOf } from "../../workspace/plain-file.ts";
 import type { Context } from "../context.ts";
@@ -14,18 +14,6 @@ import { type FollowedWorkspace, followedWorkspaces, type RunningServer } from "
 
 const CHECK_MS = 5000;
 const MOST_SERVERS = 8;
-
-/** The resident memory of each process group, in bytes. */
-function memoryOf(groups: number[]): number[] {
-  const kilobytes = (pid: number): number => Number(/VmRSS:\s*(\d+)/.exec(readProc(`${pid}/status`))?.[1] ?? 0);
-  const rows = LINUX
-    ? listProcesses().flatMap(({ pid, group }) => (groups.includes(group) ? [[group, kilobytes(pid)]] : []))
-    : Bun.spawnSync(["/bin/ps", "-A", "-o", "pgid=,rss="])
-        .stdout.toString()
-        .split("\n")
-        .map((line) => line.trim().split(/\s+/).map(Number));
-  return groups.map((wanted) => rows.reduce((sum, [group, size = 0]) => sum + (group === wanted ? 1024 * size : 0), 0));
-}
 
 function endUnneeded(workspace: FollowedWorkspace, { idleMs, memoryBytes }: ServerConfig): void {
   const servers = [...workspace.servers.values()];

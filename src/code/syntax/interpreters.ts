@@ -1,6 +1,5 @@
 // Checks Python and shell with the parsers of the system's own python3 and bash. An interpreter stays running between
 // edits, because starting one takes longer than the edit.
-
 import type { Subprocess } from "bun";
 import { createQueue } from "../../runtime/queue.ts";
 import { resource } from "../../runtime/resources.ts";
@@ -12,7 +11,7 @@ const SYSTEM_FOLDERS = [
   "/opt/homebrew/bin",
   "/usr/local/bin",
   // On macOS /usr/bin/python3 may be a stub that opens an installer.
-  process.platform === "darwin" ? "/Library/Developer/CommandLineTools/usr/bin" : "/usr/bin",
+  MAC ? "/Library/Developer/CommandLineTools/usr/bin" : "/usr/bin",
   "/bin",
   "/run/current-system/sw/bin",
 ];
@@ -42,6 +41,9 @@ for size in source:
     out.write(answer.encode(errors="replace") + b"\\0")
     out.flush()
 `;
+
+import { MAC } from "../../runtime/platform.ts";
+import { signal } from "../../runtime/processes.ts";
 
 // After `set -n` bash reads commands and runs none, `set +n` included. The second `read` is for bash 3.2.
 // It is all on one line because bash numbers the lines of an `eval` from the line that it is on.
@@ -139,12 +141,8 @@ function start(argv: string[]): InterpreterProcess {
 function stop({ child, timer }: InterpreterProcess): void {
   clearTimeout(timer);
   if (child.exitCode !== null || child.signalCode) return;
-  try {
-    // The whole group, since bash parses in a subshell.
-    process.kill(-child.pid, "SIGKILL");
-  } catch {
-    // It has just ended by itself.
-  }
+  // The whole group, since bash parses in a subshell.
+  signal(-child.pid, "SIGKILL");
 }
 
 /**

@@ -1,6 +1,6 @@
 // Validates an entry of EditFiles: works out its mode, checks its fields and resolves its paths.
-
 import { basename, dirname, join } from "node:path";
+import { LINUX } from "../../runtime/platform.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { brief } from "../../text/strings.ts";
 import { listedName, withDiskCase } from "../../workspace/letter-case.ts";
@@ -160,7 +160,7 @@ function resolveFolders(input: string, cwd: string): { path: string; asSent: str
   if (/(^|\/)\.{0,2}$/.test(input))
     throw new Refusal(`${input} names a folder. Give the path of a file, its name included.`);
   // Linux counts bytes, and macOS characters.
-  const lengthOf = (name: string): number => (process.platform === "linux" ? Buffer.byteLength(name) : name.length);
+  const lengthOf = (name: string): number => (LINUX ? Buffer.byteLength(name) : name.length);
   const long = path.split("/").find((name) => lengthOf(name) > LONGEST_NAME);
   if (long) throw new Refusal(`${brief(long, 40)} is too long for a name. Shorten it.`);
   return { path, asSent: join(withDiskCase(realPath(dirname(path))), basename(path)) };

@@ -1,5 +1,6 @@
 // What the common file utilities change, in their GNU and BSD spellings.
 import { basename, dirname } from "node:path";
+import { MAC } from "../../runtime/platform.ts";
 import {
   each,
   makeFolder,
@@ -62,7 +63,7 @@ const copy: ProgramRule = {
       if (leaves === "link" || needsParent)
         return [replace(destination, leaves), ...(needsParent ? [] : [OTHER_FILES])];
       // BSD's cp also copies the content when the source ends in a slash.
-      const spills = source.endsWith("/.") || source === "." || (process.platform === "darwin" && source.endsWith("/"));
+      const spills = source.endsWith("/.") || source === "." || (MAC && source.endsWith("/"));
       const paths =
         asIs && spills
           ? contentsIn(source, parsed.value(TARGET_FOLDER) ?? parsed.operands.at(-1) ?? "", scope)

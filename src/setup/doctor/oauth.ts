@@ -1,11 +1,9 @@
 // Checks the OAuth set-up from what the server has recorded, so that Belay need not open a connection.
-
 import { allGrants } from "../../grants/grants.ts";
 import { waitingSignIns } from "../../grants/sign-ins.ts";
 import { lastServer, type OAuthServerRecord, oauthStore } from "../../grants/store.ts";
 import { isLoopback } from "../../runtime/loopback.ts";
-import { isRunning } from "../../runtime/process.ts";
-import { commandLines } from "../../shell/processes.ts";
+import { commandLines, isRunning } from "../../runtime/processes.ts";
 import { checkIntegrity } from "../../store/database.ts";
 import { brief } from "../../text/strings.ts";
 import { counted } from "../../text/wording.ts";

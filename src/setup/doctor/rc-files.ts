@@ -3,6 +3,7 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { randomId } from "../../runtime/ids.ts";
+import { MAC } from "../../runtime/platform.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { waitAtMost } from "../../runtime/timeout.ts";
 import { writeLaunch } from "../../shell/client/launch.ts";
@@ -16,7 +17,7 @@ import { type Finding, fine, warning } from "./finding.ts";
 const SLOW_MS = 1000;
 /** As long as a guardian waits before it starts a shell without them. */
 const HUNG_MS = 5000;
-const BARE_PATH = `${process.platform === "darwin" ? "" : "/usr/local/bin:"}/usr/bin:/bin:/usr/sbin:/sbin`;
+const BARE_PATH = `${MAC ? "" : "/usr/local/bin:"}/usr/bin:/bin:/usr/sbin:/sbin`;
 const COMMON_TOOLS = ["git", "node", "npm", "bun", "python3", "uv", "cargo", "go", "java", "ruby", "docker", "rg"];
 
 interface RcFilesRun {

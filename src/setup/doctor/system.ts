@@ -1,6 +1,7 @@
 // What Belay needs of the system: its folders, a sandbox and file watches.
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { LINUX } from "../../runtime/platform.ts";
 import { messageOf } from "../../runtime/refusal.ts";
 import { type SandboxUse, sandboxSupport } from "../../sandbox/support.ts";
 import { cacheDir, dataDir, privateDir, runtimeDir, stateDir } from "../../store/folders.ts";
@@ -37,7 +38,7 @@ export function checkFolders(): Finding[] {
 
 export function checkSandbox(): Finding[] {
   const linux = "Use Linux 6.2 or later, with landlock in the kernel's lsm= list (under WSL: wsl --update).";
-  const cure = process.platform === "linux" ? linux : "Start Belay outside any other sandbox.";
+  const cure = LINUX ? linux : "Start Belay outside any other sandbox.";
   const describe = (use: SandboxUse, what: string, without: string): Finding => {
     const { kind, summary, gaps } = sandboxSupport(use);
     if (kind === "none") return warning(`${what} has ${summary}. ${without}`, cure);
@@ -71,7 +72,7 @@ async function watchesWork(): Promise<boolean> {
 export async function checkWatches(): Promise<Finding[]> {
   const [here, slower] = [process.cwd(), "so undo scans the whole workspace around each command"];
   const kind = watcherKind(here);
-  if (process.platform !== "linux") return [fine("Undo scans the workspace around each command that may write")];
+  if (!LINUX) return [fine("Undo scans the workspace around each command that may write")];
   if (kind === "scan") {
     return [warning(`${here} cannot be watched, ${slower}`, "Keep projects on a local disk (under WSL, not in /mnt).")];
   }

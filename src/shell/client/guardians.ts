@@ -1,13 +1,14 @@
 // Finds, starts and ends guardians.
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { endProcesses, listProcesses, signal, startedWith, withDescendants } from "../../runtime/processes.ts";
 import { createQueue } from "../../runtime/queue.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { resource } from "../../runtime/resources.ts";
 import { selfArgv } from "../../runtime/self.ts";
 import { isPrivateDir, runtimeDir, runtimeDirs, stateDir, threadDir } from "../../store/folders.ts";
 import { ADDRESS_FILE, guardianPids, launchesFolder, RESTORE_SIGNAL, socketPaths } from "../address.ts";
-import { endProcesses, listProcesses, processesOf, signal, startedWith, withDescendants } from "../processes.ts";
+import { processesOf } from "../family.ts";
 import { type GuardianEvent, LAST_DIRECTORY, type Status } from "../protocol.ts";
 import { connectGuardian, GuardianStuck, type Link, LinkLost } from "./link.ts";
 

@@ -1,7 +1,7 @@
 // The stand-in for a program that lists other processes. `inspectors.ts` explains why there is one.
 import { writeFileSync } from "node:fs";
+import { MARKER_VARIABLE } from "../family.ts";
 import { inspectorPath } from "../inspectors.ts";
-import { MARKER } from "../processes.ts";
 import { connectGuardian } from "./link.ts";
 
 /** `lsof -r` and `netstat -c` run until they are interrupted. */
@@ -11,7 +11,7 @@ const NOT_FOUND = 127;
 
 /** Resolves to the exit code. If the guardian cannot be reached or refuses, the real program is run here. */
 export async function inspect([program = "", ...args]: string[]): Promise<number> {
-  const [cwd, { BELAY_THREAD_ID: threadId = "", [MARKER]: marker = "" }] = [process.cwd(), process.env];
+  const [cwd, { BELAY_THREAD_ID: threadId = "", [MARKER_VARIABLE]: marker = "" }] = [process.cwd(), process.env];
   // Or `fuser -k .` would find this process too.
   process.chdir("/");
   let printed = false;

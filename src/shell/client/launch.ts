@@ -3,6 +3,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import { randomId } from "../../runtime/ids.ts";
+import { MAC } from "../../runtime/platform.ts";
 import { codeOf, Refusal } from "../../runtime/refusal.ts";
 import { privateDir, runtimeDir } from "../../store/folders.ts";
 import { restoreScript } from "../carry-over.ts";
@@ -42,7 +43,6 @@ type StartKind = "rc" | "guarded" | "plain" | "temporary";
 const PAGERS = ["PAGER", "GIT_PAGER", "GH_PAGER", "MANPAGER", "SYSTEMD_PAGER", "AWS_PAGER", "BAT_PAGER", "PSQL_PAGER"];
 /** Test runners and other tools print less when AI_AGENT is set. */
 const FOR_MODELS = { ...Object.fromEntries(PAGERS.map((name) => [name, "cat"])), AI_AGENT: "belay" };
-const MAC = process.platform === "darwin";
 
 /** Login files are read too: a GUI client or `ssh host belay` starts Belay with a bare PATH, which they fill. */
 function bashRcFiles(): string[] {

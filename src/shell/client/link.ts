@@ -1,10 +1,10 @@
 // A client's connection to one guardian.
 import { closeSync, existsSync, openSync, writeSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { signal } from "../../runtime/processes.ts";
 import { codeOf, messageOf, Refusal } from "../../runtime/refusal.ts";
 import { isPrivateDir, runtimeDir, threadDir } from "../../store/folders.ts";
 import { guardianPids, RESTORE_SIGNAL, readAddress, socketPaths } from "../address.ts";
-import { signal } from "../processes.ts";
 import {
   type ClientMessage,
   type Ending,

@@ -1,6 +1,6 @@
 // Tells whether a terminal's foreground program waits for input.
-import { readdirSync, readlinkSync } from "node:fs";
-import { LINUX, listProcesses, readProc } from "../processes.ts";
+import { LINUX } from "../../runtime/platform.ts";
+import { listProc, listProcesses, readProc, readProcLink } from "../../runtime/processes.ts";
 import { TTY_FLAGS } from "./pty.ts";
 
 /** The numbers of the system calls in which a program waits. */
@@ -9,27 +9,11 @@ const CALLS =
     ? { read: [0, 19], select: [23, 270], poll: [7, 271, 232, 281, 441] }
     : { read: [63, 65], select: [72], poll: [73, 22, 441] };
 
-function linkTarget(path: string): string {
-  try {
-    return readlinkSync(`/proc/${path}`);
-  } catch {
-    return "";
-  }
-}
-
-function threadsOf(pid: number): string[] {
-  try {
-    return readdirSync(`/proc/${pid}/task`);
-  } catch {
-    return [];
-  }
-}
-
 type Blocked = "reading" | "polling" | "working" | "unknown" | "other";
 
 function blockedOn(pid: number, terminal: string): Blocked[] {
-  const isTerminal = (fd: number): boolean => [terminal, "/dev/tty"].includes(linkTarget(`${pid}/fd/${fd}`));
-  return threadsOf(pid).map((thread) => {
+  const isTerminal = (fd: number): boolean => [terminal, "/dev/tty"].includes(readProcLink(`${pid}/fd/${fd}`));
+  return listProc(`${pid}/task`).map((thread) => {
     const line = readProc(`${pid}/task/${thread}/syscall`);
     if (!line) return "unknown";
     if (line.startsWith("running")) return "working";

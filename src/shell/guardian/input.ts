@@ -1,7 +1,7 @@
 // Types the model's input into the running command.
+import { listProcesses, signal } from "../../runtime/processes.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { catchUp } from "../output/screen.ts";
-import { listProcesses, signal } from "../processes.ts";
 import { inLineMode } from "./pty.ts";
 import { type Command, type Guardian, type Pane, runningIn, type Shell, until } from "./state.ts";
 

@@ -1,5 +1,6 @@
 // Decides when a guardian ends, and shuts it down.
-import { endProcesses, processesOf } from "../processes.ts";
+import { endProcesses } from "../../runtime/processes.ts";
+import { processesOf } from "../family.ts";
 import type { Life } from "../protocol.ts";
 import { personRuns } from "./readiness.ts";
 import { closePane } from "./shells.ts";

@@ -1,8 +1,9 @@
 // The one place that touches Bun's PTY.
 import { readdirSync, readSync } from "node:fs";
+import { LINUX } from "../../runtime/platform.ts";
+import { listProcesses, readProc } from "../../runtime/processes.ts";
 import { waitAtMost } from "../../runtime/timeout.ts";
 import type { TerminalSize } from "../output/xterm.ts";
-import { LINUX, listProcesses, readProc } from "../processes.ts";
 
 export const TTY_FLAGS = LINUX ? { icanon: 0x2, echo: 0x8, ixon: 0x400 } : { icanon: 0x100, echo: 0x8, ixon: 0x200 };
 

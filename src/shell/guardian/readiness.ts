@@ -1,5 +1,5 @@
 // When the main shell can take a command.
-import { listProcesses } from "../processes.ts";
+import { listProcesses } from "../../runtime/processes.ts";
 import type { Readiness } from "../protocol.ts";
 import { endInput } from "./commands.ts";
 import { inLineMode } from "./pty.ts";

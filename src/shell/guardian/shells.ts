@@ -1,19 +1,18 @@
 // Starting and ending shells.
 import { closeSync, constants, fchmodSync, openSync, rmSync } from "node:fs";
 import { randomId } from "../../runtime/ids.ts";
-import { messageOf } from "../../runtime/refusal.ts";
-import { supervisorVariables } from "../../sandbox/supervisor/start.ts";
-import { plainText } from "../output/render.ts";
-import { createScanner } from "../output/scanner.ts";
 import {
   endProcesses,
   listProcesses,
-  MARKER,
   type ProcessInfo,
-  processesOf,
   START_ERROR_MS,
   withDescendants,
-} from "../processes.ts";
+} from "../../runtime/processes.ts";
+import { messageOf } from "../../runtime/refusal.ts";
+import { supervisorVariables } from "../../sandbox/supervisor/start.ts";
+import { MARKER_VARIABLE, processesOf } from "../family.ts";
+import { plainText } from "../output/render.ts";
+import { createScanner } from "../output/scanner.ts";
 import type { Launch, LaunchAttempt, Notice } from "../protocol.ts";
 import { awaitsInput } from "./blocked.ts";
 import { markEnded, scriptPath } from "./commands.ts";
@@ -53,7 +52,7 @@ export function spawnShell(guardian: Guardian, pane: Pane, launch: Launch, attem
   const program = {
     argv: attempt.argv,
     cwd: launch.startIn ?? launch.cwd,
-    env: { ...attempt.env, ...own, ...supervisorVariables(attempt.argv), [MARKER]: marker },
+    env: { ...attempt.env, ...own, ...supervisorVariables(attempt.argv), [MARKER_VARIABLE]: marker },
   };
   const pty = openPty(program, pane.screen.size, (bytes) => {
     if (pane.shell !== shell && !pane.parked.has(shell)) return;

@@ -1,6 +1,6 @@
 // `kill`: ends a command and all that it started, and keeps the shell if that can be done.
+import { endProcesses, signal } from "../../runtime/processes.ts";
 import { Refusal } from "../../runtime/refusal.ts";
-import { endProcesses, signal } from "../processes.ts";
 import { personRuns } from "./readiness.ts";
 import { abandonShell, closePane, startedBy } from "./shells.ts";
 import { type Guardian, type Pane, runningIn, until } from "./state.ts";

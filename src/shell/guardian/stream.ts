@@ -1,10 +1,10 @@
 // Follows a shell by what it prints: its marks move it from phase to phase, and the phase says where bytes go.
 import { closeSync, constants, openSync, readSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { jobGroupsOf } from "../family.ts";
 import { append } from "../output/log.ts";
 import type { Mark, StreamEvent } from "../output/scanner.ts";
 import { catchUp, feed } from "../output/screen.ts";
-import { jobGroupsOf } from "../processes.ts";
 import { LAST_DIRECTORY } from "../protocol.ts";
 import { endInput, markEnded } from "./commands.ts";
 import { type Guardian, type Pane, runningIn, type Shell, wake } from "./state.ts";

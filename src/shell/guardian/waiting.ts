@@ -1,9 +1,9 @@
 // Waits until a command ends, asks for input or prints what the caller is waiting for.
+import { listProcesses } from "../../runtime/processes.ts";
 import { gap, read } from "../output/log.ts";
 import { createMatcher } from "../output/pattern.ts";
 import { plainText } from "../output/render.ts";
 import { screenText } from "../output/screen.ts";
-import { listProcesses } from "../processes.ts";
 import type { Wait } from "../protocol.ts";
 import { awaitsInput } from "./blocked.ts";
 import { type Command, type Guardian, nextChange, type Pane, reportError, wake } from "./state.ts";

@@ -1,8 +1,7 @@
 // Plans the undo of git changes against the repositories as they are now. The result is ordinary file steps, so that
 // the journal applies them together with those of the working files, all or nothing.
-
 import { hostname } from "node:os";
-import { isRunning } from "../../runtime/process.ts";
+import { isRunning } from "../../runtime/processes.ts";
 import { messageOf } from "../../runtime/refusal.ts";
 import { forEachYielding } from "../../runtime/yielding.ts";
 import { isFileKey, sizeOfKey } from "../file-store.ts";

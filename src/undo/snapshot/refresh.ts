@@ -2,6 +2,7 @@
 // the watcher has named it.
 import type { Stats } from "node:fs";
 import { basename, dirname } from "node:path";
+import { MAC } from "../../runtime/platform.ts";
 import { shouldYield } from "../../runtime/yielding.ts";
 import { stampOf } from "../../workspace/plain-file.ts";
 import { isFileKey, isIntact } from "../file-store.ts";
@@ -36,7 +37,7 @@ const SLICE_MS = 200;
 const READING_MS = 3000;
 const UNREAD_BYTES = 65_536;
 /** A folder with a longer path may hold a name that the system refuses to reach. */
-const DEEPEST_BYTES = (process.platform === "darwin" ? 1024 : 4096) - 257;
+const DEEPEST_BYTES = (MAC ? 1024 : 4096) - 257;
 const FOLDER_REASONS = new Set(Object.values(SKIPPED));
 
 const isSliceOver = ({ startedAt }: RefreshWalk): boolean => performance.now() > startedAt + SLICE_MS;

@@ -1,6 +1,7 @@
 // Learns which paths of a folder may have changed. Only Linux's events are trusted, since Linux says when it has lost
 // some. On every other system, and on network disks, the folder is scanned.
 import { statfsSync } from "node:fs";
+import { LINUX } from "../../runtime/platform.ts";
 import { type Watcher, watchInotify } from "./watch-inotify.ts";
 
 export type { Watcher };
@@ -20,7 +21,7 @@ function isRemote(root: string): boolean {
 
 export function watcherKind(root: string): WatcherKind {
   const chosen = process.env.BELAY_WATCHER;
-  if (process.platform !== "linux" || (chosen && chosen !== "inotify")) return "scan";
+  if (!LINUX || (chosen && chosen !== "inotify")) return "scan";
   return chosen || !isRemote(root) ? "inotify" : "scan";
 }
 

@@ -1,11 +1,8 @@
-// Lists processes on Linux and macOS, finds those that a shell has started, and ends them.
-import { readdirSync, readFileSync } from "node:fs";
-import { lazy } from "../runtime/resources.ts";
-
-export const LINUX: boolean = process.platform === "linux";
-
-/** Every shell exports this variable, by which its daemons are recognised after they have left its tree and session. */
-export const MARKER = "BELAY_SHELL_ID";
+// Lists processes on Linux and macOS, and ends them.
+import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { LINUX } from "./platform.ts";
+import { codeOf } from "./refusal.ts";
+import { lazy } from "./resources.ts";
 
 /** How far off a process's start time can be. */
 export const START_ERROR_MS = LINUX ? 30 : 1100;
@@ -37,7 +34,25 @@ export function readProc(path: string, encoding: BufferEncoding = "latin1"): str
   }
 }
 
-const linuxPids = (): number[] => readdirSync("/proc").map(Number).filter(Number.isInteger);
+/** The same for the target of a link under /proc. */
+export function readProcLink(path: string): string {
+  try {
+    return readlinkSync(`/proc/${path}`);
+  } catch {
+    return "";
+  }
+}
+
+/** The same for the entries of a folder under /proc. */
+export function listProc(path: string): string[] {
+  try {
+    return readdirSync(`/proc/${path}`);
+  } catch {
+    return [];
+  }
+}
+
+export const linuxPids = (): number[] => listProc("").map(Number).filter(Number.isInteger);
 
 function linuxProcess(pid: number, bootedAt: number): ProcessInfo[] {
   const stat = readProc(`${pid}/stat`);
@@ -110,26 +125,11 @@ export function withDescendants(roots: ProcessInfo[], all: ProcessInfo[]): Proce
   return [...found];
 }
 
-/** The shells with these ids, the other members of their sessions, whatever carries one of the markers, and all their descendants. */
-export function processesOf(markers: string[], shellPids: number[] = [], all = listProcesses()): ProcessInfo[] {
-  const own = all.filter(({ pid, session }) => shellPids.includes(pid) || shellPids.includes(session));
-  const marked = markers.flatMap((marker) => startedWith(`${MARKER}=${marker}`, all));
-  return withDescendants([...own, ...marked], all);
-}
-
-/** The process groups of the jobs that a shell has started since `time`. */
-export function jobGroupsOf(shellPid: number, time: number): number[] {
-  const jobs = listProcesses().filter(
-    ({ group, session, startedAt }) => session === shellPid && group !== shellPid && startedAt > time - START_ERROR_MS,
-  );
-  return [...new Set(jobs.map(({ group }) => group))];
-}
-
 export function signal(pid: number, name: NodeJS.Signals): void {
   try {
     process.kill(pid, name);
   } catch {
-    // It has ended, or belongs to another user. The caller looks again.
+    // It has ended, or belongs to another user.
   }
 }
 
@@ -149,4 +149,33 @@ export async function endProcesses(find: () => ProcessInfo[], signals: NodeJS.Si
     }
     await Bun.sleep(pause);
   }
+}
+
+/** Whether a process has this id. Another user's counts too. */
+export function isRunning(pid: number): boolean {
+  try {
+    // To `kill`, 0 and the negative ids mean process groups.
+    return pid > 0 && process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === "EPERM";
+  }
+}
+
+export function isGroupAlive(group: number): boolean {
+  try {
+    return process.kill(-group, 0);
+  } catch {
+    return false;
+  }
+}
+
+/** The resident memory of each process group, in bytes. */
+export function memoryOf(groups: number[]): number[] {
+  const kilobytes = (pid: number): number => Number(/VmRSS:\s*(\d+)/.exec(readProc(`${pid}/status`))?.[1] ?? 0);
+  const rows = LINUX
+    ? listProcesses().flatMap(({ pid, group }) => (groups.includes(group) ? [[group, kilobytes(pid)]] : []))
+    : ps("-A", "-o", "pgid=,rss=")
+        .split("\n")
+        .map((line) => line.trim().split(/\s+/).map(Number));
+  return groups.map((wanted) => rows.reduce((sum, [group, size = 0]) => sum + (group === wanted ? 1024 * size : 0), 0));
 }
