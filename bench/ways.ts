@@ -13,7 +13,7 @@
 //   edit(changes, command)       a { path, search, replace } for each change; then the command, if there is one
 //   rename(path, symbol, name, command), move(path, to, command), undo(reply)
 import assert from "node:assert/strict";
-import { quoted } from "../src/shell/quote.ts";
+import { shellQuoted } from "../src/text/shell-quote.ts";
 
 const WAIT_SECONDS = 50;
 /** The commands for which a model would not trust a default wait. */
@@ -212,7 +212,7 @@ export function wcgwWays(chat, box) {
  */
 export function shellWays({ run, serve, ask, answer, output }) {
   const substitute = ({ path, search, replace }) =>
-    `sed -i ${quoted(`s/${search.replace(/[[\].*/]/g, "\\$&")}/${replace.replace(/[&/]/g, "\\$&")}/`)} ${path}`;
+    `sed -i ${shellQuoted(`s/${search.replace(/[[\].*/]/g, "\\$&")}/${replace.replace(/[&/]/g, "\\$&")}/`)} ${path}`;
   const textOf = (path) => (path.endsWith(".pdf") ? `pdftotext ${path} - | ` : "");
   const filtered = (path, filter) => run(textOf(path) ? textOf(path) + filter : `${filter} ${path}`);
   return {

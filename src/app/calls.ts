@@ -1,8 +1,7 @@
 // Builds a call's context.
-
 import { permissionsFor } from "../policy/permissions.ts";
 import { limitsWorkspace } from "../policy/principal.ts";
-import { sandboxSupport } from "../sandbox/support.ts";
+import { hasSandbox } from "../sandbox/support.ts";
 import type { Budget } from "../text/budget.ts";
 import { realTempDir, type Thread } from "../threads/thread.ts";
 import { guardedFiles } from "./access.ts";
@@ -20,7 +19,7 @@ export async function contextFor(call: Call, thread: Thread): Promise<Context> {
     tempDir: realTempDir(thread.id),
     ceilingRoot:
       limitsWorkspace(principal.ceiling) || principal.ceiling.hide?.length ? await ceilingRoot(call) : thread.workspace,
-    hasSandbox: () => sandboxSupport("read-only").kind !== "none",
+    hasSandbox,
   });
   const scope = { ...call, thread, permissions, redactor: redactorFor(settings, { thread, permissions }) };
   return { ...scope, files: guardedFiles(scope) };

@@ -1,11 +1,12 @@
 // Turns an image file, a page or a notebook's cell into a picture that a client accepts.
 import { closeSync, readSync } from "node:fs";
-import { MAX_DOCUMENT_BYTES, mebibytes } from "../files/documents/limits.ts";
+import { MAX_DOCUMENT_BYTES } from "../files/documents/limits.ts";
 import { kindOfBytes, SNIFFED_END } from "../files/read/document-kind.ts";
 import { splitAtName } from "../files/read/path-spec.ts";
 import { MAX_IMAGE_BYTES } from "../image/limits.ts";
 import { type ImageView, viewImage } from "../image/view.ts";
 import { Refusal } from "../runtime/refusal.ts";
+import { mebibytes } from "../text/wording.ts";
 import { displayPath } from "../workspace/paths.ts";
 import type { Context } from "./context.ts";
 

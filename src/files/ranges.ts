@@ -3,14 +3,6 @@
 /** Lines count from 1, and both ends are included. */
 export type LineRange = [first: number, last: number];
 
-/** `removed` lines at index `from` of the old text are replaced by `added` lines at index `to` of the new text. */
-export interface LineChange {
-  from: number;
-  removed: number;
-  to: number;
-  added: number;
-}
-
 export function mergeRanges(ranges: LineRange[]): LineRange[] {
   const merged: LineRange[] = [];
   for (const [first, last] of ranges.filter(([a, b]) => a <= b).sort(([a], [b]) => a - b)) {

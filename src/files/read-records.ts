@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { countWhile } from "../runtime/collections.ts";
 import { parseStored, stateStore } from "../store/database.ts";
 import { writeBehind } from "../store/write-behind.ts";
-import type { LineChange } from "./ranges.ts";
+import type { LineChange } from "../text/diff.ts";
 import { type LineRange, mergeRanges } from "./ranges.ts";
 
 export interface ReadRecord {

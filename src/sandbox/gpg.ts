@@ -2,6 +2,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { homeFolder } from "../policy/net.ts";
+import { shellQuoted } from "../text/shell-quote.ts";
 import { statsOf } from "../workspace/plain-file.ts";
 
 /** gpg fails when it cannot make a lock file, though signing writes nothing. The user's own choice of program still counts. */
@@ -36,5 +37,5 @@ export function gpgVariables(tempDir: string): Record<string, string> {
   } catch {
     return {};
   }
-  return { GIT_CONFIG_PARAMETERS: `'gpg.program=${script.replaceAll("'", "'\\''")}'` };
+  return { GIT_CONFIG_PARAMETERS: shellQuoted(`gpg.program=${script}`) };
 }

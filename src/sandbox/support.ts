@@ -107,3 +107,5 @@ export function isInsideSandbox(): boolean {
   const { stderr } = Bun.spawnSync([SANDBOX_EXEC, "-p", "(version 1)(allow default)", "/usr/bin/true"]);
   return stderr.includes("sandbox_apply");
 }
+
+export const hasSandbox = (): boolean => sandboxSupport("read-only").kind !== "none";

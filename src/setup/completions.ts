@@ -1,5 +1,5 @@
 // Completion scripts, written from the command line's own definition.
-import { quoted } from "../shell/quote.ts";
+import { shellQuoted } from "../text/shell-quote.ts";
 import type { CommandUsage, FlagUsage, ValueUsage } from "./usage.ts";
 
 /** Plain `belay` takes the flags of `serve`. */
@@ -9,7 +9,7 @@ const bareFlags = (program: CommandUsage): FlagUsage[] =>
 /** Also for the bash 3.2 of macOS, which has neither `mapfile` nor `compopt`. */
 function bash(program: CommandUsage): string {
   const offer = ({ choices, kind }: ValueUsage): string =>
-    choices ? `words=${quoted(choices.join(" "))}` : kind ? "return" : "words=";
+    choices ? `words=${shellQuoted(choices.join(" "))}` : kind ? "return" : "words=";
   const names = (flags: FlagUsage[]): string[] => flags.flatMap((flag) => flag.names);
   const values = program.commands.flatMap(({ name, flags }) =>
     flags
@@ -18,8 +18,8 @@ function bash(program: CommandUsage): string {
   );
   const rest = program.commands.map(({ name, flags, operands }) => {
     const choices = operands[0]?.choices ?? [];
-    const words = quoted(choices.length ? choices.join(" ") : names(flags).join(" "));
-    return `    "${name} "*) words=${words} flags=${quoted(names(flags).join(" "))} ;;`;
+    const words = shellQuoted(choices.length ? choices.join(" ") : names(flags).join(" "));
+    return `    "${name} "*) words=${words} flags=${shellQuoted(names(flags).join(" "))} ;;`;
   });
   return `# bash completion for belay
 _belay() {
@@ -33,7 +33,7 @@ _belay() {
   fi
   case "$command $previous" in
 ${[...values, ...rest].join("\n")}
-    *) words=${quoted(program.commands.map(({ name }) => name).join(" "))} ;;
+    *) words=${shellQuoted(program.commands.map(({ name }) => name).join(" "))} ;;
   esac
   [[ $word == -* ]] && words=$flags
   # shellcheck disable=SC2207
@@ -55,12 +55,12 @@ function zsh(program: CommandUsage): string {
   const branch = ({ name, flags, operands }: CommandUsage): string => {
     const chosen = operands.filter(({ choices }) => choices).map((operand) => `:${operand.name}:${action(operand)}`);
     const specs = [...flags.flatMap(flagSpecs), ...chosen];
-    return `    ${name}) _arguments \\\n${specs.map((spec) => `      ${quoted(spec)}`).join(" \\\n")} ;;`;
+    return `    ${name}) _arguments \\\n${specs.map((spec) => `      ${shellQuoted(spec)}`).join(" \\\n")} ;;`;
   };
   return `#compdef belay
 _belay() {
   local -a commands=(
-${program.commands.map(({ name, description }) => `    ${quoted(`${name}:${description}`)}`).join("\n")}
+${program.commands.map(({ name, description }) => `    ${shellQuoted(`${name}:${description}`)}`).join("\n")}
   )
   local command=$words[2] skip=1 dashes=\${words[(i)--]}
   if [[ $command == -* ]]; then

@@ -6,7 +6,7 @@ import { Refusal } from "../runtime/refusal.ts";
 import { forEachYielding } from "../runtime/yielding.ts";
 import { textOfBytes } from "../text/encoding.ts";
 import { brief } from "../text/strings.ts";
-import { counted, firstFew, quoteName } from "../text/wording.ts";
+import { counted, firstFew, mebibytes, quoteName } from "../text/wording.ts";
 import type { Git } from "../workspace/git.ts";
 import { gitDiff, gitStatus } from "../workspace/git-state.ts";
 import { expandGlobs, MOST_MATCHES as MOST_FILES } from "../workspace/globs.ts";
@@ -39,8 +39,6 @@ interface TaskPart {
 
 const DIFF_BYTES = 8 * 2 ** 20;
 const LISTED = 10;
-
-const mebibytes = (bytes: number): string => `${bytes / 2 ** 20} MiB`;
 
 /** Wraps the text in a code fence that is longer than any fence inside it. */
 function fenced(text: string): string {

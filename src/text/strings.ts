@@ -9,6 +9,10 @@ export function boundary(text: string, index: number): number {
   return index > 0 && (text.charCodeAt(index) & 0xfc00) === 0xdc00 ? index - 1 : Math.max(0, index);
 }
 
+/** The first `length` characters, and an ellipsis if there are more. */
+export const clipped = (text: string, length: number): string =>
+  text.length > length ? `${text.slice(0, boundary(text, length))}…` : text;
+
 /** `text` on one line and at most `length` long, for quoting in a message. */
 export function brief(text: string, length = 100): string {
   const line = text
@@ -26,3 +30,6 @@ export function countNewlines(text: string): number {
 
 /** A last line without a newline counts. */
 export const countLines = (text: string): number => countNewlines(text) + (text && !text.endsWith("\n") ? 1 : 0);
+
+/** Each line keeps its line feed, so together they are the text again. */
+export const linesWithEnds = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];

@@ -20,3 +20,10 @@ export function visible(text: string): string {
   const spelled = (character: string): string => `\\u{${character.codePointAt(0)?.toString(16)}}`;
   return text.replace(/[^\P{Cc}\n\t]|[\p{Cf}\u2028\u2029]/gu, spelled);
 }
+
+export const mebibytes = (bytes: number): string => `${bytes / 2 ** 20} MiB`;
+
+export const capitalized = (text: string): string => text.replace(/^./, (first) => first.toUpperCase());
+
+/** Such as `2031-05-17 14:30:00`, in the local zone. The Swedish locale writes dates as ISO 8601 does. */
+export const localTime = (time: number | string): string => new Date(time).toLocaleString("sv");

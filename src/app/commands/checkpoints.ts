@@ -1,5 +1,6 @@
 // The bridge from a command's life to undo. The engine is loaded only if checkpoints are on.
 import { record } from "../../activity/log.ts";
+import { randomId } from "../../runtime/ids.ts";
 import { lazy, resource } from "../../runtime/resources.ts";
 import type { Settings } from "../../runtime/settings.ts";
 import { liveGuardians } from "../../shell/client/guardians.ts";
@@ -43,6 +44,13 @@ const worded = (changes: RecordedChanges): CommandChanges => ({
   changed: summaryText(changes.summary, changes.workspace) || undefined,
 });
 
+/** Completes a sentence that ends in "changed". */
+export const whatChanged = ({ changed, git }: CommandChanges): string =>
+  changed ? `files: ${changed}` : `git: ${git}`;
+
+/** It names this process, so that another server can tell whether the command's owner is alive. */
+export const newCommandId = (): string => `${process.pid}-${randomId(12)}`;
+
 /** Starts a covered folder's first snapshot in the background. */
 export async function watchWorkspace({ settings, thread }: Context, folder = thread.workspace): Promise<void> {
   if (settings.checkpoints) (await engineFor(settings)).prepareCheckpoints(folder);
@@ -75,8 +83,9 @@ export async function finishAbandonedCommands(lostThread?: string): Promise<void
   );
   for (const { commandId, threadId } of guardians ? commands : []) {
     if (guardians?.get(threadId)?.jobs.some(({ id }) => id === commandId)) continue;
-    const { undoId, changed, git } = worded(await finishCommand(commandId));
-    const what = `A command outlived its server, and changed ${changed ? `files: ${changed}` : `git: ${git}`}.`;
+    const changes = worded(await finishCommand(commandId));
+    const { undoId } = changes;
+    const what = `A command outlived its server, and changed ${whatChanged(changes)}.`;
     if (undoId) postNotice(threadId, commandId, `${what} Its undo_id is ${undoId}.`);
     // While the guardian lives, the server that collects the output writes the entry, with the exit code.
     if (undoId && (threadId === lostThread || !guardians?.has(threadId))) await logLostCommand(threadId, undoId);

@@ -5,7 +5,6 @@
 //            its one log entry, and stores the result.
 //   collect  Any server that delivers its last output adds that result. If the owner has died, this one takes over.
 import { rmdirSync } from "node:fs";
-import { randomId } from "../../runtime/ids.ts";
 import { isRunning } from "../../runtime/processes.ts";
 import { resource } from "../../runtime/resources.ts";
 import type { Report } from "../../shell/protocol.ts";
@@ -23,6 +22,8 @@ import {
   endCheckpoint,
   finishAbandonedCommands,
   NO_CHANGES,
+  newCommandId,
+  whatChanged,
 } from "./checkpoints.ts";
 import { coverJobs } from "./jobs.ts";
 import type { CommandPlan } from "./plan.ts";
@@ -78,7 +79,7 @@ export async function beginCommand(
   background: boolean,
 ): Promise<{ id: string; cover: CommandCover }> {
   const { thread, permissions } = context;
-  const id = `${process.pid}-${randomId(12)}`;
+  const id = newCommandId();
   const cover = await beginCheckpoint(context, id, { ...checkpointRequest(text, plan), background });
   if (permissions.write.programs?.length && !plan.writesNothing) saveRunLaterFiles(thread, id);
   owned.get().set(id, { id, text, plan, owner: ownerOf(context) });
@@ -198,7 +199,7 @@ export async function recoverResults(context: Context, latestIsTold: boolean): P
   for (const entry of stored.filter(({ told }) => !told)) {
     const { title, changes } = entry.result;
     if (changes.undoId && !(latestIsTold && entry === latest)) {
-      const what = `The output of \`${title}\` was lost with its shell. It changed ${changes.changed ? `files: ${changes.changed}` : `git: ${changes.git}`}.`;
+      const what = `The output of \`${title}\` was lost with its shell. It changed ${whatChanged(changes)}.`;
       postNotice(thread.id, entry.id, `${what} Its undo_id is ${changes.undoId}.`);
     }
     saveResult({ ...entry, told: true });

@@ -1,12 +1,13 @@
 // Gives an open file's text if it is a document. Converted texts are kept, so that paging converts a file only once.
 import { convert } from "../../files/documents/converter.ts";
-import { MAX_DOCUMENT_BYTES, mebibytes } from "../../files/documents/limits.ts";
+import { MAX_DOCUMENT_BYTES } from "../../files/documents/limits.ts";
 import { notebookText, OUTPUT_PREFIX, parseNotebook } from "../../files/documents/notebook.ts";
 import type { DocumentText } from "../../files/documents/text.ts";
 import { type DocumentKind, PACKAGE_NAME } from "../../files/read/document-kind.ts";
 import { allBytes, kindOfFile, type TextFile, textFileOf, withTextFile } from "../../files/read/text-file.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { resource } from "../../runtime/resources.ts";
+import { mebibytes } from "../../text/wording.ts";
 import { displayPath } from "../../workspace/paths.ts";
 import type { Context } from "../context.ts";
 

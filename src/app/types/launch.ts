@@ -13,7 +13,7 @@ import { type Permissions, withoutWriting } from "../../policy/permissions.ts";
 import { hasCapability } from "../../policy/principal.ts";
 import { waitAtMost } from "../../runtime/timeout.ts";
 import { confiner } from "../../sandbox/launch.ts";
-import { sandboxSupport } from "../../sandbox/support.ts";
+import { hasSandbox } from "../../sandbox/support.ts";
 import { cacheDir, privateDir } from "../../store/folders.ts";
 import { isInside, realPath } from "../../workspace/paths.ts";
 import { readPlainText, statsOf } from "../../workspace/plain-file.ts";
@@ -35,8 +35,6 @@ const TOOLCHAIN_VARIABLE =
   /^(?:PATH|VIRTUAL_ENV|CONDA_PREFIX|PYTHONPATH|PYENV_ROOT|GO(?:ROOT|PATH|MODCACHE|FLAGS|OS|ARCH|WORK)|CGO_ENABLED|CARGO_HOME|RUSTUP_(?:HOME|TOOLCHAIN)|RUST_SRC_PATH|SDKROOT|DEVELOPER_DIR)$/;
 const SHELL_START_MS = 3000;
 const CACHE_DAYS = 14;
-
-const hasSandbox = (): boolean => sandboxSupport("read-only").kind !== "none";
 
 /** Calls share a server only if they may read the same files. */
 export const audienceOf = ({ principal, permissions }: Context): string =>

@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import { messageOf, Refusal } from "../../runtime/refusal.ts";
 import { offload } from "../../runtime/worker.ts";
 import { brief } from "../../text/strings.ts";
+import { mebibytes } from "../../text/wording.ts";
 import type { Definition } from "../map/definitions.ts";
 import { filePager, type MapAnswer, type RowDisplay } from "../map/pages.ts";
 import { syntaxOf } from "../syntax/detect.ts";
@@ -31,7 +32,7 @@ async function sectionsOf(path: string, format: OutlineFormat, text: string): Pr
   }
   const noOutline = (why: string): Refusal =>
     new Refusal(`${basename(path)} cannot be outlined: ${why}. Read it by line range.`);
-  if (text.length > MAX_KEYED_CHARACTERS) throw noOutline(`it is over ${MAX_KEYED_CHARACTERS >> 20} MiB`);
+  if (text.length > MAX_KEYED_CHARACTERS) throw noOutline(`it is over ${mebibytes(MAX_KEYED_CHARACTERS)}`);
   return inWorker("keys", { format, text }, DEADLINE_MS).catch((error) => {
     throw noOutline(messageOf(error));
   });

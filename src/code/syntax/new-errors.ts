@@ -68,21 +68,13 @@ const NEAR_LINES = 2;
 const DIFF_MS = 200;
 
 async function hunksOf(before: string[], after: string[]): Promise<ChangedLines[]> {
-  const { diffArrays } = await import("diff");
-  const parts = diffArrays(before, after, { timeout: DIFF_MS });
-  if (!parts) return [{ from: 1, to: after.length + 1, oldFrom: 1, oldTo: before.length + 1 }];
-  const hunks: ChangedLines[] = [];
-  let [line, oldLine] = [1, 1];
-  for (const { added, removed, count } of parts) {
-    const [from, oldFrom] = [line, oldLine];
-    if (!removed) line += count;
-    if (!added) oldLine += count;
-    if (!added && !removed) continue;
-    const last = hunks.at(-1);
-    if (last?.to === from) Object.assign(last, { to: line, oldTo: oldLine });
-    else hunks.push({ from, to: line, oldFrom, oldTo: oldLine });
-  }
-  return hunks;
+  const { diffLinesWithin } = await import("../../text/diff.ts");
+  return diffLinesWithin(before, after, DIFF_MS).map(({ from, removed, to, added }) => ({
+    from: to + 1,
+    to: to + added + 1,
+    oldFrom: from + 1,
+    oldTo: from + removed + 1,
+  }));
 }
 
 const touches = (error: ParseError, from: number, to: number, margin: number): boolean =>

@@ -2,7 +2,8 @@
 import { posix } from "node:path";
 import { unzipSync, zipSync } from "fflate";
 import { Refusal } from "../../runtime/refusal.ts";
-import { MAX_UNPACKED_BYTES, mebibytes } from "./limits.ts";
+import { mebibytes } from "../../text/wording.ts";
+import { MAX_UNPACKED_BYTES } from "./limits.ts";
 
 export interface XmlElement {
   name: string;

@@ -5,8 +5,9 @@ import { createQueue } from "../../runtime/queue.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { resource } from "../../runtime/resources.ts";
 import { selfArgv } from "../../runtime/self.ts";
+import { mebibytes } from "../../text/wording.ts";
 import type { ConverterAnswer, ConverterJobs } from "./converter-process.ts";
-import { MAX_CONVERT_MEMORY, MAX_CONVERT_SECONDS, mebibytes, OUT_OF_MEMORY } from "./limits.ts";
+import { MAX_CONVERT_MEMORY, MAX_CONVERT_SECONDS, OUT_OF_MEMORY } from "./limits.ts";
 
 interface RunningConverter {
   child: Subprocess<"ignore", "pipe", "ignore">;

@@ -6,7 +6,5 @@ export const MAX_TEXT_CHARACTERS = 64 * 2 ** 20;
 export const MAX_CONVERT_SECONDS = 30;
 export const MAX_CONVERT_MEMORY = 2 * 2 ** 30;
 
-export const mebibytes = (bytes: number): string => `${bytes / 2 ** 20} MiB`;
-
 /** What the converter prints before it ends itself for passing the memory cap. */
 export const OUT_OF_MEMORY = "out of memory";

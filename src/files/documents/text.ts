@@ -2,7 +2,8 @@
 import type { Heading } from "../../code/outlines/sections.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { countNewlines } from "../../text/strings.ts";
-import { MAX_TEXT_CHARACTERS, mebibytes } from "./limits.ts";
+import { mebibytes } from "../../text/wording.ts";
+import { MAX_TEXT_CHARACTERS } from "./limits.ts";
 
 export interface DocumentPart {
   /** The line of its marker. It reaches to the next part. */

@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { type Node as JsonNode, parseTree } from "jsonc-parser";
 import { Refusal } from "../../runtime/refusal.ts";
-import { brief } from "../../text/strings.ts";
+import { brief, linesWithEnds } from "../../text/strings.ts";
 import {
   type Notebook,
   type NotebookCell,
@@ -127,15 +127,13 @@ function written(value: unknown, depth: number, { indent, lineEnd, isAscii }: Js
   return isAscii ? text.replace(/[^\0-\x7f]/g, escaped) : text;
 }
 
-const linesOf = (source: string): string[] => source.match(/[^\n]*\n|[^\n]+/g) ?? [];
-
 /** A cell as nbformat writes it, with its keys in order. Only code has outputs, and only the others have attachments. */
 function cellValue({ type, source }: ShownCell, old: object): object {
   const own =
     type === "code"
       ? { execution_count: null, outputs: [], attachments: undefined }
       : { execution_count: undefined, outputs: undefined };
-  const cell = { metadata: {}, ...old, ...own, cell_type: type, source: linesOf(source) };
+  const cell = { metadata: {}, ...old, ...own, cell_type: type, source: linesWithEnds(source) };
   return Object.fromEntries(Object.entries(cell).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
@@ -150,7 +148,7 @@ function withSource(json: string, node: JsonNode, cell: NotebookCell, source: st
   const field = (name: string): JsonNode | undefined => memberOf(node, name);
   const stored = /\r\n/.test([cell.source].flat().join("")) ? source.replaceAll("\n", "\r\n") : source;
   const spellings = new Map(field("source")?.children?.map((line) => [line.value, textAt(json, line)]));
-  const items = linesOf(stored).map((line) => spellings.get(line) ?? written(line, 0, layout));
+  const items = linesWithEnds(stored).map((line) => spellings.get(line) ?? written(line, 0, layout));
   const breakAt = (depth: number): string => layout.lineEnd + layout.indent.repeat(depth);
   const list = items.length ? `[${items.map((item) => breakAt(4) + item).join(",")}${breakAt(3)}]` : "[]";
   const values = {

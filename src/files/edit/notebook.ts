@@ -2,6 +2,7 @@
 import { newSyntaxErrors } from "../../code/syntax/check.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import type { Redactor } from "../../secrets/redact.ts";
+import { diffLines } from "../../text/diff.ts";
 import { firstFew } from "../../text/wording.ts";
 import {
   languageOfNotebook,
@@ -15,7 +16,6 @@ import { MAX_EDIT_BYTES, revisionOf } from "../read/text-file.ts";
 import { type ReadRecord, seenAfterEdit } from "../read-records.ts";
 import { documentOf } from "./document.ts";
 import { EditRefusal } from "./failure.ts";
-import { diffLines } from "./hunks.ts";
 import { changeNotebook, EMPTY_NOTEBOOK, MARKER_ADVICE, startsWithCell } from "./notebook-json.ts";
 import type { TextEdit } from "./request.ts";
 import { applyTextEdit, type TextEditResult, tooLarge } from "./text-edit.ts";

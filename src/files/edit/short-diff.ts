@@ -1,6 +1,6 @@
 // The diff in an edit's reply. It has no context lines: the model wrote the edit, and only needs to see where it applied.
+import type { LineChange } from "../../text/diff.ts";
 import { type IndexedText, lineOf } from "../lines.ts";
-import type { LineChange } from "../ranges.ts";
 import { commonAffixes } from "./document.ts";
 import { clip } from "./match/explain.ts";
 

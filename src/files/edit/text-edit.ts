@@ -1,8 +1,8 @@
 // Applies one edit to one file's text in memory: checks that the thread has read enough, and computes the new bytes.
-
 import { Refusal } from "../../runtime/refusal.ts";
 import { PLACEHOLDER, type Redactor } from "../../secrets/redact.ts";
 import { brief } from "../../text/strings.ts";
+import { mebibytes } from "../../text/wording.ts";
 import { type MaskedText, maskSecrets, restoreSecrets } from "../hidden.ts";
 import { crlfTest, lineEndKind, normalizeSearch, withLineEnds } from "../line-ends.ts";
 import { chomp, type IndexedText, indexText, lineAt, startOf, withLineFeeds } from "../lines.ts";
@@ -60,7 +60,7 @@ const ROWS_AROUND = 5;
 const FIRST_LINES = 50;
 
 export const tooLarge = (what: string): Refusal =>
-  new Refusal(`${what} over ${MAX_EDIT_BYTES / 2 ** 20} MiB, the limit for an edit. Use BashCommand for it.`);
+  new Refusal(`${what} over ${mebibytes(MAX_EDIT_BYTES)}, the limit for an edit. Use BashCommand for it.`);
 
 export const notSeen = (known: ReadRecord | undefined): string =>
   known?.revision ? "It has changed since you read it." : "You have not read it yet.";

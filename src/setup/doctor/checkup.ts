@@ -1,6 +1,7 @@
 // Runs every check of `belay doctor`, and words the result.
 import { messageOf } from "../../runtime/refusal.ts";
 import { waitAtMost } from "../../runtime/timeout.ts";
+import { capitalized } from "../../text/wording.ts";
 import { checkConfigs, type FlagCheck } from "./configs.ts";
 import { type Finding, problem } from "./finding.ts";
 import { checkOAuth } from "./oauth.ts";
@@ -44,7 +45,7 @@ export async function* checkup(shell: string | undefined, checkFlags: FlagCheck)
     } catch (error) {
       // A refusal is worded for a model, which would pass it on.
       const [cause = "", cure] = messageOf(error).split(/\s*Ask the user to /);
-      findings = [problem(cause, cure?.replace(/^./, (first) => first.toUpperCase()) ?? "Mend that, and try again.")];
+      findings = [problem(cause, capitalized(cure ?? "Mend that, and try again."))];
     }
     for (const finding of findings) yield { check, ...finding };
   }

@@ -10,7 +10,7 @@ import { writeLaunch } from "../../shell/client/launch.ts";
 import { findShell, type ShellProgram } from "../../shell/client/program.ts";
 import { plainText } from "../../shell/output/render.ts";
 import type { LaunchAttempt } from "../../shell/protocol.ts";
-import { quoted } from "../../shell/quote.ts";
+import { shellQuoted } from "../../text/shell-quote.ts";
 import { brief } from "../../text/strings.ts";
 import { type Finding, fine, warning } from "./finding.ts";
 
@@ -46,7 +46,7 @@ async function loadRcFiles(program: ShellProgram, guarded: boolean): Promise<RcF
   const start = performance.now();
   let printed = "";
   const closed = Promise.withResolvers<unknown>();
-  const shell = Bun.spawn([...argv, "-c", `builtin printf %s "$PATH" >|${quoted(result)}`], {
+  const shell = Bun.spawn([...argv, "-c", `builtin printf %s "$PATH" >|${shellQuoted(result)}`], {
     cwd,
     env,
     timeout: HUNG_MS,

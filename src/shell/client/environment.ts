@@ -14,8 +14,8 @@ import { randomId } from "../../runtime/ids.ts";
 import { lazy } from "../../runtime/resources.ts";
 import { COMPILED, currentKeg, installedPath, selfArgv } from "../../runtime/self.ts";
 import { privateDir, stateDir } from "../../store/folders.ts";
+import { shellQuoted } from "../../text/shell-quote.ts";
 import { INSPECT_FLAG, installedInspectors } from "../inspectors.ts";
-import { quoted } from "../quote.ts";
 
 /** How programs reach the SSH agent, the screen, the keyring and the person's own services. */
 const SESSION_NAMES = [
@@ -89,7 +89,7 @@ function install(path: string, wanted: { link: string } | { script: string }): v
 }
 
 const forwarding = (argv: string[]): { script: string } => ({
-  script: `#!/bin/sh\nexec ${argv.map(quoted).join(" ")} "$@"\n`,
+  script: `#!/bin/sh\nexec ${argv.map(shellQuoted).join(" ")} "$@"\n`,
 });
 
 /** The folders to add to a shell's PATH: `last` holds `belay`, and `first` the stand-ins for `lsof` and its like. */

@@ -6,9 +6,9 @@ import { randomId } from "../../runtime/ids.ts";
 import { MAC } from "../../runtime/platform.ts";
 import { codeOf, Refusal } from "../../runtime/refusal.ts";
 import { privateDir, runtimeDir } from "../../store/folders.ts";
+import { quotedBytes, shellQuoted } from "../../text/shell-quote.ts";
 import { restoreScript } from "../carry-over.ts";
 import type { Launch, LaunchAttempt, ShellProgram } from "../protocol.ts";
-import { quoted, quotedBytes } from "../quote.ts";
 import common from "../scripts/common.bash" with { type: "text" };
 import bashInit from "../scripts/init.bash" with { type: "text" };
 import zshInit from "../scripts/init.zsh" with { type: "text" };
@@ -51,7 +51,7 @@ function bashRcFiles(): string[] {
   const readsBashrc = profile && /^[^#\n]*(source|\.)\s[^#\n]*\.bashrc/m.test(readFileSync(profile, "utf8"));
   // Debian's /etc/profile would replace PATH; that of macOS adds to it.
   const files = [MAC && "/etc/profile", profile, !readsBashrc && inHome(".bashrc")];
-  return files.filter((path) => typeof path === "string").map(quoted);
+  return files.filter((path) => typeof path === "string").map(shellQuoted);
 }
 
 /** Each is looked up when its turn comes, since `.zshenv` may move ZDOTDIR. */
@@ -63,12 +63,12 @@ function rcLines({ program, env }: ShellPlan, guarded: boolean): string[] {
   return [
     ...(guarded ? ["__belay_keep_shell; __belay_arm"] : []),
     ...files.map((file) => `if [[ -f ${file} ]]; then builtin . ${file} </dev/null; fi`),
-    ...(basename(loginShell) === "fish" ? [`__belay_import ${quoted(loginShell)}`] : []),
+    ...(basename(loginShell) === "fish" ? [`__belay_import ${shellQuoted(loginShell)}`] : []),
   ];
 }
 
 function startupScript(plan: ShellPlan, kind: StartKind): string {
-  const fixed = Object.entries(plan.fixed).map(([name, value]) => `${name}=${quoted(value)}`);
+  const fixed = Object.entries(plan.fixed).map(([name, value]) => `${name}=${shellQuoted(value)}`);
   // Restored inside the shell and not through its environment, where they would act before the sandbox is on.
   const restore = plan.exports && restoreScript(plan.exports, Object.keys(plan.env));
   const { first, last } = kind === "temporary" ? {} : addedPathFolders(Boolean(plan.inspectOutside));
@@ -78,10 +78,10 @@ function startupScript(plan: ShellPlan, kind: StartKind): string {
     ...(kind === "rc" || kind === "guarded" ? rcLines(plan, kind === "guarded") : []),
     `__belay_finish ${quotedBytes(pathBytes(plan.cwd))}`,
     `builtin export ${fixed.join(" ")}`,
-    ...(plan.withheld ?? []).map((name) => `builtin unset -v ${quoted(name)} 2>/dev/null`),
+    ...(plan.withheld ?? []).map((name) => `builtin unset -v ${shellQuoted(name)} 2>/dev/null`),
     ...(restore ? [`builtin eval ${quotedBytes(Buffer.from(restore, "latin1"))} 2>/dev/null`] : []),
-    ...(first ? [`[[ $PATH == ${quoted(first)}:* ]] || PATH=${quoted(first)}\${PATH:+:$PATH}`] : []),
-    ...(last ? [`[[ :$PATH: == *:${quoted(last)}:* ]] || PATH=\${PATH:+$PATH:}${quoted(last)}`] : []),
+    ...(first ? [`[[ $PATH == ${shellQuoted(first)}:* ]] || PATH=${shellQuoted(first)}\${PATH:+:$PATH}`] : []),
+    ...(last ? [`[[ :$PATH: == *:${shellQuoted(last)}:* ]] || PATH=\${PATH:+$PATH:}${shellQuoted(last)}`] : []),
     "",
   ].join("\n");
 }

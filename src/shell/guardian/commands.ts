@@ -3,10 +3,10 @@ import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf } from "../../runtime/refusal.ts";
 import { checkedRuntimeDir, privateDir } from "../../store/folders.ts";
+import { quotedBytes } from "../../text/shell-quote.ts";
 import { brief } from "../../text/strings.ts";
 import { append, createLog, release } from "../output/log.ts";
 import { screenText } from "../output/screen.ts";
-import { quotedBytes } from "../quote.ts";
 import { type Command, type Guardian, type Pane, runningIn, type Shell, wake } from "./state.ts";
 import { announce, tidyScreen } from "./viewers.ts";
 

@@ -1,16 +1,16 @@
 // Words what a shell had to say as a reply: the output, a `---` line, notices, and the facts.
-
 import { withBudget, withCwd } from "../../app/calls.ts";
 import type { NoShells } from "../../app/commands/actions.ts";
+import type { CommandChanges } from "../../app/commands/checkpoints.ts";
 import type { CommandReport, LostShells, ShellResult } from "../../app/commands/results.ts";
 import type { ShellEvent } from "../../app/commands/shells.ts";
 import type { Context } from "../../app/context.ts";
+import { caveatText, UNSURE_BECAUSE } from "../../app/undo-wording.ts";
 import { type Notice, type Report, UNSURE_OUTPUT } from "../../shell/protocol.ts";
 import { type Budget, share, spend, surelyFits } from "../../text/budget.ts";
 import { brief } from "../../text/strings.ts";
 import { tempDir } from "../../threads/thread.ts";
 import type { Reply } from "../tool.ts";
-import { changeFields, changeNotices, type UndoLabel } from "./changes.ts";
 import { citedRows, readableCitations } from "./citations.ts";
 import { fitsWhole, type ShownOutput, showOutput } from "./output.ts";
 import { sandboxNotices } from "./sandbox-notices.ts";
@@ -181,4 +181,18 @@ export async function shellReply(
     result.discard();
     throw error;
   }
+}
+
+export type UndoLabel = "undo_id" | "verify_undo_id";
+
+/** Whole sentences, which come before the status. */
+function changeNotices({ caveats, workspace, undoId, unsure }: CommandChanges): string[] {
+  const doubt = unsure && `These changes are unsure: ${UNSURE_BECAUSE[unsure]}, so they may include a person's.`;
+  return [...caveats.map((caveat) => caveatText(caveat, workspace, undoId)), ...(doubt ? [doubt] : [])];
+}
+
+/** The `name = value` lines that end the reply. */
+function changeFields({ changed, git, undoId }: CommandChanges, label: UndoLabel): string[] {
+  const fields = { changed, git, [label]: undoId };
+  return Object.entries(fields).flatMap(([name, value]) => (value ? `${name} = ${value}` : []));
 }

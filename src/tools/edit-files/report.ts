@@ -5,7 +5,7 @@ import { MAX_PARSE_BYTES, MAX_PARSE_MS } from "../../code/syntax/languages.ts";
 import type { PlannedEdit } from "../../files/edit/plan.ts";
 import { diffPlaces, MAX_SAMPLED_LINES, shortDiff } from "../../files/edit/short-diff.ts";
 import { type Budget, roughHead, share, surelyFits } from "../../text/budget.ts";
-import { firstFew } from "../../text/wording.ts";
+import { counted, firstFew, mebibytes } from "../../text/wording.ts";
 import type { Thread } from "../../threads/thread.ts";
 import { displayPath } from "../../workspace/paths.ts";
 
@@ -24,7 +24,7 @@ function describe({ entry, verb, textEdit }: PlannedEdit, thread: Thread, dryRun
   if (!textEdit) return [entry.to ? `${action} to ${newName(entry.to)}` : action];
   const { total, added, removed } = textEdit.diff;
   const notes = [
-    ...(verb === "created" ? [`${total} line${total === 1 ? "" : "s"}`] : []),
+    ...(verb === "created" ? [counted(total, "line")] : []),
     ...textEdit.notes,
     ...(textEdit.strayPlaceholder ? ["its placeholder is plain text, not the hidden value"] : []),
   ];
@@ -38,7 +38,7 @@ function describe({ entry, verb, textEdit }: PlannedEdit, thread: Thread, dryRun
 
 function syntaxLines({ errors, unparsed }: SyntaxReport): string[] {
   if (!unparsed.length) return errors;
-  const limits = `${MAX_PARSE_BYTES >> 20} MiB or ${MAX_PARSE_MS / 1000} s a file, ${BATCH_PARSE_MS / 1000} s a call`;
+  const limits = `${mebibytes(MAX_PARSE_BYTES)} or ${MAX_PARSE_MS / 1000} s a file, ${BATCH_PARSE_MS / 1000} s a call`;
   return [`[Not parsed, past the limit of ${limits}: ${firstFew(unparsed, 5)}]`, ...errors];
 }
 

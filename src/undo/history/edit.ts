@@ -1,6 +1,7 @@
 // Turns the file operations of one edit call into a change.
 import { dirname } from "node:path";
 import { codeOf, Refusal } from "../../runtime/refusal.ts";
+import { mebibytes } from "../../text/wording.ts";
 import { foldCase, isOtherSpelling } from "../../workspace/letter-case.ts";
 import { EDIT_BYTES, type FileState, inspect, lstatOf, mayWrite } from "../inspect.ts";
 import { foldersAbove, shown } from "../names.ts";
@@ -45,8 +46,7 @@ function planEdits(edits: FileEdit[], workspace: string): WritePlan {
     const { entry, bytes, stats } = state;
     if (isFolder(entry)) refuse(path, "is a folder. Use a shell command for it");
     if (entry.kind === "skipped") refuse(path, `is ${entry.data}. Use a shell command for it`);
-    if (entry.kind === "file" && !bytes)
-      refuse(path, `is over ${EDIT_BYTES / 2 ** 20} MiB. Use a shell command for it`);
+    if (entry.kind === "file" && !bytes) refuse(path, `is over ${mebibytes(EDIT_BYTES)}. Use a shell command for it`);
     if (bytes && was && !bytes.equals(was)) refuse(path, CHANGED);
     if (bytes) contents.set(entry.data, bytes);
     seen.set(path, stats);

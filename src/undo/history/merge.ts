@@ -1,5 +1,6 @@
 // A three-way merge of text by lines, which lets an undo keep later changes to other lines.
-import { diffArrays } from "diff";
+import { diffLines } from "../../text/diff.ts";
+import { linesWithEnds } from "../../text/strings.ts";
 
 /** Replaces the base's lines from `start` up to `end`. */
 interface LineEdit {
@@ -12,32 +13,14 @@ interface LineEdit {
 const MOST_DIFFERENCES = 2000;
 
 /** Latin-1 gives each byte a character of its own, so any encoding and any line ending comes through unchanged. */
-const linesOf = (bytes: Uint8Array): string[] =>
-  Buffer.from(bytes)
-    .toString("latin1")
-    .match(/[^\n]*\n|[^\n]+/g) ?? [];
+const linesOf = (bytes: Uint8Array): string[] => linesWithEnds(Buffer.from(bytes).toString("latin1"));
 
 function editsBetween(base: string[], other: string[]): LineEdit[] {
-  const shorter = Math.min(base.length, other.length);
-  let [head, tail] = [0, 0];
-  while (head < shorter && base[head] === other[head]) head++;
-  while (head + tail < shorter && base.at(-1 - tail) === other.at(-1 - tail)) tail++;
-  const [removed, added] = [base.slice(head, base.length - tail), other.slice(head, other.length - tail)];
-  const parts = diffArrays(removed, added, { maxEditLength: MOST_DIFFERENCES });
-  if (!parts) return [{ start: head, end: base.length - tail, lines: added }];
-  const edits: LineEdit[] = [];
-  let at = head;
-  for (const part of parts) {
-    const end = part.added ? at : at + part.value.length;
-    if (part.added || part.removed) {
-      if (edits.at(-1)?.end !== at) edits.push({ start: at, end, lines: [] });
-      const edit = edits.at(-1) as LineEdit;
-      edit.end = end;
-      if (part.added) edit.lines = edit.lines.concat(part.value);
-    }
-    at = end;
-  }
-  return edits;
+  return diffLines(base, other, MOST_DIFFERENCES).map(({ from, removed, to, added }) => ({
+    start: from,
+    end: from + removed,
+    lines: other.slice(to, to + added),
+  }));
 }
 
 /** Applies to `base` both its differences from `a` and those from `b`. Gives nothing for a conflict, or for binary data. */

@@ -1,13 +1,12 @@
 // Finds a search in a text. Strategies are tried from the strictest to the loosest, and the first that matches decides:
 // exact lines, exact text inside lines, ignoring trailing space, at another indentation, with look-alike punctuation.
-
 import { Refusal } from "../../../runtime/refusal.ts";
+import { diffLines } from "../../../text/diff.ts";
 import type { TextSpan } from "../../../text/strings.ts";
 import { chomp, indexText, lineAt, lineOf, startOf } from "../../lines.ts";
 import type { LineRange } from "../../ranges.ts";
 import { type MappedText, mapText } from "../../splice.ts";
 import type { SearchPair } from "../blocks.ts";
-import { diffLines } from "../hunks.ts";
 import {
   indentationChange,
   indentOf,
