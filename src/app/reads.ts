@@ -139,11 +139,11 @@ async function documentNotices(
   name: string,
   { wanted }: LineSelection,
 ): Promise<string[]> {
-  const { contentsOf, picturesNotice, summaryOf } = await import("../files/documents/selection.ts");
+  const { contentsOf, picturesNotice, documentSummary } = await import("../files/documents/selection.ts");
   const isWhole = wanted[0]?.[0] === 1 && wanted[0][1] === document.total;
   const isLong = document.text.length > Math.min(LONG_DOCUMENT, budget.characters / 2);
   const contents = isWhole && isLong ? contentsOf(document, redactor.redact, budget.characters / 10) : undefined;
-  return [summaryOf(document), contents ?? [], picturesNotice(document, name, wanted) ?? []].flat();
+  return [documentSummary(document), contents ?? [], picturesNotice(document, name, wanted) ?? []].flat();
 }
 
 /** The file itself, or its text if it is a document. Naming an encoding gives a notebook's JSON. */

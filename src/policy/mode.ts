@@ -22,7 +22,7 @@ export interface AskedMode {
 }
 
 export const UNRESTRICTED: Mode = { name: "wcgw" };
-export const READ_ONLY: Mode = { name: "architect" };
+const READ_ONLY: Mode = { name: "architect" };
 
 const WIDEST_FIRST: ModeName[] = ["wcgw", "code_writer", "architect"];
 

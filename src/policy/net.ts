@@ -59,7 +59,7 @@ export function personalMounts(table: string): string[] {
   });
 }
 
-/** What is a person's, though it lies inside one of the system's folders. */
+/** The folders that hold a person's files although they lie inside one of the system's folders. */
 export function protectedInSystem(): string[] {
   const mounts = statsOf("/proc/self/mounts") ? personalMounts(readFileSync("/proc/self/mounts", "utf8")) : [];
   const folders = [homeFolder(), ...[...PERSONAL_FOLDERS, ...mounts].filter(isDirectory)];

@@ -1,10 +1,9 @@
 // Recognizes the commands that destroy or publish, for `--confirm`. It guards against accidents, not against a model that
 // hides what it does.
-
 import { readFind } from "./effects/find.ts";
 import { readGitCommand } from "./effects/git.ts";
 import { holdReason } from "./effects/holds.ts";
-import { parseArguments } from "./effects/options.ts";
+import { parseOptions } from "./effects/options.ts";
 import { programName, SHELLS, unwrap } from "./effects/wrappers.ts";
 import { approximate } from "./script/literal.ts";
 import { readRoughly, readScript } from "./script/read.ts";
@@ -32,7 +31,7 @@ function commandRisk(command: string[]): string | undefined {
   const held = holdReason(command);
   if (held) return { privileges: program, "forced-push": FORCED_PUSH, publish: "publishing a package" }[held];
   if (program === "git") return gitRisk(args);
-  if (program === "rm") return parseArguments(args).has("-r -R -f --recursive --force") ? FORCED_REMOVAL : undefined;
+  if (program === "rm") return parseOptions(args).has("-r -R -f --recursive --force") ? FORCED_REMOVAL : undefined;
   const found = program === "find" ? readFind(args) : undefined;
   const removes = found?.tests.includes("-delete") || found?.commands.some(([word]) => programName(word) === "rm");
   if (removes || program === "rimraf" || (program === "rsync" && args.some((arg) => arg.startsWith("--del"))))

@@ -1,4 +1,4 @@
-// The Linux sandbox. Landlock only grants, so a folder is withheld by granting everything beside the way down to it.
+// The Linux sandbox. Landlock only grants, so a folder is withheld by granting its siblings and those of each folder above it.
 import { closeSync, constants, fstatSync, openSync, readlinkSync, statfsSync } from "node:fs";
 import { isatty } from "node:tty";
 import type { Grant } from "../policy/net.ts";

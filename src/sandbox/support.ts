@@ -19,7 +19,7 @@ export interface SandboxSupport {
   gaps: string[];
 }
 
-export const NO_TRUNCATION_RULE = "overwriting a file outside with > or cp";
+const NO_TRUNCATION_RULE = "overwriting a file outside with > or cp";
 
 /** `argv` started through `belay sandbox`. */
 export function sandboxed(rules: SandboxRules, argv: string[], flag?: string): string[] {
@@ -27,7 +27,7 @@ export function sandboxed(rules: SandboxRules, argv: string[], flag?: string): s
 }
 
 type Trial = "net" | "writes";
-type Probed = Omit<SandboxSupport, "gaps"> & { version?: number };
+type TrialResult = Omit<SandboxSupport, "gaps"> & { version?: number };
 
 const TRIAL_RULES: Record<Trial, Pick<SandboxRules, "net" | "write">> = {
   net: { net: { home: "/var/empty", system: ["/dev"], except: [], grants: [] } },
@@ -58,7 +58,7 @@ function trial(use: Trial): void {
   if (!success) throw new Error(cause?.replace(/^belay: /, "") || "its trial failed");
 }
 
-function probe(use: Trial): Probed {
+function probe(use: Trial): TrialResult {
   try {
     const version = MAC ? undefined : landlockVersion();
     // With the first version every move between folders fails, which few builds survive.

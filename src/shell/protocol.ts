@@ -53,7 +53,7 @@ export interface Launch {
 }
 
 /** How long shells last with no server and nobody attached. */
-export interface Life {
+export interface ShellLifetime {
   idleMs: number;
   busyMs: number;
 }
@@ -114,7 +114,7 @@ export interface Ending extends Job {
   tail: string;
 }
 
-export type Notice =
+export type ShellNotice =
   "person-moved" | "job-left" | "rc-asked" | "rc-hung" | "rc-exited" | "shell-replaced" | "reply-unsure";
 
 /** Stays unread until the client settles the request as delivered. */
@@ -122,7 +122,7 @@ export interface Delivery {
   /** Unread results of earlier commands, then the one asked about, if any has run. */
   reports: Report[];
   cwd?: string;
-  notices: Notice[];
+  notices: ShellNotice[];
   person?: boolean;
 }
 
@@ -166,7 +166,7 @@ export interface ScreenView {
   above: string;
 }
 
-export interface Status {
+export interface GuardianStatus {
   pid: number;
   cwd?: string;
   jobs: Job[];
@@ -185,9 +185,9 @@ type Done = Record<string, never>;
 
 export interface Methods {
   /** Waits until the main shell can take a command. A shell under another confinement is ended. */
-  prepare: Method<{ confinement: string; waitMs: number; life: Life }, Readiness>;
+  prepare: Method<{ confinement: string; waitMs: number; life: ShellLifetime }, Readiness>;
   /** What a new shell takes over from the main one. `rc` is false once the rc files have failed. */
-  inheritance: Method<{ confinement: string; life: Life }, { cwd?: string; exports?: string; rc: boolean }>;
+  inheritance: Method<{ confinement: string; life: ShellLifetime }, { cwd?: string; exports?: string; rc: boolean }>;
   launch: Method<Launch, Done>;
   /**
    * Starts a command: in the prepared main shell, or with `launch` in a background shell. With `temporary` it is a command
@@ -210,7 +210,7 @@ export interface Methods {
   type: Method<Target & { pieces: string[]; confinement: string; wait: Wait }, Delivery>;
   kill: Method<Target & { wait: Wait }, Delivery>;
   screen: Method<Target & { cells: boolean }, { screen: ScreenView; report?: Report; cwd?: string }>;
-  status: Method<Done, Status>;
+  status: Method<Done, GuardianStatus>;
   /** A command's undelivered output, which stays undelivered. With `tail`, its middle is missing. Empty if there is none. */
   unread: Method<{ id: string }, { head?: string; tail?: string; memo?: unknown }>;
   /** The ends stay unannounced until the request is settled as delivered. `more`: ask again, since a reply may yet be cancelled. */

@@ -43,7 +43,7 @@ async function changedInGit(git: Git, commit: string, root: string): Promise<str
 }
 
 /** `root` is where the task's workspace is now. `whole` is false when only the fingerprinted files could be judged. */
-export async function changedSince(
+export async function changedSinceSaved(
   task: Task,
   root: string,
   git: Git | undefined,

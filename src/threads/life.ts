@@ -1,19 +1,18 @@
 // How long a thread and its shells last.
-
 import { rm } from "node:fs/promises";
 import { forgetApprovals } from "../activity/approvals.ts";
 import { forgetReads } from "../files/read-records.ts";
 import { resource } from "../runtime/resources.ts";
 import type { Settings } from "../runtime/settings.ts";
 import { endGuardian, liveGuardians, removeGuardianFiles } from "../shell/client/guardians.ts";
-import type { Life } from "../shell/protocol.ts";
+import type { ShellLifetime } from "../shell/protocol.ts";
 import { forgetEvents } from "./events.ts";
 import { allThreads, deleteThread, threadDir } from "./thread.ts";
 
 const MINUTE_MS = 60_000;
 const UNUSED_THREAD_MS = 7 * 24 * 60 * MINUTE_MS;
 
-export function shellLife({ ephemeral }: Settings): Life {
+export function shellLife({ ephemeral }: Settings): ShellLifetime {
   return ephemeral ? { idleMs: 0, busyMs: 0 } : { idleMs: 30 * MINUTE_MS, busyMs: 24 * 60 * MINUTE_MS };
 }
 

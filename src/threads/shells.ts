@@ -1,7 +1,7 @@
 // A thread's shells, as seen from outside a command.
 import { readFileSync, rmSync } from "node:fs";
 import { liveGuardians, visit } from "../shell/client/guardians.ts";
-import { LAST_DIRECTORY, type Status } from "../shell/protocol.ts";
+import { type GuardianStatus, LAST_DIRECTORY } from "../shell/protocol.ts";
 import { allThreads, type Thread, threadDir } from "./thread.ts";
 
 export interface RunningJob {
@@ -30,7 +30,7 @@ export async function resetShells(thread: Thread, which: "main" | "all"): Promis
 /** The threads that have shells, most recently used first. */
 export async function liveThreads(
   wanted: (thread: Thread) => boolean = () => true,
-): Promise<{ thread: Thread; status: Status }[]> {
+): Promise<{ thread: Thread; status: GuardianStatus }[]> {
   const threads = allThreads().filter(wanted);
   const ids = new Set(threads.map(({ id }) => id));
   const statuses = await liveGuardians((id) => ids.has(id));

@@ -53,7 +53,7 @@ export interface CommandCover {
 interface OwnCommand {
   record: CommandRecord;
   handles: TrackerHandle[];
-  /** When `beginCommand` returned, so that Belay's own work does not count as the command's time. */
+  /** When `startTracking` returned, so that Belay's own work does not count as the command's time. */
   releasedAt: number;
   readOnly?: boolean;
   settings?: KeptSettings;
@@ -118,7 +118,7 @@ async function prepareFolder(
     workOffBacklog(handle);
     if (readOnly) return { handle };
     handle.isBehind ||= Date.now() >= deadline;
-    // A large file that is still being written would never be done.
+    // Saving a large file that is still being written would never finish, so it is waited for only once.
     if (handle.isBehind || (hasWaited && backlog === BACKLOG.largeFile)) return { handle, gap: STILL_SAVING };
     await waitAtMost(deadline - Date.now(), handle.saving ?? Promise.resolve());
   }
@@ -189,7 +189,7 @@ async function cover(start: CommandStart, own: OwnCommand): Promise<UnsavedPath[
 }
 
 /** Await this just before the command starts. Whatever changed until then is not the command's doing. */
-export async function beginCommand(start: CommandStart): Promise<CommandCover> {
+export async function startTracking(start: CommandStart): Promise<CommandCover> {
   const { principal, threadId, workspace, commandId, command, title, background, named = [], readOnly } = start;
   const known = [...(start.folders ?? [workspace]), ...named.map(({ path }) => path)];
   const facts = { commandId, title, background, ...movesIn(readOnly ? "" : command, known), startedAt: 0 };
@@ -223,7 +223,7 @@ async function release(handles: TrackerHandle[]): Promise<void> {
 }
 
 /** For a command that was begun but is not run. It leaves no trace. */
-export async function cancelCommand(commandId: string): Promise<void> {
+export async function cancelTracking(commandId: string): Promise<void> {
   const { handles = [] } = state.get().commands.get(commandId) ?? {};
   state.get().commands.delete(commandId);
   await exclusively(handles, async () => {
@@ -279,9 +279,9 @@ async function finishOwn(own: OwnCommand, ranMs: number): Promise<RecordedChange
 
 /**
  * Call this as soon as the command has ended. Any server may call it, and more than once. `ranMs` is how long the
- * command took, if the caller knows that better than the time since `beginCommand`.
+ * command took, if the caller knows that better than the time since `startTracking`.
  */
-export async function finishCommand(commandId: string, ranMs?: number): Promise<RecordedChanges> {
+export async function finishTracking(commandId: string, ranMs?: number): Promise<RecordedChanges> {
   const { commands } = state.get();
   const own = commands.get(commandId);
   if (own) {

@@ -8,7 +8,7 @@ import { sharesFile } from "./file-store.ts";
 import { databaseFinder, filesOfDatabase } from "./history/databases.ts";
 import { dropSnapshot, SHARES, storeLimit } from "./history/retention.ts";
 import { lstatIfReachable } from "./inspect.ts";
-import { childOf, foldersAbove, namesIn } from "./names.ts";
+import { childOf, foldersAbove, listFolder } from "./names.ts";
 import { markSaved, saveRow } from "./snapshot/backlog.ts";
 import { COPY_BYTES, mentions } from "./snapshot/large-files.ts";
 import { closeHandle, newHandle, type TrackerHandle } from "./snapshot/pool.ts";
@@ -74,7 +74,7 @@ async function sizeProblem(root: string): Promise<UnsavedPath["reason"] | undefi
     const stats = lstatIfReachable(path);
     if (stats?.isFile() && stats.size <= COPY_BYTES && !path.includes("/.git/")) bytes += stats.size;
     if (stats?.isDirectory() && (await classify(path)) !== "regenerable") {
-      const names = await Promise.try(() => namesIn(path)).catch(() => []);
+      const names = await Promise.try(() => listFolder(path)).catch(() => []);
       for (const name of names) waiting.push(childOf(path, name));
       paths += names.length;
     }
@@ -119,7 +119,7 @@ async function copyIfLinked(tracker: FolderTracker, path: string, share: number)
 
 const failure = (error: unknown): UnsavedPath["reason"] => (isOutOfSpace(error) ? "no room" : "undo failed");
 
-/** Nothing is lost where nothing is, or where a tool can make it again. */
+/** A path cannot be lost if it does not exist, or if a tool can rebuild it. */
 const canBeLost = (path: string): boolean => Boolean(lstatIfReachable(path)) && !isMadeByTool(path);
 
 /** The named paths that are at risk when nothing at all could be saved. */

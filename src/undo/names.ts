@@ -25,7 +25,7 @@ export function onDisk(path: string): string | Buffer {
 
 export const forLibc = (path: string): Buffer => Buffer.from(onDisk(`${path}\0`));
 
-export function namesIn(folder: string): string[] {
+export function listFolder(folder: string): string[] {
   const names = readdirSync(onDisk(folder));
   if (!names.some((name) => name.includes("\ufffd") || name.includes("\udbff"))) return names;
   return readdirSync(onDisk(folder), "buffer").map((name) => nameOf(Buffer.from(name)));
@@ -37,7 +37,7 @@ export function aliases(paths: Iterable<string>): Set<string> {
   const found = new Set<string>();
   for (const [folder, group] of Map.groupBy(alike, (path) => dirname(path))) {
     try {
-      const names = new Set(namesIn(folder));
+      const names = new Set(listFolder(folder));
       for (const path of group) if (!names.has(basename(path))) found.add(path);
     } catch {
       // Nothing seems to exist in a folder that is gone.

@@ -11,10 +11,10 @@ import {
   amountOf,
   definitionsIn,
   keyIn,
-  keyOf,
   packSummary,
   tableOf,
   unpackSummary,
+  wordKey,
 } from "../../src/code/map/summary.ts";
 import { LANGUAGES } from "../../src/code/syntax/languages.ts";
 import { budgetOf } from "../../src/text/budget.ts";
@@ -67,8 +67,9 @@ test("a summary reads back with every amount within a half step, and nothing els
   const entries = fc.uniqueArray(fc.tuple(word, fc.integer({ min: 1, max: 181 })), { selector: ([text]) => text });
   const property = fc.property(entries, fc.string({ unit: "grapheme" }), (amounts, name) => {
     const summary = unpackSummary(packSummary([table([]), table(["one"]), tableOf(new Map(amounts))], [{ name }]));
-    for (const [text, amount] of amounts) expect(amountOf(summary.words, keyOf(text)) / amount).toBeWithin(0.84, 1.19);
-    expect(amountOf(summary.words, keyOf("NOT THERE"))).toBe(0);
+    for (const [text, amount] of amounts)
+      expect(amountOf(summary.words, wordKey(text)) / amount).toBeWithin(0.84, 1.19);
+    expect(amountOf(summary.words, wordKey("NOT THERE"))).toBe(0);
     expect(definitionsIn(summary)).toEqual([{ name }]);
   });
   fc.assert(property, seeded());

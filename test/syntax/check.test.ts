@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { oneBranch } from "../../src/code/syntax/c-errors.ts";
 import { newSyntaxErrors } from "../../src/code/syntax/check.ts";
-import { excerptOf } from "../../src/code/syntax/excerpt.ts";
+import { editExcerptOf } from "../../src/code/syntax/excerpt.ts";
 import { indentationErrors } from "../../src/code/syntax/grammar-errors.ts";
 import { keepRunning } from "../../src/code/syntax/interpreters.ts";
 import { closeResources } from "../../src/runtime/resources.ts";
@@ -137,7 +137,7 @@ test("an excerpt holds the change, in order, and its length does not grow with t
     fc.property(edits, ([name, row, removed, added]) => {
       const before = sampleFile(name, 300).split("\n");
       const after = before.toSpliced(row + 10, removed, ...added);
-      const excerpt = excerptOf(before, after);
+      const excerpt = editExcerptOf(before, after);
       if (!excerpt) return;
       checked++;
       expect(excerpt.lines).toEqual([...new Set(excerpt.lines)].sort((a, b) => a - b));
@@ -149,7 +149,9 @@ test("an excerpt holds the change, in order, and its length does not grow with t
   expect(checked).toBeGreaterThan(seeded().numRuns / 2);
   for (const name of ["a.py", "a.java", "a.go", "a.rb", "a.cs", "a.php", "a.sh"]) {
     const text = sampleFile(name, 1000);
-    expect(excerptOf(text.split("\n"), text.replace("(100, 1)", "(100, 2)").split("\n")).lines.length).toBeLessThan(20);
+    expect(editExcerptOf(text.split("\n"), text.replace("(100, 1)", "(100, 2)").split("\n")).lines.length).toBeLessThan(
+      20,
+    );
   }
 });
 

@@ -2,7 +2,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { documentWith, positionIn, rangeIn } from "../../src/code/servers/document.ts";
-import { newErrors } from "../../src/code/servers/errors.ts";
+import { addedErrors } from "../../src/code/servers/errors.ts";
 import { seeded } from "../support/checks.ts";
 
 test("a position counts UTF-16 units in lines that end at LF, CRLF or CR, and leads back to its offset", () => {
@@ -22,7 +22,7 @@ test("errors that only moved are not new, and each added one is", () => {
   const property = fc.property(errors, errors, fc.nat(5), (old, added, shift) => {
     const moved = old.map((error) => ({ ...error, line: error.line + shift }));
     const messages = (list) => list.map(({ message }) => message).sort();
-    expect(messages(newErrors(old, [...added, ...moved]))).toEqual(messages(added));
+    expect(messages(addedErrors(old, [...added, ...moved]))).toEqual(messages(added));
   });
   fc.assert(property, seeded());
 });

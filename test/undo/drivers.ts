@@ -1,7 +1,7 @@
 // Two ways for the random sequences to run commands and undos. Each gives `run` and `undo`.
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { closeResources } from "../../src/runtime/resources.ts";
-import { beginCommand, finishCommand } from "../../src/undo/checkpoints.ts";
+import { finishTracking, startTracking } from "../../src/undo/checkpoints.ts";
 import { findChange } from "../../src/undo/history/history.ts";
 import { undoChanges } from "../../src/undo/undo.ts";
 import { executable } from "../support/box.ts";
@@ -21,11 +21,11 @@ export function engineDriver(workspace) {
   return {
     async run(text, { person, kill }) {
       const commandId = `c${count++}`;
-      const { complete } = await beginCommand({ ...author, commandId, command: text, title: "" });
+      const { complete } = await startTracking({ ...author, commandId, command: text, title: "" });
       shell(workspace, text);
       if (person) shell(workspace, person);
       if (kill) closeResources();
-      const { undoId, caveats } = await finishCommand(commandId, person ? Number.POSITIVE_INFINITY : 0);
+      const { undoId, caveats } = await finishTracking(commandId, person ? Number.POSITIVE_INFINITY : 0);
       return { undoId, remarks: complete ? caveats : ["incomplete cover", ...caveats] };
     },
     async undo(id, all) {

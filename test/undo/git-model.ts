@@ -2,7 +2,7 @@
 import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as fc from "fast-check";
-import { namesIn, onDisk } from "../../src/undo/names.ts";
+import { listFolder, onDisk } from "../../src/undo/names.ts";
 
 export const GIT_ENV = {
   GIT_AUTHOR_NAME: "t",
@@ -104,7 +104,7 @@ function gitFolders(workspace) {
 function gitFiles(workspace, folders) {
   const files = [];
   const visit = (folder) => {
-    for (const name of namesIn(join(workspace, folder))) {
+    for (const name of listFolder(join(workspace, folder))) {
       const path = `${folder}/${name}`;
       const stats = lstatSync(onDisk(join(workspace, path)));
       if (stats.isDirectory()) visit(path);

@@ -1,7 +1,7 @@
 // What can be done to a command that has been started: wait for it, type into it, kill it, or look at its screen.
 import { Refusal } from "../../runtime/refusal.ts";
 import { confinementKey } from "../../sandbox/launch.ts";
-import { type Link, LinkLost, type Pending } from "../../shell/client/link.ts";
+import { type Link, LinkLost, type PendingRequest } from "../../shell/client/link.ts";
 import type { Delivery, Methods, Wait } from "../../shell/protocol.ts";
 import { lastDirectory } from "../../threads/shells.ts";
 import { logActivity } from "../activity.ts";
@@ -12,7 +12,7 @@ import type { CommandChanges } from "./checkpoints.ts";
 import { recoverResults } from "./life.ts";
 import { typingReasons } from "./plan.ts";
 import {
-  answerTo,
+  awaitGuardian,
   type LostShells,
   lostShells,
   resultOf,
@@ -60,7 +60,7 @@ function request(
   link: Link,
   action: ShellAction,
   target: { background?: string; wait: Wait },
-): Pending<Delivery> {
+): PendingRequest<Delivery> {
   if (action.kind !== "type") return link.open(action.kind === "kill" ? "kill" : "watch", target);
   // What was typed is not logged, since it may be the answer to a password prompt.
   logActivity(context, { kind: "input", text: `${action.pieces.join("").length} bytes`, outcome: "sent" });
@@ -86,7 +86,7 @@ export async function actOnShell(
     if (looks) {
       const pending = link.open("screen", { background, cells: action.kind === "screenshot" });
       call.leave();
-      return { kind: "screen", ...(await answerTo(context, pending)) };
+      return { kind: "screen", ...(await awaitGuardian(context, pending)) };
     }
     const glances = action.kind === "watch" && background && waitSeconds === undefined && pattern === undefined;
     const wait = {
@@ -95,7 +95,7 @@ export async function actOnShell(
     };
     const pending = request(context, link, action, { background, wait });
     call.leave();
-    return await resultOf(context, pending, await answerTo(context, pending));
+    return await resultOf(context, pending, await awaitGuardian(context, pending));
   } catch (error) {
     if (error instanceof LinkLost) return await lostShells(context);
     throw error;

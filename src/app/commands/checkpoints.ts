@@ -1,4 +1,4 @@
-// The bridge from a command's life to undo. The engine is loaded only if checkpoints are on.
+// Tells undo when a command begins and ends. Undo's code is loaded only if checkpoints are on.
 import { record } from "../../activity/log.ts";
 import { randomId } from "../../runtime/ids.ts";
 import { lazy, resource } from "../../runtime/resources.ts";
@@ -74,7 +74,7 @@ async function logLostCommand(thread: string, undoId: string): Promise<void> {
  * `lostThread` is one whose guardian has died, though it may have a new one by now.
  */
 export async function finishAbandonedCommands(lostThread?: string): Promise<void> {
-  const { abandonedCommands, finishCommand } = await engine();
+  const { abandonedCommands, finishTracking } = await engine();
   const commands = abandonedCommands();
   if (!commands.length) return;
   abandoned.get().checkedAt = Date.now();
@@ -83,7 +83,7 @@ export async function finishAbandonedCommands(lostThread?: string): Promise<void
   );
   for (const { commandId, threadId } of guardians ? commands : []) {
     if (guardians?.get(threadId)?.jobs.some(({ id }) => id === commandId)) continue;
-    const changes = worded(await finishCommand(commandId));
+    const changes = worded(await finishTracking(commandId));
     const { undoId } = changes;
     const what = `A command outlived its server, and changed ${whatChanged(changes)}.`;
     if (undoId) postNotice(threadId, commandId, `${what} Its undo_id is ${undoId}.`);
@@ -106,22 +106,22 @@ export async function beginCheckpoint(
     }));
     return { complete: false, unsaved };
   }
-  const { beginCommand } = await engineFor(settings);
+  const { startTracking } = await engineFor(settings);
   if (Date.now() - abandoned.get().checkedAt > ABANDONED_CHECK_MS) await finishAbandonedCommands();
   const title = brief(redactor.redact(text.slice(0, 16_384)), TITLE_LENGTH);
   const { workspace, principal, id: threadId } = thread;
-  return beginCommand({ workspace, principal, threadId, commandId, command: text, title, ...request });
+  return startTracking({ workspace, principal, threadId, commandId, command: text, title, ...request });
 }
 
 /** For a command that was begun, and then held or refused. It leaves no trace. */
 export async function cancelCheckpoint(settings: Settings, commandId: string): Promise<void> {
-  if (settings.checkpoints) await (await engine()).cancelCommand(commandId);
+  if (settings.checkpoints) await (await engine()).cancelTracking(commandId);
 }
 
 /** Records what the command changed. It may have been begun by a server that has since died. Never rejects. */
 export async function endCheckpoint(settings: Settings, commandId: string): Promise<CommandChanges> {
   if (!settings.checkpoints) return NO_CHANGES;
-  const changes = await (await engineFor(settings)).finishCommand(commandId);
+  const changes = await (await engineFor(settings)).finishTracking(commandId);
   // The caller gives the model the id, so a notice that `finishAbandonedCommands` left would only repeat it.
   if (changes.recoveredFor) withdrawNotice(changes.recoveredFor, commandId);
   return worded(changes);

@@ -105,12 +105,12 @@ function removeUnusedFolders(plan: CommandPlan | undefined): void {
   }
 }
 
-async function record(
+async function recordEnd(
   { id, text, plan, owner, loggedAsRunning }: OwnedCommand,
   outcome: string,
   jobGroups: number[] = [],
 ): Promise<CommandResult> {
-  // A clone that fails leaves no folder, but `mkdir` leaves its own whatever fails after it.
+  // A failed `git clone` would have left no folder. A script with `mkdir` would have, even if it failed later.
   if (outcome !== "exit 0" && !/\bmkdir\b/.test(text)) removeUnusedFolders(plan);
   // Before the checkpoint ends, so that undo sees neither the change nor its reversal.
   const reverted = plan?.writesNothing ? [] : await revertRunLaterFiles(owner.thread, id);
@@ -134,7 +134,7 @@ async function record(
 export function endCommand(id: string, outcome: string, jobGroups?: number[]): Promise<CommandResult> | undefined {
   const command = owned.get().get(id);
   if (!command) return undefined;
-  command.result ??= record(command, outcome, jobGroups);
+  command.result ??= recordEnd(command, outcome, jobGroups);
   return command.result;
 }
 
@@ -155,7 +155,7 @@ async function resultOfOther(context: Context, report: Report, outcome: string):
     const waiting = isOwnerAlive(id) && Date.now() < deadline;
     const stored = findResult<CommandResult>(id);
     if (stored) return stored.result;
-    if (!waiting) return record({ id, text, owner: ownerOf(context) }, outcome);
+    if (!waiting) return recordEnd({ id, text, owner: ownerOf(context) }, outcome);
     context.signal.throwIfAborted();
   }
 }

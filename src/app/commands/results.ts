@@ -1,11 +1,10 @@
 // Waits for a guardian's answer, and joins it with what the server knows of the commands in it.
-
 import { existsSync } from "node:fs";
 import { keepOutput } from "../../activity/outputs.ts";
 import { DEFAULT_WAIT_SECONDS } from "../../runtime/settings.ts";
 import { LOOKBEHIND } from "../../secrets/redact.ts";
 import { canEnter } from "../../shell/client/directory.ts";
-import type { Pending } from "../../shell/client/link.ts";
+import type { PendingRequest } from "../../shell/client/link.ts";
 import type { Delivery, Report, Wait } from "../../shell/protocol.ts";
 import { tempDir, updateThread } from "../../threads/thread.ts";
 import type { Context } from "../context.ts";
@@ -53,7 +52,7 @@ export function waitFor({ budget, thread, clientName }: Context, ms: number, pat
 }
 
 /** Passes a cancellation on to the guardian, where an abandoned wait would otherwise swallow output. */
-export async function answerTo<Result>({ signal }: Context, pending: Pending<Result>): Promise<Result> {
+export async function awaitGuardian<Result>({ signal }: Context, pending: PendingRequest<Result>): Promise<Result> {
   const cancel = (): void => pending.settle(false);
   if (signal.aborted) cancel();
   signal.addEventListener("abort", cancel);
@@ -82,7 +81,11 @@ function keepDelivered({ thread, redactor }: Context, report: Report, memo: unkn
   keepOutput({ ...ends, before, command, thread: thread.id, redactor, kind: status === "exited" ? "last" : "part" });
 }
 
-export async function resultOf(context: Context, pending: Pending<unknown>, delivery: Delivery): Promise<ShellResult> {
+export async function resultOf(
+  context: Context,
+  pending: PendingRequest<unknown>,
+  delivery: Delivery,
+): Promise<ShellResult> {
   const { thread } = context;
   const { cwd = thread.cwd, notices, person } = delivery;
   const discard = (): void => pending.settle(false);

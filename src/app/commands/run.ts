@@ -3,7 +3,6 @@
 //   wait for its turn and a free shell → plan (`plan.ts`) → save what it may change (`life.ts`) → a person's yes, if it
 //   is held → a shell with the right sandbox (`shells.ts`) → send it to the guardian and wait → join the output with
 //   what it changed (`results.ts`)
-
 import { mkdirSync } from "node:fs";
 import { HOLD, ownProject } from "../../policy/protection.ts";
 import { type Ticket, turnWithin } from "../../runtime/queue.ts";
@@ -22,7 +21,7 @@ import { type CommandCover, watchWorkspace } from "./checkpoints.ts";
 import { beginCommand, cancelCommand, endCommand } from "./life.ts";
 import { type CommandPlan, type CommandRequest, checkText, planCommand } from "./plan.ts";
 import {
-  answerTo,
+  awaitGuardian,
   type LostShells,
   lostShells,
   resultOf,
@@ -161,7 +160,7 @@ async function attempt(
     });
     sent = true;
     onSent();
-    const delivery = await answerTo(context, pending).catch((error) => {
+    const delivery = await awaitGuardian(context, pending).catch((error) => {
       if (!(error instanceof LinkLost)) void endCommand(id, "not run");
       throw error;
     });

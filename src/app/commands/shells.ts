@@ -10,7 +10,7 @@ import { resource } from "../../runtime/resources.ts";
 import { confinementKey, confiner, hasNet, type Widening } from "../../sandbox/launch.ts";
 import { eraseVariables } from "../../sandbox/syscalls.ts";
 import { makeProgramFolders } from "../../sandbox/tool-caches.ts";
-import { canEnter, nearest } from "../../shell/client/directory.ts";
+import { canEnter, nearestFolder } from "../../shell/client/directory.ts";
 import { sessionVariables } from "../../shell/client/environment.ts";
 import { offerScreen } from "../../shell/client/gnu-screen.ts";
 import { startGuardian } from "../../shell/client/guardians.ts";
@@ -131,7 +131,7 @@ export function warmGuardian(context: Context): void {
 }
 
 function existingDirectory(thread: Thread, wanted: string): string {
-  const cwd = nearest(wanted, canEnter);
+  const cwd = nearestFolder(wanted, canEnter);
   if (cwd !== wanted) addEvent(thread, { kind: "moved", from: wanted, to: cwd, exists: existsSync(wanted) });
   return cwd;
 }
@@ -237,6 +237,6 @@ export function prepareShell(context: Context, waitMs: number): Promise<Prepared
 
 /** Gives the number of background commands that were ended. */
 export function endShells(thread: Thread, which: "main" | "all"): Promise<number> {
-  // In its turn, or a shell that an earlier call is still starting would come up afterwards, in the old place.
+  // This waits for earlier calls. A shell that one of them is starting would otherwise come up afterwards, in the old folder.
   return shellsOf(thread).calls.run(() => resetShells(thread, which));
 }

@@ -16,7 +16,7 @@ const ROW_BYTES = 400;
 const [LF, CR] = [10, 13];
 const HIDDEN_BYTES = Buffer.from(HIDDEN_VALUE);
 
-export function countLineEnds(bytes: Buffer, from: number, to: number): number {
+export function countLineFeeds(bytes: Buffer, from: number, to: number): number {
   const plain = new Uint8Array(bytes.buffer, bytes.byteOffset, to);
   let count = 0;
   for (let at = plain.indexOf(LF, from); at >= 0; at = plain.indexOf(LF, at + 1)) count++;
@@ -61,7 +61,7 @@ export function* rowsIn(
     const [start, following] = [lineStart(bytes, at), matches[index + 1]];
     let from = start;
     for (let n = 0; n < around && from > offset; n++) from = lineStart(bytes, from - 1);
-    line += countLineEnds(bytes, offset, from);
+    line += countLineFeeds(bytes, offset, from);
     const stop = following === undefined ? bytes.length : lineStart(bytes, following);
     let left = around;
     for (offset = from; offset < stop && (offset <= start || left-- > 0); line++) {

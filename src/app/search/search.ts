@@ -25,7 +25,7 @@ import { displayPath } from "../../workspace/paths.ts";
 import { readPlainFile } from "../../workspace/plain-file.ts";
 import type { Context } from "../context.ts";
 import { type MaskedPiece, maskerFor } from "./masking.ts";
-import { countLineEnds, type LineRow, rowsIn } from "./rows.ts";
+import { countLineFeeds, type LineRow, rowsIn } from "./rows.ts";
 import { type ScopeQuery, type SearchScope, searchScopeOf } from "./scope.ts";
 
 export interface SearchQuery extends ScopeQuery {
@@ -136,7 +136,7 @@ function pieceSearcher(context: Context, { root, isFile }: SearchScope, pattern:
 type PieceSearcher = ReturnType<typeof pieceSearcher>;
 type Tally = Pick<SearchResult, "counts" | "omitted">;
 
-/** Who reads a file: the workers, or this thread, which can turn a document into text. Or else nobody. */
+/** A file is read by the workers, by the main thread, which can turn a document into text, or not at all. */
 type FileReader = "workers" | "main" | "nobody";
 
 const readerOf = ({ isFile }: SearchScope, path: string): FileReader =>
@@ -228,7 +228,7 @@ export async function search(context: Context, query: SearchQuery): Promise<Sear
           // A notebook's outputs are searched as empty lines.
           yield { ...row, path, revision, isWhole: row.isWhole && Boolean(whole || row.text) };
         }
-        if (!whole) first += countLineEnds(piece.bytes, 0, piece.bytes.length);
+        if (!whole) first += countLineFeeds(piece.bytes, 0, piece.bytes.length);
       }
     }
   }

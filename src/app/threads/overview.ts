@@ -25,7 +25,7 @@ export async function overviewOf(
   const git = files.git(workspace);
   const touched = [...wanted, ...(task?.fingerprints.keys() ?? [])].map((path) => resolve(workspace, path));
   const changesSince = async (saved: OpenedTask): Promise<WorkspaceOverview["sinceTask"]> =>
-    (await import("../../tasks/fingerprints.ts")).changedSince(saved, workspace, await git, files.mayRead);
+    (await import("../../tasks/fingerprints.ts")).changedSinceSaved(saved, workspace, await git, files.mayRead);
   const [described, sinceTask] = await Promise.all([
     describeWorkspace({ workspace, git, walk: files.walk, touched, treeTokens }),
     task && changesSince(task),

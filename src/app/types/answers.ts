@@ -4,9 +4,9 @@ import type { MapTarget } from "../../code/map/answers.ts";
 import { enclosing, type Mention } from "../../code/map/mentions.ts";
 import { splitName } from "../../code/map/names.ts";
 import { type MapAnswer, mentionPager } from "../../code/map/pages.ts";
-import { keyOfRange, lineOf, parseDocuments, type SourceRange, textAt } from "../../code/servers/document.ts";
+import { keyOfRange, lineOfRange, parseDocuments, type SourceRange, textAt } from "../../code/servers/document.ts";
 import { overridesOf } from "../../code/servers/python-classes.ts";
-import { ask, type LanguageServer, locate, placeParams, ServerFailure } from "../../code/servers/server.ts";
+import { ask, askLocations, type LanguageServer, placeParams, ServerFailure } from "../../code/servers/server.ts";
 import { isAmong } from "../../code/servers/sites.ts";
 import { type SourceTree, WorkspaceTooLarge } from "../../code/servers/sources.ts";
 import { serverConfig } from "../../code/servers/table.ts";
@@ -83,7 +83,7 @@ function rowsOf(places: SourceRange[], namesCaller: boolean): (Mention & { path:
   const rows = [...Map.groupBy(places, ({ document }) => document)].flatMap(([document, group]) => {
     const [{ path }, lines] = [document, document.lines()];
     const around = namesCaller ? enclosing(document.sites?.definitions ?? []) : undefined;
-    return [...Map.groupBy(group, lineOf)].map(([line, onLine]) => {
+    return [...Map.groupBy(group, lineOfRange)].map(([line, onLine]) => {
       const [source, outer] = [lines.text(line), around?.((onLine[0] as SourceRange).from)?.definition];
       const kind = onLine.map(definitionAt).find((found) => found && found.kind !== "extension")?.kind;
       const mark: Mention["mark"] =
@@ -140,7 +140,7 @@ async function definitionsOf(
 ): Promise<ServerAnswer> {
   const [found, hovers]: [SourceRange[], string[]] = [[], []];
   for (const at of picked.places) {
-    const places = picked.areDefinitions ? [at] : await locate(server, "definition", at, limit);
+    const places = picked.areDefinitions ? [at] : await askLocations(server, "definition", at, limit);
     found.push(...places);
     const isReadable = places.every(({ document }) => context.files.mayRead(document.path));
     if (isReadable && picked.places.length <= MOST_HOVERS) hovers.push(await hoverAt(server, at, limit));
@@ -169,9 +169,9 @@ async function implementationsOf(
     if (!isKnown) foreign.push(...group.filter(definitionAt));
   }
   for (const at of picked.places) {
-    const definitions = picked.areDefinitions ? [at] : await locate(server, "definition", at, limit);
+    const definitions = picked.areDefinitions ? [at] : await askLocations(server, "definition", at, limit);
     own.push(...definitions);
-    if (!server.language.ids.py) found.push(...(await locate(server, "implementation", at, limit)));
+    if (!server.language.ids.py) found.push(...(await askLocations(server, "implementation", at, limit)));
     else for (const definition of definitions) found.push(...(await overridesOf(server, definition, "below", limit)));
   }
   const ownKeys = new Set(own.map(keyOfRange));

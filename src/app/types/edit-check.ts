@@ -2,14 +2,14 @@
 // server is shown the edited files as they were, so nothing has to be checked before the edit is written.
 import { basename, dirname, extname } from "node:path";
 import { documentWith, parseDocuments, type SourceDocument } from "../../code/servers/document.ts";
-import { builtErrors, type CodeError, errorsIn, newErrors } from "../../code/servers/errors.ts";
+import { addedErrors, builtErrors, type CodeError, errorsIn } from "../../code/servers/errors.ts";
 import {
-  catchUp,
   forgetAnswers,
   type LanguageServer,
   ServerFailure,
   serves,
   showDocument,
+  syncServer,
 } from "../../code/servers/server.ts";
 import { documentsHolding } from "../../code/servers/sources.ts";
 import type { BatchDraft } from "../../files/edit/draft.ts";
@@ -151,7 +151,7 @@ async function errorsBefore(
   }
   if (!documents.length) return known;
   const [limit, edited] = [limitIn(PASS_MS), sources.map(({ path }) => path)];
-  await catchUp(server, limit, edited);
+  await syncServer(server, limit, edited);
   forgetAnswers(server, edited);
   for (const { before } of sources) if (before) showDocument(server, before);
   return new Map([...known, ...(await errorsIn(server, documents, limit)).byPath]);
@@ -165,12 +165,12 @@ function compare(
 ): CheckResult {
   const earlierOf = (path: string) => before.get(sources.find((one) => one.path === path)?.from ?? path);
   const judged = [...after].filter(([path, errors]) => !errors.length || earlierOf(path));
-  const errors = judged.flatMap(([path, now]) => newErrors(earlierOf(path) ?? [], now));
+  const errors = judged.flatMap(([path, now]) => addedErrors(earlierOf(path) ?? [], now));
   const done = new Set(judged.map(([path]) => path));
   return { errors, left: affected.filter(({ path }) => !done.has(path)) };
 }
 
-/** A server cannot be made to forget that a file came or went. */
+/** A server can be shown the old text of a file again, but not the state before a file was created or deleted. */
 const isReversible = (sources: EditedSource[]): boolean => sources.every(({ before, after }) => before && after);
 
 async function checkWithOverlays(
@@ -191,7 +191,7 @@ async function checkWithOverlays(
         earlier,
       );
   const limit = limitIn(PASS_MS);
-  await catchUp(server, limit);
+  await syncServer(server, limit);
   const turnEnds = performance.now() + TURN_MS;
   const mustGiveWay = (): boolean => !first && running.jobs > 1 && performance.now() > turnEnds;
   const after = (await errorsIn(server, affected, limit, mustGiveWay)).byPath;
@@ -200,7 +200,7 @@ async function checkWithOverlays(
   const [{ answers }, { version }] = [server, server.told];
   const failing = [...after].flatMap(([path, errors]) => (errors.length ? [oldPath(path)] : []));
   const before = await errorsBefore(server, sources, failing, earlier);
-  await catchUp(server, limitIn(PASS_MS));
+  await syncServer(server, limitIn(PASS_MS));
   if (server.told.version === version) server.answers = answers;
   return compare(sources, affected, before, after);
 }
@@ -245,7 +245,7 @@ async function check({ files }: Context, running: RunningServer, draft: BatchDra
   const { checks } = server.channel.reports;
   const before = checks.ended && !checks.failure ? builtErrors(server, affected).byPath : undefined;
   if (!before) throw new ServerFailure("there is no earlier cargo check to compare with");
-  await inTurn(running, limitIn(QUEUE_MS), () => catchUp(server, limitIn(QUEUE_MS)));
+  await inTurn(running, limitIn(QUEUE_MS), () => syncServer(server, limitIn(QUEUE_MS)));
   const after = await errorsIn(server, affected, limitIn(BUILD_MS));
   return compare([], affected, before, after.byPath);
 }

@@ -1,6 +1,6 @@
 // The lives of language servers: one starts on first need, is shared, and ends when it is idle, too large or stuck.
 import { basename } from "node:path";
-import { catchUp, type LanguageServer, ServerFailure, ServerTimeout } from "../../code/servers/server.ts";
+import { type LanguageServer, ServerFailure, ServerTimeout, syncServer } from "../../code/servers/server.ts";
 import { type SourceTree, trackSources } from "../../code/servers/sources.ts";
 import type { ServerConfig, ServerLanguage } from "../../code/servers/table.ts";
 import { memoryOf } from "../../runtime/processes.ts";
@@ -140,7 +140,7 @@ export function withServer<Result>(
 ): Promise<Result> {
   const running = runningFor(context, choice, tree);
   return inTurn(running, limit, async () => {
-    await catchUp(running.server, limit);
+    await syncServer(running.server, limit);
     return job(running.server);
   });
 }

@@ -6,7 +6,7 @@ import type { Refactoring, Replacement } from "../../code/servers/document.ts";
 import { keyOfRange, parseDocuments, type SourceRange, textAt } from "../../code/servers/document.ts";
 import { renameSymbol } from "../../code/servers/rename.ts";
 import { refuseReservedName } from "../../code/servers/reserved.ts";
-import { type LanguageServer, locate, ServerFailure } from "../../code/servers/server.ts";
+import { askLocations, type LanguageServer, ServerFailure } from "../../code/servers/server.ts";
 import { serverConfig } from "../../code/servers/table.ts";
 import { type EditEntry, renameOf } from "../../files/edit/request.ts";
 import { Refusal } from "../../runtime/refusal.ts";
@@ -31,7 +31,7 @@ export interface PlannedRename extends Refactoring {
 
 /** Where the symbol that `at` uses is defined under the same name. For an alias, that is `at` itself. */
 async function definitionFor(server: LanguageServer, at: SourceRange, limit: TimeLimit): Promise<SourceRange> {
-  const definitions = await locate(server, "definition", at, limit);
+  const definitions = await askLocations(server, "definition", at, limit);
   const definition = definitions.find((found) => textAt(found).replace(/^#/, "") === textAt(at));
   if (definition && !server.tree.files.has(definition.document.path))
     throw new Refusal(`${textAt(at)} is defined in a dependency or outside the workspace, so it cannot be renamed.`);

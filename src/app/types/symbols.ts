@@ -2,7 +2,7 @@
 import { extname } from "node:path";
 import { ownsName } from "../../code/map/definitions.ts";
 import { isNamed, joinName, type QualifiedName } from "../../code/map/names.ts";
-import { lineOf, parseDocuments, type SourceDocument, type SourceRange } from "../../code/servers/document.ts";
+import { lineOfRange, parseDocuments, type SourceDocument, type SourceRange } from "../../code/servers/document.ts";
 import { ServerFailure } from "../../code/servers/server.ts";
 import { documentsHolding, type SourceTree } from "../../code/servers/sources.ts";
 import { occurrencesIn } from "../../code/servers/uses.ts";
@@ -77,13 +77,15 @@ async function pickOnLine(
   const [document, shown] = [await tree.read(file), shownPath(context, file)];
   if (!document) throw new Refusal(`${shown} is not source text. Give another path.`);
   await parseDocuments([document], limit);
-  const onLine = (places: SourceRange[]): SourceRange[] => places.filter((at) => lineOf(at) === line);
+  const onLine = (places: SourceRange[]): SourceRange[] => places.filter((at) => lineOfRange(at) === line);
   const definitions = onLine(definitionsIn(document, asked));
   if (definitions.length) return { places: definitions.slice(0, 1), areDefinitions: true };
   const all = occurrencesIn(document, asked.name.replace(/^#/, ""));
   const places = [onLine(qualifiedUses(document, asked)), onLine(all)].find((found) => found.length);
   if (places) return { places, areDefinitions: false };
-  const lines = [...new Set(all.map(lineOf))].sort((a, b) => Math.abs(a - (line ?? 0)) - Math.abs(b - (line ?? 0)));
+  const lines = [...new Set(all.map(lineOfRange))].sort(
+    (a, b) => Math.abs(a - (line ?? 0)) - Math.abs(b - (line ?? 0)),
+  );
   const next = lines.length ? `It is on line ${firstFew(lines.map(String), 5)}.` : "Check the name and the path.";
   throw new Refusal(`${shown}:${line} does not have ${brief(asked.name)} in its code. ${next}`);
 }

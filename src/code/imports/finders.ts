@@ -59,7 +59,7 @@ const withMoves =
 const C_FILE = /^(?:[ch](?:pp|xx)?|cc|hh|inl|mm?)$/;
 const OTHER_FILE = /^(?:java|kts?|scala|rb|php|lua|zig|(?:ba)?sh)$/;
 
-/** In C# and Elixir a file's place does not matter. */
+/** C# and Elixir have no finder, since their imports do not depend on where a file lies. */
 const FINDERS: [importer: RegExp, moved: RegExp, (files: FileMoves) => DocumentSearch][] = [
   [
     /^(?:[cm]?[jt]sx?|vue|svelte|astro|mdx)$/,

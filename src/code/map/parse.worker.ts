@@ -1,5 +1,4 @@
 // The jobs that the map's parser workers run. Each parses files and returns plain data.
-
 import { serveJobs } from "../../runtime/worker.ts";
 import { UNDECODED } from "../../text/encoding.ts";
 import { type FileSites, sitesOf } from "../servers/sites.ts";
@@ -17,7 +16,7 @@ import { findMentions, type MentionKind, type Mentions } from "./mentions.ts";
 import type { QualifiedName } from "./names.ts";
 import { candidateBlocks, unparsedLines } from "./recovery.ts";
 import { isSkip, linesOf, type SkipReason, type SourceLines, type SourceText } from "./source.ts";
-import { summarize } from "./summary.ts";
+import { summarizeFile } from "./summary.ts";
 
 export interface Outline {
   definitions: Definition[];
@@ -102,7 +101,7 @@ const jobs = {
     for (const source of sources)
       summaries.push(
         await analyze({ ...source, language }, "definitions", (parsed, located) =>
-          summarize(parsed, definitionsOf(located)),
+          summarizeFile(parsed, definitionsOf(located)),
         ),
       );
     return summaries;

@@ -22,7 +22,7 @@ const LEVEL = 15;
 const AMOUNTS = Float32Array.from({ length: LEVEL + 1 }, (_, level) => 2 ** (level / 2));
 const HEADER = 3;
 
-export const keyOf = (text: string): number => (Bun.hash.xxHash32(text) & ~LEVEL) >>> 0;
+export const wordKey = (text: string): number => (Bun.hash.xxHash32(text) & ~LEVEL) >>> 0;
 export const keyIn = (packed: number): number => (packed & ~LEVEL) >>> 0;
 export const amountIn = (packed: number): number => AMOUNTS[packed & LEVEL] as number;
 
@@ -42,7 +42,7 @@ export function tableOf(amounts: Map<string, number>): Uint32Array {
   const table = new Uint32Array(amounts.size);
   let at = 0;
   amounts.forEach((amount, text) => {
-    table[at++] = keyOf(text) + (amount === 1 ? 0 : levelOf(amount));
+    table[at++] = wordKey(text) + (amount === 1 ? 0 : levelOf(amount));
   });
   return table.sort();
 }
@@ -92,7 +92,7 @@ function countNames({ grammar, root, text }: ParsedFile): Map<string, number> {
   return counts;
 }
 
-export function summarize(parsed: ParsedFile, definitions: Definition[]): Uint8Array {
+export function summarizeFile(parsed: ParsedFile, definitions: Definition[]): Uint8Array {
   const { grammar, text } = parsed;
   const words = countWords(text);
   countWords(definitions.map(({ name }) => name).join(" "), DEFINITION_WEIGHT, words);

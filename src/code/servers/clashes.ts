@@ -4,7 +4,7 @@
 import type { TimeLimit } from "../../runtime/yielding.ts";
 import {
   documentWith,
-  lineOf,
+  lineOfRange,
   ownerAt,
   parseDocuments,
   pathOfUri,
@@ -14,7 +14,7 @@ import {
   type SourceDocument,
   type SourceRange,
 } from "./document.ts";
-import { errorsIn, newErrors } from "./errors.ts";
+import { addedErrors, errorsIn } from "./errors.ts";
 import {
   ask,
   forgetAnswers,
@@ -172,8 +172,8 @@ export async function misfitsOf(
     const before = await errorsIn(server, failing, pass());
     return failing.flatMap((document) => {
       const [was, now = []] = [before.byPath.get(document.path), after.byPath.get(document.path)];
-      const listed = new Set(unchecked.filter((at) => at.document.path === document.path).map(lineOf));
-      const lines = was ? newErrors(was, now).map(({ line }) => line) : [];
+      const listed = new Set(unchecked.filter((at) => at.document.path === document.path).map(lineOfRange));
+      const lines = was ? addedErrors(was, now).map(({ line }) => line) : [];
       return lines
         .filter((line) => !listed.has(line))
         .map((line) => rangeIn(document, { start: { line: line - 1, character: 0 }, end: { line, character: 0 } }));

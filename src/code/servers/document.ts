@@ -67,7 +67,7 @@ export function rangeIn(document: SourceDocument, { start, end }: Range): Source
 }
 
 export const textAt = ({ document, from, to }: SourceRange): string => document.text.slice(from, to);
-export const lineOf = ({ document, from }: SourceRange): number => document.lines().at(from);
+export const lineOfRange = ({ document, from }: SourceRange): number => document.lines().at(from);
 
 export const overlaps = (a: SourceRange, b: SourceRange): boolean =>
   a.document.path === b.document.path && (a.from === b.from || (a.from < b.to && b.from < a.to));

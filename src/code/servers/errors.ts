@@ -3,9 +3,10 @@
 import type { Diagnostic } from "vscode-languageserver-protocol";
 import type { TimeLimit } from "../../runtime/yielding.ts";
 import { brief } from "../../text/strings.ts";
-import { lineOf, rangeIn, type SourceDocument, uriOf } from "./document.ts";
+import { lineOfRange, rangeIn, type SourceDocument, uriOf } from "./document.ts";
 import {
   ask,
+  awaitServer,
   closeDocument,
   type LanguageServer,
   remembered,
@@ -14,7 +15,6 @@ import {
   ServerTimeout,
   showDocument,
   waitUntil,
-  within,
 } from "./server.ts";
 
 export interface CodeError {
@@ -43,7 +43,7 @@ function errorsOf(document: SourceDocument, diagnostics: Diagnostic[] = []): Cod
     const text = typeof message === "string" ? message : message.value;
     return {
       path: document.path,
-      line: lineOf(rangeIn(document, range)),
+      line: lineOfRange(rangeIn(document, range)),
       message: text
         .replace(/\n\n\S+:\d+:\d+: note:[\s\S]*/, "")
         .replace(/\s+/g, " ")
@@ -77,7 +77,7 @@ async function pushed(server: LanguageServer, document: SourceDocument, limit: T
   if (reports.pullsErrors) return pulled(server, document, limit);
   for (let seen: unknown; latest()?.version === undefined && seen !== latest(); ) {
     seen = latest();
-    await within(server, limit, Bun.sleep(QUIET_MS));
+    await awaitServer(server, limit, Bun.sleep(QUIET_MS));
   }
   return latest()?.diagnostics ?? [];
 }
@@ -92,7 +92,7 @@ async function build(server: LanguageServer, limit: TimeLimit): Promise<void> {
   await remembered(server, "built", async () => {
     do {
       await waitUntil(server, limit, () => checks.begun > begunBefore && !checks.running.size);
-      await within(server, limit, Bun.sleep(AFTER_CHECK_MS));
+      await awaitServer(server, limit, Bun.sleep(AFTER_CHECK_MS));
     } while (checks.running.size);
   });
   if (!checks.failure) return;
@@ -147,7 +147,7 @@ export async function errorsIn(
 }
 
 /** Those of a file's errors that it did not have before. An error may have moved, or may now use a new name. */
-export function newErrors(before: CodeError[], after: CodeError[]): CodeError[] {
+export function addedErrors(before: CodeError[], after: CodeError[]): CodeError[] {
   const unmatched = new Set(before);
   const without = (errors: CodeError[], isSame: (a: CodeError, b: CodeError) => boolean): CodeError[] =>
     errors.filter((error) => {

@@ -10,7 +10,7 @@ import {
   type SourceRange,
   textAt,
 } from "./document.ts";
-import { type LanguageServer, locate, serves } from "./server.ts";
+import { askLocations, type LanguageServer, serves } from "./server.ts";
 import { documentsHolding } from "./sources.ts";
 import { meaningsOf } from "./uses.ts";
 
@@ -29,7 +29,7 @@ function baseNames({ document, to }: SourceRange): SourceRange[] {
 
 async function basesOf(server: LanguageServer, type: SourceRange, limit: TimeLimit): Promise<SourceRange[]> {
   const bases: SourceRange[] = [];
-  for (const name of baseNames(type)) bases.push(...(await locate(server, "definition", name, limit)));
+  for (const name of baseNames(type)) bases.push(...(await askLocations(server, "definition", name, limit)));
   const own = bases.filter(({ document }) => server.tree.files.has(document.path));
   await parseDocuments(
     own.map(({ document }) => document),

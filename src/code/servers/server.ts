@@ -77,7 +77,11 @@ export function connectServer(
 }
 
 /** Rejects as soon as the server ends, the time is up or the call is cancelled. */
-export async function within<Result>(server: LanguageServer, limit: TimeLimit, work: Promise<Result>): Promise<Result> {
+export async function awaitServer<Result>(
+  server: LanguageServer,
+  limit: TimeLimit,
+  work: Promise<Result>,
+): Promise<Result> {
   const { promise: failure, reject } = Promise.withResolvers<never>();
   const onEnd = (): void => reject(new ServerFailure(`${server.name} ${server.ended}`));
   const onAbort = (): void => reject(limit.signal?.reason);
@@ -97,7 +101,7 @@ export async function within<Result>(server: LanguageServer, limit: TimeLimit, w
 }
 
 export async function waitUntil(server: LanguageServer, limit: TimeLimit, holds: () => unknown): Promise<void> {
-  while (!holds()) await within(server, limit, Bun.sleep(POLL_MS));
+  while (!holds()) await awaitServer(server, limit, Bun.sleep(POLL_MS));
 }
 
 export async function ask<Result>(
@@ -112,10 +116,10 @@ export async function ask<Result>(
       (error: Error & { code?: number }) => ({ result: undefined, error }),
     );
     void sent.then(() => server.channel.reports.progress++);
-    const { result, error } = await within(server, limit, sent);
+    const { result, error } = await awaitServer(server, limit, sent);
     if (!error) return result ?? undefined;
     // The pause also lets the end of the process be noticed, if that is the cause.
-    await within(server, limit, Bun.sleep(POLL_MS));
+    await awaitServer(server, limit, Bun.sleep(POLL_MS));
     if (RETRY_CODES.includes(error.code ?? 0)) continue;
     const lacksModules = error.message.startsWith("no package metadata");
     const message = lacksModules
@@ -207,9 +211,9 @@ async function tellChanges(server: LanguageServer, heldBack: string[]): Promise<
  * Waits until the server is ready, and tells it what has changed in the tree, except for the paths in `heldBack`. Call
  * this before any question.
  */
-export async function catchUp(server: LanguageServer, limit: TimeLimit, heldBack: string[] = []): Promise<void> {
+export async function syncServer(server: LanguageServer, limit: TimeLimit, heldBack: string[] = []): Promise<void> {
   const { channel, open, tree, installed } = server;
-  await within(
+  await awaitServer(
     server,
     limit,
     channel.ready.catch(() => new Promise(() => {})),
@@ -242,7 +246,7 @@ export const locationsIn = (found: FoundLocations): Location[] =>
   [found ?? []].flat().map((one) => ("uri" in one ? one : { uri: one.targetUri, range: one.targetSelectionRange }));
 
 /** Asks for `textDocument/<what>`. Places in files that cannot be read are left out. */
-export async function locate(
+export async function askLocations(
   server: LanguageServer,
   what: "definition" | "references" | "implementation",
   at: SourceRange,

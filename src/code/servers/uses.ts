@@ -16,9 +16,9 @@ import {
 } from "./document.ts";
 import {
   ask,
+  askLocations,
   documentAt,
   type LanguageServer,
-  locate,
   locationsIn,
   placeParams,
   remembered,
@@ -222,7 +222,7 @@ async function findUses(
   const [found, own] = [new Map<string, SourceRange>(), new Set<string>()];
   async function addReferences(at: SourceRange): Promise<void> {
     found.set(keyOfRange(at), at);
-    for (const range of await locate(server, "references", at, limit)) found.set(keyOfRange(range), range);
+    for (const range of await askLocations(server, "references", at, limit)) found.set(keyOfRange(range), range);
   }
   const { documents, foreign } = await filesNaming(server, name, limit);
   // A server that parses each file alone would make the symbol's own file wait behind all the others.

@@ -1,6 +1,6 @@
 // C and C++. Macros make much valid code look wrong to a grammar, so only what no macro could explain is an error.
 import type { Parser } from "web-tree-sitter";
-import { lineAt, type ParseError } from "./parse-error.ts";
+import { lineOfOffset, type ParseError } from "./parse-error.ts";
 import { type Bracket, rawTreeErrors, unpairedBracket } from "./tree-errors.ts";
 
 /** Names in capitals or with leading underscores, a word beside a string, and other valid code that the grammar rejects. */
@@ -88,7 +88,7 @@ function malformedToken(code: string): ParseError | undefined {
   const at = code.indexOf(ERROR_MARK);
   return at < 0
     ? undefined
-    : { line: lineAt(code, at), message: code.slice(at + 1).split("\n", 1)[0] ?? "", certain: true };
+    : { line: lineOfOffset(code, at), message: code.slice(at + 1).split("\n", 1)[0] ?? "", certain: true };
 }
 
 /** What comes before a brace that opens statements, and not members or values. A template's `=` is a default. */

@@ -63,7 +63,7 @@ function keptRanges(lines: string[], from: number, to: number, depth: number): [
 }
 
 /** Undefined if the excerpt would be more than a third of the file. */
-export function excerptOf(before: string[], after: string[]): EditExcerpt | undefined {
+export function editExcerptOf(before: string[], after: string[]): EditExcerpt | undefined {
   const shared = Math.min(before.length, after.length);
   let [head, tail] = [0, 0];
   while (head < shared && before[head] === after[head]) head++;

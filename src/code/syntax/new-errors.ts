@@ -2,7 +2,7 @@
 // and reports each new one as near to its cause as it can.
 import { checkerFor, lenientCheckerFor } from "./checkers.ts";
 import type { Syntax } from "./detect.ts";
-import { excerptOf } from "./excerpt.ts";
+import { editExcerptOf } from "./excerpt.ts";
 import type { ParseError, SyntaxChecker } from "./parse-error.ts";
 
 /** Bun parses a whole script in about the time that it takes to cut an excerpt. */
@@ -20,7 +20,7 @@ async function nearbyErrors(syntax: Syntax, before: string, after: string): Prom
   // PHP mixes code with plain text, and an excerpt could mistake one for the other.
   if (WHOLE_FILE_ONLY.has(syntax) || (syntax === "php" && (after.includes("?>") || !after.startsWith("<?"))))
     return undefined;
-  const excerpt = excerptOf(before.split("\n"), after.split("\n"));
+  const excerpt = editExcerptOf(before.split("\n"), after.split("\n"));
   if (!excerpt) return undefined;
   const [old, now] = await checkerFor(syntax)([excerpt.before, excerpt.after]);
   if (old?.length) return undefined;

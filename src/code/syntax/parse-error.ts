@@ -11,7 +11,7 @@ export interface ParseError {
 /** The errors of each text, whose lines end in LF. Rejects if the parser fails or runs out of time. */
 export type SyntaxChecker = (texts: string[]) => Promise<ParseError[][]>;
 
-export function lineAt(text: string, index: number): number {
+export function lineOfOffset(text: string, index: number): number {
   let line = 1;
   for (let at = text.indexOf("\n"); at >= 0 && at < index; at = text.indexOf("\n", at + 1)) line++;
   return line;

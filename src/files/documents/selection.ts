@@ -71,7 +71,7 @@ export function select(
   );
 }
 
-export function summaryOf({ kind, unit, parts, caveat, total }: DocumentText): string {
+export function documentSummary({ kind, unit, parts, caveat, total }: DocumentText): string {
   const size = !total ? ", with no text" : unit && parts.length ? `, ${counted(parts.length, unit)}` : "";
   return `document = ${kind}${size}${caveat ? `. ${caveat}` : ""}`;
 }

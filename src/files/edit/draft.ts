@@ -9,7 +9,7 @@ import { openFile, unreachable } from "../../workspace/open-file.ts";
 import { displayPath } from "../../workspace/paths.ts";
 import { MAX_EDIT_BYTES } from "../read/text-file.ts";
 import { findRecord, type ReadRecord } from "../read-records.ts";
-import { tooLarge } from "./text-edit.ts";
+import { overEditLimit } from "./text-edit.ts";
 
 export interface DraftFile {
   /** Where it is on disk, unless the batch made it. */
@@ -67,7 +67,7 @@ function originalBytes({ origin }: DraftFile, cwd: string): Buffer | undefined {
   if (!origin || origin.bytes) return origin?.bytes;
   const { fd, stats } = openFile(origin.path, cwd);
   try {
-    if (stats.size > MAX_EDIT_BYTES) throw tooLarge("It is");
+    if (stats.size > MAX_EDIT_BYTES) throw overEditLimit("It is");
     origin.bytes = readFileSync(fd);
     return origin.bytes;
   } finally {

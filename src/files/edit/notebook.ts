@@ -18,7 +18,7 @@ import { documentOf } from "./document.ts";
 import { EditRefusal } from "./failure.ts";
 import { changeNotebook, EMPTY_NOTEBOOK, MARKER_ADVICE, startsWithCell } from "./notebook-json.ts";
 import type { TextEdit } from "./request.ts";
-import { applyTextEdit, type TextEditResult, tooLarge } from "./text-edit.ts";
+import { applyTextEdit, overEditLimit, type TextEditResult } from "./text-edit.ts";
 
 interface NotebookEdit {
   /** Empty for a new notebook. */
@@ -83,7 +83,7 @@ export async function editNotebook(edit: NotebookEdit): Promise<TextEditResult |
   }
   const changed = changeNotebook(json, notebook, before, edited.text.replaceAll("\r\n", "\n"));
   const result = Buffer.from(changed.json);
-  if (result.length > MAX_EDIT_BYTES) throw tooLarge("The result would be");
+  if (result.length > MAX_EDIT_BYTES) throw overEditLimit("The result would be");
   // Cells are numbered anew and outputs are cleared, so the text that is shown next differs from the edited one.
   const after = notebookText(parseNotebook(changed.json) as Notebook, redactor).text;
   const unnumbered = (text: string): string[] => text.replace(/^(# %% \[\w+\]) cell \d+$/gm, "$1").split("\n");

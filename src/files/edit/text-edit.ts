@@ -59,7 +59,7 @@ interface PlannedSplices {
 const ROWS_AROUND = 5;
 const FIRST_LINES = 50;
 
-export const tooLarge = (what: string): Refusal =>
+export const overEditLimit = (what: string): Refusal =>
   new Refusal(`${what} over ${mebibytes(MAX_EDIT_BYTES)}, the limit for an edit. Use BashCommand for it.`);
 
 export const notSeen = (known: ReadRecord | undefined): string =>
@@ -217,7 +217,7 @@ export function applyTextEdit(
   };
   const { splices, notes = [], newEnds } = planSplices(file, request, skipHints);
   const length = splices.reduce((sum, { start, end, text }) => sum + text.length - (end - start), view.text.length);
-  if (length > MAX_EDIT_BYTES) throw tooLarge("The result would be");
+  if (length > MAX_EDIT_BYTES) throw overEditLimit("The result would be");
 
   const real = restoreSecrets(view, splices);
   const hunks = hunksOf(document, real);
@@ -229,7 +229,7 @@ export function applyTextEdit(
     bytes = withLineEnds(bytes, document, lines, splicedSpans(real), newEnds);
     notes.push(`line ends are ${lineEndKind(bytes, { ...document, lineEnd: "\n" })} now`);
   }
-  if (bytes.length > MAX_EDIT_BYTES) throw tooLarge("The result would be");
+  if (bytes.length > MAX_EDIT_BYTES) throw overEditLimit("The result would be");
   if (document.total && bytes.equals(document.bytes)) notes.push(unchangedNote(document, request));
 
   // A masked value stays masked in the diff, even if the edit removes the name that marked it as a secret.

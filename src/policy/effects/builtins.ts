@@ -1,9 +1,9 @@
 // What the shell's builtins do to its folder and its variables.
 import { foldersAfterCd } from "../script/flow.ts";
 import { expandValue, UNKNOWN } from "./expand.ts";
-import { parseArguments } from "./options.ts";
+import { parseOptions } from "./options.ts";
 import { assign, FOLDER_STACK, type NextStates, PREVIOUS_FOLDER, type ShellState } from "./shell-state.ts";
-import { type ChangeLog, canEnter, scopeAt } from "./targets.ts";
+import { type ChangeLog, canSurelyEnter, scopeAt } from "./targets.ts";
 
 function changeFolder(path: string | undefined, state: ShellState, log: ChangeLog): NextStates {
   const scope = scopeAt(state, log);
@@ -13,13 +13,13 @@ function changeFolder(path: string | undefined, state: ShellState, log: ChangeLo
   const ok = { ...state, folders };
   const entered = scopeAt(ok, log).resolve(".");
   if (entered) log.enteredFolders.add(entered);
-  return { ok, failed: entered && canEnter(entered, state, log) ? undefined : state };
+  return { ok, failed: entered && canSurelyEnter(entered, state, log) ? undefined : state };
 }
 
 /** `cd`, `pushd` and `popd`. */
 export function traceFolderBuiltin(builtin: string, args: string[], state: ShellState, log: ChangeLog): NextStates {
   const { variable } = scopeAt(state, log);
-  const { operands, has } = parseArguments(args);
+  const { operands, has } = parseOptions(args);
   const [given = builtin === "cd" ? variable("HOME") : undefined, extra] = operands;
   const [here = UNKNOWN, stack = ""] = [variable("PWD"), variable(FOLDER_STACK)];
   const [top, ...below] = stack.split("\n");

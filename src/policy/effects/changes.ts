@@ -1,7 +1,7 @@
 // The terms in which the program tables say what a command does to files.
 import type { PathContent } from "./disk.ts";
 import { ANYTHING, UNKNOWN } from "./expand.ts";
-import { type OptionSyntax, type ParsedArguments, parseArguments } from "./options.ts";
+import { type OptionSyntax, type ParsedArguments, parseOptions } from "./options.ts";
 
 export type FileAction = "remove" | "overwrite" | "modify" | "create";
 
@@ -100,7 +100,7 @@ export const unpackInto = (folder: string, scope: ProgramScope): PathChange => (
   ...populate(folder, scope, "overwrite"),
   onlyIfSmall: true,
 });
-export const resize = (path: string): PathChange => ({ ...overwrite(path), resizes: true });
+export const changeSize = (path: string): PathChange => ({ ...overwrite(path), resizes: true });
 
 /** A path in the home folder. */
 export const atHome = (scope: ProgramScope, name: string): string => `${scope.variable("HOME") || UNKNOWN}/${name}`;
@@ -114,7 +114,7 @@ export const each = (names: string, rule: ProgramRule): ProgramTable =>
   Object.fromEntries(names.split(" ").map((name) => [name, rule]));
 
 const parsedBy = (rule: ProgramRule, args: string[]): ParsedArguments =>
-  parseArguments(rule.normalize?.(args) ?? args, {
+  parseOptions(rule.normalize?.(args) ?? args, {
     ...rule,
     valued: [rule.valued, rule.outputs, rule.enters].join(" "),
   });

@@ -66,7 +66,7 @@ export function locate(
 }
 
 /** The names that a folder may hold. It includes `ANYTHING` if the script fills the folder with names that are not known. */
-export function namesIn(folder: string, planned: PlannedChanges): string[] {
+export function possibleNames(folder: string, planned: PlannedChanges): string[] {
   if (withAncestors(folder).some((at) => holdsUnknownNames(at, planned))) return [ANYTHING];
   const made = planned.keys().filter((path) => path !== folder && isInside(path, folder));
   const names = new Set(made.map((path) => path.slice(folder.length).split("/").find(Boolean) as string));
@@ -86,7 +86,7 @@ export function isLargeFolder(path: string): boolean {
   let bytes = 0;
   for (const next of paths) {
     const stats = entryStats(next);
-    const names = stats?.isDirectory() ? namesIn(next, new Map()) : [];
+    const names = stats?.isDirectory() ? possibleNames(next, new Map()) : [];
     bytes += stats?.size ?? 0;
     if (bytes > SMALL_FOLDER.bytes || paths.length + names.length > SMALL_FOLDER.entries) return true;
     paths.push(...names.map((name) => join(next, name)));

@@ -2,6 +2,7 @@
 import { basename, dirname } from "node:path";
 import { MAC } from "../../runtime/platform.ts";
 import {
+  changeSize,
   each,
   makeFolder,
   modify,
@@ -13,7 +14,6 @@ import {
   type ProgramTable,
   remove,
   replace,
-  resize,
   rewrite,
 } from "./changes.ts";
 import { ANYTHING, TEMP_FILE, UNKNOWN } from "./expand.ts";
@@ -44,7 +44,7 @@ export function transfers(
 }
 
 /** What a copy of `source` is. A symlink that is moved or copied as such may point anywhere from its new place. */
-export function contentOf(source: string, scope: ProgramScope): PathChange["leaves"] {
+export function contentOfCopy(source: string, scope: ProgramScope): PathChange["leaves"] {
   const [resolved, parent] = [scope.resolve(source), scope.resolve(dirname(source))];
   if (source === TEMP_FILE) return "file";
   if (/\/\.?$/.test(source)) return "tree";
@@ -59,7 +59,7 @@ const copy: ProgramRule = {
     transfers(parsed, scope).flatMap(([source, destination]): PathChange[] => {
       const needsParent = parsed.has("--remove-destination");
       const asIs = parsed.has("-r -R -a -d -P --recursive --archive --no-dereference");
-      const leaves = asIs ? contentOf(source, scope) : "file";
+      const leaves = asIs ? contentOfCopy(source, scope) : "file";
       if (leaves === "link" || needsParent)
         return [replace(destination, leaves), ...(needsParent ? [] : [OTHER_FILES])];
       // BSD's cp also copies the content when the source ends in a slash.
@@ -79,7 +79,7 @@ const link: ProgramRule = {
     const operands =
       parsed.operands.length === 1 && !parsed.has(TARGET_FOLDER) ? [...parsed.operands, "."] : parsed.operands;
     const last = operands.at(-1) ?? "";
-    const asFile = parsed.has("-n -h --no-dereference") && contentOf(last, scope) === "link";
+    const asFile = parsed.has("-n -h --no-dereference") && contentOfCopy(last, scope) === "link";
     return transfers({ ...parsed, operands }, scope, asFile).map(([, path]) =>
       parsed.has("-f --force") ? replace(path, "link") : { path, action: "create", leaves: "link" },
     );
@@ -116,7 +116,7 @@ export const FILE_PROGRAMS: ProgramTable = {
     opaque: "-b --backup -S --suffix -h",
     changes: (parsed, scope) =>
       transfers(parsed, scope).flatMap(([source, destination]) => [
-        replace(destination, contentOf(source, scope)),
+        replace(destination, contentOfCopy(source, scope)),
         remove(source),
       ]),
   },
@@ -144,7 +144,7 @@ export const FILE_PROGRAMS: ProgramTable = {
   mktemp: { opaque: "-p --tmpdir", changes: ({ operands }) => (operands.length ? [OTHER_FILES] : []) },
   tee: { changes: (parsed) => parsed.operands.map(parsed.has("-a --append") ? modify : overwrite) },
   sponge: operandsAre(rewrite),
-  truncate: operandsAre(resize, "-s --size -r --reference"),
+  truncate: operandsAre(changeSize, "-s --size -r --reference"),
   fallocate: operandsAre(overwrite, "-l --length -o --offset"),
   dd: {
     changes: ({ operands }) => operands.filter((arg) => arg.startsWith("of=")).map((arg) => overwrite(arg.slice(3))),

@@ -2,8 +2,8 @@
 import { basename } from "node:path";
 import { overwrite, type ProgramRule, type ProgramScope, remove } from "./changes.ts";
 import { ANYTHING, globToRegExp, UNKNOWN, UNKNOWN_WORDS } from "./expand.ts";
-import { contentOf } from "./file-programs.ts";
-import { parseArguments } from "./options.ts";
+import { contentOfCopy } from "./file-programs.ts";
+import { parseOptions } from "./options.ts";
 
 const FIND_RUNS = /^-(exec|execdir|ok|okdir)$/;
 
@@ -41,9 +41,12 @@ export function readFind(
     if (computed) return [`${root}/${UNKNOWN}`];
     const isFolder =
       scope?.isFolder(root) &&
-      (/\/\.?$|^\.\.?$/.test(root) || follows || args.includes("-H") || contentOf(root, scope) === "tree");
+      (/\/\.?$|^\.\.?$/.test(root) || follows || args.includes("-H") || contentOfCopy(root, scope) === "tree");
     if (!isFolder)
-      return [root, ...(scope?.exists(`${root}/`) && contentOf(root, scope) === "tree" ? [`${root}/${ANYTHING}`] : [])];
+      return [
+        root,
+        ...(scope?.exists(`${root}/`) && contentOfCopy(root, scope) === "tree" ? [`${root}/${ANYTHING}`] : []),
+      ];
     return [`${root}/${ANYTHING}`, ...(skipsRoot(root) || /(^|\/)\.\.?$/.test(root) ? [] : [root])];
   });
   return { matches: follows ? [...matches, UNKNOWN] : matches, commands, tests };
@@ -70,7 +73,7 @@ export function linesPrintedBy(
   if (program === "echo" && !splitsAtNul && args.every((arg) => /^[^-\s'"\\][^\s'"\\]*$/.test(arg)))
     return { lines: args, exact: true };
   if ((program === "grep" || program === "rg") && !args.some((arg) => arg.includes(UNKNOWN))) {
-    const { has, operands } = parseArguments(args, { valued: "-g -t -e -f -m --include --exclude --exclude-dir" });
+    const { has, operands } = parseOptions(args, { valued: "-g -t -e -f -m --include --exclude --exclude-dir" });
     const roots = operands.length > 1 ? operands.slice(1) : ["."];
     const lines = roots.map((root) => (scope.isFolder(root) ? `${root}/${ANYTHING}` : root));
     if (has("-l --files-with-matches") && !has("-e -f")) return { lines, exact: splitsAtNul && has("-Z -0 --null") };

@@ -15,9 +15,9 @@ import {
   under,
   within,
 } from "./changes.ts";
-import { namesIn, withAncestors } from "./disk.ts";
+import { possibleNames, withAncestors } from "./disk.ts";
 import { UNKNOWN } from "./expand.ts";
-import { type ParsedArguments, parseArguments } from "./options.ts";
+import { type ParsedArguments, parseOptions } from "./options.ts";
 
 const MAX_CONFIG_BYTES = 1 << 20;
 const READERS =
@@ -50,9 +50,9 @@ export interface GitCommand extends ParsedArguments {
 }
 
 export function readGitCommand(args: string[]): GitCommand {
-  const global = parseArguments(args, { valued: "-C -c --git-dir --work-tree --namespace", stopsAtOperand: true });
+  const global = parseOptions(args, { valued: "-C -c --git-dir --work-tree --namespace", stopsAtOperand: true });
   const [verb = "", ...rest] = global.operands;
-  return { verb, global, ...parseArguments(rest, { valued: Object.hasOwn(VALUED, verb) ? VALUED[verb] : "--output" }) };
+  return { verb, global, ...parseOptions(rest, { valued: Object.hasOwn(VALUED, verb) ? VALUED[verb] : "--output" }) };
 }
 
 /** Empty for what is missing, large or no plain file. */
@@ -86,7 +86,7 @@ function globalConfigFile(scope: ProgramScope): string {
 
 function hasHooks(gitFolder: string, scope: ProgramScope): boolean {
   const hooks = scope.resolve(`${gitFolder}/hooks`);
-  if (!hooks || namesIn(hooks, new Map()).some((name) => !name.endsWith(".sample"))) return true;
+  if (!hooks || possibleNames(hooks, new Map()).some((name) => !name.endsWith(".sample"))) return true;
   return [`${gitFolder}/config`, globalConfigFile(scope)].some((file) =>
     /hookspath|\[(include|hook)/i.test(textOf(file)),
   );

@@ -1,6 +1,6 @@
 // The commands whose effects no saved copy can take back, so that a person must agree to them first.
 import { readGitCommand } from "./git.ts";
-import { parseArguments } from "./options.ts";
+import { parseOptions } from "./options.ts";
 import { programName } from "./wrappers.ts";
 
 export type HoldReason = "privileges" | "forced-push" | "publish";
@@ -44,7 +44,7 @@ function forcesPush(args: string[]): boolean {
 
 function publishes(program: string, args: string[]): boolean {
   if (!Object.hasOwn(PUBLISHERS, program)) return false;
-  const parsed = parseArguments(args, { valued: VALUED });
+  const parsed = parseOptions(args, { valued: VALUED });
   const dryRun =
     parsed.has(program === "cargo" ? "-n --dry-run" : "--dry-run") && parsed.value("--dry-run") !== "false";
   if (dryRun || parsed.has("-h --help")) return false;

@@ -21,7 +21,7 @@ export interface OptionSyntax {
 
 const lists = (names: string | undefined, name: string): boolean => ` ${names ?? ""} `.includes(` ${name} `);
 
-export function parseArguments(args: string[], syntax: OptionSyntax = {}): ParsedArguments {
+export function parseOptions(args: string[], syntax: OptionSyntax = {}): ParsedArguments {
   const options: { name: string; value?: string }[] = [];
   let operands: string[] = [];
   for (let at = 0; at < args.length; at++) {

@@ -9,9 +9,9 @@ import {
   isReplaced,
   locate,
   mayAccess,
-  namesIn,
   type PlannedChanges,
   plan,
+  possibleNames,
   withAncestors,
 } from "./disk.ts";
 import { ANYTHING, type ExpansionScope, TEMP_FILE } from "./expand.ts";
@@ -103,7 +103,7 @@ export function scopeAt(state: ShellState, log: ChangeLog): ExpansionScope & Pro
     },
     list(folder) {
       const found = physical(folder);
-      const names = found === undefined ? undefined : namesIn(found, log.planned);
+      const names = found === undefined ? undefined : possibleNames(found, log.planned);
       log.guessed ||= !names || names.some((name) => name.startsWith("."));
       log.lookups += ((names?.length ?? 0) + log.planned.size) / NAMES_PER_LOOKUP;
       return names;
@@ -112,7 +112,7 @@ export function scopeAt(state: ShellState, log: ChangeLog): ExpansionScope & Pro
 }
 
 /** Whether `cd` to this physical path cannot fail. */
-export const canEnter = (path: string, state: ShellState, log: ChangeLog): boolean =>
+export const canSurelyEnter = (path: string, state: ShellState, log: ChangeLog): boolean =>
   isSureFolder(path, state, log) && (state.madeFolders.has(path) || mayAccess(path, false));
 
 /** Whether `mkdir` is sure to leave a folder at this physical path. */

@@ -1,4 +1,5 @@
 import {
+  changeSize,
   each,
   modify,
   OTHER_FILES,
@@ -7,7 +8,6 @@ import {
   type ProgramRule,
   type ProgramTable,
   replace,
-  resize,
   rewrite,
   under,
   within,
@@ -113,7 +113,7 @@ export const TEXT_PROGRAMS: ProgramTable = {
   sort: {
     valued: "-k --key -t --field-separator -S -T -o --output",
     opaque: "--compress-program",
-    changes: (parsed) => parsed.values("-o --output").map(resize),
+    changes: (parsed) => parsed.values("-o --output").map(changeSize),
   },
   uniq: { valued: "-f -s -w", changes: ({ operands }) => operands.slice(1).map(overwrite) },
   ...each("shuf iconv base64 tree", { outputs: "-o --output", opaque: "-R" }),

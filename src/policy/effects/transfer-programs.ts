@@ -1,6 +1,7 @@
 // What archivers, compressors and the programs that download or synchronize change.
 import { basename } from "node:path";
 import {
+  changeSize,
   each,
   modify,
   OTHER_FILES,
@@ -11,14 +12,13 @@ import {
   populate,
   remove,
   replace,
-  resize,
   rewrite,
   under,
   unpackInto,
   within,
 } from "./changes.ts";
 import { ANYTHING, UNKNOWN } from "./expand.ts";
-import { contentOf, contentsIn, transfers } from "./file-programs.ts";
+import { contentOfCopy, contentsIn, transfers } from "./file-programs.ts";
 
 const rsync: ProgramRule = {
   valued:
@@ -31,7 +31,9 @@ const rsync: ProgramRule = {
     const [sources, folder = ""] = [parsed.operands.slice(0, -1), parsed.operands.at(-1)];
     const taken = parsed.has("--remove-source-files") ? sources.filter((source) => !isRemote(source)) : [];
     const removals = taken.map((source) =>
-      scope.isFolder(source) && contentOf(source, scope) === "tree" ? remove(`${source}/${ANYTHING}`) : remove(source),
+      scope.isFolder(source) && contentOfCopy(source, scope) === "tree"
+        ? remove(`${source}/${ANYTHING}`)
+        : remove(source),
     );
     if (sources.length === 0 || isRemote(folder)) return removals;
     const deletes = parsed.has(
@@ -42,7 +44,7 @@ const rsync: ProgramRule = {
         return [
           replace(
             folder.replace(/(.)\/+$/, "$1"),
-            contentOf(source, scope) === "file" && !folder.endsWith("/") ? "file" : "tree",
+            contentOfCopy(source, scope) === "file" && !folder.endsWith("/") ? "file" : "tree",
           ),
         ];
       // An empty variable before a slash would make the source the root, and `--delete` would empty the destination.
@@ -55,7 +57,7 @@ const rsync: ProgramRule = {
         ? contentsIn(source, folder, scope)
         : [`${folder}/${basename(source.replace(/^[^/]*:/, ""))}`];
       return paths.map((path) =>
-        scope.isFolder(path) && contentOf(path, scope) === "tree"
+        scope.isFolder(path) && contentOfCopy(path, scope) === "tree"
           ? replace(`${path}/${ANYTHING}`, "tree")
           : replace(path, "tree"),
       );
@@ -168,7 +170,7 @@ export const TRANSFER_PROGRAMS: ProgramTable = {
         scope,
       )
         .filter(([, path]) => !/^[^/]*:/.test(path))
-        .map(([, path]) => ({ ...resize(path), leaves: "tree" })),
+        .map(([, path]) => ({ ...changeSize(path), leaves: "tree" })),
   },
   ...each("tar bsdtar", tar),
   unzip: {

@@ -1,5 +1,5 @@
 // Programs that run another command or a script, and how to find that in their arguments.
-import { type OptionSyntax, type ParsedArguments, parseArguments } from "./options.ts";
+import { type OptionSyntax, type ParsedArguments, parseOptions } from "./options.ts";
 
 /** What a wrapper runs. */
 export interface WrappedCommand {
@@ -153,7 +153,7 @@ export const WRAPPER_PROGRAMS: string[] = Object.keys(WRAPPERS).map((name) => na
 const PYTHON_MODULES = /^(venv|virtualenv|pip|twine)$/;
 
 function shellCommand(args: string[]): WrappedCommand {
-  const parsed = parseArguments(args, { valued: "-o -O --rcfile --init-file", stopsAtOperand: true });
+  const parsed = parseOptions(args, { valued: "-o -O --rcfile --init-file", stopsAtOperand: true });
   const [text = "", ...parameters] = parsed.operands;
   // Startup files and shell options can change what the script's words mean.
   const opaque = parsed.has("-l --login -i -O");
@@ -172,7 +172,7 @@ export function unwrap([word, ...args]: string[]): WrappedCommand | undefined {
   const name = [program, `${program} ${args[0]}`].find((key) => Object.hasOwn(WRAPPERS, key));
   if (!name) return undefined;
   const rule = WRAPPERS[name] as WrapperRule;
-  const parsed = parseArguments(name === program ? args : args.slice(1), { ...rule, stopsAtOperand: true });
+  const parsed = parseOptions(name === program ? args : args.slice(1), { ...rule, stopsAtOperand: true });
   if (parsed.has(rule.harmless ?? "")) return { args: [] };
   const inner = parsed.operands.slice(rule.skips ?? 0);
   return { args: inner, ...rule.details?.(parsed, inner) };

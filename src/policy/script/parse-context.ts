@@ -16,14 +16,14 @@ export interface ParseContext {
 }
 
 /** Where a node's text starts. The grammar counts the line ends before a word that starts with a backslash as part of it. */
-export function startOf(node: Node, { source }: ParseContext): number {
+export function nodeStart(node: Node, { source }: ParseContext): number {
   let start = node.startIndex;
   while (start < node.endIndex && " \t\n".includes(source[start] as string)) start++;
   return start;
 }
 
 export const textOf = (node: Node, context: ParseContext): string =>
-  context.source.slice(startOf(node, context), node.endIndex);
+  context.source.slice(nodeStart(node, context), node.endIndex);
 
 export const ambiguous = (text: string): ScriptStep => ({
   kind: "unparsed",
@@ -51,7 +51,7 @@ export function checkGaps(
     if (context.missedLineEnds.length === known) context.missedLineEnds.push(parts[comment - 1]?.endIndex ?? 0);
     return steps;
   }
-  const edges = [...parts.map((part) => [startOf(part, context), part.endIndex]), [to, to]];
+  const edges = [...parts.map((part) => [nodeStart(part, context), part.endIndex]), [to, to]];
   let at = from ?? 0;
   for (const [start = 0, end = 0] of edges) {
     const gap = context.source.slice(at, Math.max(at, start));

@@ -1,6 +1,6 @@
 // Turns a syntax tree into steps. A node that is not known here becomes an `unparsed` step, so none is skipped.
 import type { Node } from "web-tree-sitter";
-import { ambiguous, checkGaps, evaluates, type ParseContext, sequence, startOf, textOf } from "./parse-context.ts";
+import { ambiguous, checkGaps, evaluates, nodeStart, type ParseContext, sequence, textOf } from "./parse-context.ts";
 import type { ScriptStep, SimpleCommand, StepGrouping } from "./steps.ts";
 import { arithmetic, embedded, wordSteps } from "./words.ts";
 
@@ -107,7 +107,7 @@ function command(parts: Node[], context: ParseContext, body?: ScriptStep): Scrip
       run.assignments = [...(run.assignments ?? []), text];
       return;
     }
-    run.words.push(startOf(part, context) === wordEnd ? run.words.pop() + text : text);
+    run.words.push(nodeStart(part, context) === wordEnd ? run.words.pop() + text : text);
     wordEnd = part.endIndex;
   }
 

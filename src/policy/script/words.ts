@@ -1,7 +1,7 @@
 // Finds the commands that run inside a word. The grammar reads some substitutions as plain text, so each leaf of the
 // tree is checked against a pattern for text in which the shell runs nothing.
 import type { Node } from "web-tree-sitter";
-import { ambiguous, evaluates, type ParseContext, startOf, textOf } from "./parse-context.ts";
+import { ambiguous, evaluates, nodeStart, type ParseContext, textOf } from "./parse-context.ts";
 import { allSteps, type ScriptStep } from "./steps.ts";
 
 const ESCAPES = /\\./gs;
@@ -75,7 +75,7 @@ function doubleQuoted(node: Node, context: ParseContext): ScriptStep[] {
   let [plain, at] = ["", node.startIndex + 1];
   for (const child of node.namedChildren) {
     if (child.type === "string_content" || child.type === "simple_expansion") continue;
-    plain += `${context.source.slice(at, startOf(child, context))}_ `;
+    plain += `${context.source.slice(at, nodeStart(child, context))}_ `;
     at = child.endIndex;
     steps.push(...wordSteps(child, context));
   }
@@ -87,7 +87,7 @@ function doubleQuoted(node: Node, context: ParseContext): ScriptStep[] {
 
 function joined(node: Node, context: ParseContext): ScriptStep[] {
   const { children } = node;
-  const apart = children.some((child, index) => index && startOf(child, context) !== children[index - 1]?.endIndex);
+  const apart = children.some((child, index) => index && nodeStart(child, context) !== children[index - 1]?.endIndex);
   return apart ? [ambiguous(node.text)] : children.flatMap((child) => wordSteps(child, context));
 }
 
@@ -122,7 +122,7 @@ export function wordSteps(node: Node, context: ParseContext): ScriptStep[] {
       return plainIf(/^\$(?:\w+|[@*#?$!-])?$/.test(text));
     }
     default: {
-      const comment = text.startsWith("#") && /^[\s;&|()]?$/.test(context.source[startOf(node, context) - 1] ?? "");
+      const comment = text.startsWith("#") && /^[\s;&|()]?$/.test(context.source[nodeStart(node, context) - 1] ?? "");
       return plainIf(!comment && !/[ \t\n;&|<>()`'"\\]|\$[^\w/]/.test(text.replace(/\\[^\n]/g, "_")));
     }
   }

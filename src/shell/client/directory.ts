@@ -26,6 +26,6 @@ export function canEnter(directory: string): boolean {
 }
 
 /** The directory, or the nearest above it, of which `holds` is true. */
-export function nearest(directory: string, holds: (directory: string) => boolean): string {
-  return directory === dirname(directory) || holds(directory) ? directory : nearest(dirname(directory), holds);
+export function nearestFolder(directory: string, holds: (directory: string) => boolean): string {
+  return directory === dirname(directory) || holds(directory) ? directory : nearestFolder(dirname(directory), holds);
 }

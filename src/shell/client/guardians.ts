@@ -9,7 +9,7 @@ import { selfArgv } from "../../runtime/self.ts";
 import { isPrivateDir, runtimeDir, runtimeDirs, stateDir, threadDir } from "../../store/folders.ts";
 import { ADDRESS_FILE, guardianPids, launchesFolder, RESTORE_SIGNAL, socketPaths } from "../address.ts";
 import { processesOf } from "../family.ts";
-import { type GuardianEvent, LAST_DIRECTORY, type Status } from "../protocol.ts";
+import { type GuardianEvent, type GuardianStatus, LAST_DIRECTORY } from "../protocol.ts";
 import { connectGuardian, GuardianStuck, type Link, LinkLost } from "./link.ts";
 
 const MAX_GUARDIANS = 64;
@@ -47,8 +47,8 @@ export async function visit<Result>(
 /** The status of each guardian that answers, and the threads of those that are stopped or stuck. */
 export async function surveyGuardians(
   wanted: (threadId: string) => boolean = () => true,
-): Promise<{ live: Map<string, Status>; stuck: string[] }> {
-  const survey = { live: new Map<string, Status>(), stuck: [] as string[] };
+): Promise<{ live: Map<string, GuardianStatus>; stuck: string[] }> {
+  const survey = { live: new Map<string, GuardianStatus>(), stuck: [] as string[] };
   const ask = async (id: string): Promise<void> => {
     try {
       const status = await visit(id, (link) => link.ask("status", {}), BRIEF_SILENCE_MS);
@@ -61,7 +61,7 @@ export async function surveyGuardians(
   return survey;
 }
 
-export async function liveGuardians(wanted?: (threadId: string) => boolean): Promise<Map<string, Status>> {
+export async function liveGuardians(wanted?: (threadId: string) => boolean): Promise<Map<string, GuardianStatus>> {
   return (await surveyGuardians(wanted)).live;
 }
 

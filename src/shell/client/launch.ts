@@ -12,7 +12,7 @@ import type { Launch, LaunchAttempt, ShellProgram } from "../protocol.ts";
 import common from "../scripts/common.bash" with { type: "text" };
 import bashInit from "../scripts/init.bash" with { type: "text" };
 import zshInit from "../scripts/init.zsh" with { type: "text" };
-import { canEnter, isLossy, nearest, pathBytes } from "./directory.ts";
+import { canEnter, isLossy, nearestFolder, pathBytes } from "./directory.ts";
 import { addedPathFolders, sessionVariables } from "./environment.ts";
 
 export interface ShellPlan {
@@ -113,7 +113,7 @@ function attempt(plan: ShellPlan, kind: StartKind, folder?: string): LaunchAttem
 function launchOf(plan: ShellPlan): Omit<Launch, "attempts"> {
   const { threadId, program, cwd, confinement, exportsFile, inspectOutside } = plan;
   const folder = join(runtimeDir(), threadId, randomId(4));
-  const startIn = nearest(cwd, (path) => !isLossy(path));
+  const startIn = nearestFolder(cwd, (path) => !isLossy(path));
   return { folder, program, cwd, startIn, confinement, exportsFile, inspectOutside };
 }
 

@@ -36,7 +36,7 @@ export class GuardianStuck extends Refusal {
 /** The guardian went away before it answered. */
 export class LinkLost extends Error {}
 
-export interface Pending<Result> {
+export interface PendingRequest<Result> {
   result: Promise<Result>;
   /** Says that the reply with this output is about to be written. */
   leaving(memo?: unknown): void;
@@ -45,7 +45,7 @@ export interface Pending<Result> {
 }
 
 export interface Link {
-  open<M extends keyof Methods>(method: M, params: Methods[M]["params"]): Pending<Methods[M]["result"]>;
+  open<M extends keyof Methods>(method: M, params: Methods[M]["params"]): PendingRequest<Methods[M]["result"]>;
   ask<M extends keyof Methods>(method: M, params: Methods[M]["params"]): Promise<Methods[M]["result"]>;
   send(message: ClientMessage): void;
   close(): void;

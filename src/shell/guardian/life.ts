@@ -1,13 +1,13 @@
 // Decides when a guardian ends, and shuts it down.
 import { endProcesses } from "../../runtime/processes.ts";
 import { processesOf } from "../family.ts";
-import type { Life } from "../protocol.ts";
+import type { ShellLifetime } from "../protocol.ts";
 import { personRuns } from "./readiness.ts";
 import { closePane } from "./shells.ts";
 import { type Guardian, panes, reportError, runningIn } from "./state.ts";
 
 /** For a guardian whose server died before it said how long the shells should live. */
-const UNCLAIMED: Life = { idleMs: 15_000, busyMs: 15_000 };
+const UNCLAIMED: ShellLifetime = { idleMs: 15_000, busyMs: 15_000 };
 
 async function endEverything(guardian: Guardian, reason: string): Promise<never> {
   const steps = [

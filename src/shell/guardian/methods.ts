@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { Refusal } from "../../runtime/refusal.ts";
 import { startInspector } from "../inspectors.ts";
 import { view } from "../output/screen.ts";
-import { ANY_BACKGROUND, LAST_DIRECTORY, type Life, type Methods } from "../protocol.ts";
+import { ANY_BACKGROUND, LAST_DIRECTORY, type Methods, type ShellLifetime } from "../protocol.ts";
 import { announceEndings, firstToEnd, paneFor, startBackground } from "./background.ts";
 import { addCommand, trigger } from "./commands.ts";
 import { deliver, statusOf } from "./delivery.ts";
@@ -33,7 +33,7 @@ const TRIGGER_MS = 20_000;
 const SETTLE_MS = 200;
 
 /** A server that uses the shells keeps them alive, and says how long they are to last without it. */
-function adopt({ guardian, client }: RequestContext, life?: Life): Guardian {
+function adopt({ guardian, client }: RequestContext, life?: ShellLifetime): Guardian {
   client.keepsAlive = true;
   guardian.life = life ?? guardian.life;
   return guardian;

@@ -13,7 +13,7 @@ import { supervisorVariables } from "../../sandbox/supervisor/start.ts";
 import { MARKER_VARIABLE, processesOf } from "../family.ts";
 import { plainText } from "../output/render.ts";
 import { createScanner } from "../output/scanner.ts";
-import type { Launch, LaunchAttempt, Notice } from "../protocol.ts";
+import type { Launch, LaunchAttempt, ShellNotice } from "../protocol.ts";
 import { awaitsInput } from "./blocked.ts";
 import { markEnded, scriptPath } from "./commands.ts";
 import { openPty } from "./pty.ts";
@@ -94,7 +94,12 @@ export function forgetShell(guardian: Guardian, pane: Pane, shell: Shell, exitCo
 }
 
 /** Why the shell did not reach its prompt, if it did not. */
-async function awaitPrompt(guardian: Guardian, pane: Pane, shell: Shell, rc: boolean): Promise<Notice | undefined> {
+async function awaitPrompt(
+  guardian: Guardian,
+  pane: Pane,
+  shell: Shell,
+  rc: boolean,
+): Promise<ShellNotice | undefined> {
   const start = performance.now();
   for (let asking = 0, idle = 0, probes = 1; pane.shell === shell; await nextChange(guardian, PROBE_MS)) {
     const elapsed = performance.now() - start;

@@ -4,7 +4,7 @@ import { randomId } from "../../runtime/ids.ts";
 import { logError } from "../../store/error-log.ts";
 import type { OutputLog } from "../output/log.ts";
 import { createScreen, type Screen } from "../output/screen.ts";
-import type { GuardianMessage, Job, Launch, Life, Notice, Report } from "../protocol.ts";
+import type { GuardianMessage, Job, Launch, Report, ShellLifetime, ShellNotice } from "../protocol.ts";
 import type { Wire } from "../wire.ts";
 import type { Pty } from "./pty.ts";
 
@@ -110,12 +110,12 @@ export interface Guardian {
   background: Map<string, Pane>;
   lastBackground: number;
   clients: Set<GuardianClient>;
-  notices: Set<Notice>;
+  notices: Set<ShellNotice>;
   rcFailed: boolean;
   /** The rc files load only with a launch's `guarded` attempt. */
   rcNeedsGuard?: boolean;
   toldOfJobs?: boolean;
-  life?: Life;
+  life?: ShellLifetime;
   activeAt: number;
   /** When a server or a person was last connected. */
   usedAt: number;

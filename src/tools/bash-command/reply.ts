@@ -6,7 +6,7 @@ import type { CommandReport, LostShells, ShellResult } from "../../app/commands/
 import type { ShellEvent } from "../../app/commands/shells.ts";
 import type { Context } from "../../app/context.ts";
 import { caveatText, UNSURE_BECAUSE } from "../../app/undo-wording.ts";
-import { type Notice, type Report, UNSURE_OUTPUT } from "../../shell/protocol.ts";
+import { type Report, type ShellNotice, UNSURE_OUTPUT } from "../../shell/protocol.ts";
 import { type Budget, share, spend, surelyFits } from "../../text/budget.ts";
 import { brief } from "../../text/strings.ts";
 import { tempDir } from "../../threads/thread.ts";
@@ -22,7 +22,7 @@ const PASSED_SUMMARY_TOKENS = 250;
 const CITED_SHARE = 0.15;
 const STATUS = { exited: "process exited", running: "still running", waiting: "waiting for input" };
 const WITHOUT_RC = "so the shell was started without rc files. belay doctor tells the user more.";
-const NOTICES: Record<Notice, string> = {
+const NOTICES: Record<ShellNotice, string> = {
   "person-moved": "The person changed the shell's directory.",
   "job-left":
     "What an & job prints between commands shows only in screen. To keep it all, use is_background instead of &.",

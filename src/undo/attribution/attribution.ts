@@ -1,4 +1,4 @@
-// Which part of a difference is a running command's own: the part that no edit, undo or later command explains.
+// Works out which part of a file's change a running command made: the part that no edit, undo or later command explains.
 import type { GitSpan } from "../git/changes.ts";
 import { chain, identical, type PathEntry, type PathStep, same } from "../history/change.ts";
 

@@ -1,5 +1,4 @@
 // Takes the state of a git folder from the disk, without starting git. Files whose stamps are unchanged are not read.
-
 import * as fs from "node:fs";
 import { basename } from "node:path";
 import { codeOf } from "../../runtime/refusal.ts";
@@ -9,7 +8,7 @@ import { stampOf } from "../../workspace/plain-file.ts";
 import { repositoryAt } from "../../workspace/repository.ts";
 import { keepFile } from "../file-store.ts";
 import { lstatIfReachable, mayRead, modeOf, ownerOf, SMALL_FILE_BYTES } from "../inspect.ts";
-import { namesIn, onDisk } from "../names.ts";
+import { listFolder, onDisk } from "../names.ts";
 import { dataOf, type GitFile, isObjectFile, isObjectFolder, keepListing, rootOf, toGitName } from "./tree.ts";
 
 export interface GitSnapshot {
@@ -80,7 +79,7 @@ async function dataAt(path: string, name: string, stats: fs.Stats): Promise<stri
 
 function namesInOrder(folder: string): string[] {
   try {
-    return namesIn(folder)
+    return listFolder(folder)
       .sort()
       .sort((a, b) => READ_LAST.indexOf(a) - READ_LAST.indexOf(b));
   } catch {

@@ -1,4 +1,4 @@
-// What a command did to git, as data to store with its change. Looking, fetching and packing come to nothing here.
+// What a command did to git, as data to store with its change. Reading, fetching and packing count as no change.
 import { isInside } from "../../workspace/paths.ts";
 import { CLOCK_TICK_MS, statsOf } from "../../workspace/plain-file.ts";
 import type { PathStep } from "../history/change.ts";

@@ -40,7 +40,7 @@ export interface PartChange {
   files: string[];
 }
 
-/** A git folder, and the workspace from which it is spoken of. */
+/** A git folder, and the workspace that its description is relative to. */
 export interface GitScope {
   gitDir: string;
   workspace: string;
@@ -154,7 +154,7 @@ const isOwnRef = (name: string): boolean =>
 
 export const isSetting = (name: string): boolean => SETTING.test(name) || ESSENTIAL.includes(name);
 
-/** Only a hook's permissions say anything to git, and an empty folder says nothing. */
+/** Permissions matter to git only on hooks, and an empty folder does not matter at all. */
 export function sameSetting(name: string, a: GitFile | undefined, b: GitFile | undefined): boolean {
   if (ESSENTIAL.includes(name)) return a?.kind === b?.kind;
   const [x, y] = [a, b].map((file) => (file?.kind === "folder" ? undefined : file));

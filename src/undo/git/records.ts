@@ -36,7 +36,7 @@ function linesMissing(log: string | undefined, from = ""): string[] {
 
 const isRecent = (line: string): boolean => Date.now() / 1000 - Number(/> (\d+) /.exec(line)?.[1]) < GC_EXPIRY_SECONDS;
 
-/** Those that went with their remote, or that a fetch pruned, do not count. `fetched` is what it wrote to FETCH_HEAD. */
+/** Branches that were removed with their remote, or that a fetch pruned, do not count. `fetched` is what it wrote to FETCH_HEAD. */
 function lostMirrors(before: GitPart, after: GitPart, fetched: string): string[] {
   const [was, now] = [before.refs(), after.refs()];
   const gone = was && now ? [...was.values.keys()].filter((name) => MIRRORED.test(name) && !now.values.has(name)) : [];

@@ -1,5 +1,5 @@
 // Reads and writes reftables, git's other way to store refs and their logs (Documentation/technical/reftable).
-// Both are given in the words of the usual files, so that nothing else needs to know which way a repository uses.
+// Both are given in the format of the usual files, so that nothing else needs to know which way a repository uses.
 import { deflateSync, inflateSync } from "node:zlib";
 import { latin1Bytes } from "./tree.ts";
 import { type ByteCursor, readVarint, varint } from "./varint.ts";

@@ -102,7 +102,7 @@ function describeFiles(names: string[], before: GitPart, after: GitPart, verbs: 
   return [...configs, ...[...others].map(([verb, group]) => `${listNames(group)} ${verb}`)];
 }
 
-/** Many refs that fared alike are counted, so that they leave room for the rest. */
+/** Where many refs changed in the same way they are only counted, which leaves room to name the others. */
 function describeRefs(names: string[], before: GitPart, after: GitPart, verbs: Verbs): string[] {
   const refs = names.map((name) => {
     const [was, now] = [before, after].map((part) => describeValue(refValue(part, name)));

@@ -4,7 +4,7 @@ import { codeOf, messageOf } from "../../runtime/refusal.ts";
 import { forEachYielding } from "../../runtime/yielding.ts";
 import { isFileKey, keptPath, keyOf, restoreFile, tryLink } from "../file-store.ts";
 import { lstatOf } from "../inspect.ts";
-import { childOf, foldersAbove, namesIn, onDisk } from "../names.ts";
+import { childOf, foldersAbove, listFolder, onDisk } from "../names.ts";
 import { byPath, identical, isFolder, type PathEntry, type PathStep } from "./change.ts";
 import { getContent } from "./store.ts";
 import { renameOver, setMetadata, writeInPlace, writeNew } from "./write.ts";
@@ -70,7 +70,7 @@ function remove({ path, before, after }: PathStep): void {
 }
 
 /** The files that `steps` remove, by their content. Such a file can be moved to where that content is wanted. */
-export function movableFiles(steps: PathStep[]): Map<string, PathStep> {
+function movableFiles(steps: PathStep[]): Map<string, PathStep> {
   const removed = steps.filter(({ before, after }) => before?.kind === "file" && after?.kind !== "file");
   return new Map(removed.map((step) => [step.before?.data ?? "", step]));
 }
@@ -146,7 +146,7 @@ export async function removeTemporaries(id: string, steps: PathStep[]): Promise<
   const folders = new Set(["/", ...steps.flatMap(({ path }) => [...foldersAbove(path)])]);
   await forEachYielding(folders, (folder) => {
     try {
-      for (const name of namesIn(folder)) {
+      for (const name of listFolder(folder)) {
         if (name.startsWith(`.belay-${id}-`) && isTemporary(name)) fs.unlinkSync(onDisk(childOf(folder, name)));
       }
     } catch {

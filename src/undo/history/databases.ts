@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { lazy } from "../../runtime/resources.ts";
 import { isFileKey, keptPath } from "../file-store.ts";
 import { lstatIfReachable, readStart } from "../inspect.ts";
-import { childOf, namesIn } from "../names.ts";
+import { childOf, listFolder } from "../names.ts";
 import type { PathEntry } from "./change.ts";
 import { getContent, hasContent } from "./store.ts";
 
@@ -71,7 +71,7 @@ export function databaseFinder(changed: ReadonlySet<string>): (path: string) => 
 function filesUnder(folder: string): string[] {
   if (!lstatIfReachable(folder)?.isDirectory()) return [folder];
   try {
-    return namesIn(folder).flatMap((name) => filesUnder(childOf(folder, name)));
+    return listFolder(folder).flatMap((name) => filesUnder(childOf(folder, name)));
   } catch {
     return [];
   }

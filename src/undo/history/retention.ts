@@ -24,7 +24,7 @@ import {
   usedPages,
 } from "./store.ts";
 
-export const KEPT_DAYS = 7;
+const KEPT_DAYS = 7;
 
 /** How much of the limit each kind of content may fill, so that bulk data always leaves room for source files. */
 export const SHARES = { bulk: 0.75, ordinary: 0.9, named: 1 };
@@ -212,7 +212,7 @@ const dropChanges = (seqs: number[]): Promise<number> =>
 
 const IDLE = "id NOT IN (SELECT snapshot FROM running)";
 
-/** Drops what may go, least valuable first, until the store holds at most `target` bytes. Today's history stays. */
+/** Drops idle snapshots and old changes until the store holds at most `target` bytes. The last 24 hours of history stay. */
 async function shrinkTo(target: number): Promise<void> {
   const fits = (): boolean => measure().used + removedBytes() <= target;
   const old = changesBefore(Date.now() - DAY_MS);

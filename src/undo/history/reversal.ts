@@ -3,7 +3,7 @@ import type { Stats } from "node:fs";
 import { forEachYielding } from "../../runtime/yielding.ts";
 import { isFileKey, keyOf, looksLike, sameContent, sizeOfKey } from "../file-store.ts";
 import { EDIT_BYTES, type FileState, inspect, lstatOf, SMALL_FILE_BYTES, strictLstat, UNREADABLE } from "../inspect.ts";
-import { childOf, foldersAbove, namesIn } from "../names.ts";
+import { childOf, foldersAbove, listFolder } from "../names.ts";
 import type { WritePlan } from "./apply.ts";
 import { byPath, contentOf, identical, isFolder, type PathEntry, type PathStep, same } from "./change.ts";
 import { hasContent } from "./store.ts";
@@ -107,7 +107,7 @@ export async function planReversal<Done extends PathStep>(done: Done[], resolve:
     const { target, bytes } = resolution;
     steps.set(path, reversedStep(step, state, now, target));
     if (state) plan.seen.set(path, state.stats);
-    // What the change left is kept with it, unless there was no room. Anything else must be kept now.
+    // The content that the change wrote is stored already, unless there was no room. Any other content must be stored now.
     const isKept = state?.entry.data === step.after?.data && hasContent(step.after?.data ?? "");
     if (state?.bytes && !isKept) plan.contents.set(state.entry.data, state.bytes);
     if (bytes && target) plan.contents.set(target.data, bytes);
@@ -126,7 +126,7 @@ export async function planReversal<Done extends PathStep>(done: Done[], resolve:
   await forEachYielding(sorted.toReversed(), ({ path }) => {
     const step = steps.get(path);
     if (!step || !isFolder(step.before) || isFolder(step.after)) return;
-    const staying = namesIn(path)
+    const staying = listFolder(path)
       .map((name) => childOf(path, name))
       .filter((child) => !steps.has(child) || steps.get(child)?.after);
     if (!staying.length) return;

@@ -89,8 +89,7 @@ function sourcesOfMoves(selected: NetStep[], others: NetStep[]): NetStep[] {
   const created = new Set(selected.filter(({ before, after }) => !before && contentOf(after)).map(({ path }) => path));
   const stems = new Set([...created].map(stemOf));
   const origins = new Set(selected.map(({ movedFrom }) => movedFrom));
-  // Content alone cannot place the symlinks, empty files and duplicates of a folder that was moved, but they keep their
-  // names.
+  // In a moved folder, symlinks, empty files and duplicates cannot be paired by content, so they are paired by name.
   const labelOf = (path: string, entry?: PathEntry): string =>
     `${entry?.kind === "link" ? "" : basename(path)} ${entry?.kind} ${entry?.data}`;
   const labels = new Set(selected.filter(({ before }) => !before).map(({ path, after }) => labelOf(path, after)));

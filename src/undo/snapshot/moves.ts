@@ -49,7 +49,7 @@ function removalOfCopiedSource(command: string, known: string[]): string[] | und
   const isUnknown = (word: string): boolean =>
     /[$`]|\{\}/.test(word) || (word.startsWith("/") && !known.some((root) => isInside(word, root)));
   const plain = command.replace(/["'{}]/g, "").replace(/>\s+/g, ">");
-  // What the script has made itself, it can make again.
+  // A file that the script made itself is not the only copy of anything, since the script can be run again.
   const isOwn = (word: string): boolean =>
     plain.includes(`>${word}`) || plain.includes(`${/^\$(\w+)/.exec(word)?.[1]}=$(mktemp`);
   const sources = new Set(

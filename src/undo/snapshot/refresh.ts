@@ -10,7 +10,7 @@ import { isTemporary } from "../history/apply.ts";
 import { isFolder } from "../history/change.ts";
 import { isCrowded, releaseFiles, SHARES } from "../history/retention.ts";
 import { isBehindClosedFolder, isListable, lstatOf, SMALL_FILE_BYTES } from "../inspect.ts";
-import { aliases, childOf, foldersAbove, namesIn } from "../names.ts";
+import { aliases, childOf, foldersAbove, listFolder } from "../names.ts";
 import { COPY_BYTES } from "./large-files.ts";
 import { isOlderThan } from "./moves.ts";
 import { folderRow, readRow, skippedRow, skippedStamp } from "./rows.ts";
@@ -66,7 +66,7 @@ async function removeContents(walk: RefreshWalk, folder: string, quiet: boolean)
 
 function listing(folder: string): string[] {
   try {
-    return namesIn(folder);
+    return listFolder(folder);
   } catch {
     // It was removed just now, which the next refresh will see.
     return [];

@@ -46,7 +46,7 @@ export async function readRow(
   old: SnapshotRow | undefined,
   { share, unread }: ReadOptions,
 ): Promise<RowReading> {
-  // A file that has once been named by its key keeps that name until it changes.
+  // A file that is recorded by its file-store key keeps that key, and gets no hash, until it changes.
   const byKey = unread || (old !== undefined && isFileKey(old.data) && old.data === keyOf(stats));
   const { entry, bytes } = inspect(path, stats, byKey ? -1 : SMALL_FILE_BYTES);
   // A file that has only lost its read permission still has the content that was saved.

@@ -158,7 +158,7 @@ function createSnapshot(root: string, temporary: boolean): number {
 
 /**
  * Takes over a snapshot that no server uses, or else copies another of the same folder. Either may be out of date.
- * One that still has a dead server's command is left for `finishCommand`.
+ * One that still has a dead server's command is left for `finishTracking`.
  */
 export async function openSnapshot(root: string, temporary: boolean): Promise<Snapshot> {
   let id: number | undefined;

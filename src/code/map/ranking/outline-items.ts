@@ -1,7 +1,7 @@
 // Orders the definitions of ranked files for a folder's outline, so that the best files show many and the rest one.
 import type { Definition } from "../definitions.ts";
 import type { MappedFile } from "../summarize-files.ts";
-import { definitionsIn, keyOf } from "../summary.ts";
+import { definitionsIn, wordKey } from "../summary.ts";
 import { inflow } from "./graph.ts";
 import { type Ranking, termsOf } from "./rank.ts";
 import { graphName, isInternal, KIND_WEIGHT } from "./weights.ts";
@@ -17,7 +17,7 @@ export interface OutlineItem {
 /** Scores each definition by the share of the file's rank that it brought, its size, and query words in its name. */
 function definitionScores(definitions: Definition[], { files, terms, graph, ranks }: Ranking, at: number): number[] {
   const { grammar } = files[at] as MappedFile;
-  const flows = definitions.map(({ name }) => inflow(graph, ranks, at, keyOf(graphName(grammar, name))));
+  const flows = definitions.map(({ name }) => inflow(graph, ranks, at, wordKey(graphName(grammar, name))));
   const mostFlow = flows.reduce((a, b) => Math.max(a, b)) || 1;
   const allTerms = terms.values().reduce((a, b) => a + b, 0);
   return definitions.map((definition, index) => {

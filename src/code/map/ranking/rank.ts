@@ -1,5 +1,4 @@
 // Orders a folder's files by the reference graph, the query, and what the thread and the last commits have touched.
-
 import { join } from "node:path";
 import { resource } from "../../../runtime/resources.ts";
 import { forEachYielding } from "../../../runtime/yielding.ts";
@@ -9,7 +8,7 @@ import { stampOf, statsOf } from "../../../workspace/plain-file.ts";
 import { findRepository } from "../../../workspace/repository.ts";
 import { compoundNames, countWords, isCompound } from "../names.ts";
 import type { MappedFile } from "../summarize-files.ts";
-import { amountOf, keyOf } from "../summary.ts";
+import { amountOf, wordKey } from "../summary.ts";
 import { buildGraph, linkCount, pageRank, type Ranks, type ReferenceGraph } from "./graph.ts";
 import { graphName } from "./weights.ts";
 
@@ -84,7 +83,7 @@ export async function rankFiles(files: MappedFile[], { query, touched, activity 
 
   const named = [...terms.keys()].filter(isCompound);
   const forQuery = ({ path, grammar, weight, summary }: MappedFile, at: number): number =>
-    (named.some((name) => amountOf(summary.defines, keyOf(graphName(grammar, name)))) ? DEFINES_NAME : 1) *
+    (named.some((name) => amountOf(summary.defines, wordKey(graphName(grammar, name)))) ? DEFINES_NAME : 1) *
     Math.exp(SHARPNESS * (words[at] as number)) *
     ((ranks.files[at] as number) * files.length + 0.3) ** 0.35 *
     ((activity.get(path) ?? 0) + 0.01) ** 0.5 *
@@ -122,7 +121,7 @@ export async function relevanceOf(files: MappedFile[], query: string): Promise<R
   const terms = new Map<string, number>();
   const usualLength = files.reduce((sum, { summary }) => sum + summary.words.length, 0) / files.length || 1;
   await forEachYielding(termsOf(query), (term) => {
-    const key = keyOf(term);
+    const key = wordKey(term);
     let holders = 0;
     files.forEach(({ summary, pathWords }, file) => {
       const [inText, inPath] = [amountOf(summary.words, key), amountOf(pathWords, key)];
