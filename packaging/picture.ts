@@ -1,6 +1,6 @@
 // Draws the README's picture from a real session with the built executable: bun run picture
 import { join } from "node:path";
-import { render } from "../src/image/render.ts";
+import { renderSvg } from "../src/image/render.ts";
 import { terminalSvg } from "../src/image/terminal.ts";
 import { demoSession } from "../test/main-job.ts";
 import { makeBox } from "../test/support/box.ts";
@@ -47,6 +47,6 @@ try {
   await box.close();
 }
 
-const { png } = await render(terminalSvg({ columns: COLUMNS, rows }), "#141414");
+const { png } = await renderSvg(terminalSvg({ columns: COLUMNS, rows }), "#141414");
 const small = await new Bun.Image(Uint8Array.fromBase64(png)).png({ palette: true, compressionLevel: 9 }).bytes();
 await Bun.write(join(root, "docs/demo.png"), small);

@@ -1,10 +1,9 @@
 // The activity log: JSON lines that every server appends to. When the file is full it replaces the older one.
-
 import { closeSync, fstatSync, openSync, renameSync, statSync, writeSync } from "node:fs";
 import { messageOf } from "../runtime/refusal.ts";
 import { resource } from "../runtime/resources.ts";
 import { privateDir, stateDir } from "../store/folders.ts";
-import { boundary } from "../text/strings.ts";
+import { clipped } from "../text/strings.ts";
 
 export interface Activity {
   thread: string;
@@ -50,15 +49,15 @@ function currentLog(): number {
   return currentLog();
 }
 
-const clipped = (text: string): string =>
-  text.length > LONGEST_TEXT ? `${text.slice(0, boundary(text, LONGEST_TEXT))}…` : text;
-
 /** Never throws: a full disk must not turn a finished command into a failure. */
 export function record(activity: Activity): void {
   const { text, outcome } = activity;
   const entry: LogEntry = { v: 1, time: new Date().toISOString(), ...activity };
   try {
-    writeSync(currentLog(), `${JSON.stringify({ ...entry, text: clipped(text), outcome: clipped(outcome) })}\n`);
+    writeSync(
+      currentLog(),
+      `${JSON.stringify({ ...entry, text: clipped(text, LONGEST_TEXT), outcome: clipped(outcome, LONGEST_TEXT) })}\n`,
+    );
   } catch (error) {
     if (!warning.get().given) console.error(`belay: the activity log cannot be written: ${messageOf(error)}`);
     warning.get().given = true;

@@ -30,7 +30,7 @@ export const UNSURE_BECAUSE: Record<UnsureReason, string> = {
 };
 
 /** A folder's path keeps its last "/". */
-export function nameOf(path: string, folder: string): string {
+export function shownPathName(path: string, folder: string): string {
   const isFolder = path.length > 1 && path.endsWith("/");
   const name = shown(isFolder ? path.slice(0, -1) : path, folder);
   return (name.length > 160 ? brief(name, 160) : name) + (isFolder ? "/" : "");
@@ -42,7 +42,7 @@ function listOf<Item>({ first, count }: Sample<Item>, name: (item: Item) => stri
 }
 
 export const listPaths = (paths: Sample, folder: string, most = FEW): string =>
-  listOf(paths, (path) => nameOf(path, folder), most);
+  listOf(paths, (path) => shownPathName(path, folder), most);
 
 const listTexts = (texts: string[]): string => listOf({ first: texts, count: texts.length }, String, FEW);
 
@@ -52,7 +52,7 @@ export function summaryText(summary: StepGroup[], folder: string, kind: ChangeHe
     // Where not all can be named, a few modified files tell as much as more would.
     const names = examples
       .slice(0, hasMore && verb === "modified" ? 2 : undefined)
-      .map((path) => nameOf(path, folder))
+      .map((path) => shownPathName(path, folder))
       .join(", ");
     return `${count} ${kind === "undo" ? UNDO_VERBS[verb] : verb} (${names}${hasMore ? ", …" : ""})`;
   });
@@ -60,7 +60,7 @@ export function summaryText(summary: StepGroup[], folder: string, kind: ChangeHe
 }
 
 function uncoveredText({ path, verb, movedTo, reason }: UncoveredPath, folder: string): string {
-  return `${nameOf(path, folder)} (${movedTo ? `moved to ${nameOf(movedTo, folder)}` : verb}; ${reason})`;
+  return `${shownPathName(path, folder)} (${movedTo ? `moved to ${shownPathName(movedTo, folder)}` : verb}; ${reason})`;
 }
 
 /** `undoId` is that of the change which the caveat belongs to. */
@@ -77,7 +77,7 @@ export function caveatText(caveat: Caveat, folder: string, undoId = "ID"): strin
     case "later command":
       return "What changed after a later command started is counted as that command's.";
     case "incomplete": {
-      const where = caveat.folder === folder ? "this workspace" : nameOf(caveat.folder, folder);
+      const where = caveat.folder === folder ? "this workspace" : shownPathName(caveat.folder, folder);
       return `Undo does not cover all of ${where}: ${caveat.reason}. Paths that a command plainly names are saved first.`;
     }
     case "keeps": {
@@ -157,12 +157,12 @@ export function problemText(problem: UndoProblem, subject: UndoSubject): string 
       );
     case "part of a database":
       return cannot(
-        `the database ${nameOf(problem.database, folder)} would be restored without ${paths === nameOf(problem.database, folder) ? "its main file" : paths}, which would corrupt it`,
+        `the database ${shownPathName(problem.database, folder)} would be restored without ${paths === shownPathName(problem.database, folder) ? "its main file" : paths}, which would corrupt it`,
         `Restore all of its files, after undoing any later change to them, or leave it out with ${allBut}.`,
       );
     case "open database":
       return cannot(
-        `${brief(problem.program, 40) || "a program"} (process ${problem.pid}) has the database file ${nameOf(problem.path, folder)} open`,
+        `${brief(problem.program, 40) || "a program"} (process ${problem.pid}) has the database file ${shownPathName(problem.path, folder)} open`,
         `Stop it and try again, or leave the database out with ${allBut}.`,
       );
     case "unsure":
@@ -186,7 +186,7 @@ export function diffText({ path, before, after, hunks, omitted }: FileDiff, fold
   const states = [before, after].flatMap((entry) => (entry ? [entryText(entry)] : []));
   const isPlain = states.every((state) => state === states[0] && !state.startsWith("link"));
   const verb = !after ? "deleted" : before ? "modified" : "created";
-  const name = nameOf((after ?? before)?.kind === "folder" ? `${path}/` : path, folder);
+  const name = shownPathName((after ?? before)?.kind === "folder" ? `${path}/` : path, folder);
   const side = (entry: FileDiff["before"], prefix: string): string =>
     entry?.kind === "file" ? `${prefix}/${shown(path, folder)}` : "/dev/null";
   return [

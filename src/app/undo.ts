@@ -1,5 +1,4 @@
 // Takes changes back for a thread or for the person, and lists and shows them. Every result is plain data.
-import { basename, dirname, join } from "node:path";
 import { record } from "../activity/log.ts";
 import { recordUndone } from "../files/read-records.ts";
 import { describeGit } from "../undo/git/changes.ts";
@@ -17,7 +16,7 @@ import {
   type UndoResult,
   undoChanges,
 } from "../undo/undo.ts";
-import { isInside, realPath, resolvePath } from "../workspace/paths.ts";
+import { isInside, resolvePath, withRealParent } from "../workspace/paths.ts";
 import { authorizeWrite } from "./access.ts";
 import { logActivity } from "./activity.ts";
 import { finishAbandonedCommands } from "./commands/checkpoints.ts";
@@ -77,7 +76,7 @@ function filterOf(
     const candidates = bases.map((base) => resolvePath(text, base));
     if (candidates.some(everything)) return "/";
     // A symlink that is named is meant itself, so only its folder is resolved.
-    const real = candidates.map((path) => join(realPath(dirname(path)), basename(path)));
+    const real = candidates.map(withRealParent);
     return real.find(isTouched) ?? (real[0] as string);
   }
   const { wanted, unwanted = [] } = Object.groupBy(paths, (text) => (text.startsWith("!") ? "unwanted" : "wanted"));

@@ -1,6 +1,7 @@
 // `belay clients`: the clients that have signed in with OAuth.
 import type { Command } from "commander";
 import { type GrantSummary, listGrants, revokeGrant } from "../app/sign-ins.ts";
+import { localTime } from "../text/wording.ts";
 
 function asJson(grant: GrantSummary): object {
   return {
@@ -16,8 +17,7 @@ function asJson(grant: GrantSummary): object {
 }
 
 function described({ id, clientName, redirectUri, resource, mode, createdAt, usedAt }: GrantSummary): string {
-  // Swedish dates are written as ISO 8601 is, and these are in local time.
-  const [created, used] = [createdAt, usedAt].map((time) => new Date(time).toLocaleDateString("sv"));
+  const [created, used] = [createdAt, usedAt].map((time) => localTime(time).slice(0, 10));
   const notes = [`by way of ${new URL(redirectUri).host}`, mode && `${mode} at most`].filter(Boolean).join(", ");
   return `${id}  ${JSON.stringify(clientName)}  (${notes})\n  ${resource}, allowed ${created}, last used ${used}`;
 }

@@ -1,13 +1,13 @@
 import type { Command } from "commander";
 import { VERSION } from "../runtime/self.ts";
-import type { Result } from "../setup/doctor/checkup.ts";
+import type { CheckResult } from "../setup/doctor/checkup.ts";
 import { flagFault } from "./flags/client-config.ts";
 import { flag } from "./flags/flag.ts";
 
 async function doctor({ json, shell }: { json?: boolean; shell?: string }): Promise<void> {
   const { checkup, describeResult } = await import("../setup/doctor/checkup.ts");
   if (!json) console.log(`Belay ${VERSION} on ${process.platform} ${process.arch}`);
-  const checks: Result[] = [];
+  const checks: CheckResult[] = [];
   for await (const result of checkup(shell ?? (process.env.WINX_SHELL || undefined), flagFault)) {
     checks.push(result);
     if (!json) console.log(describeResult(result));

@@ -7,7 +7,8 @@ import { MATCH_FLAG, serveMatches } from "../shell/output/pattern.ts";
 
 export async function run(argv: string[]): Promise<void> {
   if (argv[0] === MATCH_FLAG) return serveMatches();
-  if (argv[0] === INSPECT_FLAG) process.exit(await (await import("../shell/client/inspect.ts")).inspect(argv.slice(1)));
+  if (argv[0] === INSPECT_FLAG)
+    process.exit(await (await import("../shell/client/inspect.ts")).runInspector(argv.slice(1)));
   const [socket, folder] = argv;
   if (!socket || !folder)
     throw new Refusal("A guardian is started by the server. To join a terminal, use belay attach.");

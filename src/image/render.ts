@@ -30,7 +30,7 @@ function isOneColor(rgba: Uint8Array): boolean {
 const isPanic = (error: unknown): boolean => error instanceof WebAssembly.RuntimeError;
 
 /** Call it once in a process. Nothing is freed until the process ends. */
-export async function render(svg: string, background: string): Promise<Drawing> {
+export async function renderSvg(svg: string, background: string): Promise<Drawing> {
   await initWasm(readAsset(wasm));
   const fontBuffers = [mono, monoBold, sans].map(readAsset);
   const font = { fontBuffers, defaultFontFamily: "DejaVu Sans", defaultFontSize: 16 };

@@ -1,9 +1,10 @@
 // Review's card, as the MCP Apps extension describes it: a resource of HTML, and a tool that only the card may call.
 import type { Connection } from "../app/context.ts";
 import { CARD_TOOL } from "../app/review/data.ts";
+import { isRecord } from "../runtime/collections.ts";
 import { brief } from "../text/strings.ts";
 import type { ToolListing } from "../tools/listing.ts";
-import { type Fields, INVALID_PARAMS, isFields } from "./message.ts";
+import { type Fields, INVALID_PARAMS } from "./message.ts";
 
 export const CARD_EXTENSION = "io.modelcontextprotocol/ui";
 const CARD_TYPE = "text/html;profile=mcp-app";
@@ -13,8 +14,8 @@ const METHOD_NOT_FOUND = -32601;
 
 /** Whether a client's `capabilities.extensions` say that it can show the card. */
 export function declaresCards(extensions: unknown): boolean {
-  const settings = isFields(extensions) ? extensions[CARD_EXTENSION] : undefined;
-  return isFields(settings) && Array.isArray(settings.mimeTypes) && settings.mimeTypes.includes(CARD_TYPE);
+  const settings = isRecord(extensions) ? extensions[CARD_EXTENSION] : undefined;
+  return isRecord(settings) && Array.isArray(settings.mimeTypes) && settings.mimeTypes.includes(CARD_TYPE);
 }
 
 export const offersCard = ({ principal }: Connection, client: { showsCards?: boolean }): boolean =>

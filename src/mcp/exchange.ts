@@ -2,6 +2,7 @@
 // left. The SDKs' own abort signals cannot do this: version 1 ignores the cancelling of request 0, version 2 also
 // aborts after a success, and neither knows whether a reply was written.
 import { closeResources, resource } from "../runtime/resources.ts";
+import { waitAtMost } from "../runtime/timeout.ts";
 
 /** How long an abandoned call may take to stop, or to finish the edit that it is in the middle of. */
 const WIND_DOWN_MS = 2000;
@@ -54,15 +55,12 @@ export function holdExitFor<Result>(call: Promise<Result>): Promise<Result> {
   return call.finally(() => calls.delete(call));
 }
 
-const waitAtMost = (ms: number, awaited: Iterable<Promise<unknown>>): Promise<unknown> =>
-  Promise.race([Promise.allSettled(awaited), Bun.sleep(ms)]);
-
 /** Waits up to `graceMs` for the open exchanges, abandons the rest, and ends the process. Shells keep running. */
 export async function shutDown(open: () => Exchange[], graceMs: number): Promise<never> {
   const deliveries = open().map(({ delivered }) => delivered);
-  await waitAtMost(graceMs, deliveries);
+  await waitAtMost(graceMs, Promise.allSettled(deliveries));
   for (const exchange of open()) exchange.abandon();
-  await waitAtMost(WIND_DOWN_MS, runningCalls.get());
+  await waitAtMost(WIND_DOWN_MS, Promise.allSettled(runningCalls.get()));
   await Bun.sleep(SETTLE_MS);
   closeResources();
   process.exit(0);

@@ -1,7 +1,7 @@
 // What Belay answers, for every protocol revision and both transports.
-
 import type { ClientRequest, Connection } from "../app/context.ts";
 import { CARD_TOOL } from "../app/review/data.ts";
+import { isRecord } from "../runtime/collections.ts";
 import { messageOf } from "../runtime/refusal.ts";
 import { lazy } from "../runtime/resources.ts";
 import { brief } from "../text/strings.ts";
@@ -11,7 +11,7 @@ import type { Reply } from "../tools/tool.ts";
 import { offersCard, withCard } from "./card.ts";
 import { type Exchange, holdExitFor } from "./exchange.ts";
 import type { ClientProfile } from "./handshake.ts";
-import { type Fields, INVALID_PARAMS, isFields, type RequestId } from "./message.ts";
+import { type Fields, INVALID_PARAMS, type RequestId } from "./message.ts";
 import { askForPermission, askForRoots, type SendQuestion } from "./questions.ts";
 
 const PROGRESS_SECONDS = 2;
@@ -70,7 +70,7 @@ async function cardResult(request: ClientRequest, raw: unknown): Promise<ToolRes
 /** MCP has no field for the model. Codex names it in metadata of its own. */
 function modelOf(meta: Fields | undefined): string | undefined {
   const turn = meta?.["x-codex-turn-metadata"];
-  return isFields(turn) && typeof turn.model === "string" ? turn.model : undefined;
+  return isRecord(turn) && typeof turn.model === "string" ? turn.model : undefined;
 }
 
 export async function callTool(

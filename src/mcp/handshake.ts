@@ -1,9 +1,9 @@
 // What the server and a client tell each other about themselves.
-
 import type { Connection } from "../app/context.ts";
+import { isRecord } from "../runtime/collections.ts";
 import { VERSION } from "../runtime/self.ts";
 import { CARD_EXTENSION, declaresCards, offersCard } from "./card.ts";
-import { type Fields, isFields } from "./message.ts";
+import type { Fields } from "./message.ts";
 
 export const SERVER_INFO = { name: "belay", version: VERSION };
 
@@ -37,12 +37,12 @@ export interface ClientProfile {
 }
 
 export function clientProfile(info?: unknown, capabilities?: unknown): ClientProfile {
-  const { roots, elicitation, extensions }: Fields = isFields(capabilities) ? capabilities : {};
+  const { roots, elicitation, extensions }: Fields = isRecord(capabilities) ? capabilities : {};
   return {
-    name: isFields(info) && typeof info.name === "string" ? info.name.slice(0, 100) : "",
-    hasRoots: isFields(roots),
+    name: isRecord(info) && typeof info.name === "string" ? info.name.slice(0, 100) : "",
+    hasRoots: isRecord(roots),
     // A client that names no kind of elicitation means forms.
-    canAsk: isFields(elicitation) && ("form" in elicitation || !("url" in elicitation)),
+    canAsk: isRecord(elicitation) && ("form" in elicitation || !("url" in elicitation)),
     showsCards: declaresCards(extensions),
   };
 }

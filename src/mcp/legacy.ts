@@ -1,6 +1,5 @@
 // The protocol revisions up to 2025-11-25, on version 1 of the SDK. MCP calls them legacy: they begin with a handshake,
 // and the server may send the client requests of its own.
-
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import {
@@ -12,13 +11,14 @@ import {
   ListToolsRequestSchema,
 } from "@modelcontextprotocol/sdk/types.js";
 import type { Connection } from "../app/context.ts";
+import { isRecord } from "../runtime/collections.ts";
 import { messageOf } from "../runtime/refusal.ts";
 import { resource } from "../runtime/resources.ts";
 import { answerResources, offersCard } from "./card.ts";
 import type { Exchange } from "./exchange.ts";
 import { activityOf, callTool, getPrompt, listPrompts, listTools, type ToolResult, withProgress } from "./handlers.ts";
 import { type ClientProfile, SERVER_INFO, serverOptions } from "./handshake.ts";
-import { isFields, isRequest, type Message, type RequestId } from "./message.ts";
+import { isRequest, type Message, type RequestId } from "./message.ts";
 import { askedAgain, callDigest, LATE_ANSWER_MS, type SendQuestion } from "./questions.ts";
 
 interface OpenQuestion {
@@ -46,7 +46,7 @@ export function takeAnswer({ principal }: Connection, response: Message): void {
   const result = "result" in response ? response.result : undefined;
   const question = [...openQuestions.get()].find((open) => open.principal === principal.name && open.ids.includes(id));
   // Some clients keep a withdrawn dialog open. A choice made there counts, but merely closing it does not.
-  if (question?.ids[0] === id || (isFields(result) && result.action === "accept")) question?.settle(result);
+  if (question?.ids[0] === id || (isRecord(result) && result.action === "accept")) question?.settle(result);
 }
 
 function questionSender(principal: string, digest: () => string, signal: AbortSignal, to: Transport): SendQuestion {

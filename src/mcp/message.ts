@@ -1,16 +1,14 @@
 // Parses one JSON-RPC message for either transport. The SDKs silently drop a message that they cannot read, which
 // leaves the client waiting, so it is checked here first and gets an error that names the cause.
-
 import type { JSONRPCErrorResponse, JSONRPCMessage, JSONRPCRequest } from "@modelcontextprotocol/sdk/types.js";
+import { isRecord } from "../runtime/collections.ts";
 import { messageOf } from "../runtime/refusal.ts";
 import { brief } from "../text/strings.ts";
+import { mebibytes } from "../text/wording.ts";
 
 export type RequestId = string | number;
 export type Message = JSONRPCMessage;
 export type Fields = Record<string, unknown>;
-
-export const isFields = (value: unknown): value is Fields =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 export const MAX_REQUEST_BYTES = 32 * 2 ** 20;
 /** How much of each end of an unreadable message is searched for its id. */
@@ -32,7 +30,7 @@ export function errorReply(id: RequestId | null, message: string, code = INVALID
 }
 
 export const tooLarge = (id: RequestId | null): ErrorReply =>
-  errorReply(id, `The request is over the limit of ${MAX_REQUEST_BYTES / 2 ** 20} MiB. Send less in one call.`);
+  errorReply(id, `The request is over the limit of ${mebibytes(MAX_REQUEST_BYTES)}. Send less in one call.`);
 
 const isId = (value: unknown): value is RequestId => typeof value === "string" || Number.isSafeInteger(value);
 
@@ -70,7 +68,7 @@ function envelopeProblem(value: Fields): string | undefined {
   if (value.jsonrpc !== "2.0") return 'jsonrpc must be "2.0"';
   if (typeof value.method !== "string") return "method must be a string";
   if ("id" in value && !isId(value.id)) return "id must be a string or an integer";
-  if (!isFields(value.params ?? {})) return "params must be an object";
+  if (!isRecord(value.params ?? {})) return "params must be an object";
 }
 
 /** Some clients send a tool's arguments as a string of JSON, or as null when there are none. */
@@ -83,7 +81,7 @@ function unquotedArguments(value: unknown): unknown {
 function normaliseParams(method: string, params: Fields): void {
   // Belay offers no MCP tasks, and such a server is to ignore what a request says about them.
   delete params.task;
-  if (isFields(params._meta)) {
+  if (isRecord(params._meta)) {
     delete params._meta["io.modelcontextprotocol/related-task"];
     if (!isId(params._meta.progressToken)) delete params._meta.progressToken;
   } else {
@@ -103,13 +101,13 @@ function normaliseParams(method: string, params: Fields): void {
   } catch (error) {
     throw new Error(`arguments is a string that is not JSON (${brief(messageOf(error))})`);
   }
-  if (!isFields(params.arguments)) throw new Error("arguments must be an object");
+  if (!isRecord(params.arguments)) throw new Error("arguments must be an object");
 }
 
 function checked(value: unknown): ParsedMessage {
   if (Array.isArray(value))
     return { refusal: errorReply(null, "Batches are not supported. Send one message at a time.") };
-  if (!isFields(value)) return { refusal: errorReply(null, "Invalid request: a message must be a JSON object.") };
+  if (!isRecord(value)) return { refusal: errorReply(null, "Invalid request: a message must be a JSON object.") };
   // This is the client's response to a question. Its contents are checked where the answer is used.
   if (!("method" in value) && ("result" in value || "error" in value)) return { message: value as Message };
   const id = isId(value.id) ? value.id : null;

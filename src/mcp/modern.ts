@@ -12,6 +12,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Connection } from "../app/context.ts";
+import { isRecord } from "../runtime/collections.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { lazy, resource } from "../runtime/resources.ts";
 import { answerResources, offersCard } from "./card.ts";
@@ -27,7 +28,7 @@ import {
   withProgress,
 } from "./handlers.ts";
 import { type ClientProfile, clientProfile, SERVER_INFO, serverOptions } from "./handshake.ts";
-import { type Fields, isFields, type Message, type RequestId } from "./message.ts";
+import type { Fields, Message, RequestId } from "./message.ts";
 import { askedAgain, type ClientQuestion, callDigest, LATE_ANSWER_MS } from "./questions.ts";
 
 type RoundResult = { result: ToolResult } | { question: ClientQuestion; state: string };
@@ -85,7 +86,7 @@ function startCall(run: RunCall, digest: () => string, first: Exchange, late?: L
     };
     questions.set(state, { digest: digest(), question, resume });
     // A late answer about Roots is no reason to tell the person anything.
-    const lost = unused && isFields(unused.answer) && "action" in unused.answer;
+    const lost = unused && isRecord(unused.answer) && "action" in unused.answer;
     const reason = unused?.question ? "things have changed since you answered" : "your earlier answer has expired";
     round.resolve({ question: lost ? askedAgain(question, reason) : question, state });
     return answered.promise;

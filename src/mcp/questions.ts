@@ -1,7 +1,8 @@
 // The two things that Belay asks of a client during a call: its Roots, and a person's permission.
 import type { Answer } from "../app/context.ts";
+import { isRecord } from "../runtime/collections.ts";
 import { currentWsl } from "../workspace/windows-paths.ts";
-import { type Fields, isFields } from "./message.ts";
+import type { Fields } from "./message.ts";
 
 const ROOTS_TIMEOUT_MS = 3000;
 
@@ -57,16 +58,16 @@ export const callDigest = (
 /** The client's Roots that are folders on this machine, as `file://` URIs. */
 export async function askForRoots(send: SendQuestion): Promise<string[]> {
   const result = await send({ method: "roots/list" }, ROOTS_TIMEOUT_MS);
-  const roots: unknown[] = isFields(result) && Array.isArray(result.roots) ? result.roots : [];
-  const uris = roots.map((root) => String(isFields(root) && root.uri));
+  const roots: unknown[] = isRecord(result) && Array.isArray(result.roots) ? result.roots : [];
+  const uris = roots.map((root) => String(isRecord(root) && root.uri));
   const local = currentWsl() ? /^file:\/\/(localhost|wsl[^/]*)?\//i : /^file:\/\/(localhost)?\//;
   return uris.filter((uri) => local.test(uri));
 }
 
 function permissionIn(result: unknown): Answer | "unanswered" {
-  if (!isFields(result)) return "unanswered";
+  if (!isRecord(result)) return "unanswered";
   if (result.action === "decline") return "no";
-  const chosen = result.action === "accept" && isFields(result.content) ? result.content.allow : undefined;
+  const chosen = result.action === "accept" && isRecord(result.content) ? result.content.allow : undefined;
   return CHOICES.find((choice) => choice === chosen) ?? "unanswered";
 }
 

@@ -1,6 +1,6 @@
 // A thread's shells, as seen from outside a command.
 import { readFileSync, rmSync } from "node:fs";
-import { liveGuardians, visit } from "../shell/client/guardians.ts";
+import { liveGuardians, withLink } from "../shell/client/guardians.ts";
 import { type GuardianStatus, LAST_DIRECTORY } from "../shell/protocol.ts";
 import { allThreads, type Thread, threadDir } from "./thread.ts";
 
@@ -22,7 +22,7 @@ export function lastDirectory(thread: Thread): string | undefined {
 
 /** Ends the shells; the next command starts one in `thread.cwd`. Gives the number of background commands ended. */
 export async function resetShells(thread: Thread, which: "main" | "all"): Promise<number> {
-  const result = await visit(thread.id, (link) => link.ask("reset", { which }));
+  const result = await withLink(thread.id, (link) => link.ask("reset", { which }));
   rmSync(threadDir(thread.id, LAST_DIRECTORY), { force: true });
   return result?.ended ?? 0;
 }

@@ -5,7 +5,7 @@ import { askReview } from "../app/review/calls.ts";
 import { threadRedactor } from "../app/secrets.ts";
 import { allowSignIn, denySignIn, revokeGrant } from "../app/sign-ins.ts";
 import { Refusal } from "../runtime/refusal.ts";
-import { visit } from "../shell/client/guardians.ts";
+import { withLink } from "../shell/client/guardians.ts";
 import { brief } from "../text/strings.ts";
 import { findThread, tempDir } from "../threads/thread.ts";
 import type { PageCalls } from "./protocol.ts";
@@ -29,7 +29,7 @@ export const pageRequest = (name: string, body: unknown): PageRequest => ({ name
 /** Any call that is not listed here counts as a change, so a new one is closed to a view-only page. */
 const READS = ["version", "projects", "timeline", "entry", "files", "diff", "held"];
 
-export const onlyReads = ({ name, argument }: PageRequest): boolean =>
+export const isReadRequest = ({ name, argument }: PageRequest): boolean =>
   READS.includes(name) || (name === "undo" && argument.preview === true);
 
 /** The command is named, so that a click that comes late does not stop the next one. Its output stays unread for the model. */
@@ -37,7 +37,7 @@ async function stop({ threadId, id }: PageCalls["stop"][0]): Promise<null> {
   const thread = findThread(threadId);
   const stopped =
     thread &&
-    (await visit(thread.id, async (link) => {
+    (await withLink(thread.id, async (link) => {
       const job = (await link.ask("status", {})).jobs.find((running) => running.id === id);
       if (!job) return false;
       const text = brief(threadRedactor(thread).redact(job.text));

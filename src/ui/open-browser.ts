@@ -1,8 +1,9 @@
 // Opens an address in the person's own browser.
+import { MAC } from "../runtime/platform.ts";
 import { currentWsl } from "../workspace/windows-paths.ts";
 
 function opener(): string[] | undefined {
-  if (process.platform === "darwin") return ["open"];
+  if (MAC) return ["open"];
   // Unlike `cmd /c start`, this takes the address as it is.
   if (currentWsl()) return Bun.which("wslview") ? ["wslview"] : ["rundll32.exe", "url.dll,FileProtocolHandler"];
   // With no display, xdg-open would start a text browser, which cannot show the page.

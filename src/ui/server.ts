@@ -3,7 +3,7 @@
 import { extname } from "node:path";
 import type { Server, ServerWebSocket } from "bun";
 import { codeOf, messageOf, Refusal } from "../runtime/refusal.ts";
-import { answerPage, onlyReads, pageRequest, VIEW_ONLY } from "./api.ts";
+import { answerPage, isReadRequest, pageRequest, VIEW_ONLY } from "./api.ts";
 import { pageFiles, pageHtml } from "./bundle.ts";
 import { type PageKeys, randomSecret } from "./keys.ts";
 import { createLiveUpdates } from "./live.ts";
@@ -109,9 +109,9 @@ export function servePage({ port, keys, viewOnly }: PageOptions): Server<SocketD
     }
     if (!keys.isKey(request.headers.get("authorization")?.replace(/^Bearer /, ""))) return noKey();
     const asked = pageRequest(url.pathname.replace(/^\/api\//, ""), await request.json().catch(() => undefined));
-    if (viewOnly && (asked.reveal || !onlyReads(asked))) return respond(403, VIEW_ONLY);
+    if (viewOnly && (asked.reveal || !isReadRequest(asked))) return respond(403, VIEW_ONLY);
     const answer = await answerPage(asked);
-    if (!onlyReads(asked)) live.refresh();
+    if (!isReadRequest(asked)) live.refresh();
     return json(answer);
   }
 

@@ -4,8 +4,9 @@ import { threadRedactor } from "../app/secrets.ts";
 import { messageOf } from "../runtime/refusal.ts";
 import { NO_REDACTOR } from "../secrets/redact.ts";
 import { connectGuardian } from "../shell/client/link.ts";
-import { catchUp, createScreen, feed, resize } from "../shell/output/screen.ts";
+import { createScreen, feed, resizeScreen, withEmulator } from "../shell/output/screen.ts";
 import type { GuardianEvent } from "../shell/protocol.ts";
+import { capitalized } from "../text/wording.ts";
 import { findThread } from "../threads/thread.ts";
 import { frameOf } from "./frame.ts";
 import type { TerminalMessage, TerminalTarget } from "./protocol.ts";
@@ -41,7 +42,7 @@ export function watchTerminal(
       const began = performance.now();
       if (!socket.isBehind()) {
         changed = false;
-        const frame = await catchUp(screen, (terminal) => frameOf(terminal, redactor));
+        const frame = await withEmulator(screen, (terminal) => frameOf(terminal, redactor));
         screen.alternate = Boolean(frame.grid);
         socket.send(frame);
       }
@@ -57,8 +58,8 @@ export function watchTerminal(
   }
 
   function onEvent(event: GuardianEvent): void {
-    if (event.event === "closed") void end(`${event.reason.replace(/^./, (first) => first.toUpperCase())}.`);
-    if (event.event === "size") resize(screen, event);
+    if (event.event === "closed") void end(`${capitalized(event.reason)}.`);
+    if (event.event === "size") resizeScreen(screen, event);
     if (event.event !== "show") return;
     feed(screen, Buffer.from(event.data, "latin1"));
     changed = true;

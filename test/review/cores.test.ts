@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { applyPatch, structuredPatch } from "diff";
 import * as fc from "fast-check";
 import { hunksBetween } from "../../src/app/review/hunks.ts";
-import { diffLines, oneLine } from "../../src/app/review/wording.ts";
+import { scriptOnOneLine, unifiedDiff } from "../../src/app/review/wording.ts";
 import { notingScreen } from "../../src/shell/client/notes.ts";
 import { numbered, seeded } from "../support/checks.ts";
 
@@ -15,7 +15,7 @@ test("hunks turn one text into the other, with as few lines as the library's own
   const property = fc.property(text, text, text, (shared, first, second) => {
     const [old, now] = [first + shared + second, second.slice(0, 9) + shared + second.slice(4)];
     const hunks = hunksBetween(old, now);
-    const patch = diffLines({ path: "/a", sections: [{ verb: "modified", hunks }] }, "/").join("\n");
+    const patch = unifiedDiff({ path: "/a", sections: [{ verb: "modified", hunks }] }, "/").join("\n");
     expect(applyPatch(old, `${patch}\n`)).toBe(now);
     expect(changed(hunks)).toBe(changed(structuredPatch("", "", old, now).hunks));
     for (const { newStart, newLines, lines } of hunks) {
@@ -32,10 +32,10 @@ test("a large file that was reformatted still has a diff", () => {
 });
 
 test("a script on one line loses only its here-documents", () => {
-  expect(oneLine("cat <<-'E' >a\n\tx\n\tE\nrm b", 99)).toBe("cat <<-'E' >a [1 line] ↵ rm b");
-  expect(oneLine("echo $((1<<x))\nrm b", 99)).toBe("echo $((1<<x)) ↵ rm b");
-  expect(oneLine("cat <<<word\nrm b\nword", 99)).toBe("cat <<<word ↵ rm b ↵ word");
-  expect(oneLine("cat <<E\n1\n2…", 99)).toBe("cat <<E [2 lines or more]");
+  expect(scriptOnOneLine("cat <<-'E' >a\n\tx\n\tE\nrm b", 99)).toBe("cat <<-'E' >a [1 line] ↵ rm b");
+  expect(scriptOnOneLine("echo $((1<<x))\nrm b", 99)).toBe("echo $((1<<x)) ↵ rm b");
+  expect(scriptOnOneLine("cat <<<word\nrm b\nword", 99)).toBe("cat <<<word ↵ rm b ↵ word");
+  expect(scriptOnOneLine("cat <<E\n1\n2…", 99)).toBe("cat <<E [2 lines or more]");
 });
 
 test("a note waits for a full-screen program, also one whose switch came in two parts", () => {

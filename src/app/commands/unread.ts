@@ -1,6 +1,6 @@
 // The output that a guardian still holds for the model. Looking at it here does not count as reading it.
 import { keepOutput, type OutputPiece } from "../../activity/outputs.ts";
-import { visit } from "../../shell/client/guardians.ts";
+import { withLink } from "../../shell/client/guardians.ts";
 import type { Actor } from "../activity.ts";
 
 const SILENCE_MS = 1000;
@@ -17,7 +17,7 @@ export async function unreadOutput(
   threadId: string,
   id: string,
 ): Promise<Pick<OutputPiece, "before" | "head" | "tail"> | undefined> {
-  const unread = await visit(threadId, (link) => link.ask("unread", { id }), SILENCE_MS).catch(() => undefined);
+  const unread = await withLink(threadId, (link) => link.ask("unread", { id }), SILENCE_MS).catch(() => undefined);
   if (unread?.head === undefined) return undefined;
   const { before, held } = heldBack(unread.memo);
   return { before, head: held + unread.head, tail: unread.tail };

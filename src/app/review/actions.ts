@@ -1,5 +1,4 @@
 // What a person does from a view: takes changes back, and answers held calls.
-
 import { APPROVAL_MINUTES, type HeldCall, heldCalls } from "../../activity/approvals.ts";
 import { hasCapability } from "../../policy/principal.ts";
 import { Refusal } from "../../runtime/refusal.ts";
@@ -15,7 +14,7 @@ import { changesFor, personFilter, prepareHistory, undoForPerson } from "../undo
 import { caveatText, doneText, problemText } from "../undo-wording.ts";
 import type { ReviewArgument, UndoReport, WaitingCall } from "./data.ts";
 import { changeNamed, currentHistory } from "./history.ts";
-import { mayRead, type Reviewer, redactorOf } from "./reviewer.ts";
+import { maySee, type Reviewer, redactorOf } from "./reviewer.ts";
 
 const ACTIONS = { deleted: "restore", modified: "revert", created: "remove" } as const;
 
@@ -75,7 +74,7 @@ export async function takeBack(
       merged: done?.merged.first.includes(step.path) || undefined,
     })),
     git: done?.git && redact(done.git),
-    unsure: [...new Set(unsure)].filter((path) => mayRead(reviewer, path)),
+    unsure: [...new Set(unsure)].filter((path) => maySee(reviewer, path)),
     caveats: [...new Set(done?.caveats.map((caveat) => caveatText(caveat, workspace)))],
     problem: problem?.kind,
     ...(problem?.kind === "conflict" ? { conflicts: problem.paths, laterIds: problem.laterIds } : {}),

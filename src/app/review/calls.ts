@@ -1,4 +1,4 @@
-// The one way in for the page and the card, whose questions arrive as JSON.
+// Checks and answers the calls of the page and the card, which arrive as JSON.
 import * as z from "zod";
 import { heldCalls } from "../../activity/approvals.ts";
 import { logFiles } from "../../activity/log.ts";

@@ -2,17 +2,14 @@
 // the host in a result's `_meta`, which is not for the model. Only its hash is stored, where any server finds it.
 import { appendFileSync, writeFileSync } from "node:fs";
 import { threadDir } from "../../store/folders.ts";
-import { readPlainFile } from "../../workspace/plain-file.ts";
+import { readPlainText } from "../../workspace/plain-file.ts";
 
 /** Past twice this many cards in a thread, the older ones stop working. */
 const KEPT_KEYS = 100;
 
 const keysFile = (threadId: string): string => threadDir(threadId, "cards");
 const hashOfKey = (key: string): string => Bun.SHA256.hash(key, "hex");
-const hashesOf = (threadId: string): string[] =>
-  readPlainFile(keysFile(threadId), 1 << 20)
-    ?.bytes.toString()
-    .match(/.+\n/g) ?? [];
+const hashesOf = (threadId: string): string[] => readPlainText(keysFile(threadId), 1 << 20)?.match(/.+\n/g) ?? [];
 
 /** On a full disk there is none, and the model still gets its text. */
 export function newCardKey(threadId: string): string | undefined {

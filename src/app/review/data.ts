@@ -2,7 +2,7 @@
 import type { ChangeVerb, Sample, UnsureReason } from "../../undo/history/change.ts";
 import type { UndoProblem } from "../../undo/undo.ts";
 
-export interface RunningCommand {
+export interface LiveCommand {
   /** The id of its timeline entry. */
   id: string;
   /** Absent in the main shell. */
@@ -21,7 +21,7 @@ export interface ThreadSummary {
   usedAt: number;
   /** It has shells that can be joined. */
   live: boolean;
-  running: RunningCommand[];
+  running: LiveCommand[];
   /** How many of its calls wait for a person. */
   held: number;
 }

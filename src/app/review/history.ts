@@ -1,5 +1,4 @@
 // The log and undo's history, as the views need them. A page asks often, so each is read only as far as it has changed.
-import { basename, dirname, join } from "node:path";
 import { LOG_FILE_BYTES, type LogEntry } from "../../activity/log.ts";
 import { logReader } from "../../activity/log-reader.ts";
 import { Refusal } from "../../runtime/refusal.ts";
@@ -7,8 +6,8 @@ import { resource } from "../../runtime/resources.ts";
 import { brief } from "../../text/strings.ts";
 import { type ChangeHeading, headingsAfter, recentChanges, stepsOf } from "../../undo/history/history.ts";
 import { selectValues, undoStore } from "../../undo/history/store.ts";
-import { isInside, realPath, resolvePath } from "../../workspace/paths.ts";
-import { statsOf } from "../../workspace/plain-file.ts";
+import { isInside, realPath, resolvePath, withRealParent } from "../../workspace/paths.ts";
+import { isDirectory } from "../../workspace/plain-file.ts";
 import type { ReviewScope } from "./data.ts";
 import type { Reviewer } from "./reviewer.ts";
 import { type UndoMark, undoMarks } from "./undone.ts";
@@ -76,14 +75,14 @@ export function changeNamed({ context }: Reviewer, history: History, id: string)
 }
 
 /** Something that happened, whether or not it changed a file. */
-export interface Happening {
+export interface ScopedEvent {
   at: number;
   threadId: string;
   workspace: string;
   change?: ChangeHeading;
 }
 
-export function scopeTest(reviewer: Reviewer, history: History, scope: ReviewScope): (what: Happening) => boolean {
+export function scopeTest(reviewer: Reviewer, history: History, scope: ReviewScope): (what: ScopedEvent) => boolean {
   const { folder, threadId, since = 0, sinceId } = scope;
   const first = sinceId === undefined ? undefined : changeNamed(reviewer, history, sinceId);
   function touches(change: ChangeHeading, root: string): boolean {
@@ -100,7 +99,7 @@ export function scopeTest(reviewer: Reviewer, history: History, scope: ReviewSco
 /** A path that a person or a model gave. A symlink that is named is meant itself, so only its folder is resolved. */
 export function reviewedPath(text: string, cwd: string): string {
   const path = resolvePath(text, cwd);
-  return statsOf(path)?.isDirectory() ? realPath(path) : join(realPath(dirname(path)), basename(path));
+  return isDirectory(path) ? realPath(path) : withRealParent(path);
 }
 
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };

@@ -1,5 +1,6 @@
 // The hunks of a unified diff between two texts.
 import { diffArrays } from "diff";
+import { linesWithEnds } from "../../text/strings.ts";
 import type { DiffHunk } from "./data.ts";
 
 export const NO_NEWLINE = "\\ No newline at end of file";
@@ -49,10 +50,7 @@ function replacementsBetween(old: string[], now: string[]): LineReplacement[] | 
 /** Nothing if the texts have too many of the same lines in another order. */
 export function hunksBetween(oldText: string, newText: string): DiffHunk[] | undefined {
   if (oldText === newText) return [];
-  const [old, now] = [oldText, newText].map((text): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? []) as [
-    string[],
-    string[],
-  ];
+  const [old, now] = [linesWithEnds(oldText), linesWithEnds(newText)];
   const replacements = replacementsBetween(old, now);
   const groups: LineReplacement[][] = [];
   for (const replacement of replacements ?? []) {

@@ -12,7 +12,7 @@ export type Reviewer = { reveal?: boolean; context?: undefined } | { context: Co
 export const ownScope = <Scope extends ReviewScope>({ context }: Reviewer, scope: Scope): Scope =>
   context ? { ...scope, threadId: context.thread.id } : scope;
 
-export const mayRead = ({ context }: Reviewer, path: string): boolean => context?.files.mayRead(path) ?? true;
+export const maySee = ({ context }: Reviewer, path: string): boolean => context?.files.mayRead(path) ?? true;
 
 /** Undo's history can outlast its thread. The workspace's .env files still tell which values are secrets. */
 export function redactorOf({ context, reveal }: Reviewer, work: { threadId: string; workspace: string }): Redactor {

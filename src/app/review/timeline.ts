@@ -1,5 +1,4 @@
 // The timeline: the log's entries joined with undo's changes. Either may have dropped what the other still has.
-
 import type { LogEntry } from "../../activity/log.ts";
 import { keptOutput, OMISSION, pieceText } from "../../activity/outputs.ts";
 import { Refusal } from "../../runtime/refusal.ts";
@@ -15,14 +14,14 @@ import { isInside } from "../../workspace/paths.ts";
 import { unreadOutput } from "../commands/unread.ts";
 import { caveatText, listPaths } from "../undo-wording.ts";
 import type { ChangeSummary, EntryDetail, ReviewArgument, ReviewScope, TimelineEntry, TimelinePage } from "./data.ts";
-import { currentHistory, type Happening, type History, loggedEntries, scopeTest } from "./history.ts";
-import { mayRead, ownScope, type Reviewer, redactorOf } from "./reviewer.ts";
+import { currentHistory, type History, loggedEntries, type ScopedEvent, scopeTest } from "./history.ts";
+import { maySee, ownScope, type Reviewer, redactorOf } from "./reviewer.ts";
 import { gitDirsOf, targetOf, undonePaths } from "./undone.ts";
-import { oneLine } from "./wording.ts";
+import { scriptOnOneLine } from "./wording.ts";
 
 /** An entry before it is prepared for a reader. */
 export interface TimelineRow
-  extends Happening,
+  extends ScopedEvent,
     Pick<TimelineEntry, "id" | "kind" | "principal" | "outcome" | "byPerson" | "approvalId"> {
   text: string;
   /** Present also if the change is no longer kept. */
@@ -100,7 +99,7 @@ function joinRows(logged: LogEntry[], history: History): TimelineRow[] {
 const joined = resource((): { logged?: LogEntry[]; history?: History; rows: TimelineRow[] } => ({ rows: [] }));
 
 /** Newest first. */
-export function rowsIn(reviewer: Reviewer, scope: ReviewScope): TimelineRow[] {
+export function timelineRows(reviewer: Reviewer, scope: ReviewScope): TimelineRow[] {
   // A change is stored before it is logged, so in this order no entry is newer than the history.
   const [logged, history, last] = [loggedEntries(), currentHistory(), joined.get()];
   if (last.logged !== logged || last.history !== history)
@@ -109,7 +108,7 @@ export function rowsIn(reviewer: Reviewer, scope: ReviewScope): TimelineRow[] {
 }
 
 export function checkThreadKnown(threadId: string): void {
-  if (findThread(threadId) || (threadId && rowsIn({}, { threadId }).length)) return;
+  if (findThread(threadId) || (threadId && timelineRows({}, { threadId }).length)) return;
   throw new Refusal(`There is no thread ${brief(threadId, 40)}. \`belay log\` shows each entry's thread.`);
 }
 
@@ -119,7 +118,7 @@ export function changeSummary(reviewer: Reviewer, history: History, change: Chan
   const isLimited = reviewer.context?.permissions.restricted;
   const groups = isLimited
     ? summarize(
-        steps.filter(({ path }) => mayRead(reviewer, path)),
+        steps.filter(({ path }) => maySee(reviewer, path)),
         workspace,
       )
     : change.summary;
@@ -140,8 +139,8 @@ export function titleOf(reviewer: Reviewer, history: History, row: TimelineRow):
   const { kind, workspace, change } = row;
   const text = redactorOf(reviewer, row).redact(row.text);
   // An answer is logged with its whole question, whose subject comes after a blank line.
-  if (kind === "approval") return oneLine(text.replace(/^Allow Belay to .*?\n\n/s, ""), TITLE_LENGTH);
-  if (!change || kind === "command") return oneLine(text, TITLE_LENGTH);
+  if (kind === "approval") return scriptOnOneLine(text.replace(/^Allow Belay to .*?\n\n/s, ""), TITLE_LENGTH);
+  if (!change || kind === "command") return scriptOnOneLine(text, TITLE_LENGTH);
   if (kind === "edit") {
     const { groups } = changeSummary(reviewer, history, change);
     const count = groups.reduce((sum, group) => sum + group.count, 0);
@@ -155,7 +154,7 @@ export function titleOf(reviewer: Reviewer, history: History, row: TimelineRow):
   return `Undo of ${what}${change.title === target.id ? "" : " and all after it"}`;
 }
 
-export function entryOf(reviewer: Reviewer, history: History, row: TimelineRow): TimelineEntry {
+export function timelineEntryOf(reviewer: Reviewer, history: History, row: TimelineRow): TimelineEntry {
   const { text: _text, undoId: _undoId, ...entry } = row;
   const { redact } = redactorOf(reviewer, row);
   const change = row.change && changeSummary(reviewer, history, row.change);
@@ -181,7 +180,7 @@ async function withTrueOutcomes(rows: TimelineRow[]): Promise<TimelineRow[]> {
 
 /** The texts of the scope's commands that have not ended. */
 export async function unfinishedCommands(reviewer: Reviewer, scope: ReviewScope): Promise<string[]> {
-  const rows = await withTrueOutcomes(rowsIn(reviewer, scope).filter(({ outcome }) => outcome === RUNNING));
+  const rows = await withTrueOutcomes(timelineRows(reviewer, scope).filter(({ outcome }) => outcome === RUNNING));
   return rows.filter(({ outcome }) => outcome === RUNNING).map(({ text }) => text);
 }
 
@@ -195,14 +194,14 @@ function startAfter(rows: TimelineRow[], cursor: string): number {
 
 export async function timeline(reviewer: Reviewer, query: ReviewArgument<"timeline">): Promise<TimelinePage> {
   const { before, limit = PAGE_ENTRIES, kinds, changesOnly } = query;
-  const rows = rowsIn(reviewer, query).filter(
+  const rows = timelineRows(reviewer, query).filter(
     ({ kind, change }) => (kinds?.includes(kind) ?? true) && (change || !changesOnly),
   );
   const start = before ? startAfter(rows, before) : 0;
   const page = await withTrueOutcomes(rows.slice(start, start + limit));
   const [history, last] = [currentHistory(), page.at(-1)];
   const next = last && start + limit < rows.length ? `${last.at} ${last.id}` : undefined;
-  return { entries: page.map((row) => entryOf(reviewer, history, row)), next, total: rows.length };
+  return { entries: page.map((row) => timelineEntryOf(reviewer, history, row)), next, total: rows.length };
 }
 
 /** A command is logged only when its first call returns. Until then only its guardian knows of it. */
@@ -226,7 +225,7 @@ async function unloggedCommand({ context }: Reviewer, id: string): Promise<Timel
 }
 
 async function outputOf(reviewer: Reviewer, row: TimelineRow): Promise<string | undefined> {
-  // Asked first: output that is delivered between the two looks is then missing for a moment, and never there twice.
+  // The kept output is read first. What is delivered meanwhile is then missing for a moment, but never shown twice.
   const { read, unread, complete } = keptOutput(row.id);
   const live = complete || unread || !row.threadId ? undefined : await unreadOutput(row.threadId, row.id);
   const redactor = redactorOf(reviewer, row);
@@ -238,13 +237,14 @@ async function outputOf(reviewer: Reviewer, row: TimelineRow): Promise<string | 
 
 export async function entryDetail(reviewer: Reviewer, { id }: ReviewArgument<"entry">): Promise<EntryDetail> {
   const found =
-    rowsIn(reviewer, {}).find((row) => row.id === id || row.undoId === id) ?? (await unloggedCommand(reviewer, id));
+    timelineRows(reviewer, {}).find((row) => row.id === id || row.undoId === id) ??
+    (await unloggedCommand(reviewer, id));
   if (!found) throw new Refusal(`There is no entry ${brief(id, 40)}. It may be older than what is kept.`);
   const [row = found] = await withTrueOutcomes([found]);
   const { redact } = redactorOf(reviewer, row);
   const { change } = row;
   return {
-    ...entryOf(reviewer, currentHistory(), row),
+    ...timelineEntryOf(reviewer, currentHistory(), row),
     text: redact(row.text),
     outcome: redact(row.outcome),
     output: row.kind === "command" ? await outputOf(reviewer, row) : undefined,

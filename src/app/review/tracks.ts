@@ -91,7 +91,7 @@ function followFiles(changes: ChangeSteps[], standing: Set<PathStep>): Map<strin
     }
     const earlierPath = (path: string): string | undefined =>
       change.kind === "undo" ? tracks.get(path)?.origin : undefined;
-    // A file that is moved onto a path with a past of its own continues that past.
+    // If a file is moved onto a path that has earlier changes, the move counts as one more change of that path.
     const moves = new Map([...movesIn(steps, earlierPath)].filter(([target]) => !tracks.has(target.path)));
     const sources = new Set(moves.values());
     for (const step of steps.filter((other) => !sources.has(other))) {

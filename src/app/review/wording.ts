@@ -2,13 +2,13 @@
 import { brief } from "../../text/strings.ts";
 import { counted, firstFew } from "../../text/wording.ts";
 import { shown } from "../../undo/names.ts";
-import { nameOf, summaryText, UNSURE_BECAUSE } from "../undo-wording.ts";
+import { shownPathName, summaryText, UNSURE_BECAUSE } from "../undo-wording.ts";
 import type { ChangedFile, ChangedFiles, ChangeSummary, DiffSection, FileComparison, TimelineEntry } from "./data.ts";
 
 const HERE_DOCUMENT = /(?<!<)<<-?[ \t]*["'\\]?([A-Za-z_][\w.-]*)/;
 
 /** A script on one line, in which each here-document's body is only counted. */
-export function oneLine(script: string, length: number): string {
+export function scriptOnOneLine(script: string, length: number): string {
   const [lines, parts] = [script.trim().split("\n"), [] as string[]];
   for (let at = 0; at < lines.length; at++) {
     const line = lines[at] as string;
@@ -43,7 +43,7 @@ export function fileLine(file: ChangedFile, folder: string, more?: string): stri
     unsure && `unsure: ${UNSURE_BECAUSE[unsure]}`,
     more,
   ].filter(Boolean);
-  const name = (from ? `${nameOf(from, folder)} → ` : "") + nameOf(path, folder);
+  const name = (from ? `${shownPathName(from, folder)} → ` : "") + shownPathName(path, folder);
   return `${verb} ${name}${details.length ? ` (${details.join("; ")})` : ""}`;
 }
 
@@ -60,7 +60,7 @@ export function folded(file: FileComparison, named: { itself: boolean; orFolder:
 }
 
 /** With `folder`, each section starts with the `---` and `+++` lines of a unified diff. */
-export function diffLines({ path, from = path, sections }: FileComparison, folder?: string): string[] {
+export function unifiedDiff({ path, from = path, sections }: FileComparison, folder?: string): string[] {
   const side = (prefix: string, name: string): string => `${prefix}/${shown(name, folder ?? "")}`.replace("//", "/");
   const withLines = sections.filter(({ hunks }) => hunks.length);
   return withLines.flatMap(({ verb, hunks, unsure }, index) => {
@@ -82,7 +82,7 @@ export function diffLines({ path, from = path, sections }: FileComparison, folde
 /** What the diff does not hold. `running` are the commands whose changes are not yet recorded. */
 export function gapLines({ dropped, caveats }: Pick<ChangedFiles, "dropped" | "caveats">, running: string[]): string[] {
   const commands = firstFew(
-    running.map((text) => `\`${oneLine(text, 40)}\``),
+    running.map((text) => `\`${scriptOnOneLine(text, 40)}\``),
     3,
   );
   return [

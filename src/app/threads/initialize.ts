@@ -1,5 +1,4 @@
 // Opens a thread, perhaps from a saved task, or gives an open one a new shell, mode or workspace.
-
 import { accessSync, constants, existsSync, mkdirSync, type Stats, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { type AskedMode, isDefaultMode, isReadOnly, type Mode, modeFrom } from "../../policy/mode.ts";
@@ -10,7 +9,7 @@ import { createThread, updateThread } from "../../threads/thread.ts";
 import { nearPaths } from "../../workspace/near-names.ts";
 import { unreachable } from "../../workspace/open-file.ts";
 import { realPath, resolvePath } from "../../workspace/paths.ts";
-import { statsOf } from "../../workspace/plain-file.ts";
+import { isDirectory } from "../../workspace/plain-file.ts";
 import { logActivity } from "../activity.ts";
 import { contextFor } from "../calls.ts";
 import { endShells } from "../commands/shells.ts";
@@ -98,7 +97,7 @@ function modeToResume(call: Call, asked: Mode, task: OpenedTask | undefined): Mo
 
 /** The task's root, if it is still there and the operator allows it. */
 async function rootToResume(call: Call, root: string | undefined): Promise<string | undefined> {
-  if (!root || !statsOf(root)?.isDirectory()) return undefined;
+  if (!root || !isDirectory(root)) return undefined;
   return checkWorkspace(call, root).then(
     () => root,
     () => undefined,

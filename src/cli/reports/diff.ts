@@ -5,7 +5,7 @@ import type { ChangedFile, FileScope } from "../../app/review/data.ts";
 import { comparisonOf, namedBy, reviewedWork } from "../../app/review/files.ts";
 import { reviewedPath, sinceScope } from "../../app/review/history.ts";
 import { checkThreadKnown, unfinishedCommands } from "../../app/review/timeline.ts";
-import { diffLines, fileLine, folded, gapLines, totalsText } from "../../app/review/wording.ts";
+import { fileLine, folded, gapLines, totalsText, unifiedDiff } from "../../app/review/wording.ts";
 import { prepareHistory } from "../../app/undo.ts";
 import { codeOf, Refusal } from "../../runtime/refusal.ts";
 import { counted, visible } from "../../text/wording.ts";
@@ -57,7 +57,7 @@ export async function runDiff({ path: given, since, thread, stat, reveal }: Diff
     files.push(file);
     if (isFolded && !file.generated) unsure++;
     const heading = fileLine(file, here, isFolded ? "name it to see all" : undefined);
-    await (stat ? print([heading]) : print(diffLines(shown, here), heading));
+    await (stat ? print([heading]) : print(unifiedDiff(shown, here), heading));
   }
   const git = work.git.map(({ text, undoId, unsure }) => `git: ${text} (undo_id ${undoId}${unsure ? "; unsure" : ""})`);
   const gaps = gapLines(work, await unfinishedCommands({}, { ...scope, folder: thread ? undefined : here }));

@@ -7,7 +7,7 @@ import { changeSummary, rowOf, type TimelineRow, threadWorkspaces, titleOf } fro
 import { changeText } from "../../app/review/wording.ts";
 import { codeOf } from "../../runtime/refusal.ts";
 import { brief } from "../../text/strings.ts";
-import { visible } from "../../text/wording.ts";
+import { localTime, visible } from "../../text/wording.ts";
 import { markedPath, notableSteps, verbOf } from "../../undo/history/change.ts";
 import { stepsOf } from "../../undo/history/history.ts";
 import { isInside, realPath } from "../../workspace/paths.ts";
@@ -24,7 +24,7 @@ export interface LogArguments {
 
 const USUAL_LINES = 100;
 
-/** The nearest workspace around the current folder. The home folder is no project. */
+/** The nearest workspace around the current folder. The home folder does not count as one. */
 function projectHere(): string {
   const [here, home] = [process.cwd(), realPath(homedir())];
   const around = [...threadWorkspaces().values()].filter((folder) => isInside(here, folder) && !isInside(home, folder));
@@ -39,8 +39,7 @@ function outcomeOf({ outcome, approvalId }: TimelineRow): string {
 
 function forPeople({ thread }: LogEntry, row: TimelineRow, history: History, full?: boolean): string {
   const { at, principal, kind, workspace, change, undoId } = row;
-  // Swedish dates are written as ISO 8601 is, and this one is in local time.
-  const head = [new Date(at).toLocaleString("sv"), thread || "-", principal, kind].join("  ");
+  const head = [localTime(at), thread || "-", principal, kind].join("  ");
   const changed = change && changeText(changeSummary({}, history, change), workspace, kind);
   // An edit is nothing but its files.
   const [text, files] =

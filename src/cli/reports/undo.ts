@@ -10,7 +10,7 @@ import {
 } from "../../app/undo.ts";
 import { diffText, doneText, problemText, summaryText, UNSURE_BECAUSE } from "../../app/undo-wording.ts";
 import { Refusal } from "../../runtime/refusal.ts";
-import { visible } from "../../text/wording.ts";
+import { localTime, visible } from "../../text/wording.ts";
 import type { UndoProblem } from "../../undo/undo.ts";
 
 export interface UndoArguments {
@@ -35,7 +35,7 @@ const refusal = (problem: UndoProblem, id: string, count = 1, folder = process.c
   new Refusal(problemText(problem, { reader: "person", id, count, folder }));
 
 function row({ id, at, kind, title, summary, workspace, git, unsure }: ListedChange): string {
-  const time = new Date(at).toLocaleString("sv").slice(0, 16);
+  const time = localTime(at).slice(0, 16);
   const what = `${kind === "command" ? "$" : kind} ${title}`.trimEnd();
   const details = [
     summaryText(summary, workspace, kind),

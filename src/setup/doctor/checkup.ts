@@ -11,7 +11,7 @@ import { checkShell, checkThreads } from "./shell.ts";
 import { checkDatabases, checkErrors } from "./state.ts";
 import { checkFolders, checkSandbox, checkWatches } from "./system.ts";
 
-export type Result = { check: string } & Finding;
+export type CheckResult = { check: string } & Finding;
 
 const CHECK_MS = 60_000;
 
@@ -23,7 +23,7 @@ async function inTime(work: Finding[] | Promise<Finding[]>): Promise<Finding[]> 
 }
 
 /** In turn, so that no check slows the timed one. One that cannot run does not stop the rest. */
-export async function* checkup(shell: string | undefined, checkFlags: FlagCheck): AsyncGenerator<Result> {
+export async function* checkup(shell: string | undefined, checkFlags: FlagCheck): AsyncGenerator<CheckResult> {
   const checks: Record<string, () => Finding[] | Promise<Finding[]>> = {
     folders: checkFolders,
     // Before the trial of a shell, which would set a damaged database aside.
@@ -51,7 +51,7 @@ export async function* checkup(shell: string | undefined, checkFlags: FlagCheck)
   }
 }
 
-export function describeResult(result: Result): string {
+export function describeResult(result: CheckResult): string {
   const lead = `${result.status.padEnd(9)}${result.check.padEnd(11)}`;
   const lines = result.status === "ok" ? [result.text] : [result.text, `Cure: ${result.cure}`];
   return lead + lines.join("\n").replaceAll("\n", `\n${" ".repeat(lead.length)}`);

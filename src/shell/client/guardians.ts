@@ -31,7 +31,7 @@ export function guardedThreads(): string[] {
 }
 
 /** Connects, does `work`, and leaves. Gives nothing if the thread has no guardian. */
-export async function visit<Result>(
+export async function withLink<Result>(
   threadId: string,
   work: (link: Link) => Promise<Result>,
   silenceMs?: number,
@@ -51,7 +51,7 @@ export async function surveyGuardians(
   const survey = { live: new Map<string, GuardianStatus>(), stuck: [] as string[] };
   const ask = async (id: string): Promise<void> => {
     try {
-      const status = await visit(id, (link) => link.ask("status", {}), BRIEF_SILENCE_MS);
+      const status = await withLink(id, (link) => link.ask("status", {}), BRIEF_SILENCE_MS);
       if (status) survey.live.set(id, status);
     } catch (error) {
       if (error instanceof GuardianStuck) survey.stuck.push(id);
@@ -101,7 +101,7 @@ export async function endGuardian(threadId: string): Promise<boolean> {
       (error) => (error instanceof LinkLost ? true : Promise.reject(error)),
     );
   try {
-    return (await visit(threadId, shutDown, BRIEF_SILENCE_MS)) ?? false;
+    return (await withLink(threadId, shutDown, BRIEF_SILENCE_MS)) ?? false;
   } catch {
     return killGuardian(threadId);
   }

@@ -10,7 +10,7 @@ const BROKEN_PIPE = 141;
 const NOT_FOUND = 127;
 
 /** Resolves to the exit code. If the guardian cannot be reached or refuses, the real program is run here. */
-export async function inspect([program = "", ...args]: string[]): Promise<number> {
+export async function runInspector([program = "", ...args]: string[]): Promise<number> {
   const [cwd, { BELAY_THREAD_ID: threadId = "", [MARKER_VARIABLE]: marker = "" }] = [process.cwd(), process.env];
   // Or `fuser -k .` would find this process too.
   process.chdir("/");

@@ -1,7 +1,7 @@
 // Types the model's input into the running command.
 import { listProcesses, signal } from "../../runtime/processes.ts";
 import { Refusal } from "../../runtime/refusal.ts";
-import { catchUp } from "../output/screen.ts";
+import { withEmulator } from "../output/screen.ts";
 import { inLineMode } from "./pty.ts";
 import { type Command, type Guardian, type Pane, runningIn, type Shell, until } from "./state.ts";
 
@@ -21,7 +21,7 @@ function adapted(piece: string, shell: Shell): string {
 async function pasted(piece: string, { screen, shell }: Pane): Promise<string> {
   const isCode = /\n[ \t]/.test(piece) && !/[\x00-\x08\x0b-\x1f\x7f]/.test(piece);
   if (!isCode || screen.alternate || !shell || inLineMode(shell.pty)) return piece;
-  if (!(await catchUp(screen, ({ modes }) => modes.bracketedPasteMode))) return piece;
+  if (!(await withEmulator(screen, ({ modes }) => modes.bracketedPasteMode))) return piece;
   const code = piece.replace(/(?<!\n)\n+$/, "");
   return `\x1b[200~${code}\x1b[201~${"\r".repeat(piece.length - code.length)}`;
 }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { jobGroupsOf } from "../family.ts";
 import { append } from "../output/log.ts";
 import type { Mark, StreamEvent } from "../output/scanner.ts";
-import { catchUp, feed } from "../output/screen.ts";
+import { feed, withEmulator } from "../output/screen.ts";
 import { LAST_DIRECTORY } from "../protocol.ts";
 import { endInput, markEnded } from "./commands.ts";
 import { type Guardian, type Pane, runningIn, type Shell, wake } from "./state.ts";
@@ -74,14 +74,14 @@ function onMark(guardian: Guardian, pane: Pane, shell: Shell, mark: Mark): void 
 /** Answers a program's question to the terminal. If its command has ended meanwhile, the answer is dropped, or the next would read it. */
 function answerQuery(pane: Pane, shell: Shell, query: Buffer): void {
   const asker = runningIn(pane);
-  void catchUp(pane.screen, () => {
+  void withEmulator(pane.screen, () => {
     pane.screen.answer = (data) => {
       if (asker) asker.activeAt = performance.now();
       if (!asker?.end) shell.pty.write(data);
     };
   });
   feed(pane.screen, query);
-  void catchUp(pane.screen, () => {
+  void withEmulator(pane.screen, () => {
     pane.screen.answer = undefined;
   });
 }
@@ -97,7 +97,7 @@ function onOutput(pane: Pane, shell: Shell, event: Exclude<StreamEvent, Mark>): 
   show(pane, event.bytes);
   if (event.type === "alternate-screen") {
     pane.screen.alternate = event.on;
-    void catchUp(pane.screen, () => {});
+    void withEmulator(pane.screen, () => {});
   } else if (command && !pane.screen.alternate) append(command.log, event.bytes);
 }
 

@@ -1,6 +1,6 @@
 // People who have joined a terminal. A slow one is skipped and redrawn later, so it never holds a command up.
 import { excerpt } from "../output/excerpt.ts";
-import { DEFAULT_SIZE, feed, replay, resize } from "../output/screen.ts";
+import { DEFAULT_SIZE, feed, replay, resizeScreen } from "../output/screen.ts";
 import type { TerminalSize } from "../output/xterm.ts";
 import type { Methods } from "../protocol.ts";
 import { inLineMode } from "./pty.ts";
@@ -77,7 +77,7 @@ export function resizePane(pane: Pane, columns: number, rows: number): void {
     rows: rows >= 2 ? Math.min(MAX_SIZE.rows, Math.floor(rows)) : DEFAULT_SIZE.rows,
   };
   if (size.columns === pane.screen.size.columns && size.rows === pane.screen.size.rows) return;
-  resize(pane.screen, size);
+  resizeScreen(pane.screen, size);
   pane.shell?.pty.resize(size);
   for (const { wire } of pane.viewers) wire.send({ event: "size", ...size });
 }

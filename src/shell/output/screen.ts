@@ -32,7 +32,7 @@ async function start(screen: Screen): Promise<Terminal> {
 }
 
 /** Runs `look` on the emulator when it has exactly the bytes fed so far. */
-export function catchUp<Result>(
+export function withEmulator<Result>(
   screen: Screen,
   look: (terminal: Terminal) => Result | Promise<Result>,
 ): Promise<Result> {
@@ -52,7 +52,7 @@ export function catchUp<Result>(
 
 /** Old lines have scrolled off and can be dropped. A full-screen program's old bytes may still show. */
 function makeRoom(screen: Screen): void {
-  if (screen.alternate && screen.behindBytes < MAX_BEHIND_BYTES) return void catchUp(screen, () => {});
+  if (screen.alternate && screen.behindBytes < MAX_BEHIND_BYTES) return void withEmulator(screen, () => {});
   const half = screen.waitingBytes >> 1;
   const start = screen.waiting.subarray(0, Math.min(screen.waitingBytes, half + 4096)).indexOf(10, half) + 1 || half;
   screen.waiting.copyWithin(0, start, screen.waitingBytes);
@@ -69,8 +69,8 @@ export function feed(screen: Screen, bytes: Buffer): void {
   }
 }
 
-export function resize(screen: Screen, size: TerminalSize): void {
-  void catchUp(screen, (terminal) => terminal.resize(size.columns, size.rows));
+export function resizeScreen(screen: Screen, size: TerminalSize): void {
+  void withEmulator(screen, (terminal) => terminal.resize(size.columns, size.rows));
   screen.size = size;
 }
 
@@ -92,7 +92,7 @@ function cellOf(cell: IBufferCell): Cell {
 }
 
 export function view(screen: Screen, withCells: boolean): Promise<ScreenView> {
-  return catchUp(screen, (terminal) => {
+  return withEmulator(screen, (terminal) => {
     const buffer = terminal.buffer.active;
     const rows = Array.from({ length: terminal.rows }, (_, y) => {
       const line = buffer.getLine(buffer.baseY + y);
@@ -117,7 +117,7 @@ export async function screenText(screen: Screen): Promise<string> {
 /** Bytes that draw the screen and its scrollback on another terminal. */
 export function replay(screen: Screen): Promise<string> {
   const loading = import("@xterm/addon-serialize");
-  return catchUp(screen, async (terminal) => {
+  return withEmulator(screen, async (terminal) => {
     const addon = new (await loading).SerializeAddon();
     terminal.loadAddon(addon);
     const text = addon.serialize();

@@ -5,12 +5,12 @@ import { newCardKey } from "../../app/review/card-keys.ts";
 import { CARD_META, type CardTicket, type FileComparison, type FileScope } from "../../app/review/data.ts";
 import { comparisonOf, cutTo, namedBy, type ReviewedWork, reviewedWork } from "../../app/review/files.ts";
 import { currentHistory, reviewedPath, sinceScope } from "../../app/review/history.ts";
-import { entryOf, rowsIn, unfinishedCommands } from "../../app/review/timeline.ts";
-import { changeText, diffLines, fileLine, folded, gapLines, oneLine } from "../../app/review/wording.ts";
+import { timelineEntryOf, timelineRows, unfinishedCommands } from "../../app/review/timeline.ts";
+import { changeText, fileLine, folded, gapLines, scriptOnOneLine, unifiedDiff } from "../../app/review/wording.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { forEachYielding } from "../../runtime/yielding.ts";
 import { type Budget, roughHead, share, spend, surelyFits } from "../../text/budget.ts";
-import { boundary, brief } from "../../text/strings.ts";
+import { brief, clipped } from "../../text/strings.ts";
 import { counted } from "../../text/wording.ts";
 import { stepsOf } from "../../undo/history/history.ts";
 import { displayPath, isInside } from "../../workspace/paths.ts";
@@ -36,7 +36,9 @@ function heldLines(context: Context): string[] {
   const held = waitingCalls({ context });
   const lines = held
     .slice(-MOST_HELD)
-    .map(({ id, subject, reasons }) => `held = ${id} \`${oneLine(subject, 80)}\` (${brief(reasons.join("; "))})`);
+    .map(
+      ({ id, subject, reasons }) => `held = ${id} \`${scriptOnOneLine(subject, 80)}\` (${brief(reasons.join("; "))})`,
+    );
   const how = context.showsCards
     ? "The user can allow or deny it in this call's card"
     : "The user allows it with `belay approve <id>` or in `belay ui`";
@@ -45,12 +47,12 @@ function heldLines(context: Context): string[] {
 
 function changeLines(context: Context, scope: FileScope, budget: Budget): string[] {
   const { path } = scope;
-  const rows = rowsIn({ context }, scope).filter(
+  const rows = timelineRows({ context }, scope).filter(
     ({ change }) => change && (!path || stepsOf(change.seq).some((step) => isInside(step.path, path))),
   );
   const history = currentHistory();
   const lines = rows.slice(0, MOST_CHANGES).flatMap((row) => {
-    const { kind, title, change, byPerson } = entryOf({ context }, history, row);
+    const { kind, title, change, byPerson } = timelineEntryOf({ context }, history, row);
     const what =
       kind === "command"
         ? `\`${brief(title, 60)}\``
@@ -66,12 +68,14 @@ function changeLines(context: Context, scope: FileScope, budget: Budget): string
   return [`changes = ${rows.length}`, ...more, ...shown];
 }
 
-const clipped = (line: string): string =>
-  line.length > LONGEST_LINE ? `${line.slice(0, boundary(line, LONGEST_LINE))}…` : line;
-
 /** The smallest diffs are shown first, so that one large file does not hide all the others. One file alone is cut to fit. */
 function fittingDiffs(files: FileComparison[], budget: Budget): Map<FileComparison, string> {
-  const texts = files.map((file): [FileComparison, string] => [file, diffLines(file).map(clipped).join("\n")]);
+  const texts = files.map((file): [FileComparison, string] => [
+    file,
+    unifiedDiff(file)
+      .map((line) => clipped(line, LONGEST_LINE))
+      .join("\n"),
+  ]);
   const chosen = new Map<FileComparison, string>();
   let left = budget;
   for (const [file, text] of texts.sort((a, b) => a[1].length - b[1].length)) {

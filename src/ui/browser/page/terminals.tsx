@@ -1,6 +1,6 @@
 // The live terminals: each thread's main shell and its background commands.
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { RunningCommand } from "../../../app/review/data.ts";
+import type { LiveCommand } from "../../../app/review/data.ts";
 import { messageOf } from "../../../runtime/refusal.ts";
 import type { TerminalMessage } from "../../protocol.ts";
 import { baseName, oneLine } from "../shared/format.ts";
@@ -14,7 +14,7 @@ const RETRY_MS = 1000;
 interface TerminalTab {
   name: string;
   thread: PlacedThread;
-  command?: RunningCommand;
+  command?: LiveCommand;
 }
 
 /** In an order that does not change as threads are used. */
