@@ -1,6 +1,7 @@
 // The page in Chromium, against real servers and shells.
 import { expect } from "bun:test";
 import { serveOAuth } from "../http/oauth.ts";
+import { ROWS, replace, run, runUnsure } from "../review/support.ts";
 import { makeBox } from "../support/box.ts";
 import { numbered, ok, refused, until } from "../support/checks.ts";
 import { startUi } from "./browser.ts";
@@ -86,6 +87,30 @@ browserTest("of unsure files only the ticked ones are undone, and a conflict is 
   await button(page, "Include the later changes…").click();
   await confirmUndo(page);
   expect([box.has("first.txt"), box.has("mine.txt")]).toEqual([false, true]);
+});
+
+browserTest("a thread's net diff is undone without another's work, and an unsure file must be ticked", async () => {
+  const box = makeBox();
+  box.put("a.txt", ROWS);
+  const [chat, other] = [await box.open(), await box.open()];
+  await replace(chat, "a.txt", "row 3;", "ours");
+  await run(other, "sed 's/row 15;/theirs/' a.txt >next; mv next a.txt");
+  await runUnsure(chat, "echo maybe >maybe.txt");
+  const { page } = await openPage(box);
+  await page.locator(".thread", { hasText: chat.thread }).click();
+  await sees(page.locator("h1"), chat.thread);
+  await page.getByRole("link", { name: "Changes" }).click();
+  await sees(page.locator(".changes"), "2 files changed");
+
+  await button(file(page, "maybe.txt"), "Undo this file").click();
+  await sees(page.locator("legend"), "1 unsure file");
+  await page.getByLabel("maybe.txt").check();
+  await confirmUndo(page);
+  await sees(page.locator(".changes"), "1 file changed");
+  await button(page, "Undo all…").click();
+  await sees(page.getByRole("dialog"), /keeps what other chats did.*a\.txt/);
+  await confirmUndo(page);
+  expect([box.get("a.txt"), box.has("maybe.txt")]).toEqual([ROWS.replace("row 15;", "theirs"), false]);
 });
 
 browserTest("the net diff folds lock files, marks git and what is outside, and hides secrets until asked", async () => {

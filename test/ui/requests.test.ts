@@ -129,6 +129,28 @@ test.if(process.platform === "linux")(
   },
 );
 
+test("a history that has begun anew is read anew", async () => {
+  const box = makeBox();
+  const ui = await startUi(box);
+  for (const file_path of ["a", "b"]) {
+    const chat = await box.open();
+    const undoId = ok(await chat.edit({ file_path, content: "x\n" })).field("undo_id");
+    expect((await ui.ask("files")).files).toMatchObject([{ path: box.path(file_path), undoIds: [undoId] }]);
+    await chat.close();
+    for (const ending of ["", "-wal", "-shm"])
+      fs.rmSync(`${box.home}/.local/state/belay/undo.db${ending}`, { force: true });
+  }
+});
+
+test("a project's Undo all does not start at a change that reached in from another project", async () => {
+  const box = makeBox();
+  box.put("../other/file", "");
+  const [chat, other] = [await box.open(), await box.open({ any_workspace_path: box.path("../other") })];
+  ok(await other.edit({ file_path: box.path("theirs"), content: "t\n" }));
+  const firstUndoId = ok(await chat.edit({ file_path: "ours", content: "o\n" })).field("undo_id");
+  expect(await (await startUi(box)).ask("files", { folder: box.ws })).toMatchObject({ changes: 2, firstUndoId });
+});
+
 test("a code expires a minute after its clock starts", () => {
   let now = 1;
   const keys = createKeys(() => now);

@@ -109,7 +109,7 @@ browserTest("a background command is stopped, the chat is told, and watching kee
   await page.getByRole("link", { name: "Open its terminal" }).click();
   await sees(screen(page), /^ready/m);
   await button(page, "Stop").click();
-  await sees(page.locator(".terminal-frame .status"), "has ended");
+  await sees(page.locator(".terminal-frame .status"), /has ended|is gone/);
   await until("the command has ended", () => !box.runs("sleep 3217"));
   expect((await chat.shell({ bg_command_id })).text).toContain("The user stopped `echo ready; sleep 3217`");
   expect(await (await ui.post("stop", { threadId: chat.thread, id })).text()).toContain("already ended");

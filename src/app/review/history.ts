@@ -41,9 +41,9 @@ export function loggedEntries(): LogEntry[] {
   return state.logged;
 }
 
-/** Differs whenever a change has been added, finished or dropped. */
+/** Differs whenever a change has been added, finished or dropped, also in a history that has begun anew. */
 export function historyVersion(): string {
-  const query = `SELECT (SELECT count(*) FROM changes) || '.' || coalesce((SELECT max(seq) FROM changes), 0)
+  const query = `SELECT (SELECT count(*) FROM changes) || '.' || coalesce((SELECT id FROM changes ORDER BY seq DESC LIMIT 1), '')
     || '.' || (SELECT total(seq) FROM pending)`;
   return undoStore.exists() ? String(selectValues(query)[0]) : "";
 }

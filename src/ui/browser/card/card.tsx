@@ -84,10 +84,9 @@ function Card({ host, ticket: { key, threadId, workspace, scope } }: { host: Cha
   };
   const held = useLoaded("held", version, () => ask("held", {})).value ?? [];
   const showPath = (path: string): string => relativeTo(workspace, path) ?? path;
+  const previewUndo = (target: UndoTarget): void => setUndoing({ ...target, threadOnly: true });
   return (
-    <ReviewContext
-      value={{ ask, version: `${version}`, canAct: true, revealed: false, showPath, previewUndo: setUndoing }}
-    >
+    <ReviewContext value={{ ask, version: `${version}`, canAct: true, revealed: false, showPath, previewUndo }}>
       {undoing && <UndoPanel key={JSON.stringify(undoing)} target={undoing} onClose={() => setUndoing(undefined)} />}
       <main hidden={Boolean(undoing)}>
         <header class="toolbar">

@@ -58,10 +58,13 @@ export function Changes() {
       </div>
       {!changed ? (
         <Pending error={error} />
-      ) : changed.files.length || changed.git.length || changed.dropped ? (
+      ) : changed.files.length || changed.git.length || changed.dropped || changed.caveats.length ? (
         <FileList key={subject} changed={changed} scope={scope} split={layout === "Split"}>
           {undoId && (
-            <button type="button" onClick={() => previewUndo({ undoId, later: true })}>
+            <button
+              type="button"
+              onClick={() => previewUndo({ undoId, later: true, threadOnly: Boolean(route.thread) })}
+            >
               <Icon name="rewind" /> Undo all…
             </button>
           )}

@@ -5,7 +5,7 @@ import type { ChangedFile, ChangedFiles, FileScope } from "../../../app/review/d
 import { visible } from "../../../text/wording.ts";
 import { Diff } from "./diff.tsx";
 import { counted, whyUnsure } from "./format.ts";
-import { Badge, Icon, More, Path, Pending, useNearness } from "./parts.tsx";
+import { Badge, Icon, More, Note, Path, Pending, Sentence, useNearness } from "./parts.tsx";
 import { useLoaded, useReview } from "./review.ts";
 
 const FILTER_FROM = 8;
@@ -70,7 +70,7 @@ function FileView({ file, scope, split, startsOpen }: FileProps) {
             class="quiet"
             aria-label="Undo this file"
             title="Undo this file"
-            onClick={() => previewUndo({ undoId, later: !scope.undoId, paths })}
+            onClick={() => previewUndo({ undoId, later: !scope.undoId, threadOnly: Boolean(scope.threadId), paths })}
           >
             <Icon name="undo" />
           </button>
@@ -116,7 +116,13 @@ interface FileListProps {
   children?: ComponentChildren;
 }
 
-export function FileList({ changed: { files, git, dropped }, scope, split, compact, children }: FileListProps) {
+export function FileList({
+  changed: { files, git, dropped, caveats },
+  scope,
+  split,
+  compact,
+  children,
+}: FileListProps) {
   const { showPath } = useReview();
   const batch = compact ? 10 : 40;
   const [shown, setShown] = useState(batch);
@@ -188,6 +194,13 @@ export function FileList({ changed: { files, git, dropped }, scope, split, compa
         </More>
       )}
       {dropped > 0 && <p class="aside">Not shown: {counted(dropped, "older change")} that undo no longer keeps.</p>}
+      {/* An entry shows its own caveats above its files. */}
+      {!scope.undoId &&
+        caveats.map((caveat) => (
+          <Note key={caveat} tone="warn">
+            <Sentence text={caveat} />
+          </Note>
+        ))}
     </div>
   );
 }

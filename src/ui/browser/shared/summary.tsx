@@ -38,10 +38,13 @@ export function EntryBadges({ entry: { kind, outcome, exitCode, byPerson, change
   );
 }
 
+const UNDO_VERBS = { created: "brought back", modified: "reverted", deleted: "removed" };
+
 /** An edit's title names its files already. */
-function changeText({ groups, git }: ChangeSummary, withNames: boolean): string {
-  const files = groups.map(({ verb, count, examples }) => {
-    if (!withNames) return `${verb} ${counted(count, "file")}`;
+function changeText({ groups, git }: ChangeSummary, kind: TimelineEntry["kind"]): string {
+  const files = groups.map(({ verb: done, count, examples }) => {
+    const verb = kind === "undo" ? UNDO_VERBS[done] : done;
+    if (kind === "edit") return `${verb} ${counted(count, "file")}`;
     const named = examples.slice(0, 2).map(baseName);
     const rest = count - named.length;
     return `${verb} ${named.join(", ")}${rest > 0 ? ` +${rest.toLocaleString("en")}` : ""}`;
@@ -52,7 +55,7 @@ function changeText({ groups, git }: ChangeSummary, withNames: boolean): string 
 export function EntrySummary({ entry }: { entry: TimelineEntry }) {
   const { kind, title, outcome, exitCode, change } = entry;
   const saysMore = exitCode === undefined && outcome !== RUNNING && kind !== "hold";
-  const below = change ? changeText(change, kind !== "edit") : saysMore && outcome;
+  const below = change ? changeText(change, kind) : saysMore && outcome;
   return (
     <span class={`summary ${change?.undone === "wholly" ? "undone" : ""}`}>
       <span class={`title ${kind}`}>{oneLine(title)}</span>

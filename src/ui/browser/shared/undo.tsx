@@ -54,7 +54,7 @@ function UnsureChoice({
     <fieldset>
       <legend>{counted(paths.length, "unsure file")}</legend>
       <p class="muted">
-        You or another chat may have changed these while the command ran. Only those that you tick are undone.
+        You or another chat may have changed these. Only those that you tick are undone.
         <button type="button" class="link" onClick={() => choose(new Set(all ? [] : paths))}>
           {all ? "Tick none" : "Tick all"}
         </button>
@@ -77,6 +77,13 @@ function UnsureChoice({
 function titleOf({ later, paths }: UndoTarget): string {
   if (paths) return "Undo this file";
   return later ? "Undo back to this point" : "Undo this change";
+}
+
+function reachOf({ threadOnly, paths }: UndoTarget, changes: number): string {
+  if (changes < 2) return "This is what the undo will do.";
+  const last = `last ${counted(changes, "change")}`;
+  if (threadOnly) return `This goes back over the thread's ${last}, and keeps what other chats did.`;
+  return `This goes back over the project's ${last}${paths ? ", whichever chat made them" : ""}.`;
 }
 
 const planOf = ({ ok, changes, files, git }: UndoReport): string => JSON.stringify([ok, changes, files, git]);
@@ -125,12 +132,7 @@ export function UndoPanel({ target, onClose }: { target: UndoTarget; onClose(): 
           {report && !report.ok && !awaitsChoice && <Failure error={report.message} />}
           {report?.ok && !awaitsChoice && (
             <>
-              <p>
-                {report.changes > 1
-                  ? `This takes back ${target.paths ? "its part of" : "all of"} the project's last ${counted(report.changes, "change")}, whichever chat made them.`
-                  : "This is what the undo will do."}{" "}
-                It can be undone in turn.
-              </p>
+              <p>{reachOf(target, report.changes)} It can be undone in turn.</p>
               <Plan report={report} />
               {report.caveats.map((caveat) => (
                 <Note key={caveat} tone="warn">
