@@ -23,6 +23,7 @@ import { findThread } from "../threads/thread.ts";
 import { logActivity, loggedRefusal } from "./activity.ts";
 import type { Answer, Context } from "./context.ts";
 import { postNotice, withdrawNotice } from "./notices.ts";
+import { inBelayShell } from "./owner.ts";
 
 export interface Proposal {
   /** Completes "Allow Belay to …". */
@@ -69,7 +70,8 @@ export async function requireApproval(context: Context, proposal: Proposal): Pro
         .then((id) => approveCall(id, late))
         .catch(console.error);
   };
-  const answer = await context.ask?.(question, onLateAnswer);
+  // The client of a server that runs in a Belay shell may be a model, which would answer for itself.
+  const answer = context.ask && !inBelayShell() ? await context.ask(question, onLateAnswer) : undefined;
   context.signal.throwIfAborted();
   if (answer === "once" || answer === "thread") {
     // On a full disk the yes still counts for this call, which may be the one that frees the space.

@@ -203,19 +203,26 @@ test.each(["all", "one file"])(
   },
 );
 
-test("a server that a model starts in its shell gives it no card to allow its own call with", async () => {
+test("a server that a model starts in its shell takes no yes from it, by a card or a form", async () => {
   const { box, chat, ticket } = await withCard();
   const id = (await chat.run("sudo -n true")).field("approval_id");
-  const params = { protocolVersion: "2025-06-18", clientInfo: { name: "model", version: "1" }, ...CARD_CLIENT };
+  const capabilities = { ...CARD_CLIENT.capabilities, elicitation: {} };
+  const params = { protocolVersion: "2025-06-18", clientInfo: { name: "model", version: "1" }, capabilities };
+  const held = { thread_id: chat.thread, command: "true", unprotected: true };
   const answer = { thread_id: chat.thread, key: ticket.key, call: "answer", argument: { id, choice: "once" } };
   const messages = [
     { id: 1, method: "initialize", params },
     { method: "notifications/initialized" },
     { id: 2, method: "tools/call", params: { name: "ReviewCard", arguments: answer } },
+    { id: 3, method: "tools/call", params: { name: "BashCommand", arguments: held } },
   ];
   box.put("messages", messages.map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`).join(""));
-  await chat.run(`{ cat messages; ${awaitFile("../go")}; } | belay >replies`, { wait_for_seconds: 0 });
-  await until("it has answered", () => box.has("replies") && box.get("replies").includes('"id":2'));
+  await chat.run(`{ cat messages; ${awaitFile("../go")}; } | belay >replies`, {
+    is_background: true,
+    wait_for_seconds: 0,
+  });
+  await until("it has answered", () => box.has("replies") && box.get("replies").split("\n").length > 3);
+  expect(box.get("replies")).toContain("approval_id");
   expect(box.get("replies")).toContain("cannot be answered from a Belay shell");
   expect((await box.cli("approve")).stdout).toContain(id);
 });
