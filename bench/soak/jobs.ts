@@ -65,12 +65,13 @@ async function longOutput(thread) {
 async function polled(thread) {
   const tag = word();
   let reply = await thread.run(`for n in 1 2 3 4; do echo ${tag}$n; sleep 0.03; done`, { wait_for_seconds: 0.02 });
-  let output = reply.output;
+  let { output, text } = reply;
   while (reply.field("status") !== "process exited") {
     reply = await thread.call("BashCommand", { status_check: true, wait_for_seconds: 0.05 });
     output += reply.output;
+    text += `\n${reply.text}`;
   }
-  assert.equal(output.replaceAll("\n", ""), `${tag}1${tag}2${tag}3${tag}4`);
+  assert.equal(output.replaceAll("\n", ""), `${tag}1${tag}2${tag}3${tag}4`, text);
 }
 
 async function prompt(thread) {

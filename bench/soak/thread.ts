@@ -8,7 +8,7 @@ import { firstFiles } from "./jobs.ts";
 const CUT_SHORT = {
   server: /Connection closed|Not connected|EPIPE|no background command|No command is running/,
   guardian: /shells were ended during this call|without their variables|no background command|No command is running/,
-  shell: /The shell ended|new shell|No command is running/,
+  shell: /The shell ended|new shell|shell had to be replaced|No command is running/,
   "language server": /language server/,
   converter: /the converter crashed/,
   page: /socket connection was closed|Unable to connect|ECONNRESET/,

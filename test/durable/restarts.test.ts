@@ -49,20 +49,26 @@ test("every line arrives once and in order through 100 kills between polls", asy
   expect(text).toBe(numbered(Number(box.get("count")), (n) => `line ${n}`));
 });
 
+/** On a slow machine more lines pile up than one reply holds. */
+function uncut(box, reply) {
+  const file = reply?.field("full output");
+  return file ? box.get(file) : (reply?.output ?? "");
+}
+
 test("a kill in the middle of a poll loses no line", async () => {
   const box = makeBox();
   let chat = await box.open();
   const outputs = [(await chat.run(PRINTER, { wait_for: "line" })).output];
   for (let kills = 0; kills < 20; kills++) {
     await chat.shell({ screen: true });
-    const poll = chat.shell({ status_check: true, wait_for_seconds: 0.01 }).catch(() => ({ output: "" }));
+    const poll = chat.shell({ status_check: true, wait_for_seconds: 0.01 }).catch(() => undefined);
     // Spreads the kills over the poll; no result depends on it.
     await Bun.sleep(kills);
     chat = await restart(box, chat);
-    outputs.push((await poll).output);
+    outputs.push(uncut(box, await poll));
   }
   box.put("stop", "");
-  outputs.push((await chat.shell({ status_check: true })).output);
+  outputs.push(uncut(box, await chat.shell({ status_check: true })));
   const lines = [...new Set(outputs.join("\n").split("\n"))].filter(Boolean);
   expect(`${lines.join("\n")}\n`).toBe(numbered(Number(box.get("count")), (n) => `line ${n}`));
 });
