@@ -2,7 +2,7 @@
 import { filesMatching, hiddenPaths } from "../policy/hidden.ts";
 import type { Permissions } from "../policy/permissions.ts";
 import { resource } from "../runtime/resources.ts";
-import { statsOf } from "../workspace/plain-file.ts";
+import { isDirectory } from "../workspace/plain-file.ts";
 
 /** Finding them walks the workspace. The list is used again for this many times as long as that took. */
 const REUSE_FACTOR = 20;
@@ -16,9 +16,7 @@ export function filesToMask({ read: { hidden } }: Permissions): string[] {
   const known = lists.get().get(key);
   const start = performance.now();
   if (known && start < known.until) return known.files;
-  const files = hiddenPaths(hidden).flatMap((path) =>
-    statsOf(path)?.isDirectory() ? filesMatching(path, "**", true) : path,
-  );
+  const files = hiddenPaths(hidden).flatMap((path) => (isDirectory(path) ? filesMatching(path, "**", true) : path));
   const end = performance.now();
   lists.get().set(key, { files, until: end + REUSE_FACTOR * (end - start) });
   return files;

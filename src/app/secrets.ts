@@ -1,8 +1,8 @@
 // What a call hides from the model, and the check that keeps a placeholder from being written over the real value.
-
 import { appendFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
+import { dropOldest } from "../runtime/collections.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { resource } from "../runtime/resources.ts";
 import type { Settings } from "../runtime/settings.ts";
@@ -10,7 +10,7 @@ import type { KnownValues } from "../secrets/known-values.ts";
 import { createRedactor, NO_REDACTOR, PLACEHOLDER, placeholder, type Redactor } from "../secrets/redact.ts";
 import { knownCellsOf } from "../secrets/tables.ts";
 import { type Thread, threadDir } from "../threads/thread.ts";
-import { readPlainFile, stampOf, statsOf } from "../workspace/plain-file.ts";
+import { readPlainText, stampOf, statsOf } from "../workspace/plain-file.ts";
 import type { Context } from "./context.ts";
 import { filesToMask } from "./hidden-files.ts";
 import { hiddenLinesOf, knownSecretsOf } from "./known-secrets.ts";
@@ -56,9 +56,9 @@ function learnNamedTables({ thread, settings, files }: Context, command: string)
       const path = resolve(folder, double ?? single ?? bare.replace(/\\(.)/g, "$1").replace(/^~/, homedir()));
       const [key, stamp] = [`${thread.id} ${path}`, stampOf(statsOf(path))];
       if (known.get(key)?.stamp === stamp || !files.mayRead(path)) continue;
-      const cells = knownCellsOf(readPlainFile(path, MAX_TABLE_BYTES)?.bytes.toString() ?? "");
+      const cells = knownCellsOf(readPlainText(path, MAX_TABLE_BYTES) ?? "");
       if (cells) known.set(key, { thread: thread.id, stamp, cells });
-      if (known.size > MOST_TABLES) known.delete(known.keys().next().value as string);
+      dropOldest(known, MOST_TABLES);
     }
   }
 }
@@ -78,7 +78,7 @@ export function threadRedactor(thread: Thread, hiddenFiles?: () => string[]): Re
 }
 
 /** Masks the lines of hidden files and nothing else, since `--no-redact` does not lift `--hide`. */
-export function hiddenFilesRedactor(thread: Thread, hiddenFiles: () => string[]): Redactor {
+function hiddenFilesRedactor(thread: Thread, hiddenFiles: () => string[]): Redactor {
   return createRedactor(
     oncePerTurn(() => [hiddenLinesOf(thread, hiddenFiles())]),
     false,
@@ -129,11 +129,7 @@ export function checkPlaceholders(context: Context, text: string): void {
   const { thread } = context;
   learnNamedTables(context, text);
   if (!text.includes("[REDACTED")) return;
-  const saved = new Set(
-    readPlainFile(shownFile(thread), 1 << 20)
-      ?.bytes.toString()
-      .split("\n"),
-  );
+  const saved = new Set(readPlainText(shownFile(thread), 1 << 20)?.split("\n"));
   const held = Array.from(text.matchAll(IN_COMMAND), ([, kind = ""]) => placeholder(kind));
   const shown = held.find((one) => saved.has(one) || noted.get().has(`${thread.id} ${one}`));
   if (!shown) return;

@@ -114,7 +114,7 @@ const FORMATS = [
 ];
 
 /** Undefined for any other format. */
-export function inspect(bytes: Buffer): (Container & { name: string }) | undefined {
+export function containerOf(bytes: Buffer): (Container & { name: string }) | undefined {
   const format = FORMATS.find(({ magic }) => magic.test(bytes.toString("latin1", 0, 12)));
   return format && { name: format.name, ...format.walk(bytes) };
 }

@@ -1,6 +1,6 @@
 // Turns an image file into a picture for a client, and says in words what it was.
 import { codeOf, Refusal } from "../runtime/refusal.ts";
-import { inspect } from "./containers.ts";
+import { containerOf } from "./containers.ts";
 import { draw } from "./draw.ts";
 import { decoder, fit, type Picture } from "./fit.ts";
 import { MAX_PIXELS } from "./limits.ts";
@@ -91,7 +91,7 @@ async function viewSvg({ name, redact, signal }: ImageFile, source: string): Pro
 }
 
 export async function viewImage(source: ImageFile): Promise<ImageView> {
-  const container = inspect(source.bytes);
+  const container = containerOf(source.bytes);
   if (!container) {
     const svg = svgSource(source.bytes);
     if (svg === undefined) throw notAnImage(source);

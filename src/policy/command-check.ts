@@ -1,6 +1,5 @@
 // Checks a script against a mode's lists of allowed commands and paths. What cannot be judged from the text is refused.
-
-import { quoted } from "../secrets/redact.ts";
+import { quoteRedacted } from "../secrets/redact.ts";
 import type { Permissions } from "./permissions.ts";
 import { onlyReads, READ_ONLY_NAMES } from "./read-only.ts";
 import { redirectObjection } from "./redirect-check.ts";
@@ -42,7 +41,7 @@ function commandListOf({ commands: { allowed } }: Permissions): CommandList | un
 }
 
 const cannotJudge = (text: string, why: string): string =>
-  `${quoted(text)} cannot be judged: ${why}. Write it more plainly.`;
+  `${quoteRedacted(text)} cannot be judged: ${why}. Write it more plainly.`;
 
 /** The functions defined at the top level of a script that unsets none. A later call to one runs the body that was checked. */
 function topLevelFunctions(script: ScriptStep): Set<ScriptStep> {
@@ -59,7 +58,7 @@ function commandObjection(script: ScriptStep, list: CommandList): string | undef
   const topLevel = topLevelFunctions(script);
   const defined = new Set<string | undefined>();
   const forbiddenVariable = (text: string): string =>
-    `${quoted(text)} may not be set or named here: it can make an allowed command run another, and ${list.rule()}.`;
+    `${quoteRedacted(text)} may not be set or named here: it can make an allowed command run another, and ${list.rule()}.`;
   for (const step of allSteps(script)) {
     if (step.kind === "evaluates")
       return cannotJudge(step.text, `what it evaluates could hold a command, and ${list.rule()}`);
@@ -67,12 +66,12 @@ function commandObjection(script: ScriptStep, list: CommandList): string | undef
     if (step.kind === "function") {
       // A function outlasts this script, so later scripts would run it in place of the allowed command.
       if (list.names().includes(step.name) || affectsExecution(step.name) || !/^[\w-]+$/.test(step.name)) {
-        return `A function may not be named ${quoted(step.name)} here. Give it another name.`;
+        return `A function may not be named ${quoteRedacted(step.name)} here. Give it another name.`;
       }
       if (topLevel.has(step) && !Bun.which(step.name)) defined.add(step.name);
     }
     if (step.kind !== "run" || defined.has(step.words[0])) continue;
-    if (!list.allows(step.words)) return `${quoted(step.words.join(" "))} is not allowed: ${list.rule()}.`;
+    if (!list.allows(step.words)) return `${quoteRedacted(step.words.join(" "))} is not allowed: ${list.rule()}.`;
     const argument = unsafeVariableArgument(step.words);
     if (argument !== undefined) return forbiddenVariable(argument);
   }

@@ -1,7 +1,7 @@
 // Judges where a script's redirects write, following its `cd`s to know what a relative path means.
 import { homedir } from "node:os";
 import { isAbsolute, resolve } from "node:path";
-import { quoted } from "../secrets/redact.ts";
+import { quoteRedacted } from "../secrets/redact.ts";
 import { isDirectory } from "../workspace/plain-file.ts";
 import { redirectTargetObjection } from "./path-rules.ts";
 import type { Permissions } from "./permissions.ts";
@@ -38,7 +38,7 @@ export function redirectObjection(script: ScriptStep, cwd: string, permissions: 
 
   function judge(target: string, folders: PossibleFolders): string | undefined {
     const path = literal(target, variables);
-    const redirect = `The redirect to ${quoted(target)}`;
+    const redirect = `The redirect to ${quoteRedacted(target)}`;
     if (path === undefined) return `${redirect} cannot be judged: its name is not known before it runs. Spell it out.`;
     if (STREAMS.test(path)) return undefined;
     const starts = isAbsolute(path) ? ["/"] : folders;

@@ -149,4 +149,4 @@ export const NO_REDACTOR: Redactor = { redact: (text) => text, findSecrets: () =
 export const { redact, findSecrets, unfinishedTail }: Redactor = createRedactor();
 
 /** For quoting in a message. Secrets are hidden first, since the cut could leave one unrecognisable. */
-export const quoted = (text: string): string => `\`${brief(redact(text.slice(0, LOOKBEHIND)))}\``;
+export const quoteRedacted = (text: string): string => `\`${brief(redact(text.slice(0, LOOKBEHIND)))}\``;

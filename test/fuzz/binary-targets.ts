@@ -6,7 +6,7 @@ import { officeText } from "../../src/files/documents/office.ts";
 import { contentsOf, select } from "../../src/files/documents/selection.ts";
 import { kindOfBytes } from "../../src/files/read/document-kind.ts";
 import { decodeBmp } from "../../src/image/bmp.ts";
-import { inspect } from "../../src/image/containers.ts";
+import { containerOf } from "../../src/image/containers.ts";
 import { decodeTiff } from "../../src/image/tiff.ts";
 import { changedPaths, readIndex, restoredIndex } from "../../src/undo/git/index-file.ts";
 import { readRefs, stashesOf } from "../../src/undo/git/refs.ts";
@@ -117,7 +117,7 @@ const containers = {
   words: ["acTL", "eXIf", "ANMF", "EXIF", "\xff", "\x21", "\x2c"],
   check(bytes) {
     kindOfBytes("a", bytes);
-    return Boolean(inspect(bytes)?.whole);
+    return Boolean(containerOf(bytes)?.whole);
   },
 };
 

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { truncateSync } from "node:fs";
 import * as fc from "fast-check";
-import { inspect } from "../../src/image/containers.ts";
+import { containerOf } from "../../src/image/containers.ts";
 import { makeBox } from "../support/box.ts";
 import { ok, refused, seeded } from "../support/checks.ts";
 import { animatedWebp, exifOf, gif, look, noise, png, pngOf, pngWithExif, webpWithExif } from "./pictures.ts";
@@ -99,7 +99,7 @@ test("an animation gives its first frame", async () => {
 test("no cut file passes for whole", () => {
   fc.assert(
     fc.property(fc.constantFrom(...Object.values(FILES)), fc.nat(), (bytes, at) => {
-      expect(inspect(bytes.subarray(0, 12 + (at % (bytes.length - 13)))).whole).toBe(false);
+      expect(containerOf(bytes.subarray(0, 12 + (at % (bytes.length - 13)))).whole).toBe(false);
     }),
     seeded(),
   );
