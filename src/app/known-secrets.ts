@@ -14,7 +14,7 @@ import {
 } from "../secrets/environment.ts";
 import { type KnownValues, knownValuesOf } from "../secrets/known-values.ts";
 import { type Thread, tempDir } from "../threads/thread.ts";
-import { entriesOf, readPlainFile, readPlainText, stampOf, statsOf } from "../workspace/plain-file.ts";
+import { entriesOf, isSettled, readPlainFile, readPlainText, stampOf, statsOf } from "../workspace/plain-file.ts";
 
 const ENV_FILE = /^\.env(?:rc|[._-].+)?$|\.env$|^\.(?:flaskenv|dev\.vars)$/;
 const EXAMPLE_FILE = /[._-](?:example|sample|template|tmpl|dist|schema)\b|^(?:example|sample|template)\./;
@@ -58,8 +58,7 @@ const threads = resource(() => new Map<string, ThreadSecrets>());
 const serverSecrets = lazy(() => secretsOfVariables(Object.entries(process.env) as [string, string][]));
 
 /** A file's times move in steps, so one that has just changed may change again and keep its stamp. It gets none. */
-const settledStamp = (stats: Stats | undefined): string =>
-  stats && Math.abs(Date.now() - stats.ctimeMs) > 20 ? stampOf(stats) : "";
+const settledStamp = (stats: Stats | undefined): string => (stats && isSettled(stats) ? stampOf(stats) : "");
 
 function listingOf(folder: string, { folders }: ThreadSecrets): FolderListing {
   const [stamp, known] = [settledStamp(statsOf(folder)), folders.get(folder)];

@@ -83,6 +83,10 @@ export const readPlainText = (path: string, maxBytes: number): string | undefine
 /** A file's times come from a coarse clock, which can be this far behind `Date.now`. */
 export const CLOCK_TICK_MS = 10;
 
+/** False while a second write could leave the file's stamp as it is. Some disks keep times in steps of two seconds. */
+export const isSettled = ({ ctimeMs }: Stats): boolean =>
+  Date.now() - ctimeMs > (ctimeMs % 1000 ? 2 * CLOCK_TICK_MS : 2100);
+
 /** A short text that changes whenever the file's content, metadata or identity does. Undo snapshots store it. */
 export function stampOf(stats: Stats | undefined): string {
   return stats ? `${stats.ino}:${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}` : "";

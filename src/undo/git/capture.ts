@@ -4,7 +4,7 @@ import { basename } from "node:path";
 import { codeOf } from "../../runtime/refusal.ts";
 import { forEachYielding } from "../../runtime/yielding.ts";
 import { isInside, realPath } from "../../workspace/paths.ts";
-import { stampOf } from "../../workspace/plain-file.ts";
+import { isSettled, stampOf } from "../../workspace/plain-file.ts";
 import { repositoryAt } from "../../workspace/repository.ts";
 import { keepFile } from "../file-store.ts";
 import { lstatIfReachable, mayRead, modeOf, ownerOf, SMALL_FILE_BYTES } from "../inspect.ts";
@@ -60,9 +60,6 @@ export function gitFoldersOf(workTrees: Iterable<string>): string[] {
   }
   return [...found].filter((folder) => !found.values().some((other) => other !== folder && isInside(folder, other)));
 }
-
-/** Some file systems keep times in whole seconds, and the others take them from a coarse clock. */
-const isSettled = ({ ctimeMs }: fs.Stats): boolean => Date.now() - ctimeMs > (ctimeMs % 1000 ? 20 : 2000);
 
 /** Nothing if the file went away, or may not be read. A failure of the store is thrown. */
 async function dataAt(path: string, name: string, stats: fs.Stats): Promise<string | undefined> {

@@ -1,6 +1,6 @@
 // Turns what is at a path into a snapshot's row, and decides whether its content is saved now, later or not at all.
 import type { Stats } from "node:fs";
-import { CLOCK_TICK_MS, stampOf } from "../../workspace/plain-file.ts";
+import { isSettled, stampOf } from "../../workspace/plain-file.ts";
 import { isFileKey, keepFile, keyOf, sharesFile } from "../file-store.ts";
 import { takeRoom, takeRoomNow } from "../history/retention.ts";
 import { hasContent, packContent } from "../history/store.ts";
@@ -16,9 +16,6 @@ export interface RowReading {
   /** The same compressed, unless the store has it already. */
   packed?: Uint8Array | Promise<Uint8Array>;
 }
-
-/** A second write within one tick of the file system's clock would leave the stamp as it is. */
-const isTooFresh = ({ ctimeMs }: Stats): boolean => Date.now() - ctimeMs < (ctimeMs % 1000 ? 2 * CLOCK_TICK_MS : 2100);
 
 /** A new folder often gets the inode of the one just removed, so its birth time is part of the stamp. */
 export const skippedStamp = (stats: Stats): string =>
@@ -55,7 +52,7 @@ export async function readRow(
   }
   if (entry.kind === "skipped") return lstatOf(path) ? { row: skippedRow(stats, entry.data) } : {};
   // A stamp that ends in "?" matches no file, so the next scan reads this one again.
-  const stamp = stampOf(stats) + (isTooFresh(stats) ? "?" : "");
+  const stamp = stampOf(stats) + (isSettled(stats) ? "" : "?");
   const defaults = { size: 0, attributes: "", links: stats.isFile() ? stats.nlink : 1, backlog: BACKLOG.none };
   const row = { ...defaults, ...entry, stamp } as SnapshotRow;
   if (entry.kind === "link") return { row };
