@@ -61,10 +61,11 @@ const HEADLINES = {
   checkpoints: /^What checkpoints add|^First snapshot|^The disk space/,
   search: /literal, \d/,
   documents: /^A PDF as text/,
-  codemap: /^references, later calls.*\.ts |^first folder outline.*4\.0 KB/,
+  codemap: /^references, |^first (folder )?outline|^whole outline/,
   growth: /^Edit 20 files.*time/,
   page: /^Open|^Longest freeze/,
-  soak: /^Wrong replies/,
+  soak: /^Wrong replies|^Damaged|^Memory of (the server|its guardians)/,
+  types: /^A warm answer|^An edit/i,
 };
 
 const medianOf = ({ median }, unit) => amount(median, unit);

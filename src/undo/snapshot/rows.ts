@@ -1,6 +1,6 @@
 // Turns what is at a path into a snapshot's row, and decides whether its content is saved now, later or not at all.
 import type { Stats } from "node:fs";
-import { isSettled, stampOf } from "../../workspace/plain-file.ts";
+import { CLOCK_TICK_MS, isSettled, stampOf } from "../../workspace/plain-file.ts";
 import { isFileKey, keepFile, keyOf, sharesFile } from "../file-store.ts";
 import { takeRoom, takeRoomNow } from "../history/retention.ts";
 import { hasContent, packContent } from "../history/store.ts";
