@@ -61,11 +61,11 @@ const HEADLINES = {
   checkpoints: /^What checkpoints add|^First snapshot|^The disk space/,
   search: /literal, \d/,
   documents: /^A PDF as text/,
-  codemap: /^references, |^first (folder )?outline|^whole outline/,
+  codemap: /^references, |^first (folder )?outline|^all parsed/,
   growth: /^Edit 20 files.*time/,
   page: /^Open|^Longest freeze/,
   soak: /^Wrong replies|^Damaged|^Memory of (the server|its guardians)/,
-  types: /^A warm answer|^An edit/i,
+  types: /^references of a name|^an edit/,
 };
 
 const medianOf = ({ median }, unit) => amount(median, unit);
