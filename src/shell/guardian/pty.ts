@@ -9,6 +9,8 @@ export const TTY_FLAGS = LINUX ? { icanon: 0x2, echo: 0x8, ixon: 0x400 } : { ica
 
 /** After the process has exited, how long its last output may take when others still hold the terminal open. */
 const LAST_OUTPUT_MS = 30;
+/** Enough reads for all that the kernel buffers for a terminal. A job may go on writing for ever. */
+const LAST_READS = 32;
 const MODES = ["inputFlags", "outputFlags", "localFlags"] as const;
 
 export interface Pty {
@@ -40,9 +42,8 @@ function freshModes(): number[] {
 
 const NON_BLOCKING = 0o4000;
 
-/** This process's end of the terminal that `pid` runs in. Bun does not expose it. */
-function masterOf(pid: number): number | undefined {
-  const index = listProcesses(pid)[0]?.terminal?.split("/").at(-1);
+/** This process's end of the terminal with this number. Bun does not expose it. */
+function masterOf(index: string): number | undefined {
   return readdirSync("/proc/self/fd")
     .map(Number)
     .find((fd) => {
@@ -52,8 +53,8 @@ function masterOf(pid: number): number | undefined {
 }
 
 /** Linux moves output to the master in a kernel worker, which a busy machine delays by many ms. A read waits for it. */
-function pendingOutput(pid: number): Buffer | undefined {
-  const [fd, bytes] = [LINUX ? masterOf(pid) : undefined, Buffer.alloc(4096)];
+function pendingOutput(index: string | undefined): Buffer | undefined {
+  const [fd, bytes] = [index === undefined ? undefined : masterOf(index), Buffer.alloc(4096)];
   try {
     return fd === undefined ? undefined : bytes.subarray(0, readSync(fd, bytes));
   } catch {
@@ -80,25 +81,28 @@ export function openPty(
   });
   const terminal = child.terminal as Bun.Terminal;
   const modes = freshModes();
+  const index = LINUX ? listProcesses(child.pid)[0]?.terminal?.split("/").at(-1) : undefined;
+  function pullOutput(): boolean {
+    const bytes = terminal.closed ? undefined : pendingOutput(index);
+    if (bytes?.length) onData(bytes);
+    return Boolean(bytes?.length);
+  }
   return {
     pid: child.pid,
     write: (data) => void (terminal.closed || terminal.write(data)),
     resize: ({ columns, rows }) => void (terminal.closed || terminal.resize(columns, rows)),
     localFlags: () => terminal.localFlags,
-    pullOutput() {
-      const bytes = pendingOutput(child.pid);
-      if (bytes?.length) onData(bytes);
-      return Boolean(bytes?.length);
-    },
+    pullOutput,
     restoreModes() {
-      for (const [index, name] of MODES.entries()) {
-        if (terminal[name] !== modes[index]) terminal[name] = modes[index] as number;
+      for (const [at, name] of MODES.entries()) {
+        if (terminal[name] !== modes[at]) terminal[name] = modes[at] as number;
       }
     },
     kill: () => child.kill("SIGKILL"),
     close: () => terminal.close(),
     exited: child.exited.then(async (code) => {
-      await waitAtMost(LAST_OUTPUT_MS, endOfFile.promise);
+      const isLate = (await waitAtMost(LAST_OUTPUT_MS, endOfFile.promise)) === "late";
+      for (let reads = 0; isLate && reads < LAST_READS && pullOutput(); reads++);
       return code;
     }),
   };

@@ -5,7 +5,7 @@ __belay_nonce=$BELAY_NONCE __belay_script=$BELAY_SCRIPT __belay_exports=$BELAY_E
 # The last exit code, which the next script finds in $?.
 __belay_code=0
 # Only a temporary shell has this file, to which it writes its state at each prompt.
-__belay_handover=${BELAY_STATE-} __belay_saved= __belay_text= __belay_hidden=
+__belay_handover=${BELAY_STATE-} __belay_saved= __belay_text= __belay_hidden= __belay_prompted=
 unset BELAY_NONCE BELAY_SCRIPT BELAY_EXPORTS BELAY_STATE BELAY_STARTUP
 
 __belay_mark() {
@@ -64,7 +64,7 @@ __belay_use_rc_settings() {
 
 __belay_start() {
   builtin set +eu
-  __belay_state=running __belay_job=$!
+  __belay_state=running __belay_job=$! __belay_prompted=
   # A directory that was deleted and made again is another one by the same name.
   [[ . -ef $PWD ]] || builtin cd -- "$PWD" 2>/dev/null
   # After Ctrl-C the end must be marked before other hooks print. This is undone later, since some hooks must be first.
@@ -81,7 +81,7 @@ __belay_start() {
 # Called after the script, and again before the prompt, since Ctrl-C skips the rest of the typed line.
 __belay_end() {
   local __belay_status=$? __belay_last=${PIPESTATUS-} __belay_line=
-  [[ $__belay_state ]] || return "$__belay_status"
+  [[ $__belay_state && ! $__belay_prompted ]] || return "$__belay_status"
   # Bash 3 forgets that it was Ctrl-C.
   [[ $__belay_status/$__belay_last/$BASH_VERSINFO == 1/130/3 ]] && __belay_status=130
   builtin set +euxv +o pipefail
@@ -173,7 +173,9 @@ __belay_prompt() {
 
 # `kill` must drop the rest of a script even if that traps SIGINT.
 __belay_abort() {
-  [[ $__belay_state == running ]] || return 0
+  [[ $__belay_state == running && ! $__belay_prompted ]] || return 0
+  # The prompt's subshell cannot clear the state, and would end the command again at each prompt that the signals cause.
+  __belay_writable PROMPT_COMMAND || __belay_end
   # Bash 3 would die of the signal below. Its scripts run in a loop.
   ((BASH_VERSINFO[0] > 3)) || builtin break 9999
   [[ $__belay_int ]] || __belay_int=$(builtin trap -p INT)
@@ -185,7 +187,9 @@ __belay_abort() {
 __belay_arm() {
   if ! __belay_writable PROMPT_COMMAND; then
     # Audit set-ups make it read-only. The prompt's text can do the same work, though only in a subshell.
-    [[ ${PROMPT_COMMAND[*]}${PS1-} == *__belay_prompt* ]] || PS1='$({ __belay_prompt; } 2>/dev/null)'${PS1-}
+    # The subscript is evaluated in the shell itself, which thus learns that the command's end has been marked.
+    [[ ${PROMPT_COMMAND[*]}${PS1-} == *__belay_prompt* ]] ||
+      PS1='$({ __belay_prompt; } 2>/dev/null)${__belay_none[__belay_prompted=1]-}'${PS1-}
     builtin shopt -s promptvars
   elif ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501)); then
     [[ ${PROMPT_COMMAND[*]} == *__belay_prompt* ]] || PROMPT_COMMAND[99]=$__belay_hook
