@@ -9,6 +9,7 @@ const LEVELS = [
   ["http", "setup"],
   ["mcp"],
   ["tools", "ui"],
+  ["views"],
   ["app"],
   ["tasks"],
   ["threads", "overview"],

@@ -16,6 +16,7 @@ import {
   type UndoResult,
   undoChanges,
 } from "../undo/undo.ts";
+import { listPaths, summaryText } from "../undo/wording.ts";
 import { isInside, resolvePath, withRealParent } from "../workspace/paths.ts";
 import { authorizeWrite } from "./access.ts";
 import { logActivity } from "./activity.ts";
@@ -23,7 +24,6 @@ import { finishAbandonedCommands } from "./commands/checkpoints.ts";
 import type { Context } from "./context.ts";
 import type { EditOptions } from "./edits.ts";
 import { postNotice } from "./notices.ts";
-import { listPaths, summaryText } from "./undo-wording.ts";
 
 export interface UndoRequest {
   id: string;

@@ -22,7 +22,7 @@ async function attach(id: string | undefined, options: { bg?: string; passive?: 
     throw new Refusal("This is a shell of that very thread. Run attach from another terminal.");
   }
   const { joinTerminal } = await import("../shell/client/join.ts");
-  const { followEdits } = await import("../app/review/edit-notes.ts");
+  const { followEdits } = await import("./reports/edit-notes.ts");
   console.log(
     await joinTerminal(threadId, options.bg, Boolean(options.passive), (note) => followEdits(threadId, note)),
   );

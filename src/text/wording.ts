@@ -1,4 +1,5 @@
 // Names, counts and lists as replies write them.
+import { brief } from "./strings.ts";
 
 /** Quotes a name as JSON if it could be misread as two names, as a count such as `+3`, or as two lines. */
 export const quoteName = (name: string): string => (/^\+|[\s"\p{Cc}]/u.test(name) ? JSON.stringify(name) : name);
@@ -27,3 +28,21 @@ export const capitalized = (text: string): string => text.replace(/^./, (first) 
 
 /** Such as `2031-05-17 14:30:00`, in the local zone. The Swedish locale writes dates as ISO 8601 does. */
 export const localTime = (time: number | string): string => new Date(time).toLocaleString("sv");
+
+const HERE_DOCUMENT = /(?<!<)<<-?[ \t]*["'\\]?([A-Za-z_][\w.-]*)/;
+
+/** A script on one line, in which each here-document's body is only counted. */
+export function scriptOnOneLine(script: string, length: number): string {
+  const [lines, parts] = [script.trim().split("\n"), [] as string[]];
+  for (let at = 0; at < lines.length; at++) {
+    const line = lines[at] as string;
+    const delimiter = HERE_DOCUMENT.exec(line)?.[1];
+    const found = delimiter ? lines.findIndex((other, index) => index > at && other.trim() === delimiter) : at;
+    // The log cuts a long script, and its last here-document then has no end. In any other, that `<<` began none.
+    const end = found >= 0 ? found : script.endsWith("…") ? lines.length : at;
+    const body = end - at - 1;
+    if (line.trim()) parts.push(body > 0 ? `${line} [${counted(body, "line")}${found < 0 ? " or more" : ""}]` : line);
+    at = end;
+  }
+  return brief(parts.join(" ↵ "), length);
+}

@@ -1,13 +1,13 @@
 // What the page may ask: Review's calls, which the card shares, and those that only the owner's page has.
 import * as z from "zod";
 import { postNotice } from "../app/notices.ts";
-import { askReview } from "../app/review/calls.ts";
 import { threadRedactor } from "../app/secrets.ts";
 import { allowSignIn, denySignIn, revokeGrant } from "../app/sign-ins.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { withLink } from "../shell/client/guardians.ts";
 import { brief } from "../text/strings.ts";
 import { findThread, tempDir } from "../threads/thread.ts";
+import { askReview } from "../views/calls.ts";
 import type { PageCalls } from "./protocol.ts";
 
 export const VIEW_ONLY =

@@ -1,9 +1,9 @@
 // Keeps open pages up to date. The server polls and pushes, since a browser slows the timers of a tab in the background,
 // and that is when its title must show a held call. With no page open, nothing is polled.
 import { homedir } from "node:os";
-import { askReview } from "../app/review/calls.ts";
 import { listGrants, listSignIns } from "../app/sign-ins.ts";
 import { messageOf } from "../runtime/refusal.ts";
+import { askReview } from "../views/calls.ts";
 import type { PageKeys } from "./keys.ts";
 import type { LiveState } from "./protocol.ts";
 import type { PageSocket, SocketListener } from "./terminal.ts";

@@ -2,8 +2,9 @@ import { expect, test } from "bun:test";
 import { applyPatch, structuredPatch } from "diff";
 import * as fc from "fast-check";
 import { hunksBetween } from "../../src/app/review/hunks.ts";
-import { scriptOnOneLine, unifiedDiff } from "../../src/app/review/wording.ts";
 import { notingScreen } from "../../src/shell/client/notes.ts";
+import { scriptOnOneLine } from "../../src/text/wording.ts";
+import { unifiedDiff } from "../../src/views/review.ts";
 import { numbered, seeded } from "../support/checks.ts";
 
 const changed = (hunks) => hunks.flatMap(({ lines }) => lines).filter((line) => /^[+-]/.test(line)).length;

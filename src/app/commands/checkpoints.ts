@@ -6,9 +6,9 @@ import type { Settings } from "../../runtime/settings.ts";
 import { liveGuardians } from "../../shell/client/guardians.ts";
 import { brief } from "../../text/strings.ts";
 import type { CommandCover, CommandStart, NamedPath, RecordedChanges } from "../../undo/checkpoints.ts";
+import { summaryText } from "../../undo/wording.ts";
 import type { Context } from "../context.ts";
 import { postNotice, withdrawNotice } from "../notices.ts";
-import { summaryText } from "../undo-wording.ts";
 
 export type { CommandCover, NamedPath };
 

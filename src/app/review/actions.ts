@@ -5,23 +5,28 @@ import { Refusal } from "../../runtime/refusal.ts";
 import { brief } from "../../text/strings.ts";
 import { findThread } from "../../threads/thread.ts";
 import { markedPath, notableSteps, verbOf } from "../../undo/history/change.ts";
-import type { ChangeList } from "../../undo/history/history.ts";
+import type { ChangeHeading, ChangeList } from "../../undo/history/history.ts";
 import { selectSteps } from "../../undo/history/selection.ts";
 import { authorizeWrite } from "../access.ts";
 import { approveCall, denyCall } from "../approvals.ts";
 import { inBelayShell } from "../owner.ts";
-import { changesFor, personFilter, prepareHistory, undoForPerson } from "../undo.ts";
-import { caveatText, doneText, problemText } from "../undo-wording.ts";
+import { changesFor, personFilter, prepareHistory, type UndoAnswer, undoForPerson } from "../undo.ts";
 import type { ReviewArgument, UndoReport, WaitingCall } from "./data.ts";
 import { changeNamed, currentHistory } from "./history.ts";
-import { maySee, type Reviewer, redactorOf } from "./reviewer.ts";
+import { maySee, type Reviewer } from "./reviewer.ts";
 
 const ACTIONS = { deleted: "restore", modified: "revert", created: "remove" } as const;
+
+export interface TakenBack extends Pick<UndoReport, "files" | "unsure"> {
+  /** The change that was named, which starts a range. */
+  first: ChangeHeading;
+  result: UndoAnswer;
+}
 
 export async function takeBack(
   reviewer: Reviewer,
   { undoId, later, threadOnly, paths, preview }: ReviewArgument<"undo">,
-): Promise<UndoReport> {
+): Promise<TakenBack> {
   const { context } = reviewer;
   if (!context) await prepareHistory();
   else if (!hasCapability(context.principal, "edit")) {
@@ -41,7 +46,8 @@ export async function takeBack(
   // Taken before the undo, which would itself be part of the range.
   const changes = changesFor(request, limits?.principal) as ChangeList;
   const selection = selectSteps(changes, personFilter(request, workspace, changes));
-  const { done, problem, count } = await undoForPerson(request, workspace, limits);
+  const result = await undoForPerson(request, workspace, limits);
+  const { done, problem } = result;
 
   const written = new Set(done?.paths);
   const isUnsure = problem?.kind === "unsure";
@@ -59,25 +65,15 @@ export async function takeBack(
         ...leftAlone.difference(others),
         ...steps.filter(({ path, after }) => after && doubted.has(path)).map(markedPath),
       ];
-  const subject = { reader: "page" as const, id, count, folder: workspace, dryRun: preview };
-  const { redact } = redactorOf(reviewer, first);
   return {
-    ok: !problem,
-    message: redact(
-      problem ? problemText(problem, subject) : doneText({ ...done, undoId: undefined, git: undefined }, subject),
-    ),
-    undoId: done?.undoId,
-    changes: count,
+    first,
+    result,
     files: files.map((step) => ({
       path: markedPath(step),
       action: ACTIONS[verbOf(step)],
       merged: done?.merged.first.includes(step.path) || undefined,
     })),
-    git: done?.git && redact(done.git),
     unsure: [...new Set(unsure)].filter((path) => maySee(reviewer, path)),
-    caveats: [...new Set(done?.caveats.map((caveat) => caveatText(caveat, workspace)))],
-    problem: problem?.kind,
-    ...(problem?.kind === "conflict" ? { conflicts: problem.paths, laterIds: problem.laterIds } : {}),
   };
 }
 

@@ -5,19 +5,19 @@ import { Refusal } from "../../runtime/refusal.ts";
 import { resource } from "../../runtime/resources.ts";
 import { liveGuardians } from "../../shell/client/guardians.ts";
 import { boundary, brief } from "../../text/strings.ts";
+import { scriptOnOneLine } from "../../text/wording.ts";
 import { liveThreads } from "../../threads/shells.ts";
 import { allThreads, findThread } from "../../threads/thread.ts";
 import { describeGit } from "../../undo/git/changes.ts";
 import { notableSteps, summarize } from "../../undo/history/change.ts";
 import { type ChangeHeading, stepsOf } from "../../undo/history/history.ts";
+import { caveatText, listPaths } from "../../undo/wording.ts";
 import { isInside } from "../../workspace/paths.ts";
 import { unreadOutput } from "../commands/unread.ts";
-import { caveatText, listPaths } from "../undo-wording.ts";
 import type { ChangeSummary, EntryDetail, ReviewArgument, ReviewScope, TimelineEntry, TimelinePage } from "./data.ts";
 import { currentHistory, type History, loggedEntries, type ScopedEvent, scopeTest } from "./history.ts";
 import { maySee, ownScope, type Reviewer, redactorOf } from "./reviewer.ts";
 import { gitDirsOf, targetOf, undonePaths } from "./undone.ts";
-import { scriptOnOneLine } from "./wording.ts";
 
 /** An entry before it is prepared for a reader. */
 export interface TimelineRow

@@ -3,7 +3,7 @@ import type { Hover } from "vscode-languageserver-protocol";
 import type { MapTarget } from "../../code/map/answers.ts";
 import { enclosing, type Mention } from "../../code/map/mentions.ts";
 import { splitName } from "../../code/map/names.ts";
-import { type MapAnswer, mentionPager } from "../../code/map/pages.ts";
+import type { MapAnswer } from "../../code/map/pages.ts";
 import { keyOfRange, lineOfRange, parseDocuments, type SourceRange, textAt } from "../../code/servers/document.ts";
 import { overridesOf } from "../../code/servers/python-classes.ts";
 import { ask, askLocations, type LanguageServer, placeParams, ServerFailure } from "../../code/servers/server.ts";
@@ -12,7 +12,7 @@ import { type SourceTree, WorkspaceTooLarge } from "../../code/servers/sources.t
 import { serverConfig } from "../../code/servers/table.ts";
 import { meaningsOf, openFiles, placesNamed, type SymbolUses, usesOf } from "../../code/servers/uses.ts";
 import type { TimeLimit } from "../../runtime/yielding.ts";
-import { boundary, brief } from "../../text/strings.ts";
+import { boundary } from "../../text/strings.ts";
 import { counted } from "../../text/wording.ts";
 import { isInside } from "../../workspace/paths.ts";
 import type { Context } from "../context.ts";
@@ -20,7 +20,6 @@ import { chooseServer, type ServerChoice } from "./launch.ts";
 import { withoutSecretLiterals } from "./literals.ts";
 import { currentTree, withServer } from "./pool.ts";
 import { noSuchSymbol, type PickedSymbol, pickSymbol } from "./symbols.ts";
-import { matchedByType, shownPath, uncheckedLines } from "./wording.ts";
 
 export interface SymbolQuestion {
   operation: "references" | "callers" | "callees" | "definition" | "implementations";
@@ -30,6 +29,28 @@ export interface SymbolQuestion {
   line?: number;
   /** Uses outside this are left out. */
   rowsIn: MapTarget;
+}
+
+export type AnswerVersions = Pick<MapAnswer, "versionThen" | "versionNow">;
+
+export interface TypedAnswer {
+  kind: "by type";
+  question: SymbolQuestion;
+  rows: (Mention & { path: string })[];
+  /** The type and doc comment of each definition. */
+  hovers: string[];
+  /** Places that have the name, but whose meaning is not known. */
+  unchecked: SourceRange[];
+  /** Time ran out before all of those were looked up. */
+  late: boolean;
+  /** How many uses of the bare name belong to other types. */
+  otherMembers: number;
+  /** No path limits the rows. */
+  isWhole: boolean;
+  /** The server found something, though perhaps only in files that may not be read. */
+  isFound: boolean;
+  servers: string[];
+  versions: AnswerVersions;
 }
 
 interface ServerAnswer extends SymbolUses {
@@ -51,7 +72,7 @@ export function targetTest({ root, file, glob }: MapTarget): (path: string) => b
 }
 
 /** A cursor into an answer lasts until a file of the tree changes. */
-export function treeVersions(tree: SourceTree): Pick<MapAnswer, "versionThen" | "versionNow"> {
+export function treeVersions(tree: SourceTree): AnswerVersions {
   const { version } = tree;
   return {
     versionThen: async () => version,
@@ -198,8 +219,8 @@ async function answerFrom(
   question: SymbolQuestion,
   answers: Map<string, ServerAnswer>,
   limit: TimeLimit,
-): Promise<MapAnswer> {
-  const { operation, name, rowsIn } = question;
+): Promise<TypedAnswer> {
+  const { operation, rowsIn } = question;
   const all = [...answers.values()];
   const isWhole =
     operation === "definition" ||
@@ -219,27 +240,18 @@ async function answerFrom(
     const safe = context.redactor.redact(await withoutSecretLiterals(context, tree, hover));
     hovers.push(safe.length > HOVER_LENGTH ? `${safe.slice(0, boundary(safe, HOVER_LENGTH))}…` : safe);
   }
-  const advice = all.some(({ late }) => late)
-    ? "Time ran out before all of these were looked up. Call again to go on."
-    : "These have the name too, but the server cannot tell what it means there.";
-  const nothing = `No ${operation === "definition" ? "definition" : operation.slice(0, -1)} of ${brief(name)} was found${isWhole ? "" : " in that path"}.`;
-  const [otherMembers, bare] = [
-    isWhole && all.reduce((sum, one) => sum + (one.otherMembers ?? 0), 0),
-    splitName(name).name,
-  ];
-  const isClosed = operation === "definition" && all.some((one) => one.found.length);
-  const display = { path: (path: string) => shownPath(context, path), redact: context.redactor.redact };
   return {
-    pager: mentionPager(rows, bare, display),
-    notes: [
-      ...(rows.length ? hovers : [isClosed ? `${brief(name)} is defined in a file that may not be read.` : nothing]),
-      ...uncheckedLines(context, wanted(unchecked), advice),
-      ...(otherMembers
-        ? [`${otherMembers} more .${bare} are on other types or untyped values; name ${bare} alone lists all.`]
-        : []),
-      matchedByType([...answers.keys()]),
-    ],
-    ...treeVersions(tree),
+    kind: "by type",
+    question,
+    rows,
+    hovers,
+    unchecked: wanted(unchecked),
+    late: all.some(({ late }) => late),
+    otherMembers: isWhole ? all.reduce((sum, one) => sum + (one.otherMembers ?? 0), 0) : 0,
+    isWhole,
+    isFound: all.some((one) => one.found.length),
+    servers: [...answers.keys()],
+    versions: treeVersions(tree),
   };
 }
 
@@ -248,7 +260,7 @@ export async function typedAnswer(
   context: Context,
   question: SymbolQuestion,
   limit: TimeLimit,
-): Promise<MapAnswer | string> {
+): Promise<TypedAnswer | string> {
   const { name, target, line } = question;
   const { workspace } = context.thread;
   if (!isInside(target.root.slice(0, -1), workspace)) return "language servers run only for the workspace";

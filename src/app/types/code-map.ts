@@ -1,9 +1,9 @@
-// Answers a question about the code, one page at a time, from the files that the thread may read.
+// Answers a question about the code from the files that the thread may read.
 import { closeSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { listDefinitions, listMentions, type MapTarget, outlineFile, outlineFolder } from "../../code/map/answers.ts";
 import { splitName } from "../../code/map/names.ts";
-import { continuationOf, type MapAnswer, pageOf } from "../../code/map/pages.ts";
+import type { MapAnswer } from "../../code/map/pages.ts";
 import { activityUnder } from "../../code/map/ranking/rank.ts";
 import type { MentionResults } from "../../code/map/search.ts";
 import { decodeSource, isSkip, linesOf, readSource } from "../../code/map/source.ts";
@@ -12,27 +12,29 @@ import { revisionOf } from "../../files/read/text-file.ts";
 import { recordShown, touchedFiles } from "../../files/read-records.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import type { TimeLimit } from "../../runtime/yielding.ts";
-import { limitedTo } from "../../text/budget.ts";
 import type { Thread } from "../../threads/thread.ts";
 import { splitGlob } from "../../workspace/globs.ts";
 import { realPath } from "../../workspace/paths.ts";
 import { namesFolder } from "../access.ts";
 import type { Context } from "../context.ts";
-import type { SymbolQuestion } from "./answers.ts";
-import { matchedByName, shownPath, splitLine } from "./wording.ts";
+import type { SymbolQuestion, TypedAnswer } from "./answers.ts";
+import type { ErrorList } from "./diagnostics.ts";
+import { shownPath, splitLine } from "./places.ts";
 
 export interface MapQuery {
   operation?: "outline" | "references" | "callers" | "callees" | "definition" | "implementations" | "diagnostics";
   path?: string;
   name?: string;
   query?: string;
-  maxTokens?: number;
-  cursor?: string;
 }
 
-const FOLDER_TOKENS = 2000;
-/** Room for one row and a cursor. */
-const LEAST_TOKENS = 100;
+export type CodeAnswer =
+  | { kind: "file" | "folder"; answer: MapAnswer }
+  /** `why` types were not followed, where they could have been. */
+  | { kind: "by name"; answer: MapAnswer; why?: string }
+  | TypedAnswer
+  | ErrorList;
+
 const WAIT_SECONDS = 15;
 const TOUCHED_FILES = 30;
 
@@ -68,9 +70,10 @@ function timeLimit({ settings, signal }: Context): TimeLimit {
 }
 
 /** Follows types where the question picks one symbol and a server is at hand. Otherwise it says why it does not. */
-async function symbolAnswer(context: Context, question: SymbolQuestion): Promise<MapAnswer> {
+async function symbolAnswer(context: Context, question: SymbolQuestion): Promise<CodeAnswer> {
   const { operation, name, rowsIn, line } = question;
-  if (operation === "callees") return listMentions(question.target, operation, name, timeLimit(context));
+  if (operation === "callees")
+    return { kind: "by name", answer: await listMentions(question.target, operation, name, timeLimit(context)) };
   const listsUses = operation === "references" || operation === "callers";
   const typed =
     listsUses && !line && !splitName(name).owners.length
@@ -80,32 +83,31 @@ async function symbolAnswer(context: Context, question: SymbolQuestion): Promise
   const answer = listsUses
     ? await listMentions(rowsIn, operation, name, timeLimit(context))
     : await listDefinitions(targetOf(context, undefined), name, operation === "definition", timeLimit(context));
-  return { ...answer, notes: [...answer.notes, matchedByName(typed)] };
+  return { kind: "by name", answer, why: typed };
 }
 
-async function answerTo(context: Context, args: MapQuery): Promise<{ answer: MapAnswer; tokens?: number }> {
+export async function answerQuery(context: Context, args: MapQuery): Promise<CodeAnswer> {
   const name = args.name?.trim();
   const operation = args.operation ?? (name ? "references" : "outline");
   const { path, line } = splitLine(args.path, context.thread.cwd);
   const [target, limit] = [targetOf(context, path), timeLimit(context)];
   if (line && target.file === undefined) throw new Refusal(`${path} is not a file, so it has no line ${line}.`);
-  if (operation === "diagnostics")
-    return { answer: await (await import("./diagnostics.ts")).listErrors(context, target, limit) };
+  if (operation === "diagnostics") return (await import("./diagnostics.ts")).listErrors(context, target, limit);
   if (operation !== "outline") {
     if (!name || !splitName(name).name)
       throw new Refusal(`${operation} needs name: the symbol to look for. Call again with it.`);
     const rowsIn = line ? targetOf(context, undefined) : target;
-    return { answer: await symbolAnswer(context, { operation, name, target, line, rowsIn }) };
+    return symbolAnswer(context, { operation, name, target, line, rowsIn });
   }
   const [query, { root }] = [`${args.query ?? ""} ${name ?? ""}`.trim(), target];
-  if (target.file !== undefined) return { answer: await outlineFile(target, target.file, query, limit) };
+  if (target.file !== undefined) return { kind: "file", answer: await outlineFile(target, target.file, query, limit) };
   const activity = query ? await activityUnder(root, () => context.files.git(root)) : new Map();
   const hints = { query, touched: touchedUnder(root, context.thread), activity };
-  return { answer: await outlineFolder(target, hints, limit), tokens: FOLDER_TOKENS };
+  return { kind: "folder", answer: await outlineFolder(target, hints, limit) };
 }
 
 /** A row counts only if the file still has that text on that line. */
-async function countAsRead({ thread, signal }: Context, rows: MentionResults["rows"]): Promise<void> {
+export async function countAsRead({ thread, signal }: Context, rows: MentionResults["rows"]): Promise<void> {
   for (const [path, own] of Map.groupBy(rows, (row) => row.path)) {
     const bytes = readSource(path);
     if (isSkip(bytes) || signal.aborted) continue;
@@ -117,16 +119,4 @@ async function countAsRead({ thread, signal }: Context, rows: MentionResults["ro
     );
     if (seen.length) recordShown(thread.id, path, { revision, lines: seen, bySearch: true });
   }
-}
-
-export async function mapCode(context: Context, args: MapQuery): Promise<string> {
-  const { thread } = context;
-  const cursor = args.cursor?.trim();
-  const rest = cursor ? await continuationOf(cursor, thread.id) : undefined;
-  const most = limitedTo(context.budget, { tokens: Math.max(LEAST_TOKENS, args.maxTokens || Infinity) });
-  const { answer, tokens = Infinity } = rest ?? (await answerTo({ ...context, budget: most }, args));
-  const asked = Math.max(LEAST_TOKENS, args.maxTokens || tokens);
-  const { text, shown } = await pageOf(answer, thread.id, limitedTo(context.budget, { tokens: asked }), rest);
-  await countAsRead(context, shown);
-  return text;
 }

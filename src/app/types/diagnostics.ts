@@ -1,7 +1,6 @@
 // CodeMap's list of the type errors in a file, a folder or the workspace.
 import { dirname } from "node:path";
 import type { MapTarget } from "../../code/map/answers.ts";
-import { type MapAnswer, rowPager } from "../../code/map/pages.ts";
 import type { SourceDocument } from "../../code/servers/document.ts";
 import { type CodeError, errorsIn } from "../../code/servers/errors.ts";
 import { ServerFailure } from "../../code/servers/server.ts";
@@ -11,13 +10,24 @@ import { languageOf } from "../../code/syntax/languages.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { forEachYielding, type TimeLimit } from "../../runtime/yielding.ts";
 import { brief } from "../../text/strings.ts";
-import { counted, firstFew } from "../../text/wording.ts";
 import type { Context } from "../context.ts";
-import { targetTest, treeVersions } from "./answers.ts";
+import { type AnswerVersions, targetTest, treeVersions } from "./answers.ts";
 import { chooseServer, type ServerChoice } from "./launch.ts";
 import { withoutSecretLiterals } from "./literals.ts";
+import { shownPath } from "./places.ts";
 import { currentTree, withServer } from "./pool.ts";
-import { matchedByType, shownPath } from "./wording.ts";
+
+export interface ErrorList {
+  kind: "errors";
+  rows: string[];
+  count: number;
+  filesWithErrors: number;
+  filesChecked: number;
+  /** The paths that no server checked, by the reason. */
+  unchecked: Map<string, string[]>;
+  servers: string[];
+  versions: AnswerVersions;
+}
 
 const MESSAGE_LENGTH = 300;
 
@@ -49,7 +59,7 @@ async function byServer(
   return [...groups.values()].sort((a, b) => b.paths.length - a.paths.length);
 }
 
-export async function listErrors(context: Context, target: MapTarget, limit: TimeLimit): Promise<MapAnswer> {
+export async function listErrors(context: Context, target: MapTarget, limit: TimeLimit): Promise<ErrorList> {
   const config = serverConfig();
   const tree = await currentTree(context, config, limit);
   const isInTarget = targetTest(target);
@@ -91,20 +101,14 @@ export async function listErrors(context: Context, target: MapTarget, limit: Tim
       "no source file of the workspace is in that path";
     throw new Refusal(`Nothing was checked: ${why}. The project's compiler can be run with BashCommand.`);
   }
-  const notes = [...unchecked].map(
-    ([why, skipped]) =>
-      `unchecked = ${firstFew(
-        skipped.map((path) => shownPath(context, path)),
-        3,
-      )} (${why})`,
-  );
-  const withErrors = new Set(errors.map(({ path }) => path)).size;
-  const total = errors.length
-    ? `${errors.length} in ${withErrors} of ${counted(checked, "file")}`
-    : `0 in ${counted(checked, "file")}`;
   return {
-    pager: rowPager(await errorRows(context, tree, errors), (row) => row),
-    notes: [`type errors = ${total}`, ...notes, matchedByType(servers)],
-    ...treeVersions(tree),
+    kind: "errors",
+    rows: await errorRows(context, tree, errors),
+    count: errors.length,
+    filesWithErrors: new Set(errors.map(({ path }) => path)).size,
+    filesChecked: checked,
+    unchecked,
+    servers,
+    versions: treeVersions(tree),
   };
 }

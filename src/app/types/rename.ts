@@ -15,9 +15,9 @@ import { isInside, realPath, resolvePath } from "../../workspace/paths.ts";
 import type { Context } from "../context.ts";
 import { distinctUses } from "./answers.ts";
 import { chooseServer } from "./launch.ts";
+import { placeList, shownPath, splitLine } from "./places.ts";
 import { currentTree, withServer } from "./pool.ts";
 import { noSuchSymbol, pickSymbol } from "./symbols.ts";
-import { placeList, shownPath, splitLine } from "./wording.ts";
 
 export interface PlannedRename extends Refactoring {
   renamed: {

@@ -11,7 +11,7 @@ import type { TimeLimit } from "../../runtime/yielding.ts";
 import { brief } from "../../text/strings.ts";
 import { firstFew } from "../../text/wording.ts";
 import type { Context } from "../context.ts";
-import { shownPath } from "./wording.ts";
+import { shownPath } from "./places.ts";
 
 export interface SymbolQuery {
   asked: QualifiedName;

@@ -5,10 +5,10 @@ import type { ChangedFile, FileScope } from "../../app/review/data.ts";
 import { comparisonOf, namedBy, reviewedWork } from "../../app/review/files.ts";
 import { reviewedPath, sinceScope } from "../../app/review/history.ts";
 import { checkThreadKnown, unfinishedCommands } from "../../app/review/timeline.ts";
-import { fileLine, folded, gapLines, totalsText, unifiedDiff } from "../../app/review/wording.ts";
 import { prepareHistory } from "../../app/undo.ts";
 import { codeOf, Refusal } from "../../runtime/refusal.ts";
 import { counted, visible } from "../../text/wording.ts";
+import { fileLine, folded, gapLines, totalsText, unifiedDiff } from "../../views/review.ts";
 
 export interface DiffArguments {
   path?: string;

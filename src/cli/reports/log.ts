@@ -4,12 +4,12 @@ import type { LogEntry } from "../../activity/log.ts";
 import { logReader, watchLog } from "../../activity/log-reader.ts";
 import { currentHistory, type History, scopeTest, sinceScope } from "../../app/review/history.ts";
 import { changeSummary, rowOf, type TimelineRow, threadWorkspaces, titleOf } from "../../app/review/timeline.ts";
-import { changeText } from "../../app/review/wording.ts";
 import { codeOf } from "../../runtime/refusal.ts";
 import { brief } from "../../text/strings.ts";
 import { localTime, visible } from "../../text/wording.ts";
 import { markedPath, notableSteps, verbOf } from "../../undo/history/change.ts";
 import { stepsOf } from "../../undo/history/history.ts";
+import { changeText } from "../../views/review.ts";
 import { isInside, realPath } from "../../workspace/paths.ts";
 
 export interface LogArguments {

@@ -8,10 +8,11 @@ import {
   undoForPerson,
   viewChanges,
 } from "../../app/undo.ts";
-import { diffText, doneText, problemText, summaryText, UNSURE_BECAUSE } from "../../app/undo-wording.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { localTime, visible } from "../../text/wording.ts";
 import type { UndoProblem } from "../../undo/undo.ts";
+import { summaryText, UNSURE_BECAUSE } from "../../undo/wording.ts";
+import { diffText, doneText, problemText } from "../../views/undo.ts";
 
 export interface UndoArguments {
   id?: string;

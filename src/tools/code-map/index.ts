@@ -23,7 +23,7 @@ export const codeMap = defineTool({
   fields,
   annotations: { readOnlyHint: true, openWorldHint: false },
   async handle(context, { max_tokens: maxTokens, ...query }) {
-    const { mapCode } = await import("../../app/types/code-map.ts");
-    return { text: await mapCode(context, { ...query, maxTokens }) };
+    const { mapReply } = await import("./reply.ts");
+    return { text: await mapReply(context, { ...query, maxTokens }) };
   },
 });

@@ -2,12 +2,15 @@
 import type { Context } from "../../app/context.ts";
 import type { MadeEdits } from "../../app/edits.ts";
 import type { TypeCheck } from "../../app/types/edit-check.ts";
+import { placeList } from "../../app/types/places.ts";
 import type { RefactoringReport } from "../../app/types/refactor.ts";
-import { FULL, matchedByType, placeList, uncheckedLines } from "../../app/types/wording.ts";
 import { counted } from "../../text/wording.ts";
+import { matchedByType, uncheckedLines } from "../code-map/matches.ts";
 
 /** Places that were changed need no visit, so the first few stand for the rest. A preview lists more. */
 const DONE = { linesPerFile: 6, characters: 160 };
+/** For places that the caller must visit. */
+const FULL = { linesPerFile: 60, characters: 5000 };
 
 function refactoringLines(context: Context, report: RefactoringReport, dryRun: boolean): string[] {
   const { renamed, replacements, unchecked } = report;

@@ -16,7 +16,7 @@ export type UndoParams = z.output<z.ZodObject<typeof undoFields>>;
 export async function undoReply(context: Context, params: UndoParams, options: EditOptions): Promise<Reply> {
   const [{ undoForThread }, { doneText, problemText }, { withVerification }] = await Promise.all([
     import("../../app/undo.ts"),
-    import("../../app/undo-wording.ts"),
+    import("../../views/undo.ts"),
     import("./verify.ts"),
   ]);
   const [id, { dryRun }] = [params.undo_id?.trim() ?? "", options];

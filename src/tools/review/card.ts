@@ -3,11 +3,11 @@
 import * as z from "zod";
 import { contextFor } from "../../app/calls.ts";
 import type { ClientRequest } from "../../app/context.ts";
-import { askReview } from "../../app/review/calls.ts";
 import { isCardKey } from "../../app/review/card-keys.ts";
 import { underCeiling } from "../../app/threads/lookup.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { findThread } from "../../threads/thread.ts";
+import { askReview } from "../../views/calls.ts";
 import { budgetFor } from "../client-limits.ts";
 
 const cardCall = z.object({

@@ -6,13 +6,13 @@ import { CARD_META, type CardTicket, type FileComparison, type FileScope } from 
 import { comparisonOf, cutTo, namedBy, type ReviewedWork, reviewedWork } from "../../app/review/files.ts";
 import { currentHistory, reviewedPath, sinceScope } from "../../app/review/history.ts";
 import { timelineEntryOf, timelineRows, unfinishedCommands } from "../../app/review/timeline.ts";
-import { changeText, fileLine, folded, gapLines, scriptOnOneLine, unifiedDiff } from "../../app/review/wording.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { forEachYielding } from "../../runtime/yielding.ts";
 import { type Budget, roughHead, share, spend, surelyFits } from "../../text/budget.ts";
 import { brief, clipped } from "../../text/strings.ts";
-import { counted } from "../../text/wording.ts";
+import { counted, scriptOnOneLine } from "../../text/wording.ts";
 import { stepsOf } from "../../undo/history/history.ts";
+import { changeText, fileLine, folded, gapLines, unifiedDiff } from "../../views/review.ts";
 import { displayPath, isInside } from "../../workspace/paths.ts";
 import { statsOf } from "../../workspace/plain-file.ts";
 import type { Reply } from "../tool.ts";

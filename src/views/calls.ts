@@ -1,20 +1,22 @@
 // Checks and answers the calls of the page and the card, which arrive as JSON.
 import * as z from "zod";
-import { heldCalls } from "../../activity/approvals.ts";
-import { logFiles } from "../../activity/log.ts";
-import { outputsVersion } from "../../activity/outputs.ts";
-import { Refusal } from "../../runtime/refusal.ts";
-import { liveGuardians } from "../../shell/client/guardians.ts";
-import { brief } from "../../text/strings.ts";
-import { allThreads } from "../../threads/thread.ts";
-import { stampOf, statsOf } from "../../workspace/plain-file.ts";
-import { clientOf } from "../threads/client-name.ts";
-import { answerHeldCall, takeBack, waitingCalls } from "./actions.ts";
-import type { ProjectSummary, ReviewAnswer, ReviewArgument, ReviewCall } from "./data.ts";
-import { changedFiles, fileDiff } from "./files.ts";
-import { historyVersion } from "./history.ts";
-import { type Reviewer, redactorOf } from "./reviewer.ts";
-import { entryDetail, timeline } from "./timeline.ts";
+import { heldCalls } from "../activity/approvals.ts";
+import { logFiles } from "../activity/log.ts";
+import { outputsVersion } from "../activity/outputs.ts";
+import { answerHeldCall, takeBack, waitingCalls } from "../app/review/actions.ts";
+import type { ProjectSummary, ReviewAnswer, ReviewArgument, ReviewCall, UndoReport } from "../app/review/data.ts";
+import { changedFiles, fileDiff } from "../app/review/files.ts";
+import { historyVersion } from "../app/review/history.ts";
+import { type Reviewer, redactorOf } from "../app/review/reviewer.ts";
+import { entryDetail, timeline } from "../app/review/timeline.ts";
+import { clientOf } from "../app/threads/client-name.ts";
+import { Refusal } from "../runtime/refusal.ts";
+import { liveGuardians } from "../shell/client/guardians.ts";
+import { brief } from "../text/strings.ts";
+import { allThreads } from "../threads/thread.ts";
+import { caveatText } from "../undo/wording.ts";
+import { stampOf, statsOf } from "../workspace/plain-file.ts";
+import { doneText, problemText } from "./undo.ts";
 
 function version(): string {
   const parts = [
@@ -55,6 +57,28 @@ async function projects(reviewer: Reviewer): Promise<ProjectSummary[]> {
   }));
 }
 
+async function undoReport(reviewer: Reviewer, argument: ReviewArgument<"undo">): Promise<UndoReport> {
+  const { first, result, files, unsure } = await takeBack(reviewer, argument);
+  const { done, problem, count } = result;
+  const { id, workspace } = first;
+  const subject = { reader: "page" as const, id, count, folder: workspace, dryRun: argument.preview };
+  const { redact } = redactorOf(reviewer, first);
+  return {
+    ok: !problem,
+    message: redact(
+      problem ? problemText(problem, subject) : doneText({ ...done, undoId: undefined, git: undefined }, subject),
+    ),
+    undoId: done?.undoId,
+    changes: count,
+    files,
+    git: done?.git && redact(done.git),
+    unsure,
+    caveats: [...new Set(done?.caveats.map((caveat) => caveatText(caveat, workspace)))],
+    problem: problem?.kind,
+    ...(problem?.kind === "conflict" ? { conflicts: problem.paths, laterIds: problem.laterIds } : {}),
+  };
+}
+
 const path = z.string().startsWith("/");
 const nothing = z.strictObject({});
 const scope = z.object({ folder: path, threadId: z.string(), since: z.number(), sinceId: z.string() }).partial();
@@ -86,7 +110,7 @@ const CALLS: {
   files: [fileScope, changedFiles],
   diff: [fileScope.extend({ path }), fileDiff],
   // Strict, since a misspelled `preview` or `paths` would undo more than was meant.
-  undo: [z.strictObject({ undoId: z.string(), ...undoChoices.partial().shape }), takeBack],
+  undo: [z.strictObject({ undoId: z.string(), ...undoChoices.partial().shape }), undoReport],
   held: [nothing, waitingCalls],
   answer: [z.object({ id: z.string(), choice: z.enum(["once", "thread", "deny"]) }), answerHeldCall],
 };

@@ -1,10 +1,11 @@
-// Undo's results in words, for a model's reply and for a person's terminal alike.
+// An undo's result or refusal in words, for a model's reply, a person's terminal and the page.
 import { brief } from "../text/strings.ts";
-import type { Caveat, Sample, StepGroup, UncoveredPath, UnsureReason } from "../undo/history/change.ts";
-import type { ChangeHeading } from "../undo/history/history.ts";
+import { firstFew } from "../text/wording.ts";
+import type { Sample } from "../undo/history/change.ts";
 import type { FileDiff } from "../undo/history/patch.ts";
 import { shown } from "../undo/names.ts";
 import type { UndoDone, UndoProblem } from "../undo/undo.ts";
+import { caveatText, listPaths, shownPathName, summaryText, UNSURE_BECAUSE } from "../undo/wording.ts";
 
 /** An undo as it was asked for, and by whom. The advice names the fields or the flags that this reader has. */
 export interface UndoSubject {
@@ -19,77 +20,6 @@ export interface UndoSubject {
 
 const FEW = 4;
 const MANY = 20;
-/** With the usual verbs, "Undid …: 1 deleted" would read as the change that was undone. */
-const UNDO_VERBS = { deleted: "removed", modified: "reverted", created: "restored" };
-
-export const UNSURE_BECAUSE: Record<UnsureReason, string> = {
-  background: "it ran in the background",
-  slow: "it took over 2 s",
-  unseen: "it outlived its server",
-  overlap: "another thread's command ran at the same time",
-};
-
-/** A folder's path keeps its last "/". */
-export function shownPathName(path: string, folder: string): string {
-  const isFolder = path.length > 1 && path.endsWith("/");
-  const name = shown(isFolder ? path.slice(0, -1) : path, folder);
-  return (name.length > 160 ? brief(name, 160) : name) + (isFolder ? "/" : "");
-}
-
-function listOf<Item>({ first, count }: Sample<Item>, name: (item: Item) => string, most: number): string {
-  const names = first.slice(0, most).map((item) => name(item));
-  return names.join(", ") + (count > names.length ? ` and ${count - names.length} more` : "");
-}
-
-export const listPaths = (paths: Sample, folder: string, most = FEW): string =>
-  listOf(paths, (path) => shownPathName(path, folder), most);
-
-const listTexts = (texts: string[]): string => listOf({ first: texts, count: texts.length }, String, FEW);
-
-/** Such as `2 deleted (a.py, .env), 1 created (notes/)`. */
-export function summaryText(summary: StepGroup[], folder: string, kind: ChangeHeading["kind"] = "command"): string {
-  const parts = summary.map(({ verb, count, examples, hasMore }) => {
-    // Where not all can be named, a few modified files tell as much as more would.
-    const names = examples
-      .slice(0, hasMore && verb === "modified" ? 2 : undefined)
-      .map((path) => shownPathName(path, folder))
-      .join(", ");
-    return `${count} ${kind === "undo" ? UNDO_VERBS[verb] : verb} (${names}${hasMore ? ", …" : ""})`;
-  });
-  return parts.join(", ");
-}
-
-function uncoveredText({ path, verb, movedTo, reason }: UncoveredPath, folder: string): string {
-  return `${shownPathName(path, folder)} (${movedTo ? `moved to ${shownPathName(movedTo, folder)}` : verb}; ${reason})`;
-}
-
-/** `undoId` is that of the change which the caveat belongs to. */
-export function caveatText(caveat: Caveat, folder: string, undoId = "ID"): string {
-  switch (caveat.kind) {
-    case "uncovered":
-      return `Not covered by undo: ${listOf(caveat.paths, (path) => uncoveredText(path, folder), FEW)}.`;
-    case "lost":
-      return `Undo has no copy of what was in ${listPaths(caveat.paths, folder)}.`;
-    case "moved in":
-      return `Moved in from a place that is not covered, so undo will not remove: ${listPaths(caveat.paths, folder)}.`;
-    case "interrupted":
-      return `Undo goes back only to the last edit or later command in ${listPaths(caveat.paths, folder)}.`;
-    case "later command":
-      return "What changed after a later command started is counted as that command's.";
-    case "incomplete": {
-      const where = caveat.folder === folder ? "this workspace" : shownPathName(caveat.folder, folder);
-      return `Undo does not cover all of ${where}: ${caveat.reason}. Paths that a command plainly names are saved first.`;
-    }
-    case "keeps": {
-      const size = `${(caveat.bytes / 2 ** 30).toFixed(1)} GiB`;
-      return `Undo keeps ${size} that this removed. The user can free that space with \`belay undo --forget ${undoId}\`.`;
-    }
-    case "no watches":
-      return "The system has no file watches left, so undo now scans the workspace around each command.";
-    case "text":
-      return caveat.text;
-  }
-}
 
 const titleOf = ({ id, count }: UndoSubject): string => (count > 1 ? `${count} changes, back to before ${id}` : id);
 
@@ -142,9 +72,9 @@ export function problemText(problem: UndoProblem, subject: UndoSubject): string 
         : `Nothing to undo: the files are already as they were before ${id}.`;
     }
     case "conflict": {
-      const what = [paths, listTexts(problem.git)].filter(Boolean).join(", ");
+      const what = [paths, firstFew(problem.git, FEW)].filter(Boolean).join(", ");
       const first = problem.laterIds.length
-        ? `Undo the later changes first (${listTexts(problem.laterIds)}), or restore`
+        ? `Undo the later changes first (${firstFew(problem.laterIds, FEW)}), or restore`
         : "Restore";
       return cannot(`it would lose later changes to ${what}`, `${first} only other files with ${choose}.`);
     }

@@ -1,4 +1,4 @@
-// The parts that every answer about types shares: how a path and a line are given, and what was matched or left out.
+// How a path and a line are written, in a call and in its answer or refusal.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { SourceRange } from "../../code/servers/document.ts";
@@ -17,17 +17,12 @@ export function splitLine(input: string | undefined, cwd: string): { path?: stri
   return input && path && !existsSync(resolve(cwd, input)) ? { path, line: Number(line) } : { path: input };
 }
 
-export const matchedByName = (why: string): string => `matched = by name (${why})`;
-export const matchedByType = (servers: string[]): string => `matched = by type (${[...new Set(servers)].join(", ")})`;
-
-interface ListDetail {
+export interface ListDetail {
   linesPerFile: number;
   characters: number;
 }
 
 const BRIEF: ListDetail = { linesPerFile: 6, characters: 1200 };
-/** For places that the caller must visit. */
-export const FULL: ListDetail = { linesPerFile: 60, characters: 5000 };
 
 /** Such as `a.py:3,7 b.py:1`, within about a quarter of the reply. Files that may not be read are left out. */
 export function placeList(context: Context, places: SourceRange[], detail: ListDetail = BRIEF): string {
@@ -46,9 +41,4 @@ export function placeList(context: Context, places: SourceRange[], detail: ListD
   });
   const rest = entries.length - shown.length;
   return shown.join(" ") + (rest ? ` and ${counted(rest, "more file")}` : "");
-}
-
-export function uncheckedLines(context: Context, places: SourceRange[], advice: string, detail?: ListDetail): string[] {
-  const list = placeList(context, places, detail);
-  return list ? [`unchecked = ${list}`, advice] : [];
 }

@@ -1,27 +1,17 @@
 // The timeline and diffs in words, for a model's reply and for a person's terminal alike.
-import { brief } from "../../text/strings.ts";
-import { counted, firstFew } from "../../text/wording.ts";
-import { shown } from "../../undo/names.ts";
-import { shownPathName, summaryText, UNSURE_BECAUSE } from "../undo-wording.ts";
-import type { ChangedFile, ChangedFiles, ChangeSummary, DiffSection, FileComparison, TimelineEntry } from "./data.ts";
 
-const HERE_DOCUMENT = /(?<!<)<<-?[ \t]*["'\\]?([A-Za-z_][\w.-]*)/;
-
-/** A script on one line, in which each here-document's body is only counted. */
-export function scriptOnOneLine(script: string, length: number): string {
-  const [lines, parts] = [script.trim().split("\n"), [] as string[]];
-  for (let at = 0; at < lines.length; at++) {
-    const line = lines[at] as string;
-    const delimiter = HERE_DOCUMENT.exec(line)?.[1];
-    const found = delimiter ? lines.findIndex((other, index) => index > at && other.trim() === delimiter) : at;
-    // The log cuts a long script, and its last here-document then has no end. In any other, that `<<` began none.
-    const end = found >= 0 ? found : script.endsWith("…") ? lines.length : at;
-    const body = end - at - 1;
-    if (line.trim()) parts.push(body > 0 ? `${line} [${counted(body, "line")}${found < 0 ? " or more" : ""}]` : line);
-    at = end;
-  }
-  return brief(parts.join(" ↵ "), length);
-}
+import type {
+  ChangedFile,
+  ChangedFiles,
+  ChangeSummary,
+  DiffSection,
+  FileComparison,
+  TimelineEntry,
+} from "../app/review/data.ts";
+import { brief } from "../text/strings.ts";
+import { counted, firstFew, scriptOnOneLine } from "../text/wording.ts";
+import { shown } from "../undo/names.ts";
+import { shownPathName, summaryText, UNSURE_BECAUSE } from "../undo/wording.ts";
 
 /** Such as `1 modified (a.py); git: branch topic created; unsure`. */
 export function changeText(change: ChangeSummary, folder: string, kind: TimelineEntry["kind"]): string {

@@ -1,10 +1,10 @@
 // Tells a person who watches a terminal of the thread's edits and undos, which never pass through a shell.
 import { logReader, watchLog } from "../../activity/log-reader.ts";
+import { changedFiles } from "../../app/review/files.ts";
+import { currentHistory } from "../../app/review/history.ts";
 import { createQueue } from "../../runtime/queue.ts";
 import { counted, visible } from "../../text/wording.ts";
-import { changedFiles } from "./files.ts";
-import { currentHistory } from "./history.ts";
-import { fileLine } from "./wording.ts";
+import { fileLine } from "../../views/review.ts";
 
 const MOST_FILES = 10;
 
