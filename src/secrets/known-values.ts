@@ -1,4 +1,5 @@
 // Finds exact values that are known to be secret, wherever they appear. The time hardly grows with their number.
+import { foldedFinder } from "./folded.ts";
 import type { Secret } from "./leads.ts";
 
 /** A shorter value occurs by chance too often to be hidden everywhere. */
@@ -48,6 +49,8 @@ export function knownValuesOf(kinds: ReadonlyMap<string, string>): KnownValues {
   for (const value of sorted)
     for (let offset = 0; offset < stride; offset++)
       slots[slotAt(value, offset)] = (slots[slotAt(value, offset)] as number) | (1 << offset);
+
+  const findFolded = foldedFinder(kinds);
 
   /** How many values sort before `probe`, or equal it. */
   function rank(probe: string): number {
@@ -112,6 +115,7 @@ export function knownValuesOf(kinds: ReadonlyMap<string, string>): KnownValues {
     if (!sorted.length) return;
     if (sorted.length > FEW_VALUES) findWhole(text, found);
     else for (const value of sorted) findOne(text, value, found);
+    findFolded(text, found);
     findUnfinished(text, found);
   }
 

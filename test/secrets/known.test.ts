@@ -40,6 +40,37 @@ test("the search finds the longest value at each place, as a plain one does", as
   expect(withMatches).toBeGreaterThan(300);
 });
 
+test("a value is hidden however it is broken over lines, and text that only resembles it is not", async () => {
+  const values = ["blue-Fox-and-red-Owl", "two Elks 9 miles"];
+  const { redact } = knowing(values.map((value) => [value, "password"]));
+  const lineEnd = fc.constantFrom("\n", "\r\n", "  \n    ", "\n\t");
+  const breaks = fc.array(fc.tuple(fc.integer({ min: 1, max: 15 }), lineEnd), { minLength: 1, maxLength: 15 });
+  const property = fc.property(fc.constantFrom(...values), breaks, (value, chosen) => {
+    const at = new Map(chosen);
+    const folded = [...value].map((character, index) => (at.get(index) ?? "") + character).join("");
+    const shown = redact(`one <${folded}> two\n`);
+    expect(shown.replaceAll(HIDDEN, "").replace(/\s+/g, "")).toBe("one<>two");
+    expect(shown.split("\n").length).toBe(folded.split("\n").length + 1);
+    const other = `one <${folded.slice(0, -1)}!> two\n`;
+    expect(redact(other)).toBe(other);
+  });
+  await fc.assert(property, seeded());
+});
+
+test("a value that a program folds, or that the terminal wraps, is hidden in output and on the screen", async () => {
+  const box = makeBox();
+  box.put(".env", "DB_PASSWORD=qqqqq-wwwww-jjjjj-zzzzz\n");
+  const chat = await box.open();
+  const folded = await chat.run(". ./.env; echo $DB_PASSWORD | fold -w 7");
+  expect(folded.output.trim().split("\n")).toEqual(Array(4).fill(HIDDEN));
+  const wrapped = await chat.run('printf "%$((COLUMNS + 10))s\\n" $DB_PASSWORD');
+  const screen = await chat.shell({ screen: true });
+  for (const { text } of [wrapped, screen]) {
+    expect(text).toContain(HIDDEN);
+    expect(text).not.toMatch(/qqq|www|jjj|zzz/);
+  }
+});
+
 test("a value is hidden as programs read and print it", () => {
   const { redact } = knowing(
     secretsOfEnvFile('\ufeffA_PASSWORD="blue \\"Fox\\" 7"\r\nURL=pg://me:red%40Owl9@db/a\r\nB_PASS=green7Elk#2\r\n'),
