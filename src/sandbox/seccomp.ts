@@ -164,5 +164,7 @@ export function listenToDestroyingCalls(): number {
   );
   // With the second flag, a signal no longer interrupts a call that the supervisor has begun to look at.
   const [SET_MODE_FILTER, NEW_LISTENER, WAIT_KILLABLE_RECV] = [1, 1 << 3, 1 << 5];
-  return syscall("seccomp", CALLS.seccomp, SET_MODE_FILTER, NEW_LISTENER | WAIT_KILLABLE_RECV, compile(tests, ALLOW));
+  // io_uring and 32-bit programs could remove files without a pause.
+  const filter = compile([...tests, ...instructionsOf(IO_URING)], fail(constants.errno.ENOSYS));
+  return syscall("seccomp", CALLS.seccomp, SET_MODE_FILTER, NEW_LISTENER | WAIT_KILLABLE_RECV, filter);
 }

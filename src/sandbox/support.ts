@@ -1,5 +1,5 @@
 // What the running system can enforce, and what it cannot.
-import { existsSync, readFileSync } from "node:fs";
+import { closeSync, openSync } from "node:fs";
 import { MAC } from "../runtime/platform.ts";
 import { messageOf } from "../runtime/refusal.ts";
 import { lazy, resource } from "../runtime/resources.ts";
@@ -89,13 +89,23 @@ export function sandboxSupport(use: SandboxUse): SandboxSupport {
   return { kind, summary, gaps: version ? landlockGaps(version, use) : [] };
 }
 
-const PTRACE_SCOPE = "/proc/sys/kernel/yama/ptrace_scope";
+/** Yama's higher levels, SELinux and AppArmor can each forbid this. */
+function canReadChildMemory(): boolean {
+  const child = Bun.spawn(["/bin/sh", "-c", "read line"], { cwd: "/", stdin: "pipe", stdout: "ignore" });
+  try {
+    closeSync(openSync(`/proc/${child.pid}/mem`, "r"));
+    return true;
+  } catch {
+    return false;
+  } finally {
+    child.kill("SIGKILL");
+  }
+}
 
 /** Whether a file in `writes` can be opened without its neighbours. */
 export const canSpareNeighbours = lazy((): boolean => {
   if (MAC) return true;
-  // From this level on, not even its ancestors may read a process's memory.
-  if (existsSync(PTRACE_SCOPE) && Number(readFileSync(PTRACE_SCOPE, "utf8")) >= 2) return false;
+  if (!canReadChildMemory()) return false;
   const argv = sandboxed({ read: { deny: [], allow: [] }, network: true }, ["/bin/sh", "-c", ":"], TRY_LISTENER);
   return Bun.spawnSync(argv, { cwd: "/", stdin: "ignore", timeout: 10_000 }).success;
 });

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { executable, makeBox } from "../support/box.ts";
 import { ok, testWith, until } from "../support/checks.ts";
 import { treeOf } from "../undo/tree.ts";
+import { people } from "./person.ts";
 
 const withPython = process.platform === "linux" ? testWith("python3") : test.skip;
 
@@ -55,6 +56,7 @@ for (const folder of ["files", ""]) {
       expect(reply.text, script).toMatch(/safety net.*\bwrites\b/);
       expect(files(), script).toEqual(before);
     }
+    await run("rm /proc/self/cwd/other.txt; echo new 3<other.txt >/dev/fd/3");
     await run("rm -rf Pictures", { is_background: true });
     expect(files()).toEqual(before);
   });
@@ -114,8 +116,24 @@ withPython("a daemon that outlives the guardian can still remove files, but no n
   await until("the takeover", () => !readFileSync(`/proc/${successor}/cmdline`, "utf8").includes("belay-standby"));
   box.put(go, "");
   await until("the daemon's work", () => box.has(done));
-  expect([box.has(own), box.has(`${top}/other.txt`)]).toEqual([false, true]);
+  // Under Yama only root may look into a daemon, and what the supervisor cannot see it refuses.
+  const isClosed = process.getuid() !== 0 && Number(box.sh("cat /proc/sys/kernel/yama/ptrace_scope")) > 0;
+  expect([box.has(own), box.has(`${top}/other.txt`)]).toEqual([isClosed, true]);
   await until("the standby's end", () => !box.has(`/proc/${successor}/fd/0`));
+});
+
+const person = people();
+
+withPython("a process that forbids a look into its memory destroys nothing", async () => {
+  const user = person("bash");
+  const chat = await user.chat();
+  const PR_SET_DUMPABLE = 4;
+  for (const act of ['os.remove("b.jpg")', 'os.ftruncate(os.open("b.jpg", os.O_WRONLY), 0)']) {
+    const code = `import ctypes; ctypes.CDLL(None).prctl(${PR_SET_DUMPABLE}, 0); os.chdir("@home/Pictures"); ${act}`;
+    const reply = await chat.run(user.spell(python(code)), { writes: [user.spell("@home/Pictures/a.jpg")] });
+    expect(await user.sh("cat @home/Pictures/b.jpg"), act).toBe("picture b\n");
+    expect(reply.text).toMatch(/safety net.*\bwrites\b/);
+  }
 });
 
 withPython("a guardian that supervises still ends when it is told to", async () => {

@@ -1,6 +1,7 @@
 // Decides whether a paused call would destroy a file that the net has opened only because it lies beside a named one.
 // This guards against accidents only, since a program could change the path between the look and the call.
 import { closeSync, constants, fstatSync, openSync, readlinkSync, readSync, type Stats } from "node:fs";
+import { codeOf } from "../../runtime/refusal.ts";
 import { isInsideAny } from "../../workspace/paths.ts";
 import { CLOCK_TICK_MS, entryStats } from "../../workspace/plain-file.ts";
 import type { NetRules } from "../rules.ts";
@@ -31,8 +32,8 @@ interface FoundFile {
 const AT_FDCWD = -100;
 const RENAME_NOREPLACE = 1;
 const PATH_MAX = 4096;
-/** These lead to the descriptors of whoever opens them, which here would be the supervisor. */
-const OWN_DESCRIPTORS = /^\/(dev\/(fd\/|std)|proc\/(thread-)?self\/)/;
+/** The errors which say that a path leads to no file. The call itself then destroys nothing. */
+const NO_FILE = /^(ENOENT|ENOTDIR|ELOOP)$/;
 
 const inodeOf = ({ dev, ino }: Stats): string => `${dev}:${ino}`;
 
@@ -67,8 +68,12 @@ function pathOf(call: PausedCall, { folder, name }: PathArguments): string {
   if (name === undefined) return start;
   const bytes = readMemory(call.thread, call.args[name] ?? 0n, PATH_MAX);
   const path = bytes.toString("latin1", 0, bytes.indexOf(0));
-  if (!path || OWN_DESCRIPTORS.test(path)) return "";
-  return path.startsWith("/") ? `/proc/${call.thread}/root${path}` : `${start}/${path}`;
+  if (!path.startsWith("/")) return path && `${start}/${path}`;
+  // These lead into whichever process opens them, which here would be the supervisor.
+  const own = path
+    .replace(/^\/dev\/std(in|out|err)$/, (_, stream) => `/dev/fd/${["in", "out", "err"].indexOf(stream)}`)
+    .replace(/^\/(?:dev(?=\/fd\/)|proc\/(?:thread-)?self(?=\/))/, `/proc/${call.thread}`);
+  return own === path ? `/proc/${call.thread}/root${path}` : own;
 }
 
 function find(path: string, follows: boolean): FoundFile | undefined {
@@ -76,8 +81,9 @@ function find(path: string, follows: boolean): FoundFile | undefined {
   try {
     fd = openSync(Buffer.from(path, "latin1"), O_PATH | (follows ? 0 : constants.O_NOFOLLOW));
     return { path: readlinkSync(`/proc/self/fd/${fd}`), stats: fstatSync(fd) };
-  } catch {
-    return undefined;
+  } catch (error) {
+    if (NO_FILE.test(codeOf(error) ?? "")) return undefined;
+    throw error;
   } finally {
     if (fd !== undefined) closeSync(fd);
   }
@@ -117,8 +123,8 @@ function flagsOf(call: PausedCall, { flags, flagsInMemory }: DestroyingCall): nu
   return flagsInMemory ? readMemory(call.thread, call.args[flags] ?? 0n, 4).readInt32LE() : intAt(call, flags);
 }
 
-/** False also where that cannot be told, as for a process that forbids a look into its memory. */
-export function wouldHitNeighbour(command: SupervisedCommand, call: PausedCall): boolean {
+/** True also where that cannot be told, as for a process that forbids a look into its memory. */
+export function mayHitNeighbour(command: SupervisedCommand, call: PausedCall): boolean {
   const shape = CALLS.destroying[call.number];
   try {
     if (!shape) return false;
@@ -130,6 +136,6 @@ export function wouldHitNeighbour(command: SupervisedCommand, call: PausedCall):
     const file = find(path, !((flags ?? 0) & O_NOFOLLOW));
     return Boolean(file?.stats.isFile()) && isNeighbour(command, file);
   } catch {
-    return false;
+    return true;
   }
 }

@@ -1,10 +1,11 @@
 // Landlock can let a command remove a file only by opening the file's whole folder, with all that lies below it. The
 // supervisor closes that gap. Seccomp pauses each call of such a command that removes, renames or empties a file, and
-// the supervisor lets it go on unless it would hit one of the file's neighbours.
+// the supervisor lets it go on only if it can tell that the call spares the file's neighbours.
 //
 // It is a thread of the guardian, since many systems let only a process's ancestors read the paths in its memory.
 import { closeSync } from "node:fs";
 import { randomId } from "../../runtime/ids.ts";
+import { Refusal } from "../../runtime/refusal.ts";
 import { resource } from "../../runtime/resources.ts";
 import { startWorker } from "../../runtime/worker.ts";
 import type { NetRules } from "../rules.ts";
@@ -44,6 +45,6 @@ export function supervisorVariables(argv: string[]): Record<string, string> {
 export function submitToSupervisor(rules: NetRules): void {
   const [name, key] = process.env.BELAY_SUPERVISOR?.split(" ") ?? [];
   delete process.env.BELAY_SUPERVISOR;
-  // A guardian of the first release has no supervisor.
-  if (name) sendDescriptor(openChannel(name, "connect"), listenToDestroyingCalls(), `${key}${JSON.stringify(rules)}`);
+  if (!name) throw new Refusal("An earlier Belay started this thread's shells. Run `belay kill --all`.");
+  sendDescriptor(openChannel(name, "connect"), listenToDestroyingCalls(), `${key}${JSON.stringify(rules)}`);
 }

@@ -6,7 +6,7 @@ import { selfArgv } from "../../runtime/self.ts";
 import type { NetRules } from "../rules.ts";
 import { CALLS, syscall } from "../syscalls.ts";
 import { receiveDescriptor } from "./channel.ts";
-import { type PausedCall, type SupervisedCommand, supervisedCommand, wouldHitNeighbour } from "./neighbours.ts";
+import { mayHitNeighbour, type PausedCall, type SupervisedCommand, supervisedCommand } from "./neighbours.ts";
 import { TAKE_OVER } from "./start.ts";
 
 /** `SECCOMP_IOCTL_NOTIF_*`, and the flags that go with them. */
@@ -30,7 +30,7 @@ function answer({ descriptor, command }: Listener): void {
     const args = Array.from({ length: 5 }, (_, index) => request.readBigUInt64LE(32 + 8 * index));
     const call: PausedCall = { thread: request.readUInt32LE(8), number: request.readInt32LE(16), args };
     request.copy(response, 0, 0, 8);
-    if (wouldHitNeighbour(command, call)) response.writeInt32LE(-constants.errno.EACCES, 16);
+    if (mayHitNeighbour(command, call)) response.writeInt32LE(-constants.errno.EACCES, 16);
     else response.writeUInt32LE(CONTINUE, 20);
     syscall("seccomp", CALLS.ioctl, descriptor, SEND, response);
   } catch {
