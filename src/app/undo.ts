@@ -1,13 +1,12 @@
-// Takes changes back for a thread or for the person, and lists and shows them. Every result is plain data.
+// Takes changes back for a thread or for the person, and lists them. Every result is plain data.
 import { record } from "../activity/log.ts";
 import { recordUndone } from "../files/read-records.ts";
 import { describeGit } from "../undo/git/changes.ts";
 import { sampleOf } from "../undo/history/change.ts";
 import { type ChangeHeading, findChange, recentChanges } from "../undo/history/history.ts";
 import { recoverInterrupted } from "../undo/history/journal.ts";
-import { diffsOf, type FileDiff } from "../undo/history/patch.ts";
 import { forgetChange, setStoreLimit } from "../undo/history/retention.ts";
-import { type StepFilter, selectSteps } from "../undo/history/selection.ts";
+import type { StepFilter } from "../undo/history/selection.ts";
 import {
   type ChangeList,
   rangeFrom,
@@ -43,7 +42,7 @@ export interface ListedChange extends Omit<ChangeHeading, "git" | "snapshots"> {
   git?: string;
 }
 
-const unknownId = (id: string): UndoAnswer & { problem: UndoProblem } => ({
+export const unknownId = (id: string): UndoAnswer & { problem: UndoProblem } => ({
   problem: { kind: "unknown id", id },
   count: 1,
 });
@@ -116,7 +115,7 @@ export async function undoForThread(
   return { answer: { ...result, count: changes.length, workspace: thread.workspace }, approved };
 }
 
-// The person owns the store, so the functions below reach every principal's changes.
+// The person owns the store, so the functions below reach every principal's changes, unless they are given one.
 
 /** Completes what dead servers left, so that the history is whole. Call this before the others. */
 export async function prepareHistory(): Promise<void> {
@@ -125,8 +124,8 @@ export async function prepareHistory(): Promise<void> {
 }
 
 /** The changes in `folder`, newest first. */
-export function listChanges(folder: string, count?: number): ListedChange[] {
-  return recentChanges(folder, count).map(({ git, snapshots: _, ...change }) => ({
+export function listChanges(folder: string, count?: number, principal?: string): ListedChange[] {
+  return recentChanges(folder, count, principal).map(({ git, snapshots: _, ...change }) => ({
     ...change,
     git: git && describeGit(git),
   }));
@@ -139,7 +138,7 @@ export const personFilter = (request: UndoRequest, cwd: string, changes: ChangeL
 export async function undoForPerson(
   request: UndoRequest,
   cwd: string,
-  limits?: Pick<UndoOptions, "permit"> & { principal: string },
+  limits?: Pick<UndoOptions, "permit"> & { principal?: string },
 ): Promise<UndoAnswer> {
   const changes = changesFor(request, limits?.principal);
   if (!changes) return unknownId(request.id);
@@ -160,24 +159,6 @@ export async function undoForPerson(
     }
   }
   return { ...result, count: changes.length, workspace };
-}
-
-export interface ChangeView {
-  workspace: string;
-  /** One path at a time, since a change may be large. */
-  files: Iterable<FileDiff>;
-  git?: string;
-  unsure?: ChangeHeading["unsure"];
-}
-
-/** What the changes did, whether or not an undo would take all of it back. */
-export function viewChanges(request: UndoRequest, cwd: string): ChangeView | { problem: UndoProblem } {
-  const changes = changesFor(request);
-  if (!changes) return unknownId(request.id);
-  const { steps, git, untouched } = selectSteps(changes, { ...personFilter(request, cwd, changes), isRange: false });
-  if (untouched.length) return { problem: { kind: "not touched", paths: sampleOf(untouched) } };
-  const unsure = changes.find((change) => change.unsure)?.unsure;
-  return { workspace: changes[0].workspace, files: diffsOf(steps), git: describeGit(git) || undefined, unsure };
 }
 
 /** Drops a change, and frees what only it kept. It can then no longer be undone. */

@@ -6,9 +6,10 @@ import { isInside } from "../workspace/paths.ts";
 async function chooseThread(id: string | undefined): Promise<string> {
   const { liveThreads } = await import("../threads/shells.ts");
   const here = id ? "" : process.cwd();
-  const [chosen] = (await liveThreads((thread) => (id ? thread.id === id : isInside(here, thread.workspace)))).sort(
-    (a, b) => b.thread.workspace.length - a.thread.workspace.length,
-  );
+  const principal = (await import("../app/owner.ts")).shellPrincipal();
+  const [chosen] = (await liveThreads((thread) => (id ? thread.id === id : isInside(here, thread.workspace))))
+    .filter(({ thread }) => !principal || thread.principal === principal)
+    .sort((a, b) => b.thread.workspace.length - a.thread.workspace.length);
   if (chosen) return chosen.thread.id;
   const cause = id ? `Thread ${id} has no live shell` : `No thread has a live shell in ${here}`;
   throw new Refusal(`${cause}. belay list shows those that do.`);

@@ -17,21 +17,24 @@ const printable = (text: string): string => brief(text).replace(/\p{Cc}/gu, "?")
 async function list({ json }: { json?: boolean }): Promise<void> {
   const { threadRedactor } = await import("../app/secrets.ts");
   const { liveThreads } = await import("../threads/shells.ts");
-  const threads = (await liveThreads()).map(({ thread, status }) => ({
-    thread_id: thread.id,
-    principal: thread.principal,
-    mode: thread.mode.name,
-    workspace: thread.workspace,
-    cwd: status.cwd ?? thread.cwd,
-    guardian_pid: status.pid,
-    attached: status.attached,
-    active_at: new Date(status.activeAt),
-    jobs: status.jobs.map((job) => ({
-      bg_command_id: job.background,
-      command: threadRedactor(thread).redact(job.text),
-      started_at: new Date(job.startedAt),
-    })),
-  }));
+  const principal = (await import("../app/owner.ts")).shellPrincipal();
+  const threads = (await liveThreads((thread) => !principal || thread.principal === principal)).map(
+    ({ thread, status }) => ({
+      thread_id: thread.id,
+      principal: thread.principal,
+      mode: thread.mode.name,
+      workspace: thread.workspace,
+      cwd: status.cwd ?? thread.cwd,
+      guardian_pid: status.pid,
+      attached: status.attached,
+      active_at: new Date(status.activeAt),
+      jobs: status.jobs.map((job) => ({
+        bg_command_id: job.background,
+        command: threadRedactor(thread).redact(job.text),
+        started_at: new Date(job.startedAt),
+      })),
+    }),
+  );
   if (json) console.log(JSON.stringify(threads, undefined, 2));
   else if (!threads.length) console.log("No thread has a live shell.");
   for (const thread of json ? [] : threads) {

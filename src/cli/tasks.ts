@@ -17,12 +17,12 @@ function describe({ id, savedAt, source, principal, root, summary, path }: Liste
 }
 
 async function listTasks({ json }: { json?: boolean }): Promise<void> {
-  const { newestFirst, ownTasks, principalsTasks } = await import("../tasks/store.ts");
+  const { fileNameFor, newestFirst, ownTasks, principalsTasks } = await import("../tasks/store.ts");
   const { foreignTasks } = await import("../tasks/foreign.ts");
-  const tasks = newestFirst<Listed>([...ownTasks(LOCAL), ...principalsTasks(), ...foreignTasks()]).map((task) => ({
-    ...task,
-    summary: brief(task.summary),
-  }));
+  const only = (await import("../app/owner.ts")).shellPrincipal();
+  const tasks = newestFirst<Listed>([...ownTasks(LOCAL), ...principalsTasks(), ...foreignTasks()])
+    .filter(({ principal = LOCAL }) => !only || principal === fileNameFor(only))
+    .map((task) => ({ ...task, summary: brief(task.summary) }));
   if (json) console.log(JSON.stringify(tasks, null, 2));
   else if (tasks.length) console.log(tasks.map(describe).join("\n\n"));
   else console.log("No saved tasks. To save one, use the KnowledgeTransfer prompt in a chat.");

@@ -16,15 +16,15 @@ function stopForReuse(): void {
 }
 
 async function run({ port = 0, open }: { port?: number; open: boolean }): Promise<void> {
-  const [{ inBelayShell }, { createKeys }, { servePage }] = await Promise.all([
+  const [{ shellPrincipal }, { createKeys }, { servePage }] = await Promise.all([
     import("../app/owner.ts"),
     import("../ui/keys.ts"),
     import("../ui/server.ts"),
   ]);
-  const [keys, viewOnly] = [createKeys(), inBelayShell()];
-  const { origin } = servePage({ port, keys, viewOnly }).url;
+  const [keys, principal] = [createKeys(), shellPrincipal()];
+  const { origin } = servePage({ port, keys, principal }).url;
   console.log(`Belay's page is at ${origin}/#key=${keys.key}`);
-  if (viewOnly) {
+  if (principal) {
     return console.log("It was started from a Belay shell, so it only shows. To do more, run it in your own terminal.");
   }
   console.log("Keep the address to yourself: whoever has it can run commands as you. Ctrl-C stops the page.");

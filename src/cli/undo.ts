@@ -10,6 +10,7 @@ export function define(program: Command): void {
     .option("--path <paths...>", "only these files or folders, even if unsure; . is all, and !path leaves one out")
     .option("--forget <id>", "drop this change from the history, and free the space that it keeps")
     .option("--diff", "show the change (without an id, the latest) and leave the files alone")
+    .option("--reveal", "show secrets in that diff")
     .option("--dry-run", "say what would be restored")
     .option("--all", "list every change that is kept, not only the latest")
     .action(async (id: string | undefined, options: UndoArguments) => {

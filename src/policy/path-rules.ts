@@ -14,16 +14,13 @@ export function readObjection(path: string, { read, tempDir, restricted }: Permi
   if (read.only && !isInsideAny(path, [tempDir, ...read.only])) {
     return `the operator keeps the file tools to ${[...read.only, "temp_dir"].join(", ")}`;
   }
-  // Undo's store has copies of hidden files.
-  if (
-    read.hidden &&
-    !isInside(path, tempDir) &&
-    (isHidden(path, read.hidden) || isInside(path, realPath(stateDir())))
-  ) {
+  // Undo's store may have a copy of any file.
+  const isState = (): boolean => !isInside(path, tempDir) && isInside(path, realPath(stateDir()));
+  if (read.hidden && !isInside(path, tempDir) && (isHidden(path, read.hidden) || isState()))
     return "the operator has hidden it";
-  }
   // The server's own memory and environment hold its tokens.
-  const secret = (restricted && /^\/proc\/.*\/(environ|mem)$/.test(path)) || isInsideAny(path, read.denied);
+  const isOwnProcess = restricted && /^\/proc\/.*\/(environ|mem)$/.test(path);
+  const secret = isOwnProcess || isInsideAny(path, read.denied) || (read.denied.length > 0 && isState());
   return secret ? "it may hold Belay's tokens, which a restricted thread does not see" : undefined;
 }
 

@@ -16,12 +16,18 @@ import { isOwn, programPaths } from "../policy/own-files.ts";
 import type { Permissions } from "../policy/permissions.ts";
 import { MAC } from "../runtime/platform.ts";
 import { lazy } from "../runtime/resources.ts";
-import { runtimeDir } from "../store/folders.ts";
+import { runtimeDir, stateDir } from "../store/folders.ts";
 import { isInside, realPath } from "../workspace/paths.ts";
 import { readPlainText } from "../workspace/plain-file.ts";
 import { findRepository } from "../workspace/repository.ts";
 import { gpgSockets, gpgVariables } from "./gpg.ts";
-import type { NetRules, SandboxReadRules, SandboxRules, SandboxWriteRules } from "./rules.ts";
+import {
+  HISTORY_CLOSED,
+  type NetRules,
+  type SandboxReadRules,
+  type SandboxRules,
+  type SandboxWriteRules,
+} from "./rules.ts";
 import { SUPERVISED } from "./supervisor/start.ts";
 import { canSpareNeighbours, sandboxed, sandboxSupport } from "./support.ts";
 import { toolCaches } from "./tool-caches.ts";
@@ -133,7 +139,6 @@ function writeRules({ workspace, tempDir, write }: Permissions, folders: string[
  * beside it, which no work in a project or a temp folder survives.
  */
 function isHiddenBySandbox(path: string, { workspace }: Permissions): boolean {
-  if (sandboxSupport("writes").kind === "none") return false;
   if (MAC) return true;
   const inTemp = tempFolders().some((folder) => isInside(path, folder)) && !isInside(path, homeFolder());
   return !inTemp && !isInside(path, workspaceProject(workspace)?.root ?? workspace);
@@ -141,13 +146,16 @@ function isHiddenBySandbox(path: string, { workspace }: Permissions): boolean {
 
 function readRules(permissions: Permissions): SandboxReadRules {
   const { tempDir, read, write } = permissions;
-  const tokens = write.programs && sandboxSupport("writes").kind !== "none" ? read.denied : [];
-  if (!read.hidden) return { deny: tokens, allow: [] };
-  const { folders, shown } = read.hidden;
-  const paths = hiddenPaths(read.hidden).filter((path) => isHiddenBySandbox(path, permissions));
-  const wholeFolders = sandboxSupport("writes").kind === "none" ? [] : folders;
-  const allow = wholeFolders.length ? [...shown, tempDir, realPath(runtimeDir()), ...programPaths()] : [];
-  return { deny: [...tokens, ...paths, ...wholeFolders], allow };
+  if ((!read.hidden && !write.programs) || sandboxSupport("writes").kind === "none") return { deny: [], allow: [] };
+  const isHidden = (path: string): boolean => isHiddenBySandbox(path, permissions);
+  const { folders = [], shown = [] } = read.hidden ?? {};
+  const paths = read.hidden ? hiddenPaths(read.hidden).filter(isHidden) : [];
+  const deny = [...(write.programs ? read.denied : []), ...paths, ...folders];
+  if (!deny.length) return { deny, allow: [] };
+  // Undo's store may hold a copy of any of these, which a server with other flags has made.
+  const state = [realPath(stateDir())].filter(isHidden);
+  const needed = folders.length ? [...shown, realPath(runtimeDir()), ...programPaths()] : [];
+  return { deny: [...deny, ...state], allow: [tempDir, ...needed] };
 }
 
 function variablesFor(permissions: Permissions): Record<string, string> {
@@ -184,7 +192,11 @@ export function confiner(
       network: permissions.network,
     }),
   );
-  const env = lazy(() => ({ ...variablesFor(permissions), ...gitVariables(permissions.read.hidden) }));
+  const env = lazy(() => ({
+    ...variablesFor(permissions),
+    ...gitVariables(permissions.read.hidden),
+    ...(permissions.read.hidden || rulesNow().read.deny.length ? { [HISTORY_CLOSED]: "1" } : {}),
+  }));
   return (argv) => {
     const rules = rulesNow();
     const confined = rules.net || rules.write || rules.read.deny.length || !rules.network;

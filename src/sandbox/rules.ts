@@ -40,3 +40,6 @@ export interface SandboxReadRules {
 
 /** The first version of Landlock that can do each of these. */
 export const LANDLOCK = { rename: 2, truncate: 3, scopes: 6, sockets: 9 };
+
+/** Set in a shell from which files are kept. The subcommands that read Belay's history refuse to run there. */
+export const HISTORY_CLOSED = "BELAY_HISTORY_CLOSED";

@@ -61,7 +61,7 @@ const OWN_CALLS: Record<string, (argument: unknown) => Promise<unknown>> = {
   revokeGrant: (argument) => revokeGrant(parsed(Named, argument).id),
 };
 
-export function answerPage({ name, argument, reveal }: PageRequest): Promise<unknown> {
+export function answerPage({ name, argument, reveal }: PageRequest, principal?: string): Promise<unknown> {
   const own = Object.hasOwn(OWN_CALLS, name) ? OWN_CALLS[name] : undefined;
-  return own ? own(argument) : askReview({ reveal }, name, argument);
+  return own ? own(argument) : askReview({ reveal, principal }, name, argument);
 }

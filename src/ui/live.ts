@@ -8,15 +8,13 @@ import type { PageKeys } from "./keys.ts";
 import type { LiveState } from "./protocol.ts";
 import type { PageSocket, SocketListener } from "./terminal.ts";
 
-const HIDDEN = { reveal: false };
-
 /** Each is polled by itself, so that a stuck guardian does not delay a held call. */
 const PARTS = {
-  version: { everyMs: 250, read: () => askReview(HIDDEN, "version", {}) },
-  held: { everyMs: 500, read: () => askReview(HIDDEN, "held", {}) },
-  projects: { everyMs: 1000, read: () => askReview(HIDDEN, "projects", {}) },
-  signIns: { everyMs: 1000, read: listSignIns },
-  grants: { everyMs: 2000, read: listGrants },
+  version: { everyMs: 250, read: () => askReview({}, "version", {}) },
+  held: { everyMs: 500, read: (principal?: string) => askReview({ principal }, "held", {}) },
+  projects: { everyMs: 1000, read: (principal?: string) => askReview({ principal }, "projects", {}) },
+  signIns: { everyMs: 1000, read: (principal?: string) => (principal ? [] : listSignIns()) },
+  grants: { everyMs: 2000, read: (principal?: string) => (principal ? [] : listGrants()) },
 };
 
 type PartName = keyof typeof PARTS;
@@ -28,7 +26,8 @@ export interface LiveUpdates {
   refresh(): void;
 }
 
-export function createLiveUpdates(keys: PageKeys, viewOnly: boolean): LiveUpdates {
+/** With `principal`, the page was started from that one's shell. */
+export function createLiveUpdates(keys: PageKeys, principal?: string): LiveUpdates {
   const sockets = new Set<PageSocket<Partial<LiveState>>>();
   const reading = new Set<PartName>();
   const problems = new Map<PartName, string>();
@@ -45,7 +44,7 @@ export function createLiveUpdates(keys: PageKeys, viewOnly: boolean): LiveUpdate
     if (reading.has(name)) return;
     reading.add(name);
     try {
-      publish(name, await PARTS[name].read());
+      publish(name, await PARTS[name].read(principal));
       problems.delete(name);
     } catch (error) {
       problems.set(name, messageOf(error));
@@ -65,7 +64,7 @@ export function createLiveUpdates(keys: PageKeys, viewOnly: boolean): LiveUpdate
       }
       sockets.add(socket);
       const { code, startClock } = keys.newCode();
-      socket.send({ ...known, reloadCode: code, viewOnly, home: homedir() });
+      socket.send({ ...known, reloadCode: code, viewOnly: Boolean(principal), home: homedir() });
       refresh();
       return {
         closed() {

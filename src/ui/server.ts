@@ -12,8 +12,8 @@ import type { PageSocket, SocketListener } from "./terminal.ts";
 export interface PageOptions {
   port: number;
   keys: PageKeys;
-  /** It was started from a model's shell, so whoever has the key may be that model. */
-  viewOnly: boolean;
+  /** It was started from a model's shell, so whoever has the key may be that model. It only shows this one's work. */
+  principal?: string;
 }
 
 interface SocketData {
@@ -78,8 +78,8 @@ const pageSocket = (socket: ServerWebSocket<SocketData>): PageSocket<unknown> =>
   close: () => socket.close(),
 });
 
-export function servePage({ port, keys, viewOnly }: PageOptions): Server<SocketData> {
-  const live = createLiveUpdates(keys, viewOnly);
+export function servePage({ port, keys, principal }: PageOptions): Server<SocketData> {
+  const [live, viewOnly] = [createLiveUpdates(keys, principal), Boolean(principal)];
   const noKey = (): Response => respond(401, "This needs the key in the address that `belay ui` printed.");
 
   async function upgrade(request: Request, url: URL, server: Server<SocketData>): Promise<Response | undefined> {
@@ -110,7 +110,7 @@ export function servePage({ port, keys, viewOnly }: PageOptions): Server<SocketD
     if (!keys.isKey(request.headers.get("authorization")?.replace(/^Bearer /, ""))) return noKey();
     const asked = pageRequest(url.pathname.replace(/^\/api\//, ""), await request.json().catch(() => undefined));
     if (viewOnly && (asked.reveal || !isReadRequest(asked))) return respond(403, VIEW_ONLY);
-    const answer = await answerPage(asked);
+    const answer = await answerPage(asked, principal);
     if (!isReadRequest(asked)) live.refresh();
     return json(answer);
   }

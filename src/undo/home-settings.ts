@@ -100,6 +100,7 @@ async function findSettings(stamps: Map<string, string>): Promise<KeptSettings> 
   const { keys = [], others = [] } = Object.groupBy(settingsFolders(), (path) =>
     HOLDS_KEYS.test(path) ? "keys" : "others",
   );
+  const homeDisk = lstatIfReachable(homeFolder())?.dev;
   let [paths, bytes] = [0, 0];
   for (const folders of [keys, others]) {
     const waiting = folders.map((path) => ({ path, top: path, depth: 0 }));
@@ -108,7 +109,8 @@ async function findSettings(stamps: Map<string, string>): Promise<KeptSettings> 
       const stats = lstatIfReachable(path);
       stamps.set(path, stampOf(stats));
       if (stats?.isDirectory()) {
-        const entries = depth < LIMITS.depth ? entriesOf(path) : [];
+        // What is mounted here may be an encrypted or a temporary disk, whose files must not reach an ordinary one.
+        const entries = depth < LIMITS.depth && stats.dev === homeDisk ? entriesOf(path) : [];
         for (const entry of entries) waiting.push({ path: entry, top, depth: depth + 1 });
       } else if (stats?.isFile() && stats.size <= Math.min(LIMITS.fileBytes, LIMITS.bytes - bytes)) {
         bytes += stats.size;

@@ -7,7 +7,7 @@ import { answerHeldCall, takeBack, waitingCalls } from "../app/review/actions.ts
 import type { ProjectSummary, ReviewAnswer, ReviewArgument, ReviewCall, UndoReport } from "../app/review/data.ts";
 import { changedFiles, fileDiff } from "../app/review/files.ts";
 import { historyVersion } from "../app/review/history.ts";
-import { type Reviewer, redactorOf } from "../app/review/reviewer.ts";
+import { maySeeThread, type Reviewer, redactorOf } from "../app/review/reviewer.ts";
 import { entryDetail, timeline } from "../app/review/timeline.ts";
 import { clientOf } from "../app/threads/client-name.ts";
 import { Refusal } from "../runtime/refusal.ts";
@@ -29,12 +29,10 @@ function version(): string {
 }
 
 async function projects(reviewer: Reviewer): Promise<ProjectSummary[]> {
-  const isSeen = (id: string): boolean => !reviewer.context || id === reviewer.context.thread.id;
-  const [live, held] = [await liveGuardians(isSeen), heldCalls()];
-  const byWorkspace = Map.groupBy(
-    allThreads().filter(({ id }) => isSeen(id)),
-    ({ workspace }) => workspace,
-  );
+  const seen = allThreads().filter(({ id, principal }) => maySeeThread(reviewer, id, principal));
+  const ids = new Set(seen.map(({ id }) => id));
+  const [live, held] = [await liveGuardians((id) => ids.has(id)), heldCalls()];
+  const byWorkspace = Map.groupBy(seen, ({ workspace }) => workspace);
   return [...byWorkspace].map(([workspace, threads]) => ({
     workspace,
     usedAt: threads[0]?.usedAt ?? 0,

@@ -42,10 +42,14 @@ export function totalsText(files: ChangedFile[]): string {
   return `${counted(files.length, "file")}, +${sum("added")} -${sum("removed")}`;
 }
 
-/** The file without what is shown only when it is named: all of a generated file's lines, and the unsure ones. */
+/** Nobody reads a generated file. One that was removed outside the workspace may be a key that nobody asked to see. */
+export const isShownOnlyByName = ({ generated, outside, verb }: ChangedFile): boolean =>
+  Boolean(generated || (outside && verb === "deleted"));
+
+/** The file without the lines that are shown only when it is named. For unsure lines, its folder's name will do. */
 export function folded(file: FileComparison, named: { itself: boolean; orFolder: boolean }): FileComparison {
   const isShown = ({ unsure }: DiffSection): boolean =>
-    (!file.generated || named.itself) && (!unsure || named.orFolder);
+    (!isShownOnlyByName(file) || named.itself) && (!unsure || named.orFolder);
   return { ...file, sections: file.sections.filter((section) => isShown(section) || !section.hunks.length) };
 }
 

@@ -2,8 +2,6 @@
 import { brief } from "../text/strings.ts";
 import { firstFew } from "../text/wording.ts";
 import type { Sample } from "../undo/history/change.ts";
-import type { FileDiff } from "../undo/history/patch.ts";
-import { shown } from "../undo/names.ts";
 import type { UndoDone, UndoProblem } from "../undo/undo.ts";
 import { caveatText, listPaths, shownPathName, summaryText, UNSURE_BECAUSE } from "../undo/wording.ts";
 
@@ -103,25 +101,4 @@ export function problemText(problem: UndoProblem, subject: UndoSubject): string 
     case "git":
       return `Cannot undo ${titleOf(subject)}. ${problem.obstacles.slice(0, FEW).join(" ")} Nothing was changed.`;
   }
-}
-
-function entryText(entry: NonNullable<FileDiff["before"]>): string {
-  return entry.kind === "link"
-    ? `link to ${shown(entry.data, "")}`
-    : `${entry.kind} ${entry.mode?.toString(8) ?? ""}`.trim();
-}
-
-/** One path of a unified diff, under a line that says what happened to it. */
-export function diffText({ path, before, after, hunks, omitted }: FileDiff, folder: string): string {
-  const states = [before, after].flatMap((entry) => (entry ? [entryText(entry)] : []));
-  const isPlain = states.every((state) => state === states[0] && !state.startsWith("link"));
-  const verb = !after ? "deleted" : before ? "modified" : "created";
-  const name = shownPathName((after ?? before)?.kind === "folder" ? `${path}/` : path, folder);
-  const side = (entry: FileDiff["before"], prefix: string): string =>
-    entry?.kind === "file" ? `${prefix}/${shown(path, folder)}` : "/dev/null";
-  return [
-    `${verb} ${name}${isPlain ? "" : ` (${states.join(" → ")})`}`,
-    ...(omitted ? [`(${omitted.reason}: ${omitted.sizes.join(" → ")} bytes)`] : []),
-    ...(hunks.length ? [`--- ${side(before, "a")}`, `+++ ${side(after, "b")}`, ...hunks] : []),
-  ].join("\n");
 }

@@ -36,14 +36,28 @@ test("the list has edits and commands of this folder, newest first, and the log 
 test("--diff and --dry-run change nothing", async () => {
   const { box, ids, trees } = await threeChanges();
   expect((await box.cli("undo", ids[0], "--diff")).stdout).toBe(
-    "modified h\n--- a/h\n+++ b/h\n@@ -1,1 +1,1 @@\n-old\n+new\n",
+    "modified h (+1 -1)\n--- a/h\n+++ b/h\n@@ -1,1 +1,1 @@\n-old\n+new\n",
   );
   expect((await box.cli("undo", ids[1], "--diff")).stdout).toMatch(
-    /deleted d\/f\n.*-one\n.*modified h \(file 6\d\d → file 700\)/s,
+    /deleted d\/f \(-1\)\n.*-one\n.*modified h \(mode 6\d\d → 700\)/s,
   );
-  expect((await box.cli("undo", "--diff")).stdout).toContain("created bin\n(binary: 0 → 1 bytes)");
+  expect((await box.cli("undo", "--diff")).stdout).toContain("created bin (binary)");
   expect((await box.cli("undo", ids[2], "--dry-run")).stdout).toMatch(/^Would undo/);
   expect(treeOf(box.ws)).toEqual(trees[3]);
+});
+
+test("--diff hides secrets unless the person asks for them, and takes a range and paths", async () => {
+  const box = makeBox();
+  box.put(".env", "DB_PASSWORD=first-Fox-7\n");
+  const chat = await box.open();
+  const id = (await chat.run("sed -i s/first/second/ .env")).field("undo_id");
+  await chat.run("echo other >other");
+  const { stdout } = await box.cli("undo", "--to", id, "--diff");
+  expect(stdout).toContain("-DB_PASSWORD=[REDACTED:password]\n+DB_PASSWORD=[REDACTED:password]\n");
+  expect(stdout).toContain("created other");
+  const revealed = (await box.cli("undo", "--to", id, "--diff", "--reveal", "--path", ".env")).stdout;
+  expect(revealed).toEndWith("-DB_PASSWORD=first-Fox-7\n+DB_PASSWORD=second-Fox-7\n");
+  expect(revealed).not.toContain("other");
 });
 
 test("--path restores some files, in their folder as it was, where the whole is refused", async () => {

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
 import { executable, makeBox } from "../support/box.ts";
 import { ok, refused, until } from "../support/checks.ts";
-import { opaque, undo } from "./acts.ts";
+import { opaque, sql, undo } from "./acts.ts";
 import { treeOf } from "./tree.ts";
 
 const hasNamespaces = Bun.which("unshare") && Bun.spawnSync(["unshare", "-Urm", "true"]).success;
@@ -86,6 +86,15 @@ withNamespaces("a chmod that closes files and folders to their owner is undone",
   ok(await undo(chat, ok(await undo(chat, undone))));
   ok(await undo(chat, await chat.run("rm -rf src secret")));
   expect([treeOf(box.ws), box.has("src/.git/HEAD")]).toEqual([before, true]);
+});
+
+withNamespaces("keys on a disk that is mounted in the home folder are not copied to undo's", async () => {
+  const box = makeBox();
+  box.put("../home/.aws/plain", "made up");
+  const vault = `${box.home}/.vault`;
+  const chat = await openAfter(box, `mkdir ${vault} && mount -t tmpfs none ${vault} && echo made up >${vault}/key`);
+  ok(await chat.run(opaque(box, "touch a")));
+  expect(sql(box, "SELECT name FROM entries WHERE folder LIKE '/.%' AND kind = 'file'")).toEqual(["plain"]);
 });
 
 withNamespaces("a file that was moved in from another disk is put back or kept", async () => {

@@ -13,7 +13,7 @@ import { inBelayShell } from "../owner.ts";
 import { changesFor, personFilter, prepareHistory, type UndoAnswer, undoForPerson } from "../undo.ts";
 import type { ReviewArgument, UndoReport, WaitingCall } from "./data.ts";
 import { changeNamed, currentHistory } from "./history.ts";
-import { maySee, type Reviewer } from "./reviewer.ts";
+import { maySee, maySeeThread, type Reviewer } from "./reviewer.ts";
 
 const ACTIONS = { deleted: "restore", modified: "revert", created: "remove" } as const;
 
@@ -37,14 +37,16 @@ export async function takeBack(
   const first = changeNamed(reviewer, currentHistory(), undoId);
   const { id, workspace } = first;
   const request = { id, later, threadOnly: threadOnly || Boolean(context), paths, dryRun: preview };
-  const limits = context && {
-    principal: context.thread.principal,
+  const limits = {
+    principal: context?.thread.principal ?? reviewer.principal,
     // The person has chosen this, so nobody is asked, but the client's limits hold.
-    permit: async (links: string[]) =>
-      void (await authorizeWrite(context, { paths: [], links, identity: id, dryRun: true })),
+    permit:
+      context &&
+      (async (links: string[]) =>
+        void (await authorizeWrite(context, { paths: [], links, identity: id, dryRun: true }))),
   };
   // Taken before the undo, which would itself be part of the range.
-  const changes = changesFor(request, limits?.principal) as ChangeList;
+  const changes = changesFor(request, limits.principal) as ChangeList;
   const selection = selectSteps(changes, personFilter(request, workspace, changes));
   const result = await undoForPerson(request, workspace, limits);
   const { done, problem } = result;
@@ -82,9 +84,9 @@ function waitingCall({ id, thread, principal, action, subject, reasons, heldAt }
   return { id, threadId: thread, principal, workspace, action, subject, reasons, heldAt, expiresAt };
 }
 
-export const waitingCalls = ({ context }: Reviewer): WaitingCall[] =>
+export const waitingCalls = (reviewer: Reviewer): WaitingCall[] =>
   heldCalls()
-    .filter(({ thread }) => !context || thread === context.thread.id)
+    .filter(({ thread, principal }) => maySeeThread(reviewer, thread, principal))
     .map(waitingCall);
 
 export async function answerHeldCall(

@@ -72,7 +72,11 @@ const lastWork = resource((): { history?: History; key?: string; work?: Reviewed
 export function reviewedWork(reviewer: Reviewer, { path, ...scope }: FileScope): ReviewedWork {
   // Only its entry in the log, which is written after it, tells that an undo was a person's.
   const logged = loggedEntries().findLast(({ kind }) => kind === "undo")?.undoId;
-  const [history, key, last] = [currentHistory(), JSON.stringify([scope, reviewer.reveal, logged]), lastWork.get()];
+  const [history, key, last] = [
+    currentHistory(),
+    JSON.stringify([scope, reviewer.reveal, reviewer.principal, logged]),
+    lastWork.get(),
+  ];
   const isKept = !reviewer.context && last.history === history && last.key === key;
   const work = (isKept && last.work) || workOf(reviewer, history, scope);
   if (!reviewer.context) Object.assign(last, { history, key, work });
@@ -87,7 +91,7 @@ export function reviewedWork(reviewer: Reviewer, { path, ...scope }: FileScope):
 /** Nothing if the comparison shows that nothing is left of the changes. */
 function fileOf(
   reviewer: Reviewer,
-  work: ReviewedWork,
+  work: Pick<ReviewedWork, "undone">,
   track: FileTrack,
   comparison?: Comparison,
 ): ChangedFile | undefined {
@@ -137,7 +141,7 @@ export async function changedFiles(reviewer: Reviewer, scope: FileScope, countMs
 /** Nothing if nothing is left of the file's changes. With `countsOnly` no line is searched for secrets, and none is given. */
 export async function comparisonOf(
   reviewer: Reviewer,
-  work: ReviewedWork,
+  work: Pick<ReviewedWork, "undone">,
   track: FileTrack,
   countsOnly = false,
 ): Promise<FileComparison | undefined> {

@@ -9,7 +9,7 @@ import { selectValues, undoStore } from "../../undo/history/store.ts";
 import { isInside, realPath, resolvePath, withRealParent } from "../../workspace/paths.ts";
 import { isDirectory } from "../../workspace/plain-file.ts";
 import type { ReviewScope } from "./data.ts";
-import type { Reviewer } from "./reviewer.ts";
+import { maySeeThread, type Reviewer } from "./reviewer.ts";
 import { type UndoMark, undoMarks } from "./undone.ts";
 
 export interface History {
@@ -67,10 +67,10 @@ export function currentHistory(): History {
   return state.history;
 }
 
-export function changeNamed({ context }: Reviewer, history: History, id: string): ChangeHeading {
+export function changeNamed(reviewer: Reviewer, history: History, id: string): ChangeHeading {
   const change = history.changes.get(id.trim());
-  if (change && (!context || change.threadId === context.thread.id)) return change;
-  const whose = context ? "This thread has" : "There is";
+  if (change && maySeeThread(reviewer, change.threadId, change.principal)) return change;
+  const whose = reviewer.context ? "This thread has" : "There is";
   throw new Refusal(`${whose} no change with the undo id ${brief(id, 40)}. Changes are kept for up to 7 days.`);
 }
 
@@ -78,6 +78,7 @@ export function changeNamed({ context }: Reviewer, history: History, id: string)
 export interface ScopedEvent {
   at: number;
   threadId: string;
+  principal: string;
   workspace: string;
   change?: ChangeHeading;
 }
@@ -91,6 +92,7 @@ export function scopeTest(reviewer: Reviewer, history: History, scope: ReviewSco
   }
   return ({ at, change, ...what }) =>
     at >= since &&
+    maySeeThread(reviewer, what.threadId, what.principal) &&
     (!first || (change ? change.seq >= first.seq : at >= first.at)) &&
     (!threadId || what.threadId === threadId) &&
     (!folder || isInside(what.workspace, folder) || (change !== undefined && touches(change, folder)));

@@ -4,13 +4,19 @@ import { NO_REDACTOR, type Redactor } from "../../secrets/redact.ts";
 import { findThread } from "../../threads/thread.ts";
 import type { Context } from "../context.ts";
 import { threadRedactor } from "../secrets.ts";
-import type { ReviewScope } from "./data.ts";
 
-/** The owner sees every thread, and may reveal secrets. A chat, or its card, sees its own thread as its tools do. */
-export type Reviewer = { reveal?: boolean; context?: undefined } | { context: Context; reveal?: undefined };
+/** The owner sees every thread, and may reveal secrets. From a Belay shell, only that shell's `principal` is seen. */
+export interface TerminalReviewer {
+  reveal?: boolean;
+  principal?: string;
+  context?: undefined;
+}
 
-export const ownScope = <Scope extends ReviewScope>({ context }: Reviewer, scope: Scope): Scope =>
-  context ? { ...scope, threadId: context.thread.id } : scope;
+/** A chat, or its card, sees its own thread as its tools do. */
+export type Reviewer = TerminalReviewer | { context: Context; reveal?: undefined; principal?: undefined };
+
+export const maySeeThread = ({ context, principal }: Reviewer, threadId: string, owner: string): boolean =>
+  context ? threadId === context.thread.id : !principal || principal === owner;
 
 export const maySee = ({ context }: Reviewer, path: string): boolean => context?.files.mayRead(path) ?? true;
 

@@ -16,13 +16,13 @@ import { isInside } from "../../workspace/paths.ts";
 import { unreadOutput } from "../commands/unread.ts";
 import type { ChangeSummary, EntryDetail, ReviewArgument, ReviewScope, TimelineEntry, TimelinePage } from "./data.ts";
 import { currentHistory, type History, loggedEntries, type ScopedEvent, scopeTest } from "./history.ts";
-import { maySee, ownScope, type Reviewer, redactorOf } from "./reviewer.ts";
+import { maySee, maySeeThread, type Reviewer, redactorOf } from "./reviewer.ts";
 import { gitDirsOf, targetOf, undonePaths } from "./undone.ts";
 
 /** An entry before it is prepared for a reader. */
 export interface TimelineRow
   extends ScopedEvent,
-    Pick<TimelineEntry, "id" | "kind" | "principal" | "outcome" | "byPerson" | "approvalId"> {
+    Pick<TimelineEntry, "id" | "kind" | "outcome" | "byPerson" | "approvalId"> {
   text: string;
   /** Present also if the change is no longer kept. */
   undoId?: string;
@@ -104,11 +104,11 @@ export function timelineRows(reviewer: Reviewer, scope: ReviewScope): TimelineRo
   const [logged, history, last] = [loggedEntries(), currentHistory(), joined.get()];
   if (last.logged !== logged || last.history !== history)
     Object.assign(last, { logged, history, rows: joinRows(logged, history) });
-  return last.rows.filter(scopeTest(reviewer, history, ownScope(reviewer, scope)));
+  return last.rows.filter(scopeTest(reviewer, history, scope));
 }
 
-export function checkThreadKnown(threadId: string): void {
-  if (findThread(threadId) || (threadId && timelineRows({}, { threadId }).length)) return;
+export function checkThreadKnown(reviewer: Reviewer, threadId: string): void {
+  if (findThread(threadId) || (threadId && timelineRows(reviewer, { threadId }).length)) return;
   throw new Refusal(`There is no thread ${brief(threadId, 40)}. \`belay log\` shows each entry's thread.`);
 }
 
@@ -205,8 +205,8 @@ export async function timeline(reviewer: Reviewer, query: ReviewArgument<"timeli
 }
 
 /** A command is logged only when its first call returns. Until then only its guardian knows of it. */
-async function unloggedCommand({ context }: Reviewer, id: string): Promise<TimelineRow | undefined> {
-  for (const { thread, status } of await liveThreads((other) => !context || other.id === context.thread.id)) {
+async function unloggedCommand(reviewer: Reviewer, id: string): Promise<TimelineRow | undefined> {
+  for (const { thread, status } of await liveThreads((other) => maySeeThread(reviewer, other.id, other.principal))) {
     const job = status.jobs.find((candidate) => candidate.id === id);
     const { id: threadId, principal, workspace } = thread;
     if (job)

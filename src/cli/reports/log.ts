@@ -2,15 +2,16 @@
 import { homedir } from "node:os";
 import type { LogEntry } from "../../activity/log.ts";
 import { logReader, watchLog } from "../../activity/log-reader.ts";
+import { terminalReviewer } from "../../app/owner.ts";
 import { currentHistory, type History, scopeTest, sinceScope } from "../../app/review/history.ts";
 import { changeSummary, rowOf, type TimelineRow, threadWorkspaces, titleOf } from "../../app/review/timeline.ts";
-import { codeOf } from "../../runtime/refusal.ts";
 import { brief } from "../../text/strings.ts";
 import { localTime, visible } from "../../text/wording.ts";
 import { markedPath, notableSteps, verbOf } from "../../undo/history/change.ts";
 import { stepsOf } from "../../undo/history/history.ts";
 import { changeText } from "../../views/review.ts";
 import { isInside, realPath } from "../../workspace/paths.ts";
+import { exitWithReader } from "./print.ts";
 
 export interface LogArguments {
   json?: boolean;
@@ -59,11 +60,12 @@ function forPrograms(entry: LogEntry, { change }: TimelineRow): string {
 }
 
 export function showLog({ json, follow, thread, lines, here, since, full }: LogArguments): void {
+  const reviewer = terminalReviewer();
   const scope = { ...sinceScope(since), threadId: thread, folder: here ? projectHere() : undefined };
   const read = logReader();
   function print(most: number): number {
     const [entries, history, workspaces] = [read(), currentHistory(), threadWorkspaces()];
-    const isWanted = scopeTest({}, history, scope);
+    const isWanted = scopeTest(reviewer, history, scope);
     const rows = entries
       .map((entry) => ({ entry, row: rowOf(entry, history, workspaces) }))
       .filter(({ row }) => isWanted(row));
@@ -73,7 +75,7 @@ export function showLog({ json, follow, thread, lines, here, since, full }: LogA
     if (texts.length) process.stdout.write(`${texts.join("\n")}\n`);
     return rows.length;
   }
-  process.stdout.on("error", (error) => process.exit(codeOf(error) === "EPIPE" ? 0 : 1));
+  exitWithReader();
   // Watched first, so that nothing falls between the first reading and the watch.
   if (follow) watchLog(() => print(Infinity));
   const most = lines ?? (json || since ? Infinity : USUAL_LINES);

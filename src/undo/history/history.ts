@@ -50,7 +50,7 @@ export function stepsOf(seq: number): PathStep[] {
   return JSON.parse(selectValues<string>("SELECT steps FROM changes WHERE seq = ?", seq)[0] ?? "[]");
 }
 
-function selectHeadings(clauses: string, ...values: (string | number)[]): ChangeHeading[] {
+function selectHeadings(clauses: string, ...values: (string | number | null)[]): ChangeHeading[] {
   if (!undoStore.exists()) return [];
   const columns = "seq, id, kind, principal, threadId, workspace, startedAt, at, title, details";
   const query = `SELECT ${columns}, seq IN (SELECT seq FROM pending) AS pending FROM changes WHERE ${clauses}`;
@@ -77,12 +77,12 @@ export function historyNow(): { seq: number; pending: number[] } {
 }
 
 /** Changes made in a workspace at or inside `folder`, or to its files from any other; newest first. */
-export function recentChanges(folder: string, count = -1): ChangeHeading[] {
+export function recentChanges(folder: string, count = -1, principal?: string): ChangeHeading[] {
   const prefix = folder.replace(/\/?$/, "/");
   const start = JSON.stringify(prefix).slice(0, -1);
   const clauses = `seq NOT IN (SELECT seq FROM pending) AND (instr(workspace || '/', ?) = 1 OR instr(steps, ?)
-    OR instr(details, ?)) ORDER BY seq DESC LIMIT ?`;
-  return selectHeadings(clauses, prefix, `"path":${start}`, `"gitDir":${start}`, count);
+    OR instr(details, ?)) AND principal = coalesce(?, principal) ORDER BY seq DESC LIMIT ?`;
+  return selectHeadings(clauses, prefix, `"path":${start}`, `"gitDir":${start}`, principal ?? null, count);
 }
 
 /**
