@@ -1,7 +1,8 @@
-// The server of the owner's page. Whoever has its key can run commands as the owner, so every request passes `refusalOf`,
-// and only the page's own files and the exchange of a code are served without the key.
+// The server of the owner's page. Whoever has its key can run commands as the owner, so only the page's own files and
+// the exchange of a code are served without it.
 import { extname } from "node:path";
 import type { Server, ServerWebSocket } from "bun";
+import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { codeOf, messageOf, Refusal } from "../runtime/refusal.ts";
 import { answerPage, isReadRequest, pageRequest, VIEW_ONLY } from "./api.ts";
 import { pageFiles, pageHtml } from "./bundle.ts";
@@ -20,6 +21,8 @@ interface SocketData {
   listen(socket: PageSocket<unknown>): SocketListener;
   listener?: SocketListener;
 }
+
+type PageEnv = { Bindings: Server<SocketData> };
 
 const LOOPBACK = "127.0.0.1";
 const MAX_BODY_BYTES = 16 << 20;
@@ -54,23 +57,17 @@ function respond(status: number, body: string, type = "text/plain", csp = "defau
 
 const json = (value: unknown): Response => respond(200, JSON.stringify(value ?? null), "application/json");
 
-/** A browser sends no Origin when it loads the page or its styles. It sends one with every POST and WebSocket. */
-function refusalOf({ headers, method }: Request, port: number | undefined): string | undefined {
-  const [host, origin] = [headers.get("host"), headers.get("origin")];
-  const hosts = [LOOPBACK, "localhost"].map((name) => new URL(`http://${name}:${port}`).host);
-  if (!host || !hosts.includes(host)) return `This page answers only at http://${hosts[0]}/.`;
-  const needsOrigin = origin !== null || method !== "GET" || headers.has("upgrade");
-  return needsOrigin && origin !== `http://${host}` ? "Only Belay's own page may ask this." : undefined;
-}
+const notFound = (): Response => respond(404, "Not found.");
+const noKey = (): Response => respond(401, "This needs the key in the address that `belay ui` printed.");
 
-async function serveFile({ pathname, host }: URL): Promise<Response> {
-  const nonce = randomSecret();
-  if (pathname === "/") return respond(200, pageHtml(nonce), "text/html", policy(host, nonce));
-  const [files, name] = [await pageFiles(), pathname.slice(1)];
-  return Object.hasOwn(files, name)
-    ? respond(200, files[name] ?? "", TYPES[extname(name)])
-    : respond(404, "Not found.");
-}
+/** A browser sends no Origin when it loads the page or its styles. It sends one with every POST and WebSocket. */
+const requireOwnPage: MiddlewareHandler<PageEnv> = async ({ req, env }, next) => {
+  const { host, origin, upgrade } = req.header();
+  const hosts = [LOOPBACK, "localhost"].map((name) => new URL(`http://${name}:${env.port}`).host);
+  if (!host || !hosts.includes(host)) return respond(403, `This page answers only at http://${hosts[0]}/.`);
+  const needsOrigin = origin !== undefined || req.method !== "GET" || upgrade !== undefined;
+  return needsOrigin && origin !== `http://${host}` ? respond(403, "Only Belay's own page may ask this.") : next();
+};
 
 const pageSocket = (socket: ServerWebSocket<SocketData>): PageSocket<unknown> => ({
   send: (message) => void socket.send(JSON.stringify(message)),
@@ -78,43 +75,54 @@ const pageSocket = (socket: ServerWebSocket<SocketData>): PageSocket<unknown> =>
   close: () => socket.close(),
 });
 
-export function servePage({ port, keys, principal }: PageOptions): Server<SocketData> {
-  const [live, viewOnly] = [createLiveUpdates(keys, principal), Boolean(principal)];
-  const noKey = (): Response => respond(401, "This needs the key in the address that `belay ui` printed.");
+function upgrade({ req, env }: Context<PageEnv>, listen: SocketData["listen"]): Response {
+  const headers = { "sec-websocket-protocol": "belay" };
+  // Bun ignores the response to a request that it has upgraded.
+  return env.upgrade(req.raw, { data: { listen }, headers }) ? new Response() : respond(400, "That is no WebSocket.");
+}
 
-  async function upgrade(request: Request, url: URL, server: Server<SocketData>): Promise<Response | undefined> {
-    // A browser lets a WebSocket set no header but its list of protocols.
-    if (!keys.isKey(request.headers.get("sec-websocket-protocol")?.split(/, */)[1])) return noKey();
-    let listen: SocketData["listen"] = live.listen;
-    if (url.pathname === "/terminal") {
-      if (viewOnly) return respond(403, VIEW_ONLY);
-      const { watchTerminal } = await import("./terminal.ts");
-      const { thread = "", background, reveal } = Object.fromEntries(url.searchParams);
-      listen = (socket) => watchTerminal({ thread, background, reveal: reveal === "true" }, socket);
-    } else if (url.pathname !== "/live") return respond(404, "Not found.");
-    const headers = { "sec-websocket-protocol": "belay" };
-    return server.upgrade(request, { data: { listen }, headers }) ? undefined : respond(400, "That is no WebSocket.");
-  }
+function createApp({ keys, principal }: PageOptions): Hono<PageEnv> {
+  const [app, live] = [new Hono<PageEnv>(), createLiveUpdates(keys, principal)];
+  const requireKey: MiddlewareHandler = async ({ req }, next) =>
+    keys.isKey(req.header("authorization")?.replace(/^Bearer /, "")) ? next() : noKey();
+  // A browser lets a WebSocket set no header but its list of protocols.
+  const requireSocketKey: MiddlewareHandler = async ({ req }, next) =>
+    keys.isKey(req.header("sec-websocket-protocol")?.split(/, */)[1]) ? next() : noKey();
 
-  async function route(request: Request, server: Server<SocketData>): Promise<Response | undefined> {
-    const refusal = refusalOf(request, server.port);
-    if (refusal) return respond(403, refusal);
-    const url = new URL(request.url);
-    if (request.headers.has("upgrade")) return upgrade(request, url, server);
-    if (request.method === "GET") return serveFile(url);
-    if (request.method !== "POST") return respond(405, "Use GET or POST.");
-    if (url.pathname === "/redeem") {
-      const key = keys.redeem(request.headers.get("belay-code") ?? "");
-      return key ? json(key) : noKey();
-    }
-    if (!keys.isKey(request.headers.get("authorization")?.replace(/^Bearer /, ""))) return noKey();
-    const asked = pageRequest(url.pathname.replace(/^\/api\//, ""), await request.json().catch(() => undefined));
-    if (viewOnly && (asked.reveal || !isReadRequest(asked))) return respond(403, VIEW_ONLY);
+  app.use(requireOwnPage);
+  app.get("/live", requireSocketKey, (context) => upgrade(context, live.listen));
+  app.get("/terminal", requireSocketKey, async (context) => {
+    if (principal) return respond(403, VIEW_ONLY);
+    const { watchTerminal } = await import("./terminal.ts");
+    const { thread = "", background, reveal } = context.req.query();
+    return upgrade(context, (socket) => watchTerminal({ thread, background, reveal: reveal === "true" }, socket));
+  });
+  app.post("/api/:name", requireKey, async ({ req }) => {
+    const asked = pageRequest(req.param("name"), await req.json().catch(() => undefined));
+    if (principal && (asked.reveal || !isReadRequest(asked))) return respond(403, VIEW_ONLY);
     const answer = await answerPage(asked, principal);
     if (!isReadRequest(asked)) live.refresh();
     return json(answer);
-  }
+  });
+  app.post("/redeem", ({ req }) => {
+    const key = keys.redeem(req.header("belay-code") ?? "");
+    return key ? json(key) : noKey();
+  });
+  app.get("/", ({ req }) => {
+    const nonce = randomSecret();
+    return respond(200, pageHtml(nonce), "text/html", policy(new URL(req.url).host, nonce));
+  });
+  app.get("/:name", async ({ req }) => {
+    const [files, name] = [await pageFiles(), req.param("name")];
+    return Object.hasOwn(files, name) ? respond(200, files[name] ?? "", TYPES[extname(name)]) : notFound();
+  });
+  app.notFound(notFound);
+  app.onError((error) => respond(error instanceof Refusal ? 400 : 500, messageOf(error)));
+  return app;
+}
 
+export function servePage(options: PageOptions): Server<SocketData> {
+  const { port } = options;
   try {
     return Bun.serve<SocketData>({
       hostname: LOOPBACK,
@@ -125,8 +133,7 @@ export function servePage({ port, keys, principal }: PageOptions): Server<Socket
       // An undo of many files may take minutes.
       idleTimeout: 0,
       maxRequestBodySize: MAX_BODY_BYTES,
-      fetch: route,
-      error: (error) => respond(error instanceof Refusal ? 400 : 500, messageOf(error)),
+      fetch: createApp(options).fetch,
       websocket: {
         open(socket) {
           socket.data.listener = socket.data.listen(pageSocket(socket));
