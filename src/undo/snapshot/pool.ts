@@ -7,7 +7,7 @@ import { resource } from "../../runtime/resources.ts";
 import { isOutOfSpace } from "../../store/database.ts";
 import { brief } from "../../text/strings.ts";
 import { keptPath, sharesFile } from "../file-store.ts";
-import { isNeededOnlyBy } from "../history/retention.ts";
+import { isNeededOnlyBy } from "../history/garbage.ts";
 import { lstatIfReachable } from "../inspect.ts";
 import { openSnapshot, rowAt, SnapshotLost } from "./snapshot.ts";
 import { catchUp, closeTracker, type FolderTracker, publish, trackerOf } from "./tracker.ts";
