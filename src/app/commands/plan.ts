@@ -1,26 +1,23 @@
 // Decides, before a command runs, whether it may, how it is protected, and whether a person must agree first.
 import { basename } from "node:path";
 import { scriptEffects } from "../../policy/effects/effects.ts";
-import { exportsFile } from "../../policy/own-files.ts";
 import { redirectTargetObjection } from "../../policy/path-rules.ts";
 import { HOLD, type Protection, type ProtectionInput, protectionFor } from "../../policy/protection.ts";
 import { runsLater } from "../../policy/run-later.ts";
 import { Refusal } from "../../runtime/refusal.ts";
-import { resource } from "../../runtime/resources.ts";
 import { hasNet } from "../../sandbox/launch.ts";
 import { canSpareNeighbours, sandboxSupport } from "../../sandbox/support.ts";
-import { variablesOfExports } from "../../secrets/environment.ts";
 import { firstFew, quoteName } from "../../text/wording.ts";
-import { tempDir, threadDir } from "../../threads/thread.ts";
+import { threadDir } from "../../threads/thread.ts";
+import { exportedVariables } from "../../threads/variables.ts";
 import { isInside, realPath, resolvePath, withRealParent } from "../../workspace/paths.ts";
-import { readPlainFile, statsOf } from "../../workspace/plain-file.ts";
+import { statsOf } from "../../workspace/plain-file.ts";
 import { loggedRefusal } from "../activity.ts";
 import { CONFIRM_ALL } from "../approvals.ts";
 import type { Context } from "../context.ts";
 import { checkPlaceholders } from "../secrets.ts";
 
 const MAX_COMMAND_BYTES = 1 << 20;
-const MAX_EXPORTS_BYTES = 4 << 20;
 
 export interface CommandRequest {
   /** The script. */
@@ -49,20 +46,6 @@ export function checkText(context: Context, text: string): void {
   }
   if (text.includes("\0")) throw new Refusal("A shell cannot take a NUL character. Write it as printf '\\0'.");
   checkPlaceholders(context, text);
-}
-
-/** Most commands leave the variables as they were, so the last parse is kept. */
-const lastExports = resource(() => ({ text: "", variables: {} as Record<string, string> }));
-
-/** What the main shell had exported at its last prompt. Before there is a shell, the server's own variables. */
-function shellVariables({ thread }: Context): Record<string, string | undefined> {
-  const saved = readPlainFile(exportsFile(tempDir(thread.id)), MAX_EXPORTS_BYTES)?.bytes;
-  // The shell writes the file in place, and ends its text with a NUL.
-  const text = saved?.toString("utf8", 0, Math.max(0, saved.indexOf(0)));
-  if (!text) return process.env;
-  const last = lastExports.get();
-  if (last.text !== text) Object.assign(last, { text, variables: Object.fromEntries(variablesOfExports(text)) });
-  return last.variables;
 }
 
 /** Why `--confirm` holds this text. `typed` says that it is input for a running command. */
@@ -126,7 +109,7 @@ export async function planCommand(context: Context, request: CommandRequest): Pr
   const objection = await modeObjection(context, request, writes);
   if (objection) throw loggedRefusal(context, text, `${objection} Nothing was run.`);
 
-  const effects = await scriptEffects(text, { cwd: thread.cwd, variables: shellVariables(context) });
+  const effects = await scriptEffects(text, { cwd: thread.cwd, variables: exportedVariables(thread) ?? process.env });
   // Redirects are otherwise checked only where the mode has lists. Every git command names `.git` itself.
   const planted = effects.targets.find(({ path }) => runsLater(path) && basename(path) !== ".git");
   const forbidden = planted && permissions.write.programs && redirectTargetObjection(planted.path, permissions);

@@ -8,15 +8,16 @@ import { startProcess } from "../../code/servers/process.ts";
 import { connectServer, type LanguageServer, ServerFailure } from "../../code/servers/server.ts";
 import type { SourceTree } from "../../code/servers/sources.ts";
 import { extensionOf, languageFor, type ServerLanguage } from "../../code/servers/table.ts";
-import { exportsFile, tokenFiles } from "../../policy/own-files.ts";
+import { tokenFiles } from "../../policy/own-files.ts";
 import { type Permissions, withoutWriting } from "../../policy/permissions.ts";
 import { hasCapability } from "../../policy/principal.ts";
 import { waitAtMost } from "../../runtime/timeout.ts";
 import { confiner } from "../../sandbox/launch.ts";
 import { hasSandbox } from "../../sandbox/support.ts";
 import { cacheDir, privateDir } from "../../store/folders.ts";
+import { exportedVariables } from "../../threads/variables.ts";
 import { isInside, realPath } from "../../workspace/paths.ts";
-import { readPlainText, statsOf } from "../../workspace/plain-file.ts";
+import { statsOf } from "../../workspace/plain-file.ts";
 import type { Context } from "../context.ts";
 
 export interface ServerChoice {
@@ -40,22 +41,16 @@ const CACHE_DAYS = 14;
 export const audienceOf = ({ principal, permissions }: Context): string =>
   JSON.stringify([principal.name, permissions.read.only, permissions.read.hidden]);
 
-/** Where servers are sought, given the text of a shell's `export -p`. */
-export function searchFrom(workspace: string, exports = ""): ServerSearch {
-  const exported = exports.matchAll(/^(?:declare -\w+|export) (\w+)=(?:"(.*)"|\$?'(.*)'|(.*))$/gm);
-  const shell = Array.from(exported, ([, name = "", ...forms]) => [
-    name,
-    (forms.find(Boolean) ?? "").replace(/\\(.)/g, "$1"),
-  ]);
-  const variables = [...Object.entries(process.env), ...shell].filter(([name = ""]) => TOOLCHAIN_VARIABLE.test(name));
+/** Where servers are sought, given what a shell has exported. */
+export function searchFrom(workspace: string, exported: Record<string, string> = {}): ServerSearch {
+  const variables = Object.entries({ ...process.env, ...exported }).flatMap(([name, value]) =>
+    value !== undefined && TOOLCHAIN_VARIABLE.test(name) ? [[name, value]] : [],
+  );
   const env: Record<string, string> = Object.fromEntries(variables);
   // `go install` puts gopls here, and few people have it on their PATH.
   env.PATH = `${env.PATH ?? "/usr/bin:/bin"}:${join(env.GOPATH?.split(":")[0] || join(homedir(), "go"), "bin")}`;
   return { workspace, env, trustsProject: hasSandbox() };
 }
-
-const shellExports = ({ permissions }: Context): string | undefined =>
-  readPlainText(exportsFile(permissions.tempDir), 1 << 20)?.split("\0", 1)[0];
 
 /** Chat applications start Belay with a bare PATH, and only the shell's rc files fill it. */
 async function startShell(context: Context): Promise<void> {
@@ -75,11 +70,11 @@ export async function chooseServer(context: Context, file: string, languages: Se
   if (!isInside(file, thread.workspace)) throw new ServerFailure("language servers run only for the workspace");
 
   const find = (): [ServerSearch, InstalledServer | undefined] => {
-    const search = searchFrom(thread.workspace, shellExports(context));
+    const search = searchFrom(thread.workspace, exportedVariables(thread));
     return [search, findServer(file, language, search)];
   };
   let [search, installed] = find();
-  if (installed?.spec.command[0] !== "typescript" && shellExports(context) === undefined) {
+  if (installed?.spec.command[0] !== "typescript" && exportedVariables(thread) === undefined) {
     await startShell(context);
     [search, installed] = find();
   }

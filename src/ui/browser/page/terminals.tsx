@@ -18,7 +18,7 @@ interface TerminalTab {
 }
 
 /** In an order that does not change as threads are used. */
-export function terminalsOf(threads: PlacedThread[]): TerminalTab[] {
+function terminalsOf(threads: PlacedThread[]): TerminalTab[] {
   return threads
     .filter(({ live }) => live)
     .sort((a, b) => a.workspace.localeCompare(b.workspace) || a.id.localeCompare(b.id))
