@@ -14,13 +14,12 @@ export function readObjection(path: string, { read, tempDir, restricted }: Permi
   if (read.only && !isInsideAny(path, [tempDir, ...read.only])) {
     return `the operator keeps the file tools to ${[...read.only, "temp_dir"].join(", ")}`;
   }
-  // Undo's store may have a copy of any file.
-  const isState = (): boolean => !isInside(path, tempDir) && isInside(path, realPath(stateDir()));
-  if (read.hidden && !isInside(path, tempDir) && (isHidden(path, read.hidden) || isState()))
-    return "the operator has hidden it";
+  const isOutsideTemp = !isInside(path, tempDir);
+  if (read.hidden && isOutsideTemp && isHidden(path, read.hidden)) return "the operator has hidden it";
+  if ((read.hidden || read.denied.length || read.ownWorkOnly) && isOutsideTemp && isInside(path, realPath(stateDir())))
+    return "it is one of Belay's own files, which hold other callers' work and copies of hidden files";
   // The server's own memory and environment hold its tokens.
-  const isOwnProcess = restricted && /^\/proc\/.*\/(environ|mem)$/.test(path);
-  const secret = isOwnProcess || isInsideAny(path, read.denied) || (read.denied.length > 0 && isState());
+  const secret = (restricted && /^\/proc\/.*\/(environ|mem)$/.test(path)) || isInsideAny(path, read.denied);
   return secret ? "it may hold Belay's tokens, which a restricted thread does not see" : undefined;
 }
 

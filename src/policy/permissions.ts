@@ -5,7 +5,7 @@ import type { Settings } from "../runtime/settings.ts";
 import type { HiddenRules } from "./hidden.ts";
 import { isDefaultMode, isReadOnly, type Mode, narrowed } from "./mode.ts";
 import { ownPaths, tokenFiles } from "./own-files.ts";
-import { type AllowedTool, type Ceiling, hasCapability, type Principal } from "./principal.ts";
+import { type AllowedTool, type Ceiling, hasCapability, LOCAL, type Principal } from "./principal.ts";
 
 /** Every path in here is absolute, with symlinks resolved. */
 export interface Permissions {
@@ -41,6 +41,8 @@ export interface ReadRules {
   /** Files that may hold Belay's tokens. */
   denied: string[];
   hidden?: HiddenRules;
+  /** Belay's state holds other principals' work, which a restricted one does not see. */
+  ownWorkOnly: boolean;
 }
 
 export interface GlobRule {
@@ -122,7 +124,12 @@ export function permissionsFor(input: PermissionsInput): Permissions {
     workspace,
     tempDir,
     restricted,
-    read: { only: ceiling.paths && [...new Set([workspace, ...ceiling.paths])], denied: tokens, hidden },
+    read: {
+      only: ceiling.paths && [...new Set([workspace, ...ceiling.paths])],
+      denied: tokens,
+      hidden,
+      ownWorkOnly: restricted && principal.name !== LOCAL,
+    },
     write: { ...writeRules(mode, ceiling, input), denied: restricted ? [...ownPaths(), ...tokens] : [] },
     network,
     commands: { allowed },

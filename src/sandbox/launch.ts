@@ -151,8 +151,8 @@ function readRules(permissions: Permissions): SandboxReadRules {
   const { folders = [], shown = [] } = read.hidden ?? {};
   const paths = read.hidden ? hiddenPaths(read.hidden).filter(isHidden) : [];
   const deny = [...(write.programs ? read.denied : []), ...paths, ...folders];
-  if (!deny.length) return { deny, allow: [] };
-  // Undo's store may hold a copy of any of these, which a server with other flags has made.
+  if (!deny.length && !(write.programs && read.ownWorkOnly)) return { deny, allow: [] };
+  // Undo's store may hold a copy of any of these, which a server with other flags has made, and others' work.
   const state = [realPath(stateDir())].filter(isHidden);
   const needed = folders.length ? [...shown, realPath(runtimeDir()), ...programPaths()] : [];
   return { deny: [...deny, ...state], allow: [tempDir, ...needed] };

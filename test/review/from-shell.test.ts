@@ -2,7 +2,7 @@
 import { expect, test } from "bun:test";
 import { freshToken, privateFile, serveHttp } from "../http/remote.ts";
 import { makeBox } from "../support/box.ts";
-import { ok, until } from "../support/checks.ts";
+import { ok, refused, until } from "../support/checks.ts";
 import { replace, run } from "./support.ts";
 
 test("under --hide, no subcommand shows what a hidden file held earlier", async () => {
@@ -50,4 +50,13 @@ test("a shell sees and undoes only its own principal's work, and can neither rev
     expect(answer).not.toMatch(new RegExp(`theirs\\.txt"|"${local.thread}"`));
   }
   expect(await output(`undo ${own}`)).toStartWith("Undid");
+});
+
+test("a principal in a restricted mode cannot read what other threads have stored", async () => {
+  const box = makeBox();
+  const stored = box.put(`${(await (await box.open()).run("echo $BELAY_TEMP_DIR")).output.trim()}/note`, "theirs");
+  const chat = await (await serveHttp(box, ["--mode", "architect"])).open();
+  refused(await chat.read(stored), /other callers' work/);
+  expect((await chat.run(`cat ${stored}`)).output).toMatch(/Permission denied|not permitted/);
+  expect((await chat.run("belay log")).output).toMatch(/^belay: Some files are kept/);
 });
