@@ -169,3 +169,14 @@ test("words meet across case styles and endings", () => {
   }
   expect(stems("class")).not.toEqual(stems("clash"));
 });
+
+test("a text counts as the sum of its words", () => {
+  const word = /[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]{2,}|\d{3,}|[^\P{L}\0-\x7f]{2,}/gu;
+  const property = fc.property(fc.string({ unit: fc.constantFrom(..."abzABZ09_ @[`{é合"), size: "large" }), (text) => {
+    const expected = new Map();
+    for (const one of text.match(word) ?? []) countWords(one, 1, expected);
+    expect(countWords(text)).toEqual(expected);
+  });
+  fc.assert(property, seeded());
+  expect(Object.fromEntries(countWords("parseHTTPHeader404 x9 parse"))).toEqual({ pars: 2, http: 1, head: 1, 404: 1 });
+});

@@ -1,6 +1,7 @@
 // Splits names as code and callers write them (`a::B<T>::c`, `Cart#total`, `(*callback)`) into owners and a name, and
 // text into word stems, so that the query "header parsing" matches `parseHeaders`.
 import { resource } from "../../runtime/resources.ts";
+import { tally } from "./tally.ts";
 
 export interface QualifiedName {
   owners: string[];
@@ -42,9 +43,7 @@ export function isNamed(found: QualifiedName, asked: QualifiedName): boolean {
   return matched === asked.owners.length;
 }
 
-const WORD = /[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]{2,}|\d{3,}|[^\P{L}\0-\x7f]{2,}/gu;
-/** The same for a text in ASCII, and faster. */
-const ASCII_WORD = /[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]{2,}|\d{3,}/g;
+const FOREIGN_WORD = /[^\P{L}\0-\x7f]{2,}/gu;
 const ENDING = /(?<=...)(?:ations?|ate[ds]?|ating|ions?|ings?|ers?|ors?|ies|ied|e[ds]?|y|(?<!s)s)$/;
 const STOP_WORDS = new Set(
   "the and for with from that this not are was when into its has have of to in on is it be as at by or an if".split(
@@ -68,15 +67,38 @@ function stemOf(word: string, known: Map<string, string>): string {
   return stem;
 }
 
+const [UPPER, LOWER, DIGIT] = [1, 2, 3];
+const kindOf = (code: number): number =>
+  code >= 97 ? (code <= 122 ? LOWER : 0) : code >= 65 ? (code <= 90 ? UPPER : 0) : code >= 48 && code <= 57 ? DIGIT : 0;
+
+/**
+ * The start and end of each word in turn. `parseHTTPHeader404` has four. A word has at least two letters after any
+ * leading capital, or two capitals, or three digits.
+ */
+function wordSpans(text: string): number[] {
+  const spans: number[] = [];
+  const { length } = text;
+  for (let [from, to] = [0, 1]; from < length; from = to++) {
+    const kind = kindOf(text.charCodeAt(from));
+    if (!kind) continue;
+    while (to < length && kindOf(text.charCodeAt(to)) === kind) to++;
+    // The last capital before small letters belongs to them.
+    const end = kind === UPPER && to < length && kindOf(text.charCodeAt(to)) === LOWER ? to - 1 : to;
+    if (end - from < (kind === DIGIT ? 3 : 2)) continue;
+    spans.push(kind === LOWER && from > 0 && kindOf(text.charCodeAt(from - 1)) === UPPER ? from - 1 : from, end);
+  }
+  if (/[^\0-\x7f]/.test(text))
+    for (const { index, 0: word } of text.matchAll(FOREIGN_WORD)) spans.push(index, index + word.length);
+  return spans;
+}
+
 /** How often each stem occurs. */
 export function countWords(text: string, weight = 1, counts = new Map<string, number>()): Map<string, number> {
-  const [written, known] = [new Map<string, number>(), knownStems.get()];
-  for (const word of text.match(/\P{ASCII}/u.test(text) ? WORD : ASCII_WORD) ?? [])
-    written.set(word, (written.get(word) ?? 0) + weight);
-  for (const [word, count] of written) {
+  const known = knownStems.get();
+  tally(text, wordSpans(text), (word, count) => {
     const stem = stemOf(word, known);
-    if (stem) counts.set(stem, (counts.get(stem) ?? 0) + count);
-  }
+    if (stem) counts.set(stem, (counts.get(stem) ?? 0) + weight * count);
+  });
   return counts;
 }
 
