@@ -54,7 +54,8 @@ testWith(...unprivileged.slice(0, 1))("an unreadable folder and an unreadable fi
 });
 
 test("a parser that hangs holds up neither pings nor the shell, and costs only its file", async () => {
-  const { chat } = await openMap({ ...GOOD, "hang.ex": "fn ->\n".repeat(100_000) });
+  // At each of these comments, Python's scanner reads all the rest to find the next line's indentation.
+  const { chat } = await openMap({ ...GOOD, "hang.py": `if a:\n b\n${" #\n".repeat(200_000)}` });
   await chat.run("true");
   const order = [];
   const outline = chat.outline().finally(() => order.push("map"));
@@ -63,7 +64,7 @@ test("a parser that hangs holds up neither pings nor the shell, and costs only i
     expect((await chat.run("echo alive")).output).toBe("alive");
   }
   order.push("shell");
-  expect((await outline).field("skipped")).toBe("1 over 2 s to parse (hang.ex)");
+  expect((await outline).field("skipped")).toBe("1 over 2 s to parse (hang.py)");
   expect(order).toEqual(["shell", "map"]);
   expect(placesIn(await chat.ask("references", "survivor"))).toEqual(["good.py:1"]);
 });

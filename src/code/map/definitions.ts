@@ -1,9 +1,11 @@
 // Parses a file with its grammar's queries, and turns their matches into definitions, nested and in order.
-import { type Node, type Parser, Query, type QueryMatch } from "web-tree-sitter";
+import type { Language, Node } from "web-tree-sitter";
 import { resource } from "../../runtime/resources.ts";
-import { type Grammar, MAX_PARSE_MS } from "../syntax/languages.ts";
+import type { Grammar } from "../syntax/languages.ts";
 import { parserFor, withTree } from "../syntax/parser.ts";
+import { childWith, type FlatTree, flatten, MISSING, startsOf } from "./flat-tree.ts";
 import { type QualifiedName, splitName } from "./names.ts";
+import { type Capture, compileQuery, findMatches, type Query, type QueryMatch } from "./query.ts";
 import {
   type AnnotatedText,
   type Annotation,
@@ -24,49 +26,36 @@ export interface ParsedFile {
   /** What the parser saw: `text` after the grammar's `prepare`. */
   prepared: string;
   root: Node;
+  tree: FlatTree;
   matches: QueryMatch[];
 }
 
 export type QueryKind = "definitions" | "calls";
 
-/** Queries take quadratic time on deep trees, and lose count at 65,536 levels. Long `else if` chains stay below this. */
+/** Finding the node at a place takes longer the deeper the tree is. Long `else if` chains stay below this. */
 const MAX_TREE_DEPTH = 5000;
 
 const compiledQueries = resource(() => new Map<string, Query>());
+const identifierTypes = resource(() => new Map<Grammar, Uint8Array>());
 
-/**
- * The runtime has one thread that compiles WASM, and the first real parse keeps it busy optimising the parser for about
- * 200 ms. A query that has never run would wait behind that for its own first compilation.
- */
-function warmUp(parser: Parser, query: Query): void {
-  withTree(parser, 'f(a, "b");\nx.y = g(1);\n'.repeat(3), (root) => {
-    for (let round = 0; round < 30; round++) query.matches(root);
-  });
-}
-
-/** Compiling costs about the same for few patterns or many, so the calls share a query with the definitions. */
+/** The calls share a query with the definitions, so that the tree is searched once. */
 export async function queryFor(grammar: Grammar, queryKind: QueryKind): Promise<Query> {
-  const parser = await parserFor(grammar);
-  const source = queryKind === "calls" ? grammar.definitions + grammar.calls : grammar.definitions;
+  const language = (await parserFor(grammar)).language as Language;
   const key = `${grammar.id} ${queryKind}`;
-  const queries = compiledQueries.get();
-  const known = queries.get(key);
-  if (known) return known;
-  const query = new Query(parser.language as NonNullable<Parser["language"]>, source);
-  if (!queries.size) warmUp(parser, query);
-  queries.set(key, query);
+  const query =
+    compiledQueries.get().get(key) ??
+    compileQuery(language, queryKind === "calls" ? grammar.definitions + grammar.calls : grammar.definitions);
+  compiledQueries.get().set(key, query);
   return query;
 }
 
-/** To stay fast, it visits only the nodes that have enough descendants to reach the limit. */
-function isTooDeep(root: Node): boolean {
-  const pending = [{ node: root, depth: 0 }];
-  for (const { node, depth } of pending) {
-    if (depth > MAX_TREE_DEPTH) return true;
-    if (depth + node.descendantCount <= MAX_TREE_DEPTH) continue;
-    for (const child of node.namedChildren) pending.push({ node: child, depth: depth + 1 });
-  }
-  return false;
+/** The offsets at which the nodes that are names start, in order. */
+export function identifierStarts({ grammar, root, tree }: ParsedFile): number[] {
+  const wanted =
+    identifierTypes.get().get(grammar) ??
+    Uint8Array.from(root.tree.language.types, (type) => Number(grammar.identifiers.includes(type)));
+  identifierTypes.get().set(grammar, wanted);
+  return startsOf(tree, wanted);
 }
 
 /** Gives what `read` makes of the parsed file, or the reason why the file is skipped. */
@@ -77,20 +66,18 @@ export async function parse<T>(
   read: (parsed: ParsedFile) => T | SkipReason,
 ): Promise<T | SkipReason> {
   const [parser, query] = [await parserFor(grammar), await queryFor(grammar, queryKind)];
-  const deadline = performance.now() + MAX_PARSE_MS;
-  const late = (): boolean => performance.now() > deadline;
   // Many grammars take a NUL for the end of the file, even inside a string.
   const prepared = (grammar.prepare?.(text) ?? text).replaceAll("\0", " ");
   const result = withTree(parser, prepared, (root) => {
-    if (isTooDeep(root)) return "deep";
-    const matches = query.matches(root, { progressCallback: late });
-    return late() ? "slow" : read({ grammar, text, prepared, root, matches });
+    const tree = flatten(root);
+    if (tree.depth > MAX_TREE_DEPTH) return "deep";
+    return read({ grammar, text, prepared, root, tree, matches: findMatches(query, tree, prepared) });
   });
   return result ?? "slow";
 }
 
-function captured(match: QueryMatch, name: string): Node | undefined {
-  return match.captures.findLast((capture) => capture.name === name)?.node;
+function captured(match: QueryMatch, name: string): Capture | undefined {
+  return match.captures.findLast((capture) => capture.name === name);
 }
 
 const KINDS = [
@@ -127,8 +114,8 @@ export interface LocatedDefinition extends SourceSpan {
 
 interface DefinitionMatch extends SourceSpan {
   kind: DefinitionKind;
-  node: Node;
-  name: Node;
+  whole: Capture;
+  name: Capture;
   match: QueryMatch;
 }
 
@@ -143,47 +130,52 @@ export const isFunctionLike = ({ kind }: Definition): boolean => kind === "funct
 /** False for an `impl` block or a test, which is named after something that is defined elsewhere. */
 export const ownsName = ({ kind }: Definition): boolean => kind !== "extension" && kind !== "test";
 
-export const spanOf = (node: Node): SourceSpan => ({ from: node.startIndex, to: node.endIndex });
-
 /** Where several patterns match one name, or one function, the first pattern wins. */
-function gather({ matches, text }: ParsedFile): { found: DefinitionMatch[]; annotated: AnnotatedText } {
+function gather({ matches, text, tree }: ParsedFile): { found: DefinitionMatch[]; annotated: AnnotatedText } {
   const byName = new Map<number, DefinitionMatch>();
   const wrappers = new Map<number, number>();
   const annotations: Annotation[] = [];
   for (const match of matches) {
-    for (const { name: role, node } of match.captures) {
-      if (role === "comment" || role === "decorator")
-        annotations.push({ ...spanOf(node), isDecorator: role !== "comment" });
-      else if (role === "wrapper") wrappers.set((captured(match, "wrapped") as Node).startIndex, node.startIndex);
+    for (const whole of match.captures) {
+      const { name: role, from, to } = whole;
+      if (role === "comment" || role === "decorator") annotations.push({ from, to, isDecorator: role !== "comment" });
+      else if (role === "wrapper") wrappers.set((captured(match, "wrapped") as Capture).from, from);
       else if (isKind(role)) {
-        const name = captured(match, "name") as Node;
-        const rival = byName.get(name.startIndex);
-        if (name.isMissing || (rival && rival.match.patternIndex <= match.patternIndex)) continue;
-        byName.set(name.startIndex, { kind: role, node, name, match, ...spanOf(node) });
+        const name = captured(match, "name") as Capture;
+        const rival = byName.get(name.from);
+        const isMissing = (tree.flags[name.node] as number) & MISSING;
+        if (isMissing || (rival && rival.match.patternIndex <= match.patternIndex)) continue;
+        byName.set(name.from, { kind: role, whole, name, match, from, to });
       }
     }
   }
   const functions = new Set<number>();
   const found = [...byName.values()]
     .sort((a, b) => a.match.patternIndex - b.match.patternIndex)
-    .filter(({ kind, node }) => kind !== "function" || (!functions.has(node.id) && functions.add(node.id)));
+    .filter(({ kind, whole }) => kind !== "function" || (!functions.has(whole.node) && functions.add(whole.node)));
   for (const candidate of found)
     while (wrappers.has(candidate.from)) candidate.from = wrappers.get(candidate.from) as number;
-  found.sort((a, b) => a.from - b.from || b.to - a.to || a.name.startIndex - b.name.startIndex);
+  found.sort((a, b) => a.from - b.from || b.to - a.to || a.name.from - b.name.from);
   return { found, annotated: annotate(text, annotations) };
 }
 
-function signature(annotated: AnnotatedText, { kind, node, name, match, to }: DefinitionMatch, from: number): string {
-  const body = captured(match, "body") ?? node.childForFieldName("body");
-  const headEnd = captured(match, "head")?.endIndex ?? body?.startIndex ?? (CALLABLE.includes(kind) ? to : undefined);
-  if (headEnd === undefined)
-    return bodilessSignatureOf(annotated, { from, to: trimmedEnd(annotated.text, to) }, spanOf(name));
+/** Where the head of a definition ends, unless it is one without a body, such as a constant. */
+function headEndOf({ kind, whole, match, to }: DefinitionMatch, tree: FlatTree, bodyField: number): number | undefined {
+  const marked = captured(match, "head")?.to ?? captured(match, "body")?.from;
+  if (marked !== undefined) return marked;
+  const body = childWith(tree, whole.node, bodyField);
+  return body === undefined ? (CALLABLE.includes(kind) ? to : undefined) : tree.from[body];
+}
+
+function signature(annotated: AnnotatedText, { name, to }: DefinitionMatch, from: number, headEnd?: number): string {
+  if (headEnd === undefined) return bodilessSignatureOf(annotated, { from, to: trimmedEnd(annotated.text, to) }, name);
   return signatureOf(annotated, { from, to: headEnd });
 }
 
 export function locateDefinitions(parsed: ParsedFile, lines: SourceLines): LocatedDefinition[] | SkipReason {
   const { found, annotated } = gather(parsed);
-  const textOf = (node: Node): string => parsed.text.slice(node.startIndex, node.endIndex);
+  const textOf = ({ from, to }: SourceSpan): string => parsed.text.slice(from, to);
+  const bodyField = parsed.root.tree.language.fieldIdForName("body") ?? -1;
   const located: LocatedDefinition[] = [];
   const open: number[] = [];
   for (const candidate of found) {
@@ -206,13 +198,14 @@ export function locateDefinitions(parsed: ParsedFile, lines: SourceLines): Locat
       name,
       owners: outer && outer.kind !== "test" ? [...outer.owners, outer.name, ...owners] : owners,
       kind: candidate.kind,
-      signature: signature(annotated, candidate, start),
+      signature: signature(annotated, candidate, start, headEndOf(candidate, parsed.tree, bodyField)),
       top: lines.at(withAnnotations(annotated, from)),
       start: lines.at(start),
       end: lines.at(Math.max(start, trimmedEnd(annotated.text, candidate.to) - 1)),
       parent,
     };
-    open.push(located.push({ definition, from: candidate.from, to: candidate.to, name: spanOf(candidate.name) }) - 1);
+    const nameSpan = { from: candidate.name.from, to: candidate.name.to };
+    open.push(located.push({ definition, from: candidate.from, to: candidate.to, name: nameSpan }) - 1);
   }
   return located;
 }

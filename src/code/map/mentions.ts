@@ -1,6 +1,6 @@
 // The places in one parsed file that use, call or are called by a name.
 import { countUpTo } from "../../runtime/collections.ts";
-import { isFunctionLike, type LocatedDefinition, ownsName, type ParsedFile, spanOf } from "./definitions.ts";
+import { isFunctionLike, type LocatedDefinition, ownsName, type ParsedFile } from "./definitions.ts";
 import { isNamed, type QualifiedName, splitName, wholeWords } from "./names.ts";
 import type { SourceSpan } from "./signature.ts";
 import type { SourceLines } from "./source.ts";
@@ -32,9 +32,8 @@ function identifiers({ grammar, root, text, prepared }: ParsedFile, name: string
   for (const at of wholeWords(text, name)) {
     const node = root.namedDescendantForIndex(at, at + name.length);
     if (!node) continue;
-    const { from, to } = spanOf(node);
     if (grammar.identifiers.includes(node.type)) {
-      const whole = text.slice(from, to);
+      const whole = text.slice(node.startIndex, node.endIndex);
       // Some names hold a sigil or a path: `@total`, `:total`, `Shop.Cart`.
       if (whole === name || whole.split(/[.:#@]/).includes(name)) found.push({ at, inTree: true });
     } else if (grammar.unparsed?.includes(node.type) || prepared[at] !== text[at]) {
@@ -74,7 +73,7 @@ export function calls({ matches, text }: ParsedFile, located: LocatedDefinition[
     matches.flatMap((match) => match.captures),
     ({ name }) => name,
   );
-  const spans = (role: string): SourceSpan[] => (captures.get(role) ?? []).map(({ node }) => spanOf(node));
+  const spans = (role: string): SourceSpan[] => captures.get(role) ?? [];
   const around = enclosing(located);
   const scoped = ({ from, to }: SourceSpan): string => `${around(from)?.from} ${text.slice(from, to)}`;
   const locals = new Set(spans("local").map(scoped));

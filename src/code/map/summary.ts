@@ -1,9 +1,10 @@
 // A file's summary is all that a folder's outline needs of it: its definitions, the names that it uses, and its words.
 // It is packed into one block of bytes, which is the same in memory and in the cache.
 import { countUpTo } from "../../runtime/collections.ts";
-import { type Definition, ownsName, type ParsedFile } from "./definitions.ts";
+import { type Definition, identifierStarts, ownsName, type ParsedFile } from "./definitions.ts";
 import { countWords, isCompound } from "./names.ts";
 import { graphName, specificityOf } from "./ranking/weights.ts";
+import { tally } from "./tally.ts";
 
 /**
  * Each table is sorted, and each of its numbers packs a 28-bit hash of a name or word above a 4-bit level.
@@ -71,25 +72,28 @@ const DEFINITION_WEIGHT = 3;
 const NAME = /[:@]*([\p{L}\p{N}\p{M}_$#]+(?:[?!](?=[\s(]))?)/uy;
 
 const IS_PLAIN = Uint8Array.from({ length: 128 }, (_, code) => Number(/[\w$#]/.test(String.fromCharCode(code))));
+const [QUESTION_MARK, EXCLAMATION_MARK] = [63, 33];
 
-function nameAt(text: string, start: number): string | undefined {
-  let end = start;
-  while (IS_PLAIN[text.charCodeAt(end) & 0x7f] && text.charCodeAt(end) < 128) end++;
-  // Most names are plain ASCII, for which the pattern is several times slower.
-  const next = text[end] ?? "";
-  if (end > start && next < "\x80" && next !== "?" && next !== "!") return text.slice(start, end);
-  NAME.lastIndex = start;
-  return NAME.exec(text)?.[1];
-}
-
-/** Each name is read from the text, which saves a call into WASM to find where it ends. */
-function countNames({ grammar, root, text }: ParsedFile): Map<string, number> {
-  const counts = new Map<string, number>();
-  for (const { startIndex } of root.descendantsOfType(grammar.identifiers)) {
-    const name = nameAt(text, startIndex);
-    if (name) counts.set(name, (counts.get(name) ?? 0) + 1);
+/** The start and end of each name in turn, without a leading `:` or `@`. */
+function nameSpans(parsed: ParsedFile): number[] {
+  const { text } = parsed;
+  const spans: number[] = [];
+  for (const start of identifierStarts(parsed)) {
+    let end = start;
+    let next = 0;
+    for (; end < text.length; end++) {
+      next = text.charCodeAt(end);
+      if (next >= 128 || !IS_PLAIN[next]) break;
+    }
+    // Most names are plain ASCII, for which the pattern is several times slower.
+    if (end > start && next < 128 && next !== QUESTION_MARK && next !== EXCLAMATION_MARK) spans.push(start, end);
+    else {
+      NAME.lastIndex = start;
+      const name = NAME.exec(text)?.[1];
+      if (name) spans.push(NAME.lastIndex - name.length, NAME.lastIndex);
+    }
   }
-  return counts;
+  return spans;
 }
 
 export function summarizeFile(parsed: ParsedFile, definitions: Definition[]): Uint8Array {
@@ -97,10 +101,10 @@ export function summarizeFile(parsed: ParsedFile, definitions: Definition[]): Ui
   const words = countWords(text);
   countWords(definitions.map(({ name }) => name).join(" "), DEFINITION_WEIGHT, words);
   const uses = new Map<string, number>();
-  for (const [name, count] of countNames(parsed)) {
+  tally(text, nameSpans(parsed), (name, count) => {
     uses.set(graphName(grammar, name), count);
     if (isCompound(name)) words.set(name, count);
-  }
+  });
   const defines = new Map<string, number>();
   for (const definition of definitions) {
     const name = graphName(grammar, definition.name);

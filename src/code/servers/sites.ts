@@ -1,7 +1,7 @@
 // Where a parsed file has names, definitions and calls. It does not depend on the name that is sought, so one parse
 // serves every question about that version of the file.
 import { countUpTo } from "../../runtime/collections.ts";
-import type { LocatedDefinition, ParsedFile } from "../map/definitions.ts";
+import { identifierStarts, type LocatedDefinition, type ParsedFile } from "../map/definitions.ts";
 import { calls } from "../map/mentions.ts";
 import { wholeWords } from "../map/names.ts";
 
@@ -14,13 +14,12 @@ export interface FileSites {
 }
 
 export function sitesOf(parsed: ParsedFile, definitions: LocatedDefinition[]): FileSites {
-  const { grammar, root, text } = parsed;
+  const { grammar, text } = parsed;
   const called = calls(parsed, definitions).map(({ at }) => at);
-  const names: number[] = [];
-  if (grammar.onlyCode) {
-    // Macros hide names from the parser.
-    for (const { index } of grammar.onlyCode(text).matchAll(/[\p{L}_$][\p{L}\p{N}_$]*/gu)) names.push(index);
-  } else for (const { startIndex } of root.descendantsOfType(grammar.identifiers)) names.push(startIndex);
+  // Macros hide names from the parser.
+  const names = grammar.onlyCode
+    ? Array.from(grammar.onlyCode(text).matchAll(/[\p{L}_$][\p{L}\p{N}_$]*/gu), ({ index }) => index)
+    : identifierStarts(parsed);
   return { definitions, names: Uint32Array.from(names).sort(), calls: Uint32Array.from(called).sort() };
 }
 
