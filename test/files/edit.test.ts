@@ -4,13 +4,13 @@ import { makeBox } from "../support/box.ts";
 import { numbered, ok, refused } from "../support/checks.ts";
 import { block, edited, patch, withFiles } from "./support.ts";
 
-test("the reply is a diff, a revision and an undo id", async () => {
+test("the reply is a place, a revision and an undo id", async () => {
   const { chat } = await withFiles({ "a.txt": "a\nb\nc\n" });
   const reply = ok(
     await chat.edit({ file_path: "a.txt", search: "b", replace: "B\nB2" }, { file_path: "d/n.txt", content: "n\n" }),
   );
   expect(reply.text).toMatch(
-    /^edited a\.txt\n@@ line 2\n-b\n\+B\n\+B2\nrevision = \w+\ncreated d\/n\.txt \(1 line\)\nrevision = \w+\nundo_id = \w+$/,
+    /^edited a\.txt\n@@ line 2: \+2 -1\nrevision = \w+\ncreated d\/n\.txt \(1 line\)\nrevision = \w+\nundo_id = \w+$/,
   );
   expect(ok(await chat.read("d/n.txt")).field("revision")).toBe(reply.field("revision"));
   expect(ok(await chat.edit({ file_path: "d/n.txt", content: "n\n" })).text).toMatch(
@@ -18,12 +18,22 @@ test("the reply is a diff, a revision and an undo id", async () => {
   );
 });
 
-test("a longer edit is repeated only if it may differ from what was sent", async () => {
+test("an edit is repeated only if it may differ from what was sent", async () => {
   const { chat } = await withFiles({ "a.txt": "a\n  b\n  c\n" });
   const exact = ok(await chat.edit({ file_path: "a.txt", search: "a", replace: "a\n1\n2\n3\n4\n5" }));
-  expect(exact.text).toStartWith("edited a.txt\n@@ line 2: +5 -0 lines, as given\nrevision = ");
+  expect(exact.text).toStartWith("edited a.txt\n@@ line 2: +5 -0\nrevision = ");
   const reindented = ok(await chat.edit({ file_path: "a.txt", search: "b\nc", replace: "x\ny\nz" }));
   expect(reindented.text).toContain("\n+  x\n+  y\n+  z\n");
+});
+
+test("a change inside a line is repeated only if it splits a word or the line", async () => {
+  const { chat } = await withFiles({ "a.txt": "  take(120, apples)\n" });
+  const change = async (search, replace) => ok(await chat.edit({ file_path: "a.txt", search, replace })).text;
+  expect(await change("apples", "pears")).toStartWith("edited a.txt\n@@ line 1: +1 -1\nrevision = ");
+  expect(await change("20", "30")).toContain(
+    "longer word or number)\n@@ line 1\n-  take(120, pears)\n+  take(130, pears)\n",
+  );
+  expect(await change(", pears", ",\npears")).toContain("\n+  take(130,\n+pears)\n");
 });
 
 test("a long diff is cut and says where the rest is; a dry run shows more and writes nothing", async () => {
@@ -89,7 +99,9 @@ test("of many failed entries on one file, each is named and the first are explai
 test("a copied byte order mark is not doubled, and a last line that only gains its end is not in the diff", async () => {
   const { box, chat } = await withFiles({ f: "\ufeffa\r\nb" });
   ok(await chat.edit({ file_path: "f", search: "\ufeffa\r", replace: "\ufeffA\r" }));
-  expect(ok(await chat.edit({ file_path: "f", search: "b", replace: "b\nc" })).text).toContain("f\n@@ line 3\n+c\n");
+  const files = [{ file_path: "f", search: "b", replace: "b\nc" }];
+  expect(ok(await chat.call("EditFiles", { files, dry_run: true })).text).toContain("f\n@@ line 3\n+c\n");
+  ok(await chat.edit(...files));
   expect(box.get("f")).toBe("\ufeffA\r\nb\r\nc");
 });
 

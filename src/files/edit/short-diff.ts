@@ -55,7 +55,7 @@ export function sampleDiff(changes: LineChange[], before: IndexedText, after: In
 export function diffPlaces({ hunks, added, removed }: DiffSample): string {
   const lines = hunks.map(({ to }) => `${to + 1}`);
   const more = lines.length > LISTED_HUNKS ? ", …" : "";
-  return `@@ line ${lines.slice(0, LISTED_HUNKS).join(", ")}${more}: +${added} -${removed} lines, as given`;
+  return `@@ line ${lines.slice(0, LISTED_HUNKS).join(", ")}${more}: +${added} -${removed}`;
 }
 
 /** At most `limit` changed lines, under the new number of each hunk's first line. */

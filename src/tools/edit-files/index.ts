@@ -63,7 +63,7 @@ new
 - line_patch: patches, numbered as in expected_revision
 - delete; move (to, update_imports)
 - rename: symbol to new_name everywhere, by type
-Replies with a diff, new errors and an undo_id: no need to read again.`,
+Replies with an undo_id, new errors, and a diff unless it applied exactly as given: no need to read again.`,
   capability: "edit",
   family: "belay",
   fields: {

@@ -1,4 +1,4 @@
-// The reply to a batch that succeeded: a short diff of each entry, new syntax errors and the undo id.
+// The reply to a batch that succeeded: the place or a short diff of each entry, new syntax errors and the undo id.
 import { BATCH_PARSE_MS, type SyntaxReport } from "../../app/edit-syntax.ts";
 import type { MadeEdits } from "../../app/edits.ts";
 import { MAX_PARSE_BYTES, MAX_PARSE_MS } from "../../code/syntax/languages.ts";
@@ -12,8 +12,8 @@ import { displayPath } from "../../workspace/paths.ts";
 /** The changed lines shown for each entry: the first of these with which the reply fits. */
 const DIFF_LINES = [12, 4, 0];
 const PREVIEW_LINES = [MAX_SAMPLED_LINES, 60, ...DIFF_LINES];
-/** A longer edit is not repeated to the model that has just spelled out both its old and its new lines. */
-const ECHOED_LINES = 4;
+/** The note on entries that were applied together, which says nothing of how they matched. */
+const JOINED_ENTRIES = /^entries \d+-\d+$/;
 const WOULD = { created: "create", edited: "edit", deleted: "delete", moved: "move", unchanged: "not change" };
 
 function describe({ entry, verb, textEdit }: PlannedEdit, thread: Thread, dryRun: boolean, limit: number): string[] {
@@ -22,17 +22,16 @@ function describe({ entry, verb, textEdit }: PlannedEdit, thread: Thread, dryRun
   const name = verb === "created" && thread.cwd !== thread.workspace ? entry.target : entry.name;
   const action = `${dryRun ? `would ${WOULD[verb]}` : verb} ${name}`;
   if (!textEdit) return [entry.to ? `${action} to ${newName(entry.to)}` : action];
-  const { total, added, removed } = textEdit.diff;
   const notes = [
-    ...(verb === "created" ? [counted(total, "line")] : []),
+    ...(verb === "created" ? [counted(textEdit.diff.total, "line")] : []),
     ...textEdit.notes,
     ...(textEdit.strayPlaceholder ? ["its placeholder is plain text, not the hidden value"] : []),
   ];
   const heading = notes.length ? `${action} (${notes.join("; ")})` : action;
   if (verb !== "edited") return [heading];
-  // A match of anything but exact, whole lines has a note.
-  const asGiven = entry.request.mode === "search_replace" && !notes.length && !dryRun;
-  if (asGiven && added + removed > ECHOED_LINES) return [heading, diffPlaces(textEdit.diff)];
+  // The model has just spelled out both the old and the new text. A match that could surprise it has a note.
+  const asGiven = entry.request.mode === "search_replace" && notes.every((note) => JOINED_ENTRIES.test(note));
+  if (asGiven && !dryRun) return [heading, diffPlaces(textEdit.diff)];
   return [heading, ...shortDiff(entry.name, textEdit.diff, limit)];
 }
 

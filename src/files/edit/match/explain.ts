@@ -30,8 +30,13 @@ const splitsWord = (text: string, at: number): boolean =>
 /** A match inside a longer word is pointed out, since the model may not expect `20 apples` to match `120 apples`. */
 export function describeMatch({ text }: IndexedText, matches: TextMatch[], all: boolean): string | undefined {
   const inWords = matches.filter(({ start, end }) => splitsWord(text, start) || splitsWord(text, end)).length;
-  if (!all)
-    return inWords ? "inside a line, in a longer word or number" : STRATEGY_NOTES[(matches[0] as TextMatch).strategy];
+  if (!all) {
+    const { strategy, start, end, replacement } = matches[0] as TextMatch;
+    if (inWords) return "inside a line, in a longer word or number";
+    // A change that stays within one line cannot upset the indentation, so it is as plain as one of whole lines.
+    const isPlain = strategy === "inside" && !`${text.slice(start, end)}${replacement()}`.includes("\n");
+    return isPlain ? undefined : STRATEGY_NOTES[strategy];
+  }
   const times = matches.length > 1 ? `${matches.length} times` : "once";
   return inWords ? `${times}, ${inWords} in a longer word or number` : times;
 }
