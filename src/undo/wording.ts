@@ -32,13 +32,14 @@ export const listPaths = (paths: Sample, folder: string, most = FEW): string =>
 
 /** Such as `2 deleted (a.py, .env), 1 created (notes/)`. */
 export function summaryText(summary: StepGroup[], folder: string, kind: ChangeHeading["kind"] = "command"): string {
-  const parts = summary.map(({ verb, count, examples, hasMore }) => {
+  const parts = summary.map(({ verb, count, examples, hasMore, within }) => {
     // Where not all can be named, a few modified files tell as much as more would.
     const names = examples
       .slice(0, hasMore && verb === "modified" ? 2 : undefined)
       .map((path) => shownPathName(path, folder))
       .join(", ");
-    return `${count} ${kind === "undo" ? UNDO_VERBS[verb] : verb} (${names}${hasMore ? ", …" : ""})`;
+    const where = within ? `in ${shownPathName(within, folder)}` : `${names}${hasMore ? ", …" : ""}`;
+    return `${count} ${kind === "undo" ? UNDO_VERBS[verb] : verb} (${where})`;
   });
   return parts.join(", ");
 }

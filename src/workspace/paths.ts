@@ -99,6 +99,13 @@ export const isInside = (path: string, folder: string): boolean =>
 export const isInsideAny = (path: string, folders: string[]): boolean =>
   folders.some((folder) => isInside(path, folder));
 
+/** The deepest folder that holds all of these absolute paths. */
+export function commonFolder(paths: string[]): string {
+  let folder = dirname(paths[0] ?? "/");
+  for (const path of paths) while (folder !== "/" && !isInside(path, folder)) folder = dirname(folder);
+  return folder;
+}
+
 /** The shortest plain form of `path` that means the same file when it is sent back. */
 export function displayPath(path: string, cwd: string): string {
   if (path === cwd) return ".";

@@ -293,3 +293,13 @@ for (const version of ["6", "7"])
       ).not.toMatch(/\b(?:total|tax|sum|fee)\b/);
     },
   );
+
+test("a rename in many files gives their folder, and its preview each place", async () => {
+  const uses = Object.fromEntries(["a", "b", "c"].map((name) => [`src/${name}.ts`, USE]));
+  const { chat } = await openProject("7", { "tsconfig.json": tsconfig(), "src/cart.ts": CART, ...uses });
+  await chat.typed("references", "Cart.get");
+  const files = [{ file_path: "src/cart.ts", symbol: "Cart.get", new_name: "price" }];
+  expect(ok(await chat.call("EditFiles", { files, dry_run: true })).text).toMatch(/ in 4 files: .*src\/c\.ts:2/);
+  const reply = ok(await chat.rename("src/cart.ts", "Cart.get", "price"));
+  expect(reply.text).toContain("renamed Cart.get to price at 4 places in 4 files under src/\n");
+});

@@ -91,3 +91,13 @@ test("a killed undo is rolled back, and then works", async () => {
   await undo(again, done);
   expect(treeOf(box.ws)).toEqual(before);
 });
+
+test("many modified files are given by their folder, if they share one", async () => {
+  const box = makeBox();
+  box.sh("mkdir -p src/app/deep src/apple; touch top src/app/{a,b,c,d,deep/e} src/apple/f");
+  const chat = await box.open();
+  const changed = async (files) => (await chat.run(`for f in ${files}; do echo x >>$f; done`)).field("changed");
+  expect(await changed("src/app/{a,b,c,d,deep/e}")).toBe("5 modified (in src/app/)");
+  expect(await changed("src/app/{a,b,c,d} src/apple/f")).toBe("5 modified (in src/)");
+  expect(await changed("src/app/{a,b,c,d} top")).toBe("5 modified (src/app/a, src/app/b, …)");
+});

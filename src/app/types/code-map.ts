@@ -77,7 +77,7 @@ async function symbolAnswer(context: Context, question: SymbolQuestion): Promise
   const listsUses = operation === "references" || operation === "callers";
   const typed =
     listsUses && !line && !splitName(name).owners.length
-      ? "give Owner.name, or path as file:line, to follow types"
+      ? "no owner or file:line"
       : await (await import("./answers.ts")).typedAnswer(context, question, timeLimit(context));
   if (typeof typed !== "string") return typed;
   const answer = listsUses

@@ -2,20 +2,28 @@
 import type { Context } from "../../app/context.ts";
 import type { MadeEdits } from "../../app/edits.ts";
 import type { TypeCheck } from "../../app/types/edit-check.ts";
-import { placeList } from "../../app/types/places.ts";
+import { placeList, shownPath } from "../../app/types/places.ts";
 import type { RefactoringReport } from "../../app/types/refactor.ts";
+import type { SourceRange } from "../../code/servers/document.ts";
 import { counted } from "../../text/wording.ts";
+import { commonFolder } from "../../workspace/paths.ts";
 import { matchedByType, uncheckedLines } from "../code-map/matches.ts";
 
-/** Places that were changed need no visit, so the first few stand for the rest. A preview lists more. */
-const DONE = { linesPerFile: 6, characters: 160 };
+/** Places that were changed need no visit, so more files than this are given by their folder. A preview lists them. */
+const NAMED_FILES = 3;
+
+function changedPlaces(context: Context, places: SourceRange[], dryRun: boolean): string {
+  const paths = [...new Set(places.map(({ document }) => document.path))];
+  const files = `in ${counted(paths.length, "file")}`;
+  if (dryRun || paths.length <= NAMED_FILES) return `${files}: ${placeList(context, places)}`;
+  return `${files} under ${shownPath(context, commonFolder(paths))}/`;
+}
 /** For places that the caller must visit. */
 const FULL = { linesPerFile: 60, characters: 5000 };
 
 function refactoringLines(context: Context, report: RefactoringReport, dryRun: boolean): string[] {
   const { renamed, replacements, unchecked } = report;
-  const files = counted(new Set(replacements.map(({ document }) => document.path)).size, "file");
-  const where = `in ${files}: ${placeList(context, replacements, dryRun ? undefined : DONE)}`;
+  const where = changedPlaces(context, replacements, dryRun);
   if (!renamed) {
     const done = `${dryRun ? "would update" : "updated"} ${counted(replacements.length, "import")} ${where}`;
     const advice = "These may import what moved, and were not changed. Check them.";

@@ -1,4 +1,5 @@
 // What an edit, a command or an undo did to files, as plain data. These shapes are stored as JSON.
+import { commonFolder } from "../../workspace/paths.ts";
 
 export interface Author {
   principal: string;
@@ -91,6 +92,8 @@ export interface StepGroup {
   /** A folder's path ends in "/", and may stand for all that it holds. */
   examples: string[];
   hasMore: boolean;
+  /** The folder inside the workspace that holds them all, if they are modified files and too many to name. */
+  within?: string;
 }
 
 export const sampleOf = <Item>(items: Item[], length = 20): Sample<Item> => ({
@@ -152,6 +155,9 @@ export function summarize(steps: PathStep[], workspace: string): StepGroup[] {
       named = all.filter(({ path }) => !paths.has(parentOf(path)));
     }
     const examples = named.slice(0, EXAMPLES).map(markedPath);
-    return group.length ? { verb, count: group.length, examples, hasMore: named.length > EXAMPLES } : [];
+    const hasMore = named.length > EXAMPLES;
+    const folder = hasMore && verb === "modified" ? commonFolder(group.map(({ path }) => path)) : "";
+    const within = folder.startsWith(`${workspace}/`) ? { within: `${folder}/` } : {};
+    return group.length ? { verb, count: group.length, examples, hasMore, ...within } : [];
   });
 }
