@@ -194,7 +194,7 @@ test("a notebook is searched by its source, and another document when it is name
   expect(reply.field("matches")).toBe("1 in 1 file");
   expect(reply.field("skipped")).toMatch(/^1 PDF or Office \(b\.pdf\)/);
   for (const { text } of [reply, await search({ pattern: "total", path: "b.pdf" })]) {
-    const [, name, line, shown] = /^(.+?):(\d+): (.*)/.exec(text);
+    const [, name, line, shown] = /^(.+?):(\d+): (.*)/m.exec(text);
     expect(ok(await chat.read(name)).text).toContain(`\n${line} ${shown}`);
     expect(shown).toMatch(/^print\("total"\)$|^The total is due$/);
   }

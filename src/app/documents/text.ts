@@ -78,12 +78,12 @@ export async function openDocument(
 
 /**
  * A document's text for a search, with the lines and the revision that ReadFiles gives it, and not yet redacted. Of a
- * notebook only the source is given, with other lines empty. Nothing if the file is no document.
+ * notebook only the source is given, with other lines empty and no `document`. Nothing if the file is no document.
  */
 export async function searchableText(
   context: Context,
   path: string,
-): Promise<{ text: string; revision: string } | undefined> {
+): Promise<{ text: string; revision: string; document?: DocumentText } | undefined> {
   const { thread, files, signal } = context;
   files.checkRead(path);
   return withTextFile(path, { cwd: thread.cwd, signal, mayName: files.mayRead }, async (stored) => {
@@ -93,7 +93,7 @@ export async function searchableText(
     const { text, parts, isPartial } = opened.document;
     // A search of its start alone would miss matches without saying so.
     if (isPartial) throw cannotRead(displayPath(path, thread.cwd), "time ran out before its last page");
-    if (kind !== "notebook") return { text, revision: opened.file.revision };
+    if (kind !== "notebook") return { text, revision: opened.file.revision, document: opened.document };
     const markers = new Set(parts.map(({ line }) => line - 1));
     const lines = text.split("\n").map((line, at) => (markers.has(at) || line.startsWith(OUTPUT_PREFIX) ? "" : line));
     return { text: lines.join("\n"), revision: opened.file.revision };

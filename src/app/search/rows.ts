@@ -9,6 +9,8 @@ export interface LineRow {
   isMatch: boolean;
   /** False if the line was cut. */
   isWhole: boolean;
+  /** In a document, the marker of its page, slide or sheet. */
+  part?: string;
 }
 
 /** A longer line is shown only around its first match. */
@@ -23,7 +25,7 @@ export function countLineFeeds(bytes: Buffer, from: number, to: number): number 
   return count;
 }
 
-function textOf({ bytes, placeholders }: MaskedPiece, from: number, to: number): string {
+export function textOf({ bytes, placeholders }: MaskedPiece, from: number, to: number): string {
   let [text, rest] = ["", from];
   for (let at = from; placeholders.size && at < to; at++) {
     const shown = bytes[at] === HIDDEN_BYTES[0] && placeholders.get(at);

@@ -14,6 +14,7 @@ import {
   type UnsearchedReason,
 } from "../../code/search/pieces.ts";
 import { matchLines, readWhileListing, scanFiles } from "../../code/search/workers.ts";
+import type { DocumentText } from "../../files/documents/text.ts";
 import { kindOfBytes, PACKAGE_NAME, SNIFFED_END } from "../../files/read/document-kind.ts";
 import { revisionOf } from "../../files/read/text-file.ts";
 import { recordShown } from "../../files/read-records.ts";
@@ -24,6 +25,7 @@ import { withDiskCase } from "../../workspace/letter-case.ts";
 import { displayPath } from "../../workspace/paths.ts";
 import { readPlainFile } from "../../workspace/plain-file.ts";
 import type { Context } from "../context.ts";
+import { documentRows } from "./document-rows.ts";
 import { type MaskedPiece, maskerFor } from "./masking.ts";
 import { countLineFeeds, type LineRow, rowsIn } from "./rows.ts";
 import { type ScopeQuery, type SearchScope, searchScopeOf } from "./scope.ts";
@@ -58,9 +60,11 @@ export interface SearchResult {
   rows(after?: SearchPosition): AsyncGenerator<SearchRow>;
 }
 
+type SourcePiece = TextPiece & { document?: DocumentText };
+
 interface SearchedPiece extends MaskedPiece {
   matches: number[];
-  source: TextPiece;
+  source: SourcePiece;
 }
 
 const WAIT_SECONDS = 10;
@@ -76,17 +80,17 @@ const isDocumentName = (path: string): boolean => /\.(pdf|doc|xls|ppt)$/i.test(p
 const byPath = (a: { path: string }, b: { path: string }): number => (a.path < b.path ? -1 : 1);
 
 /** The text that ReadFiles shows, if the file is a document. */
-async function documentPiece(context: Context, path: string): Promise<TextPiece | undefined> {
+async function documentPiece(context: Context, path: string): Promise<SourcePiece | undefined> {
   const head = readPlainFile(path, SNIFFED_END)?.bytes;
   if (!head || !kindOfBytes(path, head)) return undefined;
-  const document = await (await import("../documents/text.ts")).searchableText(context, path);
-  return document && { ...textPiece(Buffer.from(document.text)), revision: document.revision };
+  const found = await (await import("../documents/text.ts")).searchableText(context, path);
+  return found && { ...textPiece(Buffer.from(found.text)), revision: found.revision, document: found.document };
 }
 
 function pieceSearcher(context: Context, { root, isFile }: SearchScope, pattern: SearchPattern, matcher: LineMatcher) {
   const masker = maskerFor(context, namesPlaceholder(pattern));
 
-  async function* sourcesOf(path: string): AsyncGenerator<TextPiece | UnsearchedReason> {
+  async function* sourcesOf(path: string): AsyncGenerator<SourcePiece | UnsearchedReason> {
     let fd: number | undefined;
     try {
       const document = isFile || NOTEBOOK_NAME.test(path) ? await documentPiece(context, root + path) : undefined;
@@ -222,9 +226,10 @@ export async function search(context: Context, query: SearchQuery): Promise<Sear
           if (!omitted.some((other) => other.path === path)) omitted.push({ path, why: piece });
           break;
         }
-        const { whole } = piece.source;
+        const { whole, document } = piece.source;
         const revision = whole ? revisionOf(whole) : piece.source.revision;
-        for (const row of rowsIn(piece, piece.matches, { first, skipped, around })) {
+        const found = rowsIn(piece, piece.matches, { first, skipped, around });
+        for (const row of document ? documentRows(document, piece, found, around) : found) {
           // A notebook's outputs are searched as empty lines.
           yield { ...row, path, revision, isWhole: row.isWhole && Boolean(whole || row.text) };
         }

@@ -130,7 +130,7 @@ function countLines({ pattern }: SearchQuery, { counts }: SearchResult, name: Na
   return [...folders, ...(shown.length ? [`${listed} and ${most.length - shown.length} more`] : [])];
 }
 
-/** As ripgrep prints it: a line of context has dashes for colons, and `--` marks a gap. */
+/** As ripgrep prints it: a line of context has dashes for colons, and `--` marks a gap. A new page is named. */
 function rowText(
   { pattern, around }: SearchQuery,
   row: SearchRow,
@@ -140,7 +140,8 @@ function rowText(
   if (!pattern) return name(row.path);
   const mark = row.isMatch ? ":" : "-";
   const hasGap = around && previous && (previous.path !== row.path || previous.line + 1 < row.line);
-  return `${hasGap ? "--\n" : ""}${name(row.path)}${mark}${row.line}${mark} ${row.text}`;
+  const part = row.part && row.part !== previous?.part ? `${brief(row.part, 100)}\n` : "";
+  return `${part || (hasGap ? "--\n" : "")}${name(row.path)}${mark}${row.line}${mark} ${row.text}`;
 }
 
 export async function searchReply(context: Context, given: SearchQuery, cursorId?: string): Promise<Reply> {
