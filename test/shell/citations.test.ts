@@ -35,7 +35,7 @@ test("a stack's innermost frame comes with more lines than its callers", async (
   box.put("a.js", numbered(100));
   const stack = String.raw`Error: x\n    at f (a.js:10:1)\n    at g (a.js:30:1)\nError: y\n    at h (a.js:50:1)\n`;
   const reply = ok(await (await box.open()).run(`printf '${stack}'; false`));
-  expect(reply.text).toContain("a.js: lines 6-14, 29-31, 46-54 of 100");
+  expect(reply.text).toContain("a.js: lines 6-14, 30-30, 46-54 of 100");
 });
 
 test("a check that passes is cut short, and one that fails is not", async () => {
@@ -49,4 +49,32 @@ test("a check that passes is cut short, and one that fails is not", async () => 
   expect(passed.text).not.toContain("\n850\n");
   expect((await chat.read(passed.field("full output"))).text).toContain("500 500");
   expect((await verified("b", 1)).text).toContain(numbered(1000));
+});
+
+const CONFLICTING = `git init -q; mkdir sub; seq 300 > sub/a; seq 300 > lock; git add -A; git commit -qm one
+edit() { sed -i "20s/$/ $1/; 200s/$/ $1/" sub/a; sed -i "s/$/ $1/" lock; git commit -qam $1; }
+git checkout -qb next; edit theirs; git checkout -q main; edit ours`;
+
+test("a merge that stops comes with its conflicts, unless they are long or already shown", async () => {
+  const box = makeBox();
+  box.sh(CONFLICTING);
+  const chat = await box.open();
+  const stopped = ok(await chat.run("cd sub && git merge next"));
+  expect(stopped.text).toContain("---\na: lines 18-26, 202-210 of 308\n");
+  expect(stopped.text).toContain("\n20 <<<<<<< HEAD\n21 20 ours\n22 =======\n23 20 theirs\n24 >>>>>>> next\n");
+  expect(stopped.output).toContain("Merge conflict in lock");
+  expect(stopped.text).not.toContain("lock: lines");
+  const patches = [{ start_line: 20, delete_lines: 5, replacement: "20 both\n" }];
+  ok(await chat.edit({ file_path: "a", expected_revision: stopped.field("revision"), patches }));
+  expect(box.get("sub/a")).toContain("\n19\n20 both\n21\n");
+  const shown = ok(await chat.run("git reset -q --hard; git merge next; git diff a; false"));
+  expect([shown.output.includes("<<<<<<< HEAD"), shown.field("revision")]).toEqual([true, undefined]);
+});
+
+test("the conflicts of a hidden file are not shown", async () => {
+  const box = makeBox();
+  box.sh(`${CONFLICTING}; git merge next > said`);
+  const reply = ok(await (await box.open({}, ["--hide", "sub/a"])).run("cat said; false"));
+  expect(reply.output).toContain("Merge conflict in sub/a");
+  expect(reply.text).not.toContain("theirs");
 });

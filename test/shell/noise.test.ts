@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { withoutPasses, withShortRules } from "../../src/tools/bash-command/noise.ts";
+import { withoutNoise, withRelativeFrames, withShortRules } from "../../src/tools/bash-command/noise.ts";
 import { makeBox } from "../support/box.ts";
 import { ok } from "../support/checks.ts";
 
@@ -13,16 +13,16 @@ test.each([
   [(n) => `test cart::adds_${n} ... ok`, "test cart::adds ... FAILED"],
   [(n) => `test_cart.py::test_adds[${n}] PASSED   [ 4%]`, "test_cart.py::test_adds FAILED   [ 9%]"],
 ])("passes give way to a note, and failures stay: %#", (pass, failure) => {
-  expect(withoutPasses(`start\n${many(pass)}${failure}\n${many(pass, 5)}end\n`)).toBe(
+  expect(withoutNoise(`start\n${many(pass)}${failure}\n${many(pass, 5)}end\n`)).toBe(
     `start\n[lines 2-21 left out: passing tests]\n${failure}\n[lines 23-27 left out: passing tests]\nend\n`,
   );
-  expect(withoutPasses(many(pass, 10) + many(() => failure))).toBeUndefined();
+  expect(withoutNoise(many(pass, 10) + many(() => failure))).toBeUndefined();
 });
 
 test("a TAP failure keeps the heading of its test", () => {
   const passes = many((n) => `# test ${n}\nok ${n}`);
   for (const failing of ["# sums\nnot ok 21\n", "# sums\nok 21\nnot ok 22\n"])
-    expect(withoutPasses(passes + failing)).toBe(`[lines 1-40 left out: passing tests]\n${failing}`);
+    expect(withoutNoise(passes + failing)).toBe(`[lines 1-40 left out: passing tests]\n${failing}`);
 });
 
 test("only rules that fill the terminal are shortened", () => {
@@ -44,4 +44,41 @@ test("a failed run's passes are in a file; a run that succeeds, and a file's tex
   expect(box.get(failed.field("full output"))).toBe(`${printed}\n`);
   expect(ok(await chat.run("sh run.sh 0")).output).toStartWith(passes);
   expect(ok(await chat.run("cat results.txt; false")).output).toBe(printed);
+});
+
+test("frames in dependencies give way to a note, except where the error was thrown", () => {
+  const foreign = many((n) => `    at step${n} (/app/node_modules/router/index.js:${n}:1)`, 3);
+  const [own, node] = ["    at handle (/app/a.js:1:1)\n", "    at node:internal/main:2:1\n"];
+  const fields = "    at run (node:net:9:1) {\n  code: 'X'\n}\n";
+  expect(withoutNoise(`Error: x\n${foreign}${own}${foreign}${node}${fields}`)).toBe(
+    `Error: x\n${foreign.split("\n")[0]}\n[lines 3-4 left out: frames in dependencies]\n${own}` +
+      `[lines 6-9 left out: frames in dependencies]\n${fields}`,
+  );
+  expect(withoutNoise(`Error: x\n${own}${foreign}`)).toBeUndefined();
+});
+
+test.each(
+  [
+    ["    at f (/my app/a.js:1:1)", "    at f (a.js:1:1)"],
+    ["    at async file:///my app/src/a.js:1:1", "    at async src/a.js:1:1"],
+    ['  File "/my app/a.py", line 3', '  File "a.py", line 3'],
+    ["    at f (/my app2/a.js:1:1)"],
+    ["    at f (/old/my app/a.js:1:1)"],
+    ["expected /my app/a.js at /my app/b.js"],
+  ].map(([line, expected = line]) => [line, expected]),
+)("only a frame's path is made relative: %j", (line, expected) => {
+  expect(withRelativeFrames(`Error\n${line}\n`, "/my app")).toBe(`Error\n${expected}\n`);
+});
+
+test("a failed command's frames are relative to the shell's folder, and still cite their lines", async () => {
+  const box = makeBox();
+  box.put("sub/a.js", "throw here\n");
+  const stack = `Error: x\n    at f (${box.ws}/sub/a.js:1:1)`;
+  box.put("stack.txt", `${stack}\n`);
+  box.put("fail.sh", "cat ../stack.txt; exit 1\n");
+  const chat = await box.open();
+  const failed = ok(await chat.run("(cd sub && sh ../fail.sh)"));
+  expect(failed.output).toBe("Error: x\n    at f (sub/a.js:1:1)");
+  expect(failed.text).toContain("\n1 throw here\n");
+  expect(ok(await chat.run("cat stack.txt; false")).output).toBe(stack);
 });

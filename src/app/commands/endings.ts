@@ -17,11 +17,14 @@ const WAIT_MS = 500;
 
 /** An empty line, a frame of a stack trace, or the version that Node prints below a crash. */
 const SAYS_NOTHING = /^\s*$|^\s+at \S.*(\)|:\d+)\s*$|^Node\.js v\d/;
+/** Node prints an error's fields in braces after its last frame. */
+const ERROR_FIELDS = /^( +at .*) \{\n(?: .*\n)*\}$/gm;
 
 function noticeOf({ redactor }: Context, { id, background, text, exitCode, tail }: Ending): string {
   // Secrets are hidden before the text is cut, since a part of one cannot be recognised.
   const lastLine = redactor
     .redact(tail)
+    .replace(ERROR_FIELDS, "$1")
     .split("\n")
     .findLast((line) => !SAYS_NOTHING.test(line))
     ?.trim();
@@ -35,15 +38,21 @@ function noticeOf({ redactor }: Context, { id, background, text, exitCode, tail 
     .join(" ");
 }
 
-async function post(context: Context): Promise<void> {
+/** Whether the guardian may have an end to tell of. It opens no link. */
+export const mayHaveEndings = async ({ thread }: Context): Promise<boolean> =>
+  (await shellsOf(thread).link?.catch(() => undefined))?.mayHaveEndings ?? false;
+
+/** Posts a notice for each end that the guardian has told of, and gives those ends. */
+export async function postNewEndings(context: Context): Promise<Ending[]> {
   const link = await existingLink(context.thread);
   const news = link && (await takeEndings(link));
-  if (!news) return;
+  if (!news) return [];
   let posted = false;
   try {
     for (const ending of news.endings)
       postNotice(context.thread.id, ending.background ?? ending.id, noticeOf(context, ending));
     posted = true;
+    return news.endings;
   } finally {
     news.settle(posted);
   }
@@ -54,5 +63,5 @@ export async function postEndings(context: Context): Promise<void> {
   const { thread } = context;
   if (!shellsOf(thread).link && !existsSync(threadDir(thread.id, ADDRESS_FILE))) return;
   // A guardian that cannot be reached is reported by the next call that needs it.
-  await waitAtMost(WAIT_MS, post(context)).catch(() => {});
+  await waitAtMost(WAIT_MS, postNewEndings(context)).catch(() => {});
 }

@@ -1,15 +1,19 @@
 // When a failed command points at a few lines of the workspace, those come with the reply, so the fix is the next call.
 
 import { resolve } from "node:path";
+import { withBudget } from "../../app/calls.ts";
 import type { Context } from "../../app/context.ts";
 import { countAsRead, excerptOf } from "../../app/reads.ts";
 import { type LineRange, mergeRanges, subtractRanges } from "../../files/ranges.ts";
 import type { FileExcerpt } from "../../files/read/excerpt.ts";
 import { type ExcerptRow, singleLines } from "../../files/read/rows.ts";
 import { hasCapability } from "../../policy/principal.ts";
-import { isInside } from "../../workspace/paths.ts";
+import type { Ending } from "../../shell/protocol.ts";
+import { share } from "../../text/budget.ts";
+import { displayPath, isInside } from "../../workspace/paths.ts";
 import { statsOf } from "../../workspace/plain-file.ts";
 import { showParts } from "../read-files/reply.ts";
+import { STACK_FRAME } from "./noise.ts";
 
 const SHOWN_LOCATIONS = 3;
 /** Output that cites more locations is a listing, in which none stands out. */
@@ -17,11 +21,15 @@ const MAX_LOCATIONS = 12;
 const MAX_CANDIDATES = 200;
 const CONTEXT_LINES = 4;
 /** The fault is mostly in a stack's innermost frame, so of its callers only the call is shown. */
-const CALLER_CONTEXT_LINES = 1;
-const STACK_FRAME = /^\s+at /;
+const CALLER_CONTEXT_LINES = 0;
 const ROW_WIDTH = 300;
 /** A shorter line, such as a lone brace, may be in the output by chance. */
 const MIN_UNNUMBERED_QUOTE = 8;
+/** An exit code from here on means that a signal ended the command, so its output does not tell why. */
+const BY_SIGNAL = 128;
+/** Earlier lines of a server's output tell of errors that it survived. */
+const CRASH_LINES = 30;
+const CRASH_SHARE = 0.15;
 
 /** Each gives a path and a line. */
 const LOCATION_FORMS = [
@@ -129,11 +137,22 @@ export function readableCitations(context: Context, command: string, output: str
   return citedPlaces(output, resolve(thread.cwd, folder), thread.workspace).filter(({ path }) => files.mayRead(path));
 }
 
-export async function citedRows(context: Context, command: string, output: string): Promise<string> {
+/** `output` is what the same reply shows, so that the lines which it quotes are not repeated. */
+export async function citedRows(context: Context, locations: SourceLocation[], output: string): Promise<string> {
   const excerpts: FileExcerpt[] = [];
-  for (const [path, group] of Map.groupBy(readableCitations(context, command, output), (location) => location.path)) {
+  for (const [path, group] of Map.groupBy(locations, (location) => location.path)) {
     const excerpt = await excerptAround(context, path, group, output).catch(() => undefined);
     if (excerpt?.rows.length) excerpts.push(excerpt);
   }
   return excerpts.length ? (await showParts(context, excerpts)).text : "";
+}
+
+/** Where a background command has just failed, as a server does that a request brings down. */
+export async function crashRows(context: Context, endings: Ending[]): Promise<string> {
+  const failed = endings.findLast(({ exitCode }) => exitCode > 0 && exitCode < BY_SIGNAL);
+  if (!failed) return "";
+  const locations = readableCitations(context, failed.text, failed.tail.split("\n").slice(-CRASH_LINES).join("\n"));
+  const rows = await citedRows(withBudget(context, share(context.budget, CRASH_SHARE)), locations, "");
+  const places = locations.map(({ path, line }) => `${displayPath(path, context.thread.cwd)}:${line}`);
+  return rows && `${failed.background} failed at ${places.join(", ")}.\n${rows}`;
 }

@@ -12,7 +12,7 @@ export const bashCommand = defineTool({
   description:
     "Runs a command in the thread's persistent terminal (cwd and variables last), or acts on the running one. " +
     "One action per call. Returns as soon as the command exits, asks for input or matches wait_for, " +
-    "so never sleep or poll. File changes come with an undo_id.",
+    "so never sleep or poll. File changes are listed, with an undo_id. A failure comes with the source lines or merge conflicts that it names.",
   capability: "command",
   fields,
   unlisted: ["type", "wait_for_turn"],

@@ -11,8 +11,21 @@ const PASSED =
 const TAP_HEADING = /^# /;
 const LONGEST_PASS = 400;
 const SHORTEST_RUN = 5;
-/** Fewer lines cost less than naming the file that holds them. */
+/** Fewer passes cost less than naming the file that holds them. */
 const WORTH_LEAVING_OUT = 15;
+
+export const STACK_FRAME = /^\s+at /;
+/** A frame in a package or in Node itself. One that ends in a brace also opens the error's fields. */
+const FOREIGN_FRAME = /^\s+at (?=.*[\d)]$)(?:.*node_modules\/|(?:.*[ (])?node:)/;
+/** A frame costs about as much as this many passes. */
+const PASSES_PER_FRAME = 4;
+
+/** Lines to leave out, from the index `start` to just before `end`. */
+interface Run {
+  start: number;
+  end: number;
+  what: string;
+}
 
 /** Every line keeps its place and its words. */
 export function withShortRules(text: string): string {
@@ -21,29 +34,51 @@ export function withShortRules(text: string): string {
   return text.split("\n").map(shorten).join("\n");
 }
 
-/** The runs of lines that only report passing tests, each as its first index and the one after its last. */
-function passingRuns(lines: string[]): [number, number][] {
+/** The runs of lines that only report passing tests. */
+function passingRuns(lines: string[]): Run[] {
   const passed = lines.map((line) => line.length <= LONGEST_PASS && PASSED.test(line));
   const isHeading = (at: number): boolean => TAP_HEADING.test(lines[at] ?? "");
-  const runs: [number, number][] = [];
+  const runs: Run[] = [];
   for (let start = 0, end = 0; start < lines.length; start = ++end) {
     let lastHeading: number | undefined;
     for (; passed[end] || (isHeading(end) && passed[end + 1]); end++) if (isHeading(end)) lastHeading = end;
     // The failure that ends a run may belong to the run's last heading.
     const stop = isHeading(end) ? end : (lastHeading ?? end);
-    if (stop - start >= SHORTEST_RUN) runs.push([start, stop]);
+    if (stop - start >= SHORTEST_RUN) runs.push({ start, end: stop, what: "passing tests" });
   }
   return runs;
 }
 
-/** A failed run's output with a note in place of each long list of passes, or nothing if it has too few. */
-export function withoutPasses(text: string): string | undefined {
+/** The runs of stack frames that lie in dependencies. A stack's first frame stays, since the error was thrown there. */
+function foreignRuns(lines: string[]): Run[] {
+  const isForeign = (at: number): boolean =>
+    FOREIGN_FRAME.test(lines[at] ?? "") && STACK_FRAME.test(lines[at - 1] ?? "");
+  const runs: Run[] = [];
+  for (let start = 0, end = 0; start < lines.length; start = ++end) {
+    while (isForeign(end)) end++;
+    if (end - start > 1) runs.push({ start, end, what: "frames in dependencies" });
+  }
+  return runs;
+}
+
+const lengthOf = (runs: Run[]): number => runs.reduce((sum, { start, end }) => sum + end - start, 0);
+
+/** A failed run's output with a note in place of each long list of passes or frames, or nothing if it has too few. */
+export function withoutNoise(text: string): string | undefined {
   const lines = text.split("\n");
-  const runs = passingRuns(lines);
-  if (runs.reduce((sum, [start, end]) => sum + end - start, 0) < WORTH_LEAVING_OUT) return undefined;
-  const parts = runs.flatMap(([start, end], at) => [
-    ...lines.slice(runs[at - 1]?.[1] ?? 0, start),
-    `[lines ${start + 1}-${end} left out: passing tests]`,
+  const [passes, frames] = [passingRuns(lines), foreignRuns(lines)];
+  if (lengthOf(passes) + PASSES_PER_FRAME * lengthOf(frames) < WORTH_LEAVING_OUT) return undefined;
+  const runs = [...passes, ...frames].sort((a, b) => a.start - b.start);
+  const parts = runs.flatMap(({ start, end, what }, at) => [
+    ...lines.slice(runs[at - 1]?.end ?? 0, start),
+    `[lines ${start + 1}-${end} left out: ${what}]`,
   ]);
-  return [...parts, ...lines.slice(runs.at(-1)?.[1])].join("\n");
+  return [...parts, ...lines.slice(runs.at(-1)?.end)].join("\n");
+}
+
+/** Gives the paths in stack frames relative to `cwd`, which they would otherwise each repeat. */
+export function withRelativeFrames(text: string, cwd: string): string {
+  if (!text.includes(`${cwd}/`)) return text;
+  const prefix = new RegExp(`^([ \\t]+(?:at (?:[^(\\n]* \\(|async )?|File "))(?:file://)?${RegExp.escape(cwd)}/`, "gm");
+  return text.replace(prefix, "$1");
 }

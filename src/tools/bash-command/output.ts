@@ -8,7 +8,7 @@ import { type Budget, fits, roughHead, roughTail, share, surelyFits, take } from
 import { estimateTokens } from "../../text/estimate.ts";
 import { countLines, countNewlines } from "../../text/strings.ts";
 import { statsOf } from "../../workspace/plain-file.ts";
-import { withoutPasses, withShortRules } from "./noise.ts";
+import { withoutNoise, withShortRules } from "./noise.ts";
 
 /** Left with the guardian between polls, so that a secret which arrives across two of them is still hidden. */
 export interface RedactionMemo {
@@ -127,7 +127,7 @@ export async function showOutput(
   // What `cat` or `git diff` prints is a file's text, which an edit must be able to quote.
   if (report.writesNothing || output.screen) return { ...shown, ...(await fitted(tail, budget, tempDir, given)) };
   const text = withShortRules(tail);
-  const failures = report.exitCode ? withoutPasses(text) : undefined;
+  const failures = report.exitCode ? withoutNoise(text) : undefined;
   const file = failures && (await fitsWhole(failures, budget)) && spilled(given, tempDir);
   return { ...shown, ...(file ? { text: failures, file } : await fitted(text, budget, tempDir, given)) };
 }

@@ -2,6 +2,7 @@
 import { withBudget, withCwd } from "../../app/calls.ts";
 import type { NoShells } from "../../app/commands/actions.ts";
 import type { CommandChanges } from "../../app/commands/checkpoints.ts";
+import { mayHaveEndings, postNewEndings } from "../../app/commands/endings.ts";
 import type { CommandReport, LostShells, ShellResult } from "../../app/commands/results.ts";
 import type { ShellEvent } from "../../app/commands/shells.ts";
 import type { Context } from "../../app/context.ts";
@@ -11,7 +12,9 @@ import { brief } from "../../text/strings.ts";
 import { tempDir } from "../../threads/thread.ts";
 import { caveatText, UNSURE_BECAUSE } from "../../undo/wording.ts";
 import type { Reply } from "../tool.ts";
-import { citedRows, readableCitations } from "./citations.ts";
+import { citedRows, crashRows, readableCitations } from "./citations.ts";
+import { conflictRows, namesConflicts } from "./conflicts.ts";
+import { withRelativeFrames } from "./noise.ts";
 import { fitsWhole, type ShownOutput, showOutput } from "./output.ts";
 import { sandboxNotices } from "./sandbox-notices.ts";
 
@@ -99,10 +102,16 @@ async function showFailure(context: Context, report: CommandReport): Promise<[Sh
   const show = (room: Budget): Promise<ShownOutput> => showOutput(report, redactor, room, tempDir(thread.id));
   const printed = `${report.output.head}\n${report.output.cut?.tail ?? ""}`;
   const isShort = !report.output.cut && surelyFits(printed, share(budget, 1 - 2 * CITED_SHARE));
-  const reserves = !isShort && readableCitations(context, report.text, printed).length > 0;
+  const reserves = !isShort && (namesConflicts(printed) || readableCitations(context, report.text, printed).length > 0);
   const shown = await show(reserves ? share(budget, 1 - CITED_SHARE) : budget);
-  const forRows = reserves ? share(budget, CITED_SHARE) : share(spend(budget, shown.text), 0.5);
-  return [shown, shown.text && (await citedRows(withBudget(context, forRows), report.text, shown.text))];
+  const { text } = shown;
+  const forRows = withBudget(context, reserves ? share(budget, CITED_SHARE) : share(spend(budget, text), 0.5));
+  const rows = namesConflicts(text)
+    ? await conflictRows(forRows, text)
+    : await citedRows(forRows, readableCitations(context, report.text, text), text);
+  // A file's text must stay exact, and a background shell's directory is not the one that the model's paths start from.
+  const isExact = report.writesNothing || report.background;
+  return [isExact ? shown : { ...shown, text: withRelativeFrames(text, thread.cwd) }, rows];
 }
 
 async function showPassedCheck({ thread, redactor, budget }: Context, report: CommandReport): Promise<ShownOutput> {
@@ -143,7 +152,10 @@ async function compose(context: Context, result: ShellResult, label: UndoLabel):
     : [{ text: "" }, ""];
 
   const output = shown.text && !shown.text.endsWith("\n") ? `${shown.text}\n` : shown.text;
-  const trailer = lines(["---", notices, rows, status, fullOutput(shown.file), ...changes]);
+  const endings =
+    report?.background || !(await mayHaveEndings(context)) ? [] : await postNewEndings(context).catch(() => []);
+  const crash = endings.length > 0 && (await crashRows(withBudget(context, spend(left, output + rows)), endings));
+  const trailer = lines(["---", notices, rows, crash, status, fullOutput(shown.file), ...changes]);
   return [[...before, output + trailer].join("\n"), shown];
 }
 
