@@ -274,3 +274,10 @@ test("many entries on a large file still build on each other, and fail one by on
   expect(text).toMatch(/^edited large.txt \(entries 1-50\)/);
   expect(box.get(file_path)).toBe(numbered(50_000, (n) => (n === 7 ? "seven" : n <= 100 ? `w${n};` : line(n))));
 });
+
+test("edits of one file that follow each other share a heading", async () => {
+  const { chat } = await withFiles({ a: "one\ntwo\n", b: "one\n" });
+  const change = (file_path, search) => ({ file_path, search, replace: search.toUpperCase() });
+  const { text } = ok(await chat.edit(change("a", "one"), change("a", "two"), change("b", "one")));
+  expect(text).toMatch(/^edited a\n@@ line 1: \+1 -1\n@@ line 2: \+1 -1\nrevision = \w+\nedited b\n@@ line 1: /);
+});

@@ -112,7 +112,7 @@ test("the search and replace fields are taken to the letter", async () => {
 
 test("each matching strategy that was needed is named", async () => {
   const content =
-    block("a", "A") + block("b", "B") + block("c ", "C") + block("d", "D") + block("'e'", "E") + block("6 f", "F");
+    block("a", "A") + block("b", "B\nB") + block("c ", "C") + block("d", "D") + block("'e'", "E") + block("6 f", "F");
   const { notes } = await rewritten("a\n(b)\nc\n  d\n‘e’\nf\n", { content });
   expect(notes.join("\n")).toMatch(
     /^block 2 .*inside.*\n.*3 .*trailing.*\n.*4 .*indentation.*\n.*5 .*look-alike.*\n.*6 .*numbers$/,

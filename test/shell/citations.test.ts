@@ -34,8 +34,11 @@ test("a stack's innermost frame comes with more lines than its callers", async (
   const box = makeBox();
   box.put("a.js", numbered(100));
   const stack = String.raw`Error: x\n    at f (a.js:10:1)\n    at g (a.js:30:1)\nError: y\n    at h (a.js:50:1)\n`;
-  const reply = ok(await (await box.open()).run(`printf '${stack}'; false`));
+  const chat = await box.open();
+  const reply = ok(await chat.run(`printf '${stack}'; false`));
   expect(reply.text).toContain("a.js: lines 6-14, 30-30, 46-54 of 100");
+  const traceback = String.raw`Traceback (most recent call last):\n  File "a.js", line 10\n  File "a.js", line 30\n`;
+  expect(ok(await chat.run(`printf '${traceback}'; false`)).text).toContain("a.js: lines 10-10, 26-34 of 100");
 });
 
 test("a check that passes is cut short, and one that fails is not", async () => {

@@ -81,9 +81,10 @@ export function citedPlaces(output: string, cwd: string, workspace: string): Sou
   const locations = [...candidates.values()].filter(({ path }) => isFile(path));
   if (locations.length > MAX_LOCATIONS) return [];
   // Python lists the innermost frame last; all others put what matters first.
-  return output.includes("Traceback (most recent call last)")
-    ? locations.slice(-SHOWN_LOCATIONS)
-    : locations.slice(0, SHOWN_LOCATIONS);
+  if (!output.includes("Traceback (most recent call last)")) return locations.slice(0, SHOWN_LOCATIONS);
+  return locations
+    .slice(-SHOWN_LOCATIONS)
+    .map((location) => ({ ...location, isCaller: location !== locations.at(-1) }));
 }
 
 /** In `(cd sub && make)` the paths are relative to a folder that the shell is no longer in. */

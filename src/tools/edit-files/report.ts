@@ -59,11 +59,16 @@ export function successText(
   ].filter(Boolean);
   let text = "";
   for (const limit of dryRun ? PREVIEW_LINES : DIFF_LINES) {
+    let above = "";
     const entries = planned.flatMap((edit) => {
       // A rename has a summary of its own, and only a preview shows its lines.
       if (edit.entry.request.mode === "splice" && !(dryRun && limit)) return [];
       const final = !dryRun && edit.textEdit && lastOf.get(edit.file) === edit;
-      return [...describe(edit, thread, dryRun, limit), ...(final ? [`revision = ${edit.textEdit?.revision}`] : [])];
+      const [heading = "", ...rows] = describe(edit, thread, dryRun, limit);
+      // Edits of one file that follow each other share a heading.
+      const isRepeated = heading === above;
+      above = heading;
+      return [...(isRepeated ? [] : [heading]), ...rows, ...(final ? [`revision = ${edit.textEdit?.revision}`] : [])];
     });
     text = [...entries, ...ending].join("\n");
     if (surelyFits(text, dryRun ? budget : share(budget, 0.5))) break;
