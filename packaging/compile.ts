@@ -44,12 +44,12 @@ const RUNTIME = {
   // Leaves out Bun's own command-line tools, which are almost half of it.
   trim: true,
   // Delays JIT compilation, which during the start would only compile code that runs once. main.ts ends the delay.
-  jitPolicy: 8,
+  jitPolicy: 200,
 };
 
 /**
- * Returns the files that went into the executable. `aot` is for comparisons only: such a build starts sooner, but has no
- * JIT, so it takes seconds to count a large file's tokens in WASM, and it cannot be made for another system.
+ * Returns the files that went into the executable. `aot` is for comparisons only: such a build answers small calls
+ * sooner, but is 30 MB larger, interprets the packed WASM, and cannot be made for another system.
  */
 export async function compile(options: CompileBuildOptions & { aot?: boolean }): Promise<string[]> {
   const workers = [...new Bun.Glob("src/**/*.worker.ts").scanSync({ cwd: root, absolute: true })].sort();

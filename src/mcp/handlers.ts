@@ -5,7 +5,7 @@ import { isRecord } from "../runtime/collections.ts";
 import { messageOf } from "../runtime/refusal.ts";
 import { lazy } from "../runtime/resources.ts";
 import { brief } from "../text/strings.ts";
-import type { ToolListing } from "../tools/listing.ts";
+import { type ToolListing, toolListings } from "../tools/listing.ts";
 import { PROMPTS } from "../tools/prompts.ts";
 import type { Reply } from "../tools/tool.ts";
 import { offersCard, withCard } from "./card.ts";
@@ -30,8 +30,8 @@ export interface CallChannel extends Pick<Exchange, "signal" | "delivered" | "on
   sendQuestion: SendQuestion;
 }
 
-export async function listTools(connection: Connection, client: ClientProfile): Promise<{ tools: ToolListing[] }> {
-  const tools = (await import("../tools/listing.ts")).listTools(connection);
+export function listTools(connection: Connection, client: ClientProfile): { tools: ToolListing[] } {
+  const tools = toolListings(connection);
   return { tools: offersCard(connection, client) ? withCard(tools) : tools };
 }
 

@@ -3,6 +3,9 @@ import * as z from "zod";
 import type { Call, Context } from "../app/context.ts";
 import type { Capability } from "../policy/principal.ts";
 
+// zod would otherwise write and compile a function for each schema, the SDK's too, which pays only after thousands of uses.
+z.config({ jitless: true });
+
 export interface Reply {
   text: string;
   image?: { data: string; mimeType: string };

@@ -2,6 +2,9 @@
 import { expect, test } from "bun:test";
 import { pathToFileURL } from "node:url";
 import { ListRootsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import * as z from "zod";
+import { describeTool } from "../../src/tools/listing.ts";
+import { TOOLS } from "../../src/tools/registry.ts";
 import { makeBox } from "../support/box.ts";
 import { refused } from "../support/checks.ts";
 import { countTokens } from "../support/tokens.ts";
@@ -21,6 +24,18 @@ test.each(["belay", "wcgw"])("the list of tools is small, and its schemas are pl
   }
   const readOnly = listing.tools.filter(({ annotations }) => annotations.readOnlyHint).map(({ name }) => name);
   expect(readOnly).toEqual(["ReadFiles", "Search", "CodeMap", "ReadImage", "Review"]);
+});
+
+test("each listed schema says what zod's own converter says of types, choices and required fields", () => {
+  const kept = (schema) =>
+    nodesOf(schema).map(({ type, description, required, enum: choices, properties = {} }) => [
+      [type, description, required, choices],
+      Object.keys(properties),
+    ]);
+  for (const tool of TOOLS) {
+    const { inputSchema } = describeTool({ ...tool, unlisted: [] });
+    expect(kept(inputSchema)).toEqual(kept(z.toJSONSchema(tool.schema, { io: "input" })));
+  }
 });
 
 test("a call without a thread goes to the first Root, else --workspace, else the server's folder", async () => {
