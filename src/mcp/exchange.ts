@@ -1,6 +1,7 @@
 // Tracks each request from its arrival until its reply is written or never will be, and ends the server once none is
 // left. The SDKs' own abort signals cannot do this: version 1 ignores the cancelling of request 0, version 2 also
 // aborts after a success, and neither knows whether a reply was written.
+import { collectWhenIdle } from "../runtime/idle.ts";
 import { closeResources, resource } from "../runtime/resources.ts";
 import { waitAtMost } from "../runtime/timeout.ts";
 
@@ -52,7 +53,10 @@ const runningCalls = resource(() => new Set<Promise<unknown>>());
 /** Gives a tool call time to stop cleanly if the server ends while it runs. */
 export function holdExitFor<Result>(call: Promise<Result>): Promise<Result> {
   const calls = runningCalls.get().add(call);
-  return call.finally(() => calls.delete(call));
+  return call.finally(() => {
+    calls.delete(call);
+    collectWhenIdle();
+  });
 }
 
 /** Waits up to `graceMs` for the open exchanges, abandons the rest, and ends the process. Shells keep running. */
