@@ -1,7 +1,8 @@
 // The Linux sandbox. Landlock only grants, so a folder is withheld by granting its siblings and those of each folder above it.
+
 import { closeSync, constants, fstatSync, openSync, readlinkSync, statfsSync } from "node:fs";
-import { isatty } from "node:tty";
 import type { Grant } from "../policy/net.ts";
+import { nodeTty } from "../runtime/builtins.ts";
 import { isInside } from "../workspace/paths.ts";
 import { pathsIn } from "../workspace/plain-file.ts";
 import { LANDLOCK, type NetRules, type SandboxRules, type SandboxWriteRules } from "./rules.ts";
@@ -89,7 +90,7 @@ function allowNet(allow: Allow, { system, except, grants }: NetRules): void {
 }
 
 function allowWriting(allow: Allow, { allow: folders, temp, deny, readOnly, sockets }: SandboxWriteRules): void {
-  const terminal = isatty(0) ? [readlinkSync("/proc/self/fd/0")] : [];
+  const terminal = nodeTty().isatty(0) ? [readlinkSync("/proc/self/fd/0")] : [];
   allow(["/dev/null", "/dev/zero", "/dev/tty", ...terminal], ACCESS.writeFile);
   if (!readOnly) allow(["/dev/ptmx", "/dev/pts"], ACCESS.writeFile);
   for (const folder of folders) allow(around(folder, deny), WRITING | ACCESS.connect);

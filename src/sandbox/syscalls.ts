@@ -1,6 +1,7 @@
 // What the sandbox needs of libc. Neither Landlock nor seccomp has a wrapper there, so they are raw Linux system calls.
+
 import { CString, dlopen, ptr, read, toArrayBuffer } from "bun:ffi";
-import { getSystemErrorName } from "node:util";
+import { nodeUtil } from "../runtime/builtins.ts";
 import { MAC } from "../runtime/platform.ts";
 import { lazy } from "../runtime/resources.ts";
 
@@ -126,7 +127,7 @@ export function syscall(name: string, number: number, ...args: Argument[]): numb
   const [a = 0, b = 0, c = 0, d = 0, e = 0] = args.map((arg) => (typeof arg === "number" ? arg : ptr(arg)));
   const result = libc.syscall(number, a, b, c, d, e);
   if (result >= 0) return result;
-  const code = errno ? getSystemErrorName(-read.i32(errno)) : "unknown error";
+  const code = errno ? nodeUtil().getSystemErrorName(-read.i32(errno)) : "unknown error";
   throw Object.assign(new Error(`${name} failed: ${code}`), { code });
 }
 

@@ -8,6 +8,7 @@ import { createQueue, type Queue } from "../../runtime/queue.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { resource } from "../../runtime/resources.ts";
 import { confinementKey, confiner, hasNet, type Widening } from "../../sandbox/launch.ts";
+import { tryNetEarly } from "../../sandbox/support.ts";
 import { eraseVariables } from "../../sandbox/syscalls.ts";
 import { makeProgramFolders } from "../../sandbox/tool-caches.ts";
 import { canEnter, nearestFolder } from "../../shell/client/directory.ts";
@@ -99,7 +100,8 @@ async function newGuardian(context: Context): Promise<Link> {
   shellProgram(context);
   const env = environment(context);
   makeTempDir(thread.id);
-  const link = await startGuardian(thread.id, threadDir(thread.id), env, onEvent);
+  const starting = startGuardian(thread.id, threadDir(thread.id), env, onEvent);
+  const [link] = await Promise.all([starting, context.permissions.net && tryNetEarly()]);
   if (lastDirectory(thread)) {
     addEvent(thread, { kind: "restarted" });
     await recoverResults(context, false);

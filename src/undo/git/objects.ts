@@ -1,7 +1,8 @@
 // Finds the object files of an earlier state that a repository would need back. Repacking moves objects to other
 // files, so a file that is gone counts as lost only if it held an object that no present file holds.
+
 import { basename } from "node:path";
-import { inflateSync } from "node:zlib";
+import { nodeZlib } from "../../runtime/builtins.ts";
 import { forEachYielding } from "../../runtime/yielding.ts";
 import { statsOf } from "../../workspace/plain-file.ts";
 import { isFileKey, isIntact, keptPath } from "../file-store.ts";
@@ -35,7 +36,10 @@ async function isSound(path: string, file: GitFile, hashBytes: number): Promise<
   if (!isFileKey(file.data) || !isIntact(file.data)) return false;
   const [id, kept] = [looseId(path), Bun.file(keptPath(file.data))];
   try {
-    if (id) return Bun.CryptoHasher.hash(hashAlgorithm(id.length / 2), inflateSync(readGitFile(file)), "hex") === id;
+    if (id)
+      return (
+        Bun.CryptoHasher.hash(hashAlgorithm(id.length / 2), nodeZlib().inflateSync(readGitFile(file)), "hex") === id
+      );
     if (path.includes("lfs/objects/")) return (await digestOf(file.data, "sha256", kept.size)) === basename(path);
     if (path.includes("annex/objects/")) return true;
     const length = kept.size - hashBytes;

@@ -1,6 +1,6 @@
 // Reads and writes reftables, git's other way to store refs and their logs (Documentation/technical/reftable).
 // Both are given in the format of the usual files, so that nothing else needs to know which way a repository uses.
-import { deflateSync, inflateSync } from "node:zlib";
+import { nodeZlib } from "../../runtime/builtins.ts";
 import { latin1Bytes } from "./tree.ts";
 import { type ByteCursor, readVarint, varint } from "./varint.ts";
 
@@ -72,7 +72,7 @@ function readTable(bytes: Buffer, hashBytes: number, refs: GitRefs, logLines: Ma
   }
   let at = Number(bytes.readBigUInt64BE(footer + headerBytes + 24)) || headerBytes;
   while (at < footer && bytes[at] === "g".charCodeAt(0)) {
-    const inflated = inflateSync(bytes.subarray(at + 4, footer), { info: true }) as unknown;
+    const inflated = nodeZlib().inflateSync(bytes.subarray(at + 4, footer), { info: true }) as unknown;
     const { buffer, engine } = inflated as { buffer: Buffer; engine: { bytesWritten: number } };
     eachRecord(buffer, 0, (key, type, cursor) => {
       if (type === DELETION) logLines.delete(key);
@@ -141,7 +141,7 @@ export function writeReftable({ values, logs, peeled }: GitRefs, hashBytes: numb
   const header = `REFT${number(hashId ? 2 : 1, 1)}${number(blockSize, 3)}${number(1, 8)}${number(newest, 8)}${hashId}`;
   const refs = `${header}r${number(start + refBody.length, 3)}${refBody}`;
   const log = logRecords.length
-    ? `g${number(4 + logBody.length, 3)}${deflateSync(latin1Bytes(logBody)).toString("latin1")}`
+    ? `g${number(4 + logBody.length, 3)}${nodeZlib().deflateSync(latin1Bytes(logBody)).toString("latin1")}`
     : "";
   const footer = header + number(0, 24) + number(log ? refs.length : 0, 8) + number(0, 8);
   const bytes = latin1Bytes(refs + log + footer + number(Bun.hash.crc32(latin1Bytes(footer)), 4));
