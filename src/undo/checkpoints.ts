@@ -9,7 +9,7 @@ import { isInside } from "../workspace/paths.ts";
 import { stampOf } from "../workspace/plain-file.ts";
 import { emptyClaim } from "./attribution/attribution.ts";
 import { type RecordedChanges, recordRemovals, releaseCommand } from "./attribution/outcome.ts";
-import { abandonedRows, addRunning, type CommandRecord } from "./attribution/running.ts";
+import { abandonedRows, addRunning, type CommandRecord, isAnyRunning } from "./attribution/running.ts";
 import { isFileKey } from "./file-store.ts";
 import { conclude, finishStored, slowIf, withdraw } from "./finish.ts";
 import type { Author, Caveat } from "./history/change.ts";
@@ -23,7 +23,7 @@ import { movesIn } from "./snapshot/moves.ts";
 import { exclusively, fail, handleFor, reasonOf, type TrackerHandle, withTracker } from "./snapshot/pool.ts";
 import { holdsHome } from "./snapshot/scope.ts";
 import { BACKLOG, checkSnapshot, nextBacklog, rowAt } from "./snapshot/snapshot.ts";
-import { catchUp, type FolderTracker, noteMappings, publish } from "./snapshot/tracker.ts";
+import { catchUp, type FolderTracker, noteMappings, publish, storeRunning } from "./snapshot/tracker.ts";
 
 export { setStoreLimit } from "./history/retention.ts";
 export type { NamedPath, RecordedChanges, UnsavedPath };
@@ -56,6 +56,7 @@ interface OwnCommand {
   /** When `startTracking` returned, so that Belay's own work does not count as the command's time. */
   releasedAt: number;
   readOnly?: boolean;
+  storeTimer?: Timer;
   settings?: KeptSettings;
   result?: Promise<RecordedChanges>;
 }
@@ -67,6 +68,11 @@ const REFRESH_WAIT_MS = Math.max(20_000, BACKLOG_WAIT_MS);
 const SLOW_FOLDER_PAUSE_MS = 600_000;
 /** If the named paths took longer to save, the folders are looked at again before the command starts. */
 const FRESH_MS = 50;
+/**
+ * A script that plainly writes nothing is still watched, since a function can stand in for `cat`. Most are over at once,
+ * so one that runs alone is stored only after this long, or when a change is seen.
+ */
+const UNSTORED_MS = 10;
 
 const STILL_SAVING = "Belay is still saving it";
 const NOT_ALL_SAVED =
@@ -150,14 +156,18 @@ function register(own: OwnCommand, lookAgain: boolean): Promise<void> {
     const clock = state.get();
     record.startedAt = clock.lastStart = Math.max(Date.now(), clock.lastStart + 0.001);
     const records = trackers.map((tracker) => ({ ...record, stalePaths: own.readOnly ? [] : stalePathsOf(tracker) }));
-    await transact(() => {
-      for (const [index, { snapshot, position }] of trackers.entries()) {
-        checkSnapshot(snapshot);
-        addRunning(snapshot, records[index] as CommandRecord, position);
-      }
-    });
+    const isUnstored = own.readOnly && handles.length === 1 && !handles[0]?.saving && !isAnyRunning();
+    if (isUnstored) own.storeTimer = setTimeout(withTracker, UNSTORED_MS, handles[0], storeRunning);
+    else {
+      await transact(() => {
+        for (const [index, { snapshot, position }] of trackers.entries()) {
+          checkSnapshot(snapshot);
+          addRunning(snapshot, records[index] as CommandRecord, position);
+        }
+      });
+    }
     for (const [index, tracker] of trackers.entries()) {
-      tracker.running.push({ ...(records[index] as CommandRecord), claim: emptyClaim() });
+      tracker.running.push({ ...(records[index] as CommandRecord), claim: emptyClaim(), isUnstored });
       publish(tracker);
     }
     for (const handle of handles) handle.failures = 0;
@@ -224,7 +234,8 @@ async function release(handles: TrackerHandle[]): Promise<void> {
 
 /** For a command that was begun but is not run. It leaves no trace. */
 export async function cancelTracking(commandId: string): Promise<void> {
-  const { handles = [] } = state.get().commands.get(commandId) ?? {};
+  const { handles = [], storeTimer } = state.get().commands.get(commandId) ?? {};
+  clearTimeout(storeTimer);
   state.get().commands.delete(commandId);
   await exclusively(handles, async () => {
     const trackers = handles.flatMap(({ tracker }) => tracker ?? []);
@@ -252,6 +263,7 @@ function untold({ record, readOnly }: OwnCommand, caveats: Caveat[], folder: str
 
 async function finishOwn(own: OwnCommand, ranMs: number): Promise<RecordedChanges> {
   const { handles, record } = own;
+  clearTimeout(own.storeTimer);
   const { commandId, workspace } = record;
   let changes: RecordedChanges | undefined;
   let { gaps } = record;

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { makeBox } from "../support/box.ts";
 import { ok, refused, until } from "../support/checks.ts";
-import { interrupt, roundTrip, undo } from "./acts.ts";
+import { interrupt, killServer, roundTrip, sql, undo, undoAll } from "./acts.ts";
 import { treeOf } from "./tree.ts";
 
 test("the reply counts deletions first, and says nothing when nothing changed", async () => {
@@ -100,4 +100,32 @@ test("many modified files are given by their folder, if they share one", async (
   expect(await changed("src/app/{a,b,c,d,deep/e}")).toBe("5 modified (in src/app/)");
   expect(await changed("src/app/{a,b,c,d} src/apple/f")).toBe("5 modified (in src/)");
   expect(await changed("src/app/{a,b,c,d} top")).toBe("5 modified (src/app/a, src/app/b, …)");
+});
+
+test("a function that writes under the name of a reading program is undone", async () => {
+  const box = makeBox();
+  box.put("a", "old\n");
+  const chat = await box.open();
+  await chat.run('cat() { echo new >"$1"; }');
+  const done = await chat.run("cat a");
+  expect(done.field("changed")).toBe("1 modified (a)");
+  ok(await undo(chat, done));
+  expect(box.get("a")).toBe("old\n");
+  await chat.run("echo hi");
+  expect(sql(box, "SELECT * FROM running")).toEqual([]);
+});
+
+test("such a function is undone even if its server dies while it runs", async () => {
+  const box = makeBox();
+  box.put("a", "old\n");
+  const chat = await box.open();
+  await chat.run(`cat() { until [ -e ${box.dir}/go ]; do sleep 0.02; done; echo new >"$1"; }`);
+  await chat.run("cat a", { wait_for_seconds: 0 });
+  await until("the command's row", () => sql(box, "SELECT commandId FROM running").length);
+  await killServer(box, chat);
+  box.put(`${box.dir}/go`, "");
+  const next = await box.serve();
+  next.thread = chat.thread;
+  ok(await undoAll(next, await next.shell({ status_check: true })));
+  expect(box.get("a")).toBe("old\n");
 });

@@ -184,7 +184,9 @@ async function freeShell(
   tickets: { call: Ticket; command: Ticket },
   ms: number,
 ): Promise<ReadyShell & { deadline: number }> {
-  const [first] = await Promise.all([prepareShell(context, 0), watch(context)]);
+  // A new shell and the first snapshot both take a while, so they start together.
+  const watching = shellsOf(context.thread).link ? undefined : watch(context);
+  const [first] = await Promise.all([prepareShell(context, 0), watching]);
   const deadline = performance.now() + ms;
   if (first.state === "ready" && !tickets.command.turn) return { ...first, deadline };
   tickets.call.leave();

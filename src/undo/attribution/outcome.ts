@@ -216,7 +216,7 @@ export async function recordOutcome(
   for (const step of settings) steps.set(step.path, step);
   const caveats: Caveat[] = ended.some(({ command }) => command.claim.yielded) ? [{ kind: "later command" }] : [];
   if (!steps.size && !spans.length) {
-    await transact(() => releaseCommand(commandId, trackers, false));
+    if (!ended[0]?.command.isUnstored) await transact(() => releaseCommand(commandId, trackers, false));
     return { workspace, summary: [], caveats };
   }
   const roots = trackers.map(({ snapshot }) => snapshot.root);

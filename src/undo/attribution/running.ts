@@ -33,6 +33,8 @@ export interface CommandRecord extends Author, MovingCommand {
 
 export interface RunningCommand extends CommandRecord {
   claim: Claim;
+  /** It is not expected to change anything, and has no row in the store as yet. */
+  isUnstored?: boolean;
 }
 
 /** What a snapshot's latest command is doing. It changes too often for a transaction, so it is kept in the lock file. */
@@ -82,6 +84,8 @@ const ROW = "commandId, snapshot, threadId, overlapped";
 
 export const rowsOfCommand = (commandId: string): RunningRow[] =>
   selectRows(`SELECT ${ROW} FROM running WHERE commandId = ?`, commandId);
+
+export const isAnyRunning = (): boolean => selectRows("SELECT 1 FROM running LIMIT 1").length > 0;
 
 /** The commands whose server has died, or has had to close their snapshot. */
 export const abandonedRows = (): RunningRow[] =>

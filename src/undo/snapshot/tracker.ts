@@ -5,6 +5,7 @@ import { findRepository } from "../../workspace/repository.ts";
 import { extendClaim } from "../attribution/attribution.ts";
 import { shareOf } from "../attribution/others.ts";
 import {
+  addRunning,
   type HistoryPosition,
   loadRunning,
   publishStatus,
@@ -84,6 +85,15 @@ export function publish(tracker: FolderTracker, ending = false): void {
   const startedAt = tracker.running.at(-1)?.startedAt ?? 0;
   tracker.refreshed &&= startedAt > 0;
   publishStatus(tracker.snapshot, { startedAt, refreshed: tracker.refreshed, ending });
+}
+
+/** Stores the running command that has no row yet, if there is one. Calls on one tracker must not overlap. */
+export async function storeRunning({ snapshot, running, position }: FolderTracker): Promise<void> {
+  const command = running.find(({ isUnstored }) => isUnstored);
+  if (!command) return;
+  const { claim: _claim, isUnstored: _isUnstored, ...record } = command;
+  await updateSnapshot(snapshot, () => addRunning(snapshot, record, position));
+  command.isUnstored = false;
 }
 
 /** Gives nothing if everything must be scanned. */
@@ -201,6 +211,7 @@ export async function catchUp(
     if (row?.kind === "file" && isFileKey(row.data) && !row.backlog && !isIntact(row.data)) changed?.add(path);
   }
   const isIdle = changed?.size === 0 && !(beforeCommand && (noted.unclassified.size || tracker.mapped.size));
+  if (latest && (!isIdle || beforeCommand || tracker.unassigned.length)) await storeRunning(tracker);
   if (!isIdle && latest && !tracker.refreshed) {
     tracker.refreshed = true;
     publish(tracker, !beforeCommand);
