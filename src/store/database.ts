@@ -17,6 +17,9 @@ const READ_WAIT_MS = 500;
 const RECHECK_MS = 10;
 const SIDE_FILES = ["-wal", "-shm"];
 
+// Bun keeps 20 prepared statements, and recording one command's changes cycles through more than that.
+Database.MAX_QUERY_CACHE_SIZE = 200;
+
 export const isBusy = (error: unknown): boolean => /^SQLITE_(BUSY|PROTOCOL)/.test(codeOf(error) ?? "");
 export const isDamaged = (error: unknown): boolean => /^SQLITE_(NOTADB|CORRUPT)/.test(codeOf(error) ?? "");
 

@@ -50,7 +50,9 @@ export function coerce(schema: z.core.$ZodType, value: unknown): unknown {
 function coerceFields(shape: z.core.$ZodShape, value: unknown): unknown {
   if (!isRecord(value)) return value;
   const fields: Record<string, unknown> = {};
-  for (const [name, schema] of Object.entries(shape)) {
+  for (const name of Object.keys(value)) {
+    if (!Object.hasOwn(shape, name)) continue;
+    const schema = shape[name] as z.core.$ZodType;
     const field = value[name] === "" && ID_OR_PATH.test(name) ? undefined : coerce(schema, value[name]);
     if (field !== undefined) fields[name] = field;
   }

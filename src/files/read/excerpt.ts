@@ -42,9 +42,12 @@ const cutNote = (name: string, row: ExcerptRow): string => `… [line cut; read 
 
 function rowText(name: string, row: ExcerptRow): string {
   if (row.next) return `${row.line} ${row.text}${cutNote(name, row)}`;
-  const lines = row.text.split("\n");
-  for (let index = 0; index < lines.length; index++) lines[index] = `${row.line + index} ${lines[index]}`;
-  return lines.join("\n");
+  const { text } = row;
+  let [numbered, line, start] = ["", row.line, 0];
+  for (let end = text.indexOf("\n") + 1; end; start = end, end = text.indexOf("\n", end) + 1) {
+    numbered += `${line++} ${text.slice(start, end)}`;
+  }
+  return `${numbered}${line} ${text.slice(start)}`;
 }
 
 const readOn = ({ name, total }: FileExcerpt, left: LineRange[]): string =>

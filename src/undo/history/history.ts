@@ -103,10 +103,7 @@ export function contentsNeeded(
   return needed;
 }
 
-function writeSteps({ seq, steps, git, unsure, caveats, snapshots, summary }: StoredChange): void {
-  const details = JSON.stringify({ git, unsure, caveats, snapshots, summary });
-  execute("UPDATE changes SET steps = ?, details = ? WHERE seq = ?", JSON.stringify(steps), details, seq);
-  execute("DELETE FROM change_contents WHERE seq = ?", seq);
+function keepContents({ seq, steps, git }: StoredChange): void {
   const needed = JSON.stringify([...contentsNeeded(steps, git)]);
   execute("INSERT INTO change_contents SELECT value, ? FROM json_each(?)", seq, needed);
 }
@@ -118,12 +115,15 @@ export function addChange(draft: ChangeDraft, pending: boolean): StoredChange {
   while (hasChange(id)) id = randomId(6);
   const { kind, principal, threadId, workspace, startedAt, title, commandId = null } = draft;
   const at = Date.now();
-  const values = [id, kind, principal, threadId, workspace, startedAt, at, title, commandId];
-  const insert = "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, '[]', ?, '{}')";
-  const seq = Number(execute(insert, ...values).lastInsertRowid);
-  const shown = draft.steps.filter(({ inGit }) => !inGit);
-  const change = { ...draft, id, seq, at, pending, summary: summarize(shown, workspace) };
-  writeSteps(change);
+  const { steps, git, unsure, caveats, snapshots } = draft;
+  const shown = steps.filter(({ inGit }) => !inGit);
+  const summary = summarize(shown, workspace);
+  const details = JSON.stringify({ git, unsure, caveats, snapshots, summary });
+  const values = [id, kind, principal, threadId, workspace, startedAt, at, title, JSON.stringify(steps)];
+  const insert = "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+  const seq = Number(execute(insert, ...values, commandId, details).lastInsertRowid);
+  const change = { ...draft, id, seq, at, pending, summary };
+  keepContents(change);
   if (pending) execute("INSERT INTO pending VALUES (?)", seq);
   return change;
 }
@@ -131,7 +131,10 @@ export function addChange(draft: ChangeDraft, pending: boolean): StoredChange {
 /** Marks a pending change as written. `steps` replace the stored ones. */
 export function settleChange(change: StoredChange, steps?: PathStep[]): void {
   const wasPending = execute("DELETE FROM pending WHERE seq = ?", change.seq).changes;
-  if (wasPending && steps) writeSteps({ ...change, steps });
+  if (!wasPending || !steps) return;
+  execute("UPDATE changes SET steps = ? WHERE seq = ?", JSON.stringify(steps), change.seq);
+  execute("DELETE FROM change_contents WHERE seq = ?", change.seq);
+  keepContents({ ...change, steps });
 }
 
 export function dropChange(seq: number): void {
