@@ -68,9 +68,18 @@ const BY_FREQUENCY = " etrsnaiolcd_vpu.mf(,h:g=/b-yxwkqjz";
 
 /** Which three characters of a lead are the least likely to occur by chance. */
 function rarestOffset(lead: string): number {
-  const ranks = Array.from(lead.toLowerCase(), (character) => BY_FREQUENCY.indexOf(character) + 1 || 25);
-  const scores = ranks.slice(2).map((rank, at) => rank * (ranks[at] as number) * (ranks[at + 1] as number));
-  return scores.indexOf(Math.max(...scores));
+  const small = lead.toLowerCase();
+  let rarest = 0;
+  for (let at = 0, best = 0, first = 0, second = 0; at < small.length; at++) {
+    const third = BY_FREQUENCY.indexOf(small[at] as string) + 1 || 25;
+    if (first * second * third > best) {
+      best = first * second * third;
+      rarest = at - 2;
+    }
+    first = second;
+    second = third;
+  }
+  return rarest;
 }
 
 function startsAt(text: string, index: number, { lead, anyCase }: Candidate): boolean {

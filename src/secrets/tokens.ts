@@ -1,4 +1,5 @@
 // Finds the secrets that have a recognisable shape, by the formats that their providers publish.
+import { lazy } from "../runtime/resources.ts";
 import { matchAt, type Secret, type SecretRule } from "./leads.ts";
 import { isRandom } from "./values.ts";
 import { continuationsOf } from "./wrapped.ts";
@@ -171,13 +172,14 @@ function wrappedParts(text: string, index: number, lead: string, format: TokenFo
 }
 
 function ruleOf(formats: TokenFormat[], lead: string): SecretRule {
-  const patterns = formats.map(({ rest }) => new RegExp(rest.source, "dy"));
+  const patternsOf = lazy(() => formats.map(({ rest }) => new RegExp(rest.source, "dy")));
   const [{ kind, weak }] = formats as [TokenFormat];
   return {
     leads: [lead],
     find(text, index, _lead, found) {
       const from = index + lead.length;
       if (weak && !startsWord(text, index)) return undefined;
+      const patterns = patternsOf();
       for (const [position, format] of formats.entries()) {
         const match = matchAt(patterns[position] as RegExp, text, from);
         const [start, end] = match?.indices?.[1] ?? [index, from + (match?.[0].length ?? 0)];
@@ -195,13 +197,9 @@ function ruleOf(formats: TokenFormat[], lead: string): SecretRule {
 
 /** One rule for each lead. */
 export function tokenRules(): SecretRule[] {
-  const leads = new Set(TOKEN_FORMATS.flatMap((format) => format.leads));
-  return [...leads].map((lead) =>
-    ruleOf(
-      TOKEN_FORMATS.filter((format) => format.leads.includes(lead)),
-      lead,
-    ),
-  );
+  const byLead = new Map<string, TokenFormat[]>();
+  for (const format of TOKEN_FORMATS) for (const lead of format.leads) byLead.getOrInsert(lead, []).push(format);
+  return Array.from(byLead, ([lead, formats]) => ruleOf(formats, lead));
 }
 
 /** `host:8080` is how a server announces itself, so it is not taken for the start of `user:password`. */
