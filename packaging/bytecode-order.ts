@@ -6,7 +6,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 
 /** Long enough for what a server does after a reply, such as storing output and trimming the history. */
-const AFTER_WORK_MS = 2200;
+const AFTER_WORK_MS = 1200;
 
 /** Runs `executable` with `folder` as its home, and gives the files that it recorded there, the server's first. */
 export async function recordBytecodeOrder(executable: string, folder: string): Promise<string[]> {

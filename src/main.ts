@@ -1,7 +1,7 @@
 // Picks the subcommand and loads only that.
 import { messageOf } from "./runtime/refusal.ts";
 
-const START_MS = 300;
+const START_MS = 1000;
 
 async function main(argv: string[]): Promise<void> {
   // These are started by Belay itself, often, and take no flags.

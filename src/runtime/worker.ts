@@ -78,6 +78,8 @@ export function offload<J extends Jobs>(source: `${string}.worker.ts`): Offload<
 
 /** `source` is relative to `src`. The build puts every worker at the root of the executable's file system. */
 export function startWorker(source: `${string}.worker.ts`): Worker {
+  // Heavy work ends the start, during which the build delays JIT compilation.
+  Bun.unsafe.setJITPolicy(1);
   return new Worker(
     COMPILED ? `/$bunfs/root/${source.replace(/.*\/|\.ts$/g, "")}.js` : `${import.meta.dir}/../${source}`,
   );
