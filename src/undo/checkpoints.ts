@@ -2,6 +2,7 @@
 //
 //   begin    Brings the snapshots of the covered folders up to date, saves the named paths, and stores the command.
 //   finish   Looks again, and records the differences as one change. Any server can do this once the first has died.
+import { isHomeOrAbove } from "../policy/net.ts";
 import { resource } from "../runtime/resources.ts";
 import { waitAtMost } from "../runtime/timeout.ts";
 import { isBusy } from "../store/database.ts";
@@ -21,7 +22,6 @@ import { type WritableMapping, writableMappings } from "./open-files.ts";
 import { workOffBacklog } from "./snapshot/backlog.ts";
 import { movesIn } from "./snapshot/moves.ts";
 import { exclusively, fail, handleFor, reasonOf, type TrackerHandle, withTracker } from "./snapshot/pool.ts";
-import { holdsHome } from "./snapshot/scope.ts";
 import { BACKLOG, checkSnapshot, nextBacklog, rowAt } from "./snapshot/snapshot.ts";
 import { catchUp, type FolderTracker, noteMappings, publish, storeRunning } from "./snapshot/tracker.ts";
 
@@ -87,7 +87,7 @@ const state = resource(() => ({
 
 /** Starts the first snapshot in the background. */
 export function prepareCheckpoints(folder: string): void {
-  const handle = holdsHome(folder) ? undefined : handleFor(folder);
+  const handle = isHomeOrAbove(folder) ? undefined : handleFor(folder);
   if (!handle || handle.tracker || handle.jobs) return;
   void withTracker(handle, (tracker) => catchUp(tracker, "before a reader")).then(() => workOffBacklog(handle));
 }
@@ -102,7 +102,7 @@ async function prepareFolder(
 ): Promise<{ handle?: TrackerHandle; gap?: string }> {
   const { slowFolders } = state.get();
   const tooSlow = { gap: `looking at it takes over ${REFRESH_WAIT_MS / 1000} s` };
-  if (holdsHome(folder)) return { gap: "it holds the whole home folder" };
+  if (isHomeOrAbove(folder)) return { gap: "it holds the whole home folder" };
   if (Date.now() < (slowFolders.get(folder) ?? 0)) return tooSlow;
   const handle = handleFor(folder);
   // Without a watcher the folder would be scanned twice, which costs far more than a command that only reads.
@@ -184,7 +184,7 @@ async function cover(start: CommandStart, own: OwnCommand): Promise<UnsavedPath[
   const mappings = changesFiles ? await writableMappings() : undefined;
   Object.assign(own.record, { checkedMappings: changesFiles, gaps: [] });
   const isInner = (folder: string): boolean =>
-    all.some((up) => up !== folder && isInside(folder, up) && !holdsHome(up));
+    all.some((up) => up !== folder && isInside(folder, up) && !isHomeOrAbove(up));
   for (const folder of all.filter((one) => !isInner(one))) {
     const { handle, gap } = await prepareFolder(folder, start, mappings);
     if (handle) own.handles.push(handle);

@@ -1,6 +1,8 @@
 // Makes sure that the paths which a command names are saved before it runs. A path that no folder's snapshot covers
 // gets a temporary snapshot of its own.
+
 import { basename, dirname } from "node:path";
+import { isHomeOrAbove } from "../policy/net.ts";
 import { shouldYield, yieldToEventLoop } from "../runtime/yielding.ts";
 import { isOutOfSpace } from "../store/database.ts";
 import { isInside, realPath } from "../workspace/paths.ts";
@@ -13,7 +15,7 @@ import { childOf, foldersAbove, listFolder } from "./names.ts";
 import { markSaved, saveRow } from "./snapshot/backlog.ts";
 import { COPY_BYTES, mentions } from "./snapshot/large-files.ts";
 import { closeHandle, newHandle, type TrackerHandle } from "./snapshot/pool.ts";
-import { folderClassifier, holdsHome, isMadeByTool, isRegenerable } from "./snapshot/scope.ts";
+import { folderClassifier, isMadeByTool, isRegenerable } from "./snapshot/scope.ts";
 import { BACKLOG, backlogPaths, nextBacklog, openSnapshot, rowAt, unsavedPaths } from "./snapshot/snapshot.ts";
 import { catchUp, type FolderTracker, trackerOf } from "./snapshot/tracker.ts";
 
@@ -67,7 +69,7 @@ function gapsAt(path: string, trackers: FolderTracker[]): string[] {
 
 /** Walks by `lstat` alone, and stops at the first limit, so that a refusal is quick. */
 async function sizeProblem(root: string): Promise<UnsavedPath["reason"] | undefined> {
-  if (holdsHome(root)) return "too large";
+  if (isHomeOrAbove(root)) return "too large";
   const classify = folderClassifier(root);
   let [paths, bytes] = [0, 0];
   for (const waiting = [root]; waiting.length; ) {

@@ -1,5 +1,4 @@
 // Which folders a snapshot covers: all of them, except the ignored ones that a tool can rebuild.
-import { homedir } from "node:os";
 import { basename, dirname } from "node:path";
 import { lazy } from "../../runtime/resources.ts";
 import { cacheDir, runtimeDir, stateDir } from "../../store/folders.ts";
@@ -41,9 +40,6 @@ export const TOOL_MARKERS = [
 const belayFolders = lazy(() => [stateDir(), cacheDir(), runtimeDir()].map((folder) => realPath(folder)));
 
 export const isBelayPath = (path: string): boolean => belayFolders().some((folder) => isInside(path, folder));
-
-/** Such a folder is never covered as a whole. */
-export const holdsHome = (folder: string): boolean => isInside(realPath(homedir()), folder);
 
 const has = (folder: string, name: string): boolean => Boolean(statsOf(childOf(folder, name)));
 
