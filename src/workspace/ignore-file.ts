@@ -36,11 +36,14 @@ export function compileIgnoreFile(text: string, ignoreCase: boolean): IgnoreMatc
   const usable = text.replace(/^.{4097,}$/gm, "");
   const rules = (ignore({ ignoreCase }).add(usable) as unknown as { _rules: { _rules: CompiledRule[] } })._rules._rules;
   const flags = ignoreCase ? "i" : "";
-  // Rules for names can be anchored to the start of the name, which is faster. `**/` cannot.
-  const kindOf = (rule: CompiledRule): string =>
-    rule._basenameOnly && !rule.pattern.includes("**/") ? "byName" : "byPath";
-  const { byName = [], byPath = [] } = Object.groupBy(rules, kindOf);
-  const [names, paths] = [combine(byName, "^", flags), combine(byPath, "", flags)];
+  // An expression that is anchored as a whole is tried at one place, not at every character. `**/` cannot be.
+  function kindOf({ pattern, regex, _basenameOnly }: CompiledRule): string {
+    if (_basenameOnly && !pattern.includes("**/")) return "byName";
+    return regex.source.startsWith("^") ? "fromRoot" : "anywhere";
+  }
+  const { byName = [], fromRoot = [], anywhere = [] } = Object.groupBy(rules, kindOf);
+  const names = combine(byName, "^", flags);
+  const paths = [...combine(fromRoot, "^", flags), ...combine(anywhere, "", flags)];
   // Most paths match no rule at all, which the combined expressions show in one step.
   return (path, name) => {
     if (!anyMatches(names, name) && !anyMatches(paths, path)) return undefined;
