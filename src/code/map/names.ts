@@ -1,6 +1,5 @@
 // Splits names as code and callers write them (`a::B<T>::c`, `Cart#total`, `(*callback)`) into owners and a name, and
 // text into word stems, so that the query "header parsing" matches `parseHeaders`.
-import { resource } from "../../runtime/resources.ts";
 import { tally } from "./tally.ts";
 
 export interface QualifiedName {
@@ -51,25 +50,13 @@ const STOP_WORDS = new Set(
   ),
 );
 
-const MOST_STEMS = 50_000;
-/** Files share most of their words. */
-const knownStems = resource(() => new Map<string, string>());
-
-function stemOf(word: string, known: Map<string, string>): string {
-  const kept = known.get(word);
-  if (kept !== undefined) return kept;
-  if (known.size >= MOST_STEMS) known.clear();
-  // A copy, since a part of a text would keep all of it in memory.
-  const own = Buffer.from(word).toString();
-  const lower = own.toLowerCase();
-  const stem = STOP_WORDS.has(lower) ? "" : lower.replace(ENDING, "").replace(/(?<=..)(.)\1$/, "$1");
-  known.set(own, stem);
-  return stem;
+function stemOf(word: string): string {
+  const lower = word.toLowerCase();
+  return STOP_WORDS.has(lower) ? "" : lower.replace(ENDING, "").replace(/(?<=..)(.)\1$/, "$1");
 }
 
 const [UPPER, LOWER, DIGIT] = [1, 2, 3];
-const kindOf = (code: number): number =>
-  code >= 97 ? (code <= 122 ? LOWER : 0) : code >= 65 ? (code <= 90 ? UPPER : 0) : code >= 48 && code <= 57 ? DIGIT : 0;
+const KINDS = new Uint8Array(128).fill(DIGIT, 48, 58).fill(UPPER, 65, 91).fill(LOWER, 97, 123);
 
 /**
  * The start and end of each word in turn. `parseHTTPHeader404` has four. A word has at least two letters after any
@@ -77,26 +64,33 @@ const kindOf = (code: number): number =>
  */
 function wordSpans(text: string): number[] {
   const spans: number[] = [];
-  const { length } = text;
-  for (let [from, to] = [0, 1]; from < length; from = to++) {
-    const kind = kindOf(text.charCodeAt(from));
-    if (!kind) continue;
-    while (to < length && kindOf(text.charCodeAt(to)) === kind) to++;
+  // The run of characters of one kind that is being read, and the kind before it.
+  let [from, run, before] = [0, 0, 0];
+  let isAscii = true;
+  for (let at = 0; at <= text.length; at++) {
+    const code = at < text.length ? text.charCodeAt(at) : 0;
+    let kind = 0;
+    if (code < 128) kind = KINDS[code] as number;
+    else isAscii = false;
+    if (kind === run) continue;
     // The last capital before small letters belongs to them.
-    const end = kind === UPPER && to < length && kindOf(text.charCodeAt(to)) === LOWER ? to - 1 : to;
-    if (end - from < (kind === DIGIT ? 3 : 2)) continue;
-    spans.push(kind === LOWER && from > 0 && kindOf(text.charCodeAt(from - 1)) === UPPER ? from - 1 : from, end);
+    const to = run === UPPER && kind === LOWER ? at - 1 : at;
+    if (run && to - from >= (run === DIGIT ? 3 : 2)) {
+      spans.push(run === LOWER && before === UPPER ? from - 1 : from);
+      spans.push(to);
+    }
+    before = run;
+    run = kind;
+    from = at;
   }
-  if (/[^\0-\x7f]/.test(text))
-    for (const { index, 0: word } of text.matchAll(FOREIGN_WORD)) spans.push(index, index + word.length);
+  if (!isAscii) for (const { index, 0: word } of text.matchAll(FOREIGN_WORD)) spans.push(index, index + word.length);
   return spans;
 }
 
 /** How often each stem occurs. */
 export function countWords(text: string, weight = 1, counts = new Map<string, number>()): Map<string, number> {
-  const known = knownStems.get();
   tally(text, wordSpans(text), (word, count) => {
-    const stem = stemOf(word, known);
+    const stem = stemOf(word);
     if (stem) counts.set(stem, (counts.get(stem) ?? 0) + weight * count);
   });
   return counts;
