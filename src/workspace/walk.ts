@@ -24,6 +24,8 @@ export interface WalkOptions {
   skipDependencies?: boolean;
   /** Keeps each folder's entries for a while, so that the next such walk lists only the folders that have changed. */
   remember?: boolean;
+  /** Hears now and then of all the files that are listed so far. The walk waits for it. */
+  onProgress?(files: string[]): Promise<void>;
 }
 
 /** Paths are relative to the root. A folder comes before what it holds, and `.git` is left out. */
@@ -178,6 +180,7 @@ export async function walk(root: string, options: WalkOptions = {}): Promise<Lis
     signal,
     skipDependencies,
     remember,
+    onProgress,
   } = options;
   const listing: Listing = {
     files: [],
@@ -232,7 +235,9 @@ export async function walk(root: string, options: WalkOptions = {}): Promise<Lis
       if (!listed || !inside) listing.unreadable.push(prefix.slice(0, -1));
       else for (const folder of addEntries(listed, inside, pending.depth, listing)) queue.push(folder);
       seen += listed?.paths.length ?? 0;
-      if (shouldYield()) await yieldToEventLoop();
+      if (!shouldYield()) continue;
+      await yieldToEventLoop();
+      await onProgress?.(listing.files);
     }
     return { ...listing, complete: true };
   } finally {

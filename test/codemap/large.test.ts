@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { indexFolder } from "../../src/code/map/folder-index.ts";
 import { scopeOf } from "../../src/code/map/scope.ts";
 import { definitionsIn } from "../../src/code/map/summary.ts";
+import { readWhileListing } from "../../src/code/search/workers.ts";
 import { closeResources } from "../../src/runtime/resources.ts";
 import { makeBox } from "../support/box.ts";
 import { ok, until } from "../support/checks.ts";
@@ -28,6 +29,25 @@ test("references and searches in a large folder follow the files that come and g
   box.put(".gitignore", "wide.py\n");
   expect(placesIn(await chat.ask("references", "settle"))).toEqual(["a.py:1", "p1/new.py:2"]);
   expect(await search()).toEqual(["a.py:1", "p1/new.py:2"]);
+});
+
+test("a folder's files are read while it is first listed, each of them once", async () => {
+  const all = Array.from({ length: 2500 }, (_, n) => `m${n}.py`);
+  const [growing, listing, asked] = [{ root: "/", paths: [] }, Promise.withResolvers(), []];
+  async function read({ paths }) {
+    asked.push(...paths);
+    return paths.map((path) => ({ path }));
+  }
+  try {
+    const found = readWhileListing("first", listing.promise, read, growing);
+    growing.paths.push(...all.slice(0, 1500));
+    await until("the listed files are read", () => asked.length === 1500);
+    listing.resolve({ root: "/", paths: all.slice(1) });
+    expect((await found).map(({ path }) => path)).toEqual(all.slice(1));
+    expect(asked).toEqual(all);
+  } finally {
+    closeResources();
+  }
 });
 
 test("what a call has no time for is parsed in the background, and no outdated summary is shown", async () => {

@@ -15,8 +15,8 @@ import { inWorker } from "./parser-pool.ts";
 import { outlineItems } from "./ranking/outline-items.ts";
 import { type RankingHints, rankFiles, termsOf } from "./ranking/rank.ts";
 import { pathWeight } from "./ranking/weights.ts";
-import { type ScopeFilter, type SourceScope, scopeOf, versionOf } from "./scope.ts";
-import { type MentionResults, searchMentions } from "./search.ts";
+import { type ScopeFilter, type SourceFile, type SourceScope, scopeOf, versionOf } from "./scope.ts";
+import { type MentionResults, type SearchedPlace, searchMentions } from "./search.ts";
 import {
   decodeSource,
   describeSkipped,
@@ -46,13 +46,17 @@ async function readFile({ root, display }: MapTarget, file: string): Promise<Sou
   return source;
 }
 
-async function sourcesOf(target: MapTarget, limit: TimeLimit): Promise<SourceScope> {
+async function sourcesOf(
+  target: MapTarget,
+  limit: TimeLimit,
+  onFile?: (file: SourceFile) => void,
+): Promise<SourceScope> {
   const { root, file, glob, display } = target;
   if (file !== undefined) {
     const grammar = languageOf(file) ?? grammarFor(file, (await readFile(target, file)).text);
     return { root, files: [{ path: file, grammar }], unsupported: [], skipped: [], complete: true };
   }
-  const scope = await scopeOf(target, limit);
+  const scope = await scopeOf(target, limit, onFile);
   if (scope.files.length || scope.skipped.length || !scope.complete) return scope;
   const cause = glob
     ? `No source file matches ${display.path(glob)}. Check the pattern (**/ enters subfolders)`
@@ -175,9 +179,13 @@ export async function listMentions(
 ): Promise<MapAnswer> {
   // The worker starts while the folder is being listed.
   void inWorker("warm", {});
-  const [listing, asked] = [sourcesOf(target, limit), splitName(name)];
-  const key = JSON.stringify([target.root, target.glob, target.file]);
-  const [scope, results] = await Promise.all([listing, searchMentions(key, listing, question, asked, limit)]);
+  const asked = splitName(name);
+  const place: SearchedPlace = {
+    root: target.root,
+    key: JSON.stringify([target.root, target.glob, target.file]),
+    list: (onFile) => sourcesOf(target, limit, onFile),
+  };
+  const [scope, results] = await searchMentions(place, question, asked, limit);
   const { skipped, pending } = results;
   const rows = onlyDefinitions ? results.rows.filter(({ mark }) => mark) : results.rows;
   if (target.file !== undefined && skipped[0]) throw unparsable(target.display.path(target.file), skipped[0].why);

@@ -3,6 +3,7 @@ import { serveJobs } from "../../runtime/worker.ts";
 import { UNDECODED } from "../../text/encoding.ts";
 import { type FileSites, sitesOf } from "../servers/sites.ts";
 import { languageById } from "../syntax/languages.ts";
+import { startRuntime } from "../syntax/parser.ts";
 import {
   type Definition,
   type LocatedDefinition,
@@ -68,9 +69,10 @@ const queryKindFor = (question: MentionKind = "references"): QueryKind =>
   question === "references" ? "definitions" : "calls";
 
 const jobs = {
-  /** Loads what a job will need. Without a language it only starts the worker. */
+  /** Loads what a job will need. Without a language it loads only what all share. */
   async warm({ language, question }: { language?: string; question?: MentionKind }): Promise<void> {
     if (language) await queryFor(languageById(language), queryKindFor(question));
+    else await startRuntime();
   },
 
   outline: (input: ParseInput): Promise<Outline | SkipReason> =>

@@ -57,25 +57,38 @@ function mayHideSource(link: string): boolean {
   }
 }
 
+const hasExtension = (path: string): boolean => path.lastIndexOf(".") > path.lastIndexOf("/");
 const scriptGrammar = (path: string): Grammar | undefined => languageOfScript(readPlainText(path, SHEBANG_BYTES) ?? "");
 
-export async function scopeOf({ root, glob, allows }: ScopeFilter, limit: TimeLimit): Promise<SourceScope> {
-  const { deadline, signal } = limit;
-  // Listing may take half of the time at most, so that some is left for reading.
-  const limits = { deadline: (performance.now() + deadline) / 2, maxEntries: MAX_ENTRIES, signal };
-  const listing = await walk(root, { ...limits, skipDependencies: true, remember: true });
-  signal?.throwIfAborted();
+/** `onFile` hears of each source file, and of most while the folder is still being listed. */
+export async function scopeOf(
+  { root, glob, allows }: ScopeFilter,
+  limit: TimeLimit,
+  onFile?: (file: SourceFile) => void,
+): Promise<SourceScope> {
   const pattern = glob === undefined ? undefined : new Bun.Glob(glob);
   const isWanted = (path: string): boolean => (pattern?.match(path) ?? true) && allows(root + path);
   const [files, unsupported]: [SourceFile[], string[]] = [[], []];
   function classify(path: string): void {
     if (!isWanted(path)) return;
-    const hasExtension = path.lastIndexOf(".") > path.lastIndexOf("/");
-    const grammar = languageOf(path) ?? (hasExtension ? undefined : scriptGrammar(root + path));
-    if (grammar) files.push({ path, grammar });
-    else if (OTHER_CODE.test(path)) unsupported.push(path);
+    const grammar = languageOf(path) ?? (hasExtension(path) ? undefined : scriptGrammar(root + path));
+    if (grammar) {
+      const file = { path, grammar };
+      files.push(file);
+      onFile?.(file);
+    } else if (OTHER_CODE.test(path)) unsupported.push(path);
   }
-  const classified = await forEachYielding(listing.files, classify, limit);
+  let classified = 0;
+  async function classifyNew(paths: string[]): Promise<void> {
+    classified += await forEachYielding(paths.slice(classified), classify, limit);
+  }
+  const { deadline, signal } = limit;
+  // Listing may take half of the time at most, so that some is left for reading.
+  const limits = { deadline: (performance.now() + deadline) / 2, maxEntries: MAX_ENTRIES, signal };
+  const onProgress = onFile && classifyNew;
+  const listing = await walk(root, { ...limits, skipDependencies: true, remember: true, onProgress });
+  signal?.throwIfAborted();
+  await classifyNew(listing.files);
   const links = listing.links.filter((path) => isWanted(path) && mayHideSource(root + path));
   const skipped: SkippedFile[] = [
     ...links.map((path): SkippedFile => ({ why: "link", path })),

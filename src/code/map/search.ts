@@ -6,7 +6,7 @@ import { escaped } from "../search/characters.ts";
 import { matcherOf } from "../search/matcher.ts";
 import type { SearchPattern } from "../search/pattern.ts";
 import { isAsciiPattern } from "../search/pieces.ts";
-import { readWhileListing, sieveFiles } from "../search/workers.ts";
+import { type FileList, readWhileListing, sieveFiles } from "../search/workers.ts";
 import type { Mention, MentionKind } from "./mentions.ts";
 import type { QualifiedName } from "./names.ts";
 import { inWorker, inWorkerBy, JOBS_AT_ONCE } from "./parser-pool.ts";
@@ -32,6 +32,14 @@ export interface MentionResults {
   lossy: string[];
   /** How many files there was no time for. */
   pending: number;
+}
+
+export interface SearchedPlace {
+  root: string;
+  /** The same for listings of the same files. */
+  key: string;
+  /** As `scopeOf`. */
+  list(onFile: (file: SourceFile) => void): Promise<SourceScope>;
 }
 
 /** More than anyone pages through. It bounds the memory that a name such as `i` takes. */
@@ -65,14 +73,12 @@ function mainLanguage(files: SourceFile[]): string | undefined {
 
 const sortOrder = ({ mark }: Mention): number => (mark === "definition" ? 0 : mark ? 1 : 2);
 
-/** `key` is the same for listings of the same place. */
 export async function searchMentions(
-  key: string,
-  listing: Promise<SourceScope>,
+  { root, key, list }: SearchedPlace,
   question: MentionKind,
   asked: QualifiedName,
   limit: TimeLimit,
-): Promise<MentionResults> {
+): Promise<[SourceScope, MentionResults]> {
   const results: MentionResults = {
     rows: [],
     candidates: 0,
@@ -82,14 +88,19 @@ export async function searchMentions(
     pending: 0,
   };
   const mayHoldName = wordTest(asked.name);
+  const [listed, paths]: [SourceFile[], string[]] = [[], []];
+  const listing = list((file) => {
+    listed.push(file);
+    paths.push(file.path);
+  });
 
-  async function searchFile({ files }: SourceScope, { path, grammar }: SourceFile, bytes: Buffer): Promise<void> {
+  async function searchFile({ path, grammar }: SourceFile, bytes: Buffer): Promise<void> {
     const skip = (why: SkipReason): void => void results.skipped.push({ why, path });
     const source = await decodeSource(bytes);
     if (isSkip(source)) return skip(source);
     if (source.lossy && !isAsciiPattern({ text: asked.name })) return skip("encoding");
     if (!source.text.includes(asked.name)) return;
-    if (files.length > 1 && isMinified(source.text)) return skip("minified");
+    if (listed.length > 1 && isMinified(source.text)) return skip("minified");
     const found = await inWorkerBy(limit, "mentions", { ...source, language: grammar.id, question, asked });
     if (found === "late") results.pending++;
     else if (isSkip(found)) skip(found);
@@ -101,48 +112,49 @@ export async function searchMentions(
     }
   }
 
-  function visit(scope: SourceScope, file: SourceFile): Promise<void> | undefined {
-    const bytes = readSource(scope.root + file.path);
+  function visit(file: SourceFile): Promise<void> | undefined {
+    const bytes = readSource(root + file.path);
     if (isSkip(bytes)) results.skipped.push({ why: bytes, path: file.path });
     else if (!mayHoldName(bytes)) return;
     else if (results.rows.length > MAX_ROWS) results.pending++;
-    else return searchFile(scope, file, bytes);
+    else return searchFile(file, bytes);
   }
 
   // The first files are parsed while the others are still being read.
   const started = new Map<string, Promise<unknown>>();
   function startEarly({ path }: { path: string }): void {
     if (started.size >= EARLY_FILES) return;
-    const job = listing.then((scope) => {
-      const file = scope.files.find((one) => one.path === path);
-      return file && visit(scope, file);
-    });
+    const job = (async () => {
+      if (paths.length < LEAST_SIEVED || !paths.includes(path)) await listing;
+      const file = listed[paths.indexOf(path)];
+      if (file) await visit(file);
+    })();
     job.catch(() => {});
     started.set(path, job);
   }
-  const list = listing.then(({ root, files, unsupported }) => {
-    void inWorker("warm", { language: mainLanguage(files), question });
+  const whole = listing.then(({ files, unsupported }) => {
+    if (!started.size) void inWorker("warm", { language: mainLanguage(files), question });
     return { root, paths: [...files.map(({ path }) => path), ...unsupported] };
   });
-  const sieved = await readWhileListing(key, list, async (files) =>
-    files.paths.length < LEAST_SIEVED
+  const sieve = async (files: FileList): Promise<{ path: string }[]> =>
+    Math.max(files.paths.length, paths.length) < LEAST_SIEVED
       ? files.paths.map((path) => ({ path }))
-      : sieveFiles(files, [wordPattern(asked.name)], limit, startEarly),
-  );
+      : sieveFiles(files, [wordPattern(asked.name)], limit, startEarly);
+  const sieved = await readWhileListing(key, whole, sieve, { root, paths });
   const [scope, holding] = [await listing, new Set(sieved.map(({ path }) => path))];
 
   function visitUnsupported(path: string): void {
-    const bytes = readSource(scope.root + path);
+    const bytes = readSource(root + path);
     if (isSkip(bytes) || mayHoldName(bytes)) results.skipped.push({ why: "unsupported", path });
   }
   await forEachYielding(scope.unsupported, (path) => holding.has(path) && visitUnsupported(path), limit);
   const rest = scope.files.filter(({ path }) => holding.has(path) && !started.has(path));
-  const visited = await forEachConcurrently(rest, JOBS_AT_ONCE, (file) => visit(scope, file), limit);
+  const visited = await forEachConcurrently(rest, JOBS_AT_ONCE, (file) => visit(file), limit);
   await Promise.all(started.values());
   results.pending += rest.length - visited;
   results.skipped = [...scope.skipped, ...results.skipped];
   results.rows.sort(
     (a, b) => sortOrder(a) - sortOrder(b) || (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1),
   );
-  return results;
+  return [scope, results];
 }

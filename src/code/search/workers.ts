@@ -22,6 +22,7 @@ const FILES_PER_WORKER = 1000;
 const BATCH = 400;
 /** A folder that takes this long to list is large enough to need workers. */
 const SLOW_LISTING_MS = 20;
+const POLL_MS = 2;
 const MOST_LISTS = 3;
 /** A worker keeps to the deadline itself. One that is this much later is stuck on a disk, and is ended. */
 const GRACE_MS = 1000;
@@ -58,31 +59,66 @@ function lateAs<T>(value: T): (error: unknown) => T {
 }
 
 /** Starts the first workers, so that they are ready once a folder has been listed. */
-function warmWorkers(): void {
+function warmWorkers(count: number): void {
   const { idle, busy } = pool.get();
-  while (idle.length < Math.min(2, WORKERS - busy)) idle.push(newWorker());
-  for (const run of idle.slice(-2)) void run("warm", undefined).catch(() => {});
+  while (idle.length < Math.min(count, WORKERS - busy)) idle.push(newWorker());
+  for (const run of idle.slice(-count)) void run("warm", undefined).catch(() => {});
+}
+
+interface EarlyRead<Found> {
+  files: FileList;
+  found: Found[];
+}
+
+/** Reads the paths that are added to `growing`, until the listing ends. */
+async function readAsListed<Found>(
+  growing: FileList,
+  listing: Promise<unknown>,
+  read: (files: FileList) => Promise<Found[]>,
+): Promise<EarlyRead<Found>> {
+  const { root, paths } = growing;
+  const found: Found[][] = [];
+  let [taken, isListed] = [0, false];
+  const ended = Promise.allSettled([listing]).then(() => (isListed = true));
+  while (!isListed) {
+    if (paths.length < Math.max(FILES_PER_WORKER, taken + BATCH)) await Promise.race([ended, Bun.sleep(POLL_MS)]);
+    else {
+      // One worker reads as fast as folders are listed, and a second would take a processor from the listing.
+      const added = paths.slice(taken, taken + FILES_PER_WORKER);
+      taken += added.length;
+      found.push(await read({ root, paths: added }));
+    }
+  }
+  return { files: { root, paths: paths.slice(0, taken) }, found: found.flat() };
 }
 
 /**
  * Gives what `read` finds in the files of the listing. While the folder is being listed, it reads the files of the last
- * listing with the same `key`, and what it finds in those that are no longer listed is dropped.
+ * listing with the same `key`, or else those that are added to `growing`. What it finds in a file that is not listed in
+ * the end is dropped.
  */
 export async function readWhileListing<Found extends { path: string }>(
   key: string,
   listing: Promise<FileList>,
   read: (files: FileList) => Promise<Found[]>,
+  growing?: FileList,
 ): Promise<Found[]> {
   const last = lastFiles.get();
-  const guess = last.get(key);
-  const timer = guess ? undefined : setTimeout(warmWorkers, SLOW_LISTING_MS);
-  const [early = [], list] = await Promise.all([guess && read(guess), listing.finally(() => clearTimeout(timer))]);
+  const known = last.get(key);
+  const timer = known ? undefined : setTimeout(warmWorkers, SLOW_LISTING_MS, growing ? 1 : 2);
+  const [{ files: guess, found: early = [] } = {}, list] = await Promise.all([
+    known ? read(known).then((found) => ({ files: known, found })) : growing && readAsListed(growing, listing, read),
+    listing.finally(() => clearTimeout(timer)),
+  ]);
   last.delete(key);
   dropOldest(last, MOST_LISTS - 1);
   if (list.paths.length >= FILES_PER_WORKER) last.set(key, list);
   const { root, paths } = list;
   if (root !== guess?.root) return read(list);
-  if (paths.length === guess.paths.length && paths.every((path, index) => path === guess.paths[index])) return early;
+  if (guess.paths.every((path, index) => path === paths[index]))
+    return paths.length === guess.paths.length
+      ? early
+      : [...early, ...(await read({ root, paths: paths.slice(guess.paths.length) }))];
   const [guessed, listed] = [new Set(guess.paths), new Set(paths)];
   const added = await read({ root, paths: paths.filter((path) => !guessed.has(path)) });
   return [...early.filter(({ path }) => listed.has(path)), ...added];

@@ -7,7 +7,7 @@ import { type Grammar, MAX_PARSE_MS } from "./languages.ts";
 
 /** Where the runtime keeps grammars and trees. The sizes, in pages of 64 KiB, are those that it would choose itself. */
 export const parserMemory = lazy(() => new WebAssembly.Memory({ initial: 512, maximum: 32_768 }));
-const startRuntime = lazy(() => Parser.init({ wasmBinary: readAsset(runtime), wasmMemory: parserMemory() }));
+export const startRuntime = lazy(() => Parser.init({ wasmBinary: readAsset(runtime), wasmMemory: parserMemory() }));
 const parsers = resource(() => new Map<string, Promise<Parser>>());
 
 async function load(grammar: Grammar): Promise<Parser> {
