@@ -261,6 +261,8 @@ function find(text: string, index: number, lead: string, found: Secret[]): numbe
     text[start - 1] === " " && /^(?:key|token)$/i.test(name) ? QUALIFIER.exec(lineBefore(text, start, 12))?.[0] : "";
   const own = thresholdOf((qualifier ?? "") + name);
   if (!own || matchAt(NO_SETTING, text, start)) return end;
+  // In `grep ^PASSWORD= .env` the name is a pattern, and what follows it is a file.
+  if (text[start - 1] === "^" && text.startsWith("= ", end)) return end;
   addRowValues(text, { start, end }, own, found);
   let prefix = lineBefore(text, start);
   if (prefix.includes("\x1b")) prefix = prefix.replace(/\x1b\[[\d;]*[mK]/g, "");

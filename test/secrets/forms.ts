@@ -499,6 +499,7 @@ export const FORMS = [
 
 /** Code that only handles a secret, stand-ins, and text that only looks like a setting. */
 export const SHOWN = [
+  "grep ^DB_PASSWORD= .env >> .env.local",
   'password = request.form["password"]',
   "token = next_token(lexer)",
   "def login(user: str, password: str) -> Token:",
