@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { isDefaultMode } from "../policy/mode.ts";
 import { brief } from "../text/strings.ts";
+import { visibleLine } from "../text/wording.ts";
 
 function ago(time: number): string {
   const seconds = Math.max(0, Math.round((Date.now() - time) / 1000));
@@ -10,9 +11,6 @@ function ago(time: number): string {
       ? `${Math.round(seconds / 60)} min`
       : `${Math.round(seconds / 3600)} h`;
 }
-
-/** A command's text is the model's, and must not be able to drive the person's terminal. */
-const printable = (text: string): string => brief(text).replace(/\p{Cc}/gu, "?");
 
 async function list({ json }: { json?: boolean }): Promise<void> {
   const { threadRedactor } = await import("../app/secrets.ts");
@@ -42,9 +40,11 @@ async function list({ json }: { json?: boolean }): Promise<void> {
     const notes = [state, !isDefaultMode({ name: thread.mode }) && thread.mode, thread.attached && "attached"].filter(
       Boolean,
     );
-    console.log(`${thread.thread_id}  ${thread.workspace.replace(/\p{Cc}/gu, "?")}  (${notes.join(", ")})`);
+    console.log(`${thread.thread_id}  ${visibleLine(thread.workspace)}  (${notes.join(", ")})`);
     for (const job of thread.jobs) {
-      console.log(`  ${job.bg_command_id ?? "main"}  ${ago(job.started_at.getTime())}  ${printable(job.command)}`);
+      console.log(
+        `  ${job.bg_command_id ?? "main"}  ${ago(job.started_at.getTime())}  ${visibleLine(brief(job.command))}`,
+      );
     }
   }
 }

@@ -2,18 +2,15 @@ import type { Command } from "commander";
 import { LOCAL } from "../policy/principal.ts";
 import type { TaskEntry } from "../tasks/store.ts";
 import { brief } from "../text/strings.ts";
-import { localTime } from "../text/wording.ts";
+import { localTime, visibleLine } from "../text/wording.ts";
 
 type Listed = TaskEntry & { principal?: string };
-
-/** A task's text comes from a model, and must not steer the terminal. */
-const printable = (text: string): string => text.replace(/\p{Cc}/gu, " ");
 
 function describe({ id, savedAt, source, principal, root, summary, path }: Listed): string {
   const time = savedAt && localTime(savedAt).slice(0, 16);
   const facts = [time, source !== "belay" && `saved by ${source}`, principal && `principal ${principal}`, root];
   const lines = [[id, ...facts].filter(Boolean).join("  "), summary && `  ${summary}`, `  ${path}`];
-  return lines.filter(Boolean).map(printable).join("\n");
+  return lines.flatMap((line) => (line ? visibleLine(line) : [])).join("\n");
 }
 
 async function listTasks({ json }: { json?: boolean }): Promise<void> {

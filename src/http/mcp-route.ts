@@ -64,7 +64,7 @@ function clientOfSession(sessionId: string): ClientProfile {
 }
 
 /** Undefined when the body is over the limit. */
-async function bytesOf(request: Request): Promise<Uint8Array | undefined> {
+async function bodyOf(request: Request): Promise<Uint8Array | undefined> {
   const declared = request.headers.get("content-length");
   if (declared !== null) return Number(declared) > MAX_REQUEST_BYTES ? undefined : request.bytes();
   const chunks: Uint8Array[] = [];
@@ -78,7 +78,7 @@ async function bytesOf(request: Request): Promise<Uint8Array | undefined> {
 }
 
 async function messageIn(request: Request): Promise<Message | Response> {
-  const bytes = await waitAtMost(BODY_SECONDS * 1000, bytesOf(request)).catch(() => "failed" as const);
+  const bytes = await waitAtMost(BODY_SECONDS * 1000, bodyOf(request)).catch(() => "failed" as const);
   if (typeof bytes === "string") {
     const cause = request.signal.aborted ? "was cut off" : `did not arrive within ${BODY_SECONDS} s`;
     console.error(`belay: dropped a request whose body ${cause}`);

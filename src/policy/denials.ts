@@ -1,9 +1,9 @@
 // Tells from a command's output whether the sandbox is what stopped it. The kernel gives the same errors as it does for
 // a file's permissions, so the paths in the message are looked at to tell the two apart.
-import { accessSync, constants, readdirSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { accessSync, constants } from "node:fs";
+import { dirname, resolve } from "node:path";
 import { isInside, realPath } from "../workspace/paths.ts";
-import { CLOCK_TICK_MS, entryStats, statsOf } from "../workspace/plain-file.ts";
+import { CLOCK_TICK_MS, entryStats, pathsIn, statsOf } from "../workspace/plain-file.ts";
 import { isHidden } from "./hidden.ts";
 import { freePathTest, homeFolder, workspaceProject } from "./net.ts";
 import type { Permissions } from "./permissions.ts";
@@ -44,7 +44,7 @@ function openPathTest({ workspace, tempDir, write }: Permissions): (path: string
   return (path) => open.some((folder) => isInside(dirname(path), folder)) || isFree(dirname(path));
 }
 
-function pathsIn(line: string, cwd: string): string[] {
+function pathsNamedIn(line: string, cwd: string): string[] {
   return [...line.matchAll(PATH)].flatMap(([, path = ""]) => {
     try {
       return realPath(resolve(cwd, path));
@@ -63,7 +63,7 @@ export function denialIn(output: string, cwd: string, permissions: Permissions, 
   if (!DENIED.test(output)) return undefined;
 
   const lines = output.split("\n").filter((line) => DENIED.test(line) && !OTHER_CAUSES.test(line));
-  const named = lines.slice(-MOST_LINES).map((line) => pathsIn(line.slice(0, 2000), cwd));
+  const named = lines.slice(-MOST_LINES).map((line) => pathsNamedIn(line.slice(0, 2000), cwd));
   if (named.flat().some((path) => read.hidden && isHidden(path, read.hidden))) return "hidden";
   if (!confined) return undefined;
   const isOpen = openPathTest(permissions);
@@ -78,10 +78,5 @@ export function denialIn(output: string, cwd: string, permissions: Permissions, 
  * but not remove it again, and what is left can make a second try fail.
  */
 export function madeAtHomeSince(time: number): string[] {
-  try {
-    const paths = readdirSync(homeFolder()).map((name) => join(homeFolder(), name));
-    return paths.filter((path) => (entryStats(path)?.birthtimeMs ?? 0) >= time - CLOCK_TICK_MS);
-  } catch {
-    return [];
-  }
+  return pathsIn(homeFolder()).filter((path) => (entryStats(path)?.birthtimeMs ?? 0) >= time - CLOCK_TICK_MS);
 }

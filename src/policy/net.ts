@@ -1,13 +1,13 @@
 // The safety net's map of the disk: where programs may destroy files freely, which folders undo covers, and what must be
 // opened for one command that names something else. Every path is absolute, with symlinks resolved.
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { MAC } from "../runtime/platform.ts";
 import { lazy } from "../runtime/resources.ts";
 import { cacheHome, configHome, dataHome, stateDir } from "../store/folders.ts";
 import { isInside, isInsideAny, realPath } from "../workspace/paths.ts";
-import { entryStats, isDirectory, namesIn, statsOf } from "../workspace/plain-file.ts";
+import { entriesOf, entryStats, isDirectory, namesIn, statsOf } from "../workspace/plain-file.ts";
 import { findRepository } from "../workspace/repository.ts";
 
 /** Permission to destroy files at `path` and everywhere below it. */
@@ -66,28 +66,17 @@ export function protectedInSystem(): string[] {
   return folders.filter((path) => isInsideAny(path, systemFolders()) && !path.startsWith("/home/linuxbrew/"));
 }
 
-function foldersIn(folder: string): string[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true }).flatMap((entry) =>
-      entry.isDirectory() ? join(folder, entry.name) : [],
-    );
-  } catch {
-    return [];
-  }
-}
+const foldersIn = (folder: string): string[] =>
+  entriesOf(folder).flatMap((entry) => (entry.isDirectory() ? join(folder, entry.name) : []));
 
 function hiddenFolders(home: string): string[] {
-  try {
-    return readdirSync(home, { withFileTypes: true }).flatMap((entry) => {
-      const path = join(home, entry.name);
-      if (!entry.name.startsWith(".") || PROTECTED_HIDDEN.includes(entry.name) || !isDirectory(path)) return [];
-      // A link such as `.cache` may lead to another disk. One that leads among the person's own folders opens nothing.
-      const real = entry.isSymbolicLink() ? realPath(path) : path;
-      return isInside(real, home) && (real[home.length + 1] !== "." || basename(real) === ".ssh") ? [] : [real];
-    });
-  } catch {
-    return [];
-  }
+  return entriesOf(home).flatMap((entry) => {
+    const path = join(home, entry.name);
+    if (!entry.name.startsWith(".") || PROTECTED_HIDDEN.includes(entry.name) || !isDirectory(path)) return [];
+    // A link such as `.cache` may lead to another disk. One that leads among the person's own folders opens nothing.
+    const real = entry.isSymbolicLink() ? realPath(path) : path;
+    return isInside(real, home) && (real[home.length + 1] !== "." || basename(real) === ".ssh") ? [] : [real];
+  });
 }
 
 /** The folders in `folder`, or else itself, that together leave out Belay's state. */

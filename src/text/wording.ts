@@ -22,6 +22,9 @@ export function visible(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]|[\p{Cf}\u2028\u2029]/gu, spelled);
 }
 
+/** The same, for text that must stay on its line. */
+export const visibleLine = (text: string): string => visible(text).replace(/[\t\n]/g, " ");
+
 export const mebibytes = (bytes: number): string => `${bytes / 2 ** 20} MiB`;
 
 export const capitalized = (text: string): string => text.replace(/^./, (first) => first.toUpperCase());

@@ -67,7 +67,7 @@ const state = resource(
   ({ snapshot }) => snapshot && unlock(snapshotSlot(snapshot.id)),
 );
 
-function entriesOf(folder: string): string[] {
+function wantedIn(folder: string): string[] {
   const names = namesIn(folder);
   // VS Code and its forks keep their settings inside a browser's profile.
   if (names.some((name) => SKIPPED_FOLDER_MARKERS.has(name)))
@@ -91,7 +91,7 @@ function settingsFolders(): string[] {
     !isBelayPath(folder);
   return programFolders()
     .filter(isWanted)
-    .flatMap((folder) => (shared.includes(folder) ? entriesOf(folder) : folder));
+    .flatMap((folder) => (shared.includes(folder) ? wantedIn(folder) : folder));
 }
 
 /** Walks level by level, since settings lie near the top and a program's bulk below them. It fills in `stamps`. */
@@ -110,7 +110,7 @@ async function findSettings(stamps: Map<string, string>): Promise<KeptSettings> 
       stamps.set(path, stampOf(stats));
       if (stats?.isDirectory()) {
         // What is mounted here may be an encrypted or a temporary disk, whose files must not reach an ordinary one.
-        const entries = depth < LIMITS.depth && stats.dev === homeDisk ? entriesOf(path) : [];
+        const entries = depth < LIMITS.depth && stats.dev === homeDisk ? wantedIn(path) : [];
         for (const entry of entries) waiting.push({ path: entry, top, depth: depth + 1 });
       } else if (stats?.isFile() && stats.size <= Math.min(LIMITS.fileBytes, LIMITS.bytes - bytes)) {
         bytes += stats.size;

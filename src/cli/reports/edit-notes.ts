@@ -3,7 +3,7 @@ import { logReader, watchLog } from "../../activity/log-reader.ts";
 import { changedFiles } from "../../app/review/files.ts";
 import { currentHistory } from "../../app/review/history.ts";
 import { createQueue } from "../../runtime/queue.ts";
-import { counted, visible } from "../../text/wording.ts";
+import { counted, visibleLine } from "../../text/wording.ts";
 import { fileLine } from "../../views/review.ts";
 
 const MOST_FILES = 10;
@@ -17,7 +17,7 @@ async function notesOf(threadId: string, undoId: string): Promise<string[]> {
     ...(files.length > MOST_FILES ? [`and ${counted(files.length - MOST_FILES, "more file")}`] : []),
     ...git.map(({ text }) => `git: ${text}`),
   ];
-  return lines.map((line) => visible(`${change.kind} ${undoId}: ${line}`).replace(/[\t\n]/g, " "));
+  return lines.map((line) => visibleLine(`${change.kind} ${undoId}: ${line}`));
 }
 
 /** From now on, and for as long as the process lives, gives `show` a line for each file. */

@@ -102,7 +102,7 @@ const number = (value: number | bigint, bytes: number): string =>
       .toString(16)
       .padStart(2 * bytes, "0"),
   );
-const counted = (text: string): string => varint(text.length) + text;
+const withLength = (text: string): string => varint(text.length) + text;
 
 /** A block's records and restart offsets. `start` is where the first record will lie in the block. */
 function blockBody(records: TableRecord[], start: number): string {
@@ -121,7 +121,7 @@ function blockBody(records: TableRecord[], start: number): string {
 /** One table that holds everything, with one block of refs and one of logs, and the name that git would give it. */
 export function writeReftable({ values, logs, peeled }: GitRefs, hashBytes: number): { name: string; bytes: Buffer } {
   const refRecords = [...values].map(([name, value]): TableRecord => {
-    if (value.startsWith("ref: ")) return [name, SYMBOLIC, varint(0) + counted(value.slice("ref: ".length))];
+    if (value.startsWith("ref: ")) return [name, SYMBOLIC, varint(0) + withLength(value.slice("ref: ".length))];
     return [name, peeled.has(value) ? TWO_IDS : ONE_ID, varint(0) + fromHex(value + (peeled.get(value) ?? ""))];
   });
   let newest = 1;
@@ -129,7 +129,7 @@ export function writeReftable({ values, logs, peeled }: GitRefs, hashBytes: numb
     [...text.matchAll(LOG_LINE)].map(([, old, now, who = "", email = "", time, zone, message], n): TableRecord => {
       newest = Math.max(newest, n + 1);
       const when = varint(Number(time)) + number(Number(zone), 2);
-      const value = fromHex(`${old}${now}`) + counted(who) + counted(email) + when + counted(`${message}\n`);
+      const value = fromHex(`${old}${now}`) + withLength(who) + withLength(email) + when + withLength(`${message}\n`);
       return [`${name}\0${number(~BigInt(n + 1), 8)}`, 1, value];
     }),
   );
