@@ -1,7 +1,6 @@
 // Checks and answers the calls of the page and the card, which arrive as JSON.
 import * as z from "zod";
 import { heldCalls } from "../activity/approvals.ts";
-import { logFiles } from "../activity/log.ts";
 import { outputsVersion } from "../activity/outputs.ts";
 import { answerHeldCall, takeBack, waitingCalls } from "../app/review/actions.ts";
 import type { ProjectSummary, ReviewAnswer, ReviewArgument, ReviewCall, UndoReport } from "../app/review/data.ts";
@@ -15,16 +14,10 @@ import { liveGuardians } from "../shell/client/guardians.ts";
 import { brief } from "../text/strings.ts";
 import { allThreads } from "../threads/thread.ts";
 import { caveatText } from "../undo/wording.ts";
-import { stampOf, statsOf } from "../workspace/plain-file.ts";
 import { doneText, problemText } from "./undo.ts";
 
 function version(): string {
-  const parts = [
-    stampOf(statsOf(logFiles()[1])),
-    historyVersion(),
-    outputsVersion(),
-    ...heldCalls().map(({ id }) => id),
-  ];
+  const parts = [historyVersion(), outputsVersion(), ...heldCalls().map(({ id }) => id)];
   return Bun.hash(parts.join(" ")).toString(36);
 }
 

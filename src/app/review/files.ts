@@ -1,7 +1,6 @@
 // The files that one change touched, or the net change of all the chats' work in a scope.
 import { basename } from "node:path";
 import { Refusal } from "../../runtime/refusal.ts";
-import { resource } from "../../runtime/resources.ts";
 import { forEachYielding } from "../../runtime/yielding.ts";
 import { brief } from "../../text/strings.ts";
 import { describeGit } from "../../undo/git/changes.ts";
@@ -11,7 +10,7 @@ import { caveatText } from "../../undo/wording.ts";
 import { displayPath, isInside } from "../../workspace/paths.ts";
 import { type Comparison, compareTrack, countChanged, verbOfSpan } from "./compare.ts";
 import type { ChangedFile, ChangedFiles, DiffSection, FileComparison, FileScope } from "./data.ts";
-import { changeNamed, currentHistory, type History, loggedEntries } from "./history.ts";
+import { changeNamed, changeWithId, currentHistory, type History } from "./history.ts";
 import { maySee, type Reviewer, redactorOf } from "./reviewer.ts";
 import { standingWork } from "./standing.ts";
 import { timelineRows } from "./timeline.ts";
@@ -36,10 +35,10 @@ function workOf(reviewer: Reviewer, history: History, scope: FileScope): Reviewe
   const rows = one ? [] : timelineRows(reviewer, scope).filter(({ byPerson }) => !byPerson);
   const dropped = rows.filter(({ undoId, change }) => undoId && !change).length;
   const { standing, tracks: allTracks } = one
-    ? standingWork([one], [])
+    ? standingWork([one])
     : standingWork(
         rows.flatMap(({ change }) => change ?? []),
-        history.marks,
+        history,
       );
   // Work in this folder is shown whole, with what it did elsewhere. Work from another is shown as far as it came here.
   const isShown = (path: string, { workspace }: ChangeHeading): boolean =>
@@ -59,7 +58,7 @@ function workOf(reviewer: Reviewer, history: History, scope: FileScope): Reviewe
     caveats.filter(({ kind }) => kind === "uncovered").map((caveat) => caveatText(caveat, workspace)),
   );
   const caveats = [...new Set(uncovered)].slice(-MOST_CAVEATS);
-  const undone = one && undonePaths(history.marks, one.id);
+  const undone = one && undonePaths(history, one);
   // An undo's range lies in the workspace of its first change, so one that only reached in from another must not start it.
   const workspace = folder ?? standing.at(-1)?.change.workspace;
   const firstUndoId = standing.find(({ change }) => change.workspace === workspace)?.change.id;
@@ -67,24 +66,18 @@ function workOf(reviewer: Reviewer, history: History, scope: FileScope): Reviewe
 }
 
 /** A page asks for one scope's diffs file by file, so the owner's last scope is kept until the history changes. */
-const lastWork = resource((): { history?: History; key?: string; work?: ReviewedWork } => ({}));
+const lastWork = new WeakMap<History, { key: string; work: ReviewedWork }>();
 
 export function reviewedWork(reviewer: Reviewer, { path, ...scope }: FileScope): ReviewedWork {
-  // Only its entry in the log, which is written after it, tells that an undo was a person's.
-  const logged = loggedEntries().findLast(({ kind }) => kind === "undo")?.undoId;
-  const [history, key, last] = [
-    currentHistory(),
-    JSON.stringify([scope, reviewer.reveal, reviewer.principal, logged]),
-    lastWork.get(),
-  ];
-  const isKept = !reviewer.context && last.history === history && last.key === key;
-  const work = (isKept && last.work) || workOf(reviewer, history, scope);
-  if (!reviewer.context) Object.assign(last, { history, key, work });
+  const [history, key] = [currentHistory(), JSON.stringify([scope, reviewer.reveal, reviewer.principal])];
+  const last = reviewer.context ? undefined : lastWork.get(history);
+  const work = last?.key === key ? last.work : workOf(reviewer, history, scope);
+  if (!reviewer.context) lastWork.set(history, { key, work });
   if (!path) return work;
   const root = path.replace(/(?<=.)\/$/, "");
   const tracks = work.tracks.filter((track) => isInside(track.path, root) || isInside(track.origin, root));
   const holdsGit = ({ undoId }: { undoId: string }): boolean =>
-    Boolean(history.changes.get(undoId)?.git?.some(({ gitDir }) => isInside(gitDir, root)));
+    Boolean(changeWithId(history, undoId)?.git?.some(({ gitDir }) => isInside(gitDir, root)));
   return { ...work, tracks, git: work.git.filter(holdsGit), caveats: [] };
 }
 

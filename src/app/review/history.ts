@@ -1,74 +1,76 @@
-// The log and undo's history, as the views need them. A page asks often, so each is read only as far as it has changed.
-import { LOG_FILE_BYTES, type LogEntry } from "../../activity/log.ts";
-import { logReader } from "../../activity/log-reader.ts";
+// Undo's history, as the views need it. A view reads only the changes of its scope, so its memory does not grow with
+// what other chats have done. What it has read is kept for the next question, until something happens or a while passes.
+import { logFiles } from "../../activity/log.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { resource } from "../../runtime/resources.ts";
 import { brief } from "../../text/strings.ts";
-import { type ChangeHeading, headingsAfter, recentChanges, stepsOf } from "../../undo/history/history.ts";
+import {
+  type ChangeHeading,
+  findHeading,
+  headingsAfter,
+  headingsOfThread,
+  recentChanges,
+} from "../../undo/history/history.ts";
 import { selectValues, undoStore } from "../../undo/history/store.ts";
 import { isInside, realPath, resolvePath, withRealParent } from "../../workspace/paths.ts";
-import { isDirectory } from "../../workspace/plain-file.ts";
+import { isDirectory, stampOf, statsOf } from "../../workspace/plain-file.ts";
 import type { ReviewScope } from "./data.ts";
 import { maySeeThread, type Reviewer } from "./reviewer.ts";
-import { type UndoMark, undoMarks } from "./undone.ts";
 
+/** What has been read of one version of the history and the log. */
 export interface History {
   version: string;
-  /** By id, oldest first. */
-  changes: Map<string, ChangeHeading>;
-  marks: UndoMark[];
+  /** By id. Nothing for one that is not kept, or is still being written. */
+  changes: Map<string, ChangeHeading | undefined>;
   /** By folder, the changes made in it or to its files. */
-  inFolder: Map<string, Set<string>>;
+  inFolder: Map<string, Map<string, ChangeHeading>>;
 }
 
-const LEAST_ENTRY_BYTES = 100;
+const KEPT_MS = 30_000;
 
-const known = resource(() => ({
-  read: logReader(),
-  logged: [] as LogEntry[],
-  characters: 0,
-  history: undefined as History | undefined,
-}));
+const latest = resource(
+  (): { history?: History; timer: Timer } => ({ timer: setTimeout(() => latest.close(), KEPT_MS).unref() }),
+  ({ timer }) => clearTimeout(timer),
+);
 
-/** Oldest first. It is the same array for as long as nothing is added. */
-export function loggedEntries(): LogEntry[] {
-  const state = known.get();
-  // What the log itself has dropped must not pile up here.
-  if (state.characters > 3 * LOG_FILE_BYTES) Object.assign(state, { read: logReader(), logged: [], characters: 0 });
-  const added = state.read();
-  for (const { text, outcome } of added) state.characters += text.length + outcome.length + LEAST_ENTRY_BYTES;
-  if (added.length) state.logged = state.logged.concat(added);
-  return state.logged;
-}
-
-/** Differs whenever a change has been added, finished or dropped, also in a history that has begun anew. */
+/** Differs whenever the log has grown or a change has been added, finished or dropped, also in a history that has begun anew. */
 export function historyVersion(): string {
   const query = `SELECT (SELECT count(*) FROM changes) || '.' || coalesce((SELECT id FROM changes ORDER BY seq DESC LIMIT 1), '')
     || '.' || (SELECT total(seq) FROM pending)`;
-  return undoStore.exists() ? String(selectValues(query)[0]) : "";
+  return `${stampOf(statsOf(logFiles()[1]))} ${undoStore.exists() ? selectValues(query)[0] : ""}`;
 }
 
 export function currentHistory(): History {
-  const state = known.get();
-  const version = historyVersion();
-  if (state.history?.version === version) return state.history;
-  const kept = new Set(version ? selectValues<string>("SELECT id FROM changes") : []);
-  const earlier = [...(state.history?.changes.values() ?? [])].filter(({ id }) => kept.has(id));
-  let added = headingsAfter(earlier.at(-1)?.seq ?? 0);
-  // A change that was still being written at the last look lies among the earlier ones.
-  if (earlier.length + added.length < kept.size) [earlier.length, added] = [0, headingsAfter(0)];
-  const changes = [...earlier, ...added.filter(({ pending }) => !pending)];
-  state.history = {
-    version,
-    changes: new Map(changes.map((change) => [change.id, change])),
-    marks: undoMarks(changes, ({ seq }) => stepsOf(seq)),
-    inFolder: new Map(),
-  };
+  const [state, version] = [latest.get(), historyVersion()];
+  state.timer.refresh();
+  if (state.history?.version !== version) state.history = { version, changes: new Map(), inFolder: new Map() };
   return state.history;
 }
 
+export function changeWithId({ changes }: History, id: string): ChangeHeading | undefined {
+  return changes.getOrInsertComputed(id, () => {
+    const change = findHeading(id);
+    return change?.pending ? undefined : change;
+  });
+}
+
+function byId({ changes }: History, headings: ChangeHeading[]): Map<string, ChangeHeading> {
+  const found = new Map(headings.filter(({ pending }) => !pending).map((change) => [change.id, change]));
+  for (const [id, change] of found) changes.set(id, change);
+  return found;
+}
+
+const changesInFolder = (history: History, folder: string): Map<string, ChangeHeading> =>
+  history.inFolder.getOrInsertComputed(folder, () => byId(history, recentChanges(folder).reverse()));
+
+/** By id and oldest first: the thread's changes, or else the folder's, or else all. */
+export function changesOf(history: History, { threadId, folder }: ReviewScope): Map<string, ChangeHeading> {
+  if (threadId) return byId(history, headingsOfThread(threadId));
+  return folder ? changesInFolder(history, folder) : byId(history, headingsAfter(0));
+}
+
 export function changeNamed(reviewer: Reviewer, history: History, id: string): ChangeHeading {
-  const change = history.changes.get(id.trim());
+  const change = changeWithId(history, id.trim());
   if (change && maySeeThread(reviewer, change.threadId, change.principal)) return change;
   const whose = reviewer.context ? "This thread has" : "There is";
   throw new Refusal(`${whose} no change with the undo id ${brief(id, 40)}. Changes are kept for up to 7 days.`);
@@ -86,10 +88,7 @@ export interface ScopedEvent {
 export function scopeTest(reviewer: Reviewer, history: History, scope: ReviewScope): (what: ScopedEvent) => boolean {
   const { folder, threadId, since = 0, sinceId } = scope;
   const first = sinceId === undefined ? undefined : changeNamed(reviewer, history, sinceId);
-  function touches(change: ChangeHeading, root: string): boolean {
-    if (!history.inFolder.has(root)) history.inFolder.set(root, new Set(recentChanges(root).map(({ id }) => id)));
-    return Boolean(history.inFolder.get(root)?.has(change.id));
-  }
+  const touches = ({ id }: ChangeHeading, root: string): boolean => changesInFolder(history, root).has(id);
   return ({ at, change, ...what }) =>
     at >= since &&
     maySeeThread(reviewer, what.threadId, what.principal) &&
@@ -112,7 +111,7 @@ const AGE =
 export function sinceScope(text: string | undefined): Pick<ReviewScope, "since" | "sinceId"> {
   const given = text?.trim();
   if (!given) return {};
-  if (currentHistory().changes.has(given)) return { sinceId: given };
+  if (changeWithId(currentHistory(), given)) return { sinceId: given };
   const [, count, unit = ""] = AGE.exec(given) ?? [];
   if (count) return { since: Date.now() - Number(count) * (UNIT_MS[unit.charAt(0).toLowerCase()] as number) };
   const since = /^\d{4}-\d\d-\d\d/.test(given)

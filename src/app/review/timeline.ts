@@ -1,8 +1,8 @@
 // The timeline: the log's entries joined with undo's changes. Either may have dropped what the other still has.
 import type { LogEntry } from "../../activity/log.ts";
+import { logEntries } from "../../activity/log-reader.ts";
 import { keptOutput, OMISSION, pieceText } from "../../activity/outputs.ts";
 import { Refusal } from "../../runtime/refusal.ts";
-import { resource } from "../../runtime/resources.ts";
 import { liveGuardians } from "../../shell/client/guardians.ts";
 import { boundary, brief } from "../../text/strings.ts";
 import { scriptOnOneLine } from "../../text/wording.ts";
@@ -15,7 +15,7 @@ import { caveatText, listPaths } from "../../undo/wording.ts";
 import { isInside } from "../../workspace/paths.ts";
 import { unreadOutput } from "../commands/unread.ts";
 import type { ChangeSummary, EntryDetail, ReviewArgument, ReviewScope, TimelineEntry, TimelinePage } from "./data.ts";
-import { currentHistory, type History, loggedEntries, type ScopedEvent, scopeTest } from "./history.ts";
+import { changesOf, changeWithId, currentHistory, type History, type ScopedEvent, scopeTest } from "./history.ts";
 import { maySee, maySeeThread, type Reviewer, redactorOf } from "./reviewer.ts";
 import { gitDirsOf, targetOf, undonePaths } from "./undone.ts";
 
@@ -34,9 +34,9 @@ const TITLE_LENGTH = 120;
 const OUTPUT_END_CHARACTERS = 128 << 10;
 
 /** `workspaces` are by thread id, for the first release's entries. */
-export function rowOf(entry: LogEntry, { changes }: History, workspaces: Map<string, string>): TimelineRow {
+export function rowOf(entry: LogEntry, history: History, workspaces: Map<string, string>): TimelineRow {
   const { time, thread, principal, kind, text, outcome, undoId, commandId } = entry;
-  const change = undoId ? changes.get(undoId) : undefined;
+  const change = undoId ? changeWithId(history, undoId) : undefined;
   const approvalId = kind === "refusal" ? /\napproval_id = (\w+)$/.exec(outcome)?.[1] : undefined;
   return {
     id: commandId ?? undoId ?? Bun.hash(time + thread + text + outcome).toString(36),
@@ -75,12 +75,17 @@ function rowOfChange(change: ChangeHeading): TimelineRow {
   };
 }
 
-function joinRows(logged: LogEntry[], history: History): TimelineRow[] {
+/** All the rows of the scope's thread or folder, and perhaps a few more. */
+function joinRows(history: History, scope: ReviewScope): TimelineRow[] {
+  const { threadId, folder } = scope;
   const workspaces = threadWorkspaces();
   const rows = new Map<string, TimelineRow>();
   const started = new Map<string, string>();
-  const unlogged = new Map(history.changes);
-  for (const entry of logged) {
+  const changes = changesOf(history, scope);
+  const unlogged = new Map(changes);
+  const mayBelong = ({ thread, workspace, undoId = "" }: LogEntry): boolean =>
+    changes.has(undoId) || (threadId ? thread === threadId : !folder || !workspace || isInside(workspace, folder));
+  for (const entry of logEntries(threadId).filter(mayBelong)) {
     const row = rowOf(entry, history, workspaces);
     if (row.kind === "command") {
       // A command's end replaces its start. Where one of the two has no id, they are paired by their text.
@@ -96,15 +101,17 @@ function joinRows(logged: LogEntry[], history: History): TimelineRow[] {
   return [...rows.values(), ...[...unlogged.values()].map(rowOfChange)].sort((a, b) => a.at - b.at).reverse();
 }
 
-const joined = resource((): { logged?: LogEntry[]; history?: History; rows: TimelineRow[] } => ({ rows: [] }));
+/** One question often needs the same rows several times. */
+const lastJoined = new WeakMap<History, { key: string; rows: TimelineRow[] }>();
 
 /** Newest first. */
 export function timelineRows(reviewer: Reviewer, scope: ReviewScope): TimelineRow[] {
-  // A change is stored before it is logged, so in this order no entry is newer than the history.
-  const [logged, history, last] = [loggedEntries(), currentHistory(), joined.get()];
-  if (last.logged !== logged || last.history !== history)
-    Object.assign(last, { logged, history, rows: joinRows(logged, history) });
-  return last.rows.filter(scopeTest(reviewer, history, scope));
+  const threadId = reviewer.context?.thread.id ?? scope.threadId;
+  const [history, read] = [currentHistory(), threadId ? { threadId } : { folder: scope.folder }];
+  const [key, last] = [JSON.stringify(read), lastJoined.get(history)];
+  const rows = last?.key === key ? last.rows : joinRows(history, read);
+  lastJoined.set(history, { key, rows });
+  return rows.filter(scopeTest(reviewer, history, scope));
 }
 
 export function checkThreadKnown(reviewer: Reviewer, threadId: string): void {
@@ -122,7 +129,7 @@ export function changeSummary(reviewer: Reviewer, history: History, change: Chan
         workspace,
       )
     : change.summary;
-  const undone = undonePaths(history.marks, id);
+  const undone = undonePaths(history, change);
   const paths = [...(undone.size ? notableSteps(steps) : steps).map(({ path }) => path), ...gitDirsOf(change)];
   return {
     undoId: id,
@@ -146,7 +153,7 @@ export function titleOf(reviewer: Reviewer, history: History, row: TimelineRow):
     const count = groups.reduce((sum, group) => sum + group.count, 0);
     return listPaths({ first: groups.flatMap(({ examples }) => examples), count }, workspace);
   }
-  const target = history.changes.get(targetOf(change));
+  const target = changeWithId(history, targetOf(change));
   if (!target || (reviewer.context && target.threadId !== row.threadId)) return `Undo of ${change.title}`;
   const title = (): string => titleOf(reviewer, history, rowOfChange(target));
   const what =

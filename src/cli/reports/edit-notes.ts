@@ -1,7 +1,7 @@
 // Tells a person who watches a terminal of the thread's edits and undos, which never pass through a shell.
 import { logReader, watchLog } from "../../activity/log-reader.ts";
 import { changedFiles } from "../../app/review/files.ts";
-import { currentHistory } from "../../app/review/history.ts";
+import { changeWithId, currentHistory } from "../../app/review/history.ts";
 import { createQueue } from "../../runtime/queue.ts";
 import { counted, visibleLine } from "../../text/wording.ts";
 import { fileLine } from "../../views/review.ts";
@@ -9,7 +9,7 @@ import { fileLine } from "../../views/review.ts";
 const MOST_FILES = 10;
 
 async function notesOf(threadId: string, undoId: string): Promise<string[]> {
-  const change = currentHistory().changes.get(undoId);
+  const change = changeWithId(currentHistory(), undoId);
   if (change?.threadId !== threadId) return [];
   const { files, git } = await changedFiles({}, { undoId });
   const lines = [

@@ -66,6 +66,10 @@ export const withSteps = (heading: ChangeHeading): StoredChange => ({ ...heading
 export const findChange = (id: string): StoredChange | undefined => selectHeadings("id = ?", id).map(withSteps)[0];
 export const changeAt = (seq: number): StoredChange | undefined => selectHeadings("seq = ?", seq).map(withSteps)[0];
 export const headingsAfter = (seq: number): ChangeHeading[] => selectHeadings("seq > ? ORDER BY seq", seq);
+export const findHeading = (id: string): ChangeHeading | undefined => selectHeadings("id = ?", id)[0];
+export const headingsBetween = (from: number, before: number): ChangeHeading[] =>
+  selectHeadings("seq >= ? AND seq < ? ORDER BY seq", from, before);
+export const headingsOfThread = (id: string): ChangeHeading[] => selectHeadings("threadId = ? ORDER BY seq", id);
 export const changeOfCommand = (id: string): ChangeHeading | undefined => selectHeadings("commandId = ?", id)[0];
 export const hasChange = (id: string): boolean => Boolean(selectNumber("SELECT 1 FROM changes WHERE id = ?", id));
 
