@@ -2,9 +2,11 @@
 //
 // A sandboxed command can connect to a socket, but cannot write to the folder that it is in. So a client is served only
 // after it has created a file there, the proof, under a name that the guardian chooses.
+
 import { closeSync, openSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { randomId } from "../../runtime/ids.ts";
+import { collectWhenQuiet } from "../../runtime/memory.ts";
 import { messageOf, Refusal } from "../../runtime/refusal.ts";
 import { type ClientMessage, type GuardianMessage, type OutgoingReplies, PROTOCOL } from "../protocol.ts";
 import { type Wire, type WireListener, wireHandlers } from "../wire.ts";
@@ -88,6 +90,7 @@ function accept(guardian: Guardian, wire: Wire<GuardianMessage>): WireListener<C
       request.cancelled = true;
     }
     request.answered = true;
+    collectWhenQuiet();
     if (request.cancelled || !request.onSettle.length) settle(id, false);
   }
 
