@@ -93,3 +93,36 @@ test("an edit made while a full-screen program runs is shown when that ends", as
   await chat.shell({ send_text: "done" });
   await person.sees(/^edit \w+: created a.txt \(\+1\)$/m);
 });
+
+test("a long log is read whole, past a stretch that a crash has filled with NULs", async () => {
+  const box = makeBox();
+  const entry = (n) =>
+    JSON.stringify({
+      v: 1,
+      time: new Date(),
+      thread: "a",
+      principal: "local",
+      kind: "mode",
+      text: `é${n}`,
+      outcome: "",
+    });
+  const lines = numbered(8000, entry);
+  box.put(`${box.home}/.local/state/belay/activity.jsonl`, `${lines}${"\0".repeat(700_000)}${lines}`);
+  const texts = Bun.JSONL.parse((await box.cli("log", "--json")).stdout).map(({ text }) => `${text}\n`);
+  expect(texts.join("")).toBe(numbered(8000, (n) => `é${n}`).repeat(2));
+});
+
+test("a thread's review holds nothing of other threads' work in memory", async () => {
+  const box = makeBox();
+  for (const name of ["a.txt", "b.txt"]) box.put(name, ROWS);
+  const [chat, other] = [await box.open(), await box.open()];
+  const own = await replace(chat, "a.txt", "row 3;", "x");
+  ok(await other.call("EditFiles", { undo_id: await replace(other, "b.txt", "row 3;", "y") }));
+  const review = `${import.meta.dir}/../../src/app/review`;
+  const script = `
+    const { reviewedWork } = await import(${JSON.stringify(`${review}/files.ts`)});
+    const { currentHistory } = await import(${JSON.stringify(`${review}/history.ts`)});
+    reviewedWork({}, { threadId: "${chat.thread}" });
+    console.log([...currentHistory().changes.keys()].join());`;
+  expect(await Bun.spawn([process.execPath, "-e", script], { env: box.env }).stdout.text()).toBe(`${own}\n`);
+});
