@@ -1,5 +1,5 @@
 // Runs heavy work off the main thread. A worker starts on first use and ends when idle, which frees its memory.
-import { collectWhenQuiet } from "./memory.ts";
+import { collectWhenIdle } from "./idle.ts";
 import { createQueue } from "./queue.ts";
 import { messageOf } from "./refusal.ts";
 import { resource } from "./resources.ts";
@@ -34,7 +34,7 @@ export function serveJobs(jobs: Jobs): void {
     } catch (error) {
       postMessage({ error: messageOf(error) });
     }
-    collectWhenQuiet();
+    collectWhenIdle();
   });
 }
 

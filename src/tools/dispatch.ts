@@ -6,7 +6,6 @@ import type { Call, ClientRequest, Context } from "../app/context.ts";
 import { damageNotices, takeNotices } from "../app/notices.ts";
 import { noteShown, redactorFor } from "../app/secrets.ts";
 import { threadFor } from "../app/threads/lookup.ts";
-import { collectWhenQuiet } from "../runtime/memory.ts";
 import { messageOf, Refusal } from "../runtime/refusal.ts";
 import { lazy } from "../runtime/resources.ts";
 import { logError } from "../store/error-log.ts";
@@ -73,6 +72,5 @@ export async function callTool(name: string, raw: Record<string, unknown>, reque
     text += takeNotices(context, hasRoom).map(line).join("");
     noteShown(context, text);
   }
-  collectWhenQuiet();
   return { ...reply, text };
 }

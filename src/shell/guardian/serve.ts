@@ -6,7 +6,7 @@
 import { closeSync, openSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { randomId } from "../../runtime/ids.ts";
-import { collectWhenQuiet } from "../../runtime/memory.ts";
+import { collectWhenIdle } from "../../runtime/idle.ts";
 import { messageOf, Refusal } from "../../runtime/refusal.ts";
 import { type ClientMessage, type GuardianMessage, type OutgoingReplies, PROTOCOL } from "../protocol.ts";
 import { type Wire, type WireListener, wireHandlers } from "../wire.ts";
@@ -90,7 +90,8 @@ function accept(guardian: Guardian, wire: Wire<GuardianMessage>): WireListener<C
       request.cancelled = true;
     }
     request.answered = true;
-    collectWhenQuiet();
+    // Only after a delivery, since an open page asks for the status every second.
+    if (request.onSettle.length) collectWhenIdle();
     if (request.cancelled || !request.onSettle.length) settle(id, false);
   }
 
