@@ -3,6 +3,7 @@
 import { extname } from "node:path";
 import type { Server, ServerWebSocket } from "bun";
 import { type Context, Hono, type MiddlewareHandler } from "hono";
+import { collectWhenIdle } from "../runtime/idle.ts";
 import { codeOf, messageOf, Refusal } from "../runtime/refusal.ts";
 import { answerPage, isReadRequest, pageRequest, VIEW_ONLY } from "./api.ts";
 import { pageFiles, pageHtml } from "./bundle.ts";
@@ -102,6 +103,7 @@ function createApp({ keys, principal }: PageOptions): Hono<PageEnv> {
     if (principal && (asked.reveal || !isReadRequest(asked))) return respond(403, VIEW_ONLY);
     const answer = await answerPage(asked, principal);
     if (!isReadRequest(asked)) live.refresh();
+    collectWhenIdle();
     return json(answer);
   });
   app.post("/redeem", ({ req }) => {

@@ -5,8 +5,8 @@
 
 import { closeSync, openSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { randomId } from "../../runtime/ids.ts";
 import { collectWhenIdle } from "../../runtime/idle.ts";
+import { randomId } from "../../runtime/ids.ts";
 import { messageOf, Refusal } from "../../runtime/refusal.ts";
 import { type ClientMessage, type GuardianMessage, type OutgoingReplies, PROTOCOL } from "../protocol.ts";
 import { type Wire, type WireListener, wireHandlers } from "../wire.ts";
