@@ -24,6 +24,7 @@ import { movesIn } from "./snapshot/moves.ts";
 import { exclusively, fail, handleFor, reasonOf, type TrackerHandle, withTracker } from "./snapshot/pool.ts";
 import { BACKLOG, checkSnapshot, nextBacklog, rowAt } from "./snapshot/snapshot.ts";
 import { catchUp, type FolderTracker, noteMappings, publish, storeRunning } from "./snapshot/tracker.ts";
+import { BACKLOG_WAIT_MS, REFRESH_WAIT_MS } from "./waits.ts";
 
 export { setStoreLimit } from "./history/retention.ts";
 export type { NamedPath, RecordedChanges, UnsavedPath };
@@ -61,10 +62,9 @@ interface OwnCommand {
   result?: Promise<RecordedChanges>;
 }
 
-/** How long a command waits for a folder's backlog. It then runs, with its named paths saved. */
-const BACKLOG_WAIT_MS = Number(process.env.BELAY_SNAPSHOT_WAIT_MS || 5000);
-/** A folder whose refresh takes longer than this is not covered for the next ten minutes. */
-const REFRESH_WAIT_MS = Math.max(20_000, BACKLOG_WAIT_MS);
+/** A look at a folder gets this long even if others have used up the command's wait. */
+const LEAST_LOOK_MS = 1000;
+/** A folder whose refresh outlasts a command's wait is not covered for this long. */
 const SLOW_FOLDER_PAUSE_MS = 600_000;
 /** If the named paths took longer to save, the folders are looked at again before the command starts. */
 const FRESH_MS = 50;
@@ -94,11 +94,12 @@ export function prepareCheckpoints(folder: string): void {
 
 const isSaving = (backlog: number): boolean => backlog !== BACKLOG.none && backlog !== BACKLOG.failed;
 
-/** Brings a folder's snapshot up to date. Gives the reason if the folder is not fully saved. */
+/** Brings a folder's snapshot up to date. Gives the reason if the folder is not fully saved. The command has waited `since` then. */
 async function prepareFolder(
   folder: string,
   { readOnly }: CommandStart,
   mappings: WritableMapping[] | undefined,
+  since: number,
 ): Promise<{ handle?: TrackerHandle; gap?: string }> {
   const { slowFolders } = state.get();
   const tooSlow = { gap: `looking at it takes over ${REFRESH_WAIT_MS / 1000} s` };
@@ -107,22 +108,27 @@ async function prepareFolder(
   const handle = handleFor(folder);
   // Without a watcher the folder would be scanned twice, which costs far more than a command that only reads.
   if (readOnly && handle.tracker?.position && handle.tracker.watcher.state !== "watching") return {};
-  for (let deadline = Date.now() + BACKLOG_WAIT_MS, hasWaited = false; ; hasWaited = true) {
+  for (let hasWaited = false; ; hasWaited = true) {
+    const lookedAt = Date.now();
     const refreshing = withTracker(handle, async (tracker) => {
       if (mappings) noteMappings(tracker, mappings);
       await catchUp(tracker, readOnly ? "before a reader" : "before a writer");
       return nextBacklog(tracker.snapshot);
     });
-    const backlog = await waitAtMost(REFRESH_WAIT_MS, refreshing);
+    const backlog = await waitAtMost(Math.max(LEAST_LOOK_MS, since + REFRESH_WAIT_MS - lookedAt), refreshing);
+    const lookMs = Date.now() - lookedAt;
     if (backlog === "late") {
-      slowFolders.set(folder, Date.now() + SLOW_FOLDER_PAUSE_MS);
-      return tooSlow;
+      // It is not this folder's fault if the time was spent on others, or on waiting.
+      if (lookMs > REFRESH_WAIT_MS / 2) slowFolders.set(folder, Date.now() + SLOW_FOLDER_PAUSE_MS);
+      return hasWaited ? { gap: STILL_SAVING } : tooSlow;
     }
     if (backlog === undefined) return { gap: handle.failure?.reason };
     if (backlog === BACKLOG.failed) return { handle, gap: NOT_ALL_SAVED };
     if (!isSaving(backlog)) return { handle };
     workOffBacklog(handle);
     if (readOnly) return { handle };
+    // After the wait the folder is looked at again, which for a large one is a whole scan. That must fit the time too.
+    const deadline = since + Math.min(BACKLOG_WAIT_MS, REFRESH_WAIT_MS - 2 * lookMs);
     handle.isBehind ||= Date.now() >= deadline;
     // Saving a large file that is still being written would never finish, so it is waited for only once.
     if (handle.isBehind || (hasWaited && backlog === BACKLOG.largeFile)) return { handle, gap: STILL_SAVING };
@@ -184,9 +190,10 @@ async function cover(start: CommandStart, own: OwnCommand): Promise<UnsavedPath[
   const mappings = changesFiles ? await writableMappings() : undefined;
   Object.assign(own.record, { checkedMappings: changesFiles, gaps: [] });
   const isInner = (folder: string): boolean =>
+  const since = Date.now();
     all.some((up) => up !== folder && isInside(folder, up) && !isHomeOrAbove(up));
   for (const folder of all.filter((one) => !isInner(one))) {
-    const { handle, gap } = await prepareFolder(folder, start, mappings);
+    const { handle, gap } = await prepareFolder(folder, start, mappings, since);
     if (handle) own.handles.push(handle);
     if (gap) own.record.gaps.push({ kind: "incomplete", folder, reason: gap });
   }

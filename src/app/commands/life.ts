@@ -7,9 +7,11 @@
 import { rmdirSync } from "node:fs";
 import { isRunning } from "../../runtime/processes.ts";
 import { resource } from "../../runtime/resources.ts";
+import { waitAtMost } from "../../runtime/timeout.ts";
 import type { Report } from "../../shell/protocol.ts";
 import { brief } from "../../text/strings.ts";
 import { findResult, openResults, saveResult } from "../../threads/events.ts";
+import { REFRESH_WAIT_MS } from "../../undo/waits.ts";
 import { type Actor, logActivity } from "../activity.ts";
 import type { Context } from "../context.ts";
 import { postNotice, withdrawNotice } from "../notices.ts";
@@ -160,6 +162,20 @@ async function resultOfOther(context: Context, report: Report, outcome: string):
   }
 }
 
+/** For a command whose changes take long to find, as in a huge folder. Gives what stands for its result meanwhile. */
+function tellLater({ thread }: Context, id: string, recording: Promise<CommandResult>): CommandResult {
+  function tell(result: CommandResult): void {
+    const { title, changes, reverted = [] } = result;
+    const change = changes.undoId && `changed ${whatChanged(changes)}. Its undo_id is ${changes.undoId}.`;
+    const putBack = reverted.length ? ` This mode put back ${reverted.map(({ path }) => path).join(", ")}.` : "";
+    postNotice(thread.id, id, `\`${title}\` ${change ?? "made no change that undo has recorded."}${putBack}`);
+    saveResult({ id, thread: thread.id, told: true, result });
+  }
+  recording.then(tell).catch(console.error);
+  const text = "Undo is still recording what this command changed. A later notice gives its undo_id.";
+  return { title: "", changes: { ...NO_CHANGES, caveats: [{ kind: "text", text }] } };
+}
+
 /** The result of the reported command. Nothing while it still runs. */
 export async function collectCommand(context: Context, report: Report): Promise<CommandResult | undefined> {
   const command = owned.get().get(report.id);
@@ -173,8 +189,10 @@ export async function collectCommand(context: Context, report: Report): Promise<
   // A client can drop a reply without saying so, so asking again gives the changes again.
   if (report.repeated && !command) return findResult<CommandResult>(report.id)?.result;
   const outcome = `exit ${report.exitCode}`;
-  const result = await (endCommand(report.id, outcome, report.jobGroups) ?? resultOfOther(context, report, outcome));
+  const recording = endCommand(report.id, outcome, report.jobGroups);
+  const result = await (recording ? waitAtMost(REFRESH_WAIT_MS, recording) : resultOfOther(context, report, outcome));
   if (report.background) withdrawNotice(context.thread.id, report.background);
+  if (result === "late") return tellLater(context, report.id, recording as Promise<CommandResult>);
   markTold(context, report.id, result);
   return result;
 }

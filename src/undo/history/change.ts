@@ -82,7 +82,7 @@ export type Caveat =
   | { kind: "incomplete"; folder: string; reason: string }
   | { kind: "keeps"; bytes: number }
   | { kind: "no watches" }
-  /** As the first release stored it. */
+  /** Ready words, as the first release stored them. */
   | { kind: "text"; text: string };
 
 /** The steps of a change that share a verb. */
