@@ -6,7 +6,7 @@ const LOOK_MS = 50;
 const LOOKS_PER_LISTING = 6;
 
 /** What the process holds apart from mapped files, which all of Belay's processes share. */
-function ownMb({ pid }) {
+export function ownMb({ pid }) {
   try {
     return Number(/^RssAnon:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) / 1024;
   } catch {

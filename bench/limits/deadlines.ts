@@ -10,7 +10,7 @@ const MIB = 2 ** 20;
 const LATE_SECONDS = 10;
 
 /** A job that would take minutes is stopped after `seconds`, with a reply that says so. */
-const overlong = (title, seconds, says, ready, capMb) => ({
+export const overlong = (title, seconds, says, ready, capMb) => ({
   title: `${title}, limited to ${seconds} s`,
   capMb,
   async run(box, chat) {
@@ -36,6 +36,21 @@ function bloatedPdf(pages, command, mib) {
 }
 
 const OVERLONG = [
+  overlong("A command with no wait of its own", 15, /still running/, (_, chat) => {
+    return () => chat.call("BashCommand", { command: "sleep 600" });
+  }),
+  overlong("A `verify_command`", 45, /still running/, (_, chat) => {
+    return () => chat.call("EditFiles", { files: [{ file_path: "a", content: "a" }], verify_command: "sleep 600" });
+  }),
+  overlong("The syntax checks of one call", 5, /Not parsed/, (_, chat) => {
+    const content = "a<b<c(d<\n".repeat(100_000);
+    return () => chat.edit(...Array.from({ length: 20 }, (_, n) => ({ file_path: `f${n}.cpp`, content })));
+  }),
+  overlong("A `git status` that hangs", 2, /state unknown/, (box, chat) => {
+    // Git waits for ever to read a list of excludes that is a named pipe.
+    box.sh("git init -q slow && mkfifo slow/.git/info/pipe && git -C slow config core.excludesFile .git/info/pipe");
+    return () => chat.initialize({ any_workspace_path: box.path("slow"), thread_id: "" });
+  }),
   overlong("A slow parse", 2, /over 2 s/, (box, chat) => {
     const path = box.put("a.cpp", "a<b<c(d<\n".repeat(200_000));
     return () => chat.call("CodeMap", { operation: "outline", path });

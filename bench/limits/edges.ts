@@ -224,6 +224,29 @@ const FILES = [
     },
     done: (_, reply) => !reply.isError && !/10,?000 (files|matches)[^.]*(most|limit|first)/.test(reply.text),
   },
+  {
+    title: "A review of a file of 8 MiB",
+    names: /too large/,
+    refusalMb: 512,
+    async ready(box, chat, extra) {
+      box.put("a.txt", text(8 * MIB + extra, "\nold end\n"));
+      await chat.run("sed -i 's/old end/new end/' a.txt");
+      return () => chat.call("Review", { path: "a.txt" });
+    },
+    done: (_, reply) => reply.text.includes("+new end"),
+  },
+  {
+    title: "A saved task with a diff of 8 MiB",
+    names: /diff is not saved whole/,
+    refusalMb: 512,
+    ready(box, chat, extra) {
+      box.sh("git init -q && touch a.log && git add a.log && git commit -qm first");
+      // Each line of 11 bytes gains a plus sign.
+      box.put("a.log", text(Math.floor(((8 * MIB + (extra ? 1000 : -1000)) * 11) / 12), "\nthe end\n"));
+      return saving(chat);
+    },
+    done: holds("+the end"),
+  },
 ];
 
 export const SLOW_EDGES = [...FILES, ...DOCUMENTS, ...UNDO];

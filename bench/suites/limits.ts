@@ -8,6 +8,9 @@ import { makeBox } from "../../test/support/box.ts";
 import { underCap } from "../limits/cap.ts";
 import { DEADLINES } from "../limits/deadlines.ts";
 import { SLOW_EDGES } from "../limits/edges.ts";
+import { SERVER_LIMITS } from "../limits/servers.ts";
+import { STORES } from "../limits/stores.ts";
+import { UNDO_WAITS } from "../limits/waits.ts";
 import { figure, timed } from "../measure.ts";
 
 /** For all of a trial's processes together. The time includes making the input. */
@@ -97,6 +100,9 @@ async function background(_, chat) {
 const TRIALS = [
   ...[...EDGES, ...SLOW_EDGES].flatMap((limit) => [edge(limit, 0), edge(limit, 1)]),
   ...DEADLINES,
+  ...SERVER_LIMITS,
+  ...UNDO_WAITS,
+  ...STORES,
   { title: "32 background commands, and one more", run: background, capMb: REFUSAL_CAP_MB },
   { title: "64 busy threads, and one more", run: threads },
   { title: "Five outputs of 65 MiB, each cut to 64", run: output },
@@ -119,8 +125,10 @@ export async function* suite() {
       const { result, peak } = await underCap(box, { mb: capMb, seconds }, async () => {
         const chat = await box.open({}, flags);
         const outcome = await run(box, chat);
+        // A trial may have restarted its server.
+        const last = chat.client.transport ? chat : await box.serve(flags);
         assert(
-          (await chat.initialize({ any_workspace_path: box.home })).field("thread_id"),
+          (await last.initialize({ any_workspace_path: box.home })).field("thread_id"),
           "the server does not carry on",
         );
         return outcome;
