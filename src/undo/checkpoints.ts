@@ -190,8 +190,8 @@ async function cover(start: CommandStart, own: OwnCommand): Promise<UnsavedPath[
   const mappings = changesFiles ? await writableMappings() : undefined;
   Object.assign(own.record, { checkedMappings: changesFiles, gaps: [] });
   const isInner = (folder: string): boolean =>
-  const since = Date.now();
     all.some((up) => up !== folder && isInside(folder, up) && !isHomeOrAbove(up));
+  const since = Date.now();
   for (const folder of all.filter((one) => !isInner(one))) {
     const { handle, gap } = await prepareFolder(folder, start, mappings, since);
     if (handle) own.handles.push(handle);
