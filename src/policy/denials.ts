@@ -2,13 +2,14 @@
 // a file's permissions, so the paths in the message are looked at to tell the two apart.
 import { accessSync, constants } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { LINUX } from "../runtime/platform.ts";
 import { isInside, realPath } from "../workspace/paths.ts";
 import { CLOCK_TICK_MS, entryStats, pathsIn, statsOf } from "../workspace/plain-file.ts";
-import { isHidden } from "./hidden.ts";
+import { hiddenPaths, isHidden } from "./hidden.ts";
 import { freePathTest, homeFolder, workspaceProject } from "./net.ts";
 import type { Permissions } from "./permissions.ts";
 
-export type Denial = "files" | "privileges" | "hidden" | "network";
+export type Denial = "files" | "privileges" | "hidden" | "beside-hidden" | "network";
 
 const DENIED =
   /permission denied|operation not permitted|\bE(?:ACCES|PERM|XDEV)\b|AccessDenied|cross-device link|\bE(?:207|886): Can't (?:delete|rename)/i;
@@ -54,8 +55,25 @@ function pathsNamedIn(line: string, cwd: string): string[] {
   });
 }
 
-/** `confined` says that the command ran under the net, or in a restricted mode's sandbox. */
-export function denialIn(output: string, cwd: string, permissions: Permissions, confined: boolean): Denial | undefined {
+const wasMadeSince = (path: string, time: number): boolean =>
+  (entryStats(path)?.birthtimeMs ?? 0) >= time - CLOCK_TICK_MS;
+
+/** Landlock hides a path by opening the others in each folder above it, so a file that is added there later is closed. */
+function liesBesideHidden(paths: string[], { read, workspace }: Permissions): boolean {
+  const hidden = LINUX && read.hidden && paths.length ? hiddenPaths(read.hidden) : [];
+  const outside = hidden.filter((path) => !isInside(path, workspace));
+  return paths.some((path) => isUsers(path) && outside.some((other) => isInside(other, dirname(path))));
+}
+
+export interface DeniedCommand {
+  cwd: string;
+  startedAt: number;
+  /** It may write, and ran under the net or in a restricted mode's sandbox. */
+  confined: boolean;
+}
+
+export function denialIn(output: string, command: DeniedCommand, permissions: Permissions): Denial | undefined {
+  const { cwd, startedAt, confined } = command;
   const { network, read, write } = permissions;
   if (!network && NO_NETWORK.test(output)) return "network";
   if (confined && PRIVILEGES.test(output)) return "privileges";
@@ -65,6 +83,9 @@ export function denialIn(output: string, cwd: string, permissions: Permissions, 
   const lines = output.split("\n").filter((line) => DENIED.test(line) && !OTHER_CAUSES.test(line));
   const named = lines.slice(-MOST_LINES).map((line) => pathsNamedIn(line.slice(0, 2000), cwd));
   if (named.flat().some((path) => read.hidden && isHidden(path, read.hidden))) return "hidden";
+  // A confined command may have failed to remove an older file there.
+  const unreadable = named.flat().filter((path) => !confined || wasMadeSince(path, startedAt));
+  if (liesBesideHidden(unreadable, permissions)) return "beside-hidden";
   if (!confined) return undefined;
   const isOpen = openPathTest(permissions);
   // Many programs name no path, or only its last part. The sandbox is then the likeliest cause.
@@ -78,5 +99,5 @@ export function denialIn(output: string, cwd: string, permissions: Permissions, 
  * but not remove it again, and what is left can make a second try fail.
  */
 export function madeAtHomeSince(time: number): string[] {
-  return pathsIn(homeFolder()).filter((path) => (entryStats(path)?.birthtimeMs ?? 0) >= time - CLOCK_TICK_MS);
+  return pathsIn(homeFolder()).filter((path) => wasMadeSince(path, time));
 }

@@ -140,6 +140,19 @@ onLinux("git")("--hide keeps a file from every tool, under every name", async ()
   expect(await outputOf(chat, "echo new >made; mkdir d; mv made d; cat d/made")).toBe("new");
 });
 
+onLinux("sed")("a new file beside a hidden one is closed to the shell, and the reply gives that cause", async () => {
+  const box = makeBox();
+  box.put("../home/notes/diary.txt", "private");
+  const [settings, old] = [box.put("../home/.zshrc", "a\n"), box.put("../home/old.txt", "old")];
+  const chat = await box.open({}, ["--hide", "~/notes"]);
+  const { text } = await chat.run(`sed -i s/a/b/ ${settings}`);
+  expect(text).toMatch(/cannot read new files there. Use ReadFiles and EditFiles/);
+  expect(text).not.toMatch(/safety net/);
+  ok(await chat.edit({ file_path: settings, search: "a", replace: "b" }));
+  expect((await chat.run(`cat ${settings}`)).text).toMatch(/cannot read new files there/);
+  expect((await chat.run(`bash ${box.put("remove.sh", `rm ${old}`)}`)).text).toMatch(/safety net stops/);
+});
+
 onLinux("curl")("--no-network holds in every kind of shell, and the reply says so", async () => {
   let reached = 0;
   using server = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => new Response(String(++reached)) });

@@ -16,6 +16,8 @@ function describeDenial(denial: Denial, { mode, write }: Permissions): string {
     return "The operator's sandbox gives this shell no network. Work without it, or tell the user.";
   if (denial === "hidden")
     return "The operator has hidden that file, and the sandbox keeps it from the shell. Work without it.";
+  if (denial === "beside-hidden")
+    return "The operator hides a path in or below that folder, so a shell cannot read new files there. Use ReadFiles and EditFiles.";
   if (write.programs) {
     const places = write.programs.length ? "the workspace, temp folders and tool caches" : "$TMPDIR";
     const rule = denial === "privileges" ? "gives no privileges" : `lets programs write only ${places}`;
@@ -40,9 +42,11 @@ export function sandboxNotices({ permissions }: Context, report: CommandReport, 
   if (report.exitCode === 126 || report.output.screen) return reverted;
   const text = (report.output.cut?.tail ?? report.output.head).slice(-EXAMINED_CHARACTERS);
   // What `grep` or `git diff` prints may well speak of permissions, but the sandbox stops no such command.
-  const denial = denialIn(text, cwd, permissions, confined && !report.writesNothing);
+  const command = { cwd, startedAt: report.startedAt, confined: confined && !report.writesNothing };
+  const denial = denialIn(text, command, permissions);
   if (!denial) return reverted;
-  const left = denial === "files" && !permissions.write.programs ? madeAtHomeSince(report.startedAt) : [];
+  const mayLeave = (denial === "files" || denial === "beside-hidden") && !permissions.write.programs;
+  const left = mayLeave ? madeAtHomeSince(report.startedAt) : [];
   const leftovers = left.length
     ? [`It may have left ${firstFew(left.map(quoteName), 3)} half made. If so, remove that before the next try.`]
     : [];
