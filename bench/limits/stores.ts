@@ -141,8 +141,10 @@ async function codeMapCache(box, chat) {
     sql(path, "SELECT (page_count - freelist_count) * 4096 FROM pragma_page_count, pragma_freelist_count")[0] / MIB;
   const fillers = () => sql(path, "SELECT count(*) FROM facts WHERE day = 0")[0];
   async function outlineAt(mib) {
-    const rows = `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT ${mib ? Math.floor((mib - usedMib()) * 15.9) : 0})`;
-    if (mib) sql(path, `${rows} INSERT INTO facts SELECT random(), 0, 0, zeroblob(65536) FROM n`);
+    while (mib && usedMib() < mib) {
+      const rows = `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT ${Math.ceil(8 * (mib - usedMib()))})`;
+      sql(path, `${rows} INSERT INTO facts SELECT random(), 0, 0, zeroblob(65536) FROM n`);
+    }
     const before = mib && { count: fillers(), mib: usedMib() };
     box.put(`f${mib}.ts`, `export function at${mib}() {}\n`);
     assert.match((await chat.call("CodeMap", { operation: "outline", path: box.ws })).text, new RegExp(`at${mib}`));

@@ -10,6 +10,7 @@ import { DEADLINES } from "../limits/deadlines.ts";
 import { SLOW_EDGES } from "../limits/edges.ts";
 import { SERVER_LIMITS } from "../limits/servers.ts";
 import { STORES } from "../limits/stores.ts";
+import { VIEW_EDGES } from "../limits/views.ts";
 import { UNDO_WAITS } from "../limits/waits.ts";
 import { figure, timed } from "../measure.ts";
 
@@ -98,7 +99,7 @@ async function background(_, chat) {
 }
 
 const TRIALS = [
-  ...[...EDGES, ...SLOW_EDGES].flatMap((limit) => [edge(limit, 0), edge(limit, 1)]),
+  ...[...EDGES, ...SLOW_EDGES, ...VIEW_EDGES].flatMap((limit) => [edge(limit, 0), edge(limit, 1)]),
   ...DEADLINES,
   ...SERVER_LIMITS,
   ...UNDO_WAITS,
