@@ -3,12 +3,14 @@
 //
 //   run(command)                 to its end
 //   test(command)                to its end, showing why it failed
+//   rewrite(command)             to its end, showing how many files it changed
+//   merge(branch)                up to its conflicts, and showing them
 //   serve(command, ready)        left running, until its output matches; output() is what it has printed since
 //   ask(command), answer(text)   up to the next question
 //   overview(files)              the layout of the workspace, and these files
 //   read(...paths), readAround(path, line), readFunction(path, name), readNotebook(path), readSheet(path, name)
 //   search(pattern, path)        the matching lines of one file or PDF
-//   locate({ words, pattern }, folder)   the files that have to do with a subject
+//   locate({ words, pattern, wanted }, folder)   the files that have to do with a subject
 //   callers(name), references(name), definition(name, path)
 //   edit(changes, command)       a { path, search, replace } for each change; then the command, if there is one
 //   rename(path, symbol, name, command), move(path, to, command), undo(reply)
@@ -51,7 +53,10 @@ export function belayWays(chat) {
   const editFiles = (files, verify_command) => toEnd("EditFiles", { files, verify_command });
   return {
     run,
+    // The tool's description says that changed files are listed, and that a failure comes with its source or conflicts.
     test: run,
+    rewrite: run,
+    merge: (branch) => run(`git merge ${branch}`),
     async serve(command, ready) {
       const text = await call("BashCommand", { command, is_background: true, wait_for: ready.source });
       [, bg_command_id] = /^bg_command_id = (.+)/m.exec(text);
@@ -72,9 +77,12 @@ export function belayWays(chat) {
     readNotebook: read,
     readSheet: (path, name) => read(`${path}#${name}`),
     search: (pattern, path) => call("Search", { pattern, path }),
-    async locate({ words }, path) {
-      const text = await call("CodeMap", { query: words, path });
-      return /^pending = /m.test(text) ? this.locate({ words }, path) : text;
+    // While files are still being parsed, a model asks again if it does not see what it looks for.
+    async locate({ words, wanted }, path) {
+      for (;;) {
+        const text = await call("CodeMap", { query: words, path });
+        if (text.includes(wanted) || !/^pending = /m.test(text)) return text;
+      }
     },
     callers: (name) => call("CodeMap", { operation: "callers", name }),
     references: (name) => call("CodeMap", { name }),
@@ -210,16 +218,18 @@ export function wcgwWays(chat, box) {
  * The same steps by commands, for any server with a shell, as a model that knows the shell well would write them. Each
  * is one call, and prints no more than was asked for.
  */
-export function shellWays({ run, serve, ask, answer, output }) {
+export function shellWays({ run, serve, ask, answer, output, rewrite }) {
   const substitute = ({ path, search, replace }) =>
     `sed -i ${shellQuoted(`s/${search.replace(/[[\].*/]/g, "\\$&")}/${replace.replace(/[&/]/g, "\\$&")}/`)} ${path}`;
   const textOf = (path) => (path.endsWith(".pdf") ? `pdftotext ${path} - | ` : "");
   const filtered = (path, filter) => run(textOf(path) ? textOf(path) + filter : `${filter} ${path}`);
   return {
     ...{ run, serve, ask, answer, output },
-    isShell: true,
+    editsByShell: true,
     readsBeforeEditing: false,
     test: (command) => run(`${command} 2>&1 | tail -20`),
+    rewrite: rewrite ?? ((command) => run(`${command} && git diff --shortstat`)),
+    merge: (branch) => run(`git merge ${branch} || git diff`),
     overview: (files) => run(`git ls-files | cut -d/ -f1-3 | uniq; cat ${files.join(" ")}`),
     read: (...paths) => run(`cat ${paths.join(" ")}`),
     readAround: (path, line) => filtered(path, `sed -n ${line - AROUND},${line + AROUND}p`),

@@ -14,18 +14,21 @@ import { shellWays } from "../ways.ts";
 
 const PICKED = new RegExp(process.env.BELAY_BENCH_TASK ?? "");
 const TASKS = [...EVERYDAY, ...CODE, ...DOCUMENTS, ...RECOVERY].filter(({ title }) => PICKED.test(title));
-const SHELL_TOOLS = ["BashCommand", "start_process", "interact_with_process", "read_process_output"];
 const TOLERANCE = 1.1;
 
+/** The scratch folder's random name costs twice what a project's path does, and not the same in each run. */
+const withUsualPaths = (text, box) =>
+  text.replaceAll(box.ws, "/home/user/projects/my-app").replaceAll(box.home, "/home/user");
+
 /** Adds each call to `cost`. What a chat pays once, whatever its tasks, goes to `cost.opening`. */
-function counted(chat, server, cost) {
+function counted(chat, server, box, cost) {
   const { call } = chat;
   chat.call = async (tool, args) => {
     // Belay would work without, but its tools tell a model to open a thread and to name it in every call.
     if (server.name === "Belay" && !chat.thread && tool !== "Initialize") await chat.initialize();
     const sent = `${tool} ${JSON.stringify({ thread_id: chat.thread, ...args })}`;
     const reply = await call(tool, args);
-    const tokens = countTokens(sent) + countTokens(reply.text);
+    const tokens = countTokens(withUsualPaths(sent, box)) + countTokens(withUsualPaths(reply.text, box));
     if (tool === "Initialize" && !args.initial_files_to_read?.length) {
       cost.opening += tokens;
       return reply;
@@ -33,39 +36,65 @@ function counted(chat, server, cost) {
     if (process.env.BELAY_BENCH_REPLIES) console.log(`>>> ${server.name}, ${tokens} tokens: ${sent}\n${reply.text}`);
     cost.calls++;
     cost.tokens += tokens;
-    cost.usedOwnTools ||= !SHELL_TOOLS.includes(tool);
     return reply;
   };
   return chat;
 }
 
-/** With `byShell` everything is done by commands; otherwise only what the server has no tool for. */
+/** The route, with the tokens of each kind of step added to `cost.steps`. */
+function tallied(route, cost) {
+  const tally =
+    (name, step) =>
+    async (...args) => {
+      const before = cost.tokens;
+      const text = await step(...args);
+      cost.steps[name] = (cost.steps[name] ?? 0) + cost.tokens - before;
+      return text;
+    };
+  const entries = Object.entries(route);
+  return Object.fromEntries(
+    entries.map(([name, step]) => [name, typeof step === "function" ? tally(name, step) : step]),
+  );
+}
+
+/** `byShell(name)` says whether a step is done by commands. One that the server has no tool for always is. */
 async function perform(task, server, byShell) {
   const box = makeBox();
   // The tests' longer limit would spare Belay the sentence that it adds after a slow command.
   delete box.env.BELAY_UNSURE_MS;
   checkOut(box, task.repository);
   await task.prepare?.(box);
-  const cost = { calls: 0, tokens: 0, opening: 0, usedOwnTools: false };
-  const start = async () => counted(await server.start(box), server, cost);
+  const cost = { calls: 0, tokens: 0, opening: 0, steps: {} };
+  const start = async () => counted(await server.start(box), server, box, cost);
   const { chat, ways } = await open({ ...server, start }, box);
-  const commands = server.hasShell && shellWays(ways);
-  const route = byShell ? commands : { ...commands, isShell: false, ...ways };
+  const commands = server.hasShell ? shellWays(ways) : {};
+  const own = Object.entries(ways).filter(([name]) => !byShell(name));
+  const editing = own.some(([name]) => name === "edit") ? { editsByShell: false } : { readsBeforeEditing: false };
+  const route = tallied({ ...commands, ...Object.fromEntries(own), ...editing }, cost);
   const { failed } =
     task.needsStep && !route[task.needsStep] ? { failed: true } : ((await task.work(route, box)) ?? {});
   await chat.close();
   await box.close();
   const opening = cost.opening + countTokens(JSON.stringify({ tools: chat.tools }));
-  return failed ? undefined : { ...cost, opening };
+  const ownSteps = Object.keys(cost.steps).filter((name) => ways[name] && ways[name] !== commands[name]);
+  return failed ? undefined : { ...cost, opening, ownSteps };
 }
 
-/** Nothing if the server cannot finish the task. */
+/**
+ * The task is done with the server's tools, by shell, and then with the cheaper of the two for each step. Nothing if the
+ * server cannot finish it.
+ */
 async function costsOf(task, server) {
   if (task.needsShell && !server.hasShell) return undefined;
-  const byTools = await perform(task, server, false);
+  const byTools = await perform(task, server, () => false);
   if (!byTools) return undefined;
-  const byShell = server.hasShell && byTools.usedOwnTools && (await perform(task, server, true));
-  return { name: server.name, byTools, cheapest: byShell && byShell.tokens < byTools.tokens ? byShell : byTools };
+  const { ownSteps, steps } = byTools;
+  const byShell = server.hasShell && ownSteps.length > 0 && (await perform(task, server, () => true));
+  const dearer = byShell ? ownSteps.filter((name) => byShell.steps[name] < steps[name]) : [];
+  const mixes = dearer.length > 0 && dearer.length < ownSteps.length;
+  const mixed = mixes && (await perform(task, server, (name) => dearer.includes(name)));
+  const [cheapest] = [byTools, byShell, mixed].filter(Boolean).sort((a, b) => a.tokens - b.tokens);
+  return { name: server.name, byTools, cheapest };
 }
 
 /** Belay's figure over the lowest of its peers'. */

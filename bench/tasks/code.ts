@@ -61,7 +61,7 @@ export const CODE = [
     async work(ways) {
       // The request: where does it decide whether an asset is inlined as a data URL?
       const path = "lib/asset/AssetParser.js";
-      shows(await ways.locate({ words: "inline asset data url", pattern: "data.?url" }, "lib"), path);
+      shows(await ways.locate({ words: "inline asset data url", pattern: "data.?url", wanted: path }, "lib"), path);
       shows(await ways.read(path), "Buffer.byteLength(source) <=", "maxSize");
     },
   },

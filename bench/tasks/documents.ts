@@ -46,8 +46,9 @@ export const DOCUMENTS = [
     async work(ways) {
       // The request: after how many failures is a fragment blacklisted?
       const rows = await ways.search("blacklist", "paper.pdf");
-      const [, line] = /(\d+):.*fragment as blacklisted/.exec(rows);
-      assert.match(await ways.readAround("paper.pdf", Number(line)), /failures\s+(\d+ )?\(2 in/);
+      const [row, line] = /(\d+):.*fragment as blacklisted.*/.exec(rows);
+      const answer = /failures\s+(\d+ )?\(2 in/;
+      assert.match(answer.test(row) ? row : await ways.readAround("paper.pdf", Number(line)), answer);
     },
   },
   {
@@ -61,7 +62,7 @@ export const DOCUMENTS = [
     async work(ways, box) {
       shows(await ways.readNotebook("sales.ipynb"), "order['amout']", "order['amount']");
       // An editing tool wants text that occurs once, and the stored error has the word too.
-      const search = ways.isShell ? "amout" : "amout']";
+      const search = ways.editsByShell ? "amout" : "amout']";
       await ways.edit([{ path: "sales.ipynb", search, replace: search.replace("amout", "amount") }]);
       const { cells } = JSON.parse(box.get("sales.ipynb"));
       box.put("cells.py", cells.map(({ source }) => source.join("")).join("\n"));

@@ -35,9 +35,9 @@ export const EVERYDAY = [
     repository: "rxjs",
     async work(ways, box) {
       const paths = ["tsconfig.json", "src/tsconfig.esm.json"];
-      if (ways.isShell) {
+      if (ways.editsByShell) {
         const setting = `sed -i 's/"target": "[^"]*"/"target": "es2020"/' ${paths.join(" ")}`;
-        shows(await ways.run(`${setting} && git diff --shortstat`), "2 files changed");
+        assert.match(await ways.rewrite(setting), /\b2 (files changed|modified)/);
       } else {
         const targets = ['"target": "esnext"', '"target": "es2015"'];
         shows(await ways.read(...paths), ...targets);
@@ -52,7 +52,7 @@ export const EVERYDAY = [
     needsShell: true,
     async work(ways, box) {
       const rename = "git grep -lw popScheduler | xargs sed -i 's/\\bpopScheduler\\b/takeScheduler/g'";
-      shows(await ways.run(`${rename} && git diff --shortstat`), "10 files changed");
+      assert.match(await ways.rewrite(rename), /\b10 (files changed|modified)/);
       assert.equal(box.sh("git grep -w popScheduler"), "");
     },
   },
@@ -110,8 +110,7 @@ export const EVERYDAY = [
       box.sh(`git checkout -qb next; ${commit("1.3.0")}; git checkout -q main; ${commit("1.2.9")}`);
     },
     async work(ways, box) {
-      const conflict = await ways.run("git merge next || git diff");
-      shows(conflict, "package.json", "1.2.9", "1.3.0");
+      shows(await ways.merge("next"), "package.json", "<<<<<<< ", "1.2.9", "1.3.0");
       await ways.run("sed -i '/^<<<</,/^====/d; /^>>>>/d' package.json && git commit -a --no-edit");
       assert.equal(JSON.parse(box.sh("git show HEAD:package.json")).version, "1.3.0");
       assert.match(box.sh("git log -1 --format=%p"), /\w+ \w+/);

@@ -28,12 +28,13 @@ export const RECOVERY = [
         const [, port] = /port (\d+)/.exec(await ways.serve(`${before}node server.js`, /port \d+/));
         return ways.run(`curl -sS --noproxy '*' http://127.0.0.1:${port}/users/1`);
       }
-      shows(await startAndQuery(), "curl: (5");
-      const crash = await ways.output();
+      const refused = await startAndQuery();
+      shows(refused, "curl: (5");
+      const crash = refused.includes("TypeError") && refused.includes("server.js:") ? refused : await ways.output();
       const [search, replace] = ["request.params.id", "+request.params.id"];
       if (!crash.includes(search)) shows(await ways.readAround("server.js", citedLine(crash, "server.js")), search);
-      if (!ways.isShell) await ways.edit([{ path: "server.js", search, replace }]);
-      shows(await startAndQuery(ways.isShell ? `sed -i 's/${search}/+&/' server.js && ` : ""), '{"name":"Ada"}');
+      if (!ways.editsByShell) await ways.edit([{ path: "server.js", search, replace }]);
+      shows(await startAndQuery(ways.editsByShell ? `sed -i 's/${search}/+&/' server.js && ` : ""), '{"name":"Ada"}');
     },
   },
   {
