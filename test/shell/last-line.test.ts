@@ -1,4 +1,5 @@
-import { expect } from "bun:test";
+import { expect, test } from "bun:test";
+import { lostConnection } from "../../src/app/commands/endings.ts";
 import { makeBox } from "../support/box.ts";
 import { ok, testWith, until } from "../support/checks.ts";
 
@@ -35,4 +36,14 @@ testWith("node")("a command during which a background one crashes comes with the
   expect(reply.text).toContain("\n1 const user = null;\n2 user.name;\nstatus = process exited\nexit code = 0\n");
   expect(ok(await chat.run("true")).text).not.toContain("crash.js");
   expect(ok(await chat.shell({ bg_command_id: id })).output).toContain("TypeError");
+});
+
+test.each([
+  ["curl -s localhost", 52, "", true],
+  ["python3 client.py", 1, "http.client.RemoteDisconnected: Remote end closed connection", true],
+  ["curl -s localhost", 7, "", false],
+  ["./check", 52, "", false],
+  ["grep ECONNRESET log", 0, "ECONNRESET", false],
+])("only a lost connection waits for a server's end: %s, exit code %d", (text, exitCode, head, waits) => {
+  expect(lostConnection({ text, exitCode, output: { head } })).toBe(waits);
 });

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { waitAtMost } from "../../runtime/timeout.ts";
 import { ADDRESS_FILE } from "../../shell/address.ts";
 import { takeEndings } from "../../shell/client/link.ts";
-import type { Ending } from "../../shell/protocol.ts";
+import type { Ending, Report } from "../../shell/protocol.ts";
 import { threadDir } from "../../store/folders.ts";
 import { brief } from "../../text/strings.ts";
 import { findResult } from "../../threads/events.ts";
@@ -38,12 +38,7 @@ function noticeOf({ redactor }: Context, { id, background, text, exitCode, tail 
     .join(" ");
 }
 
-/** Whether the guardian may have an end to tell of. It opens no link. */
-export const mayHaveEndings = async ({ thread }: Context): Promise<boolean> =>
-  (await shellsOf(thread).link?.catch(() => undefined))?.mayHaveEndings ?? false;
-
-/** Posts a notice for each end that the guardian has told of, and gives those ends. */
-export async function postNewEndings(context: Context): Promise<Ending[]> {
+async function post(context: Context): Promise<Ending[]> {
   const link = await existingLink(context.thread);
   const news = link && (await takeEndings(link));
   if (!news) return [];
@@ -58,10 +53,32 @@ export async function postNewEndings(context: Context): Promise<Ending[]> {
   }
 }
 
+/** A server's sockets close a moment before its shell reports its end. */
+const DYING_MS = 300;
+/** How curl, wget, Node and Python say that the other side went away. */
+const DROPPED_CONNECTION =
+  /Empty reply from server|Connection reset|No data received|ECONNRESET|socket hang up|RemoteDisconnected/;
+/** What `curl -s` exits with then, without a word. */
+const CURL_DROPPED = [52, 56];
+
+export function lostConnection({ text, exitCode, output }: Pick<Report, "text" | "exitCode" | "output">): boolean {
+  if (!exitCode) return false;
+  return (CURL_DROPPED.includes(exitCode) && text.includes("curl")) || DROPPED_CONNECTION.test(output.head);
+}
+
+/** The background commands that ended during this foreground one. Their notices are posted. It never rejects. */
+export async function endingsDuring(context: Context, report: Report): Promise<Ending[]> {
+  const link = await shellsOf(context.thread).link?.catch(() => undefined);
+  if (!link) return [];
+  if (lostConnection(report))
+    for (const deadline = Date.now() + DYING_MS; !link.mayHaveEndings && Date.now() < deadline; ) await Bun.sleep(5);
+  return link.mayHaveEndings ? post(context).catch(() => []) : [];
+}
+
 /** Call this after a tool's own work, and before its notices are taken. It never rejects. */
 export async function postEndings(context: Context): Promise<void> {
   const { thread } = context;
   if (!shellsOf(thread).link && !existsSync(threadDir(thread.id, ADDRESS_FILE))) return;
   // A guardian that cannot be reached is reported by the next call that needs it.
-  await waitAtMost(WAIT_MS, postNewEndings(context)).catch(() => {});
+  await waitAtMost(WAIT_MS, post(context)).catch(() => {});
 }

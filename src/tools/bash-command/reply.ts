@@ -2,7 +2,7 @@
 import { withBudget, withCwd } from "../../app/calls.ts";
 import type { NoShells } from "../../app/commands/actions.ts";
 import type { CommandChanges } from "../../app/commands/checkpoints.ts";
-import { mayHaveEndings, postNewEndings } from "../../app/commands/endings.ts";
+import { endingsDuring } from "../../app/commands/endings.ts";
 import type { CommandReport, LostShells, ShellResult } from "../../app/commands/results.ts";
 import type { ShellEvent } from "../../app/commands/shells.ts";
 import type { Context } from "../../app/context.ts";
@@ -152,8 +152,7 @@ async function compose(context: Context, result: ShellResult, label: UndoLabel):
     : [{ text: "" }, ""];
 
   const output = shown.text && !shown.text.endsWith("\n") ? `${shown.text}\n` : shown.text;
-  const endings =
-    report?.background || !(await mayHaveEndings(context)) ? [] : await postNewEndings(context).catch(() => []);
+  const endings = report && !report.background ? await endingsDuring(context, report) : [];
   const crash = endings.length > 0 && (await crashRows(withBudget(context, spend(left, output + rows)), endings));
   const trailer = lines(["---", notices, rows, crash, status, fullOutput(shown.file), ...changes]);
   return [[...before, output + trailer].join("\n"), shown];
