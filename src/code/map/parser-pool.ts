@@ -15,6 +15,8 @@ interface PooledWorker {
   queue: Queue;
   /** The files of the jobs that are waiting or running. */
   jobs: number;
+  /** What those cost, in characters. */
+  load: number;
   /** The grammars and queries that it has loaded. Cleared when it goes idle, since an idle worker may be ended. */
   loaded: Set<string>;
 }
@@ -22,17 +24,20 @@ interface PooledWorker {
 export const WORKERS = Math.min(4, availableParallelism());
 /** The parser checks its own, shorter deadline. This one catches a grammar's scanner that never returns to it. */
 const HANG_MS = 6000;
-/** Each worker loads grammars for itself, so another one starts only when every earlier one has this many jobs. */
-const JOBS_PER_WORKER = 12;
+/** Each worker loads grammars for itself, so another one starts only when every earlier one has this much to parse. */
+const LOAD_PER_WORKER = 100_000;
+/** Even an empty file takes as long as this many characters. */
+const LOAD_PER_FILE = 4000;
 
 /** Enough to keep every worker busy. */
-export const JOBS_AT_ONCE = WORKERS * JOBS_PER_WORKER;
+export const JOBS_AT_ONCE = (WORKERS * LOAD_PER_WORKER) / LOAD_PER_FILE;
 
 const pool = resource((): PooledWorker[] =>
   Array.from({ length: WORKERS }, () => ({
     run: offload<ParseJobs>("code/map/parse.worker.ts"),
     queue: createQueue(),
     jobs: 0,
+    load: 0,
     loaded: new Set(),
   })),
 );
@@ -59,14 +64,17 @@ export async function inWorkerBy<Name extends keyof ParseJobs>(
 ): Promise<JobOutput<Name> | "late"> {
   const workers = pool.get();
   const worker =
-    workers.find(({ jobs }) => jobs < JOBS_PER_WORKER) ?? workers.reduce((a, b) => (b.jobs < a.jobs ? b : a));
+    workers.find(({ load }) => load < LOAD_PER_WORKER) ?? workers.reduce((a, b) => (b.load < a.load ? b : a));
   const isLate = (): boolean => signal?.aborted || performance.now() > deadline || pool.peek() !== workers;
-  const files = "sources" in input ? input.sources.length : 1;
-  worker.jobs += files;
+  const texts = "sources" in input ? input.sources.map(({ text }) => text) : ["text" in input ? input.text : ""];
+  const load = texts.reduce((sum, { length }) => sum + LOAD_PER_FILE + length, 0);
+  worker.jobs += texts.length;
+  worker.load += load;
   try {
     return (await worker.queue.run((): unknown => (isLate() ? "late" : runOn(worker, name, input)))) as JobOutput<Name>;
   } finally {
-    worker.jobs -= files;
+    worker.jobs -= texts.length;
+    worker.load -= load;
     if (!worker.jobs) worker.loaded.clear();
   }
 }
