@@ -9,6 +9,9 @@ import type { Grammar } from "../syntax/languages.ts";
 
 const MAX_BYTES = 512 << 20;
 const MAX_WAITING = 5000;
+/** Raised when the same text gives another summary, so that the older ones are no longer found. */
+const FORMAT = 2;
+const FLUSHED_AT = 500;
 const DAY_MS = 86_400_000;
 
 const MIGRATIONS = [
@@ -37,7 +40,7 @@ const today = (): number => Math.floor(Date.now() / DAY_MS);
 
 /** The key includes the release and the query, because either can change the summary of the same bytes. */
 export function contentKey(grammar: Grammar, bytes: Uint8Array): bigint {
-  const seed = seeds.get().get(grammar) ?? Bun.hash.wyhash(`${version} ${grammar.id} ${grammar.definitions}`);
+  const seed = seeds.get().get(grammar) ?? Bun.hash.wyhash(`${version} ${FORMAT} ${grammar.id} ${grammar.definitions}`);
   seeds.get().set(grammar, seed);
   return BigInt.asIntN(64, Bun.hash.wyhash(bytes, seed));
 }
@@ -92,12 +95,12 @@ export function cachedSummary(key: bigint): Uint8Array | undefined {
     open.query<Row, [bigint]>("SELECT day, checksum, bytes FROM facts WHERE key = ?").get(key),
   );
   if (!row || Bun.hash.crc32(row.bytes) !== row.checksum) return undefined;
-  if (row.day !== today() && state.get().reused.push(key) % 500 === 0) flushCache();
+  if (row.day !== today() && state.get().reused.push(key) % FLUSHED_AT === 0) flushCache();
   return row.bytes;
 }
 
 export function cacheSummary(key: bigint, bytes: Uint8Array): void {
-  if (state.get().added.push({ key, bytes }) % 100 === 0) flushCache();
+  if (state.get().added.push({ key, bytes }) % FLUSHED_AT === 0) flushCache();
 }
 
 function bytesInUse(open: Database): number {

@@ -16,10 +16,10 @@ export interface FlatTree {
   /** `NAMED` and `MISSING`. */
   flags: Uint8Array;
   /** Offsets in the text. */
-  from: Uint32Array;
-  to: Uint32Array;
+  from: Int32Array;
+  to: Int32Array;
   /** The first node after its descendants, which is its next sibling if it has one. */
-  after: Uint32Array;
+  after: Int32Array;
   depth: number;
 }
 
@@ -88,19 +88,28 @@ function tablesOf(language: Language): GrammarTables {
   return tables;
 }
 
+/** Most trees fit into this. Fresh memory for each would cost more than filling it. */
+const sharedBuffer = resource(() => new ArrayBuffer(2 ** 20));
+const BYTES_PER_NODE = 17;
+
 function emptyTree(count: number): FlatTree {
+  const size = count * BYTES_PER_NODE;
+  const buffer = size <= sharedBuffer.get().byteLength ? sharedBuffer.get() : new ArrayBuffer(size);
   return {
-    types: new Uint16Array(count),
-    fields: new Uint16Array(count),
-    flags: new Uint8Array(count),
-    from: new Uint32Array(count),
-    to: new Uint32Array(count),
-    after: new Uint32Array(count),
+    from: new Int32Array(buffer, 0, count),
+    to: new Int32Array(buffer, 4 * count, count),
+    after: new Int32Array(buffer, 8 * count, count),
+    types: new Uint16Array(buffer, 12 * count, count),
+    fields: new Uint16Array(buffer, 14 * count, count),
+    flags: new Uint8Array(buffer, 16 * count, count),
     depth: 0,
   };
 }
 
-/** Like the library, it leaves out the nodes of hidden rules, whose children take their place and their field. */
+/**
+ * The copy is valid only until the next call. Like the library, it leaves out the nodes of hidden rules, whose children
+ * take their place and their field.
+ */
 export function flatten(root: Node): FlatTree {
   const { longest, aliases, fields: childFields, publicTypes, metadata } = tablesOf(root.tree.language);
   const tree = emptyTree(root.descendantCount);
@@ -109,18 +118,19 @@ export function flatten(root: Node): FlatTree {
   // The state of the loop over one node's children. `rule` is the next child's place in the tables, or -1.
   let [slot, end, rule, outerField, parent] = [root.id >>> 2, (root.id >>> 2) + 2, -1, 0, -1];
   const stack: number[] = [];
-  let [count, depth, bytes] = [0, 0, 0];
-  while (slot < end || stack.length) {
+  let [top, count, depth, bytes] = [0, 0, 0, 0];
+  for (;;) {
     if (slot === end) {
       if (parent >= 0) {
         after[parent] = count;
         depth--;
       }
-      parent = stack.pop() as number;
-      outerField = stack.pop() as number;
-      rule = stack.pop() as number;
-      end = stack.pop() as number;
-      slot = stack.pop() as number;
+      if (!top) return tree;
+      parent = stack[--top] as number;
+      outerField = stack[--top] as number;
+      rule = stack[--top] as number;
+      end = stack[--top] as number;
+      slot = stack[--top] as number;
       continue;
     }
     const head = words[slot] as number;
@@ -138,7 +148,7 @@ export function flatten(root: Node): FlatTree {
     const place = rule < 0 || bits & EXTRA_BIT ? -1 : rule++;
     const alias = place < 0 ? 0 : (aliases[place] as number);
     const field = (place < 0 ? 0 : (childFields[place] as number)) || outerField;
-    const isVisible = alias || bits & VISIBLE_BIT || !count;
+    const isVisible = alias > 0 || (bits & VISIBLE_BIT) > 0 || count === 0;
     if (isVisible) {
       const symbol = alias || (isSmall ? (head >>> 8) & 0xff : (words[at + SYMBOL] as number) & 0xffff);
       const isNamed = alias ? metadata[3 * alias + 1] : bits & NAMED_BIT;
@@ -155,7 +165,14 @@ export function flatten(root: Node): FlatTree {
       bytes = start + size;
       continue;
     }
-    stack.push(slot, end, rule, outerField, parent);
+    // After the last child of a hidden node there is nothing to come back for.
+    if (slot < end || parent >= 0) {
+      stack[top++] = slot;
+      stack[top++] = end;
+      stack[top++] = rule;
+      stack[top++] = outerField;
+      stack[top++] = parent;
+    }
     const production = (words[at + PRODUCTION] as number) >>> 16;
     slot = at - 2 * children;
     end = at;
@@ -164,7 +181,6 @@ export function flatten(root: Node): FlatTree {
     parent = isVisible ? count - 1 : -1;
     if (isVisible) depth++;
   }
-  return tree;
 }
 
 /** The first child that has the field. */

@@ -1,6 +1,6 @@
 // Splits names as code and callers write them (`a::B<T>::c`, `Cart#total`, `(*callback)`) into owners and a name, and
 // text into word stems, so that the query "header parsing" matches `parseHeaders`.
-import { tally } from "./tally.ts";
+import { addStretch, newTally, type Stretch } from "./tally.ts";
 
 export interface QualifiedName {
   owners: string[];
@@ -59,11 +59,11 @@ const [UPPER, LOWER, DIGIT] = [1, 2, 3];
 const KINDS = new Uint8Array(128).fill(DIGIT, 48, 58).fill(UPPER, 65, 91).fill(LOWER, 97, 123);
 
 /**
- * The start and end of each word in turn. `parseHTTPHeader404` has four. A word has at least two letters after any
+ * The different words of a text. `parseHTTPHeader404` has four. A word has at least two letters after any
  * leading capital, or two capitals, or three digits.
  */
-function wordSpans(text: string): number[] {
-  const spans: number[] = [];
+function wordsIn(text: string): Stretch[] {
+  const words = newTally(text);
   // The run of characters of one kind that is being read, and the kind before it.
   let [from, run, before] = [0, 0, 0];
   let isAscii = true;
@@ -75,24 +75,23 @@ function wordSpans(text: string): number[] {
     if (kind === run) continue;
     // The last capital before small letters belongs to them.
     const to = run === UPPER && kind === LOWER ? at - 1 : at;
-    if (run && to - from >= (run === DIGIT ? 3 : 2)) {
-      spans.push(run === LOWER && before === UPPER ? from - 1 : from);
-      spans.push(to);
-    }
+    if (run && to - from >= (run === DIGIT ? 3 : 2))
+      addStretch(words, run === LOWER && before === UPPER ? from - 1 : from, to);
     before = run;
     run = kind;
     from = at;
   }
-  if (!isAscii) for (const { index, 0: word } of text.matchAll(FOREIGN_WORD)) spans.push(index, index + word.length);
-  return spans;
+  if (!isAscii)
+    for (const { index, 0: word } of text.matchAll(FOREIGN_WORD)) addStretch(words, index, index + word.length);
+  return words.stretches;
 }
 
 /** How often each stem occurs. */
 export function countWords(text: string, weight = 1, counts = new Map<string, number>()): Map<string, number> {
-  tally(text, wordSpans(text), (word, count) => {
-    const stem = stemOf(word);
+  for (const { from, to, count } of wordsIn(text)) {
+    const stem = stemOf(text.slice(from, to));
     if (stem) counts.set(stem, (counts.get(stem) ?? 0) + weight * count);
-  });
+  }
   return counts;
 }
 

@@ -4,7 +4,7 @@ import { countUpTo } from "../../runtime/collections.ts";
 import { type Definition, identifierStarts, ownsName, type ParsedFile } from "./definitions.ts";
 import { countWords, isCompound } from "./names.ts";
 import { graphName, specificityOf } from "./ranking/weights.ts";
-import { tally } from "./tally.ts";
+import { addStretch, hashOf, newTally, type Stretch } from "./tally.ts";
 
 /**
  * Each table is sorted, and each of its numbers packs a 28-bit hash of a name or word above a 4-bit level.
@@ -18,12 +18,18 @@ export interface FileSummary {
   definitions: Uint8Array;
 }
 
-const LEVEL = 15;
+const LEVEL_BITS = 4;
+const LEVEL = 2 ** LEVEL_BITS - 1;
 /** Levels stand for amounts from 1 to 181, in steps of √2. */
 const AMOUNTS = Float32Array.from({ length: LEVEL + 1 }, (_, level) => 2 ** (level / 2));
+/** Where each level ends and the next begins. */
+const MIDPOINTS = Array.from({ length: LEVEL }, (_, level) => 2 ** ((level + 0.5) / 2));
 const HEADER = 3;
 
-export const wordKey = (text: string): number => (Bun.hash.xxHash32(text) & ~LEVEL) >>> 0;
+/** The last characters reach a hash's high bits only through this. */
+const shortened = (hash: number): number => Math.imul(hash ^ (hash >>> 15), 0x2c1b3c6d) >>> LEVEL_BITS;
+
+export const wordKey = (text: string): number => (shortened(hashOf(text)) << LEVEL_BITS) >>> 0;
 export const keyIn = (packed: number): number => (packed & ~LEVEL) >>> 0;
 export const amountIn = (packed: number): number => AMOUNTS[packed & LEVEL] as number;
 
@@ -38,15 +44,32 @@ export function amountOf(table: Uint32Array, key: number): number {
   return index < 0 ? 0 : amountIn(table[index] as number);
 }
 
-export function tableOf(amounts: Map<string, number>): Uint32Array {
-  const levelOf = (amount: number): number => Math.min(LEVEL, Math.round(2 * Math.log2(amount)));
+/** Amounts by shortened hashes. */
+type Amounts = Map<number, number>;
+
+/** Most amounts are small, so counting up is faster than a logarithm. */
+function levelOf(amount: number): number {
+  let level = 0;
+  while (level < LEVEL && amount >= (MIDPOINTS[level] as number)) level++;
+  return level;
+}
+
+function packTable(amounts: Amounts): Uint32Array {
   const table = new Uint32Array(amounts.size);
   let at = 0;
-  amounts.forEach((amount, text) => {
-    table[at++] = wordKey(text) + (amount === 1 ? 0 : levelOf(amount));
+  amounts.forEach((amount, hash) => {
+    table[at++] = (hash << LEVEL_BITS) | levelOf(amount);
   });
   return table.sort();
 }
+
+function hashed(amounts: Map<string, number>): Amounts {
+  const byHash: Amounts = new Map();
+  amounts.forEach((amount, text) => void byHash.set(shortened(hashOf(text)), amount));
+  return byHash;
+}
+
+export const tableOf = (amounts: Map<string, number>): Uint32Array => packTable(hashed(amounts));
 
 export function packSummary(tables: [Uint32Array, Uint32Array, Uint32Array], definitions: Definition[]): Uint8Array {
   const header = Uint32Array.from(tables, ({ length }) => length);
@@ -74,10 +97,10 @@ const NAME = /[:@]*([\p{L}\p{N}\p{M}_$#]+(?:[?!](?=[\s(]))?)/uy;
 const IS_PLAIN = Uint8Array.from({ length: 128 }, (_, code) => Number(/[\w$#]/.test(String.fromCharCode(code))));
 const [QUESTION_MARK, EXCLAMATION_MARK] = [63, 33];
 
-/** The start and end of each name in turn, without a leading `:` or `@`. */
-function nameSpans(parsed: ParsedFile): number[] {
+/** The different names in the code, without a leading `:` or `@`. */
+function namesIn(parsed: ParsedFile): Stretch[] {
   const { text } = parsed;
-  const spans: number[] = [];
+  const names = newTally(text);
   for (const start of identifierStarts(parsed)) {
     let end = start;
     let next = 0;
@@ -86,33 +109,35 @@ function nameSpans(parsed: ParsedFile): number[] {
       if (next >= 128 || !IS_PLAIN[next]) break;
     }
     // Most names are plain ASCII, for which the pattern is several times slower.
-    if (end > start && next < 128 && next !== QUESTION_MARK && next !== EXCLAMATION_MARK) spans.push(start, end);
+    if (end > start && next < 128 && next !== QUESTION_MARK && next !== EXCLAMATION_MARK) addStretch(names, start, end);
     else {
       NAME.lastIndex = start;
       const name = NAME.exec(text)?.[1];
-      if (name) spans.push(NAME.lastIndex - name.length, NAME.lastIndex);
+      if (name) addStretch(names, NAME.lastIndex - name.length, NAME.lastIndex);
     }
   }
-  return spans;
+  return names.stretches;
 }
 
 export function summarizeFile(parsed: ParsedFile, definitions: Definition[]): Uint8Array {
   const { grammar, text } = parsed;
-  const words = countWords(text);
-  countWords(definitions.map(({ name }) => name).join(" "), DEFINITION_WEIGHT, words);
-  const uses = new Map<string, number>();
-  tally(text, nameSpans(parsed), (name, count) => {
-    uses.set(graphName(grammar, name), count);
-    if (isCompound(name)) words.set(name, count);
-  });
-  const defines = new Map<string, number>();
+  const definedNames = definitions.map(({ name }) => name).join(" ");
+  const words = hashed(countWords(definedNames, DEFINITION_WEIGHT, countWords(text)));
+  const [uses, defines]: [Amounts, Amounts] = [new Map(), new Map()];
+  // Going on from this gives the hash of a `graphName` without making that string.
+  const family = hashOf(graphName(grammar, ""));
+  for (const { from, to, count } of namesIn(parsed)) {
+    uses.set(shortened(hashOf(text, from, to, family)), count);
+    if (isCompound(text.slice(from, to))) words.set(shortened(hashOf(text, from, to)), count);
+  }
   for (const definition of definitions) {
-    const name = graphName(grammar, definition.name);
+    const { name } = definition;
+    const [linked, word] = [shortened(hashOf(name, 0, name.length, family)), shortened(hashOf(name))];
     const specificity = specificityOf(grammar, definition, definitions[definition.parent]);
     // A file that has its own definition of a name most likely means that one.
-    if (ownsName(definition)) uses.delete(name);
-    if (specificity) defines.set(name, Math.max(specificity, defines.get(name) ?? 0));
-    if (isCompound(definition.name)) words.set(definition.name, (words.get(definition.name) ?? 0) + DEFINITION_WEIGHT);
+    if (ownsName(definition)) uses.delete(linked);
+    if (specificity) defines.set(linked, Math.max(specificity, defines.get(linked) ?? 0));
+    if (isCompound(name)) words.set(word, (words.get(word) ?? 0) + DEFINITION_WEIGHT);
   }
-  return packSummary([tableOf(uses), tableOf(defines), tableOf(words)], definitions);
+  return packSummary([packTable(uses), packTable(defines), packTable(words)], definitions);
 }

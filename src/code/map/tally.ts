@@ -1,45 +1,51 @@
 // Counts equal stretches of a text without making a string of each one, which would take most of the time.
 
-/**
- * Calls `visit` once for each different stretch, in the order in which they first occur. `spans` holds the start and the
- * end of each stretch in turn.
- */
-export function tally(text: string, spans: number[], visit: (stretch: string, count: number) => void): void {
-  // An open hash table, at most half full, of 1 + the index in `counts` and `firsts`.
-  const bits = 32 - Math.clz32(spans.length | 1);
-  const slots = new Int32Array(1 << bits);
-  const [firsts, counts]: [number[], number[]] = [[], []];
-  for (let at = 0; at < spans.length; at += 2) {
-    let slot = hashOf(text, spans[at] as number, spans[at + 1] as number) >>> (32 - bits);
-    let index = (slots[slot] as number) - 1;
-    while (index >= 0 && !areEqual(text, spans, at, firsts[index] as number)) {
-      slot = (slot + 1) & (slots.length - 1);
-      index = (slots[slot] as number) - 1;
-    }
-    if (index >= 0) (counts[index] as number)++;
-    else {
-      slots[slot] = firsts.push(at);
-      counts.push(1);
-    }
-  }
-  for (let index = 0; index < firsts.length; index++) {
-    const at = firsts[index] as number;
-    visit(text.slice(spans[at], spans[at + 1]), counts[index] as number);
-  }
+export interface Stretch {
+  /** Where it first occurs. */
+  from: number;
+  to: number;
+  count: number;
+  /** Another one in the same bucket. */
+  next: Stretch | undefined;
 }
 
-/** Its high bits are the well mixed ones. */
-function hashOf(text: string, from: number, to: number): number {
-  let hash = 0;
-  for (let at = from; at < to; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x9e3779b1);
-  return hash;
+/** A hash table of the different stretches of one text. */
+export interface Tally {
+  text: string;
+  buckets: (Stretch | undefined)[];
+  /** In the order in which they were added. */
+  stretches: Stretch[];
 }
 
-function areEqual(text: string, spans: number[], one: number, other: number): boolean {
-  const from = spans[one] as number;
-  const to = spans[one + 1] as number;
-  const shift = (spans[other] as number) - from;
-  if (spans[other + 1] !== to + shift) return false;
+/** Source code has a new word or name in about every 50 characters. */
+const CHARACTERS_PER_BUCKET = 32;
+
+/** FNV-1a. `hash` is that of what comes before. */
+export function hashOf(text: string, from = 0, to = text.length, hash = 0x811c9dc5 | 0): number {
+  let result = hash;
+  for (let at = from; at < to; at++) result = Math.imul(result ^ text.charCodeAt(at), 0x01000193);
+  return result;
+}
+
+export function newTally(text: string): Tally {
+  const size = 2 << (32 - Math.clz32(text.length / CHARACTERS_PER_BUCKET / 2));
+  return { text, buckets: Array(size).fill(undefined), stretches: [] };
+}
+
+function isAt(text: string, stretch: Stretch, from: number, to: number): boolean {
+  const shift = stretch.from - from;
+  if (stretch.to !== to + shift) return false;
   for (let at = from; at < to; at++) if (text.charCodeAt(at) !== text.charCodeAt(at + shift)) return false;
   return true;
+}
+
+export function addStretch({ text, buckets, stretches }: Tally, from: number, to: number): void {
+  const bucket = hashOf(text, from, to) & (buckets.length - 1);
+  let stretch = buckets[bucket];
+  while (stretch && !isAt(text, stretch, from, to)) stretch = stretch.next;
+  if (stretch) stretch.count++;
+  else {
+    buckets[bucket] = { from, to, count: 1, next: buckets[bucket] };
+    stretches.push(buckets[bucket]);
+  }
 }
