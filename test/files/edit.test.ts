@@ -36,6 +36,19 @@ test("a change inside a line is repeated only if it splits a word or the line", 
   expect(await change(", pears", ",\npears")).toContain("\n+  take(130,\n+pears)\n");
 });
 
+test("a change inside a line that the thread has not been shown comes with that line", async () => {
+  const box = makeBox();
+  box.put("a.txt", "take(apples)\ngive(plums)\nkeep(figs)\n");
+  const chat = await box.open();
+  const change = async (search, replace) => ok(await chat.edit({ file_path: "a.txt", search, replace })).text;
+  expect(await change("apples", "pears")).toContain("\n-take(apples)\n+take(pears)\n");
+  expect(await change("pears", "limes")).toStartWith("edited a.txt\n@@ line 1: +1 -1\n");
+  expect(await change("plums", "dates")).toContain("\n+give(dates)\n");
+  ok(await chat.read("a.txt"));
+  box.put("a.txt", box.get("a.txt").replace("keep", "sell"));
+  expect(await change("figs", "nuts")).toContain("\n+sell(nuts)\n");
+});
+
 test("a long diff is cut and says where the rest is; a dry run shows more and writes nothing", async () => {
   const { box, chat } = await withFiles({ "a.txt": numbered(100, (n) => `old ${n}`) });
   const files = [{ file_path: "a.txt", search: "old", replace: "new", replace_all: true }];

@@ -100,7 +100,7 @@ function occursOnce(shown: IndexedText, { search, block, line }: SearchPair): bo
 }
 
 function planSearch(file: EditedFile, request: SearchRequest, skipHints: boolean): PlannedSplices {
-  const { document, view, shown, known } = file;
+  const { document, view, shown, known, current } = file;
   const { bytes, total } = document;
   const [first, second] = request.pairs;
   if (!total && first && !first.search && !second) return replaceWhole(file, first.replace);
@@ -120,7 +120,8 @@ function planSearch(file: EditedFile, request: SearchRequest, skipHints: boolean
   const allCrlf = request.all && spelled?.spellsCrlf;
   if (allCrlf && kind === "LF" && !spelled.search.trim()) throw new Refusal("It has no CRLF: its line ends are LF.");
   const accepts = allCrlf && kind !== "LF" ? crlfTest(bytes, document, shown) : undefined;
-  const found = searchSplices(view, shown, { ...request, pairs, accepts }, known ?? { lines: [] }, skipHints);
+  const searches = { ...request, pairs, accepts, currentLines: current?.lines };
+  const found = searchSplices(view, shown, searches, known ?? { lines: [] }, skipHints);
   return { ...found, newEnds: spelled?.newEnds };
 }
 

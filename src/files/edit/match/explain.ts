@@ -27,15 +27,27 @@ const MIN_DISTINCTIVE_LENGTH = 12;
 const splitsWord = (text: string, at: number): boolean =>
   at > 0 && /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_]$/u.test(text.slice(at - 1, at + 1));
 
-/** A match inside a longer word is pointed out, since the model may not expect `20 apples` to match `120 apples`. */
-export function describeMatch({ text }: IndexedText, matches: TextMatch[], all: boolean): string | undefined {
+/**
+ * A match inside a longer word is pointed out, since the model may not expect `20 apples` to match `120 apples`.
+ * `seen` are the lines of this very text that the model has been shown.
+ */
+export function describeMatch(
+  lines: IndexedText,
+  matches: TextMatch[],
+  all: boolean,
+  seen: LineRange[],
+): string | undefined {
+  const { text } = lines;
   const inWords = matches.filter(({ start, end }) => splitsWord(text, start) || splitsWord(text, end)).length;
   if (!all) {
     const { strategy, start, end, replacement } = matches[0] as TextMatch;
     if (inWords) return "inside a line, in a longer word or number";
-    // A change that stays within one line cannot upset the indentation, so it is as plain as one of whole lines.
-    const isPlain = strategy === "inside" && !`${text.slice(start, end)}${replacement()}`.includes("\n");
-    return isPlain ? undefined : STRATEGY_NOTES[strategy];
+    // A change within one line cannot upset the indentation, so whoever has seen that line knows the result.
+    const isInOneLine = strategy === "inside" && !`${text.slice(start, end)}${replacement()}`.includes("\n");
+    const line = lineAt(lines, start);
+    return isInOneLine && seen.some(([first, last]) => first <= line && line <= last)
+      ? undefined
+      : STRATEGY_NOTES[strategy];
   }
   const times = matches.length > 1 ? `${matches.length} times` : "once";
   return inWords ? `${times}, ${inWords} in a longer word or number` : times;

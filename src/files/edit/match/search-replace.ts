@@ -122,13 +122,15 @@ export interface SearchRequest {
   quotePrefix?: string;
   /** A further condition on every match. */
   accepts?(span: TextSpan): boolean;
+  /** The lines that the thread has been shown since the file last changed. */
+  currentLines?: LineRange[];
 }
 
 /** Every pair is matched against the same, original text, whose lines are `shown`. */
 export function searchSplices(
   view: MaskedText,
   shown: IndexedText,
-  { pairs, all, firstEntry, quotePrefix, accepts = () => true }: SearchRequest,
+  { pairs, all, firstEntry, quotePrefix, accepts = () => true, currentLines = [] }: SearchRequest,
   seen: SeenLines,
   skipHints: boolean,
 ): { splices: Splice[]; notes: string[] } {
@@ -152,7 +154,7 @@ export function searchSplices(
     if (!pair.search) fail("is empty. Give the old text; to add lines, repeat a line beside them.");
     else if (matches.length > 1 && !all) fail(explainAmbiguity(lines, pair, matches));
     else if (matches.length) {
-      descriptions.push(describeMatch(lines, matches, all));
+      descriptions.push(describeMatch(lines, matches, all, currentLines));
       for (const { start, end, replacement } of matches) {
         const text = replacement();
         if (text !== undefined) splices.push({ start, end, text, block: index + 1 });
