@@ -112,6 +112,8 @@ export interface Ending extends Job {
   exitCode: number;
   /** The end of its output, as plain text. */
   tail: string;
+  /** Its shell's directory, from which the paths in its output start. */
+  cwd?: string;
 }
 
 export type ShellNotice =

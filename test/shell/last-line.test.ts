@@ -3,34 +3,37 @@ import { lostConnection } from "../../src/app/commands/endings.ts";
 import { makeBox } from "../support/box.ts";
 import { ok, testWith, until } from "../support/checks.ts";
 
-/** Makes the call `ask` until its reply tells that the script, run in the background, has ended. */
-async function afterCrash(script, ask) {
+/** A thread whose background command has ended since its last call. */
+async function afterEnd(files, script) {
   const box = makeBox();
   const go = `${box.dir}/go`;
-  box.put("crash.js", script);
+  for (const [name, text] of Object.entries(files)) box.put(name, text);
   const chat = await box.open();
-  const command = `until [ -e ${go} ]; do sleep 0.02; done; node crash.js`;
-  const started = await chat.shell({ command, is_background: true, wait_for_seconds: 0 });
-  const id = started.field("bg_command_id");
-  let reply = await ask(chat, box, id);
+  const command = `until [ -e ${go} ]; do sleep 0.02; done; ${script}`;
+  const id = (await chat.shell({ command, is_background: true, wait_for_seconds: 0 })).field("bg_command_id");
   box.put(go, "");
-  await until("the notice", async () => {
-    if (!reply.field("notice")) reply = await ask(chat, box, id);
-    return reply.field("notice");
-  });
-  return { chat, reply, id };
+  await until("its end", async () => JSON.parse((await box.cli("list", "--json")).stdout)[0]?.jobs.length === 0);
+  return { chat, id };
 }
 
 testWith("node")("the notice of a crashed background command gives its error, and not the stack trace", async () => {
-  const read = (chat) => chat.read("crash.js");
-  const plain = await afterCrash("null.port", read);
-  expect(plain.reply.field("notice")).toContain("Last line: TypeError: Cannot read");
-  const withFields = await afterCrash('require("fs").readFileSync("absent")', read);
-  expect(withFields.reply.field("notice")).toContain("Last line: Error: ENOENT");
+  for (const [script, error] of [
+    ["null.port", "TypeError: Cannot read"],
+    ['require("fs").readFileSync("absent")', "Error: ENOENT"],
+  ]) {
+    const { chat } = await afterEnd({ "crash.js": script }, "node crash.js");
+    let notice = "";
+    await until("the notice", async () => {
+      notice = (await chat.read("crash.js")).field("notice");
+      return notice;
+    });
+    expect(notice).toContain(`Last line: ${error}`);
+  }
 });
 
-testWith("node")("a command during which a background one crashes comes with the lines where it did", async () => {
-  const { chat, reply, id } = await afterCrash("const user = null;\nuser.name;\n", (chat) => chat.run("echo asked"));
+testWith("node")("the command after a background one's crash comes with the lines where that happened", async () => {
+  const { chat, id } = await afterEnd({ "crash.js": "const user = null;\nuser.name;\n" }, "node crash.js");
+  const reply = ok(await chat.run("echo asked"));
   expect(reply.output).toBe("asked");
   expect(reply.text).toContain(`${id} failed at crash.js:2.\ncrash.js: lines 1-2 of 2\n`);
   expect(reply.text).toContain("\n1 const user = null;\n2 user.name;\nstatus = process exited\nexit code = 0\n");
@@ -46,4 +49,12 @@ test.each([
   ["grep ECONNRESET log", 0, "ECONNRESET", false],
 ])("only a lost connection waits for a server's end: %s, exit code %d", (text, exitCode, head, waits) => {
   expect(lostConnection({ text, exitCode, output: { head } })).toBe(waits);
+});
+
+test("a crash's paths start from its own shell's folder, and are shown from the main shell's", async () => {
+  const files = { "main.rs": "of the top\n", "api/main.rs": "of the api\n", "web/main.rs": "of the web\n" };
+  const { chat, id } = await afterEnd(files, "cd api; echo panicked at main.rs:1:1; false");
+  const { text } = ok(await chat.run("cd web"));
+  expect(text).toMatch(new RegExp(`^${id} failed at \\S+/api/main.rs:1\\.$`, "m"));
+  expect(text).toContain("\n1 of the api\n");
 });

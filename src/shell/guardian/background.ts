@@ -111,18 +111,18 @@ export async function firstToEnd(guardian: Guardian, wait: Wait, request: Guardi
   return pane;
 }
 
-function endingOf(command: Command): Ending {
+function endingOf({ pane, command }: { pane: Pane; command: Command }): Ending {
   const { log, end } = command;
   const bytes = read(log, Math.max(gap(log)[1], log.length - ENDING_BYTES), log.length);
   const tail = plainText(bytes.toString()).replaceAll(command.scriptPath ?? "script", "script");
-  return { ...jobOf(command), exitCode: end?.exitCode ?? 0, tail };
+  return { ...jobOf(command), exitCode: end?.exitCode ?? 0, tail, cwd: pane.cwd };
 }
 
 /** Each end is announced once. Its output stays unread. */
 export function announceEndings(guardian: Guardian, request: GuardianRequest): Methods["endings"]["result"] {
-  const news = unreported(guardian).flatMap(({ command }) => (command.endAnnounced ? [] : command));
-  const taken = news.filter(({ readers }) => !readers);
-  for (const command of taken) {
+  const news = unreported(guardian).filter(({ command }) => !command.endAnnounced);
+  const taken = news.filter(({ command }) => !command.readers);
+  for (const { command } of taken) {
     command.endAnnounced = true;
     request.onSettle.push((delivered) => {
       command.endAnnounced = delivered;

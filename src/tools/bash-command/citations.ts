@@ -1,7 +1,7 @@
 // When a failed command points at a few lines of the workspace, those come with the reply, so the fix is the next call.
 
 import { resolve } from "node:path";
-import { withBudget } from "../../app/calls.ts";
+import { withBudget, withCwd } from "../../app/calls.ts";
 import type { Context } from "../../app/context.ts";
 import { countAsRead, excerptOf } from "../../app/reads.ts";
 import { type LineRange, mergeRanges, subtractRanges } from "../../files/ranges.ts";
@@ -152,7 +152,8 @@ export async function citedRows(context: Context, locations: SourceLocation[], o
 export async function crashRows(context: Context, endings: Ending[]): Promise<string> {
   const failed = endings.findLast(({ exitCode }) => exitCode > 0 && exitCode < BY_SIGNAL);
   if (!failed) return "";
-  const locations = readableCitations(context, failed.text, failed.tail.split("\n").slice(-CRASH_LINES).join("\n"));
+  const lastLines = failed.tail.split("\n").slice(-CRASH_LINES).join("\n");
+  const locations = readableCitations(withCwd(context, failed.cwd ?? "/"), failed.text, lastLines);
   const rows = await citedRows(withBudget(context, share(context.budget, CRASH_SHARE)), locations, "");
   const places = locations.map(({ path, line }) => `${displayPath(path, context.thread.cwd)}:${line}`);
   return rows && `${failed.background} failed at ${places.join(", ")}.\n${rows}`;

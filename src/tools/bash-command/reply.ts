@@ -147,13 +147,14 @@ async function compose(context: Context, result: ShellResult, label: UndoLabel):
   const [status, changes] = [facts(report, cwd), report ? changeFields(report.changes, label) : []];
   const left = spend(budget, lines([...before, "\n---", notices, status, fullOutput(tempDir(thread.id)), ...changes]));
 
+  const inShell = withCwd(context, cwd);
   const [shown, rows]: [ShownOutput, string] = report
-    ? await showResult(withBudget(withCwd(context, cwd), left), report, label)
+    ? await showResult(withBudget(inShell, left), report, label)
     : [{ text: "" }, ""];
 
   const output = shown.text && !shown.text.endsWith("\n") ? `${shown.text}\n` : shown.text;
   const endings = report && !report.background ? await endingsDuring(context, report) : [];
-  const crash = endings.length > 0 && (await crashRows(withBudget(context, spend(left, output + rows)), endings));
+  const crash = endings.length > 0 && (await crashRows(withBudget(inShell, spend(left, output + rows)), endings));
   const trailer = lines(["---", notices, rows, crash, status, fullOutput(shown.file), ...changes]);
   return [[...before, output + trailer].join("\n"), shown];
 }
