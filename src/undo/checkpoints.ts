@@ -94,7 +94,7 @@ export function prepareCheckpoints(folder: string): void {
 
 const isSaving = (backlog: number): boolean => backlog !== BACKLOG.none && backlog !== BACKLOG.failed;
 
-/** Brings a folder's snapshot up to date. Gives the reason if the folder is not fully saved. The command has waited `since` then. */
+/** Brings a folder's snapshot up to date, and says why if it is not fully saved. The command's wait began at `since`. */
 async function prepareFolder(
   folder: string,
   { readOnly }: CommandStart,
@@ -280,6 +280,8 @@ async function finishOwn(own: OwnCommand, ranMs: number): Promise<RecordedChange
       const concluding = conclude(commandId, handles, () => slowIf(ranMs), wiped);
       changes = await concluding.catch(() => finishStored(commandId, ranMs));
       if (!changes) throw new Error(handles.find(({ failure }) => failure)?.failure?.reason);
+      // A later command may have taken a folder for a slow one, when it only waited behind this recording.
+      for (const { root } of handles) state.get().slowFolders.delete(root);
     } else if (wiped.length) changes = await recordRemovals(record, wiped);
   } catch (error) {
     gaps = [{ kind: "incomplete", folder: workspace, reason: reasonOf(error) }];
