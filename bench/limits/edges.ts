@@ -107,7 +107,7 @@ const UNDO = [
   },
   {
     title: "Undo in a workspace of 600,000 paths",
-    names: NOT_COVERED,
+    names: /too many files/,
     capMb: 1024,
     seconds: 900,
     prepare(box, extra) {
@@ -116,15 +116,10 @@ const UNDO = [
       box.put("change.sh", "rm d7/f7001\n");
     },
     ready: (_, chat) => async () => {
-      // A script changes a file until the snapshot has come that far.
-      for (
-        let probe = await chat.run("bash probe.sh");
-        !probe.field("undo_id");
-        probe = await chat.run("bash probe.sh")
-      ) {
-        if (NOT_COVERED.test(probe.text)) return probe;
-        await Bun.sleep(1000);
-      }
+      // A script changes a file until the snapshot is done. Each try costs a scan, during which nothing is saved.
+      let probe = await chat.run("bash probe.sh");
+      while (/still saving/.test(probe.text)) probe = await Bun.sleep(20_000).then(() => chat.run("bash probe.sh"));
+      if (NOT_COVERED.test(probe.text)) return probe;
       const removed = await chat.run("bash change.sh");
       const undo_id = removed.field("undo_id");
       return undo_id && !NOT_COVERED.test(removed.text)
