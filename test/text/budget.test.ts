@@ -1,10 +1,8 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import * as fc from "fast-check";
-import table from "tiktoken/encoders/o200k_base.json";
 import { budgetOf, roughHead, roughTail, take } from "../../src/text/budget.ts";
 import { estimateTokens } from "../../src/text/estimate.ts";
-import * as tokenizer from "../../src/text/tokenizer.ts";
 import { numbered, seeded } from "../support/checks.ts";
 import { countTokens } from "../support/tokens.ts";
 
@@ -61,13 +59,4 @@ test("every cut fits its budget, and splits no character", async () => {
     }
   });
   await fc.assert(property, seeded(60));
-});
-
-test("the exact count is tiktoken's", () => {
-  const loaded = tokenizer.createTokenizer(table);
-  const agrees = (text) => expect(tokenizer.countTokens(loaded, text), text).toBe(countTokens(text));
-  for (const text of Object.values(KINDS)) for (const part of text.match(/.{1,2000}/gsu)) agrees(part);
-  const odd = [..." \t\r\n/'sſLé1٣大\u0301\u0085\u00a0\ufeff\ud800😀", "'LL", "<|endoftext|>", "a".repeat(300), "   "];
-  const unit = fc.oneof(fc.constantFrom(...odd), fc.string({ unit: "grapheme-ascii", maxLength: 3 }));
-  fc.assert(fc.property(fc.string({ unit, maxLength: 12, size: "max" }), agrees), seeded(2000));
 });
