@@ -79,8 +79,11 @@ function setAside(path: string, inode: number | undefined): void {
   damagedFiles.get().push({ path, keptAt });
 }
 
-/** Opened on first use. A released migration is never edited: add another. */
-export function stateStore(name: string, migrations: string[]): Store {
+/**
+ * Opened on first use. A released migration is never edited: add another. `cacheKb` bounds SQLite's copy of the file's
+ * pages, which a long chat would otherwise fill in every process, though the system caches them too.
+ */
+export function stateStore(name: string, migrations: string[], cacheKb = 128): Store {
   const path = (): string => stateDir(`${name}.db`);
   let inode: number | undefined;
   let checkedAt = 0;
@@ -89,6 +92,7 @@ export function stateStore(name: string, migrations: string[]): Store {
     () => {
       inode = inodeOf(path());
       const database = openDatabase(path(), migrations);
+      database.run(`PRAGMA cache_size = -${cacheKb}`);
       inode = inodeOf(path());
       // Made once, since making a transaction's function costs as much as running a short one.
       const transaction = database.transaction((work: (database: Database) => unknown) => work(database));

@@ -4,7 +4,7 @@ import { resource } from "../../runtime/resources.ts";
 import { stateStore } from "../../store/database.ts";
 import { isFileKey, isIntact } from "../file-store.ts";
 
-export const undoStore = stateStore("undo", [
+const MIGRATIONS = [
   `CREATE TABLE contents (hash TEXT NOT NULL UNIQUE, packed BLOB NOT NULL);
   CREATE TABLE changes (
     seq INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, kind TEXT NOT NULL, principal TEXT NOT NULL,
@@ -74,7 +74,12 @@ export const undoStore = stateStore("undo", [
     commandId TEXT NOT NULL, snapshot INTEGER NOT NULL, claim TEXT NOT NULL, PRIMARY KEY (commandId, snapshot)
   );
   CREATE TABLE copies (key TEXT PRIMARY KEY, bytes INTEGER NOT NULL) WITHOUT ROWID`,
-]);
+];
+
+/** A snapshot writes thousands of rows at a time, all over its indexes. */
+const CACHE_KB = 2000;
+
+export const undoStore = stateStore("undo", MIGRATIONS, CACHE_KB);
 
 /** A database with up to this many pages in use is rebuilt in a few milliseconds. */
 const FEW_PAGES = 256;
