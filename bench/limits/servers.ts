@@ -9,7 +9,7 @@ const MEMORY_MB = 4096;
 /** More than two of the server's looks at its language servers. */
 const LOOKS_MS = 12_000;
 
-function rubyServer(box, script) {
+export function rubyServer(box, script) {
   const path = box.put(`${box.dir}/server`, script);
   chmodSync(path, 0o755);
   box.put(
@@ -20,7 +20,7 @@ function rubyServer(box, script) {
 }
 
 const SILENT = "#!/bin/sh\nexec sleep 600\n";
-const references = (chat) => chat.call("CodeMap", { operation: "references", name: "Cart.get" });
+export const references = (chat) => chat.call("CodeMap", { operation: "references", name: "Cart.get" });
 
 /** It takes a little less than the limit, and more once the file `grow` is there. */
 async function memory(box, chat) {

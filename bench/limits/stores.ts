@@ -167,7 +167,18 @@ async function backgroundResults(_, chat) {
   return "the last 64 kept";
 }
 
+/** Folders count too, so 20 of 100 files each are 20 paths too many. */
+async function settings(box, chat) {
+  box.sh(`cd ${box.home}; mkdir -p .tool{10..29}; for d in .tool*; do touch $d/{100..199}; done`);
+  const wiped = await chat.run(opaque(box, `rm ${box.home}/.tool*/*`));
+  await undo(chat, wiped);
+  const restored = box.sh(`find ${box.home}/.tool* -type f`).trim().split("\n").length;
+  assert(restored > 1950 && restored < 2000, `${restored} came back`);
+  return `${restored} came back`;
+}
+
 export const STORES = [
+  { title: "2,000 settings files in 20 folders", run: settings },
   ...AGES,
   {
     title: "Output under 32 million later characters",

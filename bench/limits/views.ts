@@ -35,6 +35,14 @@ export const VIEW_EDGES = [
     done: (_, reply) => Boolean(reply.image) && !/shown at/.test(reply.text),
   },
   {
+    title: "A tree of 30,000 entries",
+    names: /too large to list whole/,
+    // The walk looks at its count between folders.
+    prepare: (box, extra) => box.sh(`for d in {1..${300 + 3 * extra}}; do mkdir $d; touch $d/{1..99}; done`),
+    ready: (box, chat) => () => chat.initialize({ any_workspace_path: box.ws, thread_id: undefined }),
+    done: (_, reply) => reply.text.includes("(29700 files"),
+  },
+  {
     title: "A .env file in the workspace's 300th folder",
     ...hides,
     prepare(box, extra) {

@@ -8,6 +8,7 @@ import { makeBox } from "../../test/support/box.ts";
 import { underCap } from "../limits/cap.ts";
 import { DEADLINES } from "../limits/deadlines.ts";
 import { SLOW_EDGES } from "../limits/edges.ts";
+import { LIFETIMES } from "../limits/lifetimes.ts";
 import { SERVER_LIMITS } from "../limits/servers.ts";
 import { STORES } from "../limits/stores.ts";
 import { VIEW_EDGES } from "../limits/views.ts";
@@ -104,6 +105,7 @@ const TRIALS = [
   ...SERVER_LIMITS,
   ...UNDO_WAITS,
   ...STORES,
+  ...(process.env.BELAY_LIMITS ? LIFETIMES : []),
   { title: "32 background commands, and one more", run: background, capMb: REFUSAL_CAP_MB },
   { title: "64 busy threads, and one more", run: threads },
   { title: "Five outputs of 65 MiB, each cut to 64", run: output },
