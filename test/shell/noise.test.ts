@@ -55,6 +55,8 @@ test("frames in dependencies give way to a note, except where the error was thro
       `[lines 6-9 left out: frames in dependencies]\n${fields}`,
   );
   expect(withoutNoise(`Error: x\n${own}${foreign}`)).toBeUndefined();
+  // Two notes and the name of the full output would cost more than these four frames.
+  expect(withoutNoise(`Error: x\n${own}${node}${node}${own}${node}${node}`)).toBeUndefined();
 });
 
 test.each(

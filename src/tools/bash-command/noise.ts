@@ -67,7 +67,9 @@ const lengthOf = (runs: Run[]): number => runs.reduce((sum, { start, end }) => s
 export function withoutNoise(text: string): string | undefined {
   const lines = text.split("\n");
   const [passes, frames] = [passingRuns(lines), foreignRuns(lines)];
-  if (lengthOf(passes) + PASSES_PER_FRAME * lengthOf(frames) < WORTH_LEAVING_OUT) return undefined;
+  // The note in a run's place costs as much as a frame.
+  const savedFrames = lengthOf(frames) - frames.length;
+  if (lengthOf(passes) + PASSES_PER_FRAME * savedFrames < WORTH_LEAVING_OUT) return undefined;
   const runs = [...passes, ...frames].sort((a, b) => a.start - b.start);
   const parts = runs.flatMap(({ start, end, what }, at) => [
     ...lines.slice(runs[at - 1]?.end ?? 0, start),
