@@ -36,6 +36,15 @@ test("a query lifts the files that have its words in any form, and those that th
   expect(await inFile("reports")).toBe(await inFile());
 });
 
+test("within a file, the query's word that few of its names have counts most", async () => {
+  const types = numbered(30, (n) => `class CookieKind${n}:\n    pass`);
+  const { chat } = await openMap({
+    "cookie.py": `${types}def parse(text):\n    pass\n`,
+    ...filesOf(10, (n) => [`use${n}.py`, `def parse_row${n}():\n    return CookieKind${n + 1}()\n`]),
+  });
+  expect((await chat.outline({ query: "parse cookie", max_tokens: 100 })).text).toContain("def parse(text)");
+});
+
 testWith("git")("of files that match a query alike, the one committed last comes first, in any folder", async () => {
   const { box, chat } = await openMap(filesOf(30, (n) => [`pay/m${n}.py`, "def refund_order(): pass\n"]));
   box.sh("git init -q; git add -A; git commit -qm all");

@@ -20,9 +20,15 @@ function definitionScores(definitions: Definition[], { files, terms, graph, rank
   const flows = definitions.map(({ name }) => inflow(graph, ranks, at, wordKey(graphName(grammar, name))));
   const mostFlow = flows.reduce((a, b) => Math.max(a, b)) || 1;
   const allTerms = terms.values().reduce((a, b) => a + b, 0);
+  const matches = definitions.map(({ name }) => (allTerms ? termsOf(name).filter((term) => terms.has(term)) : []));
+  // A word that most names in the file have, as `cookie` in cookie.ts, does little to tell them apart.
+  const uses = Map.groupBy(matches.flat(), (term) => term);
+  const fewest = Math.min(...uses.values().map(({ length }) => length));
+  const worthOf = (term: string): number =>
+    (terms.get(term) as number) * Math.sqrt(fewest / (uses.get(term) as string[]).length);
   return definitions.map((definition, index) => {
-    const { name, kind, parent, start, end } = definition;
-    const matched = allTerms && termsOf(name).reduce((sum, term) => sum + (terms.get(term) ?? 0), 0) / allTerms;
+    const { kind, parent, start, end } = definition;
+    const matched = (matches[index] as string[]).reduce((sum, term) => sum + worthOf(term) / allTerms, 0);
     const size = (isInternal(definition, definitions[parent]) ? 0.01 : 0.1) * Math.log(2 + end - start);
     const weight = KIND_WEIGHT[kind];
     return weight * (size + Math.sqrt((flows[index] as number) / mostFlow)) + 8 * Math.sqrt(weight) * matched;
