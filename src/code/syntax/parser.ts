@@ -21,9 +21,15 @@ export function parserFor(grammar: Grammar): Promise<Parser> {
   return parser;
 }
 
+function processorMs(): number {
+  const { user, system } = process.threadCpuUsage();
+  return (user + system) / 1000;
+}
+
 /**
- * What `read` makes of the syntax tree of `text`, or undefined if parsing passes the deadline. The tree is freed
- * afterwards, so `read` must return plain data. Indices in it are UTF-16 units, as in `text`.
+ * What `read` makes of the syntax tree of `text`, or undefined if parsing takes over `deadlineMs` of processor time. On
+ * a busy machine, an ordinary file can wait that long for its turn. The tree is freed afterwards, so `read` must return
+ * plain data. Indices in it are UTF-16 units, as in `text`.
  */
 export function withTree<T>(
   parser: Parser,
@@ -31,8 +37,9 @@ export function withTree<T>(
   read: (root: Node) => T,
   deadlineMs: number = MAX_PARSE_MS,
 ): T | undefined {
-  const deadline = performance.now() + deadlineMs;
-  const tree = parser.parse(text, null, { progressCallback: () => performance.now() > deadline });
+  const [onClock, inProcessor] = [performance.now() + deadlineMs, processorMs() + deadlineMs];
+  const progressCallback = (): boolean => performance.now() > onClock && processorMs() > inProcessor;
+  const tree = parser.parse(text, null, { progressCallback });
   if (!tree) {
     // Otherwise the next parse would resume this one.
     parser.reset();
