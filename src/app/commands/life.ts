@@ -12,6 +12,7 @@ import type { Report } from "../../shell/protocol.ts";
 import { brief } from "../../text/strings.ts";
 import { findResult, openResults, saveResult } from "../../threads/events.ts";
 import { REFRESH_WAIT_MS } from "../../undo/waits.ts";
+import { caveatText } from "../../undo/wording.ts";
 import { type Actor, logActivity } from "../activity.ts";
 import type { Context } from "../context.ts";
 import { postNotice, withdrawNotice } from "../notices.ts";
@@ -168,7 +169,9 @@ function tellLater({ thread }: Context, id: string, recording: Promise<CommandRe
     const { title, changes, reverted = [] } = result;
     const change = changes.undoId && `changed ${whatChanged(changes)}. Its undo_id is ${changes.undoId}.`;
     const putBack = reverted.length ? ` This mode put back ${reverted.map(({ path }) => path).join(", ")}.` : "";
-    postNotice(thread.id, id, `\`${title}\` ${change ?? "made no change that undo has recorded."}${putBack}`);
+    const caveats = changes.caveats.map((caveat) => ` ${caveatText(caveat, changes.workspace, changes.undoId)}`);
+    const text = `\`${title}\` ${change ?? "made no change that undo has recorded."}${putBack}${caveats.join("")}`;
+    postNotice(thread.id, id, text);
     saveResult({ id, thread: thread.id, told: true, result });
   }
   recording.then(tell).catch(console.error);
