@@ -16,11 +16,13 @@ export function readObjection(path: string, { read, tempDir, restricted }: Permi
   }
   const isOutsideTemp = !isInside(path, tempDir);
   if (read.hidden && isOutsideTemp && isHidden(path, read.hidden)) return "the operator has hidden it";
-  if ((read.hidden || read.denied.length || read.ownWorkOnly) && isOutsideTemp && isInside(path, realPath(stateDir())))
-    return "it is one of Belay's own files, which hold other callers' work and copies of hidden files";
   // The server's own memory and environment hold its tokens.
   const secret = (restricted && /^\/proc\/.*\/(environ|mem)$/.test(path)) || isInsideAny(path, read.denied);
-  return secret ? "it may hold Belay's tokens, which a restricted thread does not see" : undefined;
+  if (secret) return "it may hold Belay's tokens, which a restricted thread does not see";
+  const closesState = (read.hidden || read.denied.length || read.ownWorkOnly) && isOutsideTemp;
+  return closesState && isInside(path, realPath(stateDir()))
+    ? "it is one of Belay's own files, which hold other callers' work and copies of hidden files"
+    : undefined;
 }
 
 /** For a script's redirects. The file tools are held to this too. */
