@@ -4,7 +4,6 @@
 //   finish   Looks again, and records the differences as one change. Any server can do this once the first has died.
 import { isHomeOrAbove } from "../policy/net.ts";
 import { resource } from "../runtime/resources.ts";
-import { waitAtMost } from "../runtime/timeout.ts";
 import { isBusy } from "../store/database.ts";
 import { isInside } from "../workspace/paths.ts";
 import { stampOf } from "../workspace/plain-file.ts";
@@ -18,15 +17,16 @@ import { transact, undoStore } from "./history/store.ts";
 import { type KeptSettings, keepSettings, wipedSettings } from "./home-settings.ts";
 import { lstatIfReachable } from "./inspect.ts";
 import { discard, type NamedPath, saveNamedPaths, type UnsavedPath, unsavedAfterFailure } from "./named-paths.ts";
-import { type WritableMapping, writableMappings } from "./open-files.ts";
+import { writableMappings } from "./open-files.ts";
+import { prepareFolder, resumeCover, STILL_SAVING } from "./prepare.ts";
 import { workOffBacklog } from "./snapshot/backlog.ts";
 import { movesIn } from "./snapshot/moves.ts";
 import { exclusively, fail, handleFor, reasonOf, type TrackerHandle, withTracker } from "./snapshot/pool.ts";
-import { BACKLOG, checkSnapshot, nextBacklog, rowAt } from "./snapshot/snapshot.ts";
-import { catchUp, type FolderTracker, noteMappings, publish, storeRunning } from "./snapshot/tracker.ts";
-import { BACKLOG_WAIT_MS, REFRESH_WAIT_MS } from "./waits.ts";
+import { checkSnapshot, rowAt } from "./snapshot/snapshot.ts";
+import { catchUp, type FolderTracker, publish, storeRunning } from "./snapshot/tracker.ts";
 
 export { setStoreLimit } from "./history/retention.ts";
+export { prepareCheckpoints } from "./prepare.ts";
 export type { NamedPath, RecordedChanges, UnsavedPath };
 
 export interface CommandStart extends Author {
@@ -62,10 +62,6 @@ interface OwnCommand {
   result?: Promise<RecordedChanges>;
 }
 
-/** A look at a folder gets this long even if others have used up the command's wait. */
-const LEAST_LOOK_MS = 1000;
-/** A folder whose refresh outlasts a command's wait is not covered for this long. */
-const SLOW_FOLDER_PAUSE_MS = 600_000;
 /** If the named paths took longer to save, the folders are looked at again before the command starts. */
 const FRESH_MS = 50;
 /**
@@ -74,67 +70,7 @@ const FRESH_MS = 50;
  */
 const UNSTORED_MS = 10;
 
-const STILL_SAVING = "Belay is still saving it";
-const NOT_ALL_SAVED =
-  "some of it could not be saved, as it has too many files, the undo store is full or a large file kept changing";
-
-const state = resource(() => ({
-  commands: new Map<string, OwnCommand>(),
-  lastStart: 0,
-  /** Until when each folder is too slow to cover. */
-  slowFolders: new Map<string, number>(),
-}));
-
-/** Starts the first snapshot in the background. */
-export function prepareCheckpoints(folder: string): void {
-  const handle = isHomeOrAbove(folder) ? undefined : handleFor(folder);
-  if (!handle || handle.tracker || handle.jobs) return;
-  void withTracker(handle, (tracker) => catchUp(tracker, "before a reader")).then(() => workOffBacklog(handle));
-}
-
-const isSaving = (backlog: number): boolean => backlog !== BACKLOG.none && backlog !== BACKLOG.failed;
-
-/** Brings a folder's snapshot up to date, and says why if it is not fully saved. The command's wait began at `since`. */
-async function prepareFolder(
-  folder: string,
-  { readOnly }: CommandStart,
-  mappings: WritableMapping[] | undefined,
-  since: number,
-): Promise<{ handle?: TrackerHandle; gap?: string }> {
-  const { slowFolders } = state.get();
-  const tooSlow = { gap: `looking at it takes over ${REFRESH_WAIT_MS / 1000} s` };
-  if (isHomeOrAbove(folder)) return { gap: "it holds the whole home folder" };
-  if (Date.now() < (slowFolders.get(folder) ?? 0)) return tooSlow;
-  const handle = handleFor(folder);
-  // Without a watcher the folder would be scanned twice, which costs far more than a command that only reads.
-  if (readOnly && handle.tracker?.position && handle.tracker.watcher.state !== "watching") return {};
-  for (let hasWaited = false; ; hasWaited = true) {
-    const lookedAt = Date.now();
-    const refreshing = withTracker(handle, async (tracker) => {
-      if (mappings) noteMappings(tracker, mappings);
-      await catchUp(tracker, readOnly ? "before a reader" : "before a writer");
-      return nextBacklog(tracker.snapshot);
-    });
-    const backlog = await waitAtMost(Math.max(LEAST_LOOK_MS, since + REFRESH_WAIT_MS - lookedAt), refreshing);
-    const lookMs = Date.now() - lookedAt;
-    if (backlog === "late") {
-      // It is not this folder's fault if the time was spent on others, or on waiting.
-      if (lookMs > REFRESH_WAIT_MS / 2) slowFolders.set(folder, Date.now() + SLOW_FOLDER_PAUSE_MS);
-      return hasWaited ? { gap: STILL_SAVING } : tooSlow;
-    }
-    if (backlog === undefined) return { gap: handle.failure?.reason };
-    if (backlog === BACKLOG.failed) return { handle, gap: NOT_ALL_SAVED };
-    if (!isSaving(backlog)) return { handle };
-    workOffBacklog(handle);
-    if (readOnly) return { handle };
-    // After the wait the folder is looked at again, which for a large one is a whole scan. That must fit the time too.
-    const deadline = since + Math.min(BACKLOG_WAIT_MS, REFRESH_WAIT_MS - 2 * lookMs);
-    handle.isBehind ||= Date.now() >= deadline;
-    // Saving a large file that is still being written would never finish, so it is waited for only once.
-    if (handle.isBehind || (hasWaited && backlog === BACKLOG.largeFile)) return { handle, gap: STILL_SAVING };
-    await waitAtMost(deadline - Date.now(), handle.saving ?? Promise.resolve());
-  }
-}
+const state = resource(() => ({ commands: new Map<string, OwnCommand>(), lastStart: 0 }));
 
 /** Files that may have changed unseen since they were read: a database that is being written, and large mapped files. */
 function stalePathsOf({ snapshot, noted, mapped }: FolderTracker): string[] {
@@ -281,7 +217,7 @@ async function finishOwn(own: OwnCommand, ranMs: number): Promise<RecordedChange
       changes = await concluding.catch(() => finishStored(commandId, ranMs));
       if (!changes) throw new Error(handles.find(({ failure }) => failure)?.failure?.reason);
       // A later command may have taken a folder for a slow one, when it only waited behind this recording.
-      for (const { root } of handles) state.get().slowFolders.delete(root);
+      for (const { root } of handles) resumeCover(root);
     } else if (wiped.length) changes = await recordRemovals(record, wiped);
   } catch (error) {
     gaps = [{ kind: "incomplete", folder: workspace, reason: reasonOf(error) }];
