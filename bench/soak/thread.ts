@@ -7,7 +7,8 @@ import { firstFiles } from "./jobs.ts";
 /** What a client is rightly told when each kind of process dies under its call. */
 const CUT_SHORT = {
   server: /Connection closed|Not connected|EPIPE|no background command|No command is running/,
-  guardian: /shells were ended during this call|without their variables|no background command|No command is running/,
+  guardian:
+    /shells were ended during this call|shells have ended|without their variables|no background command|No command is running/,
   shell: /The shell ended|new shell|shell had to be replaced|No command is running/,
   "language server": /language server/,
   converter: /the converter crashed/,
