@@ -13,6 +13,7 @@ import { abandonedRows, addRunning, type CommandRecord, isAnyRunning } from "./a
 import { isFileKey } from "./file-store.ts";
 import { conclude, finishStored, slowIf, withdraw } from "./finish.ts";
 import type { Author, Caveat } from "./history/change.ts";
+import { recoverAbandoned } from "./history/journal.ts";
 import { transact, undoStore } from "./history/store.ts";
 import { type KeptSettings, keepSettings, wipedSettings } from "./home-settings.ts";
 import { lstatIfReachable } from "./inspect.ts";
@@ -119,6 +120,7 @@ function register(own: OwnCommand, lookAgain: boolean): Promise<void> {
 /** Fills in `own` with the command's trackers and gaps, and gives the named paths that could not be saved. */
 async function cover(start: CommandStart, own: OwnCommand): Promise<UnsavedPath[]> {
   const { workspace, command, named = [], readOnly } = start;
+  if (!readOnly) await recoverAbandoned();
   const all = [...new Set(start.folders ?? [workspace])];
   // Listing mapped files takes milliseconds. So it is done first only for a command that names a covered file, and
   // otherwise afterwards, if files have changed.

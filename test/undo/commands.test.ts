@@ -129,3 +129,20 @@ test("such a function is undone even if its server dies while it runs", async ()
   ok(await undoAll(next, await next.shell({ status_check: true })));
   expect(box.get("a")).toBe("old\n");
 });
+
+test.each([
+  ["a command", (chat) => chat.run("touch other")],
+  ["an edit of another file", (chat) => chat.edit({ file_path: "other", content: "" })],
+])("a server that is running rolls back another's killed undo before %s", async (_, act) => {
+  const box = makeBox();
+  box.sh("for n in {1000..2999}; do echo old >$n; done");
+  const [chat, survivor] = [await box.open(), await box.open()];
+  const done = await chat.run("for n in *; do echo new >$n; done");
+  await interrupt(chat, box.path("1000"), "old", () => undo(chat, done));
+  await killServer(box, chat);
+  // Its locks are free only once the last of its threads has gone.
+  await chat.close();
+  ok(await act(survivor));
+  expect(box.sh("ls -A | grep -v '^[0-9]'")).toBe("other\n");
+  expect(box.sh("cat [0-9]* | uniq")).toMatch(/^(old|new)\n$/);
+});

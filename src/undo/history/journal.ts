@@ -168,6 +168,7 @@ async function slotsOfPaths(paths: string[]): Promise<Set<number>> {
  * back first.
  */
 export async function lockFiles<T>(paths: string[], work: () => Promise<T>): Promise<T> {
+  await recoverAbandoned();
   const slots = await slotsOfPaths(paths);
   for (const recovered = new Set<number>(); ; ) {
     const result = await withLocks(slots, async () => {
@@ -180,13 +181,18 @@ export async function lockFiles<T>(paths: string[], work: () => Promise<T>): Pro
   }
 }
 
-async function recoverAll(): Promise<void> {
-  if (!undoStore.exists()) return;
+/** Rolls back the changes whose writer was killed, be that a server, the page or `belay undo`. */
+export async function recoverAbandoned(): Promise<void> {
   for (const change of othersPending()) {
     // A live writer has every one of its locks. A single taken lock may belong to another path with the same slot.
     if ([...slotsOfChange(change)].every(isLocked)) continue;
     await recover(change).catch((error) => console.error(`belay: ${messageOf(error)}`));
   }
+}
+
+async function recoverAll(): Promise<void> {
+  if (!undoStore.exists()) return;
+  await recoverAbandoned();
   trimSoon();
 }
 
