@@ -1,14 +1,20 @@
 // The protocol revisions up to 2025-11-25, on version 1 of the SDK. MCP calls them legacy: they begin with a handshake,
 // and the server may send the client requests of its own.
-import { Server } from "@modelcontextprotocol/sdk/server/index.js";
+import { Protocol } from "@modelcontextprotocol/sdk/shared/protocol.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import {
   type CallToolRequest,
   ErrorCode,
   GetPromptRequestSchema,
+  InitializeRequestSchema,
   type JSONRPCRequest,
+  LATEST_PROTOCOL_VERSION,
   ListPromptsRequestSchema,
   ListToolsRequestSchema,
+  type Notification,
+  type Request,
+  type Result,
+  SUPPORTED_PROTOCOL_VERSIONS,
 } from "@modelcontextprotocol/sdk/types.js";
 import type { Connection } from "../app/context.ts";
 import { isRecord } from "../runtime/collections.ts";
@@ -99,12 +105,17 @@ function questionSender(principal: string, digest: () => string, signal: AbortSi
   };
 }
 
-/** The SDK would otherwise set up Ajv for each server, to check the answers to forms that it never sees. */
-const NO_VALIDATOR = {
-  getValidator(): never {
-    throw new Error("Belay validates no JSON Schema.");
-  },
-};
+/**
+ * The SDK's `Server` adds the handshake to this, and Ajv for the answers to forms, which it would never see here. Belay
+ * sends no request through it and offers no tasks, so there is no capability to check.
+ */
+class LegacyServer extends Protocol<Request, Notification, Result> {
+  protected assertCapabilityForMethod(): void {}
+  protected assertNotificationCapability(): void {}
+  protected assertRequestHandlerCapability(): void {}
+  protected assertTaskCapability(): void {}
+  protected assertTaskHandlerCapability(): void {}
+}
 
 export interface LegacyPeer {
   connection: Connection;
@@ -143,7 +154,12 @@ async function answerCall(peer: LegacyPeer, request: JSONRPCRequest, transport: 
 
 export async function serveLegacy(peer: LegacyPeer, transport: Transport): Promise<void> {
   const { connection, client } = peer;
-  const server = new Server(SERVER_INFO, { ...serverOptions(connection, client()), jsonSchemaValidator: NO_VALIDATOR });
+  const server = new LegacyServer();
+  server.setRequestHandler(InitializeRequestSchema, ({ params: { protocolVersion: asked } }) => ({
+    protocolVersion: SUPPORTED_PROTOCOL_VERSIONS.includes(asked) ? asked : LATEST_PROTOCOL_VERSION,
+    serverInfo: SERVER_INFO,
+    ...serverOptions(connection, client()),
+  }));
   server.setRequestHandler(ListToolsRequestSchema, () => listTools(connection, client()));
   server.setRequestHandler(ListPromptsRequestSchema, listPrompts);
   server.setRequestHandler(GetPromptRequestSchema, ({ params }) => getPrompt(params.name));
