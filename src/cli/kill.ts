@@ -3,10 +3,11 @@ import { Refusal } from "../runtime/refusal.ts";
 
 async function kill(threadId: string | undefined, { all }: { all?: boolean }): Promise<void> {
   if (Boolean(threadId) === Boolean(all)) throw new Refusal("Name one thread (belay list shows them), or give --all.");
-  const { endGuardian, guardedThreads } = await import("../shell/client/guardians.ts");
+  const { clearDeadGuardian, endGuardian, guardedThreads } = await import("../shell/client/guardians.ts");
   const ids = guardedThreads().filter((id) => all || id === threadId);
   const outcomes = await Promise.allSettled(ids.map(endGuardian));
   const ended = ids.filter((_, index) => outcomes[index]?.status === "fulfilled" && outcomes[index].value);
+  for (const id of ids) clearDeadGuardian(id);
   for (const id of ended) console.log(`Ended the shells of ${id}.`);
   for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
   if (ended.length) return;

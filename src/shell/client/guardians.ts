@@ -73,6 +73,11 @@ export function removeGuardianFiles(threadId: string): void {
   rmSync(threadDir(threadId, ADDRESS_FILE), { force: true });
 }
 
+/** The same, unless the thread has a guardian now. */
+export function clearDeadGuardian(threadId: string): void {
+  if (!guardianPids(threadId).length) removeGuardianFiles(threadId);
+}
+
 /** Ends a guardian that cannot be asked to, and all that its shells started. False if there was none. */
 async function killGuardian(threadId: string): Promise<boolean> {
   const pids = guardianPids(threadId);
