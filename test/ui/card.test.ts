@@ -72,6 +72,6 @@ browserTest("the card follows the host's theme, reports its height, and shows a 
   await setContext({ theme: "light", styles: { variables: { "--color-background-primary": "rgb(250, 249, 245)" } } });
   await until("it has the host's colour", async () => (await ground()) === "rgb(250, 249, 245)");
   const height = await card.evaluate((body) => Math.ceil(body.getBoundingClientRect().height));
-  await page.locator(`iframe[height="${height}"]`).waitFor();
+  await page.locator(`iframe[data-height="${height}"]`).waitFor();
   expect(await page.evaluate(() => window.bridge.teardownResource({}))).toEqual({});
 });

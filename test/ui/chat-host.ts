@@ -2,16 +2,18 @@
 import { AppBridge, PostMessageTransport } from "@modelcontextprotocol/ext-apps/app-bridge";
 
 window.showCard = async ({ html, result, hostContext }) => {
-  const frame = Object.assign(document.createElement("iframe"), { sandbox: "allow-scripts", width: "100%" });
+  // The height is fixed, and the card's is only noted: Chromium can lose a click on a frame that has just been resized.
+  const frame = Object.assign(document.createElement("iframe"), { sandbox: "allow-scripts", width: 700, height: 860 });
   document.body.append(frame);
   const bridge = new AppBridge(null, { name: "chat", version: "1" }, { serverTools: {} }, { hostContext });
   bridge.oncalltool = (params) => window.callServer(params);
-  bridge.onsizechange = ({ height }) => Object.assign(frame, { height });
+  bridge.onsizechange = ({ height }) => Object.assign(frame.dataset, { height });
   bridge.oninitialized = async () => {
     await bridge.sendToolInput({ arguments: {} });
     await bridge.sendToolResult(result);
   };
   await bridge.connect(new PostMessageTransport(frame.contentWindow, frame.contentWindow));
-  frame.srcdoc = html;
   window.bridge = bridge;
+  // A test that looked into the frame before it has loaded would lose its page in the middle of a query.
+  await new Promise((onload) => Object.assign(frame, { onload, srcdoc: html }));
 };
