@@ -1,6 +1,7 @@
 // `belay clients`: the clients that have signed in with OAuth.
 import type { Command } from "commander";
 import { type GrantSummary, listGrants, revokeGrant } from "../app/sign-ins.ts";
+import { Refusal } from "../runtime/refusal.ts";
 import { localTime } from "../text/wording.ts";
 
 function asJson(grant: GrantSummary): object {
@@ -32,8 +33,12 @@ async function revoke(id: string, json: boolean | undefined): Promise<void> {
 }
 
 async function run(options: { json?: boolean; revoke?: string }): Promise<void> {
-  if (options.revoke !== undefined) return revoke(options.revoke, options.json);
-  const grants = listGrants();
+  const principal = (await import("../app/owner.ts")).shellPrincipal();
+  if (options.revoke !== undefined) {
+    if (principal) throw new Refusal("--revoke does not work from a Belay shell. Run it in a terminal of your own.");
+    return revoke(options.revoke, options.json);
+  }
+  const grants = listGrants().filter((grant) => !principal || grant.principal === principal);
   if (options.json) console.log(JSON.stringify(grants.map(asJson), undefined, 2));
   else console.log(grants.map(described).join("\n") || "No client is signed in.");
 }

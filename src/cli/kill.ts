@@ -4,7 +4,11 @@ import { Refusal } from "../runtime/refusal.ts";
 async function kill(threadId: string | undefined, { all }: { all?: boolean }): Promise<void> {
   if (Boolean(threadId) === Boolean(all)) throw new Refusal("Name one thread (belay list shows them), or give --all.");
   const { clearDeadGuardian, endGuardian, guardedThreads } = await import("../shell/client/guardians.ts");
-  const ids = guardedThreads().filter((id) => all || id === threadId);
+  const principal = (await import("../app/owner.ts")).shellPrincipal();
+  const { findThread } = await import("../threads/thread.ts");
+  const ids = guardedThreads().filter(
+    (id) => (all || id === threadId) && (!principal || findThread(id)?.principal === principal),
+  );
   const outcomes = await Promise.allSettled(ids.map(endGuardian));
   const ended = ids.filter((_, index) => outcomes[index]?.status === "fulfilled" && outcomes[index].value);
   for (const id of ids) clearDeadGuardian(id);

@@ -54,6 +54,16 @@ test.each(Object.keys(ENDINGS))("a grant that %s loses its shells and held calls
   ok(await bystander.run("true"));
 });
 
+test("a client's shell lists no other grant, and revokes none", async () => {
+  const { server, client, chat, id } = await working();
+  await client.signIn();
+  const other = (await server.grants()).find((grant) => grant.id !== id);
+  const listed = JSON.parse((await chat.run("belay clients --json")).output);
+  expect(listed.map((grant) => grant.id)).toEqual([id]);
+  expect((await chat.run(`belay clients --revoke ${other.id}`)).output).toContain("does not work from a Belay shell");
+  expect(await server.grants()).toHaveLength(2);
+});
+
 test.each([
   ["a JSON reply", {}, {}],
   ["a stream", { progressToken: 1 }, {}],

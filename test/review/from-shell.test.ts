@@ -37,6 +37,11 @@ test("a shell sees and undoes only its own principal's work, and can neither rev
   for (const flag of ["--diff", ""]) expect(await output(`undo ${theirs} ${flag}`)).toContain("There is no change");
   expect(await output(`undo ${own} --diff --reveal`)).toContain("does not work from a Belay shell");
   expect(await output(`undo --forget ${own}`)).toContain("does not work from a Belay shell");
+  expect(await output(`kill ${local.thread}`)).toContain("has no live shell");
+  expect((await box.cli("list")).stdout).toContain(local.thread);
+  const sibling = await server.open();
+  ok(await sibling.run("true"));
+  expect(await output(`kill ${sibling.thread}`)).toContain("Ended the shells");
 
   await chat.run(`belay ui >${box.dir}/address`, { is_background: true, wait_for_seconds: 0 });
   await until("the page", () => box.has("../address") && box.get("../address").includes("only shows"));
