@@ -12,9 +12,13 @@ import { displayPath } from "../../workspace/paths.ts";
 /** The changed lines shown for each entry: the first of these with which the reply fits. */
 const DIFF_LINES = [12, 4, 0];
 const PREVIEW_LINES = [MAX_SAMPLED_LINES, 60, ...DIFF_LINES];
-/** The note on entries that were applied together, which says nothing of how they matched. */
-const JOINED_ENTRIES = /^entries \d+-\d+$/;
 const WOULD = { created: "create", edited: "edit", deleted: "delete", moved: "move", unchanged: "not change" };
+
+/** Names the entries that were applied as one. */
+function joinedEntries({ request }: PlannedEdit["entry"]): string[] {
+  if (request.mode !== "search_replace" || !request.firstEntry) return [];
+  return [`entries ${request.firstEntry}-${request.firstEntry + request.pairs.length - 1}`];
+}
 
 function describe({ entry, verb, textEdit }: PlannedEdit, thread: Thread, dryRun: boolean, limit: number): string[] {
   // A model that has forgotten its own `cd` would take a relative name for one in the workspace's root.
@@ -27,10 +31,11 @@ function describe({ entry, verb, textEdit }: PlannedEdit, thread: Thread, dryRun
     ...textEdit.notes,
     ...(textEdit.strayPlaceholder ? ["its placeholder is plain text, not the hidden value"] : []),
   ];
-  const heading = notes.length ? `${action} (${notes.join("; ")})` : action;
+  const remarks = [...joinedEntries(entry), ...notes].join("; ");
+  const heading = remarks ? `${action} (${remarks})` : action;
   if (verb !== "edited") return [heading];
   // The model has just spelled out both the old and the new text. A match that could surprise it has a note.
-  const asGiven = entry.request.mode === "search_replace" && notes.every((note) => JOINED_ENTRIES.test(note));
+  const asGiven = entry.request.mode === "search_replace" && !notes.length;
   if (asGiven && !dryRun) return [heading, diffPlaces(textEdit.diff)];
   return [heading, ...shortDiff(entry.name, textEdit.diff, limit)];
 }

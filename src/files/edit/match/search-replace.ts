@@ -171,11 +171,7 @@ export function searchSplices(
   problems.push(...overlaps(lines, splices));
   if (problems.length) throw new EditRefusal(problems.join("\n"), { shown: rows.length ? rows : undefined });
   if (firstEntry && !areIndependent(lines, pairs, splices)) throw new Refusal("The entries depend on each other.");
-  const entries = firstEntry ? [`entries ${firstEntry}-${firstEntry + pairs.length - 1}`] : [];
-  return {
-    splices: keepMissingNewline(view.text, splices),
-    notes: [...entries, ...matchNotes(descriptions, firstEntry)],
-  };
+  return { splices: keepMissingNewline(view.text, splices), notes: matchNotes(descriptions, firstEntry) };
 }
 
 /** The lines that the searches match, so that a refusal can name what to read. */
