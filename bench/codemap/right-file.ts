@@ -1,13 +1,13 @@
 // Given a commit's subject as the query, how often does a 2,000-token outline of its parent show a file that it changed?
 //   bun bench/codemap/right-file.ts <commits in each> <git repository> ...
 import { basename, resolve } from "node:path";
-import { folderPager, pageOf } from "../../src/code/map/pages.ts";
 import { outlineItems } from "../../src/code/map/ranking/outline-items.ts";
 import { rankFiles, relevanceOf } from "../../src/code/map/ranking/rank.ts";
 import { budgetOf } from "../../src/text/budget.ts";
+import { folderPager, pageOf } from "../../src/tools/code-map/pages.ts";
 import { questions } from "./commits.ts";
 
-const display = { path: (path) => path, redact: (text) => text };
+const display = { showPath: (path) => path, redact: (text) => text };
 const none = new Map();
 
 /** They differ only in the order of files. Each discounts tests and fills its page alike. */

@@ -1,7 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { countWords, isNamed, splitName } from "../../src/code/map/names.ts";
-import { filePager } from "../../src/code/map/pages.ts";
 import { buildGraph, pageRank } from "../../src/code/map/ranking/graph.ts";
 import { outlineItems } from "../../src/code/map/ranking/outline-items.ts";
 import { rankFiles } from "../../src/code/map/ranking/rank.ts";
@@ -19,6 +18,7 @@ import {
 import { LANGUAGES } from "../../src/code/syntax/languages.ts";
 import { budgetOf } from "../../src/text/budget.ts";
 import { estimateTokens } from "../../src/text/estimate.ts";
+import { filePager } from "../../src/tools/code-map/pages.ts";
 import { seeded } from "../support/checks.ts";
 
 const word = fc.stringMatching(/^[a-zé][a-z_0-9]{0,8}$/).filter((text) => !/^(this|self|prototype)$/.test(text));

@@ -1,9 +1,8 @@
 // CodeMap's answers that follow types: references, callers, definitions and implementations.
 import type { Hover } from "vscode-languageserver-protocol";
-import type { MapTarget } from "../../code/map/answers.ts";
+import type { AnswerVersions, MapTarget } from "../../code/map/answers.ts";
 import { enclosing, type Mention } from "../../code/map/mentions.ts";
 import { splitName } from "../../code/map/names.ts";
-import type { MapAnswer } from "../../code/map/pages.ts";
 import { keyOfRange, lineOfRange, parseDocuments, type SourceRange, textAt } from "../../code/servers/document.ts";
 import { overridesOf } from "../../code/servers/python-classes.ts";
 import { ask, askLocations, type LanguageServer, placeParams, ServerFailure } from "../../code/servers/server.ts";
@@ -30,8 +29,6 @@ export interface SymbolQuestion {
   /** Uses outside this are left out. */
   rowsIn: MapTarget;
 }
-
-export type AnswerVersions = Pick<MapAnswer, "versionThen" | "versionNow">;
 
 export interface TypedAnswer {
   kind: "by type";

@@ -1,9 +1,17 @@
 // Answers a question about the code from the files that the thread may read.
 import { closeSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { listDefinitions, listMentions, type MapTarget, outlineFile, outlineFolder } from "../../code/map/answers.ts";
+import {
+  type FileOutline,
+  type FolderOutline,
+  listDefinitions,
+  listMentions,
+  type MapTarget,
+  type MentionList,
+  outlineFile,
+  outlineFolder,
+} from "../../code/map/answers.ts";
 import { splitName } from "../../code/map/names.ts";
-import type { MapAnswer } from "../../code/map/pages.ts";
 import { activityUnder } from "../../code/map/ranking/rank.ts";
 import type { MentionResults } from "../../code/map/search.ts";
 import { decodeSource, isSkip, linesOf, readSource } from "../../code/map/source.ts";
@@ -29,9 +37,10 @@ export interface MapQuery {
 }
 
 export type CodeAnswer =
-  | { kind: "file" | "folder"; answer: MapAnswer }
+  | FileOutline
+  | FolderOutline
   /** `why` types were not followed, where they could have been. */
-  | { kind: "by name"; answer: MapAnswer; why?: string }
+  | { kind: "by name"; list: MentionList; why?: string }
   | TypedAnswer
   | ErrorList;
 
@@ -52,7 +61,8 @@ function targetOf(context: Context, input: string | undefined): MapTarget {
     glob: pattern || undefined,
     file: isFile ? basename(real) : undefined,
     allows: files.mayRead,
-    display: { path: (found) => shownPath(context, join(root, found)), redact: redactor.redact },
+    showPath: (found) => shownPath(context, join(root, found)),
+    redact: redactor.redact,
   };
 }
 
@@ -73,17 +83,17 @@ function timeLimit({ settings, signal }: Context): TimeLimit {
 async function symbolAnswer(context: Context, question: SymbolQuestion): Promise<CodeAnswer> {
   const { operation, name, rowsIn, line } = question;
   if (operation === "callees")
-    return { kind: "by name", answer: await listMentions(question.target, operation, name, timeLimit(context)) };
+    return { kind: "by name", list: await listMentions(question.target, operation, name, timeLimit(context)) };
   const listsUses = operation === "references" || operation === "callers";
   const typed =
     listsUses && !line && !splitName(name).owners.length
       ? "no owner or file:line"
       : await (await import("./answers.ts")).typedAnswer(context, question, timeLimit(context));
   if (typeof typed !== "string") return typed;
-  const answer = listsUses
+  const list = listsUses
     ? await listMentions(rowsIn, operation, name, timeLimit(context))
     : await listDefinitions(targetOf(context, undefined), name, operation === "definition", timeLimit(context));
-  return { kind: "by name", answer, why: typed };
+  return { kind: "by name", list, why: typed };
 }
 
 export async function answerQuery(context: Context, args: MapQuery): Promise<CodeAnswer> {
@@ -100,10 +110,10 @@ export async function answerQuery(context: Context, args: MapQuery): Promise<Cod
     return symbolAnswer(context, { operation, name, target, line, rowsIn });
   }
   const [query, { root }] = [`${args.query ?? ""} ${name ?? ""}`.trim(), target];
-  if (target.file !== undefined) return { kind: "file", answer: await outlineFile(target, target.file, query, limit) };
+  if (target.file !== undefined) return outlineFile(target, target.file, query, limit);
   const activity = query ? await activityUnder(root, () => context.files.git(root)) : new Map();
   const hints = { query, touched: touchedUnder(root, context.thread), activity };
-  return { kind: "folder", answer: await outlineFolder(target, hints, limit) };
+  return outlineFolder(target, hints, limit);
 }
 
 /** A row counts only if the file still has that text on that line. */

@@ -1,6 +1,6 @@
 // CodeMap's list of the type errors in a file, a folder or the workspace.
 import { dirname } from "node:path";
-import type { MapTarget } from "../../code/map/answers.ts";
+import type { AnswerVersions, MapTarget } from "../../code/map/answers.ts";
 import type { SourceDocument } from "../../code/servers/document.ts";
 import { type CodeError, errorsIn } from "../../code/servers/errors.ts";
 import { ServerFailure } from "../../code/servers/server.ts";
@@ -11,7 +11,7 @@ import { Refusal } from "../../runtime/refusal.ts";
 import { forEachYielding, type TimeLimit } from "../../runtime/yielding.ts";
 import { brief } from "../../text/strings.ts";
 import type { Context } from "../context.ts";
-import { type AnswerVersions, targetTest, treeVersions } from "./answers.ts";
+import { targetTest, treeVersions } from "./answers.ts";
 import { chooseServer, type ServerChoice } from "./launch.ts";
 import { withoutSecretLiterals } from "./literals.ts";
 import { shownPath } from "./places.ts";

@@ -1,37 +1,83 @@
-// CodeMap's operations. Each takes a file, folder or glob, and gives an answer that can be paged.
+// CodeMap's operations. Each takes a file, folder or glob, and gives what it found as data.
 
 import { Refusal } from "../../runtime/refusal.ts";
 import type { TimeLimit } from "../../runtime/yielding.ts";
-import { brief } from "../../text/strings.ts";
-import { counted } from "../../text/wording.ts";
-import { outlineFormatOf, outlineSections } from "../outlines/outline.ts";
+import { type OutlineFormat, outlineFormatOf, outlineSections } from "../outlines/outline.ts";
 import { sieveFiles } from "../search/workers.ts";
 import { languageOf } from "../syntax/languages.ts";
+import type { Definition } from "./definitions.ts";
 import { indexFolder, type ParsePriorities } from "./folder-index.ts";
 import type { MentionKind } from "./mentions.ts";
 import { countWords, splitName } from "./names.ts";
-import { filePager, folderPager, type MapAnswer, mentionPager, type RowDisplay } from "./pages.ts";
 import { inWorker } from "./parser-pool.ts";
-import { outlineItems } from "./ranking/outline-items.ts";
+import { type OutlineItem, outlineItems } from "./ranking/outline-items.ts";
 import { type RankingHints, rankFiles, termsOf } from "./ranking/rank.ts";
 import { pathWeight } from "./ranking/weights.ts";
 import { type ScopeFilter, type SourceFile, type SourceScope, scopeOf, versionOf } from "./scope.ts";
 import { type MentionResults, type SearchedPlace, searchMentions } from "./search.ts";
-import {
-  decodeSource,
-  describeSkipped,
-  isSkip,
-  readSource,
-  type SkippedFile,
-  type SourceText,
-  unparsable,
-} from "./source.ts";
+import { decodeSource, isSkip, readSource, type SkippedFile, type SourceText, unparsable } from "./source.ts";
 import { grammarFor, LANGUAGE_NAMES, outlineOf } from "./symbols.ts";
 
 export interface MapTarget extends ScopeFilter {
   /** The one file of the root that is meant. */
   file?: string;
-  display: RowDisplay;
+  /** The form that a reply gives to a path relative to the root. */
+  showPath(path: string): string;
+  /** `before` is the text above, since a secret's name may be on an earlier line than its value. */
+  redact(text: string, before?: string): string;
+}
+
+/** Tells whether the files that an answer came from have changed. It is asked only if the answer has a second page. */
+export interface AnswerVersions {
+  versionThen(): Promise<number>;
+  versionNow(): Promise<number>;
+}
+
+/** What keeps an answer from being complete. */
+export interface MapGaps {
+  skipped: SkippedFile[];
+  /** The files that are not UTF-8. */
+  lossy: string[];
+  /** False when the folder was too large to list. */
+  isListed: boolean;
+  /** How many of the `total` files there was no time for. */
+  pending: number;
+  total: number;
+}
+
+export interface FileOutline {
+  kind: "file";
+  target: MapTarget;
+  file: string;
+  definitions: Definition[];
+  noun: "definitions" | "headings" | "keys";
+  /** The lines that did not parse cleanly. */
+  unparsed?: number[];
+  lossy?: boolean;
+  ignoresQuery?: boolean;
+  versions: AnswerVersions;
+}
+
+export interface FolderOutline {
+  kind: "folder";
+  target: MapTarget;
+  /** The best first. */
+  items: Iterator<OutlineItem>;
+  fileCount: number;
+  gaps: MapGaps;
+  ignoresQuery: boolean;
+  versions: AnswerVersions;
+}
+
+export interface MentionList {
+  target: MapTarget;
+  question: MentionKind;
+  name: string;
+  rows: MentionResults["rows"];
+  /** The most that was seen of the name, which explains an empty list. */
+  occurs: "nowhere" | "as text" | "used" | "defined";
+  gaps: MapGaps;
+  versions: AnswerVersions;
 }
 
 const RECHECK_MS = 30_000;
@@ -39,10 +85,10 @@ const RECHECK_MS = 30_000;
 const LEAST_SIEVED = 500;
 const SIEVED_TERMS = 6;
 
-async function readFile({ root, display }: MapTarget, file: string): Promise<SourceText> {
+async function readFile({ root, showPath }: MapTarget, file: string): Promise<SourceText> {
   const bytes = readSource(root + file);
   const source = isSkip(bytes) ? bytes : await decodeSource(bytes);
-  if (isSkip(source)) throw unparsable(display.path(file), source);
+  if (isSkip(source)) throw unparsable(showPath(file), source);
   return source;
 }
 
@@ -51,7 +97,7 @@ async function sourcesOf(
   limit: TimeLimit,
   onFile?: (file: SourceFile) => void,
 ): Promise<SourceScope> {
-  const { root, file, glob, display } = target;
+  const { root, file, glob, showPath } = target;
   if (file !== undefined) {
     const grammar = languageOf(file) ?? grammarFor(file, (await readFile(target, file)).text);
     return { root, files: [{ path: file, grammar }], unsupported: [], skipped: [], complete: true };
@@ -59,25 +105,16 @@ async function sourcesOf(
   const scope = await scopeOf(target, limit, onFile);
   if (scope.files.length || scope.skipped.length || !scope.complete) return scope;
   const cause = glob
-    ? `No source file matches ${display.path(glob)}. Check the pattern (**/ enters subfolders)`
-    : `No source file is in ${display.path(".")}/. Check the path`;
+    ? `No source file matches ${showPath(glob)}. Check the pattern (**/ enters subfolders)`
+    : `No source file is in ${showPath(".")}/. Check the path`;
   throw new Refusal(`${cause}, or use grep. Ignored files are left out. Supported: ${LANGUAGE_NAMES}.`);
 }
 
 const versionNow = (target: MapTarget) => (): Promise<number> =>
   sourcesOf(target, { deadline: performance.now() + RECHECK_MS }).then(versionOf, () => Number.NaN);
 
-function describeLossy([first, ...others]: string[], { path }: RowDisplay): string[] {
-  if (first === undefined) return [];
-  const files = others.length ? `${path(first)} and ${others.length} more are` : `${path(first)} is`;
-  return [`${files} not UTF-8. The encoding is unknown, so names outside ASCII are missing or wrong.`];
-}
-
-/** What keeps an answer from being complete. */
-function caveats(scope: SourceScope, skipped: SkippedFile[], lossy: string[], display: RowDisplay): string[] {
-  const shown = skipped.map((file) => ({ ...file, path: file.path && display.path(file.path) }));
-  const unlisted = scope.complete ? [] : ["The folder is too large to list whole. Give a narrower path."];
-  return [...describeSkipped(shown), ...describeLossy(lossy.toSorted(), display), ...unlisted];
+function gapsOf(scope: SourceScope, found: Pick<MapGaps, "skipped" | "lossy" | "pending">): MapGaps {
+  return { ...found, isListed: scope.complete, total: scope.files.length };
 }
 
 function hasWordOf(query: string, text: string): boolean {
@@ -85,29 +122,44 @@ function hasWordOf(query: string, text: string): boolean {
   return termsOf(query).some((term) => words.has(term) || text.includes(term));
 }
 
+/** Markdown is outlined by its headings, and JSON, YAML and TOML by their keys. */
+async function outlineDocument(target: MapTarget, file: string, format: OutlineFormat): Promise<FileOutline> {
+  const read = async (): Promise<string> => (await readFile(target, file)).text;
+  const text = await read();
+  return {
+    kind: "file",
+    target,
+    file,
+    definitions: await outlineSections(file, format, text, target.redact),
+    noun: format === "markdown" ? "headings" : "keys",
+    versions: {
+      versionThen: async () => Bun.hash.crc32(text),
+      versionNow: () => read().then(Bun.hash.crc32, () => Number.NaN),
+    },
+  };
+}
+
 export async function outlineFile(
   target: MapTarget,
   file: string,
   query: string,
   limit: TimeLimit,
-): Promise<MapAnswer> {
-  const { display } = target;
+): Promise<FileOutline> {
   const format = outlineFormatOf(file);
-  if (format) return outlineSections(file, format, async () => (await readFile(target, file)).text, display);
+  if (format) return outlineDocument(target, file, format);
   const version = await versionOf(await sourcesOf(target, limit));
   const source = await readFile(target, file);
   const { definitions, unparsed } = await outlineOf(file, source);
-  const notes = describeLossy(source.lossy ? [file] : [], display);
-  if (unparsed) {
-    notes.unshift(`Lines ${unparsed.join("-")} did not parse cleanly, so some of their definitions may be missing.`);
-  } else if (!definitions.length) notes.unshift(`${display.path(file)} has no definitions.`);
-  const unmatched = query && !hasWordOf(query, `${file} ${source.text}`);
   return {
-    heading: unmatched ? "The file has no word of the query. This is its whole outline." : undefined,
-    pager: filePager(definitions, display),
-    notes,
-    versionThen: async () => version,
-    versionNow: versionNow(target),
+    kind: "file",
+    target,
+    file,
+    definitions,
+    noun: "definitions",
+    unparsed,
+    lossy: source.lossy,
+    ignoresQuery: Boolean(query) && !hasWordOf(query, `${file} ${source.text}`),
+    versions: { versionThen: async () => version, versionNow: versionNow(target) },
   };
 }
 
@@ -132,7 +184,7 @@ function parsePriorities(root: string, { query, touched }: RankingHints, limit: 
   };
 }
 
-export async function outlineFolder(target: MapTarget, hints: RankingHints, limit: TimeLimit): Promise<MapAnswer> {
+export async function outlineFolder(target: MapTarget, hints: RankingHints, limit: TimeLimit): Promise<FolderOutline> {
   const scope = await sourcesOf(target, limit);
   const { files, skipped, pending, version } = await indexFolder(
     scope,
@@ -142,32 +194,15 @@ export async function outlineFolder(target: MapTarget, hints: RankingHints, limi
   const ranking = await rankFiles(files, hints);
   const unsupported = scope.unsupported.map((path): SkippedFile => ({ why: "unsupported", path }));
   const lossy = files.filter((file) => file.lossy).map(({ path }) => path);
-  const notes = caveats(scope, [...skipped, ...unsupported], lossy, target.display);
-  const unmatched = `No file ${pending ? "parsed so far " : ""}has a word of the query. This outline ignores it.`;
-  if (pending) {
-    notes.push(
-      `pending = ${pending} of ${scope.files.length} files not parsed yet. Call again soon, as parsing goes on, or narrow path.`,
-    );
-  }
   return {
-    heading: hints.query && !ranking.terms.size ? unmatched : undefined,
-    pager: folderPager(outlineItems(ranking), files.length, target.display),
-    notes,
-    versionThen: async () => version,
-    versionNow: versionNow(target),
+    kind: "folder",
+    target,
+    items: outlineItems(ranking),
+    fileCount: files.length,
+    gaps: gapsOf(scope, { skipped: [...skipped, ...unsupported], lossy, pending }),
+    ignoresQuery: Boolean(hints.query) && !ranking.terms.size,
+    versions: { versionThen: async () => version, versionNow: versionNow(target) },
   };
-}
-
-function nothingFound(question: MentionKind, name: string, results: MentionResults, searched: number): string {
-  const { candidates, isDefined, skipped } = results;
-  const isEncoding = skipped.every(({ why }) => why === "encoding");
-  const next = isEncoding ? "Read those with ReadFiles and their encoding." : "Use Search for those.";
-  if (skipped.length) return `Nothing was found for ${name}, but some files were skipped. ${next}`;
-  if (!candidates) return `${name} was not found in ${counted(searched, "source file")}.`;
-  if (question === "references") return `${name} occurs only in strings or comments. Use Search for those.`;
-  if (question === "callers")
-    return `No call of ${name} was found in ${counted(searched, "source file")}. references shows its other uses.`;
-  return isDefined ? `${name} calls nothing.` : `No definition of ${name} was found. references shows its uses.`;
 }
 
 export async function listMentions(
@@ -175,8 +210,7 @@ export async function listMentions(
   question: MentionKind,
   name: string,
   limit: TimeLimit,
-  onlyDefinitions = false,
-): Promise<MapAnswer> {
+): Promise<MentionList> {
   // The worker starts while the folder is being listed.
   void inWorker("warm", {});
   const asked = splitName(name);
@@ -186,29 +220,26 @@ export async function listMentions(
     list: (onFile) => sourcesOf(target, limit, onFile),
   };
   const [scope, results] = await searchMentions(place, question, asked, limit);
-  const { skipped, pending } = results;
-  const rows = onlyDefinitions ? results.rows.filter(({ mark }) => mark) : results.rows;
-  if (target.file !== undefined && skipped[0]) throw unparsable(target.display.path(target.file), skipped[0].why);
-  const notes = caveats(scope, skipped, results.lossy, target.display);
-  if (!rows.length)
-    notes.unshift(
-      nothingFound(results.rows.length ? "callees" : question, brief(name), results, scope.files.length - pending),
-    );
-  if (pending) notes.push(`pending = ${pending} of ${scope.files.length} files not searched. Give a narrower path.`);
+  const { rows, skipped, lossy, pending, candidates, isDefined } = results;
+  if (target.file !== undefined && skipped[0]) throw unparsable(target.showPath(target.file), skipped[0].why);
   return {
-    pager: mentionPager(rows, asked.name, target.display, target.root),
-    notes,
-    versionThen: () => versionOf(scope),
-    versionNow: versionNow(target),
+    target,
+    question,
+    name,
+    rows,
+    occurs: isDefined ? "defined" : rows.length ? "used" : candidates ? "as text" : "nowhere",
+    gaps: gapsOf(scope, { skipped, lossy, pending }),
+    versions: { versionThen: () => versionOf(scope), versionNow: versionNow(target) },
   };
 }
 
 /** Without `ofOwner`, every definition of the bare name is listed, since any of them may implement the one asked for. */
-export function listDefinitions(
+export async function listDefinitions(
   target: MapTarget,
   name: string,
   ofOwner: boolean,
   limit: TimeLimit,
-): Promise<MapAnswer> {
-  return listMentions(target, "references", ofOwner ? name : splitName(name).name, limit, true);
+): Promise<MentionList> {
+  const list = await listMentions(target, "references", ofOwner ? name : splitName(name).name, limit);
+  return { ...list, rows: list.rows.filter(({ mark }) => mark) };
 }

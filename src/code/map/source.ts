@@ -1,4 +1,4 @@
-// Reads and decodes source files, and words the reasons for which one is left out of an answer.
+// Reads and decodes source files, and says why one is left out of an answer.
 import { closeSync, constants, openSync, readSync } from "node:fs";
 import { countUpTo } from "../../runtime/collections.ts";
 import { Refusal } from "../../runtime/refusal.ts";
@@ -6,7 +6,7 @@ import { resource } from "../../runtime/resources.ts";
 import { textOfBytes } from "../../text/encoding.ts";
 import { MAX_PARSE_BYTES } from "../syntax/languages.ts";
 
-const CAUSES = {
+export const SKIP_CAUSES = {
   large: "over 2 MiB",
   slow: "over 2 s to parse",
   deep: "nested too deeply",
@@ -20,7 +20,7 @@ const CAUSES = {
   link: "symlink",
 };
 
-export type SkipReason = keyof typeof CAUSES;
+export type SkipReason = keyof typeof SKIP_CAUSES;
 
 export interface SkippedFile {
   why: SkipReason;
@@ -35,20 +35,11 @@ export interface SourceText {
 
 export const isSkip = (value: unknown): value is SkipReason => typeof value === "string";
 
-/** One line that counts the files by cause, with an example of each. */
-export function describeSkipped(skipped: SkippedFile[]): string[] {
-  const parts = [...Map.groupBy(skipped, ({ why }) => why)].map(([why, files]) => {
-    const example = files[0]?.path ? ` (${files[0].path}${files.length > 1 ? ", …" : ""})` : "";
-    return `${files.length} ${CAUSES[why]}${example}`;
-  });
-  return parts.length ? [`skipped = ${parts.sort().join(", ")}`] : [];
-}
-
 export const ENCODING_ADVICE = "Read it with ReadFiles and its encoding, such as shift_jis or latin1.";
 
 export function unparsable(path: string, why: SkipReason): Refusal {
   const next = why === "encoding" ? ENCODING_ADVICE : "Use Search, or read it by line range.";
-  return new Refusal(`${path} was not parsed: ${CAUSES[why]}. ${next}`);
+  return new Refusal(`${path} was not parsed: ${SKIP_CAUSES[why]}. ${next}`);
 }
 
 /** One call reads many thousands of files, so they share a buffer. */

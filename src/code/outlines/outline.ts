@@ -5,13 +5,12 @@ import { offload } from "../../runtime/worker.ts";
 import { brief } from "../../text/strings.ts";
 import { mebibytes } from "../../text/wording.ts";
 import type { Definition } from "../map/definitions.ts";
-import { filePager, type MapAnswer, type RowDisplay } from "../map/pages.ts";
 import { syntaxOf } from "../syntax/detect.ts";
 import type { KeyFormat, KeyJobs } from "./keys.worker.ts";
 import { markdownHeadings } from "./markdown.ts";
 import { findHeading, findKey, type Section, sectionsUnder, someNames, upperLevels } from "./sections.ts";
 
-type OutlineFormat = KeyFormat | "markdown";
+export type OutlineFormat = KeyFormat | "markdown";
 
 const MAX_KEYED_CHARACTERS = 8 * 2 ** 20;
 const DEADLINE_MS = 15_000;
@@ -75,27 +74,16 @@ function mainKeys(all: Section[]): Section[] {
   return subset(keys, upperLevels(keys, KEY_ROWS));
 }
 
-/** The code map's answer for a file of one of these formats. Values are left out. */
+/** The code map's rows for a file of one of these formats. Values are left out. */
 export async function outlineSections(
   path: string,
   format: OutlineFormat,
-  read: () => Promise<string>,
-  display: RowDisplay,
-): Promise<MapAnswer> {
-  const text = await read();
+  text: string,
+  redact: (text: string) => string,
+): Promise<Definition[]> {
   const all = await sectionsOf(path, format, text);
-  const sections = format === "markdown" ? all : mainKeys(all);
-  const definitions = sections.map((section): Definition => {
-    const signature = brief(display.redact(section.name), 160);
+  return (format === "markdown" ? all : mainKeys(all)).map((section) => {
+    const signature = brief(redact(section.name), 160);
     return { ...section, owners: [], kind: "field", signature, top: section.start };
   });
-  const version = (content: string): number => Bun.hash.crc32(content);
-  return {
-    pager: filePager(definitions, display),
-    notes: definitions.length
-      ? []
-      : [`${display.path(basename(path))} has no ${format === "markdown" ? "headings" : "keys"}.`],
-    versionThen: async () => version(text),
-    versionNow: () => read().then(version, () => Number.NaN),
-  };
 }

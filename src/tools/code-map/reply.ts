@@ -5,11 +5,12 @@ import { answerQuery, type CodeAnswer, countAsRead, type MapQuery } from "../../
 import type { ErrorList } from "../../app/types/diagnostics.ts";
 import { shownPath } from "../../app/types/places.ts";
 import { splitName } from "../../code/map/names.ts";
-import { continuationOf, type MapAnswer, mentionPager, pageOf, rowPager } from "../../code/map/pages.ts";
 import { limitedTo } from "../../text/budget.ts";
 import { brief } from "../../text/strings.ts";
 import { counted, firstFew } from "../../text/wording.ts";
-import { matchedByName, matchedByType, uncheckedLines } from "./matches.ts";
+import { wordedFile, wordedFolder, wordedMentions } from "./from-map.ts";
+import { matchedByType, uncheckedLines } from "./matches.ts";
+import { continuationOf, type MapAnswer, mentionPager, pageOf, rowPager } from "./pages.ts";
 
 export interface MapRequest extends MapQuery {
   maxTokens?: number;
@@ -32,7 +33,7 @@ function wordedTypes(context: Context, answer: TypedAnswer): MapAnswer {
   const advice = late
     ? "Time ran out before all of these were looked up. Call again to go on."
     : "These have the name too, but the server cannot tell what it means there.";
-  const display = { path: (path: string) => shownPath(context, path), redact: context.redactor.redact };
+  const display = { showPath: (path: string) => shownPath(context, path), redact: context.redactor.redact };
   return {
     pager: mentionPager(rows, bare, display),
     notes: [
@@ -64,9 +65,8 @@ function wordedErrors(context: Context, errors: ErrorList): MapAnswer {
 function worded(context: Context, found: CodeAnswer): MapAnswer {
   if (found.kind === "by type") return wordedTypes(context, found);
   if (found.kind === "errors") return wordedErrors(context, found);
-  const { answer } = found;
-  if (found.kind !== "by name" || found.why === undefined) return answer;
-  return { ...answer, notes: [...answer.notes, matchedByName(found.why)] };
+  if (found.kind === "by name") return wordedMentions(found.list, found.why);
+  return found.kind === "file" ? wordedFile(found) : wordedFolder(found);
 }
 
 /** `tokens` is the size of a page for a call that names none. */

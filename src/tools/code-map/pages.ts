@@ -1,5 +1,9 @@
 // Words an answer as pages that each fit a budget. The rest of an answer stays in memory under a cursor, which is
 // valid for as long as the files are unchanged.
+import type { AnswerVersions, MapTarget } from "../../code/map/answers.ts";
+import type { Definition } from "../../code/map/definitions.ts";
+import type { OutlineItem } from "../../code/map/ranking/outline-items.ts";
+import type { MentionResults } from "../../code/map/search.ts";
 import { dropOldest } from "../../runtime/collections.ts";
 import { randomId } from "../../runtime/ids.ts";
 import { Refusal } from "../../runtime/refusal.ts";
@@ -7,16 +11,8 @@ import { resource } from "../../runtime/resources.ts";
 import { type Budget, roughHead, spend, surelyFits } from "../../text/budget.ts";
 import { boundary, brief } from "../../text/strings.ts";
 import { counted } from "../../text/wording.ts";
-import type { Definition } from "./definitions.ts";
-import type { OutlineItem } from "./ranking/outline-items.ts";
-import type { MentionResults } from "./search.ts";
 
-export interface RowDisplay {
-  /** The form that a reply gives to a path relative to the root. */
-  path(path: string): string;
-  /** `before` is the text above, since a secret's name may be on an earlier line than its value. */
-  redact(text: string, before?: string): string;
-}
+export type RowDisplay = Pick<MapTarget, "showPath" | "redact">;
 
 export interface MapPage {
   lines: string[];
@@ -89,7 +85,7 @@ export function folderPager(source: Iterator<OutlineItem>, fileCount: number, di
     for (let item = itemAt(index); item; item = itemAt(++index)) {
       const { file, definitions, index: at } = item;
       const rows = groups.get(file.path) ?? new Map<number, string>();
-      const added = new Map(rows.size ? [] : [[-1, display.path(file.path)]]);
+      const added = new Map(rows.size ? [] : [[-1, display.showPath(file.path)]]);
       for (let row of at === undefined ? [] : ancestry(definitions, at)) {
         while (repeatsRow(definitions, row)) row--;
         if (!rows.has(row)) added.set(row, outlineRow(definitions, row, display));
@@ -117,7 +113,7 @@ function excerpt(source: string, name: string): string {
 export function mentionPager(rows: MentionResults["rows"], name: string, display: RowDisplay, root = ""): Pager {
   const pager = rowPager(rows, ({ path, line, source, before, mark, within }) => {
     const note = mark ?? (within && `in ${within}`);
-    return `${display.path(path)}:${line}: ${excerpt(display.redact(source, before), name)}${note ? ` [${note}]` : ""}`;
+    return `${display.showPath(path)}:${line}: ${excerpt(display.redact(source, before), name)}${note ? ` [${note}]` : ""}`;
   });
   return (offset, budget) => {
     const page = pager(offset, budget);
@@ -129,15 +125,12 @@ export function mentionPager(rows: MentionResults["rows"], name: string, display
   };
 }
 
-export interface MapAnswer {
+export interface MapAnswer extends AnswerVersions {
   pager: Pager;
   /** A line that opens the first page. */
   heading?: string;
   /** Lines that close the first page. */
   notes: string[];
-  /** The version of the files that the answer came from. It is computed only if there is a second page. */
-  versionThen(): Promise<number>;
-  versionNow(): Promise<number>;
 }
 
 interface Continuation {
