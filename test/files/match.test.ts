@@ -60,6 +60,29 @@ test.each([
 });
 
 test.each([
+  ["a statement after it", "    ", "a = 1\n    b = 2"],
+  ["a statement before it", "\t\t", "b();\n\n\t\ta = 1"],
+  ["a block around it", "    ", "if b:\n        a = 1"],
+  ["a block after it", "  ", "a = 1\n  if (b) {\n    c();\n  }"],
+  ["a block on one line", "  ", "if (b) c();\n  a = 1"],
+  ["the items of a list", "  ", "a = 1,\n  b = 2,"],
+  ["closed tags", "  ", "<li>a</li>\n  <li>b</li>"],
+])("later lines that have the file's indentation do not get it twice: %s", async (_, lead, replace) => {
+  const [before, after] = [`x\n${lead}a = 1\ny\n`, `x\n${lead}${replace}\ny\n`];
+  expect(await edited(before, { search: "a = 1", replace })).toBe(after);
+  expect(await edited(before, { search: "a = 1\n", replace: `${replace}\n` })).toBe(after);
+  expect(await edited(before, { search: "a = 1 ", replace })).toBe(after);
+  expect(await byBlock(before, "a = 1", replace)).toBe(after);
+});
+
+test.each(["if b:  # why", "if (b)", "b.each do |c|", "def b", "b(c,", "b &&", '<a href="/b">'])(
+  "the line after `%s` is indented beyond it",
+  async (opener) => {
+    expect(await edited("  a\n", { search: "a", replace: `${opener}\n  a` })).toBe(`  ${opener}\n    a\n`);
+  },
+);
+
+test.each([
   ["twins", "x\ny\nx\n", "x", "z", /2 matches, on lines 1, 3/],
   ["twins on one line", "f(a, a)\n", "a", "b", /2 matches, on line 1\./],
   ["matches that overlap", "aaa\n", "aa", "b", /2 matches/],

@@ -7,6 +7,14 @@ export type Reindent = (indent: string) => string | undefined;
 type IndentPairs = [sent: string, found: string][];
 
 const TAB_WIDTHS = [4, 2, 8, 3];
+/** Lines after which the next is indented further: by their last word or sign, by their first word, or as a tag. */
+const OPENERS = [
+  /(?:[:{([=|&+\\]|[=-]>|\b(?:do|then|else|begin))(?:[ \t]+(?:#|\/\/).*)?$/,
+  /^(?:if|elsif|else|unless|for|foreach|while|until|when|def|class|module|function)\b(?! *=).*(?<![;}]|\bend)$/,
+  /^<\w(?!.*<\/).*(?<!\/)>$/,
+];
+/** Only the start of a longer line is looked at. */
+const LONGEST_OPENER = 1000;
 
 export const indentOf = (line: string): string => /^[ \t]*/.exec(line)?.[0] ?? "";
 export const isBlank = (line: string): boolean => !line.trim();
@@ -55,6 +63,26 @@ function byWidth(indents: IndentPairs, tabs: boolean, step: number): Reindent | 
   };
 }
 
+function leadsInto(line: string, next: string): boolean {
+  const start = line.slice(0, LONGEST_OPENER).trimEnd();
+  const isUnclosed = start.split(/[([]/).length > start.split(/[)\]]/).length;
+  const beginsChain = next.trimStart().startsWith(".") && !start.startsWith(".");
+  return isUnclosed || beginsChain || OPENERS.some((opener) => opener.test(start));
+}
+
+/**
+ * A search for one line may start after its indentation. The replacement's later lines then often have that already,
+ * and must not get it twice. But in `if a:\n    b()`, the same four spaces are the body's own.
+ */
+function byFirstLine(indents: IndentPairs, [first = "", ...rest]: string[]): Reindent | undefined {
+  const [[sent, found] = [], another] = indents;
+  const later = rest.filter((line) => !isBlank(line));
+  const [second] = later;
+  if (another || sent || !found || !second || isBlank(first) || indentOf(first)) return undefined;
+  const isBody = indentOf(second) === found && leadsInto(first, second);
+  return !isBody && later.every((line) => line.startsWith(found)) ? (indent) => indent || found : undefined;
+}
+
 export function sameIndentation(search: string[], found: string[]): boolean {
   return search.every((line, index) => isBlank(line) || indentOf(line) === indentOf(found[index] as string));
 }
@@ -74,7 +102,7 @@ export function indentationChange(
   const tabs = indents.some(([, indent]) => hasTab(indent));
   // An unindented search does not show whether the model writes tabs or spaces, but its replacement may.
   const otherKind = indents.every(([indent]) => !indent) && sent.some(hasTab) !== tabs;
-  const prefixed = otherKind ? undefined : byPrefix(indents);
+  const prefixed = byFirstLine(indents, replace) ?? (otherKind ? undefined : byPrefix(indents));
   return prefixed ?? byWidth(indents, tabs, tabs ? indentUnit(sent) : fileIndentWidth());
 }
 
