@@ -22,6 +22,14 @@
 (assignment_expression
   left: [(identifier) (member_expression) (subscript_expression)] @name
   right: [(arrow_function body: (_) @body) (function_expression body: (_) @body) (generator_function body: (_) @body)]) @function
+; One function under two or three names, as in `res.set = res.header = function () {}`.
+(assignment_expression
+  left: [(identifier) (member_expression) (subscript_expression)] @name
+  right: [
+    (assignment_expression right: [(arrow_function body: (_) @body) (function_expression body: (_) @body)])
+    (assignment_expression
+      right: (assignment_expression right: [(arrow_function body: (_) @body) (function_expression body: (_) @body)]))
+  ] @wrapped) @function @wrapper
 (assignment_expression left: [(identifier) (member_expression)] @name right: (class body: (_) @body)) @type
 (pair
   key: [(property_identifier) (string)] @name

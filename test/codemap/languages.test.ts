@@ -75,3 +75,15 @@ test("names in other scripts, with marks and with sigils are matched whole", asy
   expect(placesIn(await chat.ask("callers", "empty?"))).toEqual(["c.rb:2"]);
   expect((await chat.ask("callers", "once")).text).toMatch(/^d\.c:1: .* \[in TWICE\]$/);
 });
+
+test("each name in a chain of assignments defines the function", async () => {
+  const source = "/** Sets. */\nres.set =\nres.header = function () {\n  go();\n};\nres.a = res.b = res.c = () => 1;\n";
+  const { chat } = await openMap({ "a.js": source });
+  const lines = { set: 2, header: 3, a: 6, b: 6, c: 6 };
+  for (const [name, line] of Object.entries(lines))
+    expect(placesIn(await chat.ask("definition", `res.${name}`))).toEqual([`a.js:${line}`]);
+  for (const name of ["set", "header"]) expect((await chat.read(`a.js#res.${name}`)).text).toContain("lines 1-5 of 6");
+  expect((await chat.outline({ path: "a.js" })).text).toBe(
+    "2-5 res.set = res.header = function ()\n6-6 res.a = res.b = res.c = () =>",
+  );
+});
