@@ -36,6 +36,15 @@ test("a change inside a line is repeated only if it splits a word or the line", 
   expect(await change(", pears", ",\npears")).toContain("\n+  take(130,\n+pears)\n");
 });
 
+test("a line that is given without its indentation is repeated only if that changes", async () => {
+  const { chat } = await withFiles({ "a.txt": "\tapples\nend\n" });
+  const change = async (entry) => ok(await chat.edit({ file_path: "a.txt", ...entry })).text;
+  for (const entry of [{ search: "apples", replace: "pears" }, { content: block("pears", "plums") }])
+    expect(await change(entry)).toStartWith("edited a.txt\n@@ line 1: +1 -1\nrevision = ");
+  expect(await change({ search: "    plums", replace: "    figs" })).toContain("\n+\tfigs\n");
+  expect(await change({ search: "figs", replace: "  dates" })).toContain("\n-\tfigs\n+\t");
+});
+
 test("a change inside a line that the thread has not been shown comes with that line", async () => {
   const box = makeBox();
   box.put("a.txt", "take(apples)\ngive(plums)\nkeep(figs)\n");

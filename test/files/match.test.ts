@@ -135,7 +135,12 @@ test("the search and replace fields are taken to the letter", async () => {
 
 test("each matching strategy that was needed is named", async () => {
   const content =
-    block("a", "A") + block("b", "B\nB") + block("c ", "C") + block("d", "D") + block("'e'", "E") + block("6 f", "F");
+    block("a", "A") +
+    block("b", "B\nB") +
+    block("c ", "C") +
+    block("d", "D\nD") +
+    block("'e'", "E") +
+    block("6 f", "F");
   const { notes } = await rewritten("a\n(b)\nc\n  d\n‘e’\nf\n", { content });
   expect(notes.join("\n")).toMatch(
     /^block 2 .*inside.*\n.*3 .*trailing.*\n.*4 .*indentation.*\n.*5 .*look-alike.*\n.*6 .*numbers$/,
@@ -144,7 +149,7 @@ test("each matching strategy that was needed is named", async () => {
 
 test("blocks that matched alike share a note, and a match that splits a word says so", async () => {
   const { notes } = await rewritten("  x\n  b\n120 apples\n", {
-    content: block("x", "X") + block("b", "B") + block("20 apples", "x"),
+    content: block("x", "X\nX") + block("b", "B\nB") + block("20 apples", "x"),
   });
   expect(notes).toEqual([
     expect.stringMatching(/^blocks 1, 2 .*indentation/),

@@ -27,12 +27,21 @@ const MIN_DISTINCTIVE_LENGTH = 12;
 const splitsWord = (text: string, at: number): boolean =>
   at > 0 && /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_]$/u.test(text.slice(at - 1, at + 1));
 
+/** Exact text gives way to the new text as it was sent. That may be all of the line but its indentation. */
+function isWithinLine(text: string, pair: SearchPair, { strategy, start, end, replacement }: TextMatch): boolean {
+  const found = text.slice(start, end);
+  if (strategy === "inside") return !`${found}${replacement()}`.includes("\n");
+  if (strategy !== "indentation" || `${chomp(pair.search)}${chomp(pair.replace)}`.includes("\n")) return false;
+  return found.replace(pair.search, () => pair.replace) === replacement();
+}
+
 /**
  * A match inside a longer word is pointed out, since the model may not expect `20 apples` to match `120 apples`.
  * `seen` are the lines of this very text that the model has been shown.
  */
 export function describeMatch(
   lines: IndexedText,
+  pair: SearchPair,
   matches: TextMatch[],
   all: boolean,
   seen: LineRange[],
@@ -40,14 +49,13 @@ export function describeMatch(
   const { text } = lines;
   const inWords = matches.filter(({ start, end }) => splitsWord(text, start) || splitsWord(text, end)).length;
   if (!all) {
-    const { strategy, start, end, replacement } = matches[0] as TextMatch;
+    const match = matches[0] as TextMatch;
     if (inWords) return "inside a line, in a longer word or number";
     // A change within one line cannot upset the indentation, so whoever has seen that line knows the result.
-    const isInOneLine = strategy === "inside" && !`${text.slice(start, end)}${replacement()}`.includes("\n");
-    const line = lineAt(lines, start);
-    return isInOneLine && seen.some(([first, last]) => first <= line && line <= last)
+    const line = lineAt(lines, match.start);
+    return isWithinLine(text, pair, match) && seen.some(([first, last]) => first <= line && line <= last)
       ? undefined
-      : STRATEGY_NOTES[strategy];
+      : STRATEGY_NOTES[match.strategy];
   }
   const times = matches.length > 1 ? `${matches.length} times` : "once";
   return inWords ? `${times}, ${inWords} in a longer word or number` : times;

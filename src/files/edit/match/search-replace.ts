@@ -154,7 +154,7 @@ export function searchSplices(
     if (!pair.search) fail("is empty. Give the old text; to add lines, repeat a line beside them.");
     else if (matches.length > 1 && !all) fail(explainAmbiguity(lines, pair, matches));
     else if (matches.length) {
-      descriptions.push(describeMatch(lines, matches, all, currentLines));
+      descriptions.push(describeMatch(lines, pair, matches, all, currentLines));
       for (const { start, end, replacement } of matches) {
         const text = replacement();
         if (text !== undefined) splices.push({ start, end, text, block: index + 1 });
