@@ -41,6 +41,14 @@ test("a stack's innermost frame comes with more lines than its callers", async (
   expect(ok(await chat.run(`printf '${traceback}'; false`)).text).toContain("a.js: lines 10-10, 26-34 of 100");
 });
 
+test("a blank line counts as quoted only where its number stands alone", async () => {
+  const box = makeBox();
+  box.put("a.js", "a\n\nc\nd\n");
+  const chat = await box.open();
+  expect(ok(await chat.run("echo a.js:3:2; false")).text).toContain("a.js: lines 1-4 of 4");
+  expect(ok(await chat.run("echo a.js:3; echo '  2 |'; false")).text).toContain("a.js: lines 1-1, 3-4 of 4");
+});
+
 test("a check that passes is cut short, and one that fails is not", async () => {
   const chat = await makeBox().open();
   const verified = async (name, code) => {

@@ -96,7 +96,8 @@ const SUBSHELL_FOLDER = /\(\s*cd\s+(?:"([^"]+)"|'([^']+)'|([^\s;&|)]+))/;
  */
 function isQuoted({ line, text, next }: ExcerptRow, outputLines: string[], isCited: boolean): boolean {
   const source = text.trim();
-  const numbered = new RegExp(`(?<!\\d)${line}\\W*$`);
+  // For a blank row the number is the only sign, and any line may end in that by chance.
+  const numbered = new RegExp(`${source ? "(?<!\\d)" : "^\\W*"}${line}\\W*$`);
   return outputLines.some((printed) => {
     if (next || !printed.endsWith(source)) return false;
     const gutter = printed.slice(0, printed.length - source.length).slice(-ROW_WIDTH);
