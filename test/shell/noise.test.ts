@@ -25,6 +25,29 @@ test("a TAP failure keeps the heading of its test", () => {
     expect(withoutNoise(passes + failing)).toBe(`[lines 1-40 left out: passing tests]\n${failing}`);
 });
 
+test("a report that many failures share is shown once, and whatever differs stays", () => {
+  const setup = many((n) => `    step ${n} of a fixture that every test needs`, 12);
+  const failure = (name, cause) => `__ ${name} __\n\n${setup}E ${cause}\n\n`;
+  const short = (name, cause, line) =>
+    failure(name, cause).replace(
+      / {4}step 2 .*step 11 [^\n]*/s,
+      `[lines ${line}-${line + 9} left out: as printed above]`,
+    );
+  expect(withoutNoise(many((n) => failure(`test ${n}`, n), 7))).toBe(
+    many((n) => (n === 1 ? failure : short)(`test ${n}`, n, 17 * n - 13), 7),
+  );
+  expect(withoutNoise(many((n) => failure(`test ${n}`, n), 3))).toBeUndefined();
+});
+
+test("a repeat ends where a list is left out", () => {
+  const source = many((n) => `    line ${n} of a helper that throws for each of its callers`, 10);
+  const stack = `    at own (a.js:1:1)\n${many((n) => `    at f${n} (node:internal/x:1:1)`, 4)}`;
+  const text = withoutNoise(many((n) => `${n})\n${source}${stack}${source}`, 3));
+  const counts = [...text.matchAll(/^\[lines (\d+)-(\d+) /gm)].map(([, first, last]) => last - first);
+  expect(text.split("\n").length + counts.reduce((a, b) => a + b)).toBe(3 * 27 + 1);
+  expect([text.match(/in dependencies/g).length, text.match(/printed above/g).length]).toEqual([3, 5]);
+});
+
 test("only rules that fill the terminal are shortened", () => {
   const banner = `// ${"─".repeat(76)}\n`;
   expect(withShortRules(`${banner}${"⎯".repeat(70)} Failed ${"⎯".repeat(70)}\n${"_ ".repeat(80)}\n`)).toBe(

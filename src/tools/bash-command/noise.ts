@@ -20,6 +20,11 @@ const FOREIGN_FRAME = /^\s+at (?=.*[\d)]$)(?:.*node_modules\/|(?:.*[ (])?node:)/
 /** A frame costs about as much as this many passes. */
 const PASSES_PER_FRAME = 4;
 
+/** Fewer lines than this may be alike by chance. */
+const SHORTEST_REPEAT = 8;
+/** In characters. Short output is easier to read whole. */
+const REPEATS_WORTH_LEAVING_OUT = 2000;
+
 /** Lines to leave out, from the index `start` to just before `end`. */
 interface Run {
   start: number;
@@ -61,20 +66,51 @@ function foreignRuns(lines: string[]): Run[] {
   return runs;
 }
 
+/**
+ * The runs that an earlier run has word for word, as when one broken fixture fails every test. The first and last lines
+ * of each stay, to show which it is. None overlaps `others`.
+ */
+function repeatedRuns(lines: string[], others: Run[]): Run[] {
+  const lastIndexes = new Map(lines.map((line, at) => [line, at]));
+  const ids = lines.map((line) => lastIndexes.get(line));
+  for (const { start, end } of others) for (let at = start; at < end; at++) ids[at] = -1 - at;
+  const [firstStarts, runs] = [new Map<string, number>(), [] as Run[]];
+  for (let start = 0; start + SHORTEST_REPEAT <= lines.length; start++) {
+    if (!lines[start]?.trim()) continue;
+    const key = ids.slice(start, start + SHORTEST_REPEAT).join();
+    const source = firstStarts.get(key) ?? start;
+    firstStarts.set(key, source);
+    if (start - source < SHORTEST_REPEAT) continue;
+    let length = SHORTEST_REPEAT;
+    while (source + length < start && ids[source + length] === ids[start + length]) length++;
+    const last = start + lines.slice(start, start + length).findLastIndex((line) => line.trim());
+    if (last - start + 1 >= SHORTEST_REPEAT) runs.push({ start: start + 1, end: last, what: "as printed above" });
+    start += length - 1;
+  }
+  return runs;
+}
+
+const noteFor = ({ start, end, what }: Run): string => `[lines ${start + 1}-${end} left out: ${what}]`;
+
+/** The repeats that are longer than their notes, or none if they save too little together. */
+function costlyRepeats(lines: string[], others: Run[]): Run[] {
+  const saving = (run: Run): number => lines.slice(run.start, run.end).join("\n").length - noteFor(run).length;
+  const runs = repeatedRuns(lines, others).filter((run) => saving(run) > 0);
+  return runs.reduce((sum, run) => sum + saving(run), 0) < REPEATS_WORTH_LEAVING_OUT ? [] : runs;
+}
+
 const lengthOf = (runs: Run[]): number => runs.reduce((sum, { start, end }) => sum + end - start, 0);
 
-/** A failed run's output with a note in place of each long list of passes or frames, or nothing if it has too few. */
+/** A failed run's output with a note in place of its passes, frames and repeats, or nothing if it has too few. */
 export function withoutNoise(text: string): string | undefined {
   const lines = text.split("\n");
   const [passes, frames] = [passingRuns(lines), foreignRuns(lines)];
   // The note in a run's place costs as much as a frame.
   const savedFrames = lengthOf(frames) - frames.length;
-  if (lengthOf(passes) + PASSES_PER_FRAME * savedFrames < WORTH_LEAVING_OUT) return undefined;
-  const runs = [...passes, ...frames].sort((a, b) => a.start - b.start);
-  const parts = runs.flatMap(({ start, end, what }, at) => [
-    ...lines.slice(runs[at - 1]?.end ?? 0, start),
-    `[lines ${start + 1}-${end} left out: ${what}]`,
-  ]);
+  const lists = lengthOf(passes) + PASSES_PER_FRAME * savedFrames < WORTH_LEAVING_OUT ? [] : [...passes, ...frames];
+  const runs = [...lists, ...costlyRepeats(lines, lists)].sort((a, b) => a.start - b.start);
+  if (!runs.length) return undefined;
+  const parts = runs.flatMap((run, at) => [...lines.slice(runs[at - 1]?.end ?? 0, run.start), noteFor(run)]);
   return [...parts, ...lines.slice(runs.at(-1)?.end)].join("\n");
 }
 
