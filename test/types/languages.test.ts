@@ -160,6 +160,16 @@ for (const [server, project, named] of PROJECTS) {
   });
 }
 
+testFor("clangd")("an override comes with its body from another file", async () => {
+  const { chat } = await openProject("clangd", {
+    "compile_flags.txt": "-xc++\n",
+    "a.h":
+      "struct Priced { virtual int cost() = 0; };\nstruct Cart : Priced { int cost() override; };\nstruct Tax { int cost(); };\n",
+    "a.cpp": '#include "a.h"\nint Cart::cost() { return 1; }\nint Tax::cost() { return 2; }\n',
+  });
+  expect(placesIn(await chat.typed("implementations", "Priced::cost"))).toEqual(["a.cpp:2", "a.h:2"]);
+});
+
 testFor("clangd")("a use that conditional compilation hides is listed", async () => {
   const { chat } = await openProject("clangd", {
     "a.c":

@@ -166,6 +166,21 @@ async function definitionsOf(
   return { found, hovers, unchecked: [], late: false };
 }
 
+/** clangd names an override by its declaration in the class, to which it also leads from the body. */
+async function bodiesOf(
+  server: LanguageServer,
+  declarations: SourceRange[],
+  candidates: SourceRange[],
+  limit: TimeLimit,
+): Promise<SourceRange[]> {
+  const [keys, bodies] = [new Set(declarations.map(keyOfRange)), [] as SourceRange[]];
+  for (const at of candidates.filter(
+    (place) => definitionAt(place)?.kind === "function" && !keys.has(keyOfRange(place)),
+  ))
+    if ((await meaningsOf(server, at, limit)).some((key) => keys.has(key))) bodies.push(at);
+  return bodies;
+}
+
 async function implementationsOf(
   server: LanguageServer,
   picked: PickedSymbol,
@@ -193,7 +208,9 @@ async function implementationsOf(
     else for (const definition of definitions) found.push(...(await overridesOf(server, definition, "below", limit)));
   }
   const ownKeys = new Set(own.map(keyOfRange));
-  return { found: found.filter((at) => !ownKeys.has(keyOfRange(at))), unchecked: foreign, late: false };
+  const others = found.filter((at) => !ownKeys.has(keyOfRange(at)));
+  const bodies = server.language.ids.cpp ? await bodiesOf(server, others, places, limit) : [];
+  return { found: [...others, ...bodies], unchecked: foreign, late: false };
 }
 
 async function askServer(
