@@ -6,6 +6,8 @@ import type { Context } from "./context.ts";
 
 /** More than this in one reply would crowd out its answer. The rest come with the next. */
 const NOTICES_PER_REPLY = 5;
+/** A long notice loses its end, so a list of changed files must leave room for what the model is to do about them. */
+export const SUMMARY_IN_NOTICE = 150;
 
 /** `key` names what the notice is about, so that it can be replaced or withdrawn. Works from any process. */
 export function postNotice(threadId: string, key: string, text: string): void {

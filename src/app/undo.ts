@@ -1,6 +1,7 @@
 // Takes changes back for a thread or for the person, and lists them. Every result is plain data.
 import { record } from "../activity/log.ts";
 import { recordUndone } from "../files/read-records.ts";
+import { brief } from "../text/strings.ts";
 import { describeGit } from "../undo/git/changes.ts";
 import { sampleOf } from "../undo/history/change.ts";
 import { type ChangeHeading, findChange, recentChanges } from "../undo/history/history.ts";
@@ -22,7 +23,7 @@ import { logActivity } from "./activity.ts";
 import { finishAbandonedCommands } from "./commands/checkpoints.ts";
 import type { Context } from "./context.ts";
 import type { EditOptions } from "./edits.ts";
-import { postNotice } from "./notices.ts";
+import { postNotice, SUMMARY_IN_NOTICE } from "./notices.ts";
 
 export interface UndoRequest {
   id: string;
@@ -153,7 +154,8 @@ export async function undoForPerson(
     record({ thread: "", principal, kind: "undo", text, outcome: "done", undoId, workspace });
     const written = new Set(done.paths);
     const affected = changes.filter((change) => change.id === id || change.steps.some(({ path }) => written.has(path)));
-    const what = `${id}${changes.length > 1 ? " and later changes" : ""} (${summaryText(done.summary, workspace, "undo") || done.git})`;
+    const summary = brief(summaryText(done.summary, workspace, "undo") || (done.git ?? ""), SUMMARY_IN_NOTICE);
+    const what = `${id}${changes.length > 1 ? " and later changes" : ""} (${summary})`;
     for (const thread of new Set(affected.map((change) => change.threadId).filter(Boolean))) {
       postNotice(thread, undoId, `The user undid ${what}. Read those files again before you rely on them.`);
     }

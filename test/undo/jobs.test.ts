@@ -23,3 +23,19 @@ test("what & jobs remove after their command has ended can be undone", async () 
   ok(await chat.call("EditFiles", { undo_id: /undo_id is (\w+)/.exec(notice)[1] }));
   expect(box.sh("grep -r . | sort")).toBe("early:1\nlate:2\n");
 });
+
+test("long names do not push the undo id out of a notice", async () => {
+  const box = makeBox();
+  const names = ["a", "b", "c"].map((letter) => letter.repeat(150));
+  for (const name of names) box.put(name, name);
+  const chat = await box.open();
+  ok(await chat.run(`${opaque(box, "until [ -e ../go ]; do sleep 0.02; done; rm a* b* c*")} &`));
+  box.put("../go", "");
+  let notice = "";
+  await until("the notice", async () => {
+    notice = (await chat.call("Search", { pattern: "none" })).field("notice");
+    return notice;
+  });
+  ok(await chat.call("EditFiles", { undo_id: /undo_id is (\w+)\./.exec(notice)[1] }));
+  expect(names.map((name) => box.get(name))).toEqual(names);
+});

@@ -6,9 +6,9 @@ import type { Settings } from "../../runtime/settings.ts";
 import { liveGuardians } from "../../shell/client/guardians.ts";
 import { brief } from "../../text/strings.ts";
 import type { CommandCover, CommandStart, NamedPath, RecordedChanges } from "../../undo/checkpoints.ts";
-import { summaryText } from "../../undo/wording.ts";
+import { caveatText, summaryText } from "../../undo/wording.ts";
 import type { Context } from "../context.ts";
-import { postNotice, withdrawNotice } from "../notices.ts";
+import { postNotice, SUMMARY_IN_NOTICE, withdrawNotice } from "../notices.ts";
 
 export type { CommandCover, NamedPath };
 
@@ -44,9 +44,12 @@ const worded = (changes: RecordedChanges): CommandChanges => ({
   changed: summaryText(changes.summary, changes.workspace) || undefined,
 });
 
-/** Completes a sentence that ends in "changed". */
-export const whatChanged = ({ changed, git }: CommandChanges): string =>
-  changed ? `files: ${changed}` : `git: ${git}`;
+/** For a notice: completes a sentence about a command with what it changed, and adds the undo id and the caveats. */
+export function changeNews({ changed, git, undoId, caveats, workspace }: CommandChanges): string {
+  const what = brief(changed ? `files: ${changed}` : `git: ${git}`, SUMMARY_IN_NOTICE);
+  const news = undoId ? `changed ${what}. Its undo_id is ${undoId}.` : "made no change that undo has recorded.";
+  return [news, ...caveats.map((caveat) => caveatText(caveat, workspace, undoId))].join(" ");
+}
 
 /** It names this process, so that another server can tell whether the command's owner is alive. */
 export const newCommandId = (): string => `${process.pid}-${randomId(12)}`;
@@ -85,8 +88,7 @@ export async function finishAbandonedCommands(lostThread?: string): Promise<void
     if (guardians?.get(threadId)?.jobs.some(({ id }) => id === commandId)) continue;
     const changes = worded(await finishTracking(commandId));
     const { undoId } = changes;
-    const what = `A command outlived its server, and changed ${whatChanged(changes)}.`;
-    if (undoId) postNotice(threadId, commandId, `${what} Its undo_id is ${undoId}.`);
+    if (undoId) postNotice(threadId, commandId, `A command outlived its server, and ${changeNews(changes)}`);
     // While the guardian lives, the server that collects the output writes the entry, with the exit code.
     if (undoId && (threadId === lostThread || !guardians?.has(threadId))) await logLostCommand(threadId, undoId);
   }

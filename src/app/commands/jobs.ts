@@ -6,9 +6,9 @@ import {
   beginCheckpoint,
   type CheckpointOwner,
   type CheckpointRequest,
+  changeNews,
   endCheckpoint,
   newCommandId,
-  whatChanged,
 } from "./checkpoints.ts";
 
 /** Nothing signals the end of another process's child. What a person changes until it is noticed counts as the job's. */
@@ -24,7 +24,7 @@ export async function coverJobs(owner: CheckpointOwner, request: CheckpointReque
     clearInterval(timer);
     const changes = await endCheckpoint(owner.settings, id);
     const job = `The & job of \`${brief(owner.redactor.redact(request.text.slice(0, 1000)), 40)}\``;
-    const text = `${job} ended. It, or a person meanwhile, changed ${whatChanged(changes)}. The undo_id is ${changes.undoId}.`;
+    const text = `${job} ended. It, or a person meanwhile, ${changeNews(changes)}`;
     if (changes.undoId) postNotice(owner.thread.id, id, text);
   }, POLL_MS).unref();
 }

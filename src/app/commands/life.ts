@@ -12,7 +12,6 @@ import type { Report } from "../../shell/protocol.ts";
 import { brief } from "../../text/strings.ts";
 import { findResult, openResults, saveResult } from "../../threads/events.ts";
 import { REFRESH_WAIT_MS } from "../../undo/waits.ts";
-import { caveatText } from "../../undo/wording.ts";
 import { type Actor, logActivity } from "../activity.ts";
 import type { Context } from "../context.ts";
 import { postNotice, withdrawNotice } from "../notices.ts";
@@ -22,11 +21,11 @@ import {
   type CommandChanges,
   type CommandCover,
   cancelCheckpoint,
+  changeNews,
   endCheckpoint,
   finishAbandonedCommands,
   NO_CHANGES,
   newCommandId,
-  whatChanged,
 } from "./checkpoints.ts";
 import { coverJobs } from "./jobs.ts";
 import type { CommandPlan } from "./plan.ts";
@@ -167,11 +166,8 @@ async function resultOfOther(context: Context, report: Report, outcome: string):
 function tellLater({ thread }: Context, id: string, recording: Promise<CommandResult>): CommandResult {
   function tell(result: CommandResult): void {
     const { title, changes, reverted = [] } = result;
-    const change = changes.undoId && `changed ${whatChanged(changes)}. Its undo_id is ${changes.undoId}.`;
     const putBack = reverted.length ? ` This mode put back ${reverted.map(({ path }) => path).join(", ")}.` : "";
-    const caveats = changes.caveats.map((caveat) => ` ${caveatText(caveat, changes.workspace, changes.undoId)}`);
-    const text = `\`${title}\` ${change ?? "made no change that undo has recorded."}${putBack}${caveats.join("")}`;
-    postNotice(thread.id, id, text);
+    postNotice(thread.id, id, `\`${title}\` ${changeNews(changes)}${putBack}`);
     saveResult({ id, thread: thread.id, told: true, result });
   }
   recording.then(tell).catch(console.error);
@@ -220,8 +216,7 @@ export async function recoverResults(context: Context, latestIsTold: boolean): P
   for (const entry of stored.filter(({ told }) => !told)) {
     const { title, changes } = entry.result;
     if (changes.undoId && !(latestIsTold && entry === latest)) {
-      const what = `The output of \`${title}\` was lost with its shell. It changed ${whatChanged(changes)}.`;
-      postNotice(thread.id, entry.id, `${what} Its undo_id is ${changes.undoId}.`);
+      postNotice(thread.id, entry.id, `The output of \`${title}\` was lost with its shell. It ${changeNews(changes)}`);
     }
     saveResult({ ...entry, told: true });
   }
