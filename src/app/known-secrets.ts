@@ -132,6 +132,9 @@ function stateOf({ id, workspace }: Thread): ThreadSecrets {
   return state;
 }
 
+/** Hides these values in the thread from now on. */
+export const addKnownSecrets = (thread: Thread, secrets: KnownSecret[]): void => remember(secrets, stateOf(thread));
+
 /** The lines of files that the thread may not see. A line stays after it is moved or deleted, as git still shows it. */
 export function hiddenLinesOf(thread: Thread, paths: string[]): KnownValues {
   const state = stateOf(thread);

@@ -10,10 +10,12 @@ import type { KnownValues } from "../secrets/known-values.ts";
 import { createRedactor, NO_REDACTOR, PLACEHOLDER, placeholder, type Redactor } from "../secrets/redact.ts";
 import { knownCellsOf } from "../secrets/tables.ts";
 import { type Thread, threadDir } from "../threads/thread.ts";
+import { startingPlace } from "../threads/variables.ts";
 import { readPlainText, stampOf, statsOf } from "../workspace/plain-file.ts";
+import { MAY_SET_VARIABLES, secretsOfCommand } from "./command-secrets.ts";
 import type { Context } from "./context.ts";
 import { filesToMask } from "./hidden-files.ts";
-import { hiddenLinesOf, knownSecretsOf } from "./known-secrets.ts";
+import { addKnownSecrets, hiddenLinesOf, knownSecretsOf } from "./known-secrets.ts";
 import { makeStatePrivate } from "./private-state.ts";
 
 /**
@@ -61,6 +63,15 @@ function learnNamedTables({ thread, settings, files }: Context, command: string)
       dropOldest(known, MOST_TABLES);
     }
   }
+}
+
+/**
+ * Called before a command runs, and again with its output: it may have written the file that it loads, or another
+ * server may have begun it.
+ */
+export function learnVariables({ thread, settings, files }: Context, command: string): void {
+  if (!settings.redact || !MAY_SET_VARIABLES.test(command)) return;
+  addKnownSecrets(thread, secretsOfCommand(command, startingPlace(thread), files.mayRead));
 }
 
 const knownCellsOfThread = ({ id }: Thread): KnownValues[] =>
@@ -128,6 +139,7 @@ const IN_COMMAND = /\[REDACTED\\?:([a-z-]+)\\?\]/g;
 export function checkPlaceholders(context: Context, text: string): void {
   const { thread } = context;
   learnNamedTables(context, text);
+  learnVariables(context, text);
   if (!text.includes("[REDACTED")) return;
   const saved = new Set(readPlainText(shownFile(thread), 1 << 20)?.split("\n"));
   const held = Array.from(text.matchAll(IN_COMMAND), ([, kind = ""]) => placeholder(kind));

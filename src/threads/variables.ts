@@ -1,5 +1,7 @@
 // The variables that a thread's main shell had exported at its last prompt.
+import { homedir } from "node:os";
 import { exportsFile } from "../policy/own-files.ts";
+import type { ScriptPlace } from "../policy/script/mentions.ts";
 import { resource } from "../runtime/resources.ts";
 import { variablesOfExports } from "../secrets/environment.ts";
 import { readPlainFile } from "../workspace/plain-file.ts";
@@ -20,3 +22,9 @@ export function exportedVariables(thread: Thread): Record<string, string> | unde
   if (last.text !== text) Object.assign(last, { text, variables: Object.fromEntries(variablesOfExports(text)) });
   return last.variables;
 }
+
+/** Where the thread's next command begins. */
+export const startingPlace = (thread: Thread): ScriptPlace => ({
+  folders: [thread.cwd],
+  variables: { HOME: homedir(), ...exportedVariables(thread) },
+});

@@ -167,6 +167,48 @@ for (const shell of ["bash", "zsh"]) {
   );
 }
 
+test("a secret that only a subshell, a script or one program is given is hidden", async () => {
+  const box = makeBox();
+  box.put("show.sh", 'echo "using $DB_PASSWORD"\n');
+  box.put("my keys/creds", "export DB_PASSWORD='red Fox-01'\r\n");
+  box.put("../home/.config/shop/vars", "# Shop\nDB_PASSWORD=red-Fox-02\n");
+  box.put("pw.txt", "red-Fox-03\n");
+  box.put("ops/deploy.sh", '. "$(dirname "$0")/vars"\nsh show.sh\n');
+  box.put("ops/vars", "export DB_PASSWORD=red-Fox-04\n");
+  box.put("own.sh", "#!/bin/sh\nexport DB_PASSWORD=red-Fox-05\nsh show.sh\n");
+  box.sh("chmod +x own.sh");
+  const chat = await box.open();
+  for (const command of [
+    "(cd 'my keys' && . ./creds && sh ../show.sh)",
+    "env $(grep -v '^#' ~/.config/shop/vars | xargs) sh show.sh",
+    'DB_PASSWORD="$(cat pw.txt)" sh show.sh',
+    "bash -e ops/deploy.sh",
+    "timeout 60 ./own.sh",
+    "(export DB_PASSWORD=red-Fox-06; sh show.sh)",
+    "DB_PASSWORD='red Fox-07' sh show.sh",
+    'env "DB_PASSWORD=red-Fox-08" sh show.sh',
+    "sh -c 'DB_PASSWORD=red-Fox-09 sh show.sh'",
+    "printf 'export DB_%s=red-Fox-%s' PASSWORD 10 >made; (source made; sh show.sh)",
+  ]) {
+    expect((await chat.run(command)).output.trim(), command).toBe(`using ${HIDDEN}`);
+  }
+  const plain = "DB_USER=shop_2031 DB_PASSWORD=shop_2031 BUILD=red-Fox-11 sh -c 'echo $DB_PASSWORD $BUILD'";
+  expect((await chat.run(plain)).output).toBe("shop_2031 red-Fox-11");
+});
+
+test("a secret that a running command has loaded is hidden, by a later server too", async () => {
+  const box = makeBox();
+  box.put("creds", "export DB_PASSWORD=red-Fox-01\n");
+  const chat = await box.open();
+  const command = '. ./creds; echo "using $DB_PASSWORD"; echo ready; read -r; echo "still $DB_PASSWORD"';
+  const started = await chat.run(command, { is_background: true, wait_for: "ready" });
+  expect(started.output).toContain(`using ${HIDDEN}`);
+  const later = await box.serve();
+  later.thread = chat.thread;
+  const keys = { bg_command_id: started.field("bg_command_id"), send_specials: ["Enter"], wait_for: "still.*\\n" };
+  expect((await later.shell(keys)).output).toContain(`still ${HIDDEN}`);
+});
+
 test("a password that is also the project's name leaves paths readable", async () => {
   const box = makeBox();
   box.put("shop-2031/.env", "DB_PASSWORD=shop-2031\n");

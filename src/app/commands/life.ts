@@ -15,6 +15,7 @@ import { REFRESH_WAIT_MS } from "../../undo/waits.ts";
 import { type Actor, logActivity } from "../activity.ts";
 import type { Context } from "../context.ts";
 import { postNotice, withdrawNotice } from "../notices.ts";
+import { learnVariables } from "../secrets.ts";
 import {
   beginCheckpoint,
   type CheckpointRequest,
@@ -177,6 +178,7 @@ function tellLater({ thread }: Context, id: string, recording: Promise<CommandRe
 
 /** The result of the reported command. Nothing while it still runs. */
 export async function collectCommand(context: Context, report: Report): Promise<CommandResult | undefined> {
+  learnVariables(context, report.text);
   const command = owned.get().get(report.id);
   if (report.status !== "exited") {
     if (command && !command.loggedAsRunning) {
