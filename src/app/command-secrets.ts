@@ -28,7 +28,7 @@ const patterns = lazy(() => {
     /** As in `env $(grep -v '^#' prod.conf | xargs)`. */
     substituted: pattern(String.raw`\b(?:env|export|eval) +"?\$\(([^)\n]{1,500})`),
     run: pattern(
-      String.raw`(?:\b(?:ba|z|da)?sh +(?:-\w+ +){0,3}|(?<![^\s;&|(])(?=\.{1,2}/\S{1,300}\.sh\b)|${commandStart}(?=\S{1,300}\.sh\b))(${WORD})`,
+      String.raw`(?:\b(?:ba|z|da)?sh +(?:-\w+ +){0,3}|(?<![^\s;&|(])(?=\.{1,2}/[\w./~$-]{1,300}\.sh\b)|${commandStart}(?=[\w./~$-]{1,300}\.sh\b))(${WORD})`,
     ),
     word: pattern(`(${WORD})`),
   };
