@@ -3,6 +3,7 @@
 //   begin    Brings the snapshots of the covered folders up to date, saves the named paths, and stores the command.
 //   finish   Looks again, and records the differences as one change. Any server can do this once the first has died.
 import { isHomeOrAbove } from "../policy/net.ts";
+import type { ScriptPlace } from "../policy/script/mentions.ts";
 import { resource } from "../runtime/resources.ts";
 import { isBusy } from "../store/database.ts";
 import { isInside } from "../workspace/paths.ts";
@@ -24,6 +25,7 @@ import { workOffBacklog } from "./snapshot/backlog.ts";
 import { movesIn } from "./snapshot/moves.ts";
 import { exclusively, fail, handleFor, reasonOf, type TrackerHandle, withTracker } from "./snapshot/pool.ts";
 import { checkSnapshot, rowAt } from "./snapshot/snapshot.ts";
+import { looseFilesOf } from "./snapshot/sources.ts";
 import { catchUp, type FolderTracker, publish, storeRunning } from "./snapshot/tracker.ts";
 
 export { setStoreLimit } from "./history/retention.ts";
@@ -43,6 +45,8 @@ export interface CommandStart extends Author {
   readOnly?: boolean;
   /** It runs programs that are free to wipe the hidden folders in the home folder. */
   keepsSettings?: boolean;
+  /** Where it begins. Given if it runs programs whose changes cannot be read from its text. */
+  place?: ScriptPlace;
 }
 
 export interface CommandCover {
@@ -151,6 +155,7 @@ export async function startTracking(start: CommandStart): Promise<CommandCover> 
   const record: CommandRecord = { principal, threadId, workspace, ...facts, gaps: [] };
   const own: OwnCommand = { record, handles: [], releasedAt: 0, readOnly };
   if (start.keepsSettings) own.settings = await keepSettings(!state.get().commands.size);
+  if (start.place) record.looseFiles = looseFilesOf(command, start.place, known);
   let unsaved: UnsavedPath[] | undefined;
   // A second try opens new trackers, which gets past a temporary failure.
   for (let tries = 1; !unsaved; tries++) {

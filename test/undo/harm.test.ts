@@ -137,6 +137,35 @@ testWith("python3")("a copy whose source the command then removed is the only co
   }
 });
 
+testWith("python3")("a file that a script file copies in and then removes is the only copy", async () => {
+  const box = makeBox();
+  const chat = await box.open();
+  const [temp, hidden] = [`${box.dir}/in tray`, `${box.home}/.cache/scans`];
+  const move = (source) => `import glob, os, shutil, sys\nfor f in ${source}: shutil.copy(f, 'kept'); os.remove(f)\n`;
+  const cases = [
+    [temp, "python3 job", move(`['${temp}/scan-1']`)],
+    [temp, `python3 job '${temp}'`, move("glob.glob(sys.argv[1] + '/*')")],
+    [hidden, "python3 job", move("glob.glob(os.path.expanduser('~/.cache/scans/scan-*'))")],
+    [hidden, "sh job", 'cp -p "$HOME/.cache/scans/scan-1" kept && rm -r "$HOME/.cache/scans"'],
+  ];
+  for (const [index, [folder, command, script]] of cases.entries()) {
+    const content = `precious ${index}\n`.repeat(index % 2 ? 1 : 1000);
+    box.put(`${folder}/scan-1`, content);
+    box.put("job", script);
+    refused(await undoAll(chat, await chat.run(command)), /only copy of kept/);
+    expect([box.has(`${folder}/scan-1`), box.get("kept")]).toEqual([false, content]);
+  }
+  // The source stays, or only a file of the same size goes.
+  for (const script of [`cp '${temp}/scan-1' made`, `echo 456 >made; rm '${temp}/scan-1'`]) {
+    box.put(`${temp}/scan-1`, "123\n");
+    ok(await undo(chat, await chat.run(opaque(box, script))));
+    expect(box.has("made"), script).toBe(false);
+  }
+  for (const path of ["version", `${temp}/version`]) box.put(path, "1.0\n".repeat(2000));
+  ok(await undo(chat, await chat.run(opaque(box, `sed -i s/0/1/ version; rm -r '${temp}'`))));
+  expect(box.get("version")).toBe("1.0\n".repeat(2000));
+});
+
 test("a deleted database of any name is not restored while it is open", async () => {
   const box = makeBox();
   using app = new Database(box.path("History"));

@@ -5,6 +5,7 @@ import { lazy, resource } from "../../runtime/resources.ts";
 import type { Settings } from "../../runtime/settings.ts";
 import { liveGuardians } from "../../shell/client/guardians.ts";
 import { brief } from "../../text/strings.ts";
+import { startingPlace } from "../../threads/variables.ts";
 import type { CommandCover, CommandStart, NamedPath, RecordedChanges } from "../../undo/checkpoints.ts";
 import { caveatText, summaryText } from "../../undo/wording.ts";
 import type { Context } from "../context.ts";
@@ -112,7 +113,8 @@ export async function beginCheckpoint(
   if (Date.now() - abandoned.get().checkedAt > ABANDONED_CHECK_MS) await finishAbandonedCommands();
   const title = brief(redactor.redact(text.slice(0, 16_384)), TITLE_LENGTH);
   const { workspace, principal, id: threadId } = thread;
-  return startTracking({ workspace, principal, threadId, commandId, command: text, title, ...request });
+  const place = request.keepsSettings ? startingPlace(thread) : undefined;
+  return startTracking({ workspace, principal, threadId, commandId, command: text, title, place, ...request });
 }
 
 /** For a command that was begun, and then held or refused. It leaves no trace. */

@@ -25,6 +25,7 @@ import { isListable, SPECIAL_FILE } from "../inspect.ts";
 import { foldersAbove } from "../names.ts";
 import { markCopiesOfRemovedFiles } from "../snapshot/moves.ts";
 import { checkSnapshot, entryOf, markUsed, namesOfInodes, retain, rowAt, SKIPPED } from "../snapshot/snapshot.ts";
+import { markCopiesOfLooseFiles } from "../snapshot/sources.ts";
 import type { FolderTracker } from "../snapshot/tracker.ts";
 import { type CommandRecord, type RunningCommand, removeRunning, savePosition } from "./running.ts";
 
@@ -119,7 +120,9 @@ function combinedSteps(ended: EndedCommand[]): Map<string, PathStep> {
       if (stale.has(path)) step.stale = true;
     }
   }
-  markCopiesOfRemovedFiles((ended[0] as EndedCommand).command, [...steps.values()]);
+  const { command } = ended[0] as EndedCommand;
+  markCopiesOfRemovedFiles(command, [...steps.values()]);
+  if (command.looseFiles && steps.size) markCopiesOfLooseFiles(command.looseFiles, [...steps.values()]);
   // A file that came from one of the command's other folders is not the only copy. A key starts with size and time.
   const likeness = (entry: PathEntry | undefined): string | undefined =>
     contentOf(entry)?.replace(/^(@\d+_\d+)_.*/, "$1");

@@ -6,6 +6,7 @@ import { isLocked, lockFile, snapshotSlot } from "../history/locks.ts";
 import { execute, selectRows } from "../history/store.ts";
 import type { MovingCommand } from "../snapshot/moves.ts";
 import type { SnapshotRef } from "../snapshot/snapshot.ts";
+import type { LooseFile } from "../snapshot/sources.ts";
 import { type Claim, emptyClaim } from "./attribution.ts";
 
 /** Where the history stood around one refresh of a snapshot. */
@@ -29,6 +30,8 @@ export interface CommandRecord extends Author, MovingCommand {
   checkedMappings?: boolean;
   /** The paths whose saved content may not be what the command found. */
   stalePaths?: string[];
+  /** The files outside the covered folders that it may copy in and then remove. */
+  looseFiles?: LooseFile[];
 }
 
 export interface RunningCommand extends CommandRecord {
