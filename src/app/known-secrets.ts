@@ -11,12 +11,13 @@ import {
   secretsOfExports,
   secretsOfHiddenFile,
   secretsOfVariables,
+  textOfFile,
 } from "../secrets/environment.ts";
 import { type KnownValues, knownValuesOf } from "../secrets/known-values.ts";
 import { type Thread, tempDir } from "../threads/thread.ts";
-import { entriesOf, isSettled, readPlainFile, readPlainText, stampOf, statsOf } from "../workspace/plain-file.ts";
+import { entriesOf, isSettled, readPlainFile, stampOf, statsOf } from "../workspace/plain-file.ts";
 
-const ENV_FILE = /^\.env(?:rc|[._-].+)?$|\.env$|^\.(?:flaskenv|dev\.vars)$/;
+const ENV_FILE = /^\.env(?:rc|[._ ~-].*)?$|\.env$|^\.(?:flaskenv|dev\.vars)$/;
 const EXAMPLE_FILE = /[._-](?:example|sample|template|tmpl|dist|schema)\b|^(?:example|sample|template)\./;
 const SKIPPED_FOLDER = /^(?:\.(?!devcontainer$|docker$).*|node_modules|vendor|venv|target|dist|build|__pycache__)$/;
 
@@ -96,7 +97,7 @@ function changedText(path: string, { files }: ThreadSecrets): string | undefined
   const [stamp, known] = [settledStamp(stats), files.get(path)];
   if (!stats || (stamp && known?.stamp === stamp)) return undefined;
   // A shell writes its exports over the old ones, and ends them with a NUL. Its other secret variables follow, up to a second.
-  const text = readPlainText(path, MAX_FILE_BYTES)?.split("\0", 2).join("\0") ?? "";
+  const text = textOfFile(readPlainFile(path, MAX_FILE_BYTES)?.bytes).split("\0", 2).join("\0");
   files.set(path, { stamp, text });
   return text === known?.text ? undefined : text;
 }
@@ -143,9 +144,10 @@ export function hiddenLinesOf(thread: Thread, paths: string[]): KnownValues {
   let left = MAX_HIDDEN_BYTES;
   const secrets = paths.flatMap((path) => {
     const bytes = readPlainFile(path, left)?.bytes;
-    if (!bytes || bytes.includes(0)) return [];
+    const text = textOfFile(bytes);
+    if (!bytes || text.includes("\0")) return [];
     left -= bytes.length;
-    return secretsOfHiddenFile(bytes.toString());
+    return secretsOfHiddenFile(text);
   });
   const current = new Map(secrets);
   const earlier = [...(state.hidden?.lines ?? [])].filter(([line]) => !current.has(line)).slice(-MOST_VALUES);

@@ -6,12 +6,13 @@ import { dropOldest } from "../runtime/collections.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { resource } from "../runtime/resources.ts";
 import type { Settings } from "../runtime/settings.ts";
+import { textOfFile } from "../secrets/environment.ts";
 import type { KnownValues } from "../secrets/known-values.ts";
 import { createRedactor, NO_REDACTOR, PLACEHOLDER, placeholder, type Redactor } from "../secrets/redact.ts";
 import { knownCellsOf } from "../secrets/tables.ts";
 import { type Thread, threadDir } from "../threads/thread.ts";
 import { startingPlace } from "../threads/variables.ts";
-import { readPlainText, stampOf, statsOf } from "../workspace/plain-file.ts";
+import { readPlainFile, readPlainText, stampOf, statsOf } from "../workspace/plain-file.ts";
 import { MAY_SET_VARIABLES, secretsOfCommand } from "./command-secrets.ts";
 import type { Context } from "./context.ts";
 import { filesToMask } from "./hidden-files.ts";
@@ -58,7 +59,7 @@ function learnNamedTables({ thread, settings, files }: Context, command: string)
       const path = resolve(folder, double ?? single ?? bare.replace(/\\(.)/g, "$1").replace(/^~/, homedir()));
       const [key, stamp] = [`${thread.id} ${path}`, stampOf(statsOf(path))];
       if (known.get(key)?.stamp === stamp || !files.mayRead(path)) continue;
-      const cells = knownCellsOf(readPlainText(path, MAX_TABLE_BYTES) ?? "");
+      const cells = knownCellsOf(textOfFile(readPlainFile(path, MAX_TABLE_BYTES)?.bytes));
       if (cells) known.set(key, { thread: thread.id, stamp, cells });
       dropOldest(known, MOST_TABLES);
     }

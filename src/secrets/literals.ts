@@ -186,7 +186,7 @@ const CONNECTION_KEY =
 function surroundingOf(rest: string, setting: SettingName): keyof typeof TERMINATORS {
   const { prefix, separator } = setting;
   const isVariable = isShellVariable(setting);
-  if (prefix.endsWith("${")) return "expansion";
+  if (prefix.endsWith("${") || separator.includes("${")) return "expansion";
   if (setting.neverCode && !separator.trim() && !prefix.endsWith("-")) return "directive";
   if (separator === "=" && (/[?&]$|&amp;$/.test(prefix) || (!isVariable && /^[^\s&]*&[\w.-]+=/.test(rest))))
     return "query";

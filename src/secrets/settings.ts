@@ -79,6 +79,11 @@ function isStatement(found: NameInText): boolean {
 const SYNTAXES: SettingSyntax[] = [
   // `${DB_PASSWORD:-…}`, `${db.password:…}`
   syntax(":[-=]?(?![?+])", { prefix: /\$\{$/, neverCode: true }),
+  // `DB_PASSWORD: ${PG:-…}`, where only the outer name tells
+  syntax(String.raw`${QUOTE}?${SPACE}[=:]${SPACE}["']?\$\{\w{1,80}:[-=](?=[^{}\s]{1,256}(?:\}["']?(?![^\s,;])|$))`, {
+    certain: never,
+    neverCode: true,
+  }),
   // `<add key="Password" value="…"/>`, `{"name": "DB_PASSWORD", "value": "…"}`, and the same on two lines of YAML
   syntax(
     String.raw`${QUOTE}?(?:,|,?\s{1,80}(?:[+-]\s{1,80})?)${QUOTE}?(?:Parameter|\w{1,12}:)?[vV]alue${QUOTE}?${SPACE}[=:]${SPACE}(?=[^{\s]|\{\{)(?![\w.]+[,(])`,

@@ -24,7 +24,13 @@ const COLUMN_LETTERS = /^\| row(?: \| [A-Z]{1,3})+ \|\r?$/;
 
 const REST_OF_HEADER = new RegExp(`[^\\n]{0,${LONGEST_HEADER}}`, "y");
 const CELL_END = /["`*]{0,2} {0,200}([|,;\t])/y;
-const GREP_MARKS = /^(?:[^\s:]{1,200}:){1,2}/;
+/** What grep, `cat -n` or a diff puts before a row. */
+const ROW_MARKS = [/^(?:[^\s:]{1,200}:){1,2}/, /^ *\d+\t/, /^(?:[<>] |[-+ ])/];
+/** The line in a diff that stands above a file's first. */
+const FIRST_HUNK = /^@@ -[01](?:,\d+)? \+[01](?:,\d+)? @@/;
+/** Git repeats an earlier row after a hunk's numbers. A backslash begins its note of a missing line end. */
+const DIFF_MARK = /[-+ \\]|@@ [-+\d, ]{1,50} @@ ?/y;
+const CSV_LINE = /^[^\s,;].*[^,;\t]$/;
 /** A table goes on after this many rows that have too few cells or too many. */
 const MOST_RAGGED = 2;
 
@@ -45,11 +51,17 @@ function rowAt(text: string, from: number, delimiter: string): TableRow {
   }
 }
 
+/** A row's first cell, without the mark before it. The mark kept its quotes from being read as such. */
+function afterMark(text: string, { start, end }: TextSpan, markLength: number): TextSpan {
+  const quotes = Number(/^".*"$/.test(text.slice(start + markLength, end)));
+  return { start: start + markLength + quotes, end: end - quotes };
+}
+
 /** Whether this line starts a table, as against a later row or a list of names in code. */
 function isHeader(text: string, start: number, line: string, delimiter: string): boolean {
   const above = start ? lineBefore(text, start - 1, LONGEST_HEADER) : "";
   if (above.split(delimiter).length === line.split(delimiter).length) return COLUMN_LETTERS.test(above);
-  if (delimiter !== "|" || !line.includes(" |")) return /^[^\s,;].*[^,;\t]$/.test(line.replace("\ufeff", "").trimEnd());
+  if (delimiter !== "|" || !line.includes(" |")) return CSV_LINE.test(line.replace("\ufeff", "").trimEnd());
   return Boolean(matchAt(RULE, text, start + line.length + 1));
 }
 
@@ -59,6 +71,8 @@ export interface SecretTable {
   heading: string;
   delimiter: string;
   width: number;
+  /** It is a CSV file in a diff, so each row begins with a mark. */
+  isInDiff: boolean;
   columns: { column: number; name: string; threshold: Threshold }[];
 }
 
@@ -66,10 +80,12 @@ export interface SecretTable {
 function tableAt(text: string, start: number): SecretTable | undefined {
   const line = /^[^\n]*(?=\n)/.exec(text.slice(start, start + LONGEST_HEADER))?.[0] ?? "";
   const delimiter = /[,;\t|]/.exec(line)?.[0];
-  if (!delimiter || !isHeader(text, start, line, delimiter)) return undefined;
-  const names = rowAt(`${line}\n`, Number(line.startsWith("\ufeff")), delimiter).cells.map((span) =>
-    line.slice(span.start, span.end),
-  );
+  if (!delimiter) return undefined;
+  const above = start ? lineBefore(text, start - 1, LONGEST_HEADER) : "";
+  const isInDiff = delimiter !== "|" && FIRST_HUNK.test(above);
+  const header = line.slice(Number(isInDiff)).replace(/^\ufeff/, "");
+  if (!(isInDiff ? CSV_LINE.test(header.trimEnd()) : isHeader(text, start, line, delimiter))) return undefined;
+  const names = rowAt(`${header}\n`, 0, delimiter).cells.map((span) => header.slice(span.start, span.end));
   if (!names.every((name) => LABEL.test(name))) return undefined;
   const columns = names.flatMap((name, column) => {
     const threshold = thresholdOf(name);
@@ -78,10 +94,9 @@ function tableAt(text: string, start: number): SecretTable | undefined {
       ? { column, name, threshold: /pass|pwd/i.test(name) ? threshold : ("mixed" as const) }
       : [];
   });
-  const above = start ? lineBefore(text, start - 1, LONGEST_HEADER) : "";
-  const letters = COLUMN_LETTERS.test(above) ? `${above}\n` : "";
-  const heading = `${letters}${line}\n${matchAt(RULE, text, start + line.length + 1)?.[0] ?? ""}`;
-  return columns.length ? { heading, delimiter, width: names.length, columns } : undefined;
+  const lead = isInDiff || COLUMN_LETTERS.test(above) ? `${above}\n` : "";
+  const heading = `${lead}${line}\n${matchAt(RULE, text, start + line.length + 1)?.[0] ?? ""}`;
+  return columns.length ? { heading, delimiter, width: names.length, isInDiff, columns } : undefined;
 }
 
 /** The table whose header is one of the first lines of `text`, or with `isFirstLine` the CSV that it starts with. */
@@ -127,8 +142,10 @@ function find(text: string, index: number, lead: string, found: Secret[]): numbe
   if (!table) return lineEnd;
   let at = lineEnd + 1 + (matchAt(RULE, text, lineEnd + 1)?.[0].length ?? 0);
   for (let ragged = 0; at < text.length && ragged <= MOST_RAGGED; ) {
-    const row = rowAt(text, at, table.delimiter);
-    if (row.cells.length < 2) break;
+    const mark = table.isInDiff ? matchAt(DIFF_MARK, text, at)?.[0] : "";
+    if (mark === undefined) break;
+    const row = rowAt(text, at + mark.length, table.delimiter);
+    if (row.cells.length < 2 && !/^[@\\]/.test(mark)) break;
     ragged = isRowOf(table, text, at, row) ? 0 : ragged + 1;
     if (!ragged) addCells(text, row, table, found);
     at = row.end;
@@ -154,11 +171,11 @@ export function knownCellsOf(csv: string): KnownValues | undefined {
     for (let at = 0; at < text.length; ) {
       const { cells, end } = rowAt(text, at, table?.delimiter as string);
       for (const cell of cells) {
-        // Before the first cell, grep may put a file's name and a line's number.
-        const marks = cell.start === at ? (GREP_MARKS.exec(text.slice(at, cell.end))?.[0].length ?? 0) : 0;
-        for (const start of new Set([cell.start, cell.start + marks])) {
-          const kind = kinds.get(text.slice(start, cell.end));
-          if (kind) found.push({ start, end: cell.end, kind });
+        const marks = cell.start === at ? ROW_MARKS.map((mark) => mark.exec(text.slice(at, cell.end))?.[0] ?? "") : [];
+        for (const mark of new Set(["", ...marks])) {
+          const span = mark ? afterMark(text, cell, mark.length) : cell;
+          const kind = kinds.get(text.slice(span.start, span.end));
+          if (kind) found.push({ ...span, kind });
         }
       }
       at = end;

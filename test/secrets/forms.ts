@@ -76,6 +76,8 @@ export const FORMS = [
   "DB_PASSWORD := ③",
   "echo 'DB_PASSWORD=④' >> .env",
   ': "${DB_PASSWORD:-③}"',
+  "      POSTGRES_PASSWORD: ${PG:-②}",
+  'API_TOKEN="${1:-①}"',
   "+DB_PASSWORD=④",
   "-DB_PASSWORD=④",
   "./api/.env:12:DB_PASSWORD=④",
@@ -499,6 +501,8 @@ export const FORMS = [
 
 /** Code that only handles a secret, stand-ins, and text that only looks like a setting. */
 export const SHOWN = [
+  "DB_PASSWORD=${1:-$OTHER}",
+  'API_TOKEN="${1:-none}"',
   "grep ^DB_PASSWORD= .env >> .env.local",
   'password = request.form["password"]',
   "token = next_token(lexer)",

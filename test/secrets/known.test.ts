@@ -167,6 +167,33 @@ for (const shell of ["bash", "zsh"]) {
   );
 }
 
+test("a .env or CSV file that is saved as UTF-16 gives its values too", async () => {
+  const box = makeBox();
+  const wide = (text) => Buffer.from(`\ufeff${text}`, "utf16le");
+  box.put(".env", wide("A=1\r\nDB_PASSWORD=red-Fox-01\r\n"));
+  box.put(".env copy", wide("DB_PASSWORD=red-Fox-02\r\n").swap16());
+  box.put("logins.csv", wide("user,password\r\nann,red-Fox-03\r\n"));
+  const chat = await box.open();
+  expect((await chat.run("echo red-Fox-01 red-Fox-02")).output).toBe(`${HIDDEN} ${HIDDEN}`);
+  expect((await chat.run("cat logins.csv")).output).toContain(`ann,${HIDDEN}`);
+});
+
+testWith("git")("a CSV file's secrets are hidden behind the marks of a diff and of cat -n", async () => {
+  const box = makeBox();
+  const rows = (last) =>
+    `\ufeffpassword,user,site\r\n"red-Fox-01",ann,a\r\n${"red-Fox-04,eve,c\r\n".repeat(20)}${last},bob,b`;
+  box.put("logins.csv", rows("red-Fox-02"));
+  box.sh("git init -q; git add .; git commit -qm start");
+  box.put("logins.csv", rows("red-Fox-03").replace("ann", "amy"));
+  const chat = await box.open();
+  // The first two do not name the file, so only its header tells.
+  for (const command of ["git show", "git diff", "cat -n logins.csv", "diff /dev/null logins.csv"]) {
+    const { output } = await chat.run(command);
+    expect(output, command).toContain(`${HIDDEN},bob,b`);
+    expect(output, command).not.toContain("red-Fox");
+  }
+});
+
 test("a secret that only a subshell, a script or one program is given is hidden", async () => {
   const box = makeBox();
   box.put("show.sh", 'echo "using $DB_PASSWORD"\n');
