@@ -148,6 +148,20 @@ test("moves, modes, links, deletions, binary and huge files each get a true line
   expect(await diff(box, "--stat")).toMatch(/^deleted a.txt \(-30\)\ncreated empty\/\ndeleted gone(?!.*old)/s);
 });
 
+test("a file that one call moves and edits is one move, which an undo of its new path takes back", async () => {
+  const box = makeBox();
+  box.put("a.txt", ROWS);
+  const chat = await box.open();
+  const files = [
+    { file_path: "a.txt", search: "row 3;", replace: "row three;" },
+    { file_path: "a.txt", mode: "move", to: "b.txt" },
+  ];
+  const undo_id = ok(await chat.call("EditFiles", { files })).field("undo_id");
+  expect(await diff(box, "--stat")).toStartWith("moved a.txt → b.txt (+1 -1)\n1 file");
+  ok(await chat.call("EditFiles", { undo_id, undo_paths: ["b.txt"] }));
+  expect([box.get("a.txt"), box.has("b.txt")]).toEqual([ROWS, false]);
+});
+
 test("a file that one command renames and edits is one move, and a running command is named", async () => {
   const { box, chat } = await withRows();
   await run(chat, "mv a.txt b.txt; echo more >>b.txt");

@@ -109,8 +109,9 @@ export function editsOf({ paths, cwd }: BatchDraft): FileEdit[] {
         `${displayPath(path, cwd)} involves a symlink that this call also moves or deletes. Use two calls.`,
       );
     } else {
-      const mode = now === was ? undefined : now.origin && now.origin.stats.mode & 0o7777;
-      edits.push({ kind: "write", path, bytes: bytesOf(now, cwd), was: was && originalBytes(was, cwd), mode });
+      const origin = now === was ? undefined : now.origin;
+      const from = origin && { path: origin.path, mode: origin.stats.mode & 0o7777 };
+      edits.push({ kind: "write", path, bytes: bytesOf(now, cwd), was: was && originalBytes(was, cwd), from });
     }
   }
   return edits;

@@ -6,14 +6,20 @@ import { foldCase, isOtherSpelling } from "../../workspace/letter-case.ts";
 import { EDIT_BYTES, type FileState, inspect, lstatOf, mayWrite } from "../inspect.ts";
 import { foldersAbove, shown } from "../names.ts";
 import type { WritePlan } from "./apply.ts";
-import { type Author, isFolder, type PathEntry, type PathStep, same } from "./change.ts";
+import { type Author, isFolder, type PathStep, same } from "./change.ts";
 import { commit } from "./journal.ts";
 import { hashOf } from "./store.ts";
 import { needsInPlace } from "./write.ts";
 
+/** Where a written file was before the call moved it, and the permissions that it keeps. */
+interface MoveSource {
+  path: string;
+  mode: number;
+}
+
 /** Paths are absolute, with symlinks resolved in their folders and, for a write, in their last part. */
 export type FileEdit =
-  | { kind: "write"; path: string; bytes: Uint8Array; was: Uint8Array | undefined; mode?: number }
+  | { kind: "write"; path: string; bytes: Uint8Array; was: Uint8Array | undefined; from?: MoveSource }
   | { kind: "delete"; path: string; was?: Uint8Array }
   | { kind: "move"; path: string; to: string };
 
@@ -53,13 +59,14 @@ function planEdits(edits: FileEdit[], workspace: string): WritePlan {
     return state;
   }
 
-  function create(path: string, after: PathEntry, otherEnd?: string): void {
+  function create(step: PathStep): void {
+    const { path, otherEnd } = step;
     // On a disk that ignores case, the file that this call renames or deletes also answers to the new spelling.
     const isRespelled = (): boolean =>
       edits.some((edit) => edit.kind !== "write" && foldCase(edit.path) === foldCase(path)) && isOtherSpelling(path);
     if (find(path) && !isRespelled())
       refuse(path, otherEnd ? "already exists. Choose another name, or delete it first" : CHANGED);
-    add({ path, after, otherEnd });
+    add(step);
     for (const folder of foldersAbove(path)) {
       const stats = find(folder);
       if (stats?.isDirectory() || isFolder(steps.get(folder)?.after)) return;
@@ -68,21 +75,21 @@ function planEdits(edits: FileEdit[], workspace: string): WritePlan {
     }
   }
 
-  function write({ path, bytes, was, mode }: FileEdit & { kind: "write" }): void {
+  function write({ path, bytes, was, from }: FileEdit & { kind: "write" }): void {
     const data = hashOf(bytes);
     contents.set(data, bytes);
-    if (was) rewrite(path, was, { data, size: bytes.length }, mode);
-    else create(path, { kind: "file", data, mode });
+    if (was) rewrite(path, was, { data, size: bytes.length }, from);
+    else create({ path, after: { kind: "file", data, mode: from?.mode }, movedFrom: from?.path });
   }
 
   function rewrite(
     path: string,
     was: Uint8Array,
     content: { data: string; size: number },
-    mode: number | undefined,
+    from: MoveSource | undefined,
   ): void {
     const { entry: before, stats } = existing(path, was);
-    const after = { ...before, ...content, mode: mode ?? before.mode };
+    const after = { ...before, ...content, mode: from?.mode ?? before.mode };
     if (before.kind !== "file") refuse(path, CHANGED);
     if (same(before, after)) return;
     // Root may write anything, but a file that nobody is allowed to write is meant to stay as it is.
@@ -91,7 +98,7 @@ function planEdits(edits: FileEdit[], workspace: string): WritePlan {
       stats.nlink > 1 &&
       [...seen].find(([other, { ino, dev }]) => steps.get(other)?.inPlace && ino === stats.ino && dev === stats.dev);
     if (alias) refuse(path, `and ${shown(alias[0], workspace)} are hard links to one file. Edit only one of them`);
-    add({ path, before, after, inPlace: needsInPlace(path, stats) || undefined });
+    add({ path, before, after, movedFrom: from?.path, inPlace: needsInPlace(path, stats) || undefined });
   }
 
   for (const edit of edits) {
@@ -100,7 +107,7 @@ function planEdits(edits: FileEdit[], workspace: string): WritePlan {
     else {
       const { entry } = existing(edit.path);
       add({ path: edit.path, before: entry, otherEnd: edit.to });
-      create(edit.to, entry, edit.path);
+      create({ path: edit.to, after: entry, otherEnd: edit.path });
     }
   }
   return { steps: [...steps.values()], seen, contents };
