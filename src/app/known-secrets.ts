@@ -11,9 +11,9 @@ import {
   secretsOfExports,
   secretsOfHiddenFile,
   secretsOfVariables,
-  textOfFile,
 } from "../secrets/environment.ts";
 import { type KnownValues, knownValuesOf } from "../secrets/known-values.ts";
+import { textByMark } from "../text/encoding.ts";
 import { type Thread, tempDir } from "../threads/thread.ts";
 import { entriesOf, isSettled, readPlainFile, stampOf, statsOf } from "../workspace/plain-file.ts";
 
@@ -97,7 +97,7 @@ function changedText(path: string, { files }: ThreadSecrets): string | undefined
   const [stamp, known] = [settledStamp(stats), files.get(path)];
   if (!stats || (stamp && known?.stamp === stamp)) return undefined;
   // A shell writes its exports over the old ones, and ends them with a NUL. Its other secret variables follow, up to a second.
-  const text = textOfFile(readPlainFile(path, MAX_FILE_BYTES)?.bytes).split("\0", 2).join("\0");
+  const text = textByMark(readPlainFile(path, MAX_FILE_BYTES)?.bytes).split("\0", 2).join("\0");
   files.set(path, { stamp, text });
   return text === known?.text ? undefined : text;
 }
@@ -144,7 +144,7 @@ export function hiddenLinesOf(thread: Thread, paths: string[]): KnownValues {
   let left = MAX_HIDDEN_BYTES;
   const secrets = paths.flatMap((path) => {
     const bytes = readPlainFile(path, left)?.bytes;
-    const text = textOfFile(bytes);
+    const text = textByMark(bytes);
     if (!bytes || text.includes("\0")) return [];
     left -= bytes.length;
     return secretsOfHiddenFile(text);

@@ -6,10 +6,10 @@ import { dropOldest } from "../runtime/collections.ts";
 import { Refusal } from "../runtime/refusal.ts";
 import { resource } from "../runtime/resources.ts";
 import type { Settings } from "../runtime/settings.ts";
-import { textOfFile } from "../secrets/environment.ts";
 import type { KnownValues } from "../secrets/known-values.ts";
 import { createRedactor, NO_REDACTOR, PLACEHOLDER, placeholder, type Redactor } from "../secrets/redact.ts";
 import { knownCellsOf } from "../secrets/tables.ts";
+import { textByMark } from "../text/encoding.ts";
 import { type Thread, threadDir } from "../threads/thread.ts";
 import { startingPlace } from "../threads/variables.ts";
 import { readPlainFile, readPlainText, stampOf, statsOf } from "../workspace/plain-file.ts";
@@ -59,7 +59,7 @@ function learnNamedTables({ thread, settings, files }: Context, command: string)
       const path = resolve(folder, double ?? single ?? bare.replace(/\\(.)/g, "$1").replace(/^~/, homedir()));
       const [key, stamp] = [`${thread.id} ${path}`, stampOf(statsOf(path))];
       if (known.get(key)?.stamp === stamp || !files.mayRead(path)) continue;
-      const cells = knownCellsOf(textOfFile(readPlainFile(path, MAX_TABLE_BYTES)?.bytes));
+      const cells = knownCellsOf(textByMark(readPlainFile(path, MAX_TABLE_BYTES)?.bytes));
       if (cells) known.set(key, { thread: thread.id, stamp, cells });
       dropOldest(known, MOST_TABLES);
     }
@@ -136,8 +136,11 @@ export function noteShown({ thread, settings }: Pick<Context, "thread" | "settin
 /** A shell drops the backslash of `\]`, so that spelling writes a placeholder too. */
 const IN_COMMAND = /\[REDACTED\\?:([a-z-]+)\\?\]/g;
 
-/** Called with every command and typed text before it reaches a shell. Throws a `Refusal` if it holds a placeholder. */
-export function checkPlaceholders(context: Context, text: string): void {
+/**
+ * Called with every command and typed text before it reaches a shell. Learns the secrets that it may print, and throws a
+ * `Refusal` if it holds a placeholder.
+ */
+export function checkShellInput(context: Context, text: string): void {
   const { thread } = context;
   learnNamedTables(context, text);
   learnVariables(context, text);

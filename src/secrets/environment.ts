@@ -8,14 +8,6 @@ import { isUnpronounceable } from "./values.ts";
 /** A value, and the kind in its placeholder. */
 export type KnownSecret = [value: string, kind: string];
 
-/** Excel and PowerShell save files as UTF-16, with a byte order mark. */
-export function textOfFile(bytes: Buffer = Buffer.alloc(0)): string {
-  const mark = bytes.toString("hex", 0, 2);
-  if (mark !== "fffe" && mark !== "feff") return bytes.toString();
-  const units = Buffer.from(bytes.subarray(2, bytes.length & ~1));
-  return (mark === "feff" ? units.swap16() : units).toString("utf16le");
-}
-
 /** Without a dictionary, a word is a few letters that can be pronounced. */
 function isOrdinaryWord(value: string): boolean {
   return /^(?:\p{Lu}?\p{Ll}+|\p{Lu}+)$/u.test(value) && value.length <= 14 && !isUnpronounceable(value);

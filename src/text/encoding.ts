@@ -52,6 +52,12 @@ const markOf = (bytes: Buffer): (typeof MARKS)[number] | undefined =>
 /** Whether the file starts with the byte order mark of UTF-16 or UTF-32. */
 export const hasWideMark = (bytes: Buffer): boolean => (markOf(bytes)?.name ?? UTF8.name) !== UTF8.name;
 
+/** For callers that cannot wait for `textOfBytes`: UTF-16 if its mark says so, as Excel and PowerShell save it, else UTF-8. */
+export function textByMark(bytes: Buffer = Buffer.alloc(0)): string {
+  const name = markOf(bytes)?.name;
+  return name === "utf-16le" || name === "utf-16be" ? new TextDecoder(name).decode(bytes) : bytes.toString();
+}
+
 export type SevenBitEncoding = "ISO-2022" | "UTF-7";
 
 /** These encodings write every script with ASCII bytes, so they decode as UTF-8 without an error, but wrongly. */

@@ -7,7 +7,7 @@ import { lastDirectory } from "../../threads/shells.ts";
 import { logActivity } from "../activity.ts";
 import { requireApproval } from "../approvals.ts";
 import type { Context } from "../context.ts";
-import { checkPlaceholders } from "../secrets.ts";
+import { checkShellInput } from "../secrets.ts";
 import type { CommandChanges } from "./checkpoints.ts";
 import { recoverResults } from "./life.ts";
 import { typingReasons } from "./plan.ts";
@@ -50,7 +50,7 @@ async function withoutShells(context: Context, needsCommand: boolean): Promise<N
 }
 
 async function authorizeTyping(context: Context, text: string): Promise<void> {
-  checkPlaceholders(context, text);
+  checkShellInput(context, text);
   const reasons = await typingReasons(context, text);
   await requireApproval(context, { action: "type this into the running command", subject: text, reasons });
 }

@@ -15,7 +15,7 @@ import { statsOf } from "../../workspace/plain-file.ts";
 import { loggedRefusal } from "../activity.ts";
 import { CONFIRM_ALL } from "../approvals.ts";
 import type { Context } from "../context.ts";
-import { checkPlaceholders } from "../secrets.ts";
+import { checkShellInput } from "../secrets.ts";
 
 const MAX_COMMAND_BYTES = 1 << 20;
 
@@ -45,7 +45,7 @@ export function checkText(context: Context, text: string): void {
     throw new Refusal("The command is over the limit of 1 MiB. Write it to a file with EditFiles, then run the file.");
   }
   if (text.includes("\0")) throw new Refusal("A shell cannot take a NUL character. Write it as printf '\\0'.");
-  checkPlaceholders(context, text);
+  checkShellInput(context, text);
 }
 
 /** Why `--confirm` holds this text. `typed` says that it is input for a running command. */
