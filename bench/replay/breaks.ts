@@ -67,6 +67,13 @@ function dataBreaks(format, lines, added) {
   });
 }
 
+/** A recipe's line gets spaces for its tab. One that continues the line above may start with either. */
+function makeBreaks(_, lines, added) {
+  return [...added]
+    .filter((row) => /^\t[^#\s]/.test(lines[row]) && !lines[row - 1]?.endsWith("\\"))
+    .map((row) => ({ kind: "indentation off", row, text: [lines[row].replace("\t", "    ")] }));
+}
+
 /** One broken variant of `change`, picked by its hash, with the kind of break. Undefined if no added line allows one. */
 export async function broken(change, format) {
   const lines = linesOf(change.after);
@@ -79,8 +86,8 @@ export async function broken(change, format) {
       return replace.flatMap((_, at) => (first >= 0 && at >= first && at <= last ? [newLine - 1 + at] : []));
     }),
   );
-  const isData = /^(jsonc?|yaml|toml)$/.test(format);
-  const all = isData ? dataBreaks(format, lines, added) : await codeBreaks(format, lines, added);
+  const breaksOf = format === "make" ? makeBreaks : /^(jsonc?|yaml|toml)$/.test(format) ? dataBreaks : codeBreaks;
+  const all = await breaksOf(format, lines, added);
   if (!all?.length) return undefined;
   const pick = (list, salt) => list[Bun.hash.crc32(salt + change.commit + change.path) % list.length];
   const { kind, row, text } = pick(pick(Object.values(Object.groupBy(all, ({ kind }) => kind)), "kind"), "place");
