@@ -67,6 +67,11 @@ test.each([
   ["a block on one line", "  ", "if (b) c();\n  a = 1"],
   ["the items of a list", "  ", "a = 1,\n  b = 2,"],
   ["closed tags", "  ", "<li>a</li>\n  <li>b</li>"],
+  ["a key that is also a keyword", "      ", "if: failure()\n      run: b"],
+  ["a list at its key's depth", "      ", "steps:\n      - b"],
+  ["an increment", "\t", "a++\n\tb = 2"],
+  ["a comment", "    ", "# as follows:\n    a = 1"],
+  ["a colour", "  ", "a { color: #333; }\n  b { color: #444; }"],
 ])("later lines that have the file's indentation do not get it twice: %s", async (_, lead, replace) => {
   const [before, after] = [`x\n${lead}a = 1\ny\n`, `x\n${lead}${replace}\ny\n`];
   expect(await edited(before, { search: "a = 1", replace })).toBe(after);
@@ -75,10 +80,18 @@ test.each([
   expect(await byBlock(before, "a = 1", replace)).toBe(after);
 });
 
-test.each(["if b:  # why", "if (b)", "b.each do |c|", "def b", "b(c,", "b &&", '<a href="/b">'])(
+test.each(["if b:  # why", "if (b) {", "b.each do |c|", "if [ -f b ]; then", "b("])(
   "the line after `%s` is indented beyond it",
   async (opener) => {
     expect(await edited("  a\n", { search: "a", replace: `${opener}\n  a` })).toBe(`  ${opener}\n    a\n`);
+  },
+);
+
+test.each(["pull_request:", "- name: b", "if (b)", "def b", "b(c,", "b &&", '<a href="/b">', "c int) {"])(
+  "the line after `%s` may or may not be indented beyond it, so the edit is refused",
+  async (first) => {
+    await expect(edited("  a\n", { search: "a", replace: `${first}\n  a` })).rejects.toThrow(/Indent both/);
+    expect(await edited("  a\n", { search: "  a", replace: `  ${first}\n  a` })).toBe(`  ${first}\n  a\n`);
   },
 );
 

@@ -1,20 +1,25 @@
 // Works out the one change of indentation that turns a search into the file's lines, to apply it to the replacement.
 
-/** Returns undefined if the change would remove more indentation than the line has. */
+/** Returns undefined if the line cannot be placed, as when the change would remove more indentation than it has. */
 export type Reindent = (indent: string) => string | undefined;
 
 /** Each line's indentation as it was sent, and as it is in the file. */
 type IndentPairs = [sent: string, found: string][];
 
 const TAB_WIDTHS = [4, 2, 8, 3];
-/** Lines after which the next is indented further: by their last word or sign, by their first word, or as a tag. */
-const OPENERS = [
-  /(?:[:{([=|&+\\]|[=-]>|\b(?:do|then|else|begin))(?:[ \t]+(?:#|\/\/).*)?$/,
-  /^(?:if|elsif|else|unless|for|foreach|while|until|when|def|class|module|function)\b(?! *=).*(?<![;}]|\bend)$/,
-  /^<\w(?!.*<\/).*(?<!\/)>$/,
-];
+const ONE_LEVEL = /^(?:\t| {2,4})$/;
 /** Only the start of a longer line is looked at. */
 const LONGEST_OPENER = 1000;
+const COMMENT = /^(?:#|\/\/|\*(?: |$))/;
+const TRAILING_COMMENT = / (?:#|\/\/) .*/;
+/** A line that the next must be indented beyond. */
+const OPENS_BLOCK =
+  /[{([]$| do \|[^|]*\|$|; (?:do|then)$|^(?:(?:if|elif|for|while|with|def|class|except|async) .*|try|else|finally):$/;
+/** A line that the next may be indented beyond: by its last sign, its first word, or as a tag or a list's item. */
+const MAY_CONTINUE =
+  /(?:[:=|&\\]| \+|[=-]>| do| then)$|^(?:if|els\w+|unless|for|while|until|when|case|def|class|module|function|return|begin)(?: .*[^;}]|)$|^<\w(?!.*<\/).*[^/]>$|^- /;
+/** A line that may follow a block's opening at the same depth. */
+const STAYS_LEVEL = /^(?:[)\]}]|(?:end|case|default)\b)/;
 
 export const indentOf = (line: string): string => /^[ \t]*/.exec(line)?.[0] ?? "";
 export const isBlank = (line: string): boolean => !line.trim();
@@ -63,24 +68,30 @@ function byWidth(indents: IndentPairs, tabs: boolean, step: number): Reindent | 
   };
 }
 
-function leadsInto(line: string, next: string): boolean {
-  const start = line.slice(0, LONGEST_OPENER).trimEnd();
-  const isUnclosed = start.split(/[([]/).length > start.split(/[)\]]/).length;
-  const beginsChain = next.trimStart().startsWith(".") && !start.startsWith(".");
-  return isUnclosed || beginsChain || OPENERS.some((opener) => opener.test(start));
+/** Whether `next` belongs one level deeper than `line`. Neither has its indentation. */
+function nestingOf(line: string, next: string): "deeper" | "level" | "unclear" {
+  const start = line.slice(0, LONGEST_OPENER).replace(TRAILING_COMMENT, "").trimEnd();
+  if (COMMENT.test(start) || (start.startsWith("- ") && next.startsWith("- ") && !start.endsWith(":"))) return "level";
+  const unclosed = start.split(/[([]/).length - start.split(/[)\]]/).length;
+  if (OPENS_BLOCK.test(start)) return unclosed < 0 || STAYS_LEVEL.test(next) ? "unclear" : "deeper";
+  const isContinued = /^(?:[.?:+|]|&&)/.test(next) && next[0] !== start[0];
+  return unclosed > 0 || isContinued || MAY_CONTINUE.test(start) ? "unclear" : "level";
 }
 
 /**
  * A search for one line may start after its indentation. The replacement's later lines then often have that already,
- * and must not get it twice. But in `if a:\n    b()`, the same four spaces are the body's own.
+ * and must not get it twice. But in `if a:\n    b()`, the same four spaces are the body's own. Where the text does not
+ * show which is meant, the later lines cannot be placed, and the edit is refused.
  */
 function byFirstLine(indents: IndentPairs, [first = "", ...rest]: string[]): Reindent | undefined {
   const [[sent, found] = [], another] = indents;
   const later = rest.filter((line) => !isBlank(line));
   const [second] = later;
   if (another || sent || !found || !second || isBlank(first) || indentOf(first)) return undefined;
-  const isBody = indentOf(second) === found && leadsInto(first, second);
-  return !isBody && later.every((line) => line.startsWith(found)) ? (indent) => indent || found : undefined;
+  if (!later.every((line) => line.startsWith(found))) return undefined;
+  const nesting = indentOf(second) === found && ONE_LEVEL.test(found) ? nestingOf(first, second.trim()) : "level";
+  if (nesting === "deeper") return undefined;
+  return (indent) => (!indent ? found : nesting === "level" ? indent : undefined);
 }
 
 export function sameIndentation(search: string[], found: string[]): boolean {
