@@ -17,9 +17,12 @@ import { textByMark } from "../text/encoding.ts";
 import { type Thread, tempDir } from "../threads/thread.ts";
 import { entriesOf, isSettled, readPlainFile, stampOf, statsOf } from "../workspace/plain-file.ts";
 
-const ENV_FILE = /^\.env(?:rc|[._ ~-].*)?$|\.env$|^\.(?:flaskenv|dev\.vars)$/;
-const EXAMPLE_FILE = /[._-](?:example|sample|template|tmpl|dist|schema)\b|^(?:example|sample|template)\./;
-const SKIPPED_FOLDER = /^(?:\.(?!devcontainer$|docker$).*|node_modules|vendor|venv|target|dist|build|__pycache__)$/;
+const ENV_FILE = /^\.env(?:rc|[._ ~-].*)?$|\.env$|^\.(?:flaskenv|dev\.vars)$/i;
+const EXAMPLE_FILE = /[._-](?:example|sample|template|tmpl|dist|schema)\b|^(?:example|sample|template)\./i;
+const SKIPPED_FOLDER =
+  /^(?:\.(?!devcontainer$|docker$|envs$).*|node_modules|vendor|venv|target|dist|build|__pycache__)$/;
+/** As in `.envs/.local/.django`. What is not hidden there is more likely a virtual environment. */
+const ENV_FOLDER = /\/\.envs(?:\/\.[^/]+)?$/;
 
 /** How far below the workspace .env files are sought, and in how many folders. */
 const DEEPEST = 3;
@@ -65,11 +68,13 @@ function listingOf(folder: string, { folders }: ThreadSecrets): FolderListing {
   const [stamp, known] = [settledStamp(statsOf(folder)), folders.get(folder)];
   if (stamp && known?.stamp === stamp) return known;
   const listing: FolderListing = { stamp, envFiles: [], subfolders: [] };
+  const isEnvFolder = ENV_FOLDER.test(folder);
   for (const entry of entriesOf(folder)) {
     const { name } = entry;
+    const belongs = isEnvFolder && name.startsWith(".");
     if (!entry.isDirectory()) {
-      if (ENV_FILE.test(name) && !EXAMPLE_FILE.test(name)) listing.envFiles.push(join(folder, name));
-    } else if (listing.subfolders.length < MOST_FOLDERS && !SKIPPED_FOLDER.test(name))
+      if ((belongs || ENV_FILE.test(name)) && !EXAMPLE_FILE.test(name)) listing.envFiles.push(join(folder, name));
+    } else if (listing.subfolders.length < MOST_FOLDERS && (isEnvFolder ? belongs : !SKIPPED_FOLDER.test(name)))
       listing.subfolders.push(join(folder, name));
   }
   if (folders.size > 2 * MOST_FOLDERS) folders.clear();

@@ -178,6 +178,15 @@ test("a .env or CSV file that is saved as UTF-16 gives its values too", async ()
   expect((await chat.run("cat logins.csv")).output).toContain(`ann,${HIDDEN}`);
 });
 
+test("so does one that is named in capitals, or kept in a .envs folder", async () => {
+  const box = makeBox();
+  box.put("PROD.ENV", "DB_PASSWORD=red-Fox-01\n");
+  box.put(".envs/.local/.postgres", "POSTGRES_PASSWORD=red-Fox-02\n");
+  box.put(".envs/.local/.postgres.example", "POSTGRES_PASSWORD=red-Fox-03\n");
+  const chat = await box.open();
+  expect((await chat.run("echo red-Fox-01 red-Fox-02 red-Fox-03")).output).toBe(`${HIDDEN} ${HIDDEN} red-Fox-03`);
+});
+
 testWith("git")("a CSV file's secrets are hidden behind the marks of a diff and of cat -n", async () => {
   const box = makeBox();
   const rows = (last) =>
