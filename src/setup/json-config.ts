@@ -104,14 +104,20 @@ function removeMember(text: string, object: Node, member: Node): string {
 
 function remove(text: string, path: string[]): string {
   const object = path.slice(0, -1).reduce((node, key) => memberOf(node, key)?.children?.[1], treeOf(text));
-  const member = memberOf(object, path.at(-1));
-  return object && member ? remove(removeMember(text, object, member), path) : text;
+  if (object?.type !== "object") return text;
+  const members = object.children?.filter((member) => member.children?.[0]?.value === path.at(-1)) ?? [];
+  // From the last to the first, so that the offsets of those that are left still hold.
+  return members.reduceRight((edited, member) => removeMember(edited, object, member), text);
 }
 
 export const jsonFormat: ConfigFormat = {
   parse(text) {
-    const root = treeOf(text);
-    return root ? getNodeValue(root) : {};
+    try {
+      const root = treeOf(text);
+      return root ? getNodeValue(root) : {};
+    } catch (error) {
+      throw error instanceof RangeError ? new ConfigFault("it is nested too deeply", 1) : error;
+    }
   },
   set: (text, path, fields) =>
     Object.entries(fields).reduce((edited, [key, value]) => setValue(edited, [...path, key], value), text),

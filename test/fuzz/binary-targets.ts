@@ -89,8 +89,8 @@ const refFiles = {
   isBinary: true,
   seeds: [`# pack-refs with: peeled\n${ID} refs/heads/a\n${OTHER_ID} refs/tags/b\n^${ID}\n\f${LOG}${LOG}`],
   words: ["\n", " ", "^", "<", ">", "\t", "\r", ID, `${ID} ${ID} a\n`],
-  // One stash many times over took cubic time.
-  findings: [`\f${LOG.repeat(10_000)}`],
+  // One stash many times over took cubic time, and a long gap inside a ref quadratic time.
+  findings: [`\f${LOG.repeat(10_000)}`, `\f${ID}${"\r".repeat(1_000_000)}a\n`],
   check(bytes) {
     const [packed, log = ""] = latin1(bytes)
       .split("\f")
@@ -204,7 +204,11 @@ const xlsx = documentTarget("book.xlsx", /workbook\.xml$|sheet1\.xml$|sharedStri
   "<c/>",
   ' r="XFD9"',
 ]);
-xlsx.findings = [xlsx.seeds[0].replace("Sales report", `Sales${" ".repeat(1_000_000)}report`)];
+xlsx.findings = [
+  xlsx.seeds[0].replace("Sales report", `Sales${" ".repeat(1_000_000)}report`),
+  // A column's number overflowed.
+  xlsx.seeds[0].replace('<c r="A', `$&${"A".repeat(300)}`),
+];
 const ods = documentTarget("book.ods", /^content/, [
   ' table:number-columns-repeated="16384"',
   ' table:number-rows-repeated="999999"',

@@ -186,6 +186,8 @@ const jsonConfig = configTarget(
   ],
   [...JSON_WORDS, "//", "/**/", '"servers": {},', '"belay": 1,'],
 );
+// Deep nesting overflowed the stack, and the file was parsed again for each copy of an entry.
+jsonConfig.findings = [`{"a":${"[".repeat(100_000)}1}`, `{"servers": {${'"belay": 1,'.repeat(5000)}}}`];
 const tomlConfig = configTarget(
   tomlFormat,
   [

@@ -15,7 +15,7 @@ import {
 } from "./archive.ts";
 import { chartLines, shownNumber } from "./charts.ts";
 import { commentText, type DocumentText, onOneLine } from "./text.ts";
-import { type CellRange, type Sheet, type SheetRow, workbookText } from "./workbook.ts";
+import { type CellRange, LAST_COLUMN, type Sheet, type SheetRow, workbookText } from "./workbook.ts";
 
 /** A large sheet is parsed in pieces of about this length, since its whole tree would take gigabytes. */
 const PIECE = 2 ** 20;
@@ -31,6 +31,7 @@ const isAsianDate = (id: number): boolean => (id >= 27 && id <= 36) || (id >= 50
 function columnOf(reference: string): number {
   let column = 0;
   for (let at = 0; reference.charCodeAt(at) >= 65; at++) column = 26 * column + (reference.charCodeAt(at) & 31);
+  if (column > LAST_COLUMN) throw new Refusal("it is damaged");
   return column - 1;
 }
 

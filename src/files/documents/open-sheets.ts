@@ -2,7 +2,15 @@
 import { type Archive, childNamed, elementsIn, findAll, parseXml, textIn, type XmlElement } from "./archive.ts";
 import { openChartLines } from "./charts.ts";
 import { commentText, type DocumentText } from "./text.ts";
-import { type CellRange, lettersOfColumn, type Sheet, type SheetRow, workbookText } from "./workbook.ts";
+import {
+  type CellRange,
+  LAST_COLUMN,
+  LAST_ROW,
+  lettersOfColumn,
+  type Sheet,
+  type SheetRow,
+  workbookText,
+} from "./workbook.ts";
 
 /** OpenDocument writes runs of spaces, tabs and line breaks as elements. */
 function openText(element: XmlElement): string {
@@ -16,8 +24,6 @@ function openText(element: XmlElement): string {
 
 export const openComment = (annotation: XmlElement): string =>
   commentText(textIn(childNamed(annotation, "creator")), findAll(annotation, "p").map(openText).join("\n"));
-
-const [LAST_ROW, LAST_COLUMN] = [2 ** 20, 2 ** 14];
 
 /** OpenDocument saves each cell's text as it is shown, and equal neighbours as one with a count. */
 function openSheet(archive: Archive, table: XmlElement, hiddenStyles: Set<string | undefined>): Sheet {
@@ -37,7 +43,7 @@ function openSheet(archive: Archive, table: XmlElement, hiddenStyles: Set<string
       if (down || across) merged.push([number, column, number + down, column + across]);
       const annotation = childNamed(cell, "annotation");
       if (annotation) extras.push(`${lettersOfColumn(column)}${number} ${openComment(annotation)}`);
-      column = next;
+      column = Math.min(next, LAST_COLUMN);
     }
     const next = number + Number(row.attributes["table:number-rows-repeated"] ?? 1);
     const hidden = (row.attributes["table:visibility"] ?? "visible") !== "visible";

@@ -22,6 +22,8 @@ export interface Sheet {
   extras: string[];
 }
 
+export const [LAST_ROW, LAST_COLUMN] = [2 ** 20, 2 ** 14];
+
 export const lettersOfColumn = (column: number): string =>
   (column >= 26 ? lettersOfColumn(Math.floor(column / 26) - 1) : "") + String.fromCharCode(65 + (column % 26));
 

@@ -24,7 +24,7 @@ function readLooseAndPacked(files: OwnFiles): GitRefs | undefined {
   for (const [name, file] of files) {
     if (file.kind === "link" && LOOSE_REF.test(name)) refs.values.set(name, `ref: ${file.data.slice(1)}`);
     if (file.kind !== "file") continue;
-    if (LOOSE_REF.test(name)) refs.values.set(name, gitText(file).replace(/[ \r\n]+$/, ""));
+    if (LOOSE_REF.test(name)) refs.values.set(name, gitText(file).replace(/(?<![ \r\n])[ \r\n]+$/, ""));
     else if (name.startsWith("logs/")) refs.logs.set(name.slice("logs/".length), gitText(file));
   }
   return refs;
