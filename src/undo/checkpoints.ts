@@ -22,7 +22,7 @@ import { discard, type NamedPath, saveNamedPaths, type UnsavedPath, unsavedAfter
 import { writableMappings } from "./open-files.ts";
 import { prepareFolder, resumeCover, STILL_SAVING } from "./prepare.ts";
 import { workOffBacklog } from "./snapshot/backlog.ts";
-import { movesIn } from "./snapshot/moves.ts";
+import { fileClockLag, movesIn } from "./snapshot/moves.ts";
 import { exclusively, fail, handleFor, reasonOf, type TrackerHandle, withTracker } from "./snapshot/pool.ts";
 import { checkSnapshot, rowAt } from "./snapshot/snapshot.ts";
 import { looseFilesOf } from "./snapshot/sources.ts";
@@ -102,6 +102,7 @@ function register(own: OwnCommand, lookAgain: boolean): Promise<void> {
     for (const tracker of trackers) if (lookAgain && !tracker.isBrief) await catchUp(tracker, "before a reader");
     const clock = state.get();
     record.startedAt = clock.lastStart = Math.max(Date.now(), clock.lastStart + 0.001);
+    record.clockLagMs = fileClockLag(record.startedAt);
     const records = trackers.map((tracker) => ({ ...record, stalePaths: own.readOnly ? [] : stalePathsOf(tracker) }));
     const isUnstored = own.readOnly && handles.length === 1 && !handles[0]?.saving && !isAnyRunning();
     if (isUnstored) own.storeTimer = setTimeout(withTracker, UNSTORED_MS, handles[0], storeRunning);

@@ -27,5 +27,6 @@ export const linuxLibc = onFirstUse({
   fanotify_init: { args: [u32, u32], returns: i32 },
   fanotify_mark: { args: [i32, u32, u64, i32, ptr], returns: i32 },
   name_to_handle_at: { args: [i32, ptr, ptr, ptr, i32], returns: i32 },
+  clock_gettime: { args: [i32, ptr], returns: i32 },
   read: { args: [i32, ptr, i64], returns: size },
 } as const);

@@ -1,9 +1,11 @@
 // An undo never does harm.
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
+import { statSync } from "node:fs";
 import * as fc from "fast-check";
 import { mergeText } from "../../src/undo/history/merge.ts";
 import { userInLsof } from "../../src/undo/open-files.ts";
+import { fileClockLag, isOlderThan } from "../../src/undo/snapshot/moves.ts";
 import { makeBox } from "../support/box.ts";
 import { chatOver } from "../support/chat.ts";
 import { numbered, ok, refused, seeded, testWith } from "../support/checks.ts";
@@ -11,6 +13,19 @@ import { opaque, startProgram, stepwise, undo, undoAll } from "./acts.ts";
 import { treeOf } from "./tree.ts";
 
 const withSqlite = testWith("sqlite3");
+
+test.if(process.platform === "linux")(
+  "a new file is not taken for one that was moved in, however far the files' clock is behind",
+  () => {
+    const box = makeBox();
+    const startedAt = Date.now() + 500;
+    const clockLagMs = fileClockLag(startedAt);
+    box.put("new.txt", "a");
+    const stats = statSync(`${box.ws}/new.txt`);
+    expect(isOlderThan({ startedAt, clockLagMs }, stats)).toBe(false);
+    expect(isOlderThan({ startedAt: startedAt + 600_000, clockLagMs }, stats)).toBe(true);
+  },
+);
 
 test("a merge applies edits to different lines, and refuses different edits to one line", () => {
   const edit = fc.constantFrom("keep", "keep", "keep", "change", "delete");

@@ -212,7 +212,8 @@ export async function recordOutcome(
   unsure: UnsureReason | undefined,
   wiped: PathStep[],
 ): Promise<RecordedChanges> {
-  const { gaps, commandId, principal, threadId, workspace, title, startedAt } = (ended[0] as EndedCommand).command;
+  const { command } = ended[0] as EndedCommand;
+  const { gaps, commandId, principal, threadId, workspace, title, startedAt, clockLagMs } = command;
   const trackers = ended.map(({ tracker }) => tracker);
   const [steps, spans] = [combinedSteps(ended), gitSpansOf(ended)];
   const settings = wiped.filter(({ path }) => !steps.has(path));
@@ -223,7 +224,7 @@ export async function recordOutcome(
     return { workspace, summary: [], caveats };
   }
   const roots = trackers.map(({ snapshot }) => snapshot.root);
-  const git = await gitChangesOf(spans, { workspace, startedAt, unsure: Boolean(unsure), covered: roots });
+  const git = await gitChangesOf(spans, { workspace, startedAt, clockLagMs, unsure: Boolean(unsure), covered: roots });
   const { covered, uncovered } = splitCovered(steps);
   await traceGitMoves(git, covered);
   await noteRelatives(covered, trackers);

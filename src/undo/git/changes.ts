@@ -121,6 +121,7 @@ async function isRenamed(files: GitFiles, spans: GitSpan[]): Promise<boolean> {
 interface CommandFacts {
   workspace: string;
   startedAt: number;
+  clockLagMs?: number;
   /** Others may have worked meanwhile, as in other worktrees of the same repository. */
   unsure: boolean;
   /** The folders whose files were covered, beside the workspace. */
@@ -148,7 +149,7 @@ function isPartOfWorkTree(parts: GitParts, { gitDir, workspace }: GitScope, cove
 /** `spans` come oldest first. Call this when the command has just ended. */
 export async function gitChangesOf(
   spans: GitSpan[],
-  { workspace, startedAt, unsure, covered = [] }: CommandFacts,
+  { workspace, startedAt, clockLagMs = CLOCK_TICK_MS, unsure, covered = [] }: CommandFacts,
 ): Promise<GitChange[]> {
   const changes: GitChange[] = [];
   const whole = joined(spans);
@@ -171,7 +172,7 @@ export async function gitChangesOf(
     ];
     if (!phrases.length) continue;
     const bornAt = (!span.before && statsOf(span.gitDir)?.birthtimeMs) || startedAt;
-    const movedIn = (bornAt < startedAt - CLOCK_TICK_MS && !(await isRenamed(after, whole))) || undefined;
+    const movedIn = (bornAt < startedAt - clockLagMs && !(await isRenamed(after, whole))) || undefined;
     const keepsStashes = isPartOfWorkTree(parts, scope, covered) || undefined;
     changes.push({
       ...span,

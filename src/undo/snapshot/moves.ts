@@ -1,9 +1,11 @@
 // Follows files from one name to another by their inodes, to find those that came from a place that is not covered.
 import type { Stats } from "node:fs";
 import { basename } from "node:path";
+import { MAC } from "../../runtime/platform.ts";
 import { isInside } from "../../workspace/paths.ts";
 import { CLOCK_TICK_MS } from "../../workspace/plain-file.ts";
 import type { PathStep } from "../history/change.ts";
+import { linuxLibc } from "../libc.ts";
 
 /** A changed path. A skipped path has its stamp in place of an inode. This shape is stored as JSON. */
 export interface Difference {
@@ -15,6 +17,8 @@ export interface Difference {
 
 export interface MovingCommand {
   startedAt: number;
+  /** How much earlier than that its first file may be dated. */
+  clockLagMs?: number;
   /** Its text suggests that it moves files whose names Belay cannot tell. */
   movesUnnamedFiles?: boolean;
   /**
@@ -92,10 +96,20 @@ export function markCopiesOfRemovedFiles({ removesCopiedSource: others }: Moving
   for (const step of steps) if (step.after?.kind === "file" && step.after.size) step.movedIn = true;
 }
 
-export function isOlderThan({ startedAt, movesUnnamedFiles }: MovingCommand, { birthtimeMs, mtimeMs }: Stats): boolean {
+const CLOCK_REALTIME_COARSE = 5;
+
+/** Linux dates files by a clock that is up to two ticks behind, which is 20 ms in WSL, and more if the host is busy. */
+export function fileClockLag(time: number): number {
+  const coarse = new BigInt64Array(2);
+  if (MAC || linuxLibc().clock_gettime(CLOCK_REALTIME_COARSE, coarse)) return CLOCK_TICK_MS;
+  return Math.max(CLOCK_TICK_MS, Math.ceil(time - (Number(coarse[0]) * 1000 + Number(coarse[1]) / 1e6)) + 1);
+}
+
+export function isOlderThan(command: MovingCommand, { birthtimeMs, mtimeMs }: Stats): boolean {
+  const { startedAt, clockLagMs = CLOCK_TICK_MS, movesUnnamedFiles } = command;
   // A move from another disk makes a new file, and keeps only its modification time.
   const time = movesUnnamedFiles || !birthtimeMs ? Math.min(mtimeMs, birthtimeMs || mtimeMs) : birthtimeMs;
-  return time < startedAt - (time % 1000 ? CLOCK_TICK_MS : 2000);
+  return time < startedAt - (time % 1000 ? clockLagMs : 2000);
 }
 
 /**
