@@ -71,6 +71,8 @@ const GIT_CONFIG =
 const gitConfig = {
   seeds: [GIT_CONFIG],
   words: ["[a]\n", '[b "c"]', "\td = e\n", "\\\n", "#", "=", "[", "]"],
+  // Many headers on one line took quadratic time.
+  findings: ['[b "c"]'.repeat(50_000)],
   check(text) {
     for (const [before, after] of [
       [GIT_CONFIG, text],

@@ -18,16 +18,17 @@ const OTHER = /[^\n]*\n?/y;
 function parse(text: string): ConfigLine[] {
   const lines: ConfigLine[] = [];
   for (let at = 0, section = ""; at < text.length; at += (lines.at(-1) as ConfigLine).text.length) {
-    const [header, variable, other] = [HEADER, VARIABLE, OTHER].map((pattern) => {
+    const match = (pattern: RegExp): RegExpExecArray | null => {
       pattern.lastIndex = at;
       return pattern.exec(text);
-    });
+    };
+    const [header, variable] = [match(HEADER), match(VARIABLE)];
     if (header) {
       section = header[1]?.toLowerCase() + (header[2] === undefined ? "" : `.${header[2].replace(/\\(.)/g, "$1")}`);
       lines.push({ text: header[0], section, isHeader: true });
     } else if (variable)
       lines.push({ text: variable[0], section, variable: `${section}.${variable[1]?.toLowerCase()}` });
-    else lines.push({ text: other?.[0] ?? "", section });
+    else lines.push({ text: match(OTHER)?.[0] ?? "", section });
   }
   return lines;
 }
