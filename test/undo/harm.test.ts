@@ -133,6 +133,7 @@ testWith("python3")("a copy whose source the command then removed is the only co
   await chat.run("d=$(mktemp -d -p $BELAY_TEMP_DIR); f=$d/download");
   for (const command of [
     "cp $f . && rm $f",
+    "(trap 'rm $f' EXIT; cp $f .)",
     'cat "${f}" >download; rm -f "${f}" stale',
     'for one in $(ls $d/*); do cp "$one" . && rm "$one"; done',
     `python3 -c "import os, shutil; tmpdir = '$d'; shutil.copy(tmpdir + '/download', '.'); os.remove(tmpdir + '/download')"`,
@@ -143,6 +144,7 @@ testWith("python3")("a copy whose source the command then removed is the only co
   for (const command of [
     "echo 1 >$f; cp $f made; rm $f",
     'cp stale made; rm -f "$f"',
+    'n=$(echo ade); echo install it; rm -rf "./m$n"; mkdir "./m$n"; cp stale "./m$n"',
     't=$(mktemp -p $d); sort -o "$t" download; cp "$t" made; rm "$t"',
     'for one in $(ls stale); do gzip -c "$one" >made; rm "$one"; done',
   ]) {

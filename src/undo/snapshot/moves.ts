@@ -41,34 +41,36 @@ const REMOVERS = /\b(?:rm|unlink|shred)\s[^;&|\n]*/g;
 const COPIES_IN_CODE = /\b(copy(2|file|tree|File|FileSync)?|cp(Sync)?)\(/;
 const REMOVES_IN_CODE = /\b(remove|rmtree|(unlink|rm)(Sync)?)\(/;
 
-/** The arguments of the matching commands, without options and quotes. */
+/** The arguments of the matching commands, without options, quotes and dd's output. */
 function operandsOf(command: string, programs: RegExp): string[] {
   const calls = (command.match(programs) ?? []).map((call) => call.replace(/["']|(?<=\$)\{(\w+)\}/g, "$1"));
-  return calls.flatMap((call) => call.split(/\s+/).slice(1)).filter((word) => /^[^-]/.test(word));
+  return calls.flatMap((call) => call.split(/\s+/).slice(1)).filter((word) => /^(?!of=)[^-]/.test(word));
 }
 
 /** See `MovingCommand.removesCopiedSource`. */
 function removalOfCopiedSource(command: string, known: string[]): string[] | undefined {
-  const removed = operandsOf(command, REMOVERS);
   const isUnknown = (word: string): boolean =>
     /[$`]|\{\}/.test(word) || (word.startsWith("/") && !known.some((root) => isInside(word, root)));
   const plain = command.replace(/["'{}]/g, "").replace(/>\s+/g, ">");
   // A file that the script made itself is not the only copy of anything, since the script can be run again.
   const isOwn = (word: string): boolean =>
     plain.includes(`>${word}`) || plain.includes(`${/^\$(\w+)/.exec(word)?.[1]}=$(mktemp`);
-  const sources = new Set(
-    removed
-      .filter(isUnknown)
-      .slice(0, 20)
-      .filter((word) => !isOwn(word)),
-  );
-  const isSource = (word: string): boolean =>
-    sources.values().some((source) => word.includes(source.replace(/\/\*?$/, "")));
-  const isInShell = sources.size > 0 && operandsOf(command, COPIERS).some(isSource);
+  // A removal before the copy only makes room, unless a function or a trap puts it off.
+  const isPutOff = /\btrap\s|\(\)|\bfunction\s/.test(command);
+  const isCopiedBefore = (source: string, index: number): boolean =>
+    operandsOf(isPutOff ? command : command.slice(0, index), COPIERS).some((word) =>
+      word.includes(source.replace(/\/\*?$/, "")),
+    );
+  const isInShell = command
+    .matchAll(REMOVERS)
+    .flatMap(({ 0: call, index }) => operandsOf(call, REMOVERS).map((word) => ({ word, index })))
+    .filter(({ word }) => isUnknown(word))
+    .take(20)
+    .some(({ word, index }) => !isOwn(word) && isCopiedBefore(word, index));
   const isInCode =
     COPIES_IN_CODE.test(command) && REMOVES_IN_CODE.test(command) && /\/tmp\b|gettempdir|tmpdir/i.test(command);
   return isInShell || isInCode
-    ? removed
+    ? operandsOf(command, REMOVERS)
         .filter((word) => !isUnknown(word))
         .slice(0, 20)
         .map((word) => basename(word))
