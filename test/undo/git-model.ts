@@ -229,7 +229,9 @@ export function judgeGitUndo({ before, after }, now) {
     / (repository|operation|stashes|ref HEAD|ref refs\/heads\/fix.*)$/.test(key) ||
     checkedOut.some((name) => key.endsWith(` ref ${name}`));
   const isWhole = changed.some((key) => / (repository|operation)$/.test(key));
-  return { wanted, mayRefuse: later.some((key) => isWhole || isIndirect(key)) };
+  // After `git reflog expire` the list is empty, but the ref may be all that is left of a later stash.
+  const hidesStash = changed.some((key) => key.endsWith(" stashes") && now[key] === "");
+  return { wanted, mayRefuse: hidesStash || later.some((key) => isWhole || isIndirect(key)) };
 }
 
 /** Reftables came with git 2.45. BELAY_TEST_GIT names such a git where the system's is older. */
