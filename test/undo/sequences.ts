@@ -1,6 +1,6 @@
 // bun sequences.ts <folder> <count> [files|git] [engine|server] [seed]
 // Random commands, a person's changes, kills and undos. Each undo is held against a model of the tree, and against what
-// real git says. It needs a scratch HOME of its own.
+// real git says. It needs a scratch HOME of its own. A thousand on files fill over 1 GB, and it fails once the store is full.
 import assert from "node:assert/strict";
 import { mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
